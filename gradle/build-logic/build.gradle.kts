@@ -1,0 +1,20 @@
+// Written in Java because Kotlin build logic needs a plugin that Maven Central does not have.
+plugins {
+  `java-gradle-plugin`
+  checkstyle
+}
+
+gradlePlugin.plugins.create("java") {
+  id = "warpfold.java"
+  implementationClass = "dev.warpfold.gradle.JavaConventions"
+}
+
+tasks.compileJava {
+  options.release = 17
+  options.compilerArgs.addAll(listOf("-Xlint:all", "-Werror"))
+}
+
+checkstyle {
+  toolVersion = libs.versions.checkstyle.get()
+  configDirectory = file("../checkstyle")
+}

@@ -1,0 +1,6 @@
+dependencyResolutionManagement {
+  repositories { mavenCentral() }
+  versionCatalogs.create("libs") { from(files("../libs.versions.toml")) }
+}
+
+rootProject.name = "build-logic"

@@ -1,0 +1,43 @@
+package dev.warpfold.gradle;
+
+import javax.inject.Inject;
+import org.gradle.api.Action;
+import org.gradle.api.DefaultTask;
+import org.gradle.api.GradleException;
+import org.gradle.api.file.ProjectLayout;
+import org.gradle.api.provider.ListProperty;
+import org.gradle.api.tasks.Input;
+import org.gradle.api.tasks.TaskAction;
+import org.gradle.api.tasks.UntrackedTask;
+import org.gradle.process.ExecOperations;
+import org.gradle.process.ExecSpec;
+
+/** Runs Cargo on the workspace. */
+@UntrackedTask(because = "Cargo knows what is up to date")
+public abstract class Cargo extends DefaultTask {
+  /** Cargo's arguments, starting with the subcommand. */
+  @Input
+  public abstract ListProperty<String> getArguments();
+
+  @Inject
+  protected abstract ExecOperations getExec();
+
+  @Inject
+  protected abstract ProjectLayout getLayout();
+
+  @TaskAction
+  public void run() {
+    cargo(spec -> {});
+  }
+
+  final void cargo(Action<ExecSpec> adjust) {
+    String cargo = Programs.find("cargo").orElseThrow(() -> new GradleException(
+        "cargo is not on the PATH. Install Rust from https://rustup.rs and try again."));
+    getExec().exec(spec -> {
+      spec.executable(cargo);
+      spec.args(getArguments().get());
+      spec.workingDir(getLayout().getSettingsDirectory());
+      adjust.execute(spec);
+    });
+  }
+}

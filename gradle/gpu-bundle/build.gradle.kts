@@ -1,0 +1,75 @@
+import dev.warpfold.gradle.CargoArtifacts
+import dev.warpfold.gradle.JavaRuntime
+import dev.warpfold.gradle.SizeLimit
+
+plugins {
+  base
+  `jvm-ecosystem`
+  id("warpfold.java") apply false
+}
+
+val bundled = configurations.dependencyScope("bundled")
+val jars = configurations.resolvable("jars") {
+  extendsFrom(bundled.get())
+  attributes.attribute(Usage.USAGE_ATTRIBUTE, objects.named(Usage.JAVA_RUNTIME))
+}
+
+dependencies {
+  for (path in listOf(":api", ":bench", ":examples")) {
+    bundled(project(path))
+    bundled(project(path, "tests"))
+  }
+  bundled(libs.junit.console)
+}
+
+val javaRuntime = tasks.register<JavaRuntime>("javaRuntime") {
+  modules.addAll("java.logging", "java.management", "java.sql", "java.xml", "jdk.unsupported")
+  destination = layout.buildDirectory.dir("runtime")
+}
+
+val rustTests = tasks.register<CargoArtifacts>("rustTests") {
+  arguments.addAll("test", "--no-run", "--workspace", "--tests")
+  kind = CargoArtifacts.Kind.TESTS
+  stripped = true
+  destination = layout.buildDirectory.dir("rust-tests")
+}
+
+val rustBenchmark = tasks.register<CargoArtifacts>("rustBenchmark") {
+  arguments.addAll("build", "--package", "warpfold-bench")
+  kind = CargoArtifacts.Kind.PROGRAMS
+  stripped = true
+  destination = layout.buildDirectory.dir("rust-benchmark")
+}
+
+tasks.withType<Tar>().configureEach {
+  compression = Compression.GZIP
+  archiveVersion = ""
+  useFileSystemPermissions()
+}
+
+// The runtime has an archive of its own so that a change to the project does not repack it.
+val runtimeArchive = tasks.register<Tar>("runtimeArchive") {
+  archiveBaseName = "runtime"
+  from(javaRuntime) { into("runtime") }
+}
+
+val programsArchive = tasks.register<Tar>("programsArchive") {
+  archiveBaseName = "programs"
+  from(rustTests) { into("rust-tests") }
+  from(rustBenchmark) { into("bin") }
+  from(jars) { into("jars") }
+  from(layout.settingsDirectory.dir("tests")) { into("tests") }
+}
+
+val assembleBundle = tasks.register<Sync>("assembleBundle") {
+  from(runtimeArchive, programsArchive)
+  from("run") { filePermissions { unix("rwxr-xr-x") } }
+  into(layout.settingsDirectory.dir("build/gpu-bundle"))
+}
+
+tasks.register<SizeLimit>("gpuBundle") {
+  group = "distribution"
+  description = "Makes build/gpu-bundle, which runs the tests and benchmarks without Rust or Java."
+  subject.from(assembleBundle)
+  megabytes = 55
+}

@@ -1,0 +1,18 @@
+pluginManagement {
+  includeBuild("gradle/build-logic")
+  repositories { mavenCentral() }
+}
+
+dependencyResolutionManagement {
+  repositories { mavenCentral() }
+}
+
+rootProject.name = "warpfold"
+
+for (name in listOf("api", "bench", "examples")) {
+  include(name)
+  project(":$name").projectDir = file("java/$name")
+}
+
+include("gpu-bundle")
+project(":gpu-bundle").projectDir = file("gradle/gpu-bundle")
