@@ -1,0 +1,105 @@
+package dev.warpfold;
+
+import dev.warpfold.Aggregation.Kind;
+import java.nio.LongBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+
+/** A kind and its parameters, in any context. */
+final class AggregationSpec {
+  enum BitwiseOp {
+    AND,
+    OR,
+    XOR
+  }
+
+  private static final double[] NO_DOUBLES = {};
+
+  /**
+   * What crosses JNI: the kind's ID, its integer parameters, then the bits of its doubles, each
+   * list after its length. An enum goes as its ordinal.
+   */
+  final long[] words;
+
+  private final Kind kind;
+
+  /** The defaults of a lead or lag, or a host UDF. Null for other kinds. */
+  private final Object attachment;
+
+  private AggregationSpec(Kind kind, long[] integers, double[] doubles, Object attachment) {
+    LongBuffer buffer = LongBuffer.allocate(3 + integers.length + doubles.length);
+    buffer.put(kind.nativeId).put(integers.length).put(integers).put(doubles.length);
+    for (double value : doubles) {
+      buffer.put(Double.doubleToLongBits(value));
+    }
+    this.words = buffer.array();
+    this.kind = kind;
+    this.attachment = attachment;
+  }
+
+  static AggregationSpec of(Kind kind, long... integers) {
+    return new AggregationSpec(kind, integers, NO_DOUBLES, null);
+  }
+
+  static AggregationSpec withNullPolicy(Kind kind, NullPolicy nullPolicy) {
+    return of(kind, word(nullPolicy, "nullPolicy"));
+  }
+
+  static AggregationSpec quantile(QuantileMethod method, double[] quantiles) {
+    long[] integers = {word(method, "method")};
+    return new AggregationSpec(
+        Kind.QUANTILE, integers, Arguments.notNull(quantiles, "quantiles"), null);
+  }
+
+  static AggregationSpec nth(int offset, NullPolicy nullPolicy) {
+    return of(Kind.NTH_ELEMENT, offset, word(nullPolicy, "nullPolicy"));
+  }
+
+  static AggregationSpec collectSet(NullPolicy policy, NullEquality nulls, NaNEquality nans) {
+    return of(
+        Kind.COLLECT_SET,
+        word(policy, "nullPolicy"),
+        word(nulls, "nullEquality"),
+        word(nans, "nanEquality"));
+  }
+
+  static AggregationSpec mergeSets(NullEquality nulls, NaNEquality nans) {
+    return of(Kind.MERGE_SETS, word(nulls, "nullEquality"), word(nans, "nanEquality"));
+  }
+
+  static AggregationSpec bitwise(BitwiseOp op) {
+    return of(Kind.BITWISE_AGG, op.ordinal());
+  }
+
+  static AggregationSpec shift(Kind kind, int offset, ColumnVector defaults) {
+    return new AggregationSpec(kind, new long[] {offset}, NO_DOUBLES, defaults);
+  }
+
+  static AggregationSpec hostUdf(HostUDFWrapper udf) {
+    return new AggregationSpec(
+        Kind.HOST_UDF, new long[0], NO_DOUBLES, Arguments.notNull(udf, "udf"));
+  }
+
+  private static long word(Enum<?> value, String name) {
+    return Arguments.notNull(value, name).ordinal();
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    if (!(other instanceof AggregationSpec)) {
+      return false;
+    }
+    AggregationSpec that = (AggregationSpec) other;
+    return Arrays.equals(words, that.words) && Objects.equals(attachment, that.attachment);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * Arrays.hashCode(words) + Objects.hashCode(attachment);
+  }
+
+  @Override
+  public String toString() {
+    return kind.toString();
+  }
+}

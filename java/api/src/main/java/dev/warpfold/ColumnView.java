@@ -1,0 +1,232 @@
+package dev.warpfold;
+
+import java.lang.ref.Reference;
+import java.util.function.LongFunction;
+
+/**
+ * An immutable column in the backend's memory. A view keeps its data alive, so the column that it
+ * was cut from may be closed first.
+ *
+ * <p>Each operation returns new columns, which the caller closes. A null row gives a null unless
+ * the method says otherwise.
+ */
+public class ColumnView implements AutoCloseable {
+  final RefCount refCount = new RefCount("column");
+  private final Results.Column column;
+  private final ColumnCleanup cleanup;
+
+  ColumnView(Results.Column column) {
+    this.column = column;
+    this.cleanup = new ColumnCleanup(this, column);
+  }
+
+  /** Returns the type, which is DICTIONARY32 for the result of {@link #dictionaryEncode}. */
+  public final DType getType() {
+    return open().isDictionary ? DType.DICTIONARY32 : column.valueType;
+  }
+
+  /** Returns the number of rows, nulls included. */
+  public final long getRowCount() {
+    return open().rows;
+  }
+
+  /** Returns the number of null rows. The first call may have to count them. */
+  public final long getNullCount() {
+    return hasMask() ? withHandle(NativeColumns::nullCount) : 0;
+  }
+
+  /** Returns the number of child columns, which is 0 for a flat type or a dictionary. */
+  public final int getNumChildren() {
+    refCount.checkOpen();
+    return 0;
+  }
+
+  /** Copies the values to the Java heap. A dictionary comes back decoded. */
+  public final HostColumnVector copyToHost() {
+    return new HostColumnVector(NativeTransfers.download(this, 0, open().rows));
+  }
+
+  /** Copies these rows, so that the result does not keep a larger parent's memory alive. */
+  public ColumnVector copyToColumnVector() {
+    return ColumnVector.concatenate(this);
+  }
+
+  /** Returns one row, which may be a null. */
+  public final Scalar getScalarElement(int index) {
+    Arguments.index(index, open().rows, "index");
+    HostData row = NativeTransfers.download(this, index, index + 1);
+    return Scalar.of(row.type, row.getBoxed(0));
+  }
+
+  /** Returns the rows from {@code start} on, sharing this column's memory. */
+  public final ColumnVector subVector(int start) {
+    return subVector(start, open().rows);
+  }
+
+  /** Returns the rows from {@code start} up to {@code end}, sharing this column's memory. */
+  public final ColumnVector subVector(int start, int end) {
+    return slice(start, end)[0];
+  }
+
+  /** Returns a {@link #subVector(int, int)} for each start and end. They may overlap. */
+  public final ColumnVector[] slice(int... startEndPairs) {
+    if (Arguments.notNull(startEndPairs, "startEndPairs").length % 2 != 0) {
+      throw new IllegalArgumentException(
+          "startEndPairs has " + startEndPairs.length + " numbers; it must have an even count");
+    }
+    return Results.vectors(cut(startEndPairs));
+  }
+
+  /** Cuts before each of these ascending rows. The parts share this column's memory. */
+  public final ColumnVector[] split(int... at) {
+    return Results.vectors(cut(boundsBetween(at)));
+  }
+
+  /** Like {@link #split}, as views. */
+  public final ColumnView[] splitAsViews(int... at) {
+    return Results.views(cut(boundsBetween(at)));
+  }
+
+  /** Returns a BOOL8 column with no nulls that is true where this one is null. */
+  public final ColumnVector isNull() {
+    return derive(NativeElementwise::isNull);
+  }
+
+  /** Puts a value, which must have this column's type, in place of each null. */
+  public final ColumnVector replaceNulls(Scalar value) {
+    try (ColumnVector oneRow = NativeTransfers.upload(Arguments.notNull(value, "value").data())) {
+      return derive(handle -> NativeElementwise.replaceNulls(handle, oneRow.handle()));
+    }
+  }
+
+  /**
+   * Converts among numeric types, among timestamps, among durations, or between those two and
+   * integers. Decimal digits that the new type has no place for are cut toward zero.
+   */
+  public final ColumnVector castTo(DType type) {
+    long word = Arguments.notNull(type, "type").toWord();
+    return derive(handle -> NativeElementwise.cast(handle, word));
+  }
+
+  /**
+   * Stores each distinct value once, with a 32-bit code for each row. Operations take the result,
+   * and slices of it, as they would its values.
+   */
+  public final ColumnVector dictionaryEncode() {
+    return derive(NativeColumns::dictionaryEncode);
+  }
+
+  /** Counts the set bits of integers, at the column's own width, as INT32. */
+  public final ColumnVector bitCount() {
+    return derive(NativeElementwise::bitCount);
+  }
+
+  /** Counts the zeros above the highest set bit, as INT32. Zero gives the column's width. */
+  public final ColumnVector countLeadingZeros() {
+    return derive(NativeElementwise::leadingZeros);
+  }
+
+  /** Counts the zeros below the lowest set bit, as INT32. Zero gives the column's width. */
+  public final ColumnVector countTrailingZeros() {
+    return derive(NativeElementwise::trailingZeros);
+  }
+
+  /**
+   * Rounds integers, floats or decimals to a number of decimal places, which may be negative.
+   *
+   * <p>The type stays, but a decimal gets the scale {@code -places}. A float rounds as it prints,
+   * so 1.005 to two places is 1.01. An integer or decimal result that does not fit wraps.
+   */
+  public final ColumnVector round(int places, RoundMode mode) {
+    return rounded(places, mode, false);
+  }
+
+  /** Rounds with ties going away from zero. */
+  public final ColumnVector round(int places) {
+    return round(places, RoundMode.HALF_UP);
+  }
+
+  /** Rounds to whole numbers. */
+  public final ColumnVector round(RoundMode mode) {
+    return round(0, mode);
+  }
+
+  /** Rounds to whole numbers, with ties going away from zero. */
+  public final ColumnVector round() {
+    return round(0);
+  }
+
+  /**
+   * Like {@link #round(int, RoundMode)}, but never wraps.
+   *
+   * @throws ArithmeticException naming the first row whose result does not fit
+   */
+  public final ColumnVector roundChecked(int places, RoundMode mode) {
+    return rounded(places, mode, true);
+  }
+
+  /** Drops one reference. A call that another thread has begun on this column still finishes. */
+  @Override
+  public final void close() {
+    if (refCount.release()) {
+      cleanup.close();
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  @Override
+  public final String toString() {
+    return getClass().getSimpleName() + "(" + (refCount.get() == 0 ? "closed" : column) + ")";
+  }
+
+  /** The type of the values, for a dictionary too. */
+  final DType valueType() {
+    return column.valueType;
+  }
+
+  final boolean hasMask() {
+    return open().hasMask;
+  }
+
+  /** The caller keeps this object reachable while the handle is in use. */
+  final long handle() {
+    return open().handle;
+  }
+
+  /** Keeps the cleaner from freeing a column that is never closed while native code reads it. */
+  final <T> T withHandle(LongFunction<T> call) {
+    try {
+      return call.apply(handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  final ColumnVector derive(LongFunction<long[]> operation) {
+    return Results.vector(withHandle(operation));
+  }
+
+  private Results.Column open() {
+    refCount.checkOpen();
+    return column;
+  }
+
+  private ColumnVector rounded(int places, RoundMode mode, boolean checked) {
+    int ordinal = Arguments.notNull(mode, "mode").ordinal();
+    return derive(handle -> NativeElementwise.round(handle, places, ordinal, checked));
+  }
+
+  private long[] cut(int[] startEndPairs) {
+    return withHandle(handle -> NativeColumns.slice(handle, startEndPairs));
+  }
+
+  private int[] boundsBetween(int[] cuts) {
+    int[] bounds = new int[2 * Arguments.notNull(cuts, "at").length + 2];
+    for (int i = 0; i < cuts.length; i++) {
+      bounds[2 * i + 1] = cuts[i];
+      bounds[2 * i + 2] = cuts[i];
+    }
+    bounds[bounds.length - 1] = open().rows;
+    return bounds;
+  }
+}

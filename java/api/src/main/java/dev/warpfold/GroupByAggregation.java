@@ -1,0 +1,232 @@
+package dev.warpfold;
+
+import dev.warpfold.AggregationSpec.BitwiseOp;
+
+/** An aggregation that gives one value for each group. */
+public final class GroupByAggregation extends Aggregation {
+  private GroupByAggregation(AggregationSpec spec) {
+    super(spec);
+  }
+
+  /** Applies this aggregation to a column of the table. */
+  public GroupByAggregationOnColumn onColumn(int columnIndex) {
+    return new GroupByAggregationOnColumn(this, columnIndex);
+  }
+
+  /** The total. Integers add up in 64 bits and wrap. */
+  public static GroupByAggregation sum() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SUM));
+  }
+
+  /** The exact total of integers, DECIMAL32 or DECIMAL64, as a DECIMAL128 of the same scale. */
+  public static GroupByAggregation wideSum() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.WIDE_SUM));
+  }
+
+  /** A struct of the total in the input's type and whether the exact total did not fit it. */
+  public static GroupByAggregation sumOverflow() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SUM_OVERFLOW));
+  }
+
+  /** The total of the squared values, in the type of {@link #sum}. */
+  public static GroupByAggregation sumOfSquares() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES));
+  }
+
+  /** The product, in the type of {@link #sum}. */
+  public static GroupByAggregation product() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */
+  public static GroupByAggregation min() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MIN));
+  }
+
+  /** The largest value, in the order of {@link #min}. */
+  public static GroupByAggregation max() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MAX));
+  }
+
+  /** The first input row that holds the smallest value, as INT32. */
+  public static GroupByAggregation argMin() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.ARGMIN));
+  }
+
+  /** The first input row that holds the largest value, as INT32. */
+  public static GroupByAggregation argMax() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.ARGMAX));
+  }
+
+  /** The number of valid values, as INT32. */
+  public static GroupByAggregation count() {
+    return count(NullPolicy.EXCLUDE);
+  }
+
+  /** The number of valid values, or with INCLUDE of rows, as INT32. */
+  public static GroupByAggregation count(NullPolicy nullPolicy) {
+    return new GroupByAggregation(AggregationSpec.withNullPolicy(Kind.COUNT, nullPolicy));
+  }
+
+  /** Like {@link #count(NullPolicy)}, as INT64. */
+  public static GroupByAggregation wideCount(NullPolicy nullPolicy) {
+    return new GroupByAggregation(AggregationSpec.withNullPolicy(Kind.WIDE_COUNT, nullPolicy));
+  }
+
+  /** Whether some value is not zero. */
+  public static GroupByAggregation any() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.ANY));
+  }
+
+  /** Whether no value is zero. */
+  public static GroupByAggregation all() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.ALL));
+  }
+
+  /** The mean: FLOAT64, or for decimals and durations the input's type, cut toward zero. */
+  public static GroupByAggregation mean() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MEAN));
+  }
+
+  /** The sample variance. */
+  public static GroupByAggregation variance() {
+    return variance(1);
+  }
+
+  /** The variance with {@code count - ddof} as its divisor. */
+  public static GroupByAggregation variance(int ddof) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.VARIANCE, ddof));
+  }
+
+  /** The sample standard deviation. */
+  public static GroupByAggregation standardDeviation() {
+    return standardDeviation(1);
+  }
+
+  /** The square root of {@link #variance(int)}. */
+  public static GroupByAggregation standardDeviation(int ddof) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.STD, ddof));
+  }
+
+  /** The sum of squared distances from the mean. */
+  public static GroupByAggregation M2() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.M2));
+  }
+
+  /** Combines structs of count, mean and {@link #M2} into one. */
+  public static GroupByAggregation mergeM2() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MERGE_M2));
+  }
+
+  /** The middle value, or the mean of the middle two, as FLOAT64. */
+  public static GroupByAggregation median() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MEDIAN));
+  }
+
+  /** Quantiles from 0 to 1, interpolated linearly. */
+  public static GroupByAggregation quantile(double... quantiles) {
+    return quantile(QuantileMethod.LINEAR, quantiles);
+  }
+
+  /** Quantiles from 0 to 1. Quantile q is at position {@code q * (n - 1)} of the sorted values. */
+  public static GroupByAggregation quantile(QuantileMethod method, double... quantiles) {
+    return new GroupByAggregation(AggregationSpec.quantile(method, quantiles));
+  }
+
+  /** The number of distinct valid values. */
+  public static GroupByAggregation nunique() {
+    return nunique(NullPolicy.EXCLUDE);
+  }
+
+  /** The number of distinct values; with INCLUDE all nulls count as one more. */
+  public static GroupByAggregation nunique(NullPolicy nullPolicy) {
+    return new GroupByAggregation(AggregationSpec.withNullPolicy(Kind.NUNIQUE, nullPolicy));
+  }
+
+  /** The value at a position, with nulls counted. */
+  public static GroupByAggregation nth(int offset) {
+    return nth(offset, NullPolicy.INCLUDE);
+  }
+
+  /** The value at a position from 0, or from the end if negative; null past either end. */
+  public static GroupByAggregation nth(int offset, NullPolicy nullPolicy) {
+    return new GroupByAggregation(AggregationSpec.nth(offset, nullPolicy));
+  }
+
+  /** The valid values as a list, in input order. */
+  public static GroupByAggregation collectList() {
+    return collectList(NullPolicy.EXCLUDE);
+  }
+
+  /** The values as a list, in input order. */
+  public static GroupByAggregation collectList(NullPolicy nullPolicy) {
+    return new GroupByAggregation(AggregationSpec.withNullPolicy(Kind.COLLECT_LIST, nullPolicy));
+  }
+
+  /** The distinct valid values as a list. Every NaN is kept. */
+  public static GroupByAggregation collectSet() {
+    return collectSet(NullPolicy.EXCLUDE, NullEquality.UNEQUAL, NaNEquality.UNEQUAL);
+  }
+
+  /** The distinct values as a list, in any order. */
+  public static GroupByAggregation collectSet(
+      NullPolicy nullPolicy, NullEquality nullEquality, NaNEquality nanEquality) {
+    return new GroupByAggregation(
+        AggregationSpec.collectSet(nullPolicy, nullEquality, nanEquality));
+  }
+
+  /** Lists joined in input order. */
+  public static GroupByAggregation mergeLists() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MERGE_LISTS));
+  }
+
+  /** Lists joined without repeats. Every null and NaN is kept. */
+  public static GroupByAggregation mergeSets() {
+    return mergeSets(NullEquality.UNEQUAL, NaNEquality.UNEQUAL);
+  }
+
+  /** Lists joined without repeats, in any order. */
+  public static GroupByAggregation mergeSets(NullEquality nullEquality, NaNEquality nanEquality) {
+    return new GroupByAggregation(AggregationSpec.mergeSets(nullEquality, nanEquality));
+  }
+
+  /** A t-digest of at most {@code delta} centroids. */
+  public static GroupByAggregation createTDigest(int delta) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.TDIGEST, delta));
+  }
+
+  /** Combines t-digests into one of at most {@code delta} centroids. */
+  public static GroupByAggregation mergeTDigest(int delta) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MERGE_TDIGEST, delta));
+  }
+
+  /** Each distinct value, null included, with the number of rows that hold it. */
+  public static GroupByAggregation histogram() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.HISTOGRAM));
+  }
+
+  /** Combines histograms by adding their counts. */
+  public static GroupByAggregation mergeHistogram() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MERGE_HISTOGRAM));
+  }
+
+  /** The bits that are set in every value. */
+  public static GroupByAggregation bitAnd() {
+    return new GroupByAggregation(AggregationSpec.bitwise(BitwiseOp.AND));
+  }
+
+  /** The bits that are set in some value. */
+  public static GroupByAggregation bitOr() {
+    return new GroupByAggregation(AggregationSpec.bitwise(BitwiseOp.OR));
+  }
+
+  /** The bits that are set in an odd number of values. */
+  public static GroupByAggregation bitXor() {
+    return new GroupByAggregation(AggregationSpec.bitwise(BitwiseOp.XOR));
+  }
+
+  /** An aggregation defined in Java. */
+  public static GroupByAggregation hostUDF(HostUDFWrapper udf) {
+    return new GroupByAggregation(AggregationSpec.hostUdf(udf));
+  }
+}

@@ -1,0 +1,8 @@
+package dev.warpfold;
+
+/** A {@link GroupByAggregation} and the column that it reads. */
+public final class GroupByAggregationOnColumn extends AggregationOnColumn {
+  GroupByAggregationOnColumn(GroupByAggregation aggregation, int columnIndex) {
+    super(aggregation.spec, columnIndex);
+  }
+}

@@ -1,0 +1,153 @@
+package dev.warpfold;
+
+import java.math.BigDecimal;
+
+/**
+ * Reads a column on the Java heap.
+ *
+ * <p>A getter throws {@link CudfException} if the column's type is not held in that Java type, and
+ * {@link IllegalArgumentException} if the row is out of range or null. Unsigned integers come back
+ * as the signed Java value with the same bits.
+ */
+public class HostColumnVectorCore implements AutoCloseable {
+  final RefCount refCount = new RefCount("HostColumnVector");
+  private HostData data;
+
+  HostColumnVectorCore(HostData data) {
+    this.data = data;
+  }
+
+  /** Returns the type of the values. */
+  public DType getType() {
+    return data().type;
+  }
+
+  /** Returns the number of rows, nulls included. */
+  public long getRowCount() {
+    return data().rows;
+  }
+
+  /** Returns the number of null rows. */
+  public long getNullCount() {
+    return data().nullCount;
+  }
+
+  /** Returns the number of child columns, which is 0 for a flat type. */
+  public int getNumChildren() {
+    refCount.checkOpen();
+    return 0;
+  }
+
+  /** Returns whether any row is null. */
+  public boolean hasNulls() {
+    return getNullCount() > 0;
+  }
+
+  /** Returns whether the column has a null mask. A host column has one only if it has nulls. */
+  public boolean hasValidityVector() {
+    return data().validity != null;
+  }
+
+  /** Returns whether a row is null. */
+  public boolean isNull(long row) {
+    HostData open = data();
+    return open.isNull(Arguments.index(row, open.rows, "row"));
+  }
+
+  /** Returns a row of a BOOL8 column. */
+  public boolean getBoolean(long row) {
+    return data().getBoolean(validRow(row));
+  }
+
+  /** Returns a row of a column backed by bytes. */
+  public byte getByte(long row) {
+    return data().getByte(validRow(row));
+  }
+
+  /** Returns a row of a column backed by shorts. */
+  public short getShort(long row) {
+    return data().getShort(validRow(row));
+  }
+
+  /** Returns a row of a column backed by ints; for a DECIMAL32, the unscaled value. */
+  public int getInt(long row) {
+    return data().getInt(validRow(row));
+  }
+
+  /** Returns a row of a column backed by longs; for a DECIMAL64, the unscaled value. */
+  public long getLong(long row) {
+    return data().getLong(validRow(row));
+  }
+
+  /** Returns a row of a FLOAT32 column. */
+  public float getFloat(long row) {
+    return data().getFloat(validRow(row));
+  }
+
+  /** Returns a row of a FLOAT64 column. */
+  public double getDouble(long row) {
+    return data().getDouble(validRow(row));
+  }
+
+  /** Returns a row of a decimal column. */
+  public BigDecimal getBigDecimal(long row) {
+    return data().getBigDecimal(validRow(row));
+  }
+
+  /** Returns a row of a STRING column. */
+  public String getJavaString(long row) {
+    return data().getString(validRow(row));
+  }
+
+  /** Returns a copy of the bytes of a row of a STRING column. */
+  public byte[] getUTF8(long row) {
+    return data().getUtf8(validRow(row));
+  }
+
+  /** Returns a copy of all rows of a column backed by ints, with 0 for a null. */
+  public int[] toIntArray() {
+    return (int[]) data().toArray(Storage.INT, "int[]");
+  }
+
+  /** Returns a copy of all rows of a column backed by longs, with 0 for a null. */
+  public long[] toLongArray() {
+    return (long[]) data().toArray(Storage.LONG, "long[]");
+  }
+
+  /** Returns a copy of all rows of a FLOAT64 column, with 0 for a null. */
+  public double[] toDoubleArray() {
+    return (double[]) data().toArray(Storage.DOUBLE, "double[]");
+  }
+
+  /** Drops one reference. The last one leaves the arrays to the garbage collector. */
+  @Override
+  public void close() {
+    if (refCount.release()) {
+      data = null;
+    }
+  }
+
+  @Override
+  public String toString() {
+    HostData open = data;
+    String contents = open == null ? "closed" : open.type + ", " + open.rows + " rows";
+    return "HostColumnVector(" + contents + ")";
+  }
+
+  // A plain field keeps getters cheap in loops. A reader that races with close sees either the
+  // immutable data or null, and both are safe.
+  final HostData data() {
+    HostData open = data;
+    if (open == null) {
+      throw refCount.closed();
+    }
+    return open;
+  }
+
+  private int validRow(long row) {
+    if (isNull(row)) {
+      throw new IllegalArgumentException("row " + row + " is null; ask isNull before reading it");
+    }
+    return (int) row;
+  }
+}

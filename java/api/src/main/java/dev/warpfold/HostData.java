@@ -1,0 +1,191 @@
+package dev.warpfold;
+
+import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/**
+ * The immutable contents of a flat column on the Java heap, in the layout the backends use, so that
+ * each array crosses JNI in one piece. The arrays may be longer than the rows need.
+ */
+final class HostData {
+  final DType type;
+  final int rows;
+  final int nullCount;
+
+  /** A primitive array, as the type's {@link Storage} says. */
+  final Object values;
+
+  /** Where each string starts, then where the last one ends; null for other types. */
+  final int[] offsets;
+
+  /** One bit for each row, lowest first, set if the row is valid; null if none is null. */
+  final byte[] validity;
+
+  HostData(DType type, int rows, Object values, int[] offsets, byte[] validity) {
+    this.type = type;
+    this.rows = rows;
+    this.values = values;
+    this.offsets = offsets;
+    this.nullCount = validity == null ? 0 : Bitmaps.countClear(validity, rows);
+    this.validity = nullCount == 0 ? null : validity;
+  }
+
+  /** Wraps a primitive array without copying it, for data that is uploaded at once. */
+  static HostData borrow(DType type, Object values) {
+    int rows = Array.getLength(Arguments.notNull(values, "values"));
+    return new HostData(type, rows, values, null, null);
+  }
+
+  /** Copies a primitive array. */
+  static HostData copy(DType type, Object values) {
+    HostDataWriter writer = writerFor(type, values);
+    writer.appendArray(type.storage(), values);
+    return writer.finish();
+  }
+
+  static HostData booleans(boolean[] values) {
+    HostDataWriter writer = writerFor(DType.BOOL8, values);
+    for (boolean value : values) {
+      writer.appendBoolean(value);
+    }
+    return writer.finish();
+  }
+
+  /** Takes whatever {@link HostDataWriter#appendBoxed} does. */
+  static HostData boxed(DType type, Object[] values) {
+    HostDataWriter writer = writerFor(type, values);
+    writer.appendAllBoxed(values);
+    return writer.finish();
+  }
+
+  static HostData decimals(BigDecimal[] values) {
+    return boxed(Decimals.commonType(values), values);
+  }
+
+  static HostData roundedDecimals(DType type, RoundingMode mode, double[] values) {
+    HostDataWriter writer = writerFor(type, values);
+    for (double value : values) {
+      writer.appendDecimal(Decimals.fromDouble(value), mode);
+    }
+    return writer.finish();
+  }
+
+  /** Takes finite doubles or decimal text, and nulls. */
+  static HostData roundedDecimals(DType type, RoundingMode mode, Object[] values) {
+    HostDataWriter writer = writerFor(type, values);
+    for (Object value : values) {
+      if (value == null) {
+        writer.appendNull();
+      } else if (value instanceof Double) {
+        writer.appendDecimal(Decimals.fromDouble((Double) value), mode);
+      } else {
+        writer.appendDecimal(new BigDecimal((String) value), mode);
+      }
+    }
+    return writer.finish();
+  }
+
+  private static HostDataWriter writerFor(DType type, Object array) {
+    return HostDataWriter.fixed(type, Array.getLength(Arguments.notNull(array, "values")));
+  }
+
+  boolean isNull(int row) {
+    return validity != null && !Bitmaps.isSet(validity, row);
+  }
+
+  boolean getBoolean(int row) {
+    checkReadable(type.equals(DType.BOOL8), "boolean");
+    return getByte(row) != 0;
+  }
+
+  byte getByte(int row) {
+    checkReadable(type.isBackedByByte(), "byte");
+    return ((byte[]) values)[row];
+  }
+
+  short getShort(int row) {
+    checkReadable(type.isBackedByShort(), "short");
+    return ((short[]) values)[row];
+  }
+
+  int getInt(int row) {
+    checkReadable(type.isBackedByInt(), "int");
+    return ((int[]) values)[row];
+  }
+
+  long getLong(int row) {
+    checkReadable(type.isBackedByLong(), "long");
+    return ((long[]) values)[row];
+  }
+
+  float getFloat(int row) {
+    checkReadable(type.storage() == Storage.FLOAT, "float");
+    return ((float[]) values)[row];
+  }
+
+  double getDouble(int row) {
+    checkReadable(type.storage() == Storage.DOUBLE, "double");
+    return ((double[]) values)[row];
+  }
+
+  BigDecimal getBigDecimal(int row) {
+    checkReadable(type.isDecimalType(), "BigDecimal");
+    if (type.storage() == Storage.INT128) {
+      long[] halves = (long[]) values;
+      return Decimals.toBigDecimal(Decimals.join(halves[2 * row], halves[2 * row + 1]), type);
+    }
+    long unscaled = type.isBackedByInt() ? getInt(row) : getLong(row);
+    return Decimals.toBigDecimal(BigInteger.valueOf(unscaled), type);
+  }
+
+  byte[] getUtf8(int row) {
+    checkReadable(offsets != null, "UTF-8");
+    return Arrays.copyOfRange((byte[]) values, offsets[row], offsets[row + 1]);
+  }
+
+  String getString(int row) {
+    checkReadable(offsets != null, "String");
+    int length = offsets[row + 1] - offsets[row];
+    return new String((byte[]) values, offsets[row], length, StandardCharsets.UTF_8);
+  }
+
+  /** The row in a form that {@link HostDataWriter#appendBoxed} takes back unchanged. */
+  Object getBoxed(int row) {
+    if (isNull(row)) {
+      return null;
+    }
+    if (type.isDecimalType()) {
+      return getBigDecimal(row);
+    }
+    if (type.equals(DType.BOOL8)) {
+      return getBoolean(row);
+    }
+    return offsets != null ? getUtf8(row) : Array.get(values, row);
+  }
+
+  /** A new primitive array of all rows, with zero for a null. */
+  Object toArray(Storage storage, String javaType) {
+    checkReadable(type.storage() == storage, javaType);
+    Object copy = storage.newArray(rows);
+    System.arraycopy(values, 0, copy, 0, rows);
+    if (validity != null) {
+      Object zero = storage.newArray(1);
+      for (int row = 0; row < rows; row++) {
+        if (isNull(row)) {
+          System.arraycopy(zero, 0, copy, row, 1);
+        }
+      }
+    }
+    return copy;
+  }
+
+  private void checkReadable(boolean readable, String javaType) {
+    if (!readable) {
+      throw new CudfException("a value of type " + type + " cannot be read as " + javaType);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.warpfold;
+
+import java.lang.ref.Reference;
+import java.nio.LongBuffer;
+
+/** Packs a grouped aggregation into one request, which names only the columns that it reads. */
+final class NativeGroupBy {
+  private static final int OPTION_WORDS = 3;
+
+  private NativeGroupBy() {}
+
+  static ColumnVector[] aggregate(
+      ColumnView[] table,
+      ColumnView[] keys,
+      GroupByOptions options,
+      AggregationOnColumn[] aggregations) {
+    int wordCount = OPTION_WORDS + 1 + keys.length;
+    for (AggregationOnColumn aggregation : aggregations) {
+      wordCount += 1 + aggregation.spec.words.length;
+    }
+    LongBuffer request = LongBuffer.allocate(wordCount)
+        .put(options.ignoreNullKeys ? 1 : 0)
+        .put(options.keysSorted ? 1 : 0)
+        .put(options.sortedOutput ? 1 : 0);
+    NativeColumns.putHandles(request, keys);
+    for (AggregationOnColumn aggregation : aggregations) {
+      int index = Arguments.index(aggregation.columnIndex, table.length, "the aggregated column");
+      request.put(table[index].handle()).put(aggregation.spec.words);
+    }
+    try {
+      return Results.vectors(run(request.array()));
+    } finally {
+      Reference.reachabilityFence(table);
+    }
+  }
+
+  static native long[] run(long[] request);
+}

@@ -1,0 +1,26 @@
+package dev.warpfold;
+
+import java.lang.ref.Reference;
+import java.nio.LongBuffer;
+
+/** Orders the rows of a table. */
+final class NativeSort {
+  private NativeSort() {}
+
+  /** Returns the sorted columns, or with {@code orderOnly} one column of their row numbers. */
+  static ColumnVector[] sort(ColumnView[] table, OrderByArg[] args, boolean orderOnly) {
+    OrderByArg[] keys = Arguments.copyWithoutNulls(args, "args");
+    LongBuffer request = LongBuffer.allocate(1 + table.length + 3 * keys.length);
+    NativeColumns.putHandles(request, table);
+    for (OrderByArg key : keys) {
+      request.put(key.index).put(key.isDescending ? 1 : 0).put(key.isNullSmallest ? 1 : 0);
+    }
+    try {
+      return Results.vectors(sort(request.array(), orderOnly));
+    } finally {
+      Reference.reachabilityFence(table);
+    }
+  }
+
+  private static native long[] sort(long[] request, boolean orderOnly);
+}

@@ -1,0 +1,40 @@
+package dev.warpfold;
+
+/** One key of a sort. Null is the largest value unless {@code isNullSmallest} says otherwise. */
+public final class OrderByArg {
+  final int index;
+  final boolean isDescending;
+  final boolean isNullSmallest;
+
+  private OrderByArg(int index, boolean isDescending, boolean isNullSmallest) {
+    this.index = Arguments.notNegative(index, "index");
+    this.isDescending = isDescending;
+    this.isNullSmallest = isNullSmallest;
+  }
+
+  /** Ascending by this column, nulls last. */
+  public static OrderByArg asc(int index) {
+    return asc(index, false);
+  }
+
+  /** Ascending by this column, with nulls first if they are smallest. */
+  public static OrderByArg asc(int index, boolean isNullSmallest) {
+    return new OrderByArg(index, false, isNullSmallest);
+  }
+
+  /** Descending by this column, nulls first. */
+  public static OrderByArg desc(int index) {
+    return desc(index, false);
+  }
+
+  /** Descending by this column, with nulls last if they are smallest. */
+  public static OrderByArg desc(int index, boolean isNullSmallest) {
+    return new OrderByArg(index, true, isNullSmallest);
+  }
+
+  @Override
+  public String toString() {
+    return "column " + index + (isDescending ? " descending" : " ascending")
+        + (isDescending == isNullSmallest ? ", nulls last" : ", nulls first");
+  }
+}

@@ -1,0 +1,217 @@
+package dev.warpfold;
+
+import dev.warpfold.AggregationSpec.BitwiseOp;
+
+/** An aggregation that gives one value for a whole column. */
+public final class ReductionAggregation extends Aggregation {
+  private ReductionAggregation(AggregationSpec spec) {
+    super(spec);
+  }
+
+  /** The total. Integers wrap. */
+  public static ReductionAggregation sum() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SUM));
+  }
+
+  /** The exact total of integers, DECIMAL32 or DECIMAL64, as a DECIMAL128 of the same scale. */
+  public static ReductionAggregation wideSum() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.WIDE_SUM));
+  }
+
+  /** A struct of the total in the input's type and whether the exact total did not fit it. */
+  public static ReductionAggregation sumOverflow() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SUM_OVERFLOW));
+  }
+
+  /** The total of the squared values, in the type of {@link #sum}. */
+  public static ReductionAggregation sumOfSquares() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES));
+  }
+
+  /** The product, in the type of {@link #sum}. */
+  public static ReductionAggregation product() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */
+  public static ReductionAggregation min() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MIN));
+  }
+
+  /** The largest value, in the order of {@link #min}. */
+  public static ReductionAggregation max() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MAX));
+  }
+
+  /** The first input row that holds the smallest value, as INT32. */
+  public static ReductionAggregation argMin() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.ARGMIN));
+  }
+
+  /** The first input row that holds the largest value, as INT32. */
+  public static ReductionAggregation argMax() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.ARGMAX));
+  }
+
+  /** The number of valid values, as INT32. */
+  public static ReductionAggregation count() {
+    return count(NullPolicy.EXCLUDE);
+  }
+
+  /** The number of valid values, or with INCLUDE of rows, as INT32. */
+  public static ReductionAggregation count(NullPolicy nullPolicy) {
+    return new ReductionAggregation(AggregationSpec.withNullPolicy(Kind.COUNT, nullPolicy));
+  }
+
+  /** Like {@link #count(NullPolicy)}, as INT64. */
+  public static ReductionAggregation wideCount(NullPolicy nullPolicy) {
+    return new ReductionAggregation(AggregationSpec.withNullPolicy(Kind.WIDE_COUNT, nullPolicy));
+  }
+
+  /** Whether some value is not zero. */
+  public static ReductionAggregation any() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.ANY));
+  }
+
+  /** Whether no value is zero. */
+  public static ReductionAggregation all() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.ALL));
+  }
+
+  /** The mean: FLOAT64, or for decimals and durations the input's type, cut toward zero. */
+  public static ReductionAggregation mean() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MEAN));
+  }
+
+  /** The sample variance. */
+  public static ReductionAggregation variance() {
+    return variance(1);
+  }
+
+  /** The variance with {@code count - ddof} as its divisor. */
+  public static ReductionAggregation variance(int ddof) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.VARIANCE, ddof));
+  }
+
+  /** The sample standard deviation. */
+  public static ReductionAggregation standardDeviation() {
+    return standardDeviation(1);
+  }
+
+  /** The square root of {@link #variance(int)}. */
+  public static ReductionAggregation standardDeviation(int ddof) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.STD, ddof));
+  }
+
+  /** The middle value, or the mean of the middle two, as FLOAT64. */
+  public static ReductionAggregation median() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MEDIAN));
+  }
+
+  /** Quantiles from 0 to 1, interpolated linearly. */
+  public static ReductionAggregation quantile(double... quantiles) {
+    return quantile(QuantileMethod.LINEAR, quantiles);
+  }
+
+  /** Quantiles from 0 to 1. Quantile q is at position {@code q * (n - 1)} of the sorted values. */
+  public static ReductionAggregation quantile(QuantileMethod method, double... quantiles) {
+    return new ReductionAggregation(AggregationSpec.quantile(method, quantiles));
+  }
+
+  /** The number of distinct valid values. */
+  public static ReductionAggregation nunique() {
+    return nunique(NullPolicy.EXCLUDE);
+  }
+
+  /** The number of distinct values; with INCLUDE all nulls count as one more. */
+  public static ReductionAggregation nunique(NullPolicy nullPolicy) {
+    return new ReductionAggregation(AggregationSpec.withNullPolicy(Kind.NUNIQUE, nullPolicy));
+  }
+
+  /** The value at a position, with nulls counted. */
+  public static ReductionAggregation nth(int offset) {
+    return nth(offset, NullPolicy.INCLUDE);
+  }
+
+  /** The value at a position from 0, or from the end if negative; null past either end. */
+  public static ReductionAggregation nth(int offset, NullPolicy nullPolicy) {
+    return new ReductionAggregation(AggregationSpec.nth(offset, nullPolicy));
+  }
+
+  /** The valid values as a list, in input order. */
+  public static ReductionAggregation collectList() {
+    return collectList(NullPolicy.EXCLUDE);
+  }
+
+  /** The values as a list, in input order. */
+  public static ReductionAggregation collectList(NullPolicy nullPolicy) {
+    return new ReductionAggregation(AggregationSpec.withNullPolicy(Kind.COLLECT_LIST, nullPolicy));
+  }
+
+  /** The distinct valid values as a list. Every NaN is kept. */
+  public static ReductionAggregation collectSet() {
+    return collectSet(NullPolicy.EXCLUDE, NullEquality.UNEQUAL, NaNEquality.UNEQUAL);
+  }
+
+  /** The distinct values as a list, in any order. */
+  public static ReductionAggregation collectSet(
+      NullPolicy nullPolicy, NullEquality nullEquality, NaNEquality nanEquality) {
+    return new ReductionAggregation(
+        AggregationSpec.collectSet(nullPolicy, nullEquality, nanEquality));
+  }
+
+  /** Lists joined in input order. */
+  public static ReductionAggregation mergeLists() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MERGE_LISTS));
+  }
+
+  /** Lists joined without repeats. Every null and NaN is kept. */
+  public static ReductionAggregation mergeSets() {
+    return mergeSets(NullEquality.UNEQUAL, NaNEquality.UNEQUAL);
+  }
+
+  /** Lists joined without repeats, in any order. */
+  public static ReductionAggregation mergeSets(NullEquality nullEquality, NaNEquality nanEquality) {
+    return new ReductionAggregation(AggregationSpec.mergeSets(nullEquality, nanEquality));
+  }
+
+  /** A t-digest of at most {@code delta} centroids. */
+  public static ReductionAggregation createTDigest(int delta) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.TDIGEST, delta));
+  }
+
+  /** Combines t-digests into one of at most {@code delta} centroids. */
+  public static ReductionAggregation mergeTDigest(int delta) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MERGE_TDIGEST, delta));
+  }
+
+  /** Each distinct value, null included, with the number of rows that hold it. */
+  public static ReductionAggregation histogram() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.HISTOGRAM));
+  }
+
+  /** Combines histograms by adding their counts. */
+  public static ReductionAggregation mergeHistogram() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.MERGE_HISTOGRAM));
+  }
+
+  /** The bits that are set in every value. */
+  public static ReductionAggregation bitAnd() {
+    return new ReductionAggregation(AggregationSpec.bitwise(BitwiseOp.AND));
+  }
+
+  /** The bits that are set in some value. */
+  public static ReductionAggregation bitOr() {
+    return new ReductionAggregation(AggregationSpec.bitwise(BitwiseOp.OR));
+  }
+
+  /** The bits that are set in an odd number of values. */
+  public static ReductionAggregation bitXor() {
+    return new ReductionAggregation(AggregationSpec.bitwise(BitwiseOp.XOR));
+  }
+
+  /** An aggregation defined in Java. */
+  public static ReductionAggregation hostUDF(HostUDFWrapper udf) {
+    return new ReductionAggregation(AggregationSpec.hostUdf(udf));
+  }
+}

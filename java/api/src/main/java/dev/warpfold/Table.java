@@ -1,0 +1,297 @@
+package dev.warpfold;
+
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One or more columns of equal length. It holds a reference to each until it is closed. */
+public final class Table implements AutoCloseable {
+  private final RefCount refCount = new RefCount("Table");
+  private final ColumnVector[] columns;
+
+  /** Takes a reference of its own to each column; the caller still closes theirs. */
+  public Table(ColumnVector... columns) {
+    this(columns, true);
+  }
+
+  private Table(ColumnVector[] columns, boolean retain) {
+    this.columns = retain ? retainAll(columns) : columns;
+  }
+
+  /** Takes over the one reference that each result of an operation starts with. */
+  private static Table adopt(ColumnVector[] results) {
+    return new Table(results, false);
+  }
+
+  private static ColumnVector[] retainAll(ColumnVector[] given) {
+    ColumnVector[] columns = Arguments.copyWithoutNulls(given, "columns");
+    long rows = Arguments.notEmpty(columns, "columns")[0].getRowCount();
+    int retained = 0;
+    try {
+      for (; retained < columns.length; retained++) {
+        long length = columns[retained].getRowCount();
+        if (length != rows) {
+          throw new IllegalArgumentException(
+              "column " + retained + " has " + length + " rows where column 0 has " + rows);
+        }
+        columns[retained].incRefCount();
+      }
+      return columns;
+    } catch (RuntimeException failure) {
+      closeFirst(retained, columns);
+      throw failure;
+    }
+  }
+
+  /** Copies one or more tables with the same column types, end to end, into a new one. */
+  public static Table concatenate(Table... tables) {
+    Table[] parts = Arguments.notEmpty(Arguments.copyWithoutNulls(tables, "tables"), "tables");
+    ColumnView[][] groups = new ColumnView[parts[0].getNumberOfColumns()][parts.length];
+    for (int part = 0; part < parts.length; part++) {
+      ColumnVector[] columns = parts[part].open();
+      if (columns.length != groups.length) {
+        throw new IllegalArgumentException(
+            "table " + part + " has " + columns.length + " columns where table 0 has "
+                + groups.length);
+      }
+      for (int i = 0; i < columns.length; i++) {
+        groups[i][part] = columns[i];
+        if (!columns[i].valueType().equals(groups[i][0].valueType())) {
+          throw new IllegalArgumentException(
+              "column " + i + " is " + columns[i].valueType() + " in table " + part + " and "
+                  + groups[i][0].valueType() + " in table 0");
+        }
+      }
+    }
+    return adopt(NativeColumns.concatenate(groups));
+  }
+
+  /** Lends a column. To keep it after the table is closed, add a reference to it. */
+  public ColumnVector getColumn(int index) {
+    return open()[Arguments.index(index, columns.length, "index")];
+  }
+
+  /** Returns the number of rows. */
+  public long getRowCount() {
+    return open()[0].getRowCount();
+  }
+
+  /** Returns the number of columns. */
+  public int getNumberOfColumns() {
+    return open().length;
+  }
+
+  /** Returns the rows sorted by these keys. Rows that tie keep their order. */
+  public Table orderBy(OrderByArg... args) {
+    return adopt(NativeSort.sort(open(), args, false));
+  }
+
+  /** Returns the INT32 row numbers in the order that {@link #orderBy} would give. */
+  public ColumnVector sortOrder(OrderByArg... args) {
+    return NativeSort.sort(open(), args, true)[0];
+  }
+
+  /** Groups by the columns with these indices. Null keys form groups of their own. */
+  public GroupByOperation groupBy(int... keys) {
+    return groupBy(GroupByOptions.DEFAULT, keys);
+  }
+
+  /** Groups by the columns with these indices. */
+  public GroupByOperation groupBy(GroupByOptions options, int... keys) {
+    ColumnView[] keyColumns = new ColumnView[Arguments.notNull(keys, "keys").length];
+    for (int i = 0; i < keys.length; i++) {
+      keyColumns[i] = open()[Arguments.index(keys[i], columns.length, "the key column")];
+    }
+    Arguments.notNull(options, "options").checkDescribes(keys.length);
+    return new GroupByOperation(this, options, keyColumns);
+  }
+
+  /** Drops the table's reference to each column. */
+  @Override
+  public void close() {
+    refCount.release();
+    closeFirst(columns.length, columns);
+  }
+
+  @Override
+  public String toString() {
+    return "Table" + (refCount.get() == 0 ? "(closed)" : List.of(columns));
+  }
+
+  private ColumnVector[] open() {
+    refCount.checkOpen();
+    return columns;
+  }
+
+  /** One column that was closed too often must not make the others leak. */
+  private static void closeFirst(int count, ColumnVector[] columns) {
+    RuntimeException failure = null;
+    for (int i = 0; i < count; i++) {
+      try {
+        columns[i].close();
+      } catch (RuntimeException e) {
+        if (failure == null) {
+          failure = e;
+        } else {
+          failure.addSuppressed(e);
+        }
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  /** A table with its keys chosen. It holds nothing to close, and works while the table is open. */
+  public static final class GroupByOperation {
+    private final Table table;
+    private final GroupByOptions options;
+    private final ColumnView[] keys;
+
+    private GroupByOperation(Table table, GroupByOptions options, ColumnView[] keys) {
+      this.table = table;
+      this.options = options;
+      this.keys = keys;
+    }
+
+    /**
+     * Returns one row for each group: its keys, then a column for each aggregation. The order of
+     * the groups is unspecified unless the options ask for one.
+     *
+     * @throws CudfException if a kind is not available for its column's type
+     */
+    public Table aggregate(GroupByAggregationOnColumn... aggregations) {
+      AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
+      return adopt(NativeGroupBy.aggregate(table.open(), keys, options, requests));
+    }
+  }
+
+  /** Builds a small table from boxed values, any of which may be null. */
+  public static final class TestBuilder {
+    private final List<HostData> columns = new ArrayList<>();
+
+    /** Starts with no columns. */
+    public TestBuilder() {}
+
+    /** Adds a BOOL8 column. */
+    public TestBuilder column(Boolean... values) {
+      return add(HostData.boxed(DType.BOOL8, values));
+    }
+
+    /** Adds an INT8 column. */
+    public TestBuilder column(Byte... values) {
+      return add(HostData.boxed(DType.INT8, values));
+    }
+
+    /** Adds an INT16 column. */
+    public TestBuilder column(Short... values) {
+      return add(HostData.boxed(DType.INT16, values));
+    }
+
+    /** Adds an INT32 column. */
+    public TestBuilder column(Integer... values) {
+      return add(HostData.boxed(DType.INT32, values));
+    }
+
+    /** Adds an INT64 column. */
+    public TestBuilder column(Long... values) {
+      return add(HostData.boxed(DType.INT64, values));
+    }
+
+    /** Adds a FLOAT32 column. */
+    public TestBuilder column(Float... values) {
+      return add(HostData.boxed(DType.FLOAT32, values));
+    }
+
+    /** Adds a FLOAT64 column. */
+    public TestBuilder column(Double... values) {
+      return add(HostData.boxed(DType.FLOAT64, values));
+    }
+
+    /** Adds a STRING column. */
+    public TestBuilder column(String... values) {
+      return add(HostData.boxed(DType.STRING, values));
+    }
+
+    /** Adds a TIMESTAMP_DAYS column. */
+    public TestBuilder timestampDayColumn(Integer... values) {
+      return add(HostData.boxed(DType.TIMESTAMP_DAYS, values));
+    }
+
+    /** Adds a TIMESTAMP_SECONDS column. */
+    public TestBuilder timestampSecondsColumn(Long... values) {
+      return add(HostData.boxed(DType.TIMESTAMP_SECONDS, values));
+    }
+
+    /** Adds a TIMESTAMP_MILLISECONDS column. */
+    public TestBuilder timestampMillisecondsColumn(Long... values) {
+      return add(HostData.boxed(DType.TIMESTAMP_MILLISECONDS, values));
+    }
+
+    /** Adds a TIMESTAMP_MICROSECONDS column. */
+    public TestBuilder timestampMicrosecondsColumn(Long... values) {
+      return add(HostData.boxed(DType.TIMESTAMP_MICROSECONDS, values));
+    }
+
+    /** Adds a TIMESTAMP_NANOSECONDS column. */
+    public TestBuilder timestampNanosecondsColumn(Long... values) {
+      return add(HostData.boxed(DType.TIMESTAMP_NANOSECONDS, values));
+    }
+
+    /** Adds a DECIMAL32 column of unscaled values. */
+    public TestBuilder decimal32Column(int scale, Integer... unscaledValues) {
+      return add(HostData.boxed(Decimals.type32(scale), unscaledValues));
+    }
+
+    /** Adds a DECIMAL32 column of numbers rounded to the scale. */
+    public TestBuilder decimal32Column(int scale, RoundingMode mode, Double... values) {
+      return add(HostData.roundedDecimals(Decimals.type32(scale), mode, values));
+    }
+
+    /** Adds a DECIMAL32 column of decimal text rounded to the scale. */
+    public TestBuilder decimal32Column(int scale, RoundingMode mode, String... values) {
+      return add(HostData.roundedDecimals(Decimals.type32(scale), mode, values));
+    }
+
+    /** Adds a DECIMAL64 column of unscaled values. */
+    public TestBuilder decimal64Column(int scale, Long... unscaledValues) {
+      return add(HostData.boxed(Decimals.type64(scale), unscaledValues));
+    }
+
+    /** Adds a DECIMAL64 column of numbers rounded to the scale. */
+    public TestBuilder decimal64Column(int scale, RoundingMode mode, Double... values) {
+      return add(HostData.roundedDecimals(Decimals.type64(scale), mode, values));
+    }
+
+    /** Adds a DECIMAL64 column of decimal text rounded to the scale. */
+    public TestBuilder decimal64Column(int scale, RoundingMode mode, String... values) {
+      return add(HostData.roundedDecimals(Decimals.type64(scale), mode, values));
+    }
+
+    /** Adds a DECIMAL128 column of unscaled values. They are exact, so the mode has no effect. */
+    public TestBuilder decimal128Column(
+        int scale, RoundingMode mode, BigInteger... unscaledValues) {
+      return add(HostData.boxed(Decimals.type128(scale), unscaledValues));
+    }
+
+    /** Copies the columns to the backend as a new table. */
+    public Table build() {
+      ColumnVector[] uploaded = new ColumnVector[columns.size()];
+      int count = 0;
+      try {
+        for (; count < uploaded.length; count++) {
+          uploaded[count] = NativeTransfers.upload(columns.get(count));
+        }
+        return new Table(uploaded);
+      } finally {
+        closeFirst(count, uploaded);
+      }
+    }
+
+    private TestBuilder add(HostData column) {
+      columns.add(column);
+      return this;
+    }
+  }
+}
