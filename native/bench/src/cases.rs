@@ -1,0 +1,123 @@
+//! The reference workloads: each one's name, data and operation.
+
+use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
+
+use crate::data::{Key, Spelling, Spread, Values};
+use crate::operation::Operation;
+
+pub const FULL_ROWS: usize = 100_000_000;
+
+pub struct Case {
+    pub name: String,
+    pub rows: usize,
+    pub operation: Operation,
+}
+
+const LONGS: Values = Values::Longs;
+const DOUBLES: Values = doubles(3);
+const NULLABLE_DOUBLES: Values = Values::Doubles { stream: 3, tenth_null: true };
+const DECIMALS_64: Values = decimals_64(4);
+const DECIMALS_128: Values =
+    Values::Decimals { stream: 4, dtype: DType::decimal128(Values::DECIMAL_SCALE) };
+
+const fn doubles(stream: u64) -> Values {
+    Values::Doubles { stream, tenth_null: false }
+}
+
+const fn decimals_64(stream: u64) -> Values {
+    Values::Decimals { stream, dtype: DType::decimal64(Values::DECIMAL_SCALE) }
+}
+
+/// Every case. All but the `small/` ones have `rows` rows.
+pub fn all(rows: usize) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (size, rows) in [("10k", 10_000), ("1m", 1_000_000)] {
+        let key =
+            Key { spelling: Spelling::Sparse, spread: Spread::Uniform { stream: 1 }, ids: 100 };
+        let name = format!("small/sum_sparse_100_rows_{size}");
+        cases.push(Case { name, rows, operation: sum(key, LONGS) });
+    }
+    let columns = column_cases().map(|(name, operation)| (name.to_owned(), operation));
+    let large = columns.into_iter().chain(group_by_cases(rows as u64));
+    cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));
+    cases
+}
+
+fn column_cases() -> [(&'static str, Operation); 5] {
+    use RoundMode::{HalfEven, HalfUp};
+    let round = |values, places, mode| Operation::Round { values, places, mode };
+    [
+        ("round/float64_2_half_up", round(DOUBLES, 2, HalfUp)),
+        ("round/int64_minus2_half_even", round(LONGS, -2, HalfEven)),
+        ("round/decimal64_2_half_up", round(DECIMALS_64, 2, HalfUp)),
+        ("round/decimal128_2_half_even", round(DECIMALS_128, 2, HalfEven)),
+        ("bits/popcount_int64", Operation::PopCount(LONGS)),
+    ]
+}
+
+fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
+    use Spelling::{Dense, Sparse, Text};
+    // A shortened run draws from no more keys than it has rows.
+    let key = |spelling, spread, ids: u64| Key { spelling, spread, ids: ids.min(rows) };
+    let first = |spelling, ids| key(spelling, Spread::Uniform { stream: 1 }, ids);
+    let second = |spelling, ids| key(spelling, Spread::Uniform { stream: 6 }, ids);
+    let runs = |spelling| key(spelling, Spread::Runs(100), rows.div_ceil(100));
+    let mut cases = Vec::new();
+    let mut add = |name: &str, operation| cases.push((format!("groupby/{name}"), operation));
+
+    for (size, ids) in [
+        ("4", 4),
+        ("100", 100),
+        ("10k", 10_000),
+        ("1m", 1_000_000),
+        ("10m", 10_000_000),
+        ("100m", 100_000_000),
+    ] {
+        add(&format!("sum_dense_{size}"), sum(first(Dense, ids), LONGS));
+        add(&format!("sum_sparse_{size}"), sum(first(Sparse, ids), LONGS));
+    }
+
+    add("sum_skew90_1m", sum(key(Sparse, Spread::Skewed, 1_000_000), LONGS));
+    add("sum_clustered_1m", sum(runs(Sparse), LONGS));
+    let aggregations = vec![(LONGS, Aggregation::SUM)];
+    let presorted = Operation::GroupBy { keys: vec![runs(Dense)], aggregations, keys_sorted: true };
+    add("sum_presorted_1m", presorted);
+
+    for (size, ids) in [("100", 100), ("1m", 1_000_000)] {
+        let seven = SEVEN_AGGREGATIONS.map(|aggregation| (NULLABLE_DOUBLES, aggregation));
+        add(&format!("seven_aggs_nullable_{size}"), group_by([first(Sparse, ids)], seven));
+        add(&format!("sum_decimal128_{size}"), sum(first(Sparse, ids), DECIMALS_128));
+        add(&format!("sum_string_{size}"), sum(first(Text(10), ids), LONGS));
+    }
+
+    let two_keys = [first(Dense, 1000), second(Sparse, 1000)];
+    add("sum_two_keys_1m", group_by(two_keys, [(LONGS, Aggregation::SUM)]));
+
+    let sums = (10..=13).map(|stream| (decimals_64(stream), Aggregation::SUM));
+    let means = (14..=16).map(|stream| (doubles(stream), Aggregation::MEAN));
+    let report = sums.chain(means).chain([(LONGS, Aggregation::count(NullPolicy::Include))]);
+    add("report_8_aggs_6", group_by([first(Text(1), 3), second(Text(1), 2)], report));
+    cases
+}
+
+const SEVEN_AGGREGATIONS: [Aggregation; 7] = [
+    Aggregation::SUM,
+    Aggregation::MIN,
+    Aggregation::MAX,
+    Aggregation::PRODUCT,
+    Aggregation::SUM_OF_SQUARES,
+    Aggregation::count(NullPolicy::Exclude),
+    Aggregation::count(NullPolicy::Include),
+];
+
+fn sum(key: Key, values: Values) -> Operation {
+    group_by([key], [(values, Aggregation::SUM)])
+}
+
+fn group_by(
+    keys: impl Into<Vec<Key>>,
+    aggregations: impl IntoIterator<Item = (Values, Aggregation)>,
+) -> Operation {
+    let aggregations = aggregations.into_iter().collect();
+    Operation::GroupBy { keys: keys.into(), aggregations, keys_sorted: false }
+}

@@ -1,0 +1,136 @@
+//! Checks every row of an answer against a plain computation that shares no code with the library.
+
+mod aggregates;
+mod elementwise;
+mod groups;
+
+use anyhow::{Context, Result, bail, ensure};
+use bytemuck::Pod;
+use rayon::prelude::*;
+use warpfold::{DType, HostColumn};
+
+use crate::data::{Input, Key};
+use crate::operation::Operation;
+use groups::Groups;
+
+/// The right answer to a case, computed once for any number of strategies.
+pub struct Expected(Answer);
+
+enum Answer {
+    Elementwise { rows: usize, column: ExpectedColumn },
+    Grouped { groups: Groups, in_order: bool, columns: Vec<ExpectedColumn> },
+}
+
+impl Expected {
+    pub fn of(operation: &Operation, rows: usize) -> Result<Self> {
+        Ok(Self(match *operation {
+            Operation::Round { values, places, mode } => {
+                Answer::Elementwise { rows, column: elementwise::round(values, places, mode) }
+            }
+            Operation::PopCount(values) => {
+                Answer::Elementwise { rows, column: elementwise::pop_count(values) }
+            }
+            Operation::GroupBy { ref keys, ref aggregations, keys_sorted } => {
+                let groups = Groups::new(keys, rows);
+                let columns = aggregations
+                    .iter()
+                    .map(|(values, aggregation)| aggregates::of(&groups, *values, aggregation))
+                    .collect::<Result<_>>()?;
+                Answer::Grouped { groups, in_order: keys_sorted, columns }
+            }
+        }))
+    }
+
+    pub fn check(&self, answer: &[HostColumn]) -> Result<()> {
+        match &self.0 {
+            Answer::Elementwise { rows, column } => {
+                ensure!(answer.len() == 1, "{} columns, not 1", answer.len());
+                column.check(&answer[0], *rows, |row| row)
+            }
+            Answer::Grouped { groups, in_order, columns } => {
+                let width = groups.keys().len() + columns.len();
+                ensure!(answer.len() == width, "{} columns, not {width}", answer.len());
+                let (keys, results) = answer.split_at(groups.keys().len());
+                check_key_shapes(groups.keys(), keys, groups.present_count())?;
+                let ids = groups.identify(keys)?;
+                ensure!(!in_order || ids.is_sorted(), "the groups are not in input order");
+                for (index, (expected, result)) in columns.iter().zip(results).enumerate() {
+                    expected
+                        .check(result, ids.len(), |row| ids[row] as usize)
+                        .with_context(|| format!("aggregation {index}"))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn check_key_shapes(keys: &[Key], columns: &[HostColumn], rows: usize) -> Result<()> {
+    keys.iter()
+        .zip(columns)
+        .try_for_each(|(&key, column)| check_shape(column, Input::Key(key).dtype(), rows))
+}
+
+fn check_shape(column: &HostColumn, dtype: DType, rows: usize) -> Result<()> {
+    ensure!(column.dtype() == dtype, "a column is {}, not {dtype}", column.dtype());
+    ensure!(column.rows() == rows, "a column has {} rows, not {rows}", column.rows());
+    Ok(())
+}
+
+/// Judges the bytes given for an input row or a group; `None` is a null.
+type Judge = dyn Fn(usize, Option<&[u8]>) -> Result<()> + Sync;
+
+struct ExpectedColumn {
+    dtype: DType,
+    judge: Box<Judge>,
+}
+
+impl ExpectedColumn {
+    fn judged_by<T: Pod>(
+        dtype: DType,
+        judge: impl Fn(usize, Option<T>) -> Result<()> + Sync + 'static,
+    ) -> Self {
+        let judge =
+            move |at, bytes: Option<&[u8]>| judge(at, bytes.map(bytemuck::pod_read_unaligned));
+        Self { dtype, judge: Box::new(judge) }
+    }
+
+    /// Each value must have exactly these bits.
+    fn exactly<T: Pod + std::fmt::Debug>(
+        dtype: DType,
+        value: impl Fn(usize) -> Option<T> + Sync + 'static,
+    ) -> Self {
+        Self::judged_by(dtype, move |at, got: Option<T>| {
+            let wanted = value(at);
+            if got.as_ref().map(bytemuck::bytes_of) != wanted.as_ref().map(bytemuck::bytes_of) {
+                bail!("got {got:?}, not {wanted:?}");
+            }
+            Ok(())
+        })
+    }
+
+    /// Integers or unscaled decimals of 64 or 128 bits, as `dtype` says.
+    fn integers(dtype: DType, value: impl Fn(usize) -> i64 + Sync + 'static) -> Self {
+        match is_128_bits(dtype) {
+            true => Self::exactly(dtype, move |at| Some(i128::from(value(at)))),
+            false => Self::exactly(dtype, move |at| Some(value(at))),
+        }
+    }
+
+    /// `source` gives the input row or group that each row of the result stands for.
+    fn check(
+        &self,
+        column: &HostColumn,
+        rows: usize,
+        source: impl Fn(usize) -> usize + Sync,
+    ) -> Result<()> {
+        check_shape(column, self.dtype, rows)?;
+        (0..rows).into_par_iter().try_for_each(|row| {
+            (self.judge)(source(row), column.bytes(row)).with_context(|| format!("row {row}"))
+        })
+    }
+}
+
+fn is_128_bits(dtype: DType) -> bool {
+    dtype.id() == warpfold::TypeId::Decimal128
+}

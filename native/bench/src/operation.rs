@@ -1,0 +1,73 @@
+//! What a case does, and the public call that does it.
+
+use warpfold::{
+    Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, OnOverflow, Result, RoundMode,
+};
+
+use crate::data::{Input, Key, Values};
+
+pub enum Operation {
+    Round { values: Values, places: i32, mode: RoundMode },
+    PopCount(Values),
+    GroupBy { keys: Vec<Key>, aggregations: Vec<(Values, Aggregation)>, keys_sorted: bool },
+}
+
+pub struct Answer {
+    pub columns: Vec<Column>,
+    /// Empty for an operation that has no strategies.
+    pub strategy: &'static str,
+}
+
+/// Makes the timed call on a table of [`Operation::inputs`].
+pub type Call = Box<dyn Fn(&Engine, &[Column]) -> Result<Answer>>;
+
+impl Operation {
+    /// The columns that it reads, each once.
+    pub fn inputs(&self) -> Vec<Input> {
+        match self {
+            Self::Round { values, .. } | Self::PopCount(values) => vec![Input::Values(*values)],
+            Self::GroupBy { keys, aggregations, .. } => {
+                let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
+                for &(values, _) in aggregations {
+                    if !inputs.contains(&Input::Values(values)) {
+                        inputs.push(Input::Values(values));
+                    }
+                }
+                inputs
+            }
+        }
+    }
+
+    pub fn has_strategies(&self) -> bool {
+        matches!(self, Self::GroupBy { .. })
+    }
+
+    pub fn call(&self, strategy: Option<&str>) -> Call {
+        let one_column = |column| Answer { columns: vec![column], strategy: "" };
+        match *self {
+            Self::Round { places, mode, .. } => Box::new(move |engine, table| {
+                engine.round(&table[0], places, mode, OnOverflow::Wrap).map(one_column)
+            }),
+            Self::PopCount(_) => Box::new(move |engine, table| {
+                engine.count_bits(&table[0], BitCount::Ones).map(one_column)
+            }),
+            Self::GroupBy { ref keys, ref aggregations, keys_sorted } => {
+                let inputs = self.inputs();
+                let on_column = |(values, aggregation): &(Values, Aggregation)| {
+                    let index = inputs.iter().position(|&input| input == Input::Values(*values));
+                    (index.expect("every aggregated column is an input"), aggregation.clone())
+                };
+                let strategy = strategy.map(str::to_owned);
+                let request = GroupBy {
+                    keys: (0..keys.len()).collect(),
+                    aggregations: aggregations.iter().map(on_column).collect(),
+                    options: GroupByOptions { keys_sorted, strategy, ..Default::default() },
+                };
+                Box::new(move |engine, table| {
+                    let grouped = engine.group_by(table, &request)?;
+                    Ok(Answer { columns: grouped.columns, strategy: grouped.strategy })
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use clap::builder::RangedU64ValueParser;
+use regex_lite::Regex;
+
+use crate::cases::FULL_ROWS;
+use crate::measure::Clock;
+
+/// The name, in a list of strategies, for the planner's own choice.
+pub const PLANNED: &str = "auto";
+
+/// Times warpfold on the reference workloads, after checking each answer in full.
+///
+/// A time is the wall clock of one whole call whose inputs are already in the backend's memory.
+/// WARPFOLD_BACKEND and the other settings are read from the environment.
+#[derive(Parser)]
+#[command(args_override_self = true)]
+pub struct Options {
+    /// Runs only the cases whose name matches one of these regular expressions
+    pub patterns: Vec<Regex>,
+
+    /// The rows of every case but the small/ ones
+    #[arg(long, default_value_t = FULL_ROWS, value_parser = count_from(1))]
+    pub rows: usize,
+
+    /// Runs each group-by with each of these strategies; "auto" is the planner's choice
+    #[arg(long, value_delimiter = ',', default_value = PLANNED)]
+    pub strategy: Vec<String>,
+
+    /// The timed calls, whose median is reported
+    #[arg(long, default_value_t = Clock::STANDARD.repetitions, value_parser = count_from(1))]
+    pub repetitions: usize,
+
+    /// The calls before the timed ones
+    #[arg(long, default_value_t = Clock::STANDARD.warm_ups, value_parser = count_from(0))]
+    pub warm_ups: usize,
+
+    /// Writes the table here too [default: docs/benchmarks/h100.tsv for a standard run on an H100]
+    #[arg(long)]
+    pub output: Option<PathBuf>,
+
+    /// Prints the names of the cases instead of running them
+    #[arg(long)]
+    pub list: bool,
+}
+
+fn count_from(least: u64) -> RangedU64ValueParser<usize> {
+    (least..=warpfold::MAX_ROWS as u64).into()
+}
+
+impl Options {
+    pub fn selects(&self, name: &str) -> bool {
+        self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.is_match(name))
+    }
+
+    pub fn clock(&self) -> Clock {
+        Clock { warm_ups: self.warm_ups, repetitions: self.repetitions }
+    }
+
+    /// Only a whole, unaltered run on the reference card may replace the recorded results unasked.
+    pub fn output_for(&self, device: &str) -> Option<PathBuf> {
+        let is_standard = device.contains("H100")
+            && self.patterns.is_empty()
+            && self.rows == FULL_ROWS
+            && self.strategy == [PLANNED]
+            && self.clock() == Clock::STANDARD;
+        self.output.clone().or_else(|| is_standard.then(|| "docs/benchmarks/h100.tsv".into()))
+    }
+}
