@@ -1,0 +1,9 @@
+//! The entry points, one module for each family of operations.
+
+mod aggregations;
+mod columns;
+mod elementwise;
+mod group_by;
+mod runtime;
+mod sort;
+mod transfers;

@@ -1,0 +1,88 @@
+//! Copying columns between Java arrays and the backend's memory, with no buffer in between.
+
+use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
+use jni::sys::{jint, jlong};
+use jni::{EnvUnowned, jni_mangle};
+use warpfold::{Element, Error, Part, Shape};
+
+use crate::arrays::{self, JavaArray};
+use crate::engine::engine;
+use crate::guard::guarded;
+use crate::{handles, results, wire};
+
+#[jni_mangle("dev.warpfold.NativeTransfers")]
+pub fn import_arrays<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    dtype: jlong,
+    rows: jint,
+    string_bytes: jint,
+    values: JObject<'l>,
+    offsets: JObject<'l>,
+    validity: JObject<'l>,
+) -> JLongArray<'l> {
+    guarded(env, |env| {
+        let shape = Shape {
+            dtype: wire::dtype(dtype)?,
+            rows: wire::size(rows, "rows")?,
+            string_bytes: wire::size(string_bytes, "the string bytes")?,
+            nullable: !validity.is_null(),
+        };
+        let cast = |object, part| arrays::cast(env, object, element(shape, part));
+        let parts = [
+            cast(values, Part::Values)?,
+            cast(offsets, Part::Offsets)?,
+            cast(validity, Part::Validity)?,
+        ];
+        let column = engine()?.import(shape, &mut |part, at, chunk| {
+            parts[part as usize].read(env, at, chunk).map_err(copy_failed)
+        })?;
+        results::give(env, vec![column])
+    })
+}
+
+/// The values, offsets and validity of a range of rows, with null for a part that it lacks.
+#[jni_mangle("dev.warpfold.NativeTransfers")]
+pub fn export_arrays<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    column: jlong,
+    start: jint,
+    end: jint,
+) -> JObjectArray<'l> {
+    guarded(env, |env| {
+        let (column, engine) = (handles::column(column)?, engine()?);
+        let rows = wire::size(start, "start")?..wire::size(end, "end")?;
+        let column =
+            if rows == (0..column.rows()) { column } else { engine.slice(&column, rows)? };
+        let column = engine.compact(&column)?;
+        let shape = Shape::of(&column);
+
+        let result = JObjectArray::<JObject>::new(env, 3, JObject::null())?;
+        let mut parts: [Option<JavaArray>; 3] = Default::default();
+        for part in [Part::Values, Part::Offsets, Part::Validity] {
+            if part == Part::Values || shape.bytes(part) > 0 {
+                let array = arrays::allocate(env, shape.bytes(part), element(shape, part))?;
+                result.set_element(env, part as usize, array.as_object())?;
+                parts[part as usize] = Some(array);
+            }
+        }
+        engine.export(&column, &mut |part, at, chunk| match &parts[part as usize] {
+            Some(array) => array.write(env, at, chunk).map_err(copy_failed),
+            None => Err(Error::Internal(format!("{shape:?} has no {part:?}"))),
+        })?;
+        Ok(result)
+    })
+}
+
+fn element(shape: Shape, part: Part) -> Element {
+    match part {
+        Part::Values => shape.dtype.element().unwrap_or(Element::U8),
+        Part::Offsets => Element::I32,
+        Part::Validity => Element::U8,
+    }
+}
+
+fn copy_failed(error: jni::errors::Error) -> Error {
+    Error::InvalidArgument(format!("a Java array does not match its column: {error}"))
+}
