@@ -1,0 +1,156 @@
+//! An aggregation: a kind with its validated parameters.
+
+use crate::kind::Kind;
+use crate::{Result, invalid};
+
+/// An enum whose variants cross JNI as their ordinals in the Java enum of the same name.
+macro_rules! ordinal_enum {
+    ($name:ident { $($variant:ident),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($variant,)*
+        }
+
+        impl $name {
+            pub fn from_ordinal(ordinal: i64) -> Result<Self> {
+                let all = [$(Self::$variant,)*];
+                let known = usize::try_from(ordinal).ok().and_then(|at| all.get(at).copied());
+                known.ok_or_else(|| {
+                    invalid!("{} {ordinal} is unknown; use 0 to {}", stringify!($name), all.len() - 1)
+                })
+            }
+        }
+    };
+}
+
+ordinal_enum!(NullPolicy { Exclude, Include });
+ordinal_enum!(NullEquality { Unequal, Equal });
+ordinal_enum!(NanEquality { Unequal, AllEqual });
+ordinal_enum!(QuantileMethod { Linear, Lower, Higher, Midpoint, Nearest });
+ordinal_enum!(BitwiseOp { And, Or, Xor });
+ordinal_enum!(RoundMode { HalfUp, HalfEven });
+
+/// The parameters of a kind. On the wire they are integers in the order of the fields here, with
+/// the quantiles apart as doubles.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Parameters {
+    None,
+    /// COUNT, WIDE_COUNT, NUNIQUE and COLLECT_LIST.
+    Nulls(NullPolicy),
+    /// VARIANCE and STD.
+    Ddof(i32),
+    Quantiles {
+        method: QuantileMethod,
+        quantiles: Vec<f64>,
+    },
+    Nth {
+        index: i32,
+        nulls: NullPolicy,
+    },
+    CollectSet {
+        nulls: NullPolicy,
+        null_equality: NullEquality,
+        nan_equality: NanEquality,
+    },
+    MergeSets {
+        null_equality: NullEquality,
+        nan_equality: NanEquality,
+    },
+    /// LEAD and LAG.
+    Offset(i32),
+    /// TDIGEST and MERGE_TDIGEST.
+    Delta(i32),
+    Bitwise(BitwiseOp),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aggregation {
+    kind: Kind,
+    parameters: Parameters,
+}
+
+impl Aggregation {
+    pub const SUM: Self = Self::plain(Kind::Sum);
+    pub const PRODUCT: Self = Self::plain(Kind::Product);
+    pub const MIN: Self = Self::plain(Kind::Min);
+    pub const MAX: Self = Self::plain(Kind::Max);
+    pub const SUM_OF_SQUARES: Self = Self::plain(Kind::SumOfSquares);
+    pub const MEAN: Self = Self::plain(Kind::Mean);
+    pub const WIDE_SUM: Self = Self::plain(Kind::WideSum);
+
+    const fn plain(kind: Kind) -> Self {
+        Self { kind, parameters: Parameters::None }
+    }
+
+    pub const fn count(nulls: NullPolicy) -> Self {
+        Self { kind: Kind::Count, parameters: Parameters::Nulls(nulls) }
+    }
+
+    pub const fn wide_count(nulls: NullPolicy) -> Self {
+        Self { kind: Kind::WideCount, parameters: Parameters::Nulls(nulls) }
+    }
+
+    /// Builds any kind from its ID and its [`Parameters`] in wire form.
+    pub fn from_wire(id: i32, integers: &[i64], doubles: &[f64]) -> Result<Self> {
+        use Kind::*;
+        let kind = Kind::from_id(id)?;
+        let name = kind.name();
+        let mut rest = integers.iter().copied();
+        let mut next =
+            || rest.next().ok_or_else(|| invalid!("{name} lacks a parameter after {integers:?}"));
+        let at_least = |least: i32, parameter: &str, value: i64| {
+            let fitting = i32::try_from(value).ok().filter(|&value| value >= least);
+            fitting.ok_or_else(|| {
+                invalid!("{parameter} of {name} is {value}; use {least} to {}", i32::MAX)
+            })
+        };
+        let parameters = match kind {
+            Count | WideCount | NUnique | CollectList => {
+                Parameters::Nulls(NullPolicy::from_ordinal(next()?)?)
+            }
+            Variance | Std => Parameters::Ddof(at_least(0, "ddof", next()?)?),
+            Quantile => Parameters::Quantiles {
+                method: QuantileMethod::from_ordinal(next()?)?,
+                quantiles: checked_quantiles(doubles)?,
+            },
+            NthElement => Parameters::Nth {
+                index: at_least(i32::MIN, "the index", next()?)?,
+                nulls: NullPolicy::from_ordinal(next()?)?,
+            },
+            CollectSet => Parameters::CollectSet {
+                nulls: NullPolicy::from_ordinal(next()?)?,
+                null_equality: NullEquality::from_ordinal(next()?)?,
+                nan_equality: NanEquality::from_ordinal(next()?)?,
+            },
+            MergeSets => Parameters::MergeSets {
+                null_equality: NullEquality::from_ordinal(next()?)?,
+                nan_equality: NanEquality::from_ordinal(next()?)?,
+            },
+            Lead | Lag => Parameters::Offset(at_least(i32::MIN, "the offset", next()?)?),
+            TDigest | MergeTDigest => Parameters::Delta(at_least(1, "delta", next()?)?),
+            BitwiseAgg => Parameters::Bitwise(BitwiseOp::from_ordinal(next()?)?),
+            _ => Parameters::None,
+        };
+        if rest.next().is_some() || (kind != Quantile && !doubles.is_empty()) {
+            return Err(invalid!(
+                "{name} was given too many parameters: {integers:?} and {doubles:?}"
+            ));
+        }
+        Ok(Self { kind, parameters })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+}
+
+fn checked_quantiles(quantiles: &[f64]) -> Result<Vec<f64>> {
+    if quantiles.is_empty() || !quantiles.iter().all(|q| (0.0..=1.0).contains(q)) {
+        return Err(invalid!("quantiles are {quantiles:?}; give one or more, each from 0 to 1"));
+    }
+    Ok(quantiles.to_vec())
+}

@@ -1,0 +1,80 @@
+//! The contract between validated requests and the hardware.
+
+use std::sync::Arc;
+
+use crate::buffer::Location;
+use crate::fold::{Folded, GroupIds, KeyedFold, Keys};
+use crate::map::{Map, Mapped, NullMap, Sequence};
+use crate::{Buffer, Column, Element, Memory, Result, Validity};
+
+/// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
+/// calling thread; their offsets and addresses are multiples of 16.
+pub type Source<'a> = dyn FnMut(usize, &mut [u8]) -> Result<()> + 'a;
+
+/// Takes one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
+/// calling thread, and hold whole, aligned elements.
+pub type Sink<'a> = dyn FnMut(usize, &[u8]) -> Result<()> + 'a;
+
+/// Floats order as keys do: the zeros are equal, and all NaNs are equal and above +Inf. Strings
+/// order by their bytes.
+#[derive(Clone, Debug)]
+pub struct SortKey {
+    pub column: Column,
+    pub descending: bool,
+    /// Where nulls go in the result, whatever the direction.
+    pub nulls_first: bool,
+}
+
+/// The primitives that every operation is lowered to.
+///
+/// Arguments are already valid: lengths match, types suit the primitive, every column has at least
+/// one row, and none is a dictionary unless noted. Any column may be a slice. Primitives may be
+/// called from many threads at once, and allocate only through [`Backend::memory`].
+pub trait Backend: Send + Sync {
+    /// One line on the hardware in use.
+    fn describe(&self) -> String;
+
+    fn location(&self) -> Location;
+
+    fn memory(&self) -> &Arc<Memory>;
+
+    /// The group-by strategies that a test may force. Each is right for any input, if need be by
+    /// handing over to another.
+    fn strategies(&self) -> &'static [&'static str];
+
+    /// Returns when the work that this thread started is complete. Until then its results belong
+    /// to this thread, and its inputs must not be freed by another.
+    fn wait(&self) -> Result<()>;
+
+    /// `len` may be zero.
+    fn upload(&self, len: usize, source: &mut Source) -> Result<Buffer>;
+
+    /// `buffer` may be empty.
+    fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()>;
+
+    fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize>;
+
+    fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer>;
+
+    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
+
+    /// `input` may be a dictionary.
+    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer>;
+
+    /// Row `i` of the result is `source[rows[i]]`. `rows` is INT32 and in range where it is valid;
+    /// a null gives a null. Too many string bytes are an [`crate::Error::SizeOverflow`].
+    ///
+    /// `source` may have no rows when all of `rows` are null.
+    fn gather(&self, source: &Column, rows: &Column) -> Result<Column>;
+
+    /// Copies one or more columns of one type, whose total size fits, into fresh buffers. The
+    /// result's mask and strings start at offset zero.
+    fn concatenate(&self, columns: &[Column]) -> Result<Column>;
+
+    /// The INT32 rows in stable order of one or more keys.
+    fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;
+
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded>;
+}

@@ -1,0 +1,104 @@
+//! Shared, immutable bytes in host or device memory.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Host,
+    /// The CUDA device with this ordinal.
+    Device(usize),
+}
+
+/// Cloning and slicing share the allocation, which is freed with its last buffer.
+#[derive(Clone, Debug, Default)]
+pub struct Buffer(Storage);
+
+#[derive(Clone, Debug, Default)]
+enum Storage {
+    /// No bytes, so at home on either backend.
+    #[default]
+    Empty,
+    Host(arrow_buffer::Buffer),
+    Device {
+        ordinal: usize,
+        address: u64,
+        len: usize,
+        _owner: Arc<dyn Debug + Send + Sync>,
+    },
+}
+
+impl Buffer {
+    pub fn from_host(bytes: arrow_buffer::Buffer) -> Self {
+        Self(if bytes.is_empty() { Storage::Empty } else { Storage::Host(bytes) })
+    }
+
+    /// # Safety
+    /// `len` bytes at `address` on that device must stay allocated until `owner` is dropped.
+    pub unsafe fn from_device(
+        ordinal: usize,
+        address: u64,
+        len: usize,
+        owner: Arc<dyn Debug + Send + Sync>,
+    ) -> Self {
+        Self(Storage::Device { ordinal, address, len, _owner: owner })
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Storage::Empty => 0,
+            Storage::Host(bytes) => bytes.len(),
+            Storage::Device { len, .. } => *len,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn location(&self) -> Option<Location> {
+        match self.0 {
+            Storage::Empty => None,
+            Storage::Host(_) => Some(Location::Host),
+            Storage::Device { ordinal, .. } => Some(Location::Device(ordinal)),
+        }
+    }
+
+    /// # Panics
+    /// If the range passes the end.
+    pub fn slice(&self, start: usize, len: usize) -> Self {
+        assert!(start <= self.len() && len <= self.len() - start, "slice past the end of a buffer");
+        match &self.0 {
+            Storage::Host(bytes) => Self::from_host(bytes.slice_with_length(start, len)),
+            Storage::Device { ordinal, address, _owner, .. } if len > 0 => Self(Storage::Device {
+                ordinal: *ordinal,
+                address: address + start as u64,
+                len,
+                _owner: Arc::clone(_owner),
+            }),
+            _ => Self::default(),
+        }
+    }
+
+    /// # Panics
+    /// If the buffer is on a device, or is not a whole number of aligned `T`s.
+    pub fn host<T: bytemuck::Pod>(&self) -> &[T] {
+        match &self.0 {
+            Storage::Empty => &[],
+            Storage::Host(bytes) => bytemuck::cast_slice(bytes.as_slice()),
+            Storage::Device { .. } => panic!("a device buffer was read on the host"),
+        }
+    }
+
+    /// The device address; 0 for an empty buffer.
+    ///
+    /// # Panics
+    /// If the buffer is on the host.
+    pub fn address(&self) -> u64 {
+        match self.0 {
+            Storage::Empty => 0,
+            Storage::Host(_) => panic!("a host buffer was given to a device"),
+            Storage::Device { address, .. } => address,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Immutable columns in Arrow's layouts.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::buffer::Location;
+use crate::{Backend, Buffer, DType, Element, Error, Result};
+
+/// The most rows in a column, and the most bytes in a string column.
+pub const MAX_ROWS: usize = i32::MAX as usize;
+
+/// Refuses a count of `what` ("rows" or "string bytes") that no column can hold.
+pub fn check_size(count: usize, what: &str) -> Result<()> {
+    if count > MAX_ROWS {
+        return Err(Error::SizeOverflow(format!(
+            "{count} {what} pass a column's limit of {MAX_ROWS}"
+        )));
+    }
+    Ok(())
+}
+
+/// Row `i` is valid when bit `offset + i` is set, counting from the lowest bit of the first byte.
+#[derive(Clone, Debug)]
+pub struct Validity {
+    bits: Buffer,
+    offset: usize,
+    /// Counted from the bits on demand, so that it cannot be out of step with them.
+    nulls: Arc<OnceLock<usize>>,
+}
+
+impl Validity {
+    pub fn new(bits: Buffer) -> Self {
+        Self { bits, offset: 0, nulls: Arc::default() }
+    }
+
+    pub fn bits(&self) -> &Buffer {
+        &self.bits
+    }
+
+    /// Always below 8.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    fn slice(&self, rows: &Range<usize>) -> Self {
+        let (first, end) = (self.offset + rows.start, self.offset + rows.end);
+        let bits = self.bits.slice(first / 8, end.div_ceil(8) - first / 8);
+        Self { offset: first % 8, ..Self::new(bits) }
+    }
+}
+
+/// What lies under a null row is arbitrary, except that string offsets always ascend.
+#[derive(Clone, Debug)]
+pub enum Layout {
+    /// Exactly one element a row. A BOOL8 is 0 or 1.
+    Fixed(Buffer),
+    /// Row `i` is `bytes[offsets[i]..offsets[i + 1]]`, with `i32` offsets. `span` is the first
+    /// offset to the last. A column of no rows has no offsets.
+    Strings { offsets: Buffer, bytes: Buffer, span: Range<usize> },
+    /// One `i32` a row, which indexes `values` if the row is valid. The values are plain, never
+    /// null, distinct bit for bit, and ascending unless they are floats.
+    Dictionary { indices: Buffer, values: Arc<Column> },
+}
+
+/// Cloning a column shares its data.
+#[derive(Clone, Debug)]
+pub struct Column {
+    dtype: DType,
+    rows: usize,
+    layout: Layout,
+    validity: Option<Validity>,
+}
+
+impl Column {
+    /// For backends, which owe the invariants of [`Layout`].
+    ///
+    /// # Panics
+    /// If a buffer's size does not match `rows`.
+    pub fn new(dtype: DType, rows: usize, layout: Layout, validity: Option<Validity>) -> Self {
+        let sized = match &layout {
+            Layout::Fixed(values) => {
+                dtype.element().is_some_and(|e| values.len() == rows * e.width())
+            }
+            Layout::Strings { offsets, bytes, span } => {
+                (rows == 0 || offsets.len() == (rows + 1) * 4) && span.end <= bytes.len()
+            }
+            Layout::Dictionary { indices, values } => {
+                indices.len() == rows * 4 && values.dtype == dtype
+            }
+        };
+        let masked = validity.as_ref().is_none_or(|v| v.offset + rows <= v.bits.len() * 8);
+        assert!(sized && masked && rows <= MAX_ROWS, "buffers do not match {rows} rows of {dtype}");
+        Self { dtype, rows, layout, validity: validity.filter(|_| rows > 0) }
+    }
+
+    /// A fixed-width column of as many rows as `values` holds.
+    pub fn fixed(dtype: DType, values: Buffer, validity: Option<Validity>) -> Self {
+        let rows = values.len() / dtype.element().map_or(1, Element::width);
+        Self::new(dtype, rows, Layout::Fixed(values), validity)
+    }
+
+    pub fn empty(dtype: DType) -> Self {
+        let layout = match dtype.element() {
+            Some(_) => Layout::Fixed(Buffer::default()),
+            None => {
+                Layout::Strings { offsets: Buffer::default(), bytes: Buffer::default(), span: 0..0 }
+            }
+        };
+        Self::new(dtype, 0, layout, None)
+    }
+
+    /// The type of the values, for a dictionary too.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// `None` means no nulls. A mask may still have none.
+    pub fn validity(&self) -> Option<&Validity> {
+        self.validity.as_ref()
+    }
+
+    pub fn is_dictionary(&self) -> bool {
+        matches!(self.layout, Layout::Dictionary { .. })
+    }
+
+    /// The buffer with an entry for each row: values, offsets or indices.
+    pub fn row_buffer(&self) -> &Buffer {
+        match &self.layout {
+            Layout::Fixed(buffer)
+            | Layout::Strings { offsets: buffer, .. }
+            | Layout::Dictionary { indices: buffer, .. } => buffer,
+        }
+    }
+
+    /// The bytes of this column's own strings; 0 for other layouts.
+    pub fn string_bytes(&self) -> usize {
+        match &self.layout {
+            Layout::Strings { span, .. } => span.len(),
+            _ => 0,
+        }
+    }
+
+    /// `None` for a column of no rows.
+    pub fn location(&self) -> Option<Location> {
+        self.row_buffer().location()
+    }
+
+    pub fn null_count(&self, backend: &dyn Backend) -> Result<usize> {
+        let Some(validity) = &self.validity else { return Ok(0) };
+        if let Some(&nulls) = validity.nulls.get() {
+            return Ok(nulls);
+        }
+        let nulls = backend.count_nulls(validity, self.rows)?;
+        Ok(*validity.nulls.get_or_init(|| nulls))
+    }
+
+    /// The same rows and nulls with other fixed-width values.
+    pub(crate) fn with_values(&self, dtype: DType, values: Buffer) -> Self {
+        Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone())
+    }
+
+    /// Shares a non-empty range of rows. `string_span` finds the span of the new offsets.
+    pub(crate) fn share_rows(
+        &self,
+        rows: Range<usize>,
+        string_span: impl FnOnce(&Buffer) -> Result<Range<usize>>,
+    ) -> Result<Self> {
+        let (start, len) = (rows.start, rows.len());
+        let layout = match &self.layout {
+            Layout::Fixed(values) => {
+                let width = values.len() / self.rows;
+                Layout::Fixed(values.slice(start * width, len * width))
+            }
+            Layout::Strings { offsets, bytes, .. } => {
+                let offsets = offsets.slice(start * 4, (len + 1) * 4);
+                Layout::Strings { span: string_span(&offsets)?, offsets, bytes: bytes.clone() }
+            }
+            Layout::Dictionary { indices, values } => Layout::Dictionary {
+                indices: indices.slice(start * 4, len * 4),
+                values: values.clone(),
+            },
+        };
+        Ok(Self::new(self.dtype, len, layout, self.validity.as_ref().map(|v| v.slice(&rows))))
+    }
+}

@@ -1,0 +1,46 @@
+//! The errors of every layer. Each variant becomes one Java exception class.
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// A malformed argument. The text names it, its value and what is allowed.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// An operation that does not take this type or context.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A column would pass the limit on rows or string bytes.
+    #[error("{0}")]
+    SizeOverflow(String),
+    /// A checked result does not fit its type.
+    #[error("{0}")]
+    Arithmetic(String),
+    #[error(
+        "out of memory: asked for {requested} bytes with {in_use} in use and a limit of {limit}"
+    )]
+    OutOfMemory { requested: usize, in_use: usize, limit: usize },
+    /// The GPU cannot be used. The text names what is missing.
+    #[error("{0}")]
+    GpuUnavailable(String),
+    #[error("{0}")]
+    Cuda(String),
+    /// A CUDA error after which the process cannot use the GPU again.
+    #[error("{0}")]
+    CudaFatal(String),
+    /// A fault of warpfold's own, or of the system under it.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// An [`Error::InvalidArgument`] from a format string.
+#[macro_export]
+macro_rules! invalid {
+    ($($text:tt)*) => { $crate::Error::InvalidArgument(format!($($text)*)) };
+}
+
+/// An [`Error::Unsupported`] from a format string.
+#[macro_export]
+macro_rules! unsupported {
+    ($($text:tt)*) => { $crate::Error::Unsupported(format!($($text)*)) };
+}

@@ -1,0 +1,23 @@
+//! What both backends share: types, columns, the kind table, and the [`Backend`] contract.
+//!
+//! [`ops`] validates each request, decides its result types and lowers it to backend primitives,
+//! so the backends cannot disagree about anything but arithmetic.
+
+pub mod aggregation;
+pub mod backend;
+pub mod buffer;
+pub mod column;
+pub mod dtype;
+pub mod error;
+pub mod fold;
+pub mod kind;
+pub mod map;
+pub mod memory;
+pub mod ops;
+
+pub use backend::Backend;
+pub use buffer::Buffer;
+pub use column::{Column, Layout, MAX_ROWS, Validity};
+pub use dtype::{DType, Element, TypeId};
+pub use error::{Error, Result};
+pub use memory::Memory;

@@ -1,0 +1,60 @@
+//! The ledger through which a backend's allocator counts bytes against the limit.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub struct Memory {
+    limit: usize,
+    live: AtomicUsize,
+    peak: AtomicUsize,
+}
+
+impl Memory {
+    pub fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self { limit, live: AtomicUsize::new(0), peak: AtomicUsize::new(0) })
+    }
+
+    /// Counts `bytes` as in use until the reservation is dropped.
+    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        let within_limit = |live: usize| live.checked_add(bytes).filter(|&sum| sum <= self.limit);
+        let before = self
+            .live
+            .fetch_update(Relaxed, Relaxed, within_limit)
+            .map_err(|_| self.exhausted(bytes))?;
+        self.peak.fetch_max(before + bytes, Relaxed);
+        Ok(Reservation { memory: Arc::clone(self), bytes })
+    }
+
+    /// The error for a request that the limit, or the system below it, refused.
+    pub fn exhausted(&self, requested: usize) -> Error {
+        Error::OutOfMemory { requested, in_use: self.live_bytes(), limit: self.limit }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    pub fn live_bytes(&self) -> usize {
+        self.live.load(Relaxed)
+    }
+
+    /// The most bytes in use at once since the last call.
+    pub fn take_peak(&self) -> usize {
+        self.peak.swap(self.live_bytes(), Relaxed)
+    }
+}
+
+#[derive(Debug)]
+pub struct Reservation {
+    memory: Arc<Memory>,
+    bytes: usize,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.memory.live.fetch_sub(self.bytes, Relaxed);
+    }
+}

@@ -1,0 +1,53 @@
+//! Conversion between types.
+
+use super::dictionary::decode;
+use super::elementwise::{apply, shift_digits};
+use crate::dtype::Family::{Bool, Decimal, Duration, Float, Integer, Timestamp};
+use crate::map::{Map, Remainder, Rescale};
+use crate::{Backend, Column, DType, Result, unsupported};
+
+pub fn cast(backend: &dyn Backend, column: &Column, to: DType) -> Result<Column> {
+    let from = column.dtype();
+    if from == to {
+        return decode(backend, column);
+    }
+    let map = conversion(from, to).ok_or_else(|| {
+        unsupported!(
+            "castTo does not convert {from} to {to}; it converts among numeric types, among \
+             timestamps, among durations, and between those two and integers"
+        )
+    })?;
+    apply(backend, column, map, to)
+}
+
+fn conversion(from: DType, to: DType) -> Option<Map> {
+    let element = from.element()?;
+    Some(match (from.family(), to.family()) {
+        (Integer | Decimal | Float, Bool) => Map::NonZero,
+        (Float, Float) => Map::FloatToFloat,
+        (Float, Integer) => Map::FloatToInteger,
+        // Past these bounds the result is the same as at them: zero or infinite.
+        (Float, Decimal) => Map::FloatToDecimal { places: -to.scale().clamp(-500, 500) },
+        (Integer | Decimal | Bool, Float) => {
+            Map::IntegerToFloat { exponent: from.scale().clamp(-400, 400) }
+        }
+        (Integer | Decimal | Bool, Integer | Decimal)
+        | (Integer, Timestamp | Duration)
+        | (Timestamp | Duration, Integer) => {
+            let digits = u64::from(from.scale().abs_diff(to.scale()));
+            let (dropped, appended) =
+                if to.scale() > from.scale() { (digits, 0) } else { (0, digits) };
+            Map::Rescale(shift_digits(element, dropped, appended, Remainder::TowardZero))
+        }
+        (Timestamp, Timestamp) | (Duration, Duration) => {
+            let (from, to) = (from.tick_nanos()?, to.tick_nanos()?);
+            Map::Rescale(Rescale {
+                divisor: (to / from).max(1).into(),
+                remainder: Remainder::Floor,
+                multiplier: (from / to).max(1).into(),
+                limits: None,
+            })
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,30 @@
+//! Operations: each validates its request and lowers it to the primitives of a backend.
+
+pub mod cast;
+pub mod copying;
+pub mod dictionary;
+pub mod elementwise;
+pub mod groupby;
+pub mod round;
+pub mod sort;
+mod states;
+pub mod transfer;
+
+use crate::{Column, Result, invalid};
+
+/// The number of rows of a table whose columns all have it.
+fn table_rows(table: &[Column]) -> Result<usize> {
+    let rows = table.first().ok_or_else(|| invalid!("a table needs at least one column"))?.rows();
+    match table.iter().position(|column| column.rows() != rows) {
+        Some(at) => {
+            Err(invalid!("column {at} has {} rows where column 0 has {rows}", table[at].rows()))
+        }
+        None => Ok(rows),
+    }
+}
+
+fn column_at<'a>(table: &'a [Column], index: usize, role: &str) -> Result<&'a Column> {
+    table
+        .get(index)
+        .ok_or_else(|| invalid!("{role} column is {index}; use 0 to {}", table.len() - 1))
+}

@@ -1,0 +1,177 @@
+//! The operations, bound to one backend.
+
+use std::ops::Range;
+
+use warpfold_core::buffer::Location;
+use warpfold_core::ops::{cast, copying, dictionary, elementwise, groupby, round, sort, transfer};
+use warpfold_core::{Backend, invalid};
+
+use crate::{
+    BitCount, Column, DType, GroupBy, Grouped, HostColumn, Memory, OnOverflow, OrderBy, PartSink,
+    PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BackendKind {
+    Gpu,
+    Cpu,
+}
+
+/// A started backend. Any number of threads may share one, and a call's work is complete when it
+/// returns. A table is a slice of columns of equal length.
+pub struct Engine {
+    backend: Box<dyn Backend>,
+    reason: String,
+}
+
+impl Engine {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let (backend, reason) = startup::start(settings)?;
+        let engine = Self { backend, reason };
+        log::info!("{}", engine.describe());
+        Ok(engine)
+    }
+
+    pub fn backend(&self) -> BackendKind {
+        match self.backend.location() {
+            Location::Host => BackendKind::Cpu,
+            Location::Device(_) => BackendKind::Gpu,
+        }
+    }
+
+    /// One line on the device and why it was chosen.
+    pub fn describe(&self) -> String {
+        format!("{}; chosen because {}", self.backend.describe(), self.reason)
+    }
+
+    pub fn memory(&self) -> &Memory {
+        self.backend.memory()
+    }
+
+    /// The names that [`crate::GroupByOptions::strategy`] takes on this backend.
+    pub fn strategies(&self) -> &'static [&'static str] {
+        self.backend.strategies()
+    }
+
+    /// Makes a column from chunks that `source` writes straight into the backend's memory.
+    pub fn import(&self, shape: Shape, source: &mut PartSource) -> Result<Column> {
+        self.run([], |backend| transfer::import(backend, shape, source))
+    }
+
+    /// The form in which a column is exported; [`Shape::of`] it gives the size of each part.
+    pub fn compact(&self, column: &Column) -> Result<Column> {
+        self.run([column], |backend| transfer::compact(backend, column))
+    }
+
+    /// Hands the parts of the column's compact form to `sink`, in chunks.
+    pub fn export(&self, column: &Column, sink: &mut PartSink) -> Result<()> {
+        self.run([column], |backend| transfer::export(backend, column, sink))
+    }
+
+    pub fn upload(&self, host: &HostColumn) -> Result<Column> {
+        self.import(host.shape(), &mut |part, at, chunk| {
+            chunk.copy_from_slice(&host.part(part)[at..at + chunk.len()]);
+            Ok(())
+        })
+    }
+
+    /// A dictionary comes back decoded.
+    pub fn download(&self, column: &Column) -> Result<HostColumn> {
+        let column = self.compact(column)?;
+        let mut host = HostColumn::zeroed(Shape::of(&column));
+        self.export(&column, &mut |part, at, chunk| {
+            host.part_mut(part)[at..at + chunk.len()].copy_from_slice(chunk);
+            Ok(())
+        })?;
+        Ok(host)
+    }
+
+    /// Counted at the first call, and kept with the column.
+    pub fn null_count(&self, column: &Column) -> Result<usize> {
+        self.run([column], |backend| column.null_count(backend))
+    }
+
+    /// Shares the column's data.
+    pub fn slice(&self, column: &Column, rows: Range<usize>) -> Result<Column> {
+        self.run([column], |backend| copying::slice(backend, column, rows))
+    }
+
+    /// Always copies, so one column alone gives a copy that holds no more than its own rows.
+    pub fn concatenate(&self, columns: &[Column]) -> Result<Column> {
+        self.run(columns, |backend| copying::concatenate(backend, columns))
+    }
+
+    /// `rows` copies of the one row of `value`.
+    pub fn repeat(&self, value: &Column, rows: usize) -> Result<Column> {
+        self.run([value], |backend| copying::repeat(backend, value, rows))
+    }
+
+    pub fn sequence(&self, dtype: DType, sequence: Sequence, rows: usize) -> Result<Column> {
+        self.run([], |backend| copying::sequence(backend, dtype, sequence, rows))
+    }
+
+    pub fn is_null(&self, column: &Column) -> Result<Column> {
+        self.run([column], |backend| elementwise::is_null(backend, column))
+    }
+
+    /// Puts the one row of `value` in place of each null.
+    pub fn replace_nulls(&self, column: &Column, value: &Column) -> Result<Column> {
+        self.run([column, value], |backend| copying::replace_nulls(backend, column, value))
+    }
+
+    pub fn cast(&self, column: &Column, to: DType) -> Result<Column> {
+        self.run([column], |backend| cast::cast(backend, column, to))
+    }
+
+    /// The result is accepted wherever its values are. No other operation but `slice` returns a
+    /// dictionary.
+    pub fn dictionary_encode(&self, column: &Column) -> Result<Column> {
+        self.run([column], |backend| dictionary::encode(backend, column))
+    }
+
+    pub fn round(
+        &self,
+        column: &Column,
+        places: i32,
+        mode: RoundMode,
+        on_overflow: OnOverflow,
+    ) -> Result<Column> {
+        self.run([column], |backend| round::round(backend, column, places, mode, on_overflow))
+    }
+
+    pub fn count_bits(&self, column: &Column, count: BitCount) -> Result<Column> {
+        self.run([column], |backend| elementwise::count_bits(backend, column, count))
+    }
+
+    /// The INT32 rows of the table in stable sorted order.
+    pub fn sort_order(&self, table: &[Column], order: &[OrderBy]) -> Result<Column> {
+        self.run(table, |backend| sort::sort_order(backend, table, order))
+    }
+
+    pub fn order_by(&self, table: &[Column], order: &[OrderBy]) -> Result<Vec<Column>> {
+        self.run(table, |backend| sort::order_by(backend, table, order))
+    }
+
+    pub fn group_by(&self, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+        self.run(table, |backend| groupby::group_by(backend, table, request))
+    }
+
+    fn run<'a, T>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a Column>,
+        operation: impl FnOnce(&dyn Backend) -> Result<T>,
+    ) -> Result<T> {
+        let home = self.backend.location();
+        if let Some(other) = inputs.into_iter().filter_map(Column::location).find(|&at| at != home)
+        {
+            return Err(invalid!(
+                "a column is in {other:?} memory; this engine works in {home:?} memory"
+            ));
+        }
+        let result = operation(&*self.backend);
+        // A failed operation may have work in flight too, which reads the inputs.
+        let finished = self.backend.wait();
+        let value = result?;
+        finished.map(|()| value)
+    }
+}

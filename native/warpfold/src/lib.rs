@@ -1,0 +1,40 @@
+//! Group-by and rounding of columns, on an NVIDIA GPU or on the CPU, with the same answers.
+//!
+//! ```
+//! use warpfold::{Aggregation, DType, Engine, GroupBy, GroupByOptions, HostColumn, Settings};
+//!
+//! let engine = Engine::new(&Settings::default())?;
+//! let table = [
+//!     engine.upload(&HostColumn::from_values(DType::INT32, &[7, 3, 7]))?,
+//!     engine.upload(&HostColumn::from_values(DType::INT64, &[10_i64, 20, 30]))?,
+//! ];
+//! let request = GroupBy {
+//!     keys: vec![0],
+//!     aggregations: vec![(1, Aggregation::SUM)],
+//!     options: GroupByOptions { sorted_output: true, ..Default::default() },
+//! };
+//! let sums = &engine.group_by(&table, &request)?.columns[1];
+//! assert_eq!(engine.download(sums)?.values::<i64>(), [20, 40]);
+//! # Ok::<(), warpfold::Error>(())
+//! ```
+
+mod engine;
+mod host;
+mod settings;
+mod startup;
+
+pub use engine::{BackendKind, Engine};
+pub use host::HostColumn;
+pub use settings::{BackendChoice, Settings};
+pub use warpfold_core::aggregation::{
+    Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, Parameters, QuantileMethod,
+    RoundMode,
+};
+pub use warpfold_core::dtype::Family;
+pub use warpfold_core::kind::{Context, Kind};
+pub use warpfold_core::map::{BitCount, Sequence};
+pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
+pub use warpfold_core::ops::round::OnOverflow;
+pub use warpfold_core::ops::sort::OrderBy;
+pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
+pub use warpfold_core::{Column, DType, Element, Error, MAX_ROWS, Memory, Result, TypeId};

@@ -1,0 +1,66 @@
+//! Choosing and starting a backend.
+
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use warpfold_core::{Backend, Memory, Result};
+use warpfold_cpu::CpuBackend;
+use warpfold_cuda::{CudaBackend, CudaOptions};
+
+use crate::{BackendChoice, Settings};
+
+/// The backend, and why it was chosen.
+pub(crate) fn start(settings: &Settings) -> Result<(Box<dyn Backend>, String)> {
+    Ok(match settings.backend {
+        BackendChoice::Cpu => (cpu(settings)?, "warpfold.backend is cpu".into()),
+        BackendChoice::Gpu => (gpu(settings)?, "warpfold.backend is gpu".into()),
+        BackendChoice::Auto => match gpu(settings) {
+            Ok(backend) => (backend, "a usable GPU was found".into()),
+            Err(why) => {
+                log::warn!("using the CPU backend: {why}");
+                (cpu(settings)?, why.to_string())
+            }
+        },
+    })
+}
+
+fn gpu(settings: &Settings) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(CudaBackend::new(&CudaOptions {
+        device: settings.device,
+        memory_limit: settings.memory_limit,
+        nvrtc: settings.nvrtc.clone(),
+        cache_dir: settings.cache_dir.clone(),
+    })?))
+}
+
+fn cpu(settings: &Settings) -> Result<Box<dyn Backend>> {
+    let threads = settings
+        .threads
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let limit =
+        settings.memory_limit.unwrap_or_else(|| host_limit(machine_bytes(), settings.heap_bytes));
+    Ok(Box::new(CpuBackend::new(threads, Memory::new(limit))?))
+}
+
+fn machine_bytes() -> usize {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(ram);
+    let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    // Zero means that the system would not say.
+    usize::try_from(bytes).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX)
+}
+
+/// A heap that may grow to fill the machine seldom does, so it never takes the last sixteenth.
+fn host_limit(machine_bytes: usize, heap_bytes: usize) -> usize {
+    (machine_bytes / 4 * 3).saturating_sub(heap_bytes).max(machine_bytes / 16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::host_limit;
+
+    #[test]
+    fn the_default_host_limit_leaves_room_for_the_heap() {
+        assert_eq!(host_limit(1600, 0), 1200);
+        assert_eq!(host_limit(1600, 400), 800);
+        assert_eq!(host_limit(1600, 1600), 100);
+    }
+}
