@@ -1,0 +1,80 @@
+//! Joining columns end to end.
+
+use arrow_buffer::bit_mask::set_bits;
+use warpfold_core::{Buffer, Column, Layout, Result, Validity};
+
+use crate::CpuBackend;
+use crate::array::{Array, Bytes};
+use crate::strings::Strings;
+use crate::workers::{MORSEL, pieces, split_by_lengths};
+
+/// The bytes whose copy takes about as long as other work on one row.
+const BYTES_A_ROW: usize = 16;
+
+pub fn concatenate(cpu: &CpuBackend, columns: &[Column]) -> Result<Column> {
+    let dtype = columns[0].dtype();
+    let rows = columns.iter().map(Column::rows).sum();
+    let values = join_values(cpu, columns)?;
+    let layout = match dtype.element() {
+        Some(_) => Layout::Fixed(values),
+        None => Layout::Strings {
+            offsets: join_offsets(cpu, columns, rows)?,
+            span: 0..values.len(),
+            bytes: values,
+        },
+    };
+    let nullable = columns.iter().any(|column| column.validity().is_some());
+    let validity = nullable.then(|| join_masks(cpu, columns, rows)).transpose()?;
+    Ok(Column::new(dtype, rows, layout, validity))
+}
+
+fn value_bytes(column: &Column) -> &[u8] {
+    match column.layout() {
+        Layout::Strings { bytes, span, .. } => &bytes.host()[span.clone()],
+        _ => column.row_buffer().host(),
+    }
+}
+
+fn join_values(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
+    let total = columns.iter().map(|column| value_bytes(column).len()).sum();
+    let mut joined = Bytes::zeroed(&cpu.memory, total)?;
+    let sources =
+        columns.iter().flat_map(|column| value_bytes(column).chunks(MORSEL * BYTES_A_ROW));
+    let targets = split_by_lengths(joined.as_mut(), sources.clone().map(<[u8]>::len));
+    cpu.workers.each(total / BYTES_A_ROW, targets.zip(sources), |(target, source)| {
+        target.copy_from_slice(source);
+    });
+    Ok(joined.into_buffer())
+}
+
+fn join_offsets(cpu: &CpuBackend, columns: &[Column], rows: usize) -> Result<Buffer> {
+    let mut joined = Array::<u32>::zeroed(&cpu.memory, rows + 1)?;
+    let targets = split_by_lengths(&mut joined[1..], columns.iter().map(Column::rows));
+    let mut start = 0;
+    for (ends, Strings { offsets, .. }) in targets.zip(columns.iter().filter_map(Strings::of)) {
+        cpu.workers.fill(ends, |rows, ends| {
+            for (end, offset) in ends.iter_mut().zip(&offsets[1..][rows]) {
+                *end = offset - offsets[0] + start;
+            }
+        });
+        start = ends[ends.len() - 1];
+    }
+    Ok(joined.into_buffer())
+}
+
+fn join_masks(cpu: &CpuBackend, columns: &[Column], rows: usize) -> Result<Validity> {
+    const ALL_VALID: &[u8] = &[u8::MAX; 512];
+    let mut joined = Array::<u8>::zeroed(&cpu.memory, rows.div_ceil(8))?;
+    let mut start = 0;
+    for column in columns {
+        if let Some(mask) = column.validity() {
+            set_bits(&mut joined, mask.bits().host(), start, mask.offset(), column.rows());
+        } else {
+            for rows in pieces(start..start + column.rows(), ALL_VALID.len() * 8) {
+                set_bits(&mut joined, ALL_VALID, rows.start, 0, rows.len());
+            }
+        }
+        start += column.rows();
+    }
+    Ok(Validity::new(joined.into_buffer()))
+}

@@ -1,0 +1,117 @@
+//! The CPU backend.
+//!
+//! Threads take morsels of rows and work through them in batches that stay in cache. Types are
+//! dispatched once a batch: values are widened to one of a few [`lanes`], so each loop is compiled
+//! a few times, not once for each pair of types.
+
+mod array;
+mod concatenate;
+mod gather;
+mod groupby;
+mod lanes;
+mod map;
+mod mask;
+mod processor;
+mod sequence;
+mod sort;
+mod states;
+mod strings;
+mod workers;
+
+use std::sync::Arc;
+
+use warpfold_core::backend::{Sink, SortKey, Source};
+use warpfold_core::buffer::Location;
+use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
+
+use crate::array::Bytes;
+use crate::workers::Workers;
+
+/// The rows that one pass of a loop handles.
+const BATCH: usize = 2048;
+
+pub struct CpuBackend {
+    workers: Workers,
+    memory: Arc<Memory>,
+}
+
+impl CpuBackend {
+    /// A call uses up to `threads` threads, the caller's among them.
+    pub fn new(threads: usize, memory: Arc<Memory>) -> Result<Self> {
+        Ok(Self { workers: Workers::new(threads)?, memory })
+    }
+}
+
+impl Backend for CpuBackend {
+    fn describe(&self) -> String {
+        let threads = self.workers.threads();
+        let plural = if threads == 1 { "" } else { "s" };
+        format!("CPU ({}) with {threads} thread{plural}", processor::describe())
+    }
+
+    fn location(&self) -> Location {
+        Location::Host
+    }
+
+    fn memory(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+
+    fn strategies(&self) -> &'static [&'static str] {
+        groupby::STRATEGIES
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn upload(&self, len: usize, source: &mut Source) -> Result<Buffer> {
+        let mut bytes = Bytes::zeroed(&self.memory, len)?;
+        if len > 0 {
+            source(0, bytes.as_mut())?;
+        }
+        Ok(bytes.into_buffer())
+    }
+
+    fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()> {
+        if buffer.is_empty() { Ok(()) } else { sink(0, buffer.host()) }
+    }
+
+    fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize> {
+        Ok(mask::Mask::new(validity).count_nulls(rows))
+    }
+
+    fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
+        sequence::sequence(self, sequence, output, rows)
+    }
+
+    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
+        map::map(self, input, map, output)
+    }
+
+    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
+        map::map_nulls(self, input, map)
+    }
+
+    fn gather(&self, source: &Column, rows: &Column) -> Result<Column> {
+        gather::gather(self, source, rows)
+    }
+
+    fn concatenate(&self, columns: &[Column]) -> Result<Column> {
+        concatenate::concatenate(self, columns)
+    }
+
+    fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
+        sort::sort_order(self, keys)
+    }
+
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
+        groupby::group_ids(self, keys)
+    }
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
+        groupby::fold_by_key(self, fold)
+    }
+}

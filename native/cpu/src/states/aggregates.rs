@@ -1,0 +1,343 @@
+//! Each aggregate, defined once for every context that folds it.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use warpfold_core::fold::{LARGE_EXPONENT, LARGE_SHIFT};
+
+use super::int192::Int192;
+use crate::lanes::Native;
+
+/// `merge` is associative and commutative, up to float rounding, and `identity` leaves a state as
+/// it is. None of these may panic, as they also run on what lies under null rows.
+pub trait Aggregate: 'static {
+    type Input: Copy;
+    type State: Pod + Send + Sync;
+
+    fn identity() -> Self::State;
+
+    fn lift(value: Self::Input) -> Self::State;
+
+    fn merge(a: Self::State, b: Self::State) -> Self::State;
+
+    fn finish(state: Self::State) -> Number;
+
+    /// Whether a quick look shows that every value lifts to the identity.
+    fn ignores(_values: &[Self::Input]) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Number {
+    Integer(Int192),
+    Float(f64),
+}
+
+impl Number {
+    #[inline(always)]
+    pub fn to_integer(self) -> Int192 {
+        match self {
+            Self::Integer(value) => value,
+            Self::Float(value) => (value as i128).into(),
+        }
+    }
+
+    /// The nearest double, for an integer of up to 128 bits.
+    #[inline(always)]
+    pub fn to_float(self) -> f64 {
+        match self {
+            Self::Integer(value) => value.wrap_to_i128() as f64,
+            Self::Float(value) => value,
+        }
+    }
+}
+
+/// A number that sums are kept in. Integers wrap.
+pub trait Total: Pod + Default + Send + Sync {
+    fn of<L: Native>(value: L) -> Self;
+
+    fn plus(self, other: Self) -> Self;
+
+    fn number(self) -> Number;
+}
+
+macro_rules! integer_totals {
+    ($($total:ty: |$value:ident| $from_i128:expr, $to_int192:expr;)*) => {$(
+        impl Total for $total {
+            #[inline(always)]
+            fn of<L: Native>(value: L) -> Self {
+                let $value = value.to_i128();
+                $from_i128
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
+            fn number(self) -> Number {
+                let $value = self;
+                Number::Integer($to_int192)
+            }
+        }
+    )*};
+}
+
+integer_totals! {
+    i64: |value| value as i64, i128::from(value).into();
+    i128: |value| value, value.into();
+    Int192: |value| value.into(), value;
+}
+
+impl Total for f64 {
+    #[inline(always)]
+    fn of<L: Native>(value: L) -> Self {
+        value.to_f64()
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn number(self) -> Number {
+        Number::Float(self)
+    }
+}
+
+/// A total that can be multiplied too.
+pub trait Factor: Total + Native {
+    fn times(self, other: Self) -> Self;
+}
+
+impl Factor for i64 {
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        self.wrapping_mul(other)
+    }
+}
+
+impl Factor for f64 {
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        self * other
+    }
+}
+
+/// What an aggregate that adds up one term for each row has to say.
+pub trait Summand: 'static {
+    type Input: Copy;
+    type Total: Total;
+
+    fn term(value: Self::Input) -> Self::Total;
+
+    fn all_zero(_values: &[Self::Input]) -> bool {
+        false
+    }
+}
+
+impl<S: Summand> Aggregate for S {
+    type Input = S::Input;
+    type State = S::Total;
+
+    fn identity() -> S::Total {
+        S::Total::default()
+    }
+
+    #[inline(always)]
+    fn lift(value: S::Input) -> S::Total {
+        S::term(value)
+    }
+
+    #[inline(always)]
+    fn merge(a: S::Total, b: S::Total) -> S::Total {
+        a.plus(b)
+    }
+
+    #[inline(always)]
+    fn finish(state: S::Total) -> Number {
+        state.number()
+    }
+
+    #[inline(always)]
+    fn ignores(values: &[S::Input]) -> bool {
+        S::all_zero(values)
+    }
+}
+
+pub struct Count;
+
+impl Summand for Count {
+    type Input = ();
+    type Total = i64;
+
+    #[inline(always)]
+    fn term((): ()) -> i64 {
+        1
+    }
+}
+
+pub struct Sum<L, T>(PhantomData<(L, T)>);
+
+impl<L: Native, T: Total> Summand for Sum<L, T> {
+    type Input = L;
+    type Total = T;
+
+    #[inline(always)]
+    fn term(value: L) -> T {
+        T::of(value)
+    }
+}
+
+pub struct SumOfSquares<L, T>(PhantomData<(L, T)>);
+
+impl<L: Native, T: Factor> Summand for SumOfSquares<L, T> {
+    type Input = L;
+    type Total = T;
+
+    #[inline(always)]
+    fn term(value: L) -> T {
+        T::of(value).times(T::of(value))
+    }
+}
+
+pub const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((f64::MAX_EXP - 1 + exponent) as u64) << (f64::MANTISSA_DIGITS - 1))
+}
+
+pub struct LargeSum;
+
+impl LargeSum {
+    #[inline(always)]
+    fn is_small(value: f64) -> bool {
+        value.abs() < power_of_two(LARGE_EXPONENT)
+    }
+}
+
+impl Summand for LargeSum {
+    type Input = f64;
+    type Total = f64;
+
+    #[inline(always)]
+    fn term(value: f64) -> f64 {
+        if Self::is_small(value) { 0.0 } else { value * power_of_two(-LARGE_SHIFT) }
+    }
+
+    #[inline(always)]
+    fn all_zero(values: &[f64]) -> bool {
+        // Without an early exit the loop is vectorised.
+        values.iter().fold(true, |all, &value| all & Self::is_small(value))
+    }
+}
+
+pub struct Product<L, T>(PhantomData<(L, T)>);
+
+impl<L: Native, T: Factor> Aggregate for Product<L, T> {
+    type Input = L;
+    type State = T;
+
+    fn identity() -> T {
+        T::of(1)
+    }
+
+    #[inline(always)]
+    fn lift(value: L) -> T {
+        T::of(value)
+    }
+
+    #[inline(always)]
+    fn merge(a: T, b: T) -> T {
+        a.times(b)
+    }
+
+    #[inline(always)]
+    fn finish(state: T) -> Number {
+        state.number()
+    }
+}
+
+/// A lane whose values map to integers in the order of minima and maxima.
+pub trait Ranked: Native {
+    type Rank: Pod + Ord + Send + Sync;
+    const LEAST: Self::Rank;
+    const GREATEST: Self::Rank;
+
+    fn rank(self) -> Self::Rank;
+
+    fn number_at(rank: Self::Rank) -> Number;
+}
+
+macro_rules! ranked_integers {
+    ($($lane:ty)*) => {$(
+        impl Ranked for $lane {
+            type Rank = Self;
+            const LEAST: Self = Self::MIN;
+            const GREATEST: Self = Self::MAX;
+
+            #[inline(always)]
+            fn rank(self) -> Self {
+                self
+            }
+
+            #[inline(always)]
+            fn number_at(rank: Self) -> Number {
+                rank.to_i128().number()
+            }
+        }
+    )*};
+}
+
+ranked_integers!(i64 u64 i128);
+
+/// Turns a double's bits into an integer of the same order, and back.
+#[inline(always)]
+fn mirror_negatives(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+impl Ranked for f64 {
+    type Rank = i64;
+    const LEAST: i64 = i64::MIN;
+    const GREATEST: i64 = i64::MAX;
+
+    #[inline(always)]
+    fn rank(self) -> i64 {
+        if self.is_nan() { i64::MAX } else { mirror_negatives(self.to_bits().cast_signed()) }
+    }
+
+    #[inline(always)]
+    fn number_at(rank: i64) -> Number {
+        Number::Float(f64::from_bits(mirror_negatives(rank).cast_unsigned()))
+    }
+}
+
+pub struct Extreme<L, const IS_MAX: bool>(PhantomData<L>);
+pub type Min<L> = Extreme<L, false>;
+pub type Max<L> = Extreme<L, true>;
+
+impl<L: Ranked, const IS_MAX: bool> Aggregate for Extreme<L, IS_MAX> {
+    type Input = L;
+    type State = L::Rank;
+
+    fn identity() -> L::Rank {
+        if IS_MAX { L::LEAST } else { L::GREATEST }
+    }
+
+    #[inline(always)]
+    fn lift(value: L) -> L::Rank {
+        value.rank()
+    }
+
+    #[inline(always)]
+    fn merge(a: L::Rank, b: L::Rank) -> L::Rank {
+        if IS_MAX { a.max(b) } else { a.min(b) }
+    }
+
+    #[inline(always)]
+    fn finish(state: L::Rank) -> Number {
+        L::number_at(state)
+    }
+}

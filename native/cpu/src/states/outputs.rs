@@ -1,0 +1,117 @@
+//! Result columns from finished states.
+
+use std::ops::Range;
+
+use bytemuck::cast_slice_mut;
+use warpfold_core::fold::{Formula, LARGE_SHIFT, Output};
+use warpfold_core::{Column, Element, Result, Validity};
+
+use super::aggregates::power_of_two;
+use super::{Accumulators, FIRST_ID};
+use crate::array::{Array, Bytes};
+use crate::lanes::{Float, convert, with_width};
+use crate::workers::{pieces, split_by_lengths};
+use crate::{BATCH, CpuBackend, mask};
+
+/// One row for each group of each part, in order. A part is its states and how many groups it has.
+pub fn output_column(
+    cpu: &CpuBackend,
+    parts: &[(&Accumulators, usize)],
+    output: &Output,
+) -> Result<Column> {
+    let element = output.dtype.element().expect("outputs have a fixed width");
+    let groups: usize = parts.iter().map(|&(_, groups)| groups).sum();
+    let mut values = Bytes::zeroed(&cpu.memory, groups * element.width())?;
+    fill(cpu, parts, values.as_mut(), element.width(), &|states, ids, values| {
+        evaluate(output.formula, states, ids, element, values);
+    });
+    let validity = output.valid_count.map(|count| where_counted(cpu, parts, groups, count));
+    Ok(Column::fixed(output.dtype, values.into_buffer(), validity.transpose()?))
+}
+
+fn where_counted(
+    cpu: &CpuBackend,
+    parts: &[(&Accumulators, usize)],
+    groups: usize,
+    count: usize,
+) -> Result<Validity> {
+    let mut flags = Array::zeroed(&cpu.memory, groups)?;
+    fill(cpu, parts, &mut flags, 1, &|states, ids, flags| {
+        convert(&states.0[count].integers(ids), flags, |n| u8::from(n.wrap_to_i128() != 0));
+    });
+    mask::build(cpu, groups, |group| flags[group] != 0)
+}
+
+type BatchWriter<'a> = dyn Fn(&Accumulators, Range<usize>, &mut [u8]) + Sync + 'a;
+
+/// Calls `write` with each batch of ids and its part of `output`, which has `width` bytes a group.
+fn fill(
+    cpu: &CpuBackend,
+    parts: &[(&Accumulators, usize)],
+    output: &mut [u8],
+    width: usize,
+    write: &BatchWriter,
+) {
+    let batches = || {
+        parts.iter().flat_map(|&(states, groups)| {
+            pieces(FIRST_ID..FIRST_ID + groups, BATCH).map(move |ids| (states, ids))
+        })
+    };
+    let groups = output.len() / width;
+    let targets = split_by_lengths(output, batches().map(|(_, ids)| ids.len() * width));
+    cpu.workers.each(groups, batches().zip(targets), |((states, ids), target)| {
+        write(states, ids, target);
+    });
+}
+
+fn evaluate(
+    formula: Formula,
+    states: &Accumulators,
+    ids: Range<usize>,
+    element: Element,
+    output: &mut [u8],
+) {
+    let integers = |state: usize| states.0[state].integers(ids.clone()).into_iter();
+    let floats = |state: usize| states.0[state].floats(ids.clone());
+    match formula {
+        Formula::State(state) if element.is_float() => {
+            write_floats(&floats(state), element, output)
+        }
+        Formula::State(state) => {
+            write_integers(integers(state).map(|value| value.wrap_to_i128()), element, output);
+        }
+        Formula::FloatMean { sum, large_sum, count } => {
+            let (mut means, counts, large_sums) =
+                (floats(sum), floats(count), large_sum.map(floats));
+            for (at, mean) in means.iter_mut().enumerate() {
+                *mean = match &large_sums {
+                    Some(large) if !mean.is_finite() => {
+                        large[at] / counts[at] * power_of_two(LARGE_SHIFT)
+                    }
+                    _ => *mean / counts[at],
+                };
+            }
+            write_floats(&means, element, output);
+        }
+        Formula::CutMean { sum, count } => {
+            // A group that counted nothing is null.
+            let counts = integers(count).map(|count| count.wrap_to_i128().max(1) as u64);
+            let means = integers(sum).zip(counts).map(|(sum, count)| sum.divide(count));
+            write_integers(means, element, output);
+        }
+    }
+}
+
+fn write_integers(values: impl Iterator<Item = i128>, element: Element, output: &mut [u8]) {
+    with_width!(element.width(), T => {
+        let output: &mut [T] = cast_slice_mut(output);
+        output.iter_mut().zip(values).for_each(|(output, value)| *output = value as T);
+    });
+}
+
+fn write_floats(values: &[f64], element: Element, output: &mut [u8]) {
+    match element {
+        Element::F32 => convert(values, cast_slice_mut(output), f32::narrow),
+        _ => convert(values, cast_slice_mut(output), f64::narrow),
+    }
+}
