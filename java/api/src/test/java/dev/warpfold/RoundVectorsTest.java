@@ -61,22 +61,7 @@ class RoundVectorsTest {
     }
 
     private Object parse(String text) {
-      switch (type.getTypeId()) {
-        case FLOAT32:
-          return Float.intBitsToFloat(Integer.parseUnsignedInt(text.substring(2), 16));
-        case FLOAT64:
-          return Double.longBitsToDouble(Long.parseUnsignedLong(text.substring(2), 16));
-        case INT8:
-          return Byte.valueOf(text);
-        case INT16:
-          return Short.valueOf(text);
-        case INT32:
-          return Integer.valueOf(text);
-        case INT64:
-          return Long.valueOf(text);
-        default:
-          return decimal(text);
-      }
+      return type.isDecimalType() ? decimal(text) : Samples.parseNumber(type, text);
     }
 
     private static BigInteger wrap(BigInteger value, int bits) {

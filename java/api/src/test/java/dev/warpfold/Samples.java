@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** Seeded random columns of every flat type. */
+/** Values for test columns of every flat type: seeded random ones, or parsed from text. */
 final class Samples {
   private Samples() {}
 
@@ -31,6 +31,25 @@ final class Samples {
 
   static ColumnVector column(DType type, List<?> values) {
     return NativeTransfers.upload(HostData.boxed(type, values.toArray()));
+  }
+
+  /** Reads an integer, signed or not, or a float as text or as {@code 0x} and its bits. */
+  static Object parseNumber(DType type, String text) {
+    BigInteger bits = text.startsWith("0x") ? new BigInteger(text.substring(2), 16) : null;
+    switch (type.storage()) {
+      case FLOAT:
+        return bits == null ? Float.parseFloat(text) : Float.intBitsToFloat(bits.intValue());
+      case DOUBLE:
+        return bits == null ? Double.parseDouble(text) : Double.longBitsToDouble(bits.longValue());
+      case BYTE:
+        return new BigInteger(text).byteValue();
+      case SHORT:
+        return new BigInteger(text).shortValue();
+      case INT:
+        return new BigInteger(text).intValue();
+      default:
+        return new BigInteger(text).longValue();
+    }
   }
 
   private static Object value(DType type, Random random) {
