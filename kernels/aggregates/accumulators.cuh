@@ -1,0 +1,161 @@
+// Accumulators: how partial results merge, in registers and atomically in memory.
+//
+// Each has a `Partial` type, and:
+//   identity()               the partial result of no rows
+//   merge(a, b)
+//   add(SharedCell, partial) atomically, in shared memory
+//   read(SharedCell)         once every add is complete
+//   add(u64*, partial)       atomically, in global memory
+// In memory the identity is always zero bits, so that clearing a table is all it takes to start.
+// The host knows each one's size and stored form (`groupby/states.rs`).
+#pragma once
+#include "common/floats.cuh"
+
+// A state's storage in shared memory has a plane for each of its words, so that neighbouring cells
+// fall in different banks.
+struct SharedCell {
+  u8* planes;
+  u32 cells, index;
+
+  template <class Word>
+  __device__ Word* word(u32 plane = 0) const {
+    return reinterpret_cast<Word*>(planes) + plane * cells + index;
+  }
+};
+
+struct Counter {
+  using Partial = u32;
+
+  __device__ Partial identity() const { return 0; }
+  __device__ Partial merge(Partial a, Partial b) const { return a + b; }
+  __device__ Partial read(SharedCell cell) const { return *cell.word<u32>(); }
+
+  __device__ void add(SharedCell cell, Partial count) const {
+    if (count) atomicAdd(cell.word<u32>(), count);
+  }
+
+  __device__ void add(u64* cell, Partial count) const {
+    if (count) atomicAdd(cell, u64(count));
+  }
+};
+
+// A wrapping integer of 64-bit limbs. In memory it is added to one word at a time, each thread
+// passing on the carry that its own addition caused: the total is exact once all have finished.
+template <u32 LIMBS>
+struct IntegerSum {
+  struct Partial {
+    u64 limbs[LIMBS];
+  };
+
+  template <class T>
+  static __device__ Partial extend(T value) {
+    Partial partial;
+#pragma unroll
+    for (u32 i = 0; i < LIMBS; ++i) {
+      partial.limbs[i] = 8 * i < sizeof(T) ? u64(i128(value) >> 64 * (i % 2)) : -u64(is_negative(value));
+    }
+    return partial;
+  }
+
+  __device__ Partial identity() const { return {}; }
+
+  __device__ Partial merge(Partial a, Partial b) const {
+    u128 sum = 0;
+#pragma unroll
+    for (u32 i = 0; i < LIMBS; ++i) {
+      sum = (sum >> 64) + a.limbs[i] + b.limbs[i];
+      a.limbs[i] = sum;
+    }
+    return a;
+  }
+
+  __device__ Partial read(SharedCell cell) const {
+    Partial partial;
+#pragma unroll
+    for (u32 i = 0; i < LIMBS; ++i) {
+      partial.limbs[i] = u64(*cell.word<u32>(2 * i + 1)) << 32 | *cell.word<u32>(2 * i);
+    }
+    return partial;
+  }
+
+  // Shared memory has no fast 64-bit addition.
+  __device__ void add(SharedCell cell, Partial partial) const {
+    bool carry = false;
+#pragma unroll
+    for (u32 i = 0; i < 2 * LIMBS; ++i) {
+      carry = add_word(cell.word<u32>(i), u32(partial.limbs[i / 2] >> 32 * (i % 2)), carry);
+    }
+  }
+
+  __device__ void add(u64* cell, Partial partial) const {
+    bool carry = false;
+#pragma unroll
+    for (u32 i = 0; i < LIMBS; ++i) carry = add_word(cell + i, partial.limbs[i], carry);
+  }
+
+  // The high words of small values, of either sign, mostly come to zero and touch no memory.
+  template <class Word>
+  static __device__ bool add_word(Word* word, Word addend, bool carry) {
+    addend += carry;
+    if (addend == 0) return carry;
+    return Word(atomicAdd(word, addend) + addend) < addend;
+  }
+};
+
+struct FloatSum {
+  using Partial = f64;
+
+  __device__ Partial identity() const { return 0; }
+  __device__ Partial merge(Partial a, Partial b) const { return a + b; }
+  __device__ Partial read(SharedCell cell) const { return *cell.word<f64>(); }
+  __device__ void add(SharedCell cell, Partial sum) const { add(cell.word<u64>(), sum); }
+
+  __device__ void add(u64* cell, Partial sum) const {
+    if (sum != 0) atomicAdd(reinterpret_cast<f64*>(cell), sum);
+  }
+};
+
+// Replaces a word by a function of itself. Writes nothing if that leaves it as it is.
+template <class Word, class Update>
+__device__ inline void update_atomically(Word* word, Update update) {
+  Word seen = *static_cast<volatile Word*>(word);
+  for (Word wanted = update(seen); wanted != seen; wanted = update(seen)) {
+    Word found = atomicCAS(word, seen, wanted);
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+// Of f64 or u64. Stored as the exclusive or of its bits and those of one.
+template <class T>
+struct Multiplier {
+  using Partial = T;
+
+  static __device__ u64 store(T product) { return bit_cast<u64>(product) ^ bit_cast<u64>(T(1)); }
+  static __device__ T load(u64 word) { return bit_cast<T>(word ^ bit_cast<u64>(T(1))); }
+
+  __device__ Partial identity() const { return 1; }
+  __device__ Partial merge(Partial a, Partial b) const { return a * b; }
+  __device__ Partial read(SharedCell cell) const { return load(*cell.word<u64>()); }
+  __device__ void add(SharedCell cell, Partial factor) const { add(cell.word<u64>(), factor); }
+
+  __device__ void add(u64* cell, Partial factor) const {
+    update_atomically(cell, [=](u64 word) { return store(load(word) * factor); });
+  }
+};
+
+// Of u32 or u64. Few rows set a record, so most only read.
+template <class Word>
+struct Greatest {
+  using Partial = Word;
+
+  __device__ Partial identity() const { return 0; }
+  __device__ Partial merge(Partial a, Partial b) const { return max(a, b); }
+  __device__ Partial read(SharedCell cell) const { return *cell.word<Word>(); }
+  __device__ void add(SharedCell cell, Partial value) const { raise(cell.word<Word>(), value); }
+  __device__ void add(u64* cell, Partial value) const { raise(reinterpret_cast<Word*>(cell), value); }
+
+  static __device__ void raise(Word* word, Word value) {
+    if (value > *static_cast<volatile Word*>(word)) atomicMax(word, value);
+  }
+};

@@ -1,0 +1,118 @@
+// Kernels that make, move and count rows. Element widths are arguments, so this compiles once.
+#include "common/column.cuh"
+
+extern "C" __global__ void integer_sequence(void* output, u32 width, u32 rows, Halves first,
+                                            Halves step) {
+  u64 row = thread_index();
+  if (row < rows) store_element(output, width, row, first.value() + row * step.value());
+}
+
+extern "C" __global__ void float_sequence(void* output, u32 width, u32 rows, f64 first, f64 step) {
+  u64 row = thread_index();
+  if (row >= rows) return;
+  f64 value = fma(f64(row), step, first);
+  store_element(output, width, row, width == 4 ? bit_cast<u32>(f32(value)) : bit_cast<u64>(value));
+}
+
+extern "C" __global__ void mark_nulls(Column input, u8* output, u32 rows) {
+  u64 row = thread_index();
+  if (row < rows) output[row] = !input.is_valid(row);
+}
+
+extern "C" __global__ void row_or_default(Column input, u32* output, u32 rows, u32 for_null) {
+  u64 row = thread_index();
+  if (row < rows) output[row] = input.is_valid(row) ? row : for_null;
+}
+
+// The validity of rows 32 * word and up, with zeros from `rows` on.
+__device__ inline u32 validity_word(const u8* mask, u32 first_bit, u32 rows, u64 word) {
+  if (WARP * word >= rows) return 0;
+  u32 count = min(u64(WARP), rows - WARP * word);
+  u64 bits = mask ? 0 : ~u64(0);
+  for (u32 byte = 0; mask && 8 * byte < first_bit + count; ++byte) {
+    bits |= u64(mask[4 * word + byte]) << 8 * byte;
+  }
+  return bits >> first_bit & ((u64(1) << count) - 1);
+}
+
+// A thread a word.
+extern "C" __global__ void count_valid(const u8* mask, u32 first_bit, u32 rows, u32* valid) {
+  u64 total = block_prefix_sum(__popc(validity_word(mask, first_bit, rows, thread_index()))).total;
+  if (threadIdx.x == 0) atomicAdd(valid, u32(total));
+}
+
+// A thread a word. Sets bits from `first_row` on in a mask that starts out zeroed.
+extern "C" __global__ void append_validity(Column input, u32 rows, u32* mask, u32 first_row) {
+  u64 bits = validity_word(input.validity, input.first_bit, rows, thread_index());
+  bits <<= first_row % WARP;
+  u32* target = mask + first_row / WARP + thread_index();
+  if (u32(bits)) atomicOr(target, u32(bits));
+  if (bits >> WARP) atomicOr(target + 1, u32(bits >> WARP));
+}
+
+extern "C" __global__ void shift_offsets(const u32* input, u32* output, u32 count, u32 shift) {
+  u64 index = thread_index();
+  if (index < count) output[index] = input[index] + shift;
+}
+
+// The source row that a row of a gather copies; -1 when the result is null or past the end.
+__device__ inline i32 gathered_row(Column source, Column picks, u64 row, u32 rows) {
+  if (row >= rows || !picks.is_valid(row)) return -1;
+  i32 pick = picks.at<i32>(row);
+  return source.is_valid(pick) ? pick : -1;
+}
+
+// Either `values` or `mask` may be null.
+extern "C" __global__ void gather(Column source, Column picks, u32 rows, u32 width, void* values,
+                                  u32* mask) {
+  u64 row = thread_index();
+  i32 pick = gathered_row(source, picks, row, rows);
+  store_validity(mask, row, rows, pick >= 0);
+  if (values && row < rows) {
+    store_element(values, width, row, pick < 0 ? 0 : load_element(source.per_row, width, pick));
+  }
+}
+
+__device__ inline String gathered_string(Column source, Column picks, u32 rows) {
+  i32 pick = gathered_row(source, picks, thread_index(), rows);
+  return pick < 0 ? String{} : source.string(pick);
+}
+
+extern "C" __global__ void measure_strings(Column source, Column picks, u32 rows,
+                                           u64* block_bytes) {
+  u64 total = block_prefix_sum(gathered_string(source, picks, rows).length).total;
+  if (threadIdx.x == 0) block_bytes[blockIdx.x] = total;
+}
+
+// One block. Turns sizes into starts, and writes their total after them.
+extern "C" __global__ void sizes_to_starts(u64* sizes, u32 count) {
+  u64 start = 0;
+  for (u32 first = 0; first < count; first += blockDim.x) {
+    u32 index = first + threadIdx.x;
+    Prefix prefix = block_prefix_sum(index < count ? sizes[index] : 0);
+    if (index < count) sizes[index] = start + prefix.before;
+    start += prefix.total;
+  }
+  if (threadIdx.x == 0) sizes[count] = start;
+}
+
+// Launched as measure_strings was.
+extern "C" __global__ void gather_strings(Column source, Column picks, u32 rows,
+                                          const u64* block_starts, u32* offsets, u8* bytes) {
+  String string = gathered_string(source, picks, rows);
+  u32 start = block_starts[blockIdx.x] + block_prefix_sum(string.length).before;
+  u64 row = thread_index();
+  if (row == 0) offsets[0] = 0;
+  if (row < rows) offsets[row + 1] = start + string.length;
+
+  // A long string is copied by the whole warp.
+  bool is_long = string.length > WARP;
+  for (u32 i = 0; !is_long && i < string.length; ++i) bytes[start + i] = string.bytes[i];
+  for (u32 waiting = __ballot_sync(ALL_LANES, is_long); waiting; waiting &= waiting - 1) {
+    u32 owner = __ffs(waiting) - 1;
+    const u8* from = shuffle(string.bytes, owner);
+    u8* to = bytes + shuffle(start, owner);
+    u32 length = shuffle(string.length, owner);
+    for (u32 i = lane(); i < length; i += WARP) to[i] = from[i];
+  }
+}

@@ -1,0 +1,58 @@
+// Packs a row's key into a few words, which are equal exactly when the keys are.
+#pragma once
+#include "common/column.cuh"
+#include "common/floats.cuh"
+
+// The value starts at byte BYTE. A null is zeros and the bit NULL_BIT, which is -1 if there is no
+// mask. Values of four bytes or more start on a word, and no narrower one straddles two.
+template <class T, u32 BYTE, i32 NULL_BIT>
+struct FixedKey {
+  static __device__ void pack(Column column, u32 row, u32* words) {
+    Bits<T> bits = key_bits(column.stream<T>(row));
+    if constexpr (NULL_BIT >= 0) {
+      bool valid = column.mask_bit(row);
+      bits = valid ? bits : 0;
+      words[NULL_BIT / 32] |= u32(!valid) << NULL_BIT % 32;
+    }
+#pragma unroll
+    for (u32 i = 0; 4 * i < sizeof(T); ++i) {
+      words[BYTE / 4 + i] |= u32(u128(bits) >> 32 * i) << 8 * (BYTE % 4);
+    }
+  }
+};
+
+// The string's bytes, with its length in the last one. All strings too long for that pack alike;
+// the host sees to it that none of them is in the table, so they are never found.
+template <u32 BYTE, u32 WORDS>
+struct StringKey {
+  static __device__ void pack(Column column, u32 row, u32* words) {
+    constexpr u32 TOO_LONG = 0xFF, IS_NULL = 0xFE;
+    String string = column.string(row);
+    u32 last_byte = string.length < 4 * WORDS ? string.length : TOO_LONG;
+    if (!column.is_valid(row)) last_byte = IS_NULL;
+    if (last_byte >= IS_NULL) string.length = 0;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; ++i) words[BYTE / 4 + i] = string.word(i);
+    words[BYTE / 4 + WORDS - 1] |= last_byte << 24;
+  }
+};
+
+template <u32 WORDS>
+struct alignas(WORDS % 4 == 0 ? 16 : WORDS % 2 == 0 ? 8 : 4) PackedKey {
+  u32 words[WORDS];
+
+  // Only its high bits are well mixed.
+  __device__ u32 hash() const {
+    u32 hash = 0;
+#pragma unroll
+    for (u32 word : words) hash = (__funnelshift_l(hash, hash, 15) ^ word) * 0x9E3779B1;
+    return hash;
+  }
+
+  __device__ bool operator==(PackedKey other) const {
+    u32 differences = 0;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; ++i) differences |= words[i] ^ other.words[i];
+    return differences == 0;
+  }
+};

@@ -1,0 +1,68 @@
+//! From a program to its cubin: the disk cache, or else NVRTC.
+
+mod cache;
+mod locate;
+mod nvrtc;
+mod program;
+#[cfg(test)]
+mod tests;
+
+use std::time::Instant;
+
+use sha2::{Digest, Sha256};
+use warpfold_core::Result;
+
+use crate::CudaOptions;
+use crate::driver::Version;
+use cache::DiskCache;
+use nvrtc::Nvrtc;
+pub(crate) use program::{Program, type_name};
+
+/// The name and text of each file under `kernels/`.
+const KERNEL_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+
+pub(crate) struct Compiler {
+    nvrtc: Nvrtc,
+    flags: Vec<String>,
+    cache: DiskCache,
+    /// Has taken in all that a cubin depends on, but for the program.
+    fingerprint: Sha256,
+}
+
+impl Compiler {
+    pub fn new(options: &CudaOptions, driver: Version, architecture: u32) -> Result<Self> {
+        let nvrtc = locate::find(options.nvrtc.as_deref(), driver, architecture)?;
+        let flags = vec![
+            format!("--gpu-architecture=sm_{architecture}"),
+            "--std=c++17".into(),
+            "--device-int128".into(),
+            // Fusing would round differently from the CPU backend.
+            "--fmad=false".into(),
+        ];
+        let mut fingerprint = Sha256::new_with_prefix(format!("{} {flags:?}", nvrtc.version));
+        for (name, text) in KERNEL_FILES {
+            fingerprint.update(format!("{name} {} {text}", text.len()));
+        }
+        Ok(Self { nvrtc, flags, cache: DiskCache::new(options.cache_dir.clone()), fingerprint })
+    }
+
+    pub fn version(&self) -> Version {
+        self.nvrtc.version
+    }
+
+    /// Hands the program's cubin to `load`. A cached one that does not load is compiled afresh.
+    pub fn build<T>(&self, program: &Program, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+        let started = Instant::now();
+        let source = program.source();
+        let key = self.fingerprint.clone().chain_update(&source).finalize();
+        if let Some(loaded) = self.cache.read(&key).and_then(|cubin| load(&cubin).ok()) {
+            log::debug!("took from the disk cache in {:.1?}: {program:?}", started.elapsed());
+            return Ok(loaded);
+        }
+        let cubin = self.nvrtc.compile(&source, KERNEL_FILES, &self.flags)?;
+        self.cache.write(&key, &cubin);
+        let loaded = load(&cubin)?;
+        log::debug!("compiled in {:.1?}: {program:?}", started.elapsed());
+        Ok(loaded)
+    }
+}

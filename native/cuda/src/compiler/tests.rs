@@ -1,0 +1,155 @@
+//! These need NVRTC, and no GPU.
+
+use std::fs;
+use std::path::Path;
+
+use warpfold_core::Element::{self, *};
+use warpfold_core::Error;
+use warpfold_core::aggregation::RoundMode;
+use warpfold_core::map::{BitCount, Map, Remainder, Rescale};
+
+use super::*;
+use crate::groupby::test_shapes;
+use crate::map::MapShape;
+
+fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
+    let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
+    let options =
+        CudaOptions { nvrtc, cache_dir: Some(cache_dir.into()), ..CudaOptions::default() };
+    Compiler::new(&options, Version { major: 13, minor: 0 }, architecture).unwrap()
+}
+
+fn map_programs() -> Vec<Program> {
+    let rescale = Map::Rescale(Rescale {
+        divisor: 1,
+        remainder: Remainder::HalfUp,
+        multiplier: 1,
+        limits: None,
+    });
+    let mut shapes = vec![(rescale, I8, I128), (rescale, I128, U16), (Map::NonZero, I128, U8)];
+    for element in Element::ALL {
+        shapes.push(match element.is_float() {
+            true => (Map::RoundFloat { places: 0, mode: RoundMode::HalfUp }, element, element),
+            false => (rescale, element, element),
+        });
+    }
+    for count in [BitCount::Ones, BitCount::LeadingZeros, BitCount::TrailingZeros] {
+        shapes.extend([I8, U16, I32, U64].map(|element| (Map::CountBits(count), element, I32)));
+    }
+    for (float, other, integer, decimal) in [(F32, F64, U64, I128), (F64, F32, I8, I32)] {
+        shapes.extend([
+            (Map::IntegerToFloat { exponent: 0 }, integer, float),
+            (Map::IntegerToFloat { exponent: -2 }, decimal, float),
+            (Map::FloatToInteger, float, integer),
+            (Map::FloatToDecimal { places: 2 }, float, decimal),
+            (Map::FloatToFloat, float, other),
+            (Map::CanonicalFloat, float, float),
+            (Map::NonZero, float, U8),
+        ]);
+    }
+    shapes
+        .into_iter()
+        .map(|(map, input, output)| Program::Map(MapShape::new(map, input, output)))
+        .collect()
+}
+
+fn compile_every_shape(architecture: u32) {
+    let cache = tempfile::tempdir().unwrap();
+    let mut compiler = compiler(cache.path(), architecture);
+    compiler.flags.push("--diag-error=177,186,550,20012".into());
+    let fixed = [Program::Copy, Program::MergeSort, Program::GroupIds, Program::Finish];
+    for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
+        let t = Instant::now();
+        match compiler.build(&program, |cubin| {
+            if let Ok(d) = std::env::var("WF_DUMP") {
+                let n = fs::read_dir(&d).unwrap().count();
+                fs::write(format!("{d}/{n}.cubin"), cubin).unwrap();
+                println!("{n} {:.2?} {program:?}", t.elapsed());
+            }
+            Ok(cubin.starts_with(b"\x7fELF"))
+        }) {
+            Ok(is_elf) => assert!(is_elf, "{program:?}"),
+            Err(error) => panic!("{program:?}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn kernels_compile_for_sm_75() {
+    compile_every_shape(75);
+}
+
+#[test]
+fn kernels_compile_for_sm_80() {
+    compile_every_shape(80);
+}
+
+#[test]
+fn kernels_compile_for_sm_90() {
+    compile_every_shape(90);
+}
+
+#[test]
+fn a_kernel_that_does_not_compile_is_an_error_with_the_log() {
+    let cache = tempfile::tempdir().unwrap();
+    let compiler = compiler(cache.path(), 90);
+    let error = compiler.nvrtc.compile("int x = undeclared;", &[], &compiler.flags).unwrap_err();
+    assert!(error.to_string().contains("undeclared"), "{error}");
+}
+
+fn small_program() -> Program {
+    Program::Map(MapShape::new(Map::NonZero, I32, U8))
+}
+
+fn cubin(compiler: &Compiler) -> Result<Vec<u8>> {
+    compiler.build(&small_program(), |cubin| Ok(cubin.to_vec()))
+}
+
+/// Has the same cache keys, but fails whenever it has to compile.
+fn cache_only(folder: &Path, architecture: u32) -> Compiler {
+    Compiler { flags: vec!["--no-such-flag".into()], ..compiler(folder, architecture) }
+}
+
+#[test]
+fn a_later_compiler_takes_a_kernel_from_the_disk_cache() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(cubin(&cache_only(folder.path(), 90)).is_err());
+    let compiled = cubin(&compiler(folder.path(), 90)).unwrap();
+    assert_eq!(cubin(&cache_only(folder.path(), 90)), Ok(compiled));
+    assert!(cubin(&cache_only(folder.path(), 80)).is_err());
+}
+
+#[test]
+fn a_damaged_cache_entry_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiled = cubin(&compiler(folder.path(), 90)).unwrap();
+    let file = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    let whole = fs::read(&file).unwrap();
+    let mut flipped = whole.clone();
+    flipped[whole.len() / 2] ^= 1;
+    for damaged in [&[][..], &whole[..10], &whole[..whole.len() - 1], &flipped] {
+        fs::write(&file, damaged).unwrap();
+        assert!(cubin(&cache_only(folder.path(), 90)).is_err());
+        assert_eq!(cubin(&compiler(folder.path(), 90)).as_ref(), Ok(&compiled));
+        assert_eq!(fs::read(&file).unwrap(), whole);
+    }
+}
+
+#[test]
+fn a_cached_kernel_that_does_not_load_is_compiled_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiler = compiler(folder.path(), 90);
+    cubin(&compiler).unwrap();
+    let loads = std::cell::Cell::new(0);
+    let refuse_first = |_: &[u8]| match loads.replace(loads.get() + 1) {
+        0 => Err(Error::Cuda("refused".into())),
+        earlier => Ok(earlier),
+    };
+    assert_eq!(compiler.build(&small_program(), refuse_first), Ok(1));
+}
+
+#[test]
+fn an_unwritable_cache_is_harmless() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert!(cubin(&compiler(&file.path().join("below a file"), 90)).is_ok());
+}

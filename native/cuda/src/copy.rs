@@ -1,0 +1,169 @@
+//! Making, moving and counting rows.
+
+use warpfold_core::column::check_size;
+use warpfold_core::map::{NullMap, Sequence};
+use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
+
+use crate::compiler::Program;
+use crate::driver::{BLOCK, Grid};
+use crate::gpu::Gpu;
+
+/// Kernels write masks in whole words.
+pub(crate) fn mask_bytes(rows: usize) -> usize {
+    rows.div_ceil(32) * 4
+}
+
+/// `None` for an empty buffer.
+pub(crate) fn validity(mask: Buffer) -> Option<Validity> {
+    (!mask.is_empty()).then(|| Validity::new(mask))
+}
+
+pub(crate) fn count_nulls(gpu: &Gpu, validity: &Validity, rows: usize) -> Result<usize> {
+    let valid = gpu.pool.zeroed(size_of::<u32>())?;
+    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows.div_ceil(32)));
+    // SAFETY: the mask has `rows` bits after its offset.
+    unsafe {
+        module.launch(
+            c"count_valid",
+            grid,
+            &[validity.bits(), &validity.offset(), &rows, &valid],
+        )?
+    };
+    Ok(rows - gpu.read::<u32>(&valid)? as usize)
+}
+
+pub(crate) fn sequence(
+    gpu: &Gpu,
+    sequence: Sequence,
+    output: Element,
+    rows: usize,
+) -> Result<Buffer> {
+    let width = output.width();
+    let values = gpu.pool.allocate(rows * width)?;
+    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    // SAFETY: the buffer has `rows` elements of that width.
+    unsafe {
+        match sequence {
+            Sequence::Integer { first, step } => {
+                let (first, step) = (first as u128, step as u128);
+                module.launch(
+                    c"integer_sequence",
+                    grid,
+                    &[&values, &width, &rows, &first, &step],
+                )?;
+            }
+            Sequence::Float { first, step } => {
+                module.launch(c"float_sequence", grid, &[&values, &width, &rows, &first, &step])?;
+            }
+        }
+    }
+    Ok(values)
+}
+
+pub(crate) fn map_nulls(gpu: &Gpu, input: &Column, map: NullMap) -> Result<Buffer> {
+    let rows = input.rows();
+    let values = gpu.pool.allocate(if map == NullMap::IsNull { rows } else { rows * 4 })?;
+    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    // SAFETY: the buffer has `rows` elements of the kernel's output type.
+    unsafe {
+        match map {
+            NullMap::IsNull => module.launch(c"mark_nulls", grid, &[input, &values, &rows])?,
+            NullMap::RowOr(row) => {
+                module.launch(c"row_or_default", grid, &[input, &values, &rows, &(row as u64)])?
+            }
+        }
+    }
+    Ok(values)
+}
+
+pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Column> {
+    let rows = picks.rows();
+    if rows == 0 {
+        return Ok(Column::empty(source.dtype()));
+    }
+    let width = source.dtype().element().map_or(0, Element::width);
+    let nullable = source.validity().is_some() || picks.validity().is_some();
+    let values = gpu.pool.allocate(rows * width)?;
+    let mask = gpu.pool.allocate(if nullable { mask_bytes(rows) } else { 0 })?;
+    if nullable || width > 0 {
+        let module = gpu.module(Program::Copy)?;
+        // SAFETY: valid picks are in range, and each output is either absent or holds `rows` rows.
+        unsafe {
+            module.launch(
+                c"gather",
+                Grid::over(rows),
+                &[source, picks, &rows, &width, &values, &mask],
+            )?
+        };
+    }
+    let layout =
+        if width > 0 { Layout::Fixed(values) } else { gather_strings(gpu, source, picks)? };
+    Ok(Column::new(source.dtype(), rows, layout, validity(mask)))
+}
+
+fn gather_strings(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Layout> {
+    let rows = picks.rows();
+    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    let starts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
+    // SAFETY: valid picks are in range, and `starts` has a word for each block and for the total.
+    unsafe {
+        module.launch(c"measure_strings", grid, &[source, picks, &rows, &starts])?;
+        module.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&starts, &grid.blocks])?;
+    }
+    let total = gpu.read::<u64>(&starts.slice(grid.blocks * 8, 8))? as usize;
+    check_size(total, "string bytes")?;
+    let (offsets, bytes) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total)?);
+    // SAFETY: the outputs have the sizes that were just measured with the same grid.
+    unsafe {
+        module.launch(
+            c"gather_strings",
+            grid,
+            &[source, picks, &rows, &starts, &offsets, &bytes],
+        )?
+    };
+    Ok(Layout::Strings { offsets, bytes, span: 0..total })
+}
+
+pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
+    let (dtype, rows) = (columns[0].dtype(), columns.iter().map(Column::rows).sum());
+    let own_bytes = |column: &Column| match column.layout() {
+        Layout::Strings { bytes, span, .. } => bytes.slice(span.start, span.len()),
+        _ => column.row_buffer().clone(),
+    };
+    let bytes = gpu.pool.joined(&columns.iter().map(own_bytes).collect::<Vec<_>>())?;
+    let nullable = columns.iter().any(|column| column.validity().is_some());
+    let mask = gpu.pool.zeroed(if nullable { mask_bytes(rows) } else { 0 })?;
+    let offsets = gpu.pool.allocate(if dtype.element().is_none() { (rows + 1) * 4 } else { 0 })?;
+
+    let module = gpu.module(Program::Copy)?;
+    let (mut first_row, mut first_byte) = (0, 0_usize);
+    for column in columns {
+        let count = column.rows();
+        if nullable {
+            let grid = Grid::over(count.div_ceil(32));
+            // SAFETY: the mask has a bit for every row of every column.
+            unsafe {
+                module.launch(c"append_validity", grid, &[column, &count, &mask, &first_row])?
+            };
+        }
+        if let Layout::Strings { offsets: own, span, .. } = column.layout() {
+            let target = offsets.slice(first_row * 4, own.len());
+            let shift = first_byte.wrapping_sub(span.start);
+            // SAFETY: both buffers have `count + 1` offsets.
+            unsafe {
+                module.launch(
+                    c"shift_offsets",
+                    Grid::over(count + 1),
+                    &[own, &target, &(count + 1), &shift],
+                )?
+            };
+            first_byte += span.len();
+        }
+        first_row += count;
+    }
+    let layout = match dtype.element() {
+        Some(_) => Layout::Fixed(bytes),
+        None => Layout::Strings { offsets, bytes, span: 0..first_byte },
+    };
+    Ok(Column::new(dtype, rows, layout, validity(mask)))
+}

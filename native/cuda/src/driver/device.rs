@@ -1,0 +1,166 @@
+//! Finding a usable device, and its context.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUdevice_attribute::*};
+use warpfold_core::{Error, Result};
+
+use super::{STREAM, check, release};
+
+const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
+const OLDEST_ARCHITECTURE: u32 = 75;
+
+/// Of CUDA, or of NVRTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Version {
+    pub major: i32,
+    pub minor: i32,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Device {
+    pub ordinal: usize,
+    pub name: String,
+    /// 90 for sm_90.
+    pub architecture: u32,
+    pub driver_version: Version,
+    pub multiprocessors: usize,
+    /// The most that one block can have.
+    pub shared_bytes: usize,
+    handle: sys::CUdevice,
+    context: sys::CUcontext,
+}
+
+// SAFETY: a context is a handle that the driver lets any number of threads use.
+unsafe impl Send for Device {}
+// SAFETY: as above.
+unsafe impl Sync for Device {}
+
+impl Device {
+    /// The device is current on the calling thread afterwards.
+    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        // SAFETY: this only tries to open NVIDIA's driver library.
+        if !unsafe { sys::is_culib_present() } {
+            let missing = "no CUDA driver was found (libcuda.so.1); install the NVIDIA driver";
+            return Err(Error::GpuUnavailable(format!(
+                "{missing} for CUDA {OLDEST_DRIVER} or later"
+            )));
+        }
+        let device =
+            Self::start(ordinal).map_err(|error| Error::GpuUnavailable(error.to_string()))?;
+        device.bind()?;
+        Ok(Arc::new(device))
+    }
+
+    fn start(ordinal: usize) -> Result<Self> {
+        let (mut version, mut count, mut handle) = (0, 0, 0);
+        // SAFETY: the driver library is present, and writes one integer.
+        check(unsafe { sys::cuDriverGetVersion(&mut version) }, "reading the driver's version")?;
+        let driver_version = checked_driver_version(version)?;
+        // SAFETY: the driver writes one integer through each pointer.
+        unsafe {
+            check(sys::cuInit(0), "starting the CUDA driver")?;
+            check(sys::cuDeviceGetCount(&mut count), "counting devices")?;
+        }
+        let index =
+            i32::try_from(ordinal).ok().filter(|&index| index < count).ok_or_else(|| {
+                Error::GpuUnavailable(format!(
+                    "warpfold.device is {ordinal}; there are {count} CUDA devices"
+                ))
+            })?;
+        let mut name = [0_u8; 256];
+        // SAFETY: the driver writes one handle, and at most the given number of bytes.
+        unsafe {
+            check(sys::cuDeviceGet(&mut handle, index), "opening the device")?;
+            check(
+                sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle),
+                "naming the device",
+            )?;
+        }
+        let name =
+            CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+        let attribute = |which| {
+            let mut value = 0;
+            // SAFETY: the handle is the driver's own, and it writes one integer.
+            let status = unsafe { sys::cuDeviceGetAttribute(&mut value, which, handle) };
+            check(status, "reading the device's properties").map(|()| value as u32)
+        };
+        let architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
+            + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if architecture < OLDEST_ARCHITECTURE {
+            let needed = format!("sm_{OLDEST_ARCHITECTURE} or later is needed");
+            return Err(Error::GpuUnavailable(format!("{name} is sm_{architecture}; {needed}")));
+        }
+        let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+        let shared_bytes =
+            attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize;
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the driver writes one handle, which `drop` releases.
+        check(
+            unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) },
+            "creating a context",
+        )?;
+        Ok(Self {
+            ordinal,
+            name,
+            architecture,
+            driver_version,
+            multiprocessors,
+            shared_bytes,
+            handle,
+            context,
+        })
+    }
+
+    /// Makes the device current on the calling thread.
+    pub fn bind(&self) -> Result<()> {
+        // SAFETY: the context is retained for as long as `self` lives.
+        check(unsafe { sys::cuCtxSetCurrent(self.context) }, "selecting the device")
+    }
+
+    /// Returns when the calling thread's work is complete.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the per-thread stream always exists.
+        check(unsafe { sys::cuStreamSynchronize(STREAM) }, "waiting for the device")
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: this undoes the retain in `start`; all that lives in the context holds the device.
+        release(self, "releasing the context", || unsafe {
+            sys::cuDevicePrimaryCtxRelease_v2(self.handle)
+        });
+    }
+}
+
+fn checked_driver_version(encoded: i32) -> Result<Version> {
+    let found = Version { major: encoded / 1000, minor: encoded % 1000 / 10 };
+    if found < OLDEST_DRIVER {
+        return Err(Error::GpuUnavailable(format!(
+            "the NVIDIA driver supports CUDA {found}; CUDA {OLDEST_DRIVER} or later is needed"
+        )));
+    }
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_driver_is_refused_with_both_versions() {
+        let message = checked_driver_version(11_080).unwrap_err().to_string();
+        assert!(message.contains("CUDA 11.8") && message.contains("CUDA 12.0"), "{message}");
+        assert_eq!(checked_driver_version(12_000), Ok(OLDEST_DRIVER));
+        assert_eq!(checked_driver_version(13_010), Ok(Version { major: 13, minor: 1 }));
+    }
+}

@@ -1,0 +1,51 @@
+//! The CUDA driver API, behind owners that free what they hold.
+//!
+//! All work goes to the calling thread's own stream, in order: allocating, launching and freeing.
+//! So scratch may be dropped as soon as its kernels are queued, and threads never wait for each
+//! other. A buffer passes to another thread only after [`Device::wait`].
+
+mod device;
+mod launch;
+mod pool;
+mod staging;
+
+use cudarc::driver::{DriverError, sys};
+use warpfold_core::{Error, Result};
+
+pub(crate) use device::{Device, Version};
+pub(crate) use launch::{Argument, BLOCK, Grid, Module, fields};
+pub(crate) use pool::Pool;
+pub(crate) use staging::Staging;
+
+/// `CU_STREAM_PER_THREAD`.
+const STREAM: sys::CUstream = std::ptr::without_provenance_mut(2);
+
+fn check(status: sys::CUresult, doing: &str) -> Result<()> {
+    use sys::CUresult::*;
+    if status == CUDA_SUCCESS {
+        return Ok(());
+    }
+    let error = DriverError(status);
+    let meaning = error.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
+    let message = format!("{status:?} while {doing}: {meaning}");
+    Err(match status {
+        CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUDA_ERROR_LAUNCH_TIMEOUT
+        | CUDA_ERROR_ASSERT
+        | CUDA_ERROR_HARDWARE_STACK_ERROR
+        | CUDA_ERROR_ILLEGAL_INSTRUCTION
+        | CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUDA_ERROR_INVALID_ADDRESS_SPACE
+        | CUDA_ERROR_INVALID_PC
+        | CUDA_ERROR_LAUNCH_FAILED
+        | CUDA_ERROR_ECC_UNCORRECTABLE => Error::CudaFatal(message),
+        _ => Error::Cuda(message),
+    })
+}
+
+/// For destructors, which have no caller to tell.
+fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::CUresult) {
+    if let Err(error) = device.bind().and_then(|()| check(free(), what)) {
+        log::debug!("{error}");
+    }
+}

@@ -1,0 +1,136 @@
+//! The one allocator of device memory.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys;
+use warpfold_core::memory::Reservation;
+use warpfold_core::{Buffer, Memory, Result};
+
+use super::{Device, STREAM, check, release};
+
+/// Kernels read strings, and write masks, in whole words.
+const PADDING: usize = 16;
+
+/// A pool of our own, so that its settings touch no other library in the process.
+#[derive(Debug)]
+pub(crate) struct Pool {
+    device: Arc<Device>,
+    handle: sys::CUmemoryPool,
+    memory: Arc<Memory>,
+}
+
+// SAFETY: a pool is a handle that the driver lets any number of threads use.
+unsafe impl Send for Pool {}
+// SAFETY: as above.
+unsafe impl Sync for Pool {}
+
+impl Pool {
+    pub fn new(device: &Arc<Device>, limit: Option<usize>) -> Result<Arc<Self>> {
+        let (mut free, mut total, mut handle) = (0, 0, std::ptr::null_mut());
+        let properties = sys::CUmemPoolProps {
+            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
+            location: sys::CUmemLocation {
+                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                id: device.ordinal as i32,
+            },
+            win32SecurityAttributes: std::ptr::null_mut(),
+            reserved: [0; 64],
+        };
+        // SAFETY: the driver reads the properties and writes one value through each other pointer.
+        unsafe {
+            check(sys::cuMemGetInfo_v2(&mut free, &mut total), "reading the free memory")?;
+            check(sys::cuMemPoolCreate(&mut handle, &properties), "creating a memory pool")?;
+        }
+        let pool = Self {
+            device: Arc::clone(device),
+            handle,
+            memory: Memory::new(limit.unwrap_or(free / 10 * 9)),
+        };
+        // By default a pool hands its memory back at every wait, which doubles the time of a call.
+        let mut kept = u64::MAX;
+        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: the pool is live, and this attribute is a u64.
+        let status =
+            unsafe { sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast()) };
+        check(status, "configuring the memory pool").map(|()| Arc::new(pool))
+    }
+
+    pub fn memory(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+
+    /// The contents are arbitrary.
+    pub fn allocate(self: &Arc<Self>, len: usize) -> Result<Buffer> {
+        if len == 0 {
+            return Ok(Buffer::default());
+        }
+        let padded = len.next_multiple_of(PADDING);
+        let reservation = self.memory.reserve(padded)?;
+        let mut address = 0;
+        // SAFETY: the pool is live, and the driver writes one address.
+        let status =
+            unsafe { sys::cuMemAllocFromPoolAsync(&mut address, padded, self.handle, STREAM) };
+        if status == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            drop(reservation);
+            return Err(self.memory.exhausted(padded));
+        }
+        check(status, "allocating")?;
+        let owner =
+            Arc::new(Allocation { pool: Arc::clone(self), address, _reservation: reservation });
+        // SAFETY: the owner frees these bytes only when it is dropped.
+        Ok(unsafe { Buffer::from_device(self.device.ordinal, address, len, owner) })
+    }
+
+    pub fn zeroed(self: &Arc<Self>, len: usize) -> Result<Buffer> {
+        let buffer = self.allocate(len)?;
+        if len > 0 {
+            // SAFETY: the buffer is new and has `len` bytes.
+            check(
+                unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, STREAM) },
+                "clearing memory",
+            )?;
+        }
+        Ok(buffer)
+    }
+
+    /// A new buffer that holds the parts one after another.
+    pub fn joined(self: &Arc<Self>, parts: &[Buffer]) -> Result<Buffer> {
+        let buffer = self.allocate(parts.iter().map(Buffer::len).sum())?;
+        let mut target = buffer.address();
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            // SAFETY: the new buffer has room for all the parts.
+            let status =
+                unsafe { sys::cuMemcpyDtoDAsync_v2(target, part.address(), part.len(), STREAM) };
+            check(status, "copying on the device")?;
+            target += part.len() as u64;
+        }
+        Ok(buffer)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // SAFETY: every allocation holds the pool, so all have been freed.
+        release(&self.device, "destroying the pool", || unsafe {
+            sys::cuMemPoolDestroy(self.handle)
+        });
+    }
+}
+
+#[derive(Debug)]
+struct Allocation {
+    pool: Arc<Pool>,
+    address: u64,
+    _reservation: Reservation,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: no buffer refers to it any more. Work that does is either ahead in this thread's
+        // stream, or was waited for before its thread let go of the buffer.
+        release(&self.pool.device, "freeing", || unsafe {
+            sys::cuMemFreeAsync(self.address, STREAM)
+        });
+    }
+}

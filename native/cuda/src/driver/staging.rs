@@ -1,0 +1,151 @@
+//! Copies between host and device. Large ones go through two pinned chunks, so that the caller
+//! works on one while the other travels.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cudarc::driver::sys;
+use warpfold_core::backend::{Sink, Source};
+use warpfold_core::{Buffer, Result};
+
+use super::{Device, Pool, STREAM, check, release};
+
+const CHUNK: usize = 2 << 20;
+/// Up to this size the driver's own staging is as fast.
+const SMALL: usize = 64 << 10;
+
+pub(crate) struct Staging {
+    device: Arc<Device>,
+    idle: Mutex<Vec<Pinned>>,
+}
+
+impl Staging {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self { device: Arc::clone(device), idle: Mutex::default() }
+    }
+
+    pub fn upload(&self, pool: &Arc<Pool>, len: usize, source: &mut Source) -> Result<Buffer> {
+        let buffer = pool.allocate(len)?;
+        let send = |at: usize, bytes: &[u8]| {
+            let target = buffer.slice(at, bytes.len()).address();
+            // SAFETY: the slice proves that the target has room. The driver has read pageable bytes
+            // by the time it returns, and pinned ones are left alone until the next wait.
+            let status = unsafe {
+                sys::cuMemcpyHtoDAsync_v2(target, bytes.as_ptr().cast(), bytes.len(), STREAM)
+            };
+            check(status, "copying to the device")
+        };
+        match len {
+            0 => {}
+            1..=SMALL => with_aligned(len, |bytes| source(0, bytes).and_then(|()| send(0, bytes)))?,
+            _ => self.with_pinned(|pinned| {
+                for at in (0..len).step_by(CHUNK) {
+                    // SAFETY: the last copy from this chunk was waited for in the round before.
+                    let chunk = unsafe { pinned.chunk(at, len) };
+                    source(at, chunk)?;
+                    self.device.wait()?;
+                    send(at, chunk)?;
+                }
+                Ok(())
+            })?,
+        }
+        Ok(buffer)
+    }
+
+    pub fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()> {
+        let len = buffer.len();
+        match len {
+            0 => Ok(()),
+            1..=SMALL => {
+                with_aligned(len, |bytes| self.read(buffer, bytes).and_then(|()| sink(0, bytes)))
+            }
+            _ => self.with_pinned(|pinned| {
+                // SAFETY: each chunk is idle when its copy starts, and is read only after a wait.
+                unsafe {
+                    fetch(buffer, 0, pinned.chunk(0, len))?;
+                    for at in (0..len).step_by(CHUNK) {
+                        self.device.wait()?;
+                        if at + CHUNK < len {
+                            fetch(buffer, at + CHUNK, pinned.chunk(at + CHUNK, len))?;
+                        }
+                        sink(at, pinned.chunk(at, len))?;
+                    }
+                }
+                Ok(())
+            }),
+        }
+    }
+
+    /// Waits for this thread's work, and fills `bytes` from the start of the buffer.
+    pub fn read(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: `bytes` stays borrowed until the wait.
+        unsafe { fetch(buffer, 0, bytes) }.and_then(|()| self.device.wait())
+    }
+
+    fn with_pinned(&self, transfer: impl FnOnce(&mut Pinned) -> Result<()>) -> Result<()> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = idle().pop();
+        let mut pinned = reused.map_or_else(|| Pinned::new(&self.device), Ok)?;
+        let result = transfer(&mut pinned);
+        self.device.wait()?;
+        idle().push(pinned);
+        result
+    }
+}
+
+/// # Safety
+/// `bytes` must be left alone until the stream has been waited for.
+unsafe fn fetch(buffer: &Buffer, at: usize, bytes: &mut [u8]) -> Result<()> {
+    let source = buffer.slice(at, bytes.len()).address();
+    // SAFETY: the slice proves that the source has that many bytes; the caller owes the rest.
+    let status = unsafe {
+        sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), source, bytes.len(), STREAM)
+    };
+    check(status, "copying from the device")
+}
+
+fn with_aligned(len: usize, work: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
+    let mut words = vec![0_u128; len.div_ceil(16)];
+    work(&mut bytemuck::cast_slice_mut(&mut words)[..len])
+}
+
+/// Two chunks of page-locked host memory.
+struct Pinned {
+    device: Arc<Device>,
+    bytes: *mut u8,
+}
+
+// SAFETY: it owns its memory, which any thread may use.
+unsafe impl Send for Pinned {}
+
+impl Pinned {
+    fn new(device: &Arc<Device>) -> Result<Self> {
+        let mut bytes = std::ptr::null_mut();
+        // SAFETY: the driver writes one pointer, to as many bytes as are then cleared.
+        unsafe {
+            check(sys::cuMemHostAlloc(&mut bytes, 2 * CHUNK, 0), "pinning host memory")?;
+            bytes.cast::<u8>().write_bytes(0, 2 * CHUNK);
+        }
+        Ok(Self { device: Arc::clone(device), bytes: bytes.cast() })
+    }
+
+    /// The chunk that carries bytes `at..` of a transfer of `len`.
+    ///
+    /// # Safety
+    /// No copy to or from that chunk may be in flight.
+    unsafe fn chunk(&mut self, at: usize, len: usize) -> &mut [u8] {
+        // SAFETY: the range is within one of the two initialised chunks, which is idle.
+        unsafe {
+            std::slice::from_raw_parts_mut(
+                self.bytes.add(at / CHUNK % 2 * CHUNK),
+                CHUNK.min(len - at),
+            )
+        }
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: the memory came from the driver, which waits for any copy that still uses it.
+        release(&self.device, "unpinning", || unsafe { sys::cuMemFreeHost(self.bytes.cast()) });
+    }
+}

@@ -1,0 +1,68 @@
+//! Everything that an operation needs: the device, its memory and the compiled kernels.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytemuck::Pod;
+use warpfold_core::{Buffer, Result};
+
+use crate::CudaOptions;
+use crate::compiler::{Compiler, Program};
+use crate::driver::{Device, Module, Pool, Staging};
+
+/// Locked while its program compiles, so that each compiles once and different ones in parallel.
+type ModuleSlot = Arc<Mutex<Option<Arc<Module>>>>;
+
+pub(crate) struct Gpu {
+    pub device: Arc<Device>,
+    pub pool: Arc<Pool>,
+    pub staging: Staging,
+    compiler: Compiler,
+    modules: Mutex<HashMap<Program, ModuleSlot>>,
+}
+
+impl Gpu {
+    pub fn open(options: &CudaOptions) -> Result<Self> {
+        let device = Device::open(options.device)?;
+        Ok(Self {
+            compiler: Compiler::new(options, device.driver_version, device.architecture)?,
+            pool: Pool::new(&device, options.memory_limit)?,
+            staging: Staging::new(&device),
+            modules: Mutex::default(),
+            device,
+        })
+    }
+
+    pub fn describe(&self) -> String {
+        let Device { ordinal, name, architecture, driver_version, .. } = &*self.device;
+        format!(
+            "GPU {ordinal}: {name} (sm_{architecture}), driver for CUDA {driver_version}, NVRTC {}, \
+             memory limit {} MB",
+            self.compiler.version(),
+            self.pool.memory().limit() / 1_000_000
+        )
+    }
+
+    pub fn module(&self, program: Program) -> Result<Arc<Module>> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = match modules.get(&program) {
+            Some(slot) => Arc::clone(slot),
+            None => Arc::clone(modules.entry(program.clone()).or_default()),
+        };
+        drop(modules);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(module) = &*slot {
+            return Ok(Arc::clone(module));
+        }
+        // SAFETY: the compiler gives only whole cubins: NVRTC's own, or ones whose checksum holds.
+        let load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
+        Ok(Arc::clone(slot.insert(Arc::new(self.compiler.build(&program, load)?))))
+    }
+
+    /// Waits for this thread's work, and reads the `T` at the start of the buffer.
+    pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<T> {
+        let mut value = T::zeroed();
+        self.staging.read(&buffer.slice(0, size_of::<T>()), bytemuck::bytes_of_mut(&mut value))?;
+        Ok(value)
+    }
+}

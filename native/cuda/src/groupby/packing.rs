@@ -1,0 +1,94 @@
+//! How key columns are packed into words, for `groupby/packed_key.cuh`.
+
+use std::cmp::Reverse;
+
+use warpfold_core::{Column, Element};
+
+use crate::compiler::type_name;
+
+/// Wider keys take the general path. A string's length must also fit below its marks, in a byte.
+const MOST_WORDS: usize = 16;
+const MOST_COLUMNS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum KeyShape {
+    Fixed { element: Element, nullable: bool },
+    String { words: usize },
+}
+
+impl KeyShape {
+    fn bytes(self) -> usize {
+        match self {
+            Self::Fixed { element, .. } => element.width(),
+            Self::String { words } => 4 * words,
+        }
+    }
+
+    fn has_null_bit(self) -> bool {
+        matches!(self, Self::Fixed { nullable: true, .. })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Packing {
+    pub keys: Vec<KeyShape>,
+}
+
+impl Packing {
+    /// A packing in which strings of up to `longest_string` bytes fit, if there is one.
+    pub fn new(columns: &[Column], longest_string: usize) -> Option<Self> {
+        let shape = |column: &Column| match column.dtype().element() {
+            // Integers of one width pack alike, so they can share compiled code.
+            Some(element) => {
+                let same_bits = |other: &Element| {
+                    (other.width(), other.is_float()) == (element.width(), element.is_float())
+                };
+                let element = Element::ALL.into_iter().find(same_bits).unwrap_or(element);
+                KeyShape::Fixed { element, nullable: column.validity().is_some() }
+            }
+            // Few sizes, so that batches of one query seldom differ in shape.
+            None => KeyShape::String { words: (longest_string / 4 + 1).next_power_of_two() },
+        };
+        let packing = Self { keys: columns.iter().map(shape).collect() };
+        (columns.len() <= MOST_COLUMNS && packing.words() <= MOST_WORDS).then_some(packing)
+    }
+
+    pub fn words(&self) -> usize {
+        let null_bits = self.keys.iter().filter(|key| key.has_null_bit()).count();
+        (8 * self.value_bytes() + null_bits).div_ceil(32)
+    }
+
+    fn value_bytes(&self) -> usize {
+        self.keys.iter().map(|key| key.bytes()).sum()
+    }
+
+    /// What `groupby/fold_shared.cu` asks for about keys.
+    pub fn definitions(&self) -> String {
+        let (count, words) = (self.keys.len(), self.words());
+        let mut text = format!(
+            "#include \"groupby/packed_key.cuh\"\nconstexpr u32 KEY_COUNT = {count}, KEY_WORDS = {words};\n"
+        );
+        // Widest first, which aligns each to its own size; the null bits come last.
+        let mut keys: Vec<_> = self.keys.iter().enumerate().collect();
+        keys.sort_by_key(|(_, key)| Reverse(key.bytes()));
+        let (mut byte, mut null_bit) = (0, 8 * self.value_bytes());
+        for (k, &key) in keys {
+            let name = match key {
+                KeyShape::Fixed { element, nullable } => {
+                    format!(
+                        "FixedKey<{}, {byte}, {}>",
+                        type_name(element),
+                        if nullable { null_bit as i64 } else { -1 }
+                    )
+                }
+                KeyShape::String { words } => format!("StringKey<{byte}, {words}>"),
+            };
+            text += &format!("using Key{k} = {name};\n");
+            byte += key.bytes();
+            null_bit += usize::from(key.has_null_bit());
+        }
+        text + "#define FOR_EACH_KEY(X)"
+            + &(0..count).map(|k| format!(" X({k})")).collect::<String>()
+            + "\n"
+    }
+}

@@ -1,0 +1,116 @@
+//! The GPU backend. Kernels live in `kernels/` and are compiled at first use.
+
+mod compiler;
+mod copy;
+mod driver;
+mod gpu;
+mod groupby;
+mod keys;
+mod map;
+mod sort;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use warpfold_core::backend::{Sink, SortKey, Source};
+use warpfold_core::buffer::Location;
+use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
+
+use gpu::Gpu;
+
+#[derive(Clone, Debug, Default)]
+pub struct CudaOptions {
+    pub device: usize,
+    /// By default 90% of the device's free memory.
+    pub memory_limit: Option<usize>,
+    /// The NVRTC library or its folder. When given, nowhere else is searched.
+    pub nvrtc: Option<PathBuf>,
+    pub cache_dir: Option<PathBuf>,
+}
+
+pub struct CudaBackend(Gpu);
+
+impl CudaBackend {
+    /// Fails with [`warpfold_core::Error::GpuUnavailable`] if a driver, a device or NVRTC is missing.
+    pub fn new(options: &CudaOptions) -> Result<Self> {
+        Gpu::open(options).map(Self)
+    }
+
+    /// The GPU, made current on the calling thread.
+    fn gpu(&self) -> Result<&Gpu> {
+        self.0.device.bind().map(|()| &self.0)
+    }
+}
+
+impl Backend for CudaBackend {
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+
+    fn location(&self) -> Location {
+        Location::Device(self.0.device.ordinal)
+    }
+
+    fn memory(&self) -> &Arc<Memory> {
+        self.0.pool.memory()
+    }
+
+    fn strategies(&self) -> &'static [&'static str] {
+        groupby::STRATEGIES
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.gpu()?.device.wait()
+    }
+
+    fn upload(&self, len: usize, source: &mut Source) -> Result<Buffer> {
+        let gpu = self.gpu()?;
+        gpu.staging.upload(&gpu.pool, len, source)
+    }
+
+    fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()> {
+        self.gpu()?.staging.download(buffer, sink)
+    }
+
+    fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize> {
+        copy::count_nulls(self.gpu()?, validity, rows)
+    }
+
+    fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
+        copy::sequence(self.gpu()?, sequence, output, rows)
+    }
+
+    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
+        map::map(self.gpu()?, input, map, output)
+    }
+
+    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
+        copy::map_nulls(self.gpu()?, input, map)
+    }
+
+    fn gather(&self, source: &Column, rows: &Column) -> Result<Column> {
+        copy::gather(self.gpu()?, source, rows)
+    }
+
+    fn concatenate(&self, columns: &[Column]) -> Result<Column> {
+        copy::concatenate(self.gpu()?, columns)
+    }
+
+    fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
+        sort::sort_order(self.gpu()?, keys)
+    }
+
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
+        groupby::group_ids(self.gpu()?, keys)
+    }
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
+        groupby::fold_by_key(self.gpu()?, fold)
+    }
+}
+
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(format!("WF_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

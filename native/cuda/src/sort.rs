@@ -1,0 +1,30 @@
+//! Sorting row numbers by merging.
+
+use warpfold_core::backend::SortKey;
+use warpfold_core::{Buffer, Result};
+
+use crate::compiler::Program;
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::keys::KeyTable;
+
+/// Results that a thread merges for each binary search that it does.
+const SHARE: usize = 16;
+
+pub(crate) fn sort_order(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
+    let rows = keys[0].column.rows();
+    let (module, table) = (gpu.module(Program::MergeSort)?, KeyTable::for_sorting(gpu, keys)?);
+    // The first pass has no input: rows start out in their own order.
+    let mut order = Buffer::default();
+    for pass in 0..rows.next_power_of_two().ilog2().max(1) {
+        let run = 1_usize << pass;
+        let share = SHARE.min(2 * run);
+        let (merged, grid) = (gpu.pool.allocate(rows * 4)?, Grid::over(rows.div_ceil(share)));
+        // SAFETY: `merged` has room for `rows` row numbers, and `order` is absent or holds them.
+        unsafe {
+            module.launch(c"merge_runs", grid, &[&table, &order, &merged, &rows, &run, &share])?
+        };
+        order = merged;
+    }
+    Ok(order)
+}
