@@ -1,0 +1,197 @@
+//! Reads the case files, whose format `tests/README.md` describes.
+
+use warpfold::{
+    Aggregation, BitCount, DType, Family, GroupBy, NullPolicy, OnOverflow, OrderBy, RoundMode,
+    TypeId,
+};
+
+use crate::support::{Data, Value, Wanted, data_path, extremes};
+
+pub enum Operation {
+    GroupBy(GroupBy),
+    Round(usize, i32, RoundMode, OnOverflow),
+    CountBits(usize, BitCount),
+    Cast(usize, DType),
+    Sort(Vec<OrderBy>),
+}
+
+pub enum Outcome {
+    Columns(Vec<(DType, Vec<Wanted>)>),
+    Error { class: String, text: String },
+}
+
+pub enum Step {
+    Column(Data),
+    Encode(usize),
+    Slice(usize, usize),
+    Run { place: String, operation: Operation, outcome: Outcome },
+}
+
+/// The steps of every case of every file.
+pub fn read_cases() -> Vec<Vec<Step>> {
+    let folder = data_path("cases");
+    let entries = folder.read_dir().unwrap_or_else(|why| panic!("{}: {why}", folder.display()));
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "test"));
+    paths.sort();
+    let mut cases = Vec::new();
+    for path in paths {
+        let text = std::fs::read_to_string(&path).unwrap();
+        for (line, words) in statements(&text) {
+            let place = format!("{}:{line}", path.file_name().unwrap().display());
+            match words[0] {
+                "case" => cases.push(Vec::new()),
+                _ => add_statement(cases.last_mut().expect(&place), &words, place.clone()),
+            }
+        }
+    }
+    cases
+}
+
+/// The line number and the words of each statement.
+fn statements(text: &str) -> Vec<(usize, Vec<&str>)> {
+    let mut statements: Vec<(usize, Vec<&str>)> = Vec::new();
+    for (index, line) in text.lines().enumerate() {
+        if line.trim().is_empty() || line.starts_with('#') {
+            continue;
+        }
+        match statements.last_mut() {
+            Some((_, words)) if line.starts_with(' ') => words.extend(line.split_whitespace()),
+            _ => statements.push((index + 1, line.split_whitespace().collect())),
+        }
+    }
+    statements
+}
+
+fn add_statement(steps: &mut Vec<Step>, words: &[&str], place: String) {
+    match (words, steps.last_mut()) {
+        (["column", dtype, values @ ..], _) => steps.push(Step::Column(column(dtype, values))),
+        (["encode", column], _) => steps.push(Step::Encode(index(column))),
+        (["slice", start, end], _) => steps.push(Step::Slice(index(start), index(end))),
+        (
+            ["expect", dtype, values @ ..],
+            Some(Step::Run { outcome: Outcome::Columns(columns), .. }),
+        ) => {
+            let data = column(dtype, values);
+            let wanted = |(row, &word): (usize, &&str)| {
+                if word == "NaN" { Wanted::AnyNan } else { Wanted::of(data.get(row)) }
+            };
+            columns.push((data.dtype, values.iter().enumerate().map(wanted).collect()));
+        }
+        (["error", class, text @ ..], Some(Step::Run { outcome, .. })) => {
+            *outcome = Outcome::Error { class: class.to_string(), text: text.join(" ") };
+        }
+        _ => {
+            let operation =
+                operation(words).unwrap_or_else(|| panic!("{place}: what is {words:?}?"));
+            steps.push(Step::Run { place, operation, outcome: Outcome::Columns(Vec::new()) });
+        }
+    }
+}
+
+fn operation(words: &[&str]) -> Option<Operation> {
+    Some(match *words {
+        ["groupby", keys, ref rest @ ..] => Operation::GroupBy(group_by(keys, rest)?),
+        [name @ ("round" | "round_checked"), column, places, mode] => {
+            let on_overflow = if name == "round" { OnOverflow::Wrap } else { OnOverflow::Fail };
+            Operation::Round(index(column), places.parse().ok()?, round_mode(mode), on_overflow)
+        }
+        ["popcount", column] => Operation::CountBits(index(column), BitCount::Ones),
+        ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),
+        ["ctz", column] => Operation::CountBits(index(column), BitCount::TrailingZeros),
+        ["cast", column, to] => Operation::Cast(index(column), dtype(to)),
+        ["sort", ref order @ ..] => {
+            Operation::Sort(order.iter().map(|word| order_by(word)).collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
+
+pub fn round_mode(word: &str) -> RoundMode {
+    match word {
+        "HALF_UP" => RoundMode::HalfUp,
+        "HALF_EVEN" => RoundMode::HalfEven,
+        _ => panic!("{word} is no rounding mode"),
+    }
+}
+
+/// Every aggregation, by its name in a case file.
+pub const AGGREGATIONS: [(&str, Aggregation); 11] = [
+    ("sum", Aggregation::SUM),
+    ("product", Aggregation::PRODUCT),
+    ("min", Aggregation::MIN),
+    ("max", Aggregation::MAX),
+    ("sum_of_squares", Aggregation::SUM_OF_SQUARES),
+    ("mean", Aggregation::MEAN),
+    ("wide_sum", Aggregation::WIDE_SUM),
+    ("count", Aggregation::count(NullPolicy::Exclude)),
+    ("count_all", Aggregation::count(NullPolicy::Include)),
+    ("wide_count", Aggregation::wide_count(NullPolicy::Exclude)),
+    ("wide_count_all", Aggregation::wide_count(NullPolicy::Include)),
+];
+
+fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
+    let mut request = GroupBy { keys: keys.split(',').map(index).collect(), ..GroupBy::default() };
+    for &word in words {
+        match word {
+            "ignore_null_keys" => request.options.ignore_null_keys = true,
+            "keys_sorted" => request.options.keys_sorted = true,
+            _ => {
+                let (name, column) = call(word)?;
+                let (_, aggregation) =
+                    AGGREGATIONS.into_iter().find(|(known, _)| *known == name)?;
+                request.aggregations.push((index(column), aggregation));
+            }
+        }
+    }
+    request.options.sorted_output = !request.options.keys_sorted;
+    Some(request)
+}
+
+fn order_by(word: &str) -> Option<OrderBy> {
+    let (name, column) = call(word)?;
+    let direction = name.trim_end_matches("_null_smallest");
+    ["asc", "desc"].contains(&direction).then(|| OrderBy {
+        column: index(column),
+        descending: direction == "desc",
+        null_smallest: direction != name,
+    })
+}
+
+/// Splits `name(argument)`.
+fn call(word: &str) -> Option<(&str, &str)> {
+    word.strip_suffix(')')?.split_once('(')
+}
+
+fn index(word: &str) -> usize {
+    word.parse().expect(word)
+}
+
+fn dtype(word: &str) -> DType {
+    let (name, scale) = call(word).unwrap_or((word, "0"));
+    let id = TypeId::ALL.iter().find(|id| id.name() == name).expect(word);
+    DType::new(*id, scale.parse().expect(word)).expect(word)
+}
+
+fn column(type_word: &str, words: &[&str]) -> Data {
+    let dtype = dtype(type_word);
+    let value = |&word: &&str| match dtype.family() {
+        _ if word == "N" => extremes(dtype)[3].clone(),
+        Family::Float => Value::parse_float(dtype, word),
+        Family::String => Value::Text(unescape(word).expect(word).into()),
+        _ => Value::Int(word.parse().expect(word)),
+    };
+    let valid = words.contains(&"N").then(|| words.iter().map(|&word| word != "N").collect());
+    Data { valid, ..Data::new(dtype, words.iter().map(value)) }
+}
+
+fn unescape(word: &str) -> Option<Vec<u8>> {
+    let mut parts = word.strip_prefix('"')?.strip_suffix('"')?.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (hex, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(hex, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    Some(bytes)
+}

@@ -1,0 +1,147 @@
+//! Every operation against a naive reference, on each backend.
+//!
+//! The GPU compiles a kernel for each combination of types, so these tests vary their data much
+//! more than their types, and are many so that threads share the compiling.
+
+mod bits;
+mod case_file;
+mod cases;
+mod cast;
+mod copying;
+mod groupby;
+mod reference;
+mod resources;
+mod round;
+mod settings;
+mod sort;
+mod support;
+mod transfer;
+mod vectors;
+mod workload;
+
+/// Declares `cpu::name` and `gpu::name`, which call the function with a target and the arguments.
+macro_rules! on_each_backend {
+    ($($name:ident: $module:ident::$function:ident($($argument:expr),*);)*) => {
+        on_each_backend!(@module cpu CPU [] $($name $module $function ($($argument),*))*);
+        on_each_backend!(@module gpu GPU [ignore = "needs a GPU"]
+            $($name $module $function ($($argument),*))*);
+    };
+    (@module $backend:ident $target:ident $marks:tt
+        $($name:ident $module:ident $function:ident ($($argument:expr),*))*) => {
+        mod $backend {
+            use warpfold::DType;
+
+            use crate::support::$target;
+            use crate::workload::Spread;
+
+            $(on_each_backend!(@test $marks $name crate::$module::$function(&$target $(, $argument)*));)*
+        }
+    };
+    (@test [$($mark:meta)?] $name:ident $call:expr) => {
+        #[test]
+        $(#[$mark])?
+        fn $name() {
+            $call;
+        }
+    };
+}
+
+on_each_backend! {
+    cases_1_of_6: cases::run(0, 6);
+    cases_2_of_6: cases::run(1, 6);
+    cases_3_of_6: cases::run(2, 6);
+    cases_4_of_6: cases::run(3, 6);
+    cases_5_of_6: cases::run(4, 6);
+    cases_6_of_6: cases::run(5, 6);
+
+    vectors_of_floats: vectors::floats();
+    vectors_of_integers: vectors::exact("int");
+    vectors_of_decimals: vectors::exact("decimal");
+    round_float32: round::floats(DType::FLOAT32);
+    round_float64: round::floats(DType::FLOAT64);
+    round_signed: round::exact(&[DType::INT8, DType::INT16, DType::INT32, DType::INT64]);
+    round_unsigned: round::exact(&[DType::UINT8, DType::UINT16, DType::UINT32, DType::UINT64]);
+    round_decimal32: round::exact(&[DType::decimal32(-4), DType::decimal32(3)]);
+    round_decimal64: round::exact(&[DType::decimal64(-18), DType::decimal64(i32::MIN)]);
+    round_decimal128: round::exact(&[DType::decimal128(-10), DType::decimal128(i32::MAX)]);
+    round_checked_names_the_first_valid_row: round::first_overflow();
+    round_long_columns: round::long_columns();
+
+    bits_of_8: bits::counts(DType::INT8, DType::UINT8);
+    bits_of_16: bits::counts(DType::INT16, DType::UINT16);
+    bits_of_32: bits::counts(DType::INT32, DType::UINT32);
+    bits_of_64: bits::counts(DType::INT64, DType::UINT64);
+
+    cast_from_int8: cast::from_types_stored_as(DType::INT8);
+    cast_from_int16: cast::from_types_stored_as(DType::INT16);
+    cast_from_int32: cast::from_types_stored_as(DType::INT32);
+    cast_from_int64: cast::from_types_stored_as(DType::INT64);
+    cast_from_int128: cast::from_types_stored_as(DType::decimal128(0));
+    cast_from_uint8: cast::from_types_stored_as(DType::UINT8);
+    cast_from_uint16: cast::from_types_stored_as(DType::UINT16);
+    cast_from_uint32: cast::from_types_stored_as(DType::UINT32);
+    cast_from_uint64: cast::from_types_stored_as(DType::UINT64);
+    cast_from_float32: cast::from_types_stored_as(DType::FLOAT32);
+    cast_from_float64: cast::from_types_stored_as(DType::FLOAT64);
+    cast_from_string: cast::from_types_stored_as(DType::STRING);
+
+    groupby_uniform: groupby::group_counts(Spread::Uniform);
+    groupby_skewed: groupby::group_counts(Spread::Skewed);
+    groupby_clustered: groupby::group_counts(Spread::Clustered);
+    groupby_hot_keys: groupby::misleading_samples(Spread::Hot);
+    groupby_change_half_way: groupby::misleading_samples(Spread::Shifting);
+    groupby_stragglers: groupby::misleading_samples(Spread::Stragglers);
+    groupby_row_counts: groupby::row_counts();
+    groupby_key_patterns: groupby::key_patterns();
+    groupby_millions_of_rows: groupby::millions_of_rows();
+    groupby_byte_keys: groupby::key_types(&[DType::INT8, DType::UINT8, DType::BOOL8]);
+    groupby_short_keys: groupby::key_types(&[DType::INT16, DType::UINT16]);
+    groupby_int_keys: groupby::key_types(&[DType::INT32, DType::UINT32]);
+    groupby_long_keys: groupby::key_types(&[DType::INT64, DType::UINT64]);
+    groupby_float_keys: groupby::key_types(&[DType::FLOAT32, DType::FLOAT64]);
+    groupby_decimal_keys: groupby::key_types(&[DType::decimal32(-2), DType::decimal128(-5)]);
+    groupby_time_keys: groupby::key_types(&crate::support::times());
+    groupby_short_string_keys: groupby::string_keys(&[0, 1, 3, 6, 7, 8]);
+    groupby_medium_string_keys: groupby::string_keys(&[12, 14, 15, 16, 17]);
+    groupby_long_string_keys: groupby::string_keys(&[24, 31, 32, 33, 300]);
+    groupby_keys_of_one_word: groupby::several_keys(&[DType::INT32, DType::FLOAT32]);
+    groupby_keys_of_two_words: groupby::several_keys(&[DType::INT64, DType::FLOAT64]);
+    groupby_keys_of_odd_widths: groupby::several_keys(&[DType::INT8, DType::INT64, DType::UINT16]);
+    groupby_keys_with_strings: groupby::several_keys(&[DType::STRING, DType::INT16, DType::STRING]);
+    groupby_keys_of_four_words: groupby::several_keys(&[DType::decimal128(0); 2]);
+    groupby_many_keys: groupby::several_keys(&crate::support::one_of_each_element());
+    groupby_byte_values: groupby::every_kind(&[DType::INT8, DType::UINT8, DType::BOOL8]);
+    groupby_short_values: groupby::every_kind(&[DType::INT16, DType::UINT16]);
+    groupby_int_values: groupby::every_kind(&[DType::INT32, DType::UINT32]);
+    groupby_long_values: groupby::every_kind(&[DType::INT64, DType::UINT64]);
+    groupby_float_values: groupby::every_kind(&[DType::FLOAT32, DType::FLOAT64]);
+    groupby_decimal_values: groupby::every_kind(&[DType::decimal32(-2), DType::decimal64(3)]);
+    groupby_decimal128_values: groupby::every_kind(&[DType::decimal128(-10)]);
+    groupby_time_values: groupby::every_kind(&crate::support::times());
+    groupby_string_values: groupby::every_kind(&[DType::STRING]);
+    groupby_each_kind_alone: groupby::each_kind_alone();
+    groupby_forty_columns: groupby::forty_columns();
+    groupby_distinct_keys: groupby::distinct_keys();
+    groupby_dictionaries: groupby::dictionaries();
+    groupby_output_order: groupby::output_order();
+    groupby_bad_requests: groupby::bad_requests();
+
+    sort_one_key: sort::one_key();
+    sort_several_keys: sort::several_keys();
+    sort_nested_prefixes: sort::nested_prefixes();
+    concatenate: copying::concatenate();
+    slices_of_slices: copying::slices();
+    repeat: copying::repeat();
+    sequence: copying::sequence();
+    replace_nulls: copying::replace_nulls();
+    dictionary_encode: copying::dictionary_encode();
+    copying_bad_arguments: copying::bad_arguments();
+    transfer_large_values: transfer::large_values();
+    transfer_large_strings: transfer::large_strings();
+    transfer_malformed_offsets: transfer::malformed_offsets();
+    transfer_booleans: transfer::booleans();
+    transfer_failing_callbacks: transfer::failing_callbacks();
+    memory_limit: resources::memory_limit();
+    memory_follows_groups: resources::memory_follows_groups();
+    eight_threads_at_once: resources::eight_threads();
+}
