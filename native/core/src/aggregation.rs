@@ -154,3 +154,51 @@ fn checked_quantiles(quantiles: &[f64]) -> Result<Vec<f64>> {
     }
     Ok(quantiles.to_vec())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parameters_are_read_in_the_order_of_their_fields() {
+        let read = |kind: Kind, integers: &[i64], doubles: &[f64]| {
+            Aggregation::from_wire(kind.id(), integers, doubles).unwrap().parameters
+        };
+        let (nulls, null_equality) = (NullPolicy::Include, NullEquality::Unequal);
+        let nan_equality = NanEquality::AllEqual;
+        assert_eq!(read(Kind::NthElement, &[-2, 1], &[]), Parameters::Nth { index: -2, nulls });
+        assert_eq!(
+            read(Kind::CollectSet, &[1, 0, 1], &[]),
+            Parameters::CollectSet { nulls, null_equality, nan_equality }
+        );
+        assert_eq!(
+            read(Kind::MergeSets, &[0, 1], &[]),
+            Parameters::MergeSets { null_equality, nan_equality }
+        );
+        assert_eq!(
+            read(Kind::Quantile, &[3], &[0.0, 1.0]),
+            Parameters::Quantiles { method: QuantileMethod::Midpoint, quantiles: vec![0.0, 1.0] }
+        );
+    }
+
+    #[test]
+    fn bad_parameters_are_refused_by_name() {
+        let refused: [(Kind, &[i64], &[f64], &str); 11] = [
+            (Kind::Count, &[], &[], "COUNT lacks a parameter"),
+            (Kind::Count, &[2], &[], "NullPolicy 2"),
+            (Kind::BitwiseAgg, &[-1], &[], "BitwiseOp -1"),
+            (Kind::Sum, &[0], &[], "SUM was given too many"),
+            (Kind::Sum, &[], &[0.5], "SUM was given too many"),
+            (Kind::Variance, &[-1], &[], "ddof of VARIANCE is -1"),
+            (Kind::TDigest, &[0], &[], "delta of TDIGEST is 0"),
+            (Kind::Lead, &[1 << 31], &[], "LEAD is 2147483648"),
+            (Kind::Quantile, &[0], &[], "quantiles are []"),
+            (Kind::Quantile, &[0], &[0.5, 1.5], "1.5"),
+            (Kind::Quantile, &[0], &[f64::NAN], "NaN"),
+        ];
+        for (kind, integers, doubles, text) in refused {
+            let error = Aggregation::from_wire(kind.id(), integers, doubles).unwrap_err();
+            assert!(error.to_string().contains(text), "{error} lacks {text:?}");
+        }
+    }
+}

@@ -102,3 +102,25 @@ impl Buffer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slice_of_device_memory_keeps_its_owner_alive() {
+        let owner = Arc::new(());
+        // SAFETY: the address is only compared, never read.
+        let slice = unsafe { Buffer::from_device(2, 4096, 64, owner.clone()) }.slice(16, 8);
+        assert_eq!((slice.address(), slice.len()), (4112, 8));
+        assert_eq!(slice.location(), Some(Location::Device(2)));
+        assert_eq!(slice.slice(8, 0).location(), None);
+        assert_eq!(Arc::strong_count(&owner), 2);
+    }
+
+    #[test]
+    #[should_panic(expected = "past the end")]
+    fn a_slice_cannot_wrap_around() {
+        Buffer::from_host(vec![0_u8; 8].into()).slice(4, usize::MAX);
+    }
+}

@@ -224,3 +224,27 @@ impl fmt::Display for DType {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_finds_its_type() {
+        for &id in TypeId::ALL {
+            assert_eq!(TypeId::from_id(id as i32), Ok(id));
+        }
+        for id in [-1, 29] {
+            assert!(TypeId::from_id(id).unwrap_err().to_string().contains(&format!("ID {id}")));
+        }
+    }
+
+    #[test]
+    fn only_types_of_values_are_allowed_and_only_decimals_have_a_scale() {
+        for id in [TypeId::Empty, TypeId::Dictionary32, TypeId::List, TypeId::Struct] {
+            assert!(DType::new(id, 0).unwrap_err().to_string().contains(id.name()));
+        }
+        let scaled = TypeId::ALL.iter().filter_map(|&id| DType::new(id, -2).ok());
+        assert!(scaled.eq([DType::decimal32(-2), DType::decimal64(-2), DType::decimal128(-2)]));
+    }
+}

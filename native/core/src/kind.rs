@@ -103,3 +103,16 @@ impl Kind {
         self.contexts() & context as u8 != 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exactly_the_published_ids_are_known() {
+        let known = (-2..1100).filter_map(|id| Kind::from_id(id).ok());
+        assert!(known.clone().eq(Kind::ALL.iter().copied()));
+        assert!(known.map(Kind::id).eq((0..=35).chain([1000, 1001])));
+        assert!(Kind::from_id(36).unwrap_err().to_string().contains("kind ID 36"));
+    }
+}

@@ -58,3 +58,20 @@ impl Drop for Reservation {
         self.memory.live.fetch_sub(self.bytes, Relaxed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_can_be_reached_but_not_passed() {
+        let memory = Memory::new(100);
+        let _held = memory.reserve(60).unwrap();
+        for requested in [41, usize::MAX] {
+            let refusal = Error::OutOfMemory { requested, in_use: 60, limit: 100 };
+            assert_eq!(memory.reserve(requested).unwrap_err(), refusal);
+        }
+        drop(memory.reserve(40).unwrap());
+        assert_eq!((memory.live_bytes(), memory.take_peak(), memory.take_peak()), (60, 100, 60));
+    }
+}

@@ -133,3 +133,29 @@ fn exact_total(element: Element) -> Total {
         _ => wrapping_total(element),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Buffer, Validity};
+
+    fn states(nullable: bool, aggregations: &[Aggregation]) -> Vec<State> {
+        let bytes = || Buffer::from_host(vec![0_i64].into());
+        let mut plan = StatePlan::default();
+        let mask = nullable.then(|| Validity::new(bytes()));
+        let input = plan.add_input(Column::fixed(DType::INT64, bytes(), mask));
+        aggregations.iter().for_each(|aggregation| plan.add(input, aggregation).unwrap());
+        assert_eq!(plan.outputs.len(), aggregations.len());
+        plan.states
+    }
+
+    #[test]
+    fn a_column_has_one_count_and_one_sum_as_wide_as_any_output_needs() {
+        let of = |fold| State::Of { input: 0, fold };
+        let count = Aggregation::count(NullPolicy::Exclude);
+        let all = [Aggregation::SUM, Aggregation::MEAN, count, Aggregation::SUM];
+        assert_eq!(states(false, &all[..1]), [of(Fold::Sum(Total::Int64))]);
+        assert_eq!(states(false, &all), [of(Fold::Sum(Total::Int128)), State::Rows]);
+        assert_eq!(states(true, &all), [of(Fold::Sum(Total::Int128)), of(Fold::Count)]);
+    }
+}
