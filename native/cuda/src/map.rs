@@ -8,9 +8,11 @@ use warpfold_core::map::{BitCount, Map, Mapped, QuotientLimits, Rescale};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
 use crate::compiler::{Program, type_name};
-use crate::driver::{Argument, Grid, fields};
+use crate::driver::{Argument, BLOCK, Grid, fields};
 use crate::gpu::Gpu;
 
+/// With 16, rounding floats takes 8% longer on an H100; 64 gains nothing.
+const BYTES_PER_THREAD: usize = 32;
 /// The exponents in `POWERS_OF_TEN`, either way.
 const POWER_RANGE: i32 = 400;
 
@@ -36,7 +38,6 @@ pub(crate) struct MapShape {
     function: Function,
     input: Element,
     output: Element,
-    tune: (usize, usize),
 }
 
 impl MapShape {
@@ -55,11 +56,11 @@ impl MapShape {
             Map::CanonicalFloat => Function::CanonicalFloat,
             Map::NonZero => Function::NonZero,
         };
-        Self { function, input, output, tune: (crate::tune("T", 256), crate::tune("B", 32)) }
+        Self { function, input, output }
     }
 
     fn rows_per_thread(self) -> usize {
-        (self.tune.1 / self.input.width().max(self.output.width())).min(8)
+        (BYTES_PER_THREAD / self.input.width().max(self.output.width())).min(8)
     }
 
     pub fn definitions(self) -> String {
@@ -78,7 +79,7 @@ impl MapShape {
             type_name(self.input),
             type_name(self.output),
             self.function,
-            self.tune.0,
+            BLOCK,
             self.rows_per_thread(),
         )
     }
@@ -94,8 +95,8 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     let is_checked = matches!(map, Map::Rescale(Rescale { limits: Some(_), .. }));
     let overflow = gpu.pool.zeroed(if is_checked { size_of::<u32>() } else { 0 })?;
     let function = function_fields(map, input, element, &overflow);
-    let blocks = rows.div_ceil(shape.tune.0 * shape.rows_per_thread());
-    let grid = Grid { blocks, threads: shape.tune.0, shared_bytes: 0 };
+    let blocks = rows.div_ceil(BLOCK * shape.rows_per_thread());
+    let grid = Grid { blocks, threads: BLOCK, shared_bytes: 0 };
     // SAFETY: both buffers have `rows` elements of the types that the kernel was compiled for, and
     // the fields are those of its function.
     unsafe {

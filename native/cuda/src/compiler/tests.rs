@@ -59,15 +59,7 @@ fn compile_every_shape(architecture: u32) {
     compiler.flags.push("--diag-error=177,186,550,20012".into());
     let fixed = [Program::Copy, Program::MergeSort, Program::GroupIds, Program::Finish];
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
-        let t = Instant::now();
-        match compiler.build(&program, |cubin| {
-            if let Ok(d) = std::env::var("WF_DUMP") {
-                let n = fs::read_dir(&d).unwrap().count();
-                fs::write(format!("{d}/{n}.cubin"), cubin).unwrap();
-                println!("{n} {:.2?} {program:?}", t.elapsed());
-            }
-            Ok(cubin.starts_with(b"\x7fELF"))
-        }) {
+        match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
             Ok(is_elf) => assert!(is_elf, "{program:?}"),
             Err(error) => panic!("{program:?}: {error}"),
         }

@@ -59,7 +59,7 @@ pub(crate) fn fold_by_key(gpu: &Gpu, fold: &KeyedFold) -> Result<Folded> {
         return job.general(&Selection::All { rows }, None);
     }
     let misled = fold.strategy == Some(SHARED_MISLED);
-    let count = rows.min(if misled { MISLED_SAMPLE_ROWS } else { crate::tune("N", SAMPLE_ROWS) });
+    let count = rows.min(if misled { MISLED_SAMPLE_ROWS } else { SAMPLE_ROWS });
     let sample = find_groups(gpu, fold.keys, &Selection::Sample { count, rows })?;
     let estimate = Estimate::new(sample.census, count, rows);
     log::trace!("{count} of {rows} rows suggest {estimate:?}");

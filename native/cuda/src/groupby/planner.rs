@@ -83,20 +83,18 @@ impl SharedRequest {
         let fits = |slots, copies, bytes| self.layout(slots, copies, state_bytes).bytes <= bytes;
         let halvings =
             |from: usize| std::iter::successors(Some(from), |&n| (n > 1).then_some(n / 2));
-        let wanted_slots =
-            (self.groups * crate::tune("S", SLOTS_PER_GROUP)).next_power_of_two().min(MOST_SLOTS);
+        let wanted_slots = (self.groups * SLOTS_PER_GROUP).next_power_of_two().min(MOST_SLOTS);
         let slots = halvings(wanted_slots)
             .take_while(|&slots| slots >= fewest_slots)
             .find(|&slots| fits(slots, 1, self.shared_bytes))?;
-        let roomy = self.shared_bytes / 8 * crate::tune("M", 6);
-        let copies =
-            halvings(crate::tune("C", 32)).find(|&copies| fits(slots, copies, roomy)).unwrap_or(1);
+        let roomy = self.shared_bytes / 2;
+        let copies = halvings(32).find(|&copies| fits(slots, copies, roomy)).unwrap_or(1);
         let shape = SharedShape {
             packing: self.packing.clone(),
             combine: self
                 .combine
                 .unwrap_or_else(|| combining_pays(&pass.shape, self.crowding, copies)),
-            rows_per_thread: crate::tune("R", rows_per_thread(&self.packing, &pass.shape)),
+            rows_per_thread: rows_per_thread(&self.packing, &pass.shape),
             pass: pass.shape.clone(),
         };
         Some(SharedPass { pass, shape, layout: self.layout(slots, copies, state_bytes) })
@@ -110,11 +108,7 @@ impl SharedRequest {
 fn combining_pays(pass: &PassShape, crowding: f64, copies: usize) -> bool {
     // Other lanes of the warp that are expected to want the same cell.
     let rivals = crowding * (32 / copies - 1) as f64;
-    if pass.states().any(DeviceState::retries) {
-        rivals > 0.5 || crowding > 0.4
-    } else {
-        rivals > 8.0
-    }
+    pass.states().any(DeviceState::retries) && rivals > 1.0
 }
 
 /// As many as the registers hold, so that enough loads are in flight; fewer for many states, whose
