@@ -92,7 +92,7 @@ macro_rules! native {
 
 native!(u8 U8 u16 U16 u32 U32 u64 U64, to_i128, |value| value.into());
 native!(i8 I8 i16 I16 i32 I32 i64 I64 i128 I128, to_i128, |value| {
-    value.to_i128().abs_diff(Self::MIN.to_i128())
+    (value ^ Self::MIN).to_i128().cast_unsigned() & u128::MAX >> (128 - Self::BITS)
 });
 native!(f32 F32 f64 F64, to_f64, |value| {
     let sign = Self::to_bits(-0.0);

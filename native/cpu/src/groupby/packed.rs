@@ -97,8 +97,9 @@ impl Field<'_> {
         match self.piece {
             Piece::Value(from) => with_native!(element_of(self.column), T => {
                 let values = &self.column.row_buffer().host::<T>()[rows];
-                let from = if size_of::<T>() > 8 { from } else { 0 };
-                self.insert(plane, values.iter().map(|value| (value.key_bits() >> from) as u64));
+                // Tested in the loop, where it is a constant, so that narrow types are vectorised.
+                let shift = || if size_of::<T>() > 8 { from } else { 0 };
+                self.insert(plane, values.iter().map(|value| (value.key_bits() >> shift()) as u64));
             }),
             Piece::Bytes(from) => {
                 let strings = strings();

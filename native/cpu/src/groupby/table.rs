@@ -11,9 +11,11 @@ use crate::array::Array;
 use crate::processor::prefetch;
 use crate::states::FIRST_ID;
 
-/// Tables of up to this many slots stay in cache. They are kept a quarter full at most, as a second
-/// probe costs a mispredicted branch; larger ones are kept half full, and prefetched.
-const CACHED_SLOTS: usize = 1 << 16;
+/// Up to this many slots a table is kept a quarter full, as a second probe costs a mispredicted
+/// branch. Past it cache misses cost more, and it is kept half full.
+const SPARSE_SLOTS: usize = 1 << 15;
+/// Tables with this many slots are prefetched.
+const PREFETCH_SLOTS: usize = 1 << 13;
 const PREFETCH_DISTANCE: usize = 16;
 
 /// One-word keys from `first` up, whose ids are found by indexing instead of hashing.
@@ -129,7 +131,7 @@ impl Table {
                 };
             }
         } else {
-            let prefetched = if slots.count > CACHED_SLOTS { len } else { 0 };
+            let prefetched = if slots.count >= PREFETCH_SLOTS { len } else { 0 };
             for (at, id) in ids.iter_mut().enumerate() {
                 if at + PREFETCH_DISTANCE < prefetched {
                     slots.prefetch(key_at(at + PREFETCH_DISTANCE));
@@ -147,8 +149,9 @@ impl Table {
             self.keys.resize((self.groups + extra) * W, 0)?;
             self.rows.resize(self.groups + extra, 0)?;
         }
-        let most = self.hashed + extra;
-        let count = (most * 4).min(CACHED_SLOTS).max(most * 2).next_power_of_two();
+        // Few keys of most batches are new, so those may fill the table a little further.
+        let least = self.hashed * 2 + extra * 3 / 2 + 1;
+        let count = (self.hashed * 4).min(SPARSE_SLOTS).max(least).next_power_of_two();
         if self.slots.len() < count * (W + 1) {
             let mut larger = Array::zeroed(&self.memory, count * (W + 1))?;
             let mut slots = Slots::<W>::new(&mut larger);

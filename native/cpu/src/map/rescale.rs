@@ -6,7 +6,7 @@ use warpfold_core::Element;
 use warpfold_core::map::{Remainder, Rescale};
 
 use super::Morsel;
-use crate::lanes::{Native, convert, element_of, write_wrapping};
+use crate::lanes::{Native, element_of, write_wrapping};
 use crate::mask::{Mask, is_valid};
 
 /// Returns the first valid row whose quotient passes the limits.
@@ -30,7 +30,10 @@ fn run_in<L: Lane>(rescale: Rescale, morsel: Morsel) -> Option<usize> {
     let (mask, width) = (Mask::of(morsel.input), morsel.element.width());
     let (mut scratch, mut first_overflow) = (Vec::new(), None);
     morsel.batches(|start, values: &[L], output| {
-        write_wrapping(output, width, &mut scratch, |wide| convert(values, wide, scaled));
+        // Not `convert`: AVX2 has no wide product, and moving lanes in and out is slower than this.
+        write_wrapping(output, width, &mut scratch, |wide: &mut [L]| {
+            wide.iter_mut().zip(values).for_each(|(wide, &value)| *wide = scaled(value));
+        });
         if let (Some(limits), None) = (rescale.limits, first_overflow) {
             let overflows = |value: L| {
                 let (negative, magnitude) = value.split();
