@@ -23,7 +23,8 @@ dependencies {
 }
 
 val javaRuntime = tasks.register<JavaRuntime>("javaRuntime") {
-  modules.addAll("java.logging", "java.management", "java.sql", "java.xml", "jdk.unsupported")
+  modules.addAll("java.logging", "java.management", "java.sql", "java.xml")
+  modules.addAll("jdk.unsupported", "jdk.zipfs")
   destination = layout.buildDirectory.dir("runtime")
 }
 
@@ -35,7 +36,7 @@ val rustTests = tasks.register<CargoArtifacts>("rustTests") {
 }
 
 val rustBenchmark = tasks.register<CargoArtifacts>("rustBenchmark") {
-  arguments.addAll("build", "--package", "warpfold-bench")
+  arguments.addAll("build", "--workspace", "--bins")
   kind = CargoArtifacts.Kind.PROGRAMS
   stripped = true
   destination = layout.buildDirectory.dir("rust-benchmark")

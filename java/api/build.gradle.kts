@@ -13,7 +13,8 @@ tasks.compileJava { options.release = 11 }
 
 val nativeLibrary = tasks.register<CargoArtifacts>("nativeLibrary") {
   description = "Builds the JNI library for this machine."
-  arguments.addAll("build", "--package", "warpfold-jni")
+  // The whole workspace, so that features are as in the tests and no crate is compiled twice.
+  arguments.addAll("build", "--workspace", "--lib")
   kind = CargoArtifacts.Kind.SHARED_LIBRARIES
   stripped = false
   destination = layout.buildDirectory.dir("native")
