@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::buffer::Location;
-use crate::fold::{Folded, GroupIds, KeyedFold, Keys};
+use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::map::{Map, Mapped, NullMap, Sequence};
 use crate::{Buffer, Column, Element, Memory, Result, Validity};
 
@@ -77,4 +77,15 @@ pub trait Backend: Send + Sync {
     fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
 
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded>;
+
+    /// For keys that the caller says are sorted: the groups in input order, provided that each is
+    /// one run of neighbouring rows. `None` if they are not, or if that cannot be told cheaply.
+    fn fold_runs(&self, _fold: &KeyedFold) -> Result<Option<Folded>> {
+        Ok(None)
+    }
+
+    /// Samples the keys as [`Backend::fold_by_key`] does, and folds nothing.
+    fn explain(&self, _fold: &KeyedFold) -> Result<Explanation> {
+        Err(crate::unsupported!("explain"))
+    }
 }

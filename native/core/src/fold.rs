@@ -1,6 +1,7 @@
 //! The fold primitive: fixed-size states, and the result columns made from them.
 
-use crate::{Column, DType};
+use crate::aggregation::BitwiseOp;
+use crate::{Column, DType, Element};
 
 /// The accumulator of a sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -11,7 +12,19 @@ pub enum Total {
     Int192,
     /// Starts from +0.0. `F32` inputs are widened.
     Float64,
+    /// A sum of floats whose bits do not depend on the order or the split of the rows.
+    ///
+    /// Bit `i` of a double's fixed-point form is worth `2^(i - 1074)`, and lies in bin
+    /// `i / BIN_BITS`. Only the [`KEPT_BINS`] bins from that of the highest set bit of any value
+    /// downward count: each value is cut toward zero there. The cut values are added exactly, and
+    /// the total is rounded once to the result's type, ties to even; zero is +0.0. With a NaN, or
+    /// both infinities, the sum is NaN; otherwise with an infinity it is that.
+    Reproducible,
 }
+
+pub const BIN_BITS: u32 = 32;
+/// Keeps at least 96 bits below the largest value.
+pub const KEPT_BINS: u32 = 4;
 
 /// A double is large, for [`Fold::LargeSum`], unless its magnitude is below 2 to this power.
 pub const LARGE_EXPONENT: i32 = 900;
@@ -34,6 +47,28 @@ pub enum Fold {
     /// Floats order as -Inf < -0.0 < +0.0 < +Inf < NaN, and a NaN comes out canonical.
     Min,
     Max,
+    /// The lowest row that holds the [`Fold::Min`].
+    ArgMin,
+    ArgMax,
+    /// Of integers of up to 64 bits.
+    Bits(BitwiseOp),
+    /// The count, the mean and M2 (the sum of squared distances from the mean) of elements of up to
+    /// 64 bits, taken as doubles. Stable: no large terms cancel, and equal values give exactly 0.
+    /// M2 is NaN if any value is not finite.
+    Moments,
+}
+
+/// A result of [`Fold::Moments`] or [`State::MergedMoments`]. Of no rows, the first three are 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// `I64`; the others are `F64`.
+    Count,
+    Mean,
+    M2,
+    /// `M2 / (count - ddof)`.
+    Variance { ddof: u32 },
+    /// Its square root.
+    Deviation { ddof: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +79,9 @@ pub enum State {
     FirstRow,
     /// A fold of `KeyedFold::inputs[input]`.
     Of { input: usize, fold: Fold },
+    /// The moments of all the values that the rows' moments stand for. These name plain inputs of
+    /// `I64`, `F64` and `F64`. A row is left out if any is null, or its count is not positive.
+    MergedMoments { counts: usize, means: usize, m2s: usize },
 }
 
 /// How a result is made from states, which are named by their index in [`KeyedFold::states`].
@@ -53,10 +91,14 @@ pub enum Formula {
     /// narrowed to it.
     State(usize),
     /// `F64`: the double nearest the sum (of at most 128 bits), divided by the count. When that
-    /// sum is not finite and there is a `large_sum`, `large_sum / count * 2^LARGE_SHIFT`.
+    /// sum is not finite and there is a `large_sum`, `large_sum / count * 2^LARGE_SHIFT`. A
+    /// reproducible sum needs none: its own total, divided by `2^LARGE_SHIFT`, stands in.
     FloatMean { sum: usize, large_sum: Option<usize>, count: usize },
     /// The integer sum divided by the count, cut toward zero.
     CutMean { sum: usize, count: usize },
+    Moment { moments: usize, moment: Moment },
+    /// `U8`: 1 if the integer sum is outside the range of this signed element.
+    Overflows { sum: usize, element: Element },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,8 +106,20 @@ pub struct Output {
     /// Always of fixed width.
     pub dtype: DType,
     pub formula: Formula,
-    /// The result is null where this count is zero. Without it, the result has no mask.
+    /// The result is null where this count is at most [`Self::null_up_to`]. Without it, the result
+    /// has no mask.
     pub valid_count: Option<usize>,
+}
+
+impl Output {
+    pub fn null_up_to(&self) -> u64 {
+        match self.formula {
+            Formula::Moment {
+                moment: Moment::Variance { ddof } | Moment::Deviation { ddof }, ..
+            } => ddof.into(),
+            _ => 0,
+        }
+    }
 }
 
 /// The rows to group. All NaNs are one key, and so are the two zeros.
@@ -103,6 +157,22 @@ pub struct Folded {
     pub outputs: Vec<Column>,
     /// The strategy that produced the answer.
     pub strategy: &'static str,
+}
+
+/// What a planner would do with a fold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Explanation {
+    pub strategy: &'static str,
+    pub estimated_groups: usize,
+    /// A clause that follows "because".
+    pub reason: String,
+}
+
+impl std::fmt::Display for Explanation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { strategy, estimated_groups, reason } = self;
+        write!(f, "strategy {strategy} for about {estimated_groups} groups, because {reason}")
+    }
 }
 
 #[derive(Debug)]
