@@ -38,7 +38,7 @@ pub enum Parameters {
     /// COUNT, WIDE_COUNT, NUNIQUE and COLLECT_LIST.
     Nulls(NullPolicy),
     /// VARIANCE and STD.
-    Ddof(i32),
+    Ddof(u32),
     Quantiles {
         method: QuantileMethod,
         quantiles: Vec<f64>,
@@ -77,6 +77,13 @@ impl Aggregation {
     pub const SUM_OF_SQUARES: Self = Self::plain(Kind::SumOfSquares);
     pub const MEAN: Self = Self::plain(Kind::Mean);
     pub const WIDE_SUM: Self = Self::plain(Kind::WideSum);
+    pub const SUM_OVERFLOW: Self = Self::plain(Kind::SumOverflow);
+    pub const ANY: Self = Self::plain(Kind::Any);
+    pub const ALL: Self = Self::plain(Kind::All);
+    pub const ARG_MIN: Self = Self::plain(Kind::ArgMin);
+    pub const ARG_MAX: Self = Self::plain(Kind::ArgMax);
+    pub const M2: Self = Self::plain(Kind::M2);
+    pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
 
     const fn plain(kind: Kind) -> Self {
         Self { kind, parameters: Parameters::None }
@@ -88,6 +95,19 @@ impl Aggregation {
 
     pub const fn wide_count(nulls: NullPolicy) -> Self {
         Self { kind: Kind::WideCount, parameters: Parameters::Nulls(nulls) }
+    }
+
+    /// Divides by `count - ddof`, so 1 gives the sample variance.
+    pub const fn variance(ddof: u32) -> Self {
+        Self { kind: Kind::Variance, parameters: Parameters::Ddof(ddof) }
+    }
+
+    pub const fn standard_deviation(ddof: u32) -> Self {
+        Self { kind: Kind::Std, parameters: Parameters::Ddof(ddof) }
+    }
+
+    pub const fn bitwise(op: BitwiseOp) -> Self {
+        Self { kind: Kind::BitwiseAgg, parameters: Parameters::Bitwise(op) }
     }
 
     /// Builds any kind from its ID and its [`Parameters`] in wire form.
@@ -108,7 +128,7 @@ impl Aggregation {
             Count | WideCount | NUnique | CollectList => {
                 Parameters::Nulls(NullPolicy::from_ordinal(next()?)?)
             }
-            Variance | Std => Parameters::Ddof(at_least(0, "ddof", next()?)?),
+            Variance | Std => Parameters::Ddof(at_least(0, "ddof", next()?)?.unsigned_abs()),
             Quantile => Parameters::Quantiles {
                 method: QuantileMethod::from_ordinal(next()?)?,
                 quantiles: checked_quantiles(doubles)?,

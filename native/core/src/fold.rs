@@ -66,9 +66,13 @@ pub enum Moment {
     Mean,
     M2,
     /// `M2 / (count - ddof)`.
-    Variance { ddof: u32 },
+    Variance {
+        ddof: u32,
+    },
     /// Its square root.
-    Deviation { ddof: u32 },
+    Deviation {
+        ddof: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,12 +97,25 @@ pub enum Formula {
     /// `F64`: the double nearest the sum (of at most 128 bits), divided by the count. When that
     /// sum is not finite and there is a `large_sum`, `large_sum / count * 2^LARGE_SHIFT`. A
     /// reproducible sum needs none: its own total, divided by `2^LARGE_SHIFT`, stands in.
-    FloatMean { sum: usize, large_sum: Option<usize>, count: usize },
+    FloatMean {
+        sum: usize,
+        large_sum: Option<usize>,
+        count: usize,
+    },
     /// The integer sum divided by the count, cut toward zero.
-    CutMean { sum: usize, count: usize },
-    Moment { moments: usize, moment: Moment },
+    CutMean {
+        sum: usize,
+        count: usize,
+    },
+    Moment {
+        moments: usize,
+        moment: Moment,
+    },
     /// `U8`: 1 if the integer sum is outside the range of this signed element.
-    Overflows { sum: usize, element: Element },
+    Overflows {
+        sum: usize,
+        element: Element,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +132,8 @@ impl Output {
     pub fn null_up_to(&self) -> u64 {
         match self.formula {
             Formula::Moment {
-                moment: Moment::Variance { ddof } | Moment::Deviation { ddof }, ..
+                moment: Moment::Variance { ddof } | Moment::Deviation { ddof },
+                ..
             } => ddof.into(),
             _ => 0,
         }

@@ -102,6 +102,11 @@ impl Kind {
     pub const fn is_allowed_in(self, context: Context) -> bool {
         self.contexts() & context as u8 != 0
     }
+
+    /// cuDF sorts to compute these kinds, and its callers rely on groups that ascend by key.
+    pub const fn sorts_groups(self) -> bool {
+        matches!(self.id(), 11 | 12 | 15 | 16 | 18..=21 | 24 | 26 | 30..=34)
+    }
 }
 
 #[cfg(test)]

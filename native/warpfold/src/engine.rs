@@ -7,8 +7,8 @@ use warpfold_core::ops::{cast, copying, dictionary, elementwise, groupby, round,
 use warpfold_core::{Backend, invalid};
 
 use crate::{
-    BitCount, Column, DType, GroupBy, Grouped, HostColumn, Memory, OnOverflow, OrderBy, PartSink,
-    PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,
+    BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory, OnOverflow,
+    OrderBy, PartSink, PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +154,11 @@ impl Engine {
 
     pub fn group_by(&self, table: &[Column], request: &GroupBy) -> Result<Grouped> {
         self.run(table, |backend| groupby::group_by(backend, table, request))
+    }
+
+    /// The strategy that [`Self::group_by`] would start with, the groups it expects, and why.
+    pub fn explain(&self, table: &[Column], request: &GroupBy) -> Result<Explanation> {
+        self.run(table, |backend| groupby::explain(backend, table, request))
     }
 
     fn run<'a, T>(

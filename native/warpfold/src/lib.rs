@@ -31,6 +31,7 @@ pub use warpfold_core::aggregation::{
     RoundMode,
 };
 pub use warpfold_core::dtype::Family;
+pub use warpfold_core::fold::Explanation;
 pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::map::{BitCount, Sequence};
 pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};

@@ -55,6 +55,18 @@ pub fn decode(backend: &dyn Backend, column: &Column) -> Result<Column> {
     }
 }
 
+/// The column itself, unless it holds indices into `values`.
+pub(super) fn look_up(
+    backend: &dyn Backend,
+    column: Column,
+    values: Option<&Column>,
+) -> Result<Column> {
+    match values {
+        Some(values) => gather(backend, values, &column),
+        None => Ok(column),
+    }
+}
+
 /// A plain column that groups and sorts as the given one does.
 pub(super) struct KeyForm {
     pub column: Column,

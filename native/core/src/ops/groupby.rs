@@ -1,28 +1,31 @@
 //! Grouped aggregation.
 
-use std::collections::HashMap;
-
-use super::copying::{gather, gather_all};
-use super::dictionary::{KeyForm, encode};
+use super::copying::gather_all;
+use super::dictionary::{KeyForm, look_up};
 use super::elementwise::apply;
+use super::lowering::Lowered;
 use super::sort::ascending_order;
-use super::states::StatePlan;
 use super::{column_at, table_rows};
 use crate::aggregation::Aggregation;
 use crate::dtype::Family;
-use crate::fold::{Folded, KeyedFold, Keys};
-use crate::kind::Kind;
+use crate::fold::{Explanation, Folded, KeyedFold, Keys};
 use crate::map::Map;
-use crate::{Backend, Column, DType, Result, invalid};
+use crate::{Backend, Column, Result, invalid};
+
+/// Stands for the strategy of a table without rows.
+const NO_STRATEGY: &str = "none";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GroupByOptions {
     /// Drops the rows in which any key is null.
     pub ignore_null_keys: bool,
-    /// The caller says that the rows are sorted by key; groups then come back in input order.
+    /// The caller says that the rows are sorted by key; groups then come back in input order. If
+    /// the rows are not sorted, the call is slower and the groups are the same.
     pub keys_sorted: bool,
     /// Groups come back ascending by key, nulls last. Wins over `keys_sorted`.
     pub sorted_output: bool,
+    /// Sums and means of floats have the same bits for any order of the rows, on any backend.
+    pub reproducible_sums: bool,
     /// For tests and benchmarks: one of [`Backend::strategies`].
     pub strategy: Option<String>,
 }
@@ -45,97 +48,125 @@ pub struct Grouped {
 }
 
 pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
-    let rows = table_rows(table)?;
-    let options = &request.options;
-    let strategy =
-        options.strategy.as_deref().map(|name| find_strategy(backend, name)).transpose()?;
-    if request.keys.is_empty() {
-        return Err(invalid!("group-by needs at least one key column"));
-    }
-    let keys = request.keys.iter().map(|&index| column_at(table, index, "the key"));
-    let keys = keys.collect::<Result<Vec<_>>>()?;
-    let Lowered { mut plan, output_values } = lower(backend, table, &request.aggregations)?;
-    let in_input_order = options.keys_sorted && !options.sorted_output;
-    if in_input_order {
-        plan.add_first_row();
-    }
-
-    let forms = keys.iter().map(|key| KeyForm::of(backend, key)).collect::<Result<Vec<_>>>()?;
-    let key_columns: Vec<_> = forms.iter().map(|form| form.column.clone()).collect();
-    let keys = Keys { columns: &key_columns, drop_nulls: options.ignore_null_keys };
-    let fold = KeyedFold {
-        keys,
-        inputs: &plan.inputs,
-        states: &plan.states,
-        outputs: &plan.outputs,
-        strategy,
-    };
-    let mut folded = if rows == 0 { no_groups(&fold) } else { backend.fold_by_key(&fold)? };
-
-    let order = if options.sorted_output {
-        Some(ascending_order(backend, &folded.keys)?)
-    } else if in_input_order {
-        Some(ascending_order(backend, folded.outputs.pop().as_slice())?)
-    } else {
-        None
-    };
+    let mut query = Query::new(backend, table, request)?;
+    let (folded, order) = query.run(backend, request.group_order())?;
     let mut columns = Vec::with_capacity(folded.keys.len() + folded.outputs.len());
-    for (key, form) in folded.keys.into_iter().zip(&forms) {
+    for (key, values) in folded.keys.into_iter().zip(&query.key_values) {
         columns.push(match key.dtype().family() {
             Family::Float => apply(backend, &key, Map::CanonicalFloat, key.dtype())?,
-            _ => look_up(backend, key, form.values.as_ref())?,
+            _ => look_up(backend, key, values.as_ref())?,
         });
     }
-    for (output, values) in folded.outputs.into_iter().zip(&output_values) {
-        columns.push(look_up(backend, output, values.as_ref())?);
-    }
+    columns.extend(query.lowered.results(backend, folded.outputs)?);
     if let Some(order) = order {
         columns = gather_all(backend, &columns, &order)?;
     }
     Ok(Grouped { columns, strategy: folded.strategy })
 }
 
-struct Lowered {
-    plan: StatePlan,
-    /// For each output that holds dictionary indices, the dictionary's values.
-    output_values: Vec<Option<Column>>,
-}
-
-fn lower(
-    backend: &dyn Backend,
-    table: &[Column],
-    aggregations: &[(usize, Aggregation)],
-) -> Result<Lowered> {
-    let mut plan = StatePlan::default();
-    let mut inputs = HashMap::new();
-    let mut output_values = Vec::new();
-    for (index, aggregation) in aggregations {
-        let column = column_at(table, *index, "the aggregated")?;
-        // A dictionary's strings ascend, so the least string is the one with the least index.
-        let by_index =
-            column.dtype() == DType::STRING && matches!(aggregation.kind(), Kind::Min | Kind::Max);
-        let (input, values) = match inputs.get(&(index, by_index)) {
-            Some(known) => known,
-            None => {
-                let form = match by_index {
-                    true => KeyForm::of(backend, &encode(backend, column)?)?,
-                    false => KeyForm { column: column.clone(), values: None },
-                };
-                inputs
-                    .entry((index, by_index))
-                    .or_insert((plan.add_input(form.column), form.values))
-            }
-        };
-        plan.add(*input, aggregation)?;
-        output_values.push(values.clone());
+/// What [`group_by`] would do. Refuses what that refuses.
+pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Explanation> {
+    let query = Query::new(backend, table, request)?;
+    if query.has_no_rows() {
+        let reason = "there are no rows".into();
+        return Ok(Explanation { strategy: NO_STRATEGY, estimated_groups: 0, reason });
     }
-    Ok(Lowered { plan, output_values })
+    let mut explanation = backend.explain(&query.fold())?;
+    if query.tries_runs(request.group_order()) {
+        explanation.reason += "; the keys are said to be sorted, so combining runs is tried first";
+    }
+    Ok(explanation)
 }
 
-fn look_up(backend: &dyn Backend, column: Column, values: Option<&Column>) -> Result<Column> {
-    match values {
-        Some(values) => gather(backend, values, &column),
-        None => Ok(column),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum GroupOrder {
+    Any,
+    Ascending,
+    Input,
+}
+
+impl GroupBy {
+    fn group_order(&self) -> GroupOrder {
+        let implies_sort = |(_, aggregation): &(_, Aggregation)| aggregation.kind().sorts_groups();
+        match (self.options.sorted_output, self.options.keys_sorted) {
+            (true, _) => GroupOrder::Ascending,
+            (_, true) => GroupOrder::Input,
+            _ if self.aggregations.iter().any(implies_sort) => GroupOrder::Ascending,
+            _ => GroupOrder::Any,
+        }
+    }
+}
+
+/// A validated request, in the terms of a backend.
+struct Query {
+    keys: Vec<Column>,
+    /// For each key that holds dictionary indices, the dictionary's values.
+    key_values: Vec<Option<Column>>,
+    drop_nulls: bool,
+    lowered: Lowered,
+    strategy: Option<&'static str>,
+}
+
+impl Query {
+    fn new(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Self> {
+        table_rows(table)?;
+        let GroupBy { keys, aggregations, options } = request;
+        let strategy =
+            options.strategy.as_deref().map(|name| find_strategy(backend, name)).transpose()?;
+        if keys.is_empty() {
+            return Err(invalid!("group-by needs at least one key column"));
+        }
+        let keys = keys.iter().map(|&index| column_at(table, index, "the key"));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let lowered = Lowered::new(backend, table, aggregations, options.reproducible_sums)?;
+        let form = |key| KeyForm::of(backend, key).map(|form| (form.column, form.values));
+        let (keys, key_values) = keys.into_iter().map(form).collect::<Result<_>>()?;
+        Ok(Self { keys, key_values, drop_nulls: options.ignore_null_keys, lowered, strategy })
+    }
+
+    fn has_no_rows(&self) -> bool {
+        self.keys[0].rows() == 0
+    }
+
+    fn tries_runs(&self, order: GroupOrder) -> bool {
+        order == GroupOrder::Input && self.strategy.is_none()
+    }
+
+    fn fold(&self) -> KeyedFold<'_> {
+        let plan = &self.lowered.plan;
+        KeyedFold {
+            keys: Keys { columns: &self.keys, drop_nulls: self.drop_nulls },
+            inputs: &plan.inputs,
+            states: &plan.states,
+            outputs: &plan.outputs,
+            strategy: self.strategy,
+        }
+    }
+
+    /// The groups, and the rows to gather from them if they are not yet in order.
+    fn run(
+        &mut self,
+        backend: &dyn Backend,
+        order: GroupOrder,
+    ) -> Result<(Folded, Option<Column>)> {
+        if self.has_no_rows() {
+            return Ok((no_groups(&self.fold()), None));
+        }
+        if self.tries_runs(order)
+            && let Some(folded) = backend.fold_runs(&self.fold())?
+        {
+            return Ok((folded, None));
+        }
+        if order == GroupOrder::Input {
+            self.lowered.plan.add_first_row();
+        }
+        let mut folded = backend.fold_by_key(&self.fold())?;
+        let rows = match order {
+            GroupOrder::Any => None,
+            GroupOrder::Ascending => Some(ascending_order(backend, &folded.keys)?),
+            GroupOrder::Input => Some(ascending_order(backend, folded.outputs.pop().as_slice())?),
+        };
+        Ok((folded, rows))
     }
 }
 
@@ -143,7 +174,7 @@ fn no_groups(fold: &KeyedFold) -> Folded {
     Folded {
         keys: fold.keys.columns.iter().map(|key| Column::empty(key.dtype())).collect(),
         outputs: fold.outputs.iter().map(|output| Column::empty(output.dtype)).collect(),
-        strategy: "none",
+        strategy: NO_STRATEGY,
     }
 }
 

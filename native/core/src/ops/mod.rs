@@ -5,6 +5,7 @@ pub mod copying;
 pub mod dictionary;
 pub mod elementwise;
 pub mod groupby;
+mod lowering;
 pub mod round;
 pub mod sort;
 mod states;

@@ -1,8 +1,10 @@
 //! Lowers aggregations to the states that they share, and decides their result types.
 
+use std::collections::HashMap;
+
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::dtype::Family::{Bool, Decimal, Duration, Float, Integer};
-use crate::fold::{Fold, Formula, Output, State, Total};
+use crate::fold::{Fold, Formula, Moment, Output, State, Total};
 use crate::kind::{Context, Kind};
 use crate::{Column, DType, Element, Result, unsupported};
 
@@ -11,9 +13,18 @@ pub(super) struct StatePlan {
     pub inputs: Vec<Column>,
     pub states: Vec<State>,
     pub outputs: Vec<Output>,
+    /// Where each state is in `states`. A column's one sum is filed under [`ANY_SUM`].
+    places: HashMap<State, usize>,
+    reproducible_sums: bool,
 }
 
+const ANY_SUM: Fold = Fold::Sum(Total::Int64);
+
 impl StatePlan {
+    pub fn new(reproducible_sums: bool) -> Self {
+        Self { reproducible_sums, ..Self::default() }
+    }
+
     /// Returns the index by which [`Self::add`] names the column.
     pub fn add_input(&mut self, column: Column) -> usize {
         self.inputs.push(column);
@@ -23,31 +34,65 @@ impl StatePlan {
     /// Adds an output for a group-by aggregation, or refuses it.
     pub fn add(&mut self, input: usize, aggregation: &Aggregation) -> Result<()> {
         let (kind, dtype) = (aggregation.kind(), self.inputs[input].dtype());
-        let refusal = || unsupported!("group-by does not support {} of {dtype}", kind.name());
         if !kind.is_allowed_in(Context::GroupBy) {
             return Err(unsupported!("{} is not a group-by aggregation", kind.name()));
         }
-        if let Kind::Count | Kind::WideCount = kind {
-            let count = match aggregation.parameters() {
-                Parameters::Nulls(NullPolicy::Include) => self.state(State::Rows),
-                _ => self.valid_count(input),
-            };
-            self.add_plain(count, if kind == Kind::Count { DType::INT32 } else { DType::INT64 });
-            return Ok(());
-        }
+        let output = match kind {
+            Kind::Count | Kind::WideCount => Some(self.count(input, aggregation)),
+            Kind::Variance | Kind::Std | Kind::M2 => self.moment(input, aggregation),
+            _ => self.of_values(input, aggregation),
+        };
+        let refusal = || unsupported!("group-by does not support {} of {dtype}", kind.name());
+        self.outputs.push(output.ok_or_else(refusal)?);
+        Ok(())
+    }
 
-        let element = dtype.element().ok_or_else(refusal)?;
-        let family = dtype.family();
+    /// Adds an INT32 output with each group's lowest row.
+    pub fn add_first_row(&mut self) {
+        let formula = Formula::State(self.state(State::FirstRow));
+        self.outputs.push(Output { dtype: DType::INT32, formula, valid_count: None });
+    }
+
+    fn count(&mut self, input: usize, aggregation: &Aggregation) -> Output {
+        let count = match aggregation.parameters() {
+            Parameters::Nulls(NullPolicy::Include) => self.state(State::Rows),
+            _ => self.valid_count(input),
+        };
+        let dtype = if aggregation.kind() == Kind::Count { DType::INT32 } else { DType::INT64 };
+        Output { dtype, formula: Formula::State(count), valid_count: None }
+    }
+
+    fn moment(&mut self, input: usize, aggregation: &Aggregation) -> Option<Output> {
+        if !matches!(self.inputs[input].dtype().family(), Integer | Bool | Float) {
+            return None;
+        }
+        let moment = match (aggregation.kind(), aggregation.parameters()) {
+            (Kind::Variance, &Parameters::Ddof(ddof)) => Moment::Variance { ddof },
+            (Kind::Std, &Parameters::Ddof(ddof)) => Moment::Deviation { ddof },
+            _ => Moment::M2,
+        };
+        let formula = Formula::Moment { moments: self.fold(input, Fold::Moments), moment };
+        let valid_count = (moment != Moment::M2).then(|| self.valid_count(input));
+        Some(Output { dtype: DType::FLOAT64, formula, valid_count })
+    }
+
+    /// The kinds that are null just where a group has no valid value.
+    fn of_values(&mut self, input: usize, aggregation: &Aggregation) -> Option<Output> {
+        let dtype = self.inputs[input].dtype();
+        let (element, family) = (dtype.element()?, dtype.family());
         let promoted = if matches!(family, Integer | Bool) { DType::INT64 } else { dtype };
-        let (dtype, formula) = match (kind, family) {
-            (Kind::Min, _) => (dtype, Formula::State(self.fold(input, Fold::Min))),
-            (Kind::Max, _) => (dtype, Formula::State(self.fold(input, Fold::Max))),
-            (Kind::Product, Integer | Bool | Float) => {
-                (promoted, Formula::State(self.fold(input, Fold::Product)))
-            }
-            (Kind::SumOfSquares, Integer | Bool | Float) => {
-                (promoted, Formula::State(self.fold(input, Fold::SumOfSquares)))
-            }
+        let mut folded = |dtype, fold| (dtype, Formula::State(self.fold(input, fold)));
+        let (dtype, formula) = match (aggregation.kind(), family) {
+            (Kind::Min, _) | (Kind::All, Bool) => folded(dtype, Fold::Min),
+            (Kind::Max, _) | (Kind::Any, Bool) => folded(dtype, Fold::Max),
+            (Kind::ArgMin, _) => folded(DType::INT32, Fold::ArgMin),
+            (Kind::ArgMax, _) => folded(DType::INT32, Fold::ArgMax),
+            (Kind::Product, Integer | Bool | Float) => folded(promoted, Fold::Product),
+            (Kind::SumOfSquares, Integer | Bool | Float) => folded(promoted, Fold::SumOfSquares),
+            (Kind::BitwiseAgg, Integer | Bool) => match *aggregation.parameters() {
+                Parameters::Bitwise(op) => folded(dtype, Fold::Bits(op)),
+                _ => return None,
+            },
             (Kind::Sum, Integer | Bool | Float | Decimal | Duration) => {
                 (promoted, Formula::State(self.sum(input, wrapping_total(element))))
             }
@@ -57,32 +102,19 @@ impl StatePlan {
             ),
             (Kind::Mean, Integer | Bool | Float) => {
                 let sum = self.sum(input, exact_total(element));
-                let large_sum = (element == Element::F64).then(|| self.fold(input, Fold::LargeSum));
-                (
-                    DType::FLOAT64,
-                    Formula::FloatMean { sum, large_sum, count: self.valid_count(input) },
-                )
+                let may_overflow = element == Element::F64 && !self.reproducible_sums;
+                let large_sum = may_overflow.then(|| self.fold(input, Fold::LargeSum));
+                let count = self.valid_count(input);
+                (DType::FLOAT64, Formula::FloatMean { sum, large_sum, count })
             }
             (Kind::Mean, Decimal | Duration) => {
                 let sum = self.sum(input, exact_total(element));
                 (dtype, Formula::CutMean { sum, count: self.valid_count(input) })
             }
-            _ => return Err(refusal()),
+            _ => return None,
         };
         let nullable = self.inputs[input].validity().is_some();
-        let valid_count = nullable.then(|| self.valid_count(input));
-        self.outputs.push(Output { dtype, formula, valid_count });
-        Ok(())
-    }
-
-    /// Adds an INT32 output with each group's lowest row.
-    pub fn add_first_row(&mut self) {
-        let first_row = self.state(State::FirstRow);
-        self.add_plain(first_row, DType::INT32);
-    }
-
-    fn add_plain(&mut self, state: usize, dtype: DType) {
-        self.outputs.push(Output { dtype, formula: Formula::State(state), valid_count: None });
+        Some(Output { dtype, formula, valid_count: nullable.then(|| self.valid_count(input)) })
     }
 
     fn valid_count(&mut self, input: usize) -> usize {
@@ -94,15 +126,12 @@ impl StatePlan {
 
     /// A column has one sum, as wide as its most demanding output needs.
     fn sum(&mut self, input: usize, total: Total) -> usize {
-        for (index, state) in self.states.iter_mut().enumerate() {
-            if let State::Of { input: summed, fold: Fold::Sum(kept) } = state
-                && *summed == input
-            {
-                *kept = total.max(*kept);
-                return index;
-            }
+        let reproducible = total == Total::Float64 && self.reproducible_sums;
+        let place = self.fold(input, ANY_SUM);
+        if let State::Of { fold: Fold::Sum(kept), .. } = &mut self.states[place] {
+            *kept = if reproducible { Total::Reproducible } else { total.max(*kept) };
         }
-        self.fold(input, Fold::Sum(total))
+        place
     }
 
     fn fold(&mut self, input: usize, fold: Fold) -> usize {
@@ -110,7 +139,7 @@ impl StatePlan {
     }
 
     fn state(&mut self, state: State) -> usize {
-        self.states.iter().position(|&kept| kept == state).unwrap_or_else(|| {
+        *self.places.entry(state).or_insert_with(|| {
             self.states.push(state);
             self.states.len() - 1
         })

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use jni::objects::{JClass, JLongArray};
+use jni::objects::{JClass, JLongArray, JString};
 use jni::{EnvUnowned, jni_mangle};
 use warpfold::{Column, GroupBy, GroupByOptions};
 
@@ -11,28 +11,40 @@ use crate::engine::engine;
 use crate::guard::{Result, guarded};
 use crate::{arrays, handles, results, wire};
 
-/// `request` holds the options, the list of the keys' handles, then for each aggregation its
-/// column's handle and the aggregation itself.
 #[jni_mangle("dev.warpfold.NativeGroupBy")]
 pub fn run<'l>(env: EnvUnowned<'l>, _: JClass<'l>, request: JLongArray<'l>) -> JLongArray<'l> {
     guarded(env, |env| {
-        let request = arrays::to_vec(env, &request)?;
-        let mut request = wire::Reader::new(&request);
-        let options = GroupByOptions {
-            ignore_null_keys: request.flag()?,
-            keys_sorted: request.flag()?,
-            sorted_output: request.flag()?,
-            strategy: None,
-        };
-        let mut table = UsedColumns::default();
-        let keys = request.list()?.iter().map(|&key| table.index_of(key)).collect::<Result<_>>()?;
-        let mut aggregations = Vec::new();
-        while !request.is_empty() {
-            aggregations.push((table.index_of(request.word()?)?, request.aggregation()?));
-        }
-        let request = GroupBy { keys, aggregations, options };
-        results::give(env, engine()?.group_by(&table.columns, &request)?.columns)
+        let (table, request) = read(&arrays::to_vec(env, &request)?)?;
+        results::give(env, engine()?.group_by(&table, &request)?.columns)
     })
+}
+
+#[jni_mangle("dev.warpfold.NativeGroupBy")]
+pub fn plan<'l>(env: EnvUnowned<'l>, _: JClass<'l>, request: JLongArray<'l>) -> JString<'l> {
+    guarded(env, |env| {
+        let (table, request) = read(&arrays::to_vec(env, &request)?)?;
+        Ok(JString::new(env, engine()?.explain(&table, &request)?.to_string())?)
+    })
+}
+
+/// A request holds the options, the list of the keys' handles, then for each aggregation its
+/// column's handle and the aggregation itself.
+fn read(request: &[i64]) -> Result<(Vec<Column>, GroupBy)> {
+    let mut request = wire::Reader::new(request);
+    let options = GroupByOptions {
+        ignore_null_keys: request.flag()?,
+        keys_sorted: request.flag()?,
+        sorted_output: request.flag()?,
+        reproducible_sums: request.flag()?,
+        strategy: None,
+    };
+    let mut table = UsedColumns::default();
+    let keys = request.list()?.iter().map(|&key| table.index_of(key)).collect::<Result<_>>()?;
+    let mut aggregations = Vec::new();
+    while !request.is_empty() {
+        aggregations.push((table.index_of(request.word()?)?, request.aggregation()?));
+    }
+    Ok((table.columns, GroupBy { keys, aggregations, options }))
 }
 
 /// A table of just the columns that a request names, each once so that it is loaded once.

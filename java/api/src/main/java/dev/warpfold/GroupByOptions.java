@@ -8,6 +8,7 @@ public final class GroupByOptions {
   final boolean ignoreNullKeys;
   final boolean keysSorted;
   final boolean sortedOutput;
+  final boolean reproducibleSums;
   private final boolean[] keysDescending;
   private final boolean[] keysNullSmallest;
 
@@ -15,6 +16,7 @@ public final class GroupByOptions {
     ignoreNullKeys = builder.ignoreNullKeys;
     keysSorted = builder.keysSorted;
     sortedOutput = builder.sortedOutput;
+    reproducibleSums = builder.reproducibleSums;
     keysDescending = builder.keysDescending;
     keysNullSmallest = builder.keysNullSmallest;
   }
@@ -43,6 +45,7 @@ public final class GroupByOptions {
     private boolean ignoreNullKeys;
     private boolean keysSorted;
     private boolean sortedOutput;
+    private boolean reproducibleSums;
     private boolean[] keysDescending = new boolean[0];
     private boolean[] keysNullSmallest = new boolean[0];
 
@@ -75,6 +78,16 @@ public final class GroupByOptions {
     /** With true, groups come back ascending by key, nulls last. */
     public Builder withSortedOutput(boolean sortedOutput) {
       this.sortedOutput = sortedOutput;
+      return this;
+    }
+
+    /**
+     * With true, a sum or mean of floats has the same bits for any run, order of the rows, number
+     * of threads and backend. It keeps at least 96 bits below a group's largest value, and rounds
+     * once.
+     */
+    public Builder withReproducibleSums(boolean reproducibleSums) {
+      this.reproducibleSums = reproducibleSums;
       return this;
     }
 

@@ -5,11 +5,35 @@ import java.nio.LongBuffer;
 
 /** Packs a grouped aggregation into one request, which names only the columns that it reads. */
 final class NativeGroupBy {
-  private static final int OPTION_WORDS = 3;
+  private static final int OPTION_WORDS = 4;
 
   private NativeGroupBy() {}
 
   static ColumnVector[] aggregate(
+      ColumnView[] table,
+      ColumnView[] keys,
+      GroupByOptions options,
+      AggregationOnColumn[] aggregations) {
+    try {
+      return Results.vectors(run(pack(table, keys, options, aggregations)));
+    } finally {
+      Reference.reachabilityFence(table);
+    }
+  }
+
+  static String explain(
+      ColumnView[] table,
+      ColumnView[] keys,
+      GroupByOptions options,
+      AggregationOnColumn[] aggregations) {
+    try {
+      return plan(pack(table, keys, options, aggregations));
+    } finally {
+      Reference.reachabilityFence(table);
+    }
+  }
+
+  private static long[] pack(
       ColumnView[] table,
       ColumnView[] keys,
       GroupByOptions options,
@@ -21,18 +45,17 @@ final class NativeGroupBy {
     LongBuffer request = LongBuffer.allocate(wordCount)
         .put(options.ignoreNullKeys ? 1 : 0)
         .put(options.keysSorted ? 1 : 0)
-        .put(options.sortedOutput ? 1 : 0);
+        .put(options.sortedOutput ? 1 : 0)
+        .put(options.reproducibleSums ? 1 : 0);
     NativeColumns.putHandles(request, keys);
     for (AggregationOnColumn aggregation : aggregations) {
       int index = Arguments.index(aggregation.columnIndex, table.length, "the aggregated column");
       request.put(table[index].handle()).put(aggregation.spec.words);
     }
-    try {
-      return Results.vectors(run(request.array()));
-    } finally {
-      Reference.reachabilityFence(table);
-    }
+    return request.array();
   }
 
   static native long[] run(long[] request);
+
+  private static native String plan(long[] request);
 }

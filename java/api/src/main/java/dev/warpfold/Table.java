@@ -157,13 +157,25 @@ public final class Table implements AutoCloseable {
 
     /**
      * Returns one row for each group: its keys, then a column for each aggregation. The order of
-     * the groups is unspecified unless the options ask for one.
+     * the groups is unspecified unless the options ask for one, or a kind is one that cuDF computes
+     * by sorting, such as {@code bitAnd} or {@code mergeM2}: then they ascend by key, nulls last.
      *
      * @throws CudfException if a kind is not available for its column's type
      */
     public Table aggregate(GroupByAggregationOnColumn... aggregations) {
       AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
       return adopt(NativeGroupBy.aggregate(table.open(), keys, options, requests));
+    }
+
+    /**
+     * Returns a line on the strategy that {@link #aggregate} would start with, the number of
+     * groups that a sample of the keys suggests, and why. The wording may change.
+     *
+     * @throws CudfException if a kind is not available for its column's type
+     */
+    public String explain(GroupByAggregationOnColumn... aggregations) {
+      AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
+      return NativeGroupBy.explain(table.open(), keys, options, requests);
     }
   }
 
