@@ -45,15 +45,6 @@ impl<T: Pod + Send + Sync> Array<T> {
         Ok(())
     }
 
-    /// The values at `indices`, in that order.
-    pub fn select(&self, indices: &[u32]) -> Result<Self> {
-        let mut selected = Self::zeroed(&self.memory, indices.len())?;
-        for (value, &index) in selected.iter_mut().zip(indices) {
-            *value = self[index as usize];
-        }
-        Ok(selected)
-    }
-
     pub fn into_buffer(self) -> Buffer {
         let bytes: &[u8] = bytemuck::cast_slice(&self.values);
         let (start, len) = (NonNull::from(bytes).cast(), bytes.len());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use warpfold_core::{Column, Element, Layout};
 
 use crate::processor::vectorized;
@@ -125,16 +125,36 @@ pub fn read<'a, L: Native>(
     rows: Range<usize>,
     scratch: &'a mut Vec<L>,
 ) -> &'a [L] {
+    widen(column, entries(column, rows), scratch)
+}
+
+/// The bytes in each of the [`entries`] of a fixed-width or dictionary column.
+pub fn entry_width(column: &Column) -> usize {
+    if column.is_dictionary() { size_of::<u32>() } else { element_of(column).width() }
+}
+
+/// The values, or a dictionary's indices, of some rows.
+pub fn entries(column: &Column, rows: Range<usize>) -> &[u8] {
+    let width = entry_width(column);
+    &column.row_buffer().host()[rows.start * width..rows.end * width]
+}
+
+/// What any [`entries`] of a column stand for as `L`s, in place if they already are.
+pub fn widen<'a, L: Native>(
+    column: &Column,
+    entries: &'a [u8],
+    scratch: &'a mut Vec<L>,
+) -> &'a [L] {
     let element = element_of(column);
     if element == L::ELEMENT && !column.is_dictionary() {
-        return &column.row_buffer().host()[rows];
+        return cast_slice(entries);
     }
-    scratch.resize(rows.len(), L::default());
+    scratch.resize(entries.len() / entry_width(column), L::default());
     with_native!(element, T => match column.layout() {
-        Layout::Dictionary { indices, values } => {
-            look_up::<T, L>(&indices.host()[rows], values.row_buffer().host(), scratch)
+        Layout::Dictionary { values, .. } => {
+            look_up::<T, L>(cast_slice(entries), values.row_buffer().host(), scratch)
         }
-        _ => convert(&column.row_buffer().host::<T>()[rows], scratch, L::from_native),
+        _ => convert(cast_slice::<u8, T>(entries), scratch, L::from_native),
     });
     scratch
 }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use warpfold_core::backend::{Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
-use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
@@ -113,5 +113,9 @@ impl Backend for CpuBackend {
 
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
         groupby::fold_by_key(self, fold)
+    }
+
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
+        groupby::explain(self, fold)
     }
 }

@@ -1,10 +1,30 @@
 //! What depends on the processor that the program finds itself on.
 
-pub use target::{describe, prefetch, vectorized};
+pub use target::{Vectors, describe, prefetch, vectorized};
+
+/// The operations for which the compiler finds no vector instructions by itself.
+pub trait Instructions: Copy {
+    /// Adds the four 32-bit digits of `magnitude * 2^shift`, cut toward zero, to `sums`, or
+    /// subtracts them if `sign` is -1 rather than 0.
+    #[inline(always)]
+    fn add_digits(self, sums: &mut [i64; 4], magnitude: u64, shift: i32, sign: i64) {
+        let (up, down) = (shift.max(0).unsigned_abs(), shift.min(0).unsigned_abs());
+        let digits = u128::from(magnitude.unbounded_shr(down)) << up;
+        for (place, sum) in sums.iter_mut().enumerate() {
+            *sum += (i64::from((digits >> (32 * place)) as u32) ^ sign) - sign;
+        }
+    }
+}
+
+/// What every processor has.
+#[derive(Clone, Copy)]
+pub struct Baseline;
+
+impl Instructions for Baseline {}
 
 #[cfg(target_arch = "x86_64")]
 mod target {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    use std::arch::x86_64::*;
     use std::sync::LazyLock;
 
     static HAS_AVX2: LazyLock<bool> = LazyLock::new(|| {
@@ -18,6 +38,37 @@ mod target {
 
     pub fn describe() -> &'static str {
         if *HAS_AVX2 { "x86_64, AVX2" } else { "x86_64" }
+    }
+
+    /// Proof that the processor has AVX2. Its operations belong inside [`vectorized`].
+    #[derive(Clone, Copy)]
+    pub struct Vectors(());
+
+    impl Vectors {
+        pub fn detect() -> Option<Self> {
+            HAS_AVX2.then_some(Self(()))
+        }
+    }
+
+    impl super::Instructions for Vectors {
+        #[inline(always)]
+        fn add_digits(self, sums: &mut [i64; 4], magnitude: u64, shift: i32, sign: i64) {
+            // SAFETY: `self` exists only if the processor has AVX2.
+            unsafe { add_digits(sums, magnitude, shift, sign) }
+        }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn add_digits(sums: &mut [i64; 4], magnitude: u64, shift: i32, sign: i64) {
+        let (magnitude, sign) = (_mm256_set1_epi64x(magnitude as i64), _mm256_set1_epi64x(sign));
+        // A negative count shifts everything out, so each lane takes one of the two directions.
+        let (shift, places) = (_mm256_set1_epi64x(shift.into()), _mm256_setr_epi64x(0, 32, 64, 96));
+        let up = _mm256_sllv_epi64(magnitude, _mm256_sub_epi64(shift, places));
+        let down = _mm256_srlv_epi64(magnitude, _mm256_sub_epi64(places, shift));
+        let digits = _mm256_and_si256(_mm256_or_si256(up, down), _mm256_set1_epi64x(0xFFFF_FFFF));
+        let signed = _mm256_sub_epi64(_mm256_xor_si256(digits, sign), sign);
+        *sums = bytemuck::cast(_mm256_add_epi64(bytemuck::cast(*sums), signed));
     }
 
     /// Runs a loop in the best instructions there are. Only inlined code gains, so mark `work`
@@ -44,6 +95,14 @@ mod target {
 mod target {
     pub fn describe() -> &'static str {
         std::env::consts::ARCH
+    }
+
+    pub type Vectors = super::Baseline;
+
+    impl Vectors {
+        pub fn detect() -> Option<Self> {
+            Some(Self)
+        }
     }
 
     #[inline(always)]

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use warpfold_core::Result;
-use warpfold_core::fold::{Folded, KeyedFold};
+use warpfold_core::fold::{Explanation, Folded, KeyedFold};
 
 use super::keys::Grouper;
 use super::plan::{Plan, parts_for};
 use super::representatives;
 use super::run::{PARTITIONS, Run};
 use super::table::{Table, Window};
+use crate::array::Array;
 use crate::gather::gather;
-use crate::states::{Accumulators, Feeder, output_column};
+use crate::states::{Accumulators, Feeder, Ids, Needs, output_column};
 use crate::workers::{MORSEL, Queue, pieces};
 use crate::{BATCH, CpuBackend};
 
@@ -28,6 +29,7 @@ struct Groups {
 /// A run with the states of its groups.
 struct Partial {
     run: Run,
+    ids: Array<u32>,
     states: Accumulators,
 }
 
@@ -56,6 +58,27 @@ pub fn fold_by_key(cpu: &CpuBackend, fold: &KeyedFold) -> Result<Folded> {
     let keys =
         fold.keys.columns.iter().map(|key| gather(cpu, key, &rows)).collect::<Result<_>>()?;
     Ok(Folded { keys, outputs, strategy: job.plan.strategy(overflowed) })
+}
+
+pub fn explain(cpu: &CpuBackend, fold: &KeyedFold) -> Result<Explanation> {
+    const SAMPLE_BATCHES: usize = 8;
+    let (plan, rows) = (Plan::new(cpu, fold.keys, fold.strategy), fold.keys.rows());
+    let mut table = Table::new(&cpu.memory, plan.coding.words(), Window::default())?;
+    let (mut grouper, mut ids) = (Grouper::new(&plan.coding), Vec::new());
+    for stretch in pieces(0..rows, rows.div_ceil(SAMPLE_BATCHES)) {
+        let sampled = stretch.start..stretch.end.min(stretch.start + BATCH);
+        ids.extend_from_slice(grouper.ids_of_rows(&mut table, sampled)?);
+    }
+    let mut counts = vec![0; table.groups() + 1];
+    ids.iter().for_each(|&id| counts[id as usize] += 1);
+    let [once, twice] = [1, 2].map(|n| counts[1..].iter().filter(|&&count| count == n).count());
+    let unseen = (once * once.saturating_sub(1) / (2 * twice + 2)).min(rows - ids.len());
+    let estimated_groups = table.groups() + unseen;
+    Ok(Explanation {
+        strategy: plan.strategy(estimated_groups > plan.local_groups && plan.window.len == 0),
+        estimated_groups,
+        reason: format!("{} sampled rows hold {} keys", ids.len(), table.groups()),
+    })
 }
 
 impl Job<'_> {
@@ -95,12 +118,13 @@ impl Job<'_> {
 
     fn scan(&self, local: &mut Local, morsels: impl Iterator<Item = Range<usize>>) -> Result<()> {
         let mut grouper = Grouper::new(&self.plan.coding);
-        let mut feeder = Feeder::new(self.fold.inputs, self.fold.states);
+        let needs = Needs::new(self.fold.inputs, self.fold.states);
+        let mut feeder = Feeder::new(&needs);
         for rows in morsels.flat_map(|morsel| pieces(morsel, BATCH)) {
             let Groups { table, states } = &mut local.groups;
             let ids = grouper.ids_of_rows(table, rows.clone())?;
             states.set_groups(table.groups())?;
-            feeder.feed(states, rows, ids);
+            feeder.feed(states, &rows, Ids::OfRows(ids));
             if table.hashed_groups() > self.plan.local_groups {
                 self.set_aside(local)?;
                 local.groups.table.clear();
@@ -110,10 +134,12 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Copies a thread's groups into a partial.
+    /// Moves a thread's groups into a partial.
     fn set_aside(&self, local: &mut Local) -> Result<()> {
         let (run, ids) = Run::of(&self.cpu.memory, &self.plan.coding, &local.groups.table)?;
-        local.partials.push(Partial { run, states: local.groups.states.select(&ids)? });
+        let fresh = Accumulators::new(&self.cpu.memory, self.fold.inputs, self.fold.states);
+        let states = std::mem::replace(&mut local.groups.states, fresh);
+        local.partials.push(Partial { run, ids, states });
         Ok(())
     }
 
@@ -127,11 +153,11 @@ impl Job<'_> {
         let (groups, count) = (partials.iter().map(|p| p.run.groups()).sum(), parts.len());
         self.cpu.workers.try_each(groups, parts.iter_mut().enumerate(), |(index, part)| {
             let mut grouper = Grouper::new(&self.plan.coding);
-            for Partial { run, states } in &partials {
+            for Partial { run, ids: from, states } in &partials {
                 for positions in pieces(run.positions(index, count), BATCH) {
                     let ids = run.ids_in(&mut part.table, &mut grouper, positions.clone())?;
                     part.states.set_groups(part.table.groups())?;
-                    part.states.merge(ids, states, positions.start);
+                    part.states.merge(ids, states, &from[positions]);
                 }
             }
             Ok(())

@@ -16,7 +16,7 @@ mod table;
 
 use warpfold_core::{Column, DType, Result};
 
-pub use self::fold::fold_by_key;
+pub use self::fold::{explain, fold_by_key};
 pub use self::ids::group_ids;
 pub use self::plan::STRATEGIES;
 use self::table::Table;

@@ -4,107 +4,121 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use warpfold_core::fold::{Fold, Total};
-use warpfold_core::{Element, Memory, Result};
+use warpfold_core::aggregation::BitwiseOp::{And, Or, Xor};
+use warpfold_core::fold::{Fold, State, Total};
+use warpfold_core::{Column, Element, Memory, Result};
 
-use super::aggregates::{
-    Aggregate, Count, Factor, LargeSum, Max, Min, Product, Ranked, Sum, SumOfSquares,
-};
+use super::aggregates::{Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfSquares};
+use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
+use super::inputs::{Input, Values, lane_for};
 use super::int192::Int192;
-use crate::BATCH;
+use super::moments::{MergedMoments, Moments};
+use super::reproducible::ReproducibleSum;
 use crate::array::Array;
-use crate::processor::vectorized;
+use crate::processor::{Baseline, Instructions, Vectors, vectorized};
 
-/// A batch of one input, in the lane for its element.
+/// The groups of a batch of rows.
 #[derive(Clone, Copy)]
-pub enum Values<'a> {
-    Unread,
-    I64(&'a [i64]),
-    U64(&'a [u64]),
-    I128(&'a [i128]),
-    F64(&'a [f64]),
+pub enum Ids<'a> {
+    OfRows(&'a [u32]),
+    /// Run `i` is the rows from `bounds[i]` to `bounds[i + 1]`.
+    OfRuns {
+        ids: &'a [u32],
+        bounds: &'a [u32],
+    },
 }
 
-trait Lane: Sized {
-    fn unpack(values: Values<'_>) -> &[Self];
-}
-
-impl Lane for () {
-    fn unpack(_: Values<'_>) -> &[()] {
-        &[(); BATCH]
+impl Ids<'_> {
+    pub fn rows(self) -> usize {
+        match self {
+            Self::OfRows(ids) => ids.len(),
+            Self::OfRuns { ids, bounds } => bounds[ids.len()] as usize,
+        }
     }
-}
 
-macro_rules! lanes {
-    ($($variant:ident $lane:ty),*) => {$(
-        impl Lane for $lane {
-            fn unpack(values: Values<'_>) -> &[Self] {
-                match values {
-                    Values::$variant(values) => values,
-                    _ => unreachable!("an input and its states have the same lane"),
-                }
+    /// Copies out the id of each row.
+    pub fn expand(self, of_rows: &mut Vec<u32>) {
+        of_rows.clear();
+        match self {
+            Self::OfRows(ids) => of_rows.extend_from_slice(ids),
+            Self::OfRuns { ids, bounds } => {
+                ids.iter()
+                    .zip(&bounds[1..])
+                    .for_each(|(&id, &end)| of_rows.resize(end as usize, id));
             }
         }
-    )*};
-}
-
-lanes!(I64 i64, U64 u64, I128 i128, F64 f64);
-
-/// The element that values are widened to before they are folded.
-pub fn lane_for(element: Element) -> Element {
-    match element {
-        Element::F32 | Element::F64 => Element::F64,
-        Element::U64 | Element::I128 => element,
-        _ => Element::I64,
     }
 }
 
-pub trait Accumulator: Any + Send + Sync {
+pub trait Accumulator: Send + Sync {
+    fn state_bytes(&self) -> usize;
+
     /// Keeps the states of the ids below `len`; those that are new start from the identity.
     fn resize(&mut self, len: usize) -> Result<()>;
 
-    fn update(&mut self, ids: &[u32], values: Values);
+    fn update(&mut self, ids: Ids, values: Values);
 
-    /// Merges state `start + i` of `other`, which has the same aggregate, into state `ids[i]`.
-    fn merge(&mut self, ids: &[u32], other: &dyn Accumulator, start: usize);
+    /// Merges state `from[i]` of `other`, which has the same aggregate, into state `ids[i]`.
+    fn merge(&mut self, ids: &[u32], other: &dyn Accumulator, from: &[u32]);
 
-    /// A copy of the states of `ids`, in that order.
-    fn select(&self, ids: &[u32]) -> Result<Box<dyn Accumulator>>;
+    fn array(&self) -> &dyn Any;
 
     fn integers(&self, ids: Range<usize>) -> Vec<Int192>;
+
+    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]);
 
     fn floats(&self, ids: Range<usize>) -> Vec<f64>;
 }
 
+impl dyn Accumulator + '_ {
+    /// The states by id, if they are `S`s.
+    pub fn states<S: 'static>(&self) -> Option<&[S]> {
+        self.array().downcast_ref::<Array<S>>().map(|states| &**states)
+    }
+}
+
 struct States<A: Aggregate>(Array<A::State>);
 
-impl<A: Aggregate<Input: Lane>> Accumulator for States<A> {
+impl<A: Aggregate<Input: Input>> Accumulator for States<A> {
+    fn state_bytes(&self) -> usize {
+        size_of::<A::State>()
+    }
+
     fn resize(&mut self, len: usize) -> Result<()> {
         self.0.resize(len, A::identity())
     }
 
-    fn update(&mut self, ids: &[u32], values: Values) {
-        let (states, values) = (&mut *self.0, A::Input::unpack(values));
-        let ignored = vectorized(
-            #[inline(always)]
-            || A::ignores(values),
-        );
-        if !ignored {
-            merge_by_id::<A>(states, ids, values.iter().map(|&value| A::lift(value)));
+    fn update(&mut self, ids: Ids, values: Values) {
+        let states = &mut *self.0;
+        match Vectors::detect() {
+            Some(vectors) => vectorized(
+                #[inline(always)]
+                move || update::<A>(vectors, states, ids, values),
+            ),
+            None => update::<A>(Baseline, states, ids, values),
         }
     }
 
-    fn merge(&mut self, ids: &[u32], other: &dyn Accumulator, start: usize) {
-        let other: &Self = (other as &dyn Any).downcast_ref().expect("the same aggregate");
-        merge_by_id::<A>(&mut self.0, ids, other.0[start..].iter().copied());
+    fn merge(&mut self, ids: &[u32], other: &dyn Accumulator, from: &[u32]) {
+        let (states, others) = (&mut *self.0, other.states().expect("the same aggregate"));
+        for (&id, &from) in ids.iter().zip(from) {
+            let state = &mut states[id as usize];
+            *state = A::merge(*state, others[from as usize]);
+        }
     }
 
-    fn select(&self, ids: &[u32]) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(Self(self.0.select(ids)?)))
+    fn array(&self) -> &dyn Any {
+        &self.0
     }
 
     fn integers(&self, ids: Range<usize>) -> Vec<Int192> {
         self.0[ids].iter().map(|&state| A::finish(state).to_integer()).collect()
+    }
+
+    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]) {
+        for (output, &state) in output.iter_mut().zip(&self.0[ids]) {
+            *output = A::finish(state).to_integer().wrap_to_i128() as i64;
+        }
     }
 
     fn floats(&self, ids: Range<usize>) -> Vec<f64> {
@@ -113,44 +127,69 @@ impl<A: Aggregate<Input: Lane>> Accumulator for States<A> {
 }
 
 #[inline(always)]
-fn merge_by_id<A: Aggregate>(
+fn update<A: Aggregate<Input: Input>>(
+    instructions: impl Instructions,
     states: &mut [A::State],
-    ids: &[u32],
-    incoming: impl Iterator<Item = A::State>,
+    ids: Ids,
+    values: Values,
 ) {
-    for (&id, incoming) in ids.iter().zip(incoming) {
-        let state = &mut states[id as usize];
-        *state = A::merge(*state, incoming);
+    if A::ignores(A::Input::read(values, 0..ids.rows())) {
+        return;
+    }
+    match ids {
+        Ids::OfRows(ids) => {
+            for (&id, value) in ids.iter().zip(A::Input::read(values, 0..ids.len())) {
+                A::add(instructions, &mut states[id as usize], value);
+            }
+        }
+        Ids::OfRuns { ids, bounds } => {
+            for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
+                let mut state = states[id as usize];
+                for value in A::Input::read(values, start as usize..end as usize) {
+                    A::add(instructions, &mut state, value);
+                }
+                states[id as usize] = state;
+            }
+        }
     }
 }
 
-/// An accumulator with no groups yet. A count takes any `element`, or none.
-pub fn accumulator(
-    memory: &Arc<Memory>,
-    fold: Fold,
-    element: Option<Element>,
-) -> Box<dyn Accumulator> {
-    match element.map(lane_for) {
-        Some(Element::F64) => in_lane::<f64, f64>(memory, fold),
-        Some(Element::I128) => in_lane::<i128, i64>(memory, fold),
-        Some(Element::U64) => in_lane::<u64, i64>(memory, fold),
-        _ => in_lane::<i64, i64>(memory, fold),
+/// An accumulator with no groups yet.
+pub fn accumulator(memory: &Arc<Memory>, state: State, inputs: &[Column]) -> Box<dyn Accumulator> {
+    match state {
+        State::Rows => boxed::<Count>(memory),
+        State::FirstRow => boxed::<Min<u32>>(memory),
+        State::MergedMoments { .. } => boxed::<MergedMoments>(memory),
+        State::Of { input, fold } => match lane_for(fold, inputs[input].dtype().element()) {
+            Some(Element::F64) => in_lane::<f64, f64>(memory, fold),
+            Some(Element::I128) => in_lane::<i128, i64>(memory, fold),
+            Some(Element::U64) => in_lane::<u64, i64>(memory, fold),
+            _ => in_lane::<i64, i64>(memory, fold),
+        },
     }
 }
 
-fn in_lane<L: Lane + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Box<dyn Accumulator> {
-    fn boxed<A: Aggregate<Input: Lane>>(memory: &Arc<Memory>) -> Box<dyn Accumulator> {
-        Box::new(States::<A>(Array::empty(memory)))
-    }
+fn boxed<A: Aggregate<Input: Input>>(memory: &Arc<Memory>) -> Box<dyn Accumulator> {
+    Box::new(States::<A>(Array::empty(memory)))
+}
+
+fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Box<dyn Accumulator> {
     match fold {
         Fold::Count => boxed::<Count>(memory),
         Fold::Sum(Total::Int64 | Total::Float64) => boxed::<Sum<L, F>>(memory),
         Fold::Sum(Total::Int128) => boxed::<Sum<L, i128>>(memory),
         Fold::Sum(Total::Int192) => boxed::<Sum<L, Int192>>(memory),
+        Fold::Sum(Total::Reproducible) => boxed::<ReproducibleSum>(memory),
         Fold::LargeSum => boxed::<LargeSum>(memory),
         Fold::Product => boxed::<Product<L, F>>(memory),
         Fold::SumOfSquares => boxed::<SumOfSquares<L, F>>(memory),
         Fold::Min => boxed::<Min<L>>(memory),
         Fold::Max => boxed::<Max<L>>(memory),
+        Fold::ArgMin => boxed::<ArgMin<L>>(memory),
+        Fold::ArgMax => boxed::<ArgMax<L>>(memory),
+        Fold::Bits(And) => boxed::<Bits<{ And as u8 }>>(memory),
+        Fold::Bits(Or) => boxed::<Bits<{ Or as u8 }>>(memory),
+        Fold::Bits(Xor) => boxed::<Bits<{ Xor as u8 }>>(memory),
+        Fold::Moments => boxed::<Moments>(memory),
     }
 }

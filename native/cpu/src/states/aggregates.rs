@@ -3,10 +3,12 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use warpfold_core::aggregation::BitwiseOp;
 use warpfold_core::fold::{LARGE_EXPONENT, LARGE_SHIFT};
 
 use super::int192::Int192;
 use crate::lanes::Native;
+use crate::processor::Instructions;
 
 /// `merge` is associative and commutative, up to float rounding, and `identity` leaves a state as
 /// it is. None of these may panic, as they also run on what lies under null rows.
@@ -16,14 +18,14 @@ pub trait Aggregate: 'static {
 
     fn identity() -> Self::State;
 
-    fn lift(value: Self::Input) -> Self::State;
+    fn add(instructions: impl Instructions, state: &mut Self::State, value: Self::Input);
 
     fn merge(a: Self::State, b: Self::State) -> Self::State;
 
     fn finish(state: Self::State) -> Number;
 
-    /// Whether a quick look shows that every value lifts to the identity.
-    fn ignores(_values: &[Self::Input]) -> bool {
+    /// Whether a quick look shows that no value would change a state.
+    fn ignores(_values: impl Iterator<Item = Self::Input>) -> bool {
         false
     }
 }
@@ -134,7 +136,7 @@ pub trait Summand: 'static {
 
     fn term(value: Self::Input) -> Self::Total;
 
-    fn all_zero(_values: &[Self::Input]) -> bool {
+    fn all_zero(_values: impl Iterator<Item = Self::Input>) -> bool {
         false
     }
 }
@@ -148,8 +150,8 @@ impl<S: Summand> Aggregate for S {
     }
 
     #[inline(always)]
-    fn lift(value: S::Input) -> S::Total {
-        S::term(value)
+    fn add(_: impl Instructions, state: &mut S::Total, value: S::Input) {
+        *state = state.plus(S::term(value));
     }
 
     #[inline(always)]
@@ -163,7 +165,7 @@ impl<S: Summand> Aggregate for S {
     }
 
     #[inline(always)]
-    fn ignores(values: &[S::Input]) -> bool {
+    fn ignores(values: impl Iterator<Item = S::Input>) -> bool {
         S::all_zero(values)
     }
 }
@@ -227,9 +229,9 @@ impl Summand for LargeSum {
     }
 
     #[inline(always)]
-    fn all_zero(values: &[f64]) -> bool {
+    fn all_zero(values: impl Iterator<Item = f64>) -> bool {
         // Without an early exit the loop is vectorised.
-        values.iter().fold(true, |all, &value| all & Self::is_small(value))
+        values.fold(true, |all, value| all & Self::is_small(value))
     }
 }
 
@@ -244,8 +246,8 @@ impl<L: Native, T: Factor> Aggregate for Product<L, T> {
     }
 
     #[inline(always)]
-    fn lift(value: L) -> T {
-        T::of(value)
+    fn add(_: impl Instructions, state: &mut T, value: L) {
+        *state = state.times(T::of(value));
     }
 
     #[inline(always)]
@@ -259,85 +261,33 @@ impl<L: Native, T: Factor> Aggregate for Product<L, T> {
     }
 }
 
-/// A lane whose values map to integers in the order of minima and maxima.
-pub trait Ranked: Native {
-    type Rank: Pod + Ord + Send + Sync;
-    const LEAST: Self::Rank;
-    const GREATEST: Self::Rank;
+/// An and, an or or an exclusive or: `OP` is a [`BitwiseOp`].
+pub struct Bits<const OP: u8>;
 
-    fn rank(self) -> Self::Rank;
+impl<const OP: u8> Aggregate for Bits<OP> {
+    type Input = i64;
+    type State = i64;
 
-    fn number_at(rank: Self::Rank) -> Number;
-}
+    fn identity() -> i64 {
+        -i64::from(OP == BitwiseOp::And as u8)
+    }
 
-macro_rules! ranked_integers {
-    ($($lane:ty)*) => {$(
-        impl Ranked for $lane {
-            type Rank = Self;
-            const LEAST: Self = Self::MIN;
-            const GREATEST: Self = Self::MAX;
+    #[inline(always)]
+    fn add(_: impl Instructions, state: &mut i64, value: i64) {
+        *state = Self::merge(*state, value);
+    }
 
-            #[inline(always)]
-            fn rank(self) -> Self {
-                self
-            }
-
-            #[inline(always)]
-            fn number_at(rank: Self) -> Number {
-                rank.to_i128().number()
-            }
+    #[inline(always)]
+    fn merge(a: i64, b: i64) -> i64 {
+        match OP {
+            _ if OP == BitwiseOp::And as u8 => a & b,
+            _ if OP == BitwiseOp::Or as u8 => a | b,
+            _ => a ^ b,
         }
-    )*};
-}
-
-ranked_integers!(i64 u64 i128);
-
-/// Turns a double's bits into an integer of the same order, and back.
-#[inline(always)]
-fn mirror_negatives(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
-}
-
-impl Ranked for f64 {
-    type Rank = i64;
-    const LEAST: i64 = i64::MIN;
-    const GREATEST: i64 = i64::MAX;
-
-    #[inline(always)]
-    fn rank(self) -> i64 {
-        if self.is_nan() { i64::MAX } else { mirror_negatives(self.to_bits().cast_signed()) }
     }
 
     #[inline(always)]
-    fn number_at(rank: i64) -> Number {
-        Number::Float(f64::from_bits(mirror_negatives(rank).cast_unsigned()))
-    }
-}
-
-pub struct Extreme<L, const IS_MAX: bool>(PhantomData<L>);
-pub type Min<L> = Extreme<L, false>;
-pub type Max<L> = Extreme<L, true>;
-
-impl<L: Ranked, const IS_MAX: bool> Aggregate for Extreme<L, IS_MAX> {
-    type Input = L;
-    type State = L::Rank;
-
-    fn identity() -> L::Rank {
-        if IS_MAX { L::LEAST } else { L::GREATEST }
-    }
-
-    #[inline(always)]
-    fn lift(value: L) -> L::Rank {
-        value.rank()
-    }
-
-    #[inline(always)]
-    fn merge(a: L::Rank, b: L::Rank) -> L::Rank {
-        if IS_MAX { a.max(b) } else { a.min(b) }
-    }
-
-    #[inline(always)]
-    fn finish(state: L::Rank) -> Number {
-        L::number_at(state)
+    fn finish(state: i64) -> Number {
+        state.number()
     }
 }

@@ -25,11 +25,37 @@ impl Int192 {
         Self::new(low, self.0[2].wrapping_add(other.0[2]).wrapping_add(carry.into()))
     }
 
+    pub fn times_2_to_64(value: i128) -> Self {
+        Self([0, value as u64, (value >> 64) as u64])
+    }
+
+    /// Whether it is in the range of a signed integer of up to 128 bits.
+    pub fn fits(self, bits: u32) -> bool {
+        let unused = i128::BITS - bits;
+        Self::from(self.wrap_to_i128() << unused >> unused).0 == self.0
+    }
+
+    /// Whether it is negative, and its magnitude.
+    fn split(self) -> (bool, Self) {
+        let negative = self.0[2].cast_signed() < 0;
+        let negated = || Self(self.0.map(|word| !word)).wrapping_add(1.into());
+        (negative, if negative { negated() } else { self })
+    }
+
+    /// Whether it is negative, at most `bits` leading bits of its magnitude, and how many were cut.
+    /// The last bit kept is set if any that was cut is.
+    pub fn leading_bits(self, bits: u32) -> (bool, u128, u32) {
+        let (negative, magnitude) = self.split();
+        let (low, high) = (magnitude.wrap_to_i128().cast_unsigned(), u128::from(magnitude.0[2]));
+        let length = if high == 0 { 128 - low.leading_zeros() } else { 256 - high.leading_zeros() };
+        let cut = length.saturating_sub(bits);
+        let kept = high.unbounded_shl(128 - cut) | low >> cut;
+        (negative, kept | u128::from(low.unbounded_shl(128 - cut) != 0), cut)
+    }
+
     /// The quotient, cut toward zero and wrapped.
     pub fn divide(self, divisor: u64) -> i128 {
-        let negative = self.0[2].cast_signed() < 0;
-        let Self(magnitude) =
-            if negative { Self(self.0.map(|word| !word)).wrapping_add(1.into()) } else { self };
+        let (negative, Self(magnitude)) = self.split();
         let (mut quotient, mut remainder) = (0_u128, 0);
         for &word in magnitude.iter().rev().skip_while(|&&word| word == 0) {
             let dividend = remainder << 64 | u128::from(word);

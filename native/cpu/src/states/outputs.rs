@@ -7,6 +7,8 @@ use warpfold_core::fold::{Formula, LARGE_SHIFT, Output};
 use warpfold_core::{Column, Element, Result, Validity};
 
 use super::aggregates::power_of_two;
+use super::moments::Spread;
+use super::reproducible::Bins;
 use super::{Accumulators, FIRST_ID};
 use crate::array::{Array, Bytes};
 use crate::lanes::{Float, convert, with_width};
@@ -25,7 +27,9 @@ pub fn output_column(
     fill(cpu, parts, values.as_mut(), element.width(), &|states, ids, values| {
         evaluate(output.formula, states, ids, element, values);
     });
-    let validity = output.valid_count.map(|count| where_counted(cpu, parts, groups, count));
+    let validity = output
+        .valid_count
+        .map(|count| where_counted(cpu, parts, groups, count, output.null_up_to()));
     Ok(Column::fixed(output.dtype, values.into_buffer(), validity.transpose()?))
 }
 
@@ -34,10 +38,13 @@ fn where_counted(
     parts: &[(&Accumulators, usize)],
     groups: usize,
     count: usize,
+    null_up_to: u64,
 ) -> Result<Validity> {
     let mut flags = Array::zeroed(&cpu.memory, groups)?;
     fill(cpu, parts, &mut flags, 1, &|states, ids, flags| {
-        convert(&states.0[count].integers(ids), flags, |n| u8::from(n.wrap_to_i128() != 0));
+        convert(&states.0[count].integers(ids), flags, |n| {
+            u8::from(n.wrap_to_i128() > null_up_to.into())
+        });
     });
     mask::build(cpu, groups, |group| flags[group] != 0)
 }
@@ -73,22 +80,37 @@ fn evaluate(
 ) {
     let integers = |state: usize| states.0[state].integers(ids.clone()).into_iter();
     let floats = |state: usize| states.0[state].floats(ids.clone());
+    let bins = |state: usize| Some(&states.0[state].states::<Bins>()?[ids.clone()]);
     match formula {
+        Formula::State(state) if element == Element::F32 && bins(state).is_some() => {
+            let totals: Vec<_> = bins(state).into_iter().flatten().map(|b| b.for_f32()).collect();
+            write_floats(&totals, element, output);
+        }
+        Formula::Moment { moments, moment } if element.is_float() => {
+            let spreads = states.0[moments].states::<Spread>().expect("a state of moments");
+            let values: Vec<_> = spreads[ids].iter().map(|spread| spread.float(moment)).collect();
+            write_floats(&values, element, output);
+        }
         Formula::State(state) if element.is_float() => {
             write_floats(&floats(state), element, output)
         }
-        Formula::State(state) => {
+        Formula::State(state) if element.width() == 8 => {
+            states.0[state].write_wrapped(ids, cast_slice_mut(output));
+        }
+        Formula::State(state) | Formula::Moment { moments: state, .. } => {
             write_integers(integers(state).map(|value| value.wrap_to_i128()), element, output);
         }
         Formula::FloatMean { sum, large_sum, count } => {
-            let (mut means, counts, large_sums) =
-                (floats(sum), floats(count), large_sum.map(floats));
+            let (mut means, counts) = (floats(sum), floats(count));
+            let (large_sums, bins) = (large_sum.map(floats), bins(sum));
+            let large = |at: usize| match bins {
+                Some(bins) => Some(bins[at].to_f64(-LARGE_SHIFT)),
+                None => Some(large_sums.as_ref()?[at]),
+            };
             for (at, mean) in means.iter_mut().enumerate() {
-                *mean = match &large_sums {
-                    Some(large) if !mean.is_finite() => {
-                        large[at] / counts[at] * power_of_two(LARGE_SHIFT)
-                    }
-                    _ => *mean / counts[at],
+                *mean = match (!mean.is_finite()).then(|| large(at)).flatten() {
+                    Some(large) => large / counts[at] * power_of_two(LARGE_SHIFT),
+                    None => *mean / counts[at],
                 };
             }
             write_floats(&means, element, output);
@@ -98,6 +120,10 @@ fn evaluate(
             let counts = integers(count).map(|count| count.wrap_to_i128().max(1) as u64);
             let means = integers(sum).zip(counts).map(|(sum, count)| sum.divide(count));
             write_integers(means, element, output);
+        }
+        Formula::Overflows { sum, element: range } => {
+            let bits = 8 * range.width() as u32;
+            write_integers(integers(sum).map(|sum| (!sum.fits(bits)).into()), element, output);
         }
     }
 }

@@ -1,0 +1,68 @@
+//! A batch of rows as the aggregates read it.
+
+use std::ops::Range;
+
+use warpfold_core::Element;
+use warpfold_core::fold::Fold;
+
+/// Only what the aggregate at hand reads is filled in.
+#[derive(Clone, Copy, Default)]
+pub struct Values<'a> {
+    pub signed: &'a [i64],
+    pub unsigned: &'a [u64],
+    pub wide: &'a [i128],
+    pub floats: &'a [f64],
+    /// The M2s that go with counts in `signed` and means in `floats`.
+    pub m2s: &'a [f64],
+    pub rows: &'a [u32],
+}
+
+/// What an aggregate takes from each row.
+pub trait Input: Copy {
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self>;
+}
+
+impl Input for () {
+    #[inline(always)]
+    fn read(_: Values, at: Range<usize>) -> impl Iterator<Item = ()> {
+        at.map(|_| ())
+    }
+}
+
+macro_rules! lanes {
+    ($($field:ident $lane:ty),*) => {$(
+        impl Input for $lane {
+            #[inline(always)]
+            fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+                values.$field[at].iter().copied()
+            }
+        }
+    )*};
+}
+
+lanes!(signed i64, unsigned u64, wide i128, floats f64, rows u32);
+
+impl<L: Input> Input for (L, u32) {
+    #[inline(always)]
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+        L::read(values, at.clone()).zip(u32::read(values, at))
+    }
+}
+
+impl Input for (i64, f64, f64) {
+    #[inline(always)]
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+        at.map(move |at| (values.signed[at], values.floats[at], values.m2s[at]))
+    }
+}
+
+/// The element that values are widened to for a fold; `None` if it reads no value.
+pub fn lane_for(fold: Fold, element: Option<Element>) -> Option<Element> {
+    Some(match (fold, element?) {
+        (Fold::Count, _) => return None,
+        (Fold::Moments, _) | (_, Element::F32 | Element::F64) => Element::F64,
+        (Fold::Bits(_), _) => Element::I64,
+        (_, element @ (Element::U64 | Element::I128)) => element,
+        _ => Element::I64,
+    })
+}

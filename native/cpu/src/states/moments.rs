@@ -1,0 +1,102 @@
+//! Counts, means and sums of squared distances, by Welford's update and Chan's merge.
+
+use bytemuck::{Pod, Zeroable};
+use warpfold_core::fold::Moment;
+
+use super::aggregates::{Aggregate, Number};
+use crate::processor::Instructions;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Spread {
+    count: i64,
+    /// One of the values. Measured from it, a mean far from zero keeps its low digits.
+    origin: f64,
+    mean_offset: f64,
+    m2: f64,
+}
+
+impl Spread {
+    pub fn float(self, moment: Moment) -> f64 {
+        let variance = |ddof: u32| self.m2 / self.count.wrapping_sub(ddof.into()) as f64;
+        match moment {
+            Moment::Count => self.count as f64,
+            Moment::Mean => self.origin + self.mean_offset,
+            Moment::M2 => self.m2,
+            Moment::Variance { ddof } => variance(ddof),
+            Moment::Deviation { ddof } => variance(ddof).sqrt(),
+        }
+    }
+}
+
+pub struct Moments;
+
+impl Aggregate for Moments {
+    type Input = f64;
+    type State = Spread;
+
+    fn identity() -> Spread {
+        Spread::zeroed()
+    }
+
+    #[inline(always)]
+    fn add(_: impl Instructions, spread: &mut Spread, value: f64) {
+        // As integers, so that the choice is no branch.
+        let (first, kept) = (value.to_bits(), spread.origin.to_bits());
+        spread.origin =
+            f64::from_bits(std::hint::select_unpredictable(spread.count == 0, first, kept));
+        spread.count += 1;
+        let offset = value - spread.origin;
+        let distance = offset - spread.mean_offset;
+        // The reciprocal does not wait for the mean before it.
+        spread.mean_offset += distance * (1.0 / spread.count as f64);
+        spread.m2 += distance * (offset - spread.mean_offset);
+    }
+
+    #[inline(always)]
+    fn merge(a: Spread, b: Spread) -> Spread {
+        if a.count == 0 || b.count == 0 {
+            return if a.count == 0 { b } else { a };
+        }
+        let distance = (b.origin - a.origin) + (b.mean_offset - a.mean_offset);
+        let step = distance * (b.count as f64 / (a.count as f64 + b.count as f64));
+        Spread {
+            count: a.count.wrapping_add(b.count),
+            origin: a.origin,
+            mean_offset: a.mean_offset + step,
+            m2: a.m2 + b.m2 + distance * step * a.count as f64,
+        }
+    }
+
+    fn finish(spread: Spread) -> Number {
+        Number::Integer(i128::from(spread.count).into())
+    }
+}
+
+pub struct MergedMoments;
+
+impl Aggregate for MergedMoments {
+    /// A count, a mean and an M2.
+    type Input = (i64, f64, f64);
+    type State = Spread;
+
+    fn identity() -> Spread {
+        Moments::identity()
+    }
+
+    #[inline(always)]
+    fn add(_: impl Instructions, spread: &mut Spread, (count, origin, m2): Self::Input) {
+        if count > 0 {
+            *spread = Self::merge(*spread, Spread { count, origin, mean_offset: 0.0, m2 });
+        }
+    }
+
+    #[inline(always)]
+    fn merge(a: Spread, b: Spread) -> Spread {
+        Moments::merge(a, b)
+    }
+
+    fn finish(spread: Spread) -> Number {
+        Moments::finish(spread)
+    }
+}
