@@ -73,15 +73,21 @@ extern "C" __global__ void gather(Column source, Column picks, u32 rows, u32 wid
   }
 }
 
-__device__ inline String gathered_string(Column source, Column picks, u32 rows) {
+// Some bytes of strings, or elements of lists.
+struct Range {
+  u32 start, length;
+};
+
+__device__ inline Range gathered_range(Column source, Column picks, u32 rows) {
   i32 pick = gathered_row(source, picks, thread_index(), rows);
-  return pick < 0 ? String{} : source.string(pick);
+  if (pick < 0) return {};
+  u32 start = source.at<u32>(pick);
+  return {start, source.at<u32>(pick + 1) - start};
 }
 
-extern "C" __global__ void measure_strings(Column source, Column picks, u32 rows,
-                                           u64* block_bytes) {
-  u64 total = block_prefix_sum(gathered_string(source, picks, rows).length).total;
-  if (threadIdx.x == 0) block_bytes[blockIdx.x] = total;
+extern "C" __global__ void measure_ranges(Column source, Column picks, u32 rows, u64* block_items) {
+  u64 total = block_prefix_sum(gathered_range(source, picks, rows).length).total;
+  if (threadIdx.x == 0) block_items[blockIdx.x] = total;
 }
 
 // One block. Turns sizes into starts, and writes their total after them.
@@ -96,23 +102,34 @@ extern "C" __global__ void sizes_to_starts(u64* sizes, u32 count) {
   if (threadIdx.x == 0) sizes[count] = start;
 }
 
-// Launched as measure_strings was.
-extern "C" __global__ void gather_strings(Column source, Column picks, u32 rows,
-                                          const u64* block_starts, u32* offsets, u8* bytes) {
-  String string = gathered_string(source, picks, rows);
-  u32 start = block_starts[blockIdx.x] + block_prefix_sum(string.length).before;
+// Launched as measure_ranges was. Writes the new offsets, and calls `copy(from, to)` for each item.
+template <class Copy>
+__device__ inline void gather_ranges(Range range, u32 rows, const u64* block_starts, u32* offsets,
+                                     Copy copy) {
+  u32 start = block_starts[blockIdx.x] + block_prefix_sum(range.length).before;
   u64 row = thread_index();
   if (row == 0) offsets[0] = 0;
-  if (row < rows) offsets[row + 1] = start + string.length;
+  if (row < rows) offsets[row + 1] = start + range.length;
 
-  // A long string is copied by the whole warp.
-  bool is_long = string.length > WARP;
-  for (u32 i = 0; !is_long && i < string.length; ++i) bytes[start + i] = string.bytes[i];
+  // A long range is copied by the whole warp.
+  bool is_long = range.length > WARP;
+  for (u32 i = 0; !is_long && i < range.length; ++i) copy(range.start + i, start + i);
   for (u32 waiting = __ballot_sync(ALL_LANES, is_long); waiting; waiting &= waiting - 1) {
     u32 owner = __ffs(waiting) - 1;
-    const u8* from = shuffle(string.bytes, owner);
-    u8* to = bytes + shuffle(start, owner);
-    u32 length = shuffle(string.length, owner);
-    for (u32 i = lane(); i < length; i += WARP) to[i] = from[i];
+    Range from = shuffle(range, owner);
+    u32 to = shuffle(start, owner);
+    for (u32 i = lane(); i < from.length; i += WARP) copy(from.start + i, to + i);
   }
+}
+
+extern "C" __global__ void gather_strings(Column source, Column picks, u32 rows,
+                                          const u64* block_starts, u32* offsets, u8* bytes) {
+  auto copy = [=](u32 from, u32 to) { bytes[to] = static_cast<const u8*>(source.indirect)[from]; };
+  gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, copy);
+}
+
+extern "C" __global__ void gather_lists(Column source, Column picks, u32 rows,
+                                        const u64* block_starts, u32* offsets, u32* element_rows) {
+  auto number = [=](u32 from, u32 to) { element_rows[to] = from; };
+  gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, number);
 }

@@ -25,11 +25,20 @@ pub struct SortKey {
     pub nulls_first: bool,
 }
 
+/// Lists picked by [`Backend::gather_lists`].
+#[derive(Debug)]
+pub struct GatheredLists {
+    /// One `i32` more than there are lists, from 0.
+    pub offsets: Buffer,
+    /// For each of their elements, its `i32` row among the source's elements.
+    pub element_rows: Buffer,
+}
+
 /// The primitives that every operation is lowered to.
 ///
 /// Arguments are already valid: lengths match, types suit the primitive, every column has at least
-/// one row, and none is a dictionary unless noted. Any column may be a slice. Primitives may be
-/// called from many threads at once, and allocate only through [`Backend::memory`].
+/// one row, and none is a dictionary or nested unless noted. Any column may be a slice. Primitives
+/// may be called from many threads at once, and allocate only through [`Backend::memory`].
 pub trait Backend: Send + Sync {
     /// One line on the hardware in use.
     fn describe(&self) -> String;
@@ -58,7 +67,7 @@ pub trait Backend: Send + Sync {
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
 
-    /// `input` may be a dictionary.
+    /// `input` may have any layout.
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer>;
 
     /// Row `i` of the result is `source[rows[i]]`. `rows` is INT32 and in range where it is valid;
@@ -70,6 +79,12 @@ pub trait Backend: Send + Sync {
     /// Copies one or more columns of one type, whose total size fits, into fresh buffers. The
     /// result's mask and strings start at offset zero.
     fn concatenate(&self, columns: &[Column]) -> Result<Column>;
+
+    /// As [`Backend::gather`], from a LIST. A null becomes an empty list.
+    fn gather_lists(&self, source: &Column, rows: &Column) -> Result<GatheredLists>;
+
+    /// The offsets, from 0, of one or more LISTs put end to end. Their elements' total fits.
+    fn join_offsets(&self, lists: &[Column]) -> Result<Buffer>;
 
     /// The INT32 rows in stable order of one or more keys.
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;

@@ -29,6 +29,8 @@ enum Storage {
 }
 
 impl Buffer {
+    pub const EMPTY: &Self = &Self(Storage::Empty);
+
     pub fn from_host(bytes: arrow_buffer::Buffer) -> Self {
         Self(if bytes.is_empty() { Storage::Empty } else { Storage::Host(bytes) })
     }

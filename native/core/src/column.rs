@@ -49,7 +49,7 @@ impl Validity {
     }
 }
 
-/// What lies under a null row is arbitrary, except that string offsets always ascend.
+/// What lies under a null row is arbitrary, except that offsets always ascend.
 #[derive(Clone, Debug)]
 pub enum Layout {
     /// Exactly one element a row. A BOOL8 is 0 or 1.
@@ -60,6 +60,10 @@ pub enum Layout {
     /// One `i32` a row, which indexes `values` if the row is valid. The values are plain, never
     /// null, distinct bit for bit, and ascending unless they are floats.
     Dictionary { indices: Buffer, values: Arc<Column> },
+    /// As `Strings`, with the rows of `elements` for bytes. No child is a dictionary.
+    List { offsets: Buffer, elements: Arc<Column>, span: Range<usize> },
+    /// The fields, each as long as the struct. A field may be valid where the struct is null.
+    Struct(Arc<[Column]>),
 }
 
 /// Cloning a column shares its data.
@@ -87,6 +91,10 @@ impl Column {
             Layout::Dictionary { indices, values } => {
                 indices.len() == rows * 4 && values.dtype == dtype
             }
+            Layout::List { offsets, elements, span } => {
+                (rows == 0 || offsets.len() == (rows + 1) * 4) && span.end <= elements.rows
+            }
+            Layout::Struct(fields) => fields.iter().all(|field| field.rows == rows),
         };
         let masked = validity.as_ref().is_none_or(|v| v.offset + rows <= v.bits.len() * 8);
         assert!(sized && masked && rows <= MAX_ROWS, "buffers do not match {rows} rows of {dtype}");
@@ -99,7 +107,10 @@ impl Column {
         Self::new(dtype, rows, Layout::Fixed(values), validity)
     }
 
+    /// # Panics
+    /// For a nested type, which needs [`Self::emptied`].
     pub fn empty(dtype: DType) -> Self {
+        assert!(!dtype.is_nested(), "an empty {dtype} needs the types of its children");
         let layout = match dtype.element() {
             Some(_) => Layout::Fixed(Buffer::default()),
             None => {
@@ -131,12 +142,22 @@ impl Column {
         matches!(self.layout, Layout::Dictionary { .. })
     }
 
-    /// The buffer with an entry for each row: values, offsets or indices.
+    /// The buffer with an entry for each row: values, offsets or indices. A struct has none.
     pub fn row_buffer(&self) -> &Buffer {
         match &self.layout {
             Layout::Fixed(buffer)
             | Layout::Strings { offsets: buffer, .. }
+            | Layout::List { offsets: buffer, .. }
             | Layout::Dictionary { indices: buffer, .. } => buffer,
+            Layout::Struct(_) => Buffer::EMPTY,
+        }
+    }
+
+    /// From the first offset of strings or lists to the last; empty for other layouts.
+    pub fn span(&self) -> Range<usize> {
+        match &self.layout {
+            Layout::Strings { span, .. } | Layout::List { span, .. } => span.clone(),
+            _ => 0..0,
         }
     }
 
@@ -148,9 +169,10 @@ impl Column {
         }
     }
 
-    /// `None` for a column of no rows.
+    /// `None` for a column that holds no data.
     pub fn location(&self) -> Option<Location> {
-        self.row_buffer().location()
+        let own = self.row_buffer().location().or_else(|| self.validity()?.bits.location());
+        own.or_else(|| self.stored_children().iter().find_map(Self::location))
     }
 
     pub fn null_count(&self, backend: &dyn Backend) -> Result<usize> {
@@ -167,11 +189,16 @@ impl Column {
         Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone())
     }
 
-    /// Shares a non-empty range of rows. `string_span` finds the span of the new offsets.
+    /// The same values with another mask, which may make valid only rows that hold a value.
+    pub(crate) fn with_validity(&self, validity: Option<Validity>) -> Self {
+        Self::new(self.dtype, self.rows, self.layout.clone(), validity)
+    }
+
+    /// Shares a non-empty range of rows. `span_of` finds the span of the new offsets.
     pub(crate) fn share_rows(
         &self,
         rows: Range<usize>,
-        string_span: impl FnOnce(&Buffer) -> Result<Range<usize>>,
+        span_of: &dyn Fn(&Buffer) -> Result<Range<usize>>,
     ) -> Result<Self> {
         let (start, len) = (rows.start, rows.len());
         let layout = match &self.layout {
@@ -181,12 +208,20 @@ impl Column {
             }
             Layout::Strings { offsets, bytes, .. } => {
                 let offsets = offsets.slice(start * 4, (len + 1) * 4);
-                Layout::Strings { span: string_span(&offsets)?, offsets, bytes: bytes.clone() }
+                Layout::Strings { span: span_of(&offsets)?, offsets, bytes: bytes.clone() }
             }
             Layout::Dictionary { indices, values } => Layout::Dictionary {
                 indices: indices.slice(start * 4, len * 4),
                 values: values.clone(),
             },
+            Layout::List { offsets, elements, .. } => {
+                let offsets = offsets.slice(start * 4, (len + 1) * 4);
+                Layout::List { span: span_of(&offsets)?, offsets, elements: elements.clone() }
+            }
+            Layout::Struct(fields) => {
+                let share = |field: &Self| field.share_rows(rows.clone(), span_of);
+                Layout::Struct(fields.iter().map(share).collect::<Result<_>>()?)
+            }
         };
         Ok(Self::new(self.dtype, len, layout, self.validity.as_ref().map(|v| v.slice(&rows))))
     }

@@ -123,6 +123,8 @@ pub enum Family {
     Timestamp,
     Duration,
     String,
+    /// LIST and STRUCT.
+    Nested,
 }
 
 /// The type of a column's values. A decimal's value is `unscaled * 10^scale`.
@@ -145,6 +147,9 @@ impl DType {
     pub const FLOAT64: Self = Self::plain(TypeId::Float64);
     pub const BOOL8: Self = Self::plain(TypeId::Bool8);
     pub const STRING: Self = Self::plain(TypeId::String);
+    /// What a list or struct holds is told by its column's children.
+    pub const LIST: Self = Self::plain(TypeId::List);
+    pub const STRUCT: Self = Self::plain(TypeId::Struct);
 
     const fn plain(id: TypeId) -> Self {
         Self { id, scale: 0 }
@@ -162,7 +167,7 @@ impl DType {
         Self { id: TypeId::Decimal128, scale }
     }
 
-    /// Refuses IDs that are no type of value, and a scale on anything but a decimal.
+    /// Refuses IDs that are no full type of value, and a scale on anything but a decimal.
     pub fn new(id: TypeId, scale: i32) -> Result<Self> {
         if id.element().is_none() && id != TypeId::String {
             return Err(invalid!(
@@ -185,7 +190,11 @@ impl DType {
         self.scale
     }
 
-    /// `None` for strings.
+    pub const fn is_nested(self) -> bool {
+        matches!(self.family(), Family::Nested)
+    }
+
+    /// `None` for strings, lists and structs.
     pub const fn element(self) -> Option<Element> {
         self.id.element()
     }
@@ -198,6 +207,7 @@ impl DType {
             12..=16 => Family::Timestamp,
             17..=21 => Family::Duration,
             25..=27 => Family::Decimal,
+            24 | 28 => Family::Nested,
             _ => Family::String,
         }
     }

@@ -13,6 +13,7 @@ pub mod fold;
 pub mod kind;
 pub mod map;
 pub mod memory;
+mod nesting;
 pub mod ops;
 
 pub use backend::Backend;
@@ -21,3 +22,4 @@ pub use column::{Column, Layout, MAX_ROWS, Validity};
 pub use dtype::{DType, Element, TypeId};
 pub use error::{Error, Result};
 pub use memory::Memory;
+pub use nesting::MAX_DEPTH;

@@ -5,7 +5,6 @@ use warpfold_core::{Buffer, Column, Layout, Result, Validity};
 
 use crate::CpuBackend;
 use crate::array::{Array, Bytes};
-use crate::strings::Strings;
 use crate::workers::{MORSEL, pieces, split_by_lengths};
 
 /// The bytes whose copy takes about as long as other work on one row.
@@ -18,7 +17,7 @@ pub fn concatenate(cpu: &CpuBackend, columns: &[Column]) -> Result<Column> {
     let layout = match dtype.element() {
         Some(_) => Layout::Fixed(values),
         None => Layout::Strings {
-            offsets: join_offsets(cpu, columns, rows)?,
+            offsets: join_offsets(cpu, columns)?,
             span: 0..values.len(),
             bytes: values,
         },
@@ -47,11 +46,14 @@ fn join_values(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
     Ok(joined.into_buffer())
 }
 
-fn join_offsets(cpu: &CpuBackend, columns: &[Column], rows: usize) -> Result<Buffer> {
+/// Of strings or lists.
+pub fn join_offsets(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
+    let rows: usize = columns.iter().map(Column::rows).sum();
     let mut joined = Array::<u32>::zeroed(&cpu.memory, rows + 1)?;
     let targets = split_by_lengths(&mut joined[1..], columns.iter().map(Column::rows));
     let mut start = 0;
-    for (ends, Strings { offsets, .. }) in targets.zip(columns.iter().filter_map(Strings::of)) {
+    for (ends, column) in targets.zip(columns) {
+        let offsets: &[u32] = column.row_buffer().host();
         cpu.workers.fill(ends, |rows, ends| {
             for (end, offset) in ends.iter_mut().zip(&offsets[1..][rows]) {
                 *end = offset - offsets[0] + start;

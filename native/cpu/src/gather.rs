@@ -1,6 +1,9 @@
 //! Copying rows by index.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
+use warpfold_core::backend::GatheredLists;
 use warpfold_core::column::check_size;
 use warpfold_core::{Buffer, Column, Layout, Result};
 
@@ -16,9 +19,11 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
     let (index_mask, source_mask) = (Mask::of(rows), Mask::of(source));
     let valid = |row| is_valid(index_mask, row) && is_valid(source_mask, indices[row] as usize);
     let layout = match Strings::of(source) {
-        Some(strings) => gather_strings(cpu, indices.len(), |row| {
-            if valid(row) { strings.get(indices[row] as usize) } else { &[] }
-        })?,
+        Some(strings) => {
+            let copy = |range, target: &mut [u8]| target.copy_from_slice(&strings.bytes[range]);
+            let (offsets, bytes) = gather_ranges(cpu, source, rows, "string bytes", copy)?;
+            Layout::Strings { offsets, span: 0..bytes.len(), bytes }
+        }
         None => Layout::Fixed(with_width!(element_of(source).width(), T => {
             gather_values::<T>(cpu, source.row_buffer().host(), indices)?
         })),
@@ -28,6 +33,14 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
         None => rows.validity().cloned(),
     };
     Ok(Column::new(source.dtype(), indices.len(), layout, validity))
+}
+
+pub fn gather_lists(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<GatheredLists> {
+    let number = |range: Range<usize>, target: &mut [u32]| {
+        target.iter_mut().zip(range).for_each(|(target, row)| *target = row as u32);
+    };
+    let (offsets, element_rows) = gather_ranges(cpu, source, rows, "list elements", number)?;
+    Ok(GatheredLists { offsets, element_rows })
 }
 
 fn gather_values<T: Pod + Default + Send + Sync>(
@@ -45,36 +58,45 @@ fn gather_values<T: Pod + Default + Send + Sync>(
     Ok(values.into_buffer())
 }
 
-fn gather_strings<'a>(
+/// Puts ranges of the source's items end to end, and returns their offsets and what `copy` made
+/// of them.
+fn gather_ranges<T: Pod + Send + Sync>(
     cpu: &CpuBackend,
-    rows: usize,
-    string: impl Fn(usize) -> &'a [u8] + Sync,
-) -> Result<Layout> {
+    source: &Column,
+    rows: &Column,
+    items_name: &str,
+    copy: impl Fn(Range<usize>, &mut [T]) + Sync,
+) -> Result<(Buffer, Buffer)> {
+    let (indices, bounds): (&[u32], &[u32]) =
+        (rows.row_buffer().host(), source.row_buffer().host());
+    let (index_mask, source_mask) = (Mask::of(rows), Mask::of(source));
+    let range = |row: usize| {
+        let index = indices[row] as usize;
+        let valid = is_valid(index_mask, row) && is_valid(source_mask, index);
+        if valid { bounds[index] as usize..bounds[index + 1] as usize } else { 0..0 }
+    };
+    let rows = indices.len();
     let mut sizes = Array::<usize>::zeroed(&cpu.memory, rows.div_ceil(MORSEL))?;
     cpu.workers.each(rows, pieces(0..rows, MORSEL).zip(sizes.iter_mut()), |(rows, size)| {
-        *size = rows.map(|row| string(row).len()).sum();
+        *size = rows.map(|row| range(row).len()).sum();
     });
     let total = sizes.iter().sum();
-    check_size(total, "string bytes")?;
+    check_size(total, items_name)?;
 
     let mut offsets = Array::<u32>::zeroed(&cpu.memory, rows + 1)?;
-    let mut bytes = Array::<u8>::zeroed(&cpu.memory, total)?;
+    let mut items = Array::<T>::zeroed(&cpu.memory, total)?;
     let starts = sizes.iter().scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
     let morsels = pieces(0..rows, MORSEL)
         .zip(offsets[1..].chunks_mut(MORSEL))
-        .zip(starts.zip(split_by_lengths(&mut bytes, sizes.iter().copied())));
-    cpu.workers.each(rows, morsels, |((rows, ends), (start, bytes))| {
+        .zip(starts.zip(split_by_lengths(&mut items, sizes.iter().copied())));
+    cpu.workers.each(rows, morsels, |((rows, ends), (start, items))| {
         let mut written = 0;
-        for (row, end) in rows.zip(ends) {
-            let string = string(row);
-            bytes[written..][..string.len()].copy_from_slice(string);
-            written += string.len();
+        for (range, end) in rows.map(range).zip(ends) {
+            let target = &mut items[written..][..range.len()];
+            written += range.len();
+            copy(range, target);
             *end = (start + written) as u32;
         }
     });
-    Ok(Layout::Strings {
-        offsets: offsets.into_buffer(),
-        bytes: bytes.into_buffer(),
-        span: 0..total,
-    })
+    Ok((offsets.into_buffer(), items.into_buffer()))
 }

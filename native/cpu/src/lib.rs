@@ -20,7 +20,7 @@ mod workers;
 
 use std::sync::Arc;
 
-use warpfold_core::backend::{Sink, SortKey, Source};
+use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
@@ -101,6 +101,14 @@ impl Backend for CpuBackend {
 
     fn concatenate(&self, columns: &[Column]) -> Result<Column> {
         concatenate::concatenate(self, columns)
+    }
+
+    fn gather_lists(&self, source: &Column, rows: &Column) -> Result<GatheredLists> {
+        gather::gather_lists(self, source, rows)
+    }
+
+    fn join_offsets(&self, lists: &[Column]) -> Result<Buffer> {
+        concatenate::join_offsets(self, lists)
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {

@@ -1,5 +1,6 @@
 //! Making, moving and counting rows.
 
+use warpfold_core::backend::GatheredLists;
 use warpfold_core::column::check_size;
 use warpfold_core::map::{NullMap, Sequence};
 use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
@@ -96,32 +97,40 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
             )?
         };
     }
-    let layout =
-        if width > 0 { Layout::Fixed(values) } else { gather_strings(gpu, source, picks)? };
+    let layout = if width > 0 {
+        Layout::Fixed(values)
+    } else {
+        let (offsets, bytes) = gather_ranges(gpu, source, picks)?;
+        Layout::Strings { offsets, span: 0..bytes.len(), bytes }
+    };
     Ok(Column::new(source.dtype(), rows, layout, validity(mask)))
 }
 
-fn gather_strings(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Layout> {
+pub(crate) fn gather_lists(gpu: &Gpu, source: &Column, picks: &Column) -> Result<GatheredLists> {
+    let (offsets, element_rows) = gather_ranges(gpu, source, picks)?;
+    Ok(GatheredLists { offsets, element_rows })
+}
+
+/// The new offsets, and the bytes of strings or the element rows of lists.
+fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, Buffer)> {
+    let (kernel, width, items_name) = match source.layout() {
+        Layout::List { .. } => (c"gather_lists", 4, "list elements"),
+        _ => (c"gather_strings", 1, "string bytes"),
+    };
     let rows = picks.rows();
     let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
     let starts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
     // SAFETY: valid picks are in range, and `starts` has a word for each block and for the total.
     unsafe {
-        module.launch(c"measure_strings", grid, &[source, picks, &rows, &starts])?;
+        module.launch(c"measure_ranges", grid, &[source, picks, &rows, &starts])?;
         module.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&starts, &grid.blocks])?;
     }
     let total = gpu.read::<u64>(&starts.slice(grid.blocks * 8, 8))? as usize;
-    check_size(total, "string bytes")?;
-    let (offsets, bytes) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total)?);
+    check_size(total, items_name)?;
+    let (offsets, items) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total * width)?);
     // SAFETY: the outputs have the sizes that were just measured with the same grid.
-    unsafe {
-        module.launch(
-            c"gather_strings",
-            grid,
-            &[source, picks, &rows, &starts, &offsets, &bytes],
-        )?
-    };
-    Ok(Layout::Strings { offsets, bytes, span: 0..total })
+    unsafe { module.launch(kernel, grid, &[source, picks, &rows, &starts, &offsets, &items])? };
+    Ok((offsets, items))
 }
 
 pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
@@ -131,39 +140,45 @@ pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
         _ => column.row_buffer().clone(),
     };
     let bytes = gpu.pool.joined(&columns.iter().map(own_bytes).collect::<Vec<_>>())?;
-    let nullable = columns.iter().any(|column| column.validity().is_some());
-    let mask = gpu.pool.zeroed(if nullable { mask_bytes(rows) } else { 0 })?;
-    let offsets = gpu.pool.allocate(if dtype.element().is_none() { (rows + 1) * 4 } else { 0 })?;
-
-    let module = gpu.module(Program::Copy)?;
-    let (mut first_row, mut first_byte) = (0, 0_usize);
-    for column in columns {
-        let count = column.rows();
-        if nullable {
-            let grid = Grid::over(count.div_ceil(32));
-            // SAFETY: the mask has a bit for every row of every column.
-            unsafe {
-                module.launch(c"append_validity", grid, &[column, &count, &mask, &first_row])?
-            };
-        }
-        if let Layout::Strings { offsets: own, span, .. } = column.layout() {
-            let target = offsets.slice(first_row * 4, own.len());
-            let shift = first_byte.wrapping_sub(span.start);
-            // SAFETY: both buffers have `count + 1` offsets.
-            unsafe {
-                module.launch(
-                    c"shift_offsets",
-                    Grid::over(count + 1),
-                    &[own, &target, &(count + 1), &shift],
-                )?
-            };
-            first_byte += span.len();
-        }
-        first_row += count;
-    }
     let layout = match dtype.element() {
         Some(_) => Layout::Fixed(bytes),
-        None => Layout::Strings { offsets, bytes, span: 0..first_byte },
+        None => {
+            Layout::Strings { offsets: join_offsets(gpu, columns)?, span: 0..bytes.len(), bytes }
+        }
     };
-    Ok(Column::new(dtype, rows, layout, validity(mask)))
+    let nullable = columns.iter().any(|column| column.validity().is_some());
+    let validity = nullable.then(|| join_masks(gpu, columns, rows)).transpose()?;
+    Ok(Column::new(dtype, rows, layout, validity))
+}
+
+fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {
+    let (module, mask) = (gpu.module(Program::Copy)?, gpu.pool.zeroed(mask_bytes(rows))?);
+    let mut first_row = 0;
+    for column in columns {
+        let count = column.rows();
+        let grid = Grid::over(count.div_ceil(32));
+        // SAFETY: the mask has a bit for every row of every column.
+        unsafe { module.launch(c"append_validity", grid, &[column, &count, &mask, &first_row])? };
+        first_row += count;
+    }
+    Ok(Validity::new(mask))
+}
+
+/// Of strings or lists.
+pub(crate) fn join_offsets(gpu: &Gpu, columns: &[Column]) -> Result<Buffer> {
+    let rows: usize = columns.iter().map(Column::rows).sum();
+    let (module, offsets) = (gpu.module(Program::Copy)?, gpu.pool.allocate((rows + 1) * 4)?);
+    let (mut first_row, mut first_item) = (0, 0_usize);
+    for column in columns {
+        let (own, count) = (column.row_buffer(), column.rows() + 1);
+        let target = offsets.slice(first_row * 4, own.len());
+        let shift = first_item.wrapping_sub(column.span().start);
+        // SAFETY: both buffers have `count` offsets.
+        unsafe {
+            module.launch(c"shift_offsets", Grid::over(count), &[own, &target, &count, &shift])?
+        };
+        first_row += column.rows();
+        first_item += column.span().len();
+    }
+    Ok(offsets)
 }

@@ -12,7 +12,7 @@ mod sort;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use warpfold_core::backend::{Sink, SortKey, Source};
+use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
@@ -96,6 +96,14 @@ impl Backend for CudaBackend {
 
     fn concatenate(&self, columns: &[Column]) -> Result<Column> {
         copy::concatenate(self.gpu()?, columns)
+    }
+
+    fn gather_lists(&self, source: &Column, rows: &Column) -> Result<GatheredLists> {
+        copy::gather_lists(self.gpu()?, source, rows)
+    }
+
+    fn join_offsets(&self, lists: &[Column]) -> Result<Buffer> {
+        copy::join_offsets(self.gpu()?, lists)
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::{cast, copying, dictionary, elementwise, groupby, round, sort, transfer};
+use warpfold_core::ops::{
+    cast, copying, dictionary, elementwise, groupby, nested, round, sort, transfer,
+};
 use warpfold_core::{Backend, invalid};
 
 use crate::{
@@ -55,7 +57,17 @@ impl Engine {
 
     /// Makes a column from chunks that `source` writes straight into the backend's memory.
     pub fn import(&self, shape: Shape, source: &mut PartSource) -> Result<Column> {
-        self.run([], |backend| transfer::import(backend, shape, source))
+        self.import_parent(shape, &[], source)
+    }
+
+    /// As [`Self::import`], for a struct of these fields or a list of these elements too.
+    pub fn import_parent(
+        &self,
+        shape: Shape,
+        children: &[Column],
+        source: &mut PartSource,
+    ) -> Result<Column> {
+        self.run(children, |backend| transfer::import(backend, shape, children, source))
     }
 
     /// The form in which a column is exported; [`Shape::of`] it gives the size of each part.
@@ -63,22 +75,29 @@ impl Engine {
         self.run([column], |backend| transfer::compact(backend, column))
     }
 
-    /// Hands the parts of the column's compact form to `sink`, in chunks.
+    /// Hands the parts of the column's compact form to `sink`, in chunks. Its
+    /// [`Self::children`] are exported on their own.
     pub fn export(&self, column: &Column, sink: &mut PartSink) -> Result<()> {
         self.run([column], |backend| transfer::export(backend, column, sink))
     }
 
     pub fn upload(&self, host: &HostColumn) -> Result<Column> {
-        self.import(host.shape(), &mut |part, at, chunk| {
-            chunk.copy_from_slice(&host.part(part)[at..at + chunk.len()]);
-            Ok(())
-        })
+        let children = host.children().iter().map(|child| self.upload(child));
+        self.import_parent(
+            host.shape(),
+            &children.collect::<Result<Vec<_>>>()?,
+            &mut |part, at, chunk| {
+                chunk.copy_from_slice(&host.part(part)[at..at + chunk.len()]);
+                Ok(())
+            },
+        )
     }
 
     /// A dictionary comes back decoded.
     pub fn download(&self, column: &Column) -> Result<HostColumn> {
         let column = self.compact(column)?;
-        let mut host = HostColumn::zeroed(Shape::of(&column));
+        let children = column.stored_children().iter().map(|child| self.download(child));
+        let mut host = HostColumn::zeroed(Shape::of(&column), children.collect::<Result<_>>()?);
         self.export(&column, &mut |part, at, chunk| {
             host.part_mut(part)[at..at + chunk.len()].copy_from_slice(chunk);
             Ok(())
@@ -99,6 +118,27 @@ impl Engine {
     /// Always copies, so one column alone gives a copy that holds no more than its own rows.
     pub fn concatenate(&self, columns: &[Column]) -> Result<Column> {
         self.run(columns, |backend| copying::concatenate(backend, columns))
+    }
+
+    /// A struct without nulls. Shares the fields' data.
+    pub fn make_struct(&self, rows: usize, fields: &[Column]) -> Result<Column> {
+        self.run(fields, |backend| nested::make_struct(backend, rows, fields, None))
+    }
+
+    /// Row `i` holds the elements from INT32 `offsets[i]` up to `offsets[i + 1]`. Shares their data.
+    pub fn make_list(&self, offsets: &Column, elements: &Column) -> Result<Column> {
+        self.run([offsets, elements], |backend| nested::make_list(backend, offsets, elements))
+    }
+
+    /// A struct's fields, or the elements of a list's own rows; nothing for other columns. What
+    /// they hold under the parent's nulls is arbitrary.
+    pub fn children(&self, column: &Column) -> Result<Vec<Column>> {
+        self.run([column], |backend| nested::children(backend, column))
+    }
+
+    /// The INT32 bounds of each row among a list's [`Self::children`].
+    pub fn list_offsets(&self, column: &Column) -> Result<Column> {
+        self.run([column], |backend| nested::list_offsets(backend, column))
     }
 
     /// `rows` copies of the one row of `value`.

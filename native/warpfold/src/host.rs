@@ -1,5 +1,7 @@
 //! Columns in ordinary Rust memory.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use warpfold_core::DType;
 
@@ -13,13 +15,15 @@ pub struct HostColumn {
     shape: Shape,
     /// Indexed by [`Part`].
     parts: [Vec<u8>; 3],
+    children: Vec<Self>,
 }
 
 impl HostColumn {
     pub fn from_values<T: Pod>(dtype: DType, values: &[T]) -> Self {
         assert_width::<T>(dtype);
         let shape = Shape { dtype, rows: values.len(), string_bytes: 0, nullable: false };
-        Self { shape, parts: [bytemuck::cast_slice(values).to_vec(), Vec::new(), Vec::new()] }
+        let parts = [bytemuck::cast_slice(values).to_vec(), Vec::new(), Vec::new()];
+        Self { shape, parts, children: Vec::new() }
     }
 
     pub fn from_strings<S: AsRef<[u8]>>(strings: impl IntoIterator<Item = S>) -> Self {
@@ -33,7 +37,22 @@ impl HostColumn {
         let rows = offsets.len() / 4 - 1;
         let shape =
             Shape { dtype: DType::STRING, rows, string_bytes: bytes.len(), nullable: false };
-        Self { shape, parts: [bytes, offsets, Vec::new()] }
+        Self { shape, parts: [bytes, offsets, Vec::new()], children: Vec::new() }
+    }
+
+    /// Row `i` holds the elements from `offsets[i]` up to `offsets[i + 1]`. The offsets must ascend
+    /// from 0 to the number of elements, which `upload` checks.
+    pub fn from_lists(offsets: &[i32], elements: Self) -> Self {
+        let offsets = if offsets.is_empty() { &[0] } else { offsets };
+        let rows = offsets.len() - 1;
+        let shape = Shape { dtype: DType::LIST, rows, string_bytes: 0, nullable: false };
+        let parts = [Vec::new(), bytemuck::cast_slice(offsets).to_vec(), Vec::new()];
+        Self { shape, parts, children: vec![elements] }
+    }
+
+    /// A struct. Each field must have `rows` rows, which `upload` checks.
+    pub fn from_fields(rows: usize, fields: Vec<Self>) -> Self {
+        Self::zeroed(Shape { dtype: DType::STRUCT, rows, string_bytes: 0, nullable: false }, fields)
     }
 
     /// Makes null the rows for which `is_valid` is false, whatever they hold.
@@ -47,10 +66,10 @@ impl HostColumn {
         self
     }
 
-    pub(crate) fn zeroed(shape: Shape) -> Self {
+    pub(crate) fn zeroed(shape: Shape, children: Vec<Self>) -> Self {
         let parts =
             [Part::Values, Part::Offsets, Part::Validity].map(|part| vec![0; shape.bytes(part)]);
-        Self { shape, parts }
+        Self { shape, parts, children }
     }
 
     pub fn shape(&self) -> Shape {
@@ -77,12 +96,27 @@ impl HostColumn {
 
     /// The bytes of a string or of a fixed-width value; `None` for a null.
     pub fn bytes(&self, row: usize) -> Option<&[u8]> {
+        assert!(!self.dtype().is_nested(), "the values of a {} are in its children", self.dtype());
         let start = |row: usize| match self.dtype().element() {
             Some(element) => row * element.width(),
-            None => bytemuck::pod_read_unaligned::<u32>(&self.part(Part::Offsets)[row * 4..][..4])
-                as usize,
+            None => self.offset(row),
         };
         self.is_valid(row).then(|| &self.part(Part::Values)[start(row)..start(row + 1)])
+    }
+
+    /// A struct's fields, or a list's elements. What they hold under a null is arbitrary.
+    pub fn children(&self) -> &[Self] {
+        &self.children
+    }
+
+    /// The rows of a list's child that make up one of its own; `None` for a null.
+    pub fn element_rows(&self, row: usize) -> Option<Range<usize>> {
+        assert_eq!(self.dtype(), DType::LIST, "only a list has elements");
+        self.is_valid(row).then(|| self.offset(row)..self.offset(row + 1))
+    }
+
+    fn offset(&self, index: usize) -> usize {
+        bytemuck::pod_read_unaligned::<u32>(&self.part(Part::Offsets)[index * 4..][..4]) as usize
     }
 
     pub(crate) fn part(&self, part: Part) -> &[u8] {

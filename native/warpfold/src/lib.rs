@@ -38,4 +38,6 @@ pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
 pub use warpfold_core::ops::round::OnOverflow;
 pub use warpfold_core::ops::sort::OrderBy;
 pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
-pub use warpfold_core::{Column, DType, Element, Error, MAX_ROWS, Memory, Result, TypeId};
+pub use warpfold_core::{
+    Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,
+};

@@ -7,6 +7,7 @@ use crate::map::{Map, Remainder, Rescale};
 use crate::{Backend, Column, DType, Result, unsupported};
 
 pub fn cast(backend: &dyn Backend, column: &Column, to: DType) -> Result<Column> {
+    super::nested::refuse("castTo", column)?;
     let from = column.dtype();
     if from == to {
         return decode(backend, column);

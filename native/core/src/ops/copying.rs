@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dictionary::decode;
+use super::nested;
 use super::transfer::read;
 use crate::column::check_size;
 use crate::dtype::Family;
@@ -19,34 +20,39 @@ pub fn slice(backend: &dyn Backend, column: &Column, rows: Range<usize>) -> Resu
         ));
     }
     if rows.is_empty() {
-        return Ok(Column::empty(column.dtype()));
+        return Ok(column.emptied());
     }
     let len = rows.len();
-    column.share_rows(rows, |offsets| {
+    column.share_rows(rows, &|offsets| {
         Ok(read::<u32>(backend, offsets, 0)? as usize..read::<u32>(backend, offsets, len)? as usize)
     })
 }
 
 pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> {
-    let dtype =
-        columns.first().ok_or_else(|| invalid!("concatenate needs at least one column"))?.dtype();
-    if let Some(at) = columns.iter().position(|column| column.dtype() != dtype) {
-        return Err(invalid!("column {at} is {} where column 0 is {dtype}", columns[at].dtype()));
+    let first = columns.first().ok_or_else(|| invalid!("concatenate needs at least one column"))?;
+    if let Some(at) = columns.iter().position(|column| !column.has_type_of(first)) {
+        let (found, expected) = (columns[at].type_name(), first.type_name());
+        return Err(invalid!("column {at} is {found} where column 0 is {expected}"));
     }
     check_size(columns.iter().map(Column::rows).sum(), "rows")?;
     let filled = columns.iter().filter(|column| column.rows() > 0);
     let parts = filled.map(|column| decode(backend, column)).collect::<Result<Vec<_>>>()?;
     check_size(parts.iter().map(Column::string_bytes).sum(), "string bytes")?;
-    if parts.is_empty() { Ok(Column::empty(dtype)) } else { backend.concatenate(&parts) }
+    match parts[..] {
+        [] => Ok(first.emptied()),
+        _ if first.dtype().is_nested() => nested::copying::concatenate(backend, &parts),
+        _ => backend.concatenate(&parts),
+    }
 }
 
 /// [`Backend::gather`] for any `source`, and any number of `rows`.
 pub fn gather(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<Column> {
     if rows.rows() == 0 {
-        return Ok(Column::empty(source.dtype()));
+        return Ok(source.emptied());
     }
     match super::dictionary::parts(source) {
         Some((indices, values)) => backend.gather(values, &backend.gather(&indices, rows)?),
+        None if source.dtype().is_nested() => nested::copying::gather(backend, source, rows),
         None => backend.gather(source, rows),
     }
 }
@@ -84,6 +90,7 @@ pub fn sequence(
 
 /// Puts the value of a one-row column in place of each null.
 pub fn replace_nulls(backend: &dyn Backend, column: &Column, value: &Column) -> Result<Column> {
+    nested::refuse("replaceNulls", column)?;
     check_one_row(value)?;
     if value.dtype() != column.dtype() {
         return Err(invalid!(

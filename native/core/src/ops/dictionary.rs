@@ -9,6 +9,7 @@ use crate::fold::Keys;
 use crate::{Backend, Buffer, Column, DType, Element, Layout, Result};
 
 pub fn encode(backend: &dyn Backend, column: &Column) -> Result<Column> {
+    super::nested::refuse("dictionaryEncode", column)?;
     if column.is_dictionary() {
         return Ok(column.clone());
     }

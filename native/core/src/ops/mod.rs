@@ -6,6 +6,7 @@ pub mod dictionary;
 pub mod elementwise;
 pub mod groupby;
 mod lowering;
+pub mod nested;
 pub mod round;
 pub mod sort;
 mod states;

@@ -1,7 +1,9 @@
 //! Moving columns between the caller's memory and a backend's, with one copy.
 
 use super::dictionary::decode;
+use super::nested;
 use crate::column::check_size;
+use crate::nesting::check_depth;
 use crate::{Backend, Buffer, Column, DType, Layout, Result, Validity, invalid};
 
 /// One of a column's buffers, in Arrow's layout and the machine's byte order.
@@ -9,13 +11,13 @@ use crate::{Backend, Buffer, Column, DType, Layout, Result, Validity, invalid};
 pub enum Part {
     /// Fixed-width values, or the bytes of strings.
     Values,
-    /// For strings, `rows + 1` ascending `i32`s from 0 to the number of bytes.
+    /// For strings and lists, `rows + 1` ascending `i32`s from 0 to the number of bytes or elements.
     Offsets,
     /// For a nullable column, a set bit for each valid row.
     Validity,
 }
 
-/// What decides the size of each [`Part`].
+/// What decides the size of each [`Part`]. The children of a list or struct have their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub dtype: DType,
@@ -39,8 +41,8 @@ impl Shape {
     pub fn bytes(&self, part: Part) -> usize {
         match (part, self.dtype.element()) {
             (Part::Values, Some(element)) => self.rows * element.width(),
-            (Part::Values, None) => self.string_bytes,
-            (Part::Offsets, None) => (self.rows + 1) * 4,
+            (Part::Values, None) if self.dtype == DType::STRING => self.string_bytes,
+            (Part::Offsets, None) if self.dtype != DType::STRUCT => (self.rows + 1) * 4,
             (Part::Validity, _) if self.nullable => self.rows.div_ceil(8),
             _ => 0,
         }
@@ -52,10 +54,21 @@ pub type PartSource<'a> = dyn FnMut(Part, usize, &mut [u8]) -> Result<()> + 'a;
 /// Takes a chunk of a part, as [`crate::backend::Sink`] does.
 pub type PartSink<'a> = dyn FnMut(Part, usize, &[u8]) -> Result<()> + 'a;
 
-pub fn import(backend: &dyn Backend, shape: Shape, source: &mut PartSource) -> Result<Column> {
+/// `children` are a struct's fields or a list's elements, imported before it.
+pub fn import(
+    backend: &dyn Backend,
+    shape: Shape,
+    children: &[Column],
+    source: &mut PartSource,
+) -> Result<Column> {
     check_size(shape.rows, "rows")?;
     check_size(shape.string_bytes, "string bytes")?;
-    if shape.rows == 0 {
+    check_depth(children)?;
+    let expected = usize::from(shape.dtype == DType::LIST);
+    if shape.dtype != DType::STRUCT && children.len() != expected {
+        return Err(invalid!("{} takes {expected} children, not {}", shape.dtype, children.len()));
+    }
+    if shape.rows == 0 && !shape.dtype.is_nested() {
         return Ok(Column::empty(shape.dtype));
     }
     // Each chunk is checked in the backend's copy, which the caller cannot change afterwards.
@@ -71,32 +84,47 @@ pub fn import(backend: &dyn Backend, shape: Shape, source: &mut PartSource) -> R
         }
         Ok(())
     })?;
-    let layout = if shape.dtype == DType::STRING {
-        let mut check = OffsetCheck::default();
-        let offsets = upload(Part::Offsets, &mut |chunk| check.add(bytemuck::cast_slice(chunk)))?;
-        check.finish(shape.string_bytes)?;
-        Layout::Strings { offsets, bytes: values, span: 0..shape.string_bytes }
-    } else {
-        Layout::Fixed(values)
-    };
     let bits = shape.nullable.then(|| upload(Part::Validity, &mut |_| Ok(()))).transpose()?;
-    Ok(Column::new(shape.dtype, shape.rows, layout, bits.map(Validity::new)))
+    let validity = bits.map(Validity::new);
+    let mut upload_offsets = |of, end, items| {
+        let mut check = OffsetCheck::starting_at(of, 0);
+        let offsets = upload(Part::Offsets, &mut |chunk| check.add(bytemuck::cast_slice(chunk)))?;
+        match check.last() {
+            last if last == end => Ok(offsets),
+            last => Err(invalid!("the last {of} offset is {last}; there are {end} {items}")),
+        }
+    };
+    let layout = match shape.dtype {
+        DType::STRUCT => return nested::make_struct(backend, shape.rows, children, validity),
+        DType::LIST => {
+            let offsets = upload_offsets("list", children[0].rows(), "elements")?;
+            return Ok(Column::of_elements(offsets, decode(backend, &children[0])?, validity));
+        }
+        DType::STRING => {
+            let offsets = upload_offsets("string", shape.string_bytes, "bytes")?;
+            Layout::Strings { offsets, bytes: values, span: 0..shape.string_bytes }
+        }
+        _ => Layout::Fixed(values),
+    };
+    Ok(Column::new(shape.dtype, shape.rows, layout, validity))
 }
 
-#[derive(Default)]
-struct OffsetCheck {
+pub(super) struct OffsetCheck {
+    of: &'static str,
     seen: usize,
     last: i32,
 }
 
 impl OffsetCheck {
-    fn add(&mut self, offsets: &[i32]) -> Result<()> {
+    pub fn starting_at(of: &'static str, first: i32) -> Self {
+        Self { of, seen: 0, last: first }
+    }
+
+    pub fn add(&mut self, offsets: &[i32]) -> Result<()> {
         for &offset in offsets {
-            if offset < self.last || (self.seen == 0 && offset != 0) {
-                return Err(invalid!(
-                    "string offset {} is {offset}; offsets ascend from 0",
-                    self.seen
-                ));
+            if offset < self.last || (self.seen == 0 && offset != self.last) {
+                let Self { of, seen, .. } = self;
+                return Err(invalid!("{of} offset {seen} is {offset}; offsets ascend from 0"));
             }
             self.last = offset;
             self.seen += 1;
@@ -104,20 +132,17 @@ impl OffsetCheck {
         Ok(())
     }
 
-    fn finish(self, bytes: usize) -> Result<()> {
-        if self.last as usize != bytes {
-            return Err(invalid!(
-                "the last string offset is {}; there are {bytes} bytes",
-                self.last
-            ));
-        }
-        Ok(())
+    pub fn last(&self) -> usize {
+        self.last as usize
     }
 }
 
-/// The same values, not dictionary-encoded, with the mask and strings starting at offset zero.
-/// Copies only if it must.
+/// The same values, not dictionary-encoded, with the mask and offsets starting at zero. Copies
+/// only if it must, and never a child.
 pub fn compact(backend: &dyn Backend, column: &Column) -> Result<Column> {
+    if column.dtype().is_nested() {
+        return nested::copying::compact(backend, column);
+    }
     let column = decode(backend, column)?;
     let shifted_strings =
         matches!(column.layout(), Layout::Strings { span, .. } if span.start != 0);
@@ -127,22 +152,25 @@ pub fn compact(backend: &dyn Backend, column: &Column) -> Result<Column> {
     Ok(column)
 }
 
-/// Writes out the parts of the [`compact`] form. Mask bits past the last row are arbitrary.
+/// Writes out the parts of the [`compact`] form, without its children. Mask bits past the last row
+/// are arbitrary.
 pub fn export(backend: &dyn Backend, column: &Column, sink: &mut PartSink) -> Result<()> {
     let column = compact(backend, column)?;
     let shape = Shape::of(&column);
-    if shape.rows == 0 && shape.dtype == DType::STRING {
+    if shape.rows == 0 && shape.bytes(Part::Offsets) > 0 {
         return sink(Part::Offsets, 0, bytemuck::bytes_of(&0_i32));
     }
     let mut download = |part, buffer: &Buffer| {
         backend
             .download(&buffer.slice(0, shape.bytes(part)), &mut |at, chunk| sink(part, at, chunk))
     };
-    if let Layout::Strings { offsets, bytes, .. } = column.layout() {
-        download(Part::Offsets, offsets)?;
-        download(Part::Values, bytes)?;
-    } else {
-        download(Part::Values, column.row_buffer())?;
+    match column.layout() {
+        Layout::Strings { offsets, bytes, .. } => {
+            download(Part::Offsets, offsets)?;
+            download(Part::Values, bytes)?;
+        }
+        Layout::List { offsets, .. } => download(Part::Offsets, offsets)?,
+        _ => download(Part::Values, column.row_buffer())?,
     }
     column.validity().map_or(Ok(()), |validity| download(Part::Validity, validity.bits()))
 }

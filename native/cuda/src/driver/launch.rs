@@ -76,7 +76,7 @@ impl Argument for Buffer {
 impl Argument for Column {
     fn append(&self, words: &mut Vec<u64>) {
         let indirect = match self.layout() {
-            Layout::Fixed(_) => 0,
+            Layout::Fixed(_) | Layout::List { .. } | Layout::Struct(_) => 0,
             Layout::Strings { bytes, .. } => bytes.address(),
             Layout::Dictionary { values, .. } => values.row_buffer().address(),
         };
