@@ -86,6 +86,8 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
     for (size, ids) in [("100", 100), ("1m", 1_000_000)] {
         let seven = SEVEN_AGGREGATIONS.map(|aggregation| (NULLABLE_DOUBLES, aggregation));
         add(&format!("seven_aggs_nullable_{size}"), group_by([first(Sparse, ids)], seven));
+        let moments = [Aggregation::MEAN, Aggregation::standard_deviation(1)].map(|a| (DOUBLES, a));
+        add(&format!("mean_std_{size}"), group_by([first(Sparse, ids)], moments));
         add(&format!("sum_decimal128_{size}"), sum(first(Sparse, ids), DECIMALS_128));
         add(&format!("sum_string_{size}"), sum(first(Text(10), ids), LONGS));
     }

@@ -29,6 +29,9 @@ pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<
         (Kind::Min, true) => float_extreme(groups, values, f64::min),
         (Kind::Max, true) => float_extreme(groups, values, f64::max),
         (Kind::Product, true) => float_product(groups, values),
+        (Kind::Std, true) if *aggregation.parameters() == Parameters::Ddof(1) => {
+            sample_deviation(groups, values)
+        }
         (kind, _) => bail!("there is no reference for {} of {dtype}", kind.name()),
     })
 }
@@ -81,6 +84,27 @@ fn float_sum(
         Ok(())
     };
     inexact(groups, values, |x| (term(x), 1.0), judge)
+}
+
+/// From sums of the values' digits and of their squares, which are exact.
+fn sample_deviation(groups: &Groups, values: Values) -> ExpectedColumn {
+    let powers = |row| {
+        let (count, digits) = (i128::from(values.is_valid(row)), i128::from(values.unscaled(row)));
+        [count, count * digits, count * digits * digits]
+    };
+    let sums = groups.fold([0; 3], powers, |a, b| std::array::from_fn(|at| a[at] + b[at]));
+    ExpectedColumn::judged_by(DType::FLOAT64, move |group, got: Option<f64>| {
+        let [count, sum, squares] = sums[group];
+        let variance = (count * squares - sum * sum) as f64 / (count * (count - 1)) as f64;
+        let wanted = (count > 1).then(|| variance.sqrt() / 10_f64.powi(values.places()));
+        // The second term covers the distance from each value's digits to its double.
+        let is_near = |(got, wanted): (f64, f64)| (got - wanted).abs() <= 1e-9 * wanted + 1e-13;
+        ensure!(
+            got == wanted || got.zip(wanted).is_some_and(is_near),
+            "got {got:?}, not {wanted:?}"
+        );
+        Ok(())
+    })
 }
 
 /// Judged by logarithms, because the product of a large group overflows.
