@@ -14,17 +14,17 @@ pub struct Case {
 }
 
 const LONGS: Values = Values::Longs;
-const DOUBLES: Values = doubles(3);
+pub const DOUBLES: Values = doubles(3);
 const NULLABLE_DOUBLES: Values = Values::Doubles { stream: 3, tenth_null: true };
 const DECIMALS_64: Values = decimals_64(4);
-const DECIMALS_128: Values =
+pub const DECIMALS_128: Values =
     Values::Decimals { stream: 4, dtype: DType::decimal128(Values::DECIMAL_SCALE) };
 
 const fn doubles(stream: u64) -> Values {
     Values::Doubles { stream, tenth_null: false }
 }
 
-const fn decimals_64(stream: u64) -> Values {
+pub const fn decimals_64(stream: u64) -> Values {
     Values::Decimals { stream, dtype: DType::decimal64(Values::DECIMAL_SCALE) }
 }
 
@@ -77,7 +77,7 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
         add(&format!("sum_sparse_{size}"), sum(first(Sparse, ids), LONGS));
     }
 
-    add("sum_skew90_1m", sum(key(Sparse, Spread::Skewed, 1_000_000), LONGS));
+    add("sum_skew90_1m", sum(key(Sparse, Spread::Skewed { common: 1, one_in: 10 }, 1_000_000), LONGS));
     add("sum_clustered_1m", sum(runs(Sparse), LONGS));
     let aggregations = vec![(LONGS, Aggregation::SUM)];
     let presorted = Operation::GroupBy { keys: vec![runs(Dense)], aggregations, keys_sorted: true };
@@ -112,7 +112,7 @@ const SEVEN_AGGREGATIONS: [Aggregation; 7] = [
     Aggregation::count(NullPolicy::Include),
 ];
 
-fn sum(key: Key, values: Values) -> Operation {
+pub fn sum(key: Key, values: Values) -> Operation {
     group_by([key], [(values, Aggregation::SUM)])
 }
 

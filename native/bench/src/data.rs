@@ -7,9 +7,10 @@ const INCREMENT: u64 = 0x9E37_79B9_7F4A_7C15;
 const MULTIPLIERS: [u64; 2] = [0xBF58_476D_1CE4_E5B9, 0x94D0_49BB_1331_11EB];
 /// Their inverses modulo 2^64.
 const INVERSES: [u64; 2] = [0x96DE_1B17_3F11_9089, 0x3196_42B2_D24D_8EC3];
+const FIXED_HIGH_BITS: u64 = INCREMENT << 32;
 
 /// The first number of SplitMix64 seeded with `seed`.
-fn mix(seed: u64) -> u64 {
+pub fn mix(seed: u64) -> u64 {
     let z = seed.wrapping_add(INCREMENT);
     let z = (z ^ (z >> 30)).wrapping_mul(MULTIPLIERS[0]);
     let z = (z ^ (z >> 27)).wrapping_mul(MULTIPLIERS[1]);
@@ -28,17 +29,37 @@ fn draw(stream: u64, bound: u64, row: usize) -> u64 {
     mix(row as u64 + (stream << 40)) % bound
 }
 
+/// An id below `ids`, each with a chance within 3% of proportional to `1 / (id + 1)`. Inverts the
+/// harmonic number H(k), which is close to ln(k + 1/2) plus Euler's constant.
+fn zipf(ids: u64, row: usize) -> u64 {
+    const EULER: f64 = 0.577_215_664_901_532_9;
+    let share = draw(1, 1 << 53, row) as f64 / (1_u64 << 53) as f64;
+    let harmonic = share * ((ids as f64 + 0.5).ln() + EULER);
+    (((harmonic - EULER).exp() - 0.5) as u64).min(ids - 1)
+}
+
 /// How rows are dealt to ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Spread {
     Uniform {
         stream: u64,
     },
-    /// Nine rows in ten have id 0; the rest are uniform.
-    Skewed,
+    /// One row in `one_in` has any id, and the rest one of the first `common`.
+    Skewed {
+        common: u64,
+        one_in: u64,
+    },
+    /// Zipf's law with exponent 1.
+    Zipf,
+    /// Four ids before this row, and any from it on.
+    ShiftingAt(usize),
+    /// No id twice. The number of ids must be a power of two, and no less than that of the rows.
+    Distinct,
     /// Ascending ids in runs of this length.
     Runs(u64),
 }
+
+pub const UNIFORM: Spread = Spread::Uniform { stream: 1 };
 
 /// How an id is written as a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +68,10 @@ pub enum Spelling {
     Dense,
     /// An INT64 from anywhere in the range.
     Sparse,
+    /// An INT64 with the id's bits, reversed, at its top.
+    HighBits,
+    /// An INT64 with the id at its bottom, under bits that never change.
+    LowBits,
     /// "id" and this many digits.
     Text(usize),
 }
@@ -60,20 +85,32 @@ pub struct Key {
 }
 
 impl Key {
+    pub const fn sparse(spread: Spread, ids: u64) -> Self {
+        Self { spelling: Spelling::Sparse, spread, ids }
+    }
+
     pub fn id(self, row: usize) -> u64 {
         match self.spread {
             Spread::Uniform { stream } => draw(stream, self.ids, row),
-            Spread::Skewed if draw(5, 10, row) != 0 => 0,
-            Spread::Skewed => draw(1, self.ids, row),
+            Spread::Skewed { common, one_in } if draw(5, one_in, row) != 0 => {
+                draw(1, common.min(self.ids), row)
+            }
+            Spread::ShiftingAt(shift) if row < shift => draw(1, self.ids.min(4), row),
+            Spread::Skewed { .. } | Spread::ShiftingAt(_) => draw(1, self.ids, row),
+            Spread::Zipf => zipf(self.ids, row),
+            Spread::Distinct => (row as u64).wrapping_mul(INCREMENT) & (self.ids - 1),
             Spread::Runs(length) => row as u64 / length,
         }
     }
 
     /// The id that a value of this column stands for, if it stands for any.
     pub fn decode(self, bytes: &[u8]) -> Option<u64> {
+        let long = || bytes.try_into().ok().map(u64::from_ne_bytes);
         let id = match self.spelling {
             Spelling::Dense => u32::from_ne_bytes(bytes.try_into().ok()?).into(),
-            Spelling::Sparse => unmix(u64::from_ne_bytes(bytes.try_into().ok()?)),
+            Spelling::Sparse => unmix(long()?),
+            Spelling::HighBits => long()?.reverse_bits(),
+            Spelling::LowBits => long()? ^ FIXED_HIGH_BITS,
             Spelling::Text(digits) => {
                 let number = bytes.strip_prefix(b"id").filter(|number| number.len() == digits)?;
                 str::from_utf8(number).ok()?.parse().ok()?
@@ -90,6 +127,8 @@ pub enum Values {
     Longs,
     /// In [0, 100), with six decimal places.
     Doubles { stream: u64, tenth_null: bool },
+    /// Doubles that hold whole numbers below 2^22, so that any sum of a column is exact.
+    WholeDoubles,
     /// Four decimal places; the unscaled value is in [0, 10^12).
     Decimals { stream: u64, dtype: DType },
 }
@@ -100,7 +139,7 @@ impl Values {
     pub fn dtype(self) -> DType {
         match self {
             Self::Longs => DType::INT64,
-            Self::Doubles { .. } => DType::FLOAT64,
+            Self::Doubles { .. } | Self::WholeDoubles => DType::FLOAT64,
             Self::Decimals { dtype, .. } => dtype,
         }
     }
@@ -108,7 +147,7 @@ impl Values {
     /// The number of decimal places in [`Self::unscaled`].
     pub fn places(self) -> i32 {
         match self {
-            Self::Longs => 0,
+            Self::Longs | Self::WholeDoubles => 0,
             Self::Doubles { .. } => 6,
             Self::Decimals { .. } => -Self::DECIMAL_SCALE,
         }
@@ -119,13 +158,14 @@ impl Values {
         match self {
             Self::Longs => draw(2, 2_000_000, row) as i64 - 1_000_000,
             Self::Doubles { stream, .. } => draw(stream, 100_000_000, row) as i64,
+            Self::WholeDoubles => draw(3, 1 << 22, row) as i64,
             Self::Decimals { stream, .. } => draw(stream, 1_000_000_000_000, row) as i64,
         }
     }
 
-    /// The row of a column of [`Self::Doubles`].
+    /// The row of a column of doubles.
     pub fn double(self, row: usize) -> f64 {
-        self.unscaled(row) as f64 / 1e6
+        self.unscaled(row) as f64 / if self == Self::WholeDoubles { 1.0 } else { 1e6 }
     }
 
     pub fn is_nullable(self) -> bool {
@@ -149,7 +189,7 @@ impl Input {
         match self {
             Self::Key(key) => match key.spelling {
                 Spelling::Dense => DType::INT32,
-                Spelling::Sparse => DType::INT64,
+                Spelling::Sparse | Spelling::HighBits | Spelling::LowBits => DType::INT64,
                 Spelling::Text(_) => DType::STRING,
             },
             Self::Values(values) => values.dtype(),
@@ -168,7 +208,7 @@ impl Input {
     pub fn write(self, row: usize, bytes: &mut [u8]) {
         match self {
             Self::Key(key) => write_key(key.spelling, key.id(row), bytes),
-            Self::Values(values @ Values::Doubles { .. }) => {
+            Self::Values(values @ (Values::Doubles { .. } | Values::WholeDoubles)) => {
                 bytes.copy_from_slice(&values.double(row).to_ne_bytes());
             }
             Self::Values(values) if bytes.len() == size_of::<i128>() => {
@@ -183,6 +223,8 @@ fn write_key(spelling: Spelling, mut id: u64, bytes: &mut [u8]) {
     match spelling {
         Spelling::Dense => bytes.copy_from_slice(&(id as u32).to_ne_bytes()),
         Spelling::Sparse => bytes.copy_from_slice(&mix(id).to_ne_bytes()),
+        Spelling::HighBits => bytes.copy_from_slice(&id.reverse_bits().to_ne_bytes()),
+        Spelling::LowBits => bytes.copy_from_slice(&(id ^ FIXED_HIGH_BITS).to_ne_bytes()),
         Spelling::Text(_) => {
             let (prefix, digits) = bytes.split_at_mut(2);
             prefix.copy_from_slice(b"id");
@@ -217,8 +259,20 @@ mod tests {
     }
 
     #[test]
+    fn zipf_ids_follow_the_law() {
+        let (rows, mut counts) = (2_000_000, [0_u32; 20]);
+        (0..rows).for_each(|row| counts[zipf(20, row) as usize] += 1);
+        let harmonic: f64 = (1..=20).map(|rank| 1.0 / f64::from(rank)).sum();
+        for (rank, count) in (1..).zip(counts) {
+            let wanted = rows as f64 / harmonic / f64::from(rank);
+            assert!((f64::from(count) / wanted - 1.0).abs() < 0.03, "{count} of rank {rank}");
+        }
+    }
+
+    #[test]
     fn a_key_decodes_to_its_id() {
-        for spelling in [Spelling::Dense, Spelling::Sparse, Spelling::Text(10)] {
+        use Spelling::{Dense, HighBits, LowBits, Sparse, Text};
+        for spelling in [Dense, Sparse, HighBits, LowBits, Text(10)] {
             let key = Key { spelling, spread: Spread::Uniform { stream: 1 }, ids: 1_000_000 };
             let mut bytes = vec![0; Input::Key(key).width()];
             for row in 0..1000 {

@@ -3,9 +3,12 @@
 mod cases;
 mod check;
 mod data;
+mod limits;
 mod measure;
 mod operation;
 mod options;
+mod sums;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod upload;
@@ -23,42 +26,64 @@ use warpfold::{Column, Engine, Settings};
 use cases::Case;
 use check::Expected;
 use data::Input;
-use measure::{Measurement, measure};
-use options::{Options, PLANNED};
+use measure::{Measurement, download, measure};
+use options::{Command, Options, PLANNED};
+
+/// Takes each line of a report.
+type Print<'a> = dyn FnMut(&str) -> io::Result<()> + 'a;
 
 fn main() -> Result<()> {
     env_logger::init_from_env(env_logger::Env::new().filter_or("WARPFOLD_LOG", "warn"));
     let options = Options::parse();
+    match &options.command {
+        None => run_cases(&options),
+        Some(Command::Sweep(sweep)) => {
+            report(&options, |engine, print| sweep.run(engine, options.rows, options.clock(), print))
+        }
+        Some(Command::Limits(limits)) => report(&options, |engine, print| {
+            limits.run(engine, &Settings::from_env()?, options.rows, options.clock(), print)
+        }),
+        Some(Command::Plot(plot)) => plot.draw(options.output.as_deref()),
+    }
+}
+
+fn run_cases(options: &Options) -> Result<()> {
     let mut cases = cases::all(options.rows);
     cases.retain(|case| options.selects(&case.name));
     ensure!(!cases.is_empty(), "no case matches; --list shows them all");
     if options.list {
         return Ok(cases.iter().try_for_each(|case| writeln!(io::stdout(), "{}", case.name))?);
     }
+    report(options, |engine, print| {
+        for name in &options.strategy {
+            let known = engine.strategies();
+            let is_known = name == PLANNED || known.contains(&name.as_str());
+            ensure!(is_known, "{name} is not a strategy; use {PLANNED} or one of {known:?}");
+        }
+        run(engine, &cases, options, print)
+    })
+}
 
+/// Starts the engine for `work`, which returns its number of failures, and keeps what it prints.
+fn report(options: &Options, work: impl FnOnce(&Engine, &mut Print) -> Result<usize>) -> Result<()> {
     let engine = Engine::new(&Settings::from_env()?)?;
     eprintln!("{}", engine.describe());
-    for name in &options.strategy {
-        let known = engine.strategies();
-        let is_known = name == PLANNED || known.contains(&name.as_str());
-        ensure!(is_known, "{name} is not a strategy; use {PLANNED} or one of {known:?}");
-    }
-
-    let mut outputs: Vec<Box<dyn Write>> = vec![Box::new(io::stdout())];
-    if let Some(path) = options.output_for(&engine.describe()) {
-        let file = create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        outputs.push(Box::new(file));
-    }
-    let failures = run(&engine, &cases, &options, &mut |line| {
-        outputs.iter_mut().try_for_each(|output| writeln!(output, "{line}"))
+    let path = options.output_for(&engine.describe());
+    let mut file = None;
+    let failures = work(&engine, &mut |line| {
+        if let (Some(path), None) = (&path, &file) {
+            file = Some(create(path)?);
+        }
+        file.iter_mut().try_for_each(|file| writeln!(file, "{line}"))?;
+        writeln!(io::stdout(), "{line}")
     })?;
-    ensure!(failures == 0, "{failures} of the measurements failed");
+    ensure!(failures == 0, "{failures} of the measurements failed or broke a rule");
     Ok(())
 }
 
 fn create(path: &Path) -> io::Result<File> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    File::create(path)
+    let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
+    file.map_err(|why| io::Error::other(format!("cannot write {}: {why}", path.display())))
 }
 
 /// Prints a line for each measurement. Goes on after one that fails, and returns how many did.
@@ -66,9 +91,9 @@ fn run(
     engine: &Engine,
     cases: &[Case],
     options: &Options,
-    print: &mut dyn FnMut(&str) -> io::Result<()>,
+    print: &mut Print,
 ) -> Result<usize> {
-    print(Measurement::HEADER)?;
+    print(&format!("case\t{}", Measurement::HEADER))?;
     let mut uploaded = Uploaded::default();
     let mut failures = 0;
     for (index, case) in cases.iter().enumerate() {
@@ -77,9 +102,10 @@ fn run(
         let expected = Expected::of(&case.operation, case.rows)?;
         let runs = if case.operation.has_strategies() { options.strategy.len() } else { 1 };
         for name in &options.strategy[..runs] {
-            let forced = (name != PLANNED).then_some(name.as_str());
-            match measure(engine, case, &table, &expected, forced, options.clock()) {
-                Ok(measurement) => print(&measurement.to_string())?,
+            let call = case.operation.call((name != PLANNED).then_some(name.as_str()));
+            let check = |answer: &[Column]| expected.check(&download(engine, answer)?);
+            match measure(engine, options.clock(), || call(engine, &table), check) {
+                Ok(measurement) => print(&format!("{}\t{measurement}", case.name))?,
                 Err(error) => {
                     eprintln!("{} with strategy {name} FAILED: {error:#}", case.name);
                     failures += 1;

@@ -1,7 +1,7 @@
 //! What a case does, and the public call that does it.
 
 use warpfold::{
-    Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, OnOverflow, Result, RoundMode,
+    Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, Grouped, OnOverflow, Result, RoundMode,
 };
 
 use crate::data::{Input, Key, Values};
@@ -16,6 +16,12 @@ pub struct Answer {
     pub columns: Vec<Column>,
     /// Empty for an operation that has no strategies.
     pub strategy: &'static str,
+}
+
+impl From<Grouped> for Answer {
+    fn from(Grouped { columns, strategy }: Grouped) -> Self {
+        Self { columns, strategy }
+    }
 }
 
 /// Makes the timed call on a table of [`Operation::inputs`].
@@ -63,10 +69,7 @@ impl Operation {
                     aggregations: aggregations.iter().map(on_column).collect(),
                     options: GroupByOptions { keys_sorted, strategy, ..Default::default() },
                 };
-                Box::new(move |engine, table| {
-                    let grouped = engine.group_by(table, &request)?;
-                    Ok(Answer { columns: grouped.columns, strategy: grouped.strategy })
-                })
+                Box::new(move |engine, table| engine.group_by(table, &request).map(Answer::from))
             }
         }
     }

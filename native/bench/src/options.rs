@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::Parser;
 use clap::builder::RangedU64ValueParser;
+use clap::{Parser, Subcommand};
 use regex_lite::Regex;
 
 use crate::cases::FULL_ROWS;
+use crate::limits::Limits;
 use crate::measure::Clock;
+use crate::sweep::{Plot, Sweep};
 
 /// The name, in a list of strategies, for the planner's own choice.
 pub const PLANNED: &str = "auto";
@@ -19,11 +21,14 @@ pub const PLANNED: &str = "auto";
 #[derive(Parser)]
 #[command(args_override_self = true)]
 pub struct Options {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
     /// Runs only the cases whose name matches one of these regular expressions
     pub patterns: Vec<Regex>,
 
     /// The rows of every case but the small/ ones
-    #[arg(long, default_value_t = FULL_ROWS, value_parser = count_from(1))]
+    #[arg(long, global = true, default_value_t = FULL_ROWS, value_parser = count_from(1))]
     pub rows: usize,
 
     /// Runs each group-by with each of these strategies; "auto" is the planner's choice
@@ -31,20 +36,30 @@ pub struct Options {
     pub strategy: Vec<String>,
 
     /// The timed calls, whose median is reported
-    #[arg(long, default_value_t = Clock::STANDARD.repetitions, value_parser = count_from(1))]
+    #[arg(long, global = true, default_value_t = Clock::STANDARD.repetitions, value_parser = count_from(1))]
     pub repetitions: usize,
 
     /// The calls before the timed ones
-    #[arg(long, default_value_t = Clock::STANDARD.warm_ups, value_parser = count_from(0))]
+    #[arg(long, global = true, default_value_t = Clock::STANDARD.warm_ups, value_parser = count_from(0))]
     pub warm_ups: usize,
 
-    /// Writes the table here too [default: docs/benchmarks/h100.tsv for a standard run on an H100]
-    #[arg(long)]
+    /// Writes the table here too [default: in docs/benchmarks, for a standard run on an H100]
+    #[arg(long, global = true)]
     pub output: Option<PathBuf>,
 
     /// Prints the names of the cases instead of running them
     #[arg(long)]
     pub list: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Times sums over 1 to 2^26 groups, and fails if a doubling or a skew costs too much
+    Sweep(Sweep),
+    /// Checks the limits on time and memory that hold on any backend, and fails if one is passed
+    Limits(Limits),
+    /// Draws the table of a sweep, with libcudf's times beside it
+    Plot(Plot),
 }
 
 fn count_from(least: u64) -> RangedU64ValueParser<usize> {
@@ -67,6 +82,11 @@ impl Options {
             && self.rows == FULL_ROWS
             && self.strategy == [PLANNED]
             && self.clock() == Clock::STANDARD;
-        self.output.clone().or_else(|| is_standard.then(|| "docs/benchmarks/h100.tsv".into()))
+        let recorded = match &self.command {
+            None => Some("docs/benchmarks/h100.tsv"),
+            Some(Command::Sweep(sweep)) if *sweep == Sweep::whole() => Some(Sweep::RECORDED),
+            Some(_) => None,
+        };
+        self.output.clone().or_else(|| recorded.filter(|_| is_standard).map(PathBuf::from))
     }
 }

@@ -16,7 +16,7 @@ fn options(arguments: &[&str]) -> Options {
 
 fn answer_to(engine: &Engine, case: &Case) -> Vec<HostColumn> {
     let table = Uploaded::default().table(engine, case).unwrap();
-    measure::download(engine, case.operation.call(None)(engine, &table).unwrap()).unwrap()
+    download(engine, &case.operation.call(None)(engine, &table).unwrap().columns).unwrap()
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn every_case_passes_its_check_and_gets_a_line() {
     for (line, case) in lines[1..].iter().zip(&cases) {
         let cells: Vec<_> = line.split('\t').collect();
         assert_eq!(cells[0], case.name);
-        assert_eq!(cells.len(), Measurement::HEADER.split('\t').count());
+        assert_eq!(cells.len(), 1 + Measurement::HEADER.split('\t').count());
     }
 }
 
@@ -97,7 +97,67 @@ fn a_missing_or_repeated_group_fails_the_check() {
 fn only_a_standard_run_on_an_h100_replaces_the_recorded_results() {
     assert!(options(&[]).output_for("NVIDIA H100").is_some());
     assert!(options(&[]).output_for("NVIDIA H200").is_none());
-    for argument in ["round/", "--rows=5", "--strategy=general", "--repetitions=1"] {
+    assert!(options(&["sweep"]).output_for("NVIDIA H100").unwrap().ends_with("sweep-h100.tsv"));
+    assert!(options(&["sweep", "--to=20"]).output_for("NVIDIA H100").is_none());
+    for argument in ["limits", "round/", "--rows=5", "--strategy=general", "--repetitions=1"] {
         assert!(options(&[argument]).output_for("NVIDIA H100").is_none(), "{argument}");
     }
+}
+
+const ONCE: measure::Clock = measure::Clock { warm_ups: 0, repetitions: 1 };
+
+/// What `work` prints. Its verdicts on times mean nothing at this size, so they are not read.
+fn lines_of(work: impl FnOnce(&mut Print) -> Result<usize>) -> Vec<String> {
+    let mut lines = Vec::new();
+    work(&mut |line| {
+        lines.push(line.to_owned());
+        Ok(())
+    })
+    .unwrap();
+    lines
+}
+
+#[test]
+fn a_sweep_stops_at_its_rows_and_its_table_can_be_drawn() {
+    let lines = lines_of(|print| sweep::Sweep::whole().run(&cpu(), 1000, ONCE, print));
+    // 1, then 2 and 3 up to 512 and 513, for two spreads and three types.
+    assert_eq!(lines.len(), 1 + 19 * 2 * 3);
+    let folder = tempfile::tempdir().unwrap();
+    let [table, libcudf, picture] = ["a", "b", "c"].map(|name| folder.path().join(name));
+    fs::write(&table, lines.join("\n")).unwrap();
+    fs::write(&libcudf, "case\tresult_rows\tmedian_ms\ngroupby/sum_sparse_4\t4\t8.5").unwrap();
+    sweep::Plot { table, libcudf }.draw(Some(&picture)).unwrap();
+    assert!(fs::read_to_string(picture).unwrap().contains("DECIMAL128, zipf"));
+}
+
+#[test]
+fn every_limit_is_measured_on_right_answers() {
+    let settings = Settings { backend: BackendChoice::Cpu, ..Settings::default() };
+    let limits = limits::Limits { only: Vec::new() };
+    let lines = lines_of(|print| limits.run(&cpu(), &settings, 5000, ONCE, print));
+    assert_eq!(lines.iter().find(|line| line.contains("FAILED")), None);
+    for limit in <limits::Limit as clap::ValueEnum>::value_variants() {
+        assert!(lines.iter().any(|line| line.starts_with(&limit.name())), "{}", limit.name());
+    }
+}
+
+#[test]
+fn a_digest_notices_any_change_but_that_of_the_order() {
+    let engine = cpu();
+    let key = data::Key::sparse(data::UNIFORM, 4);
+    let operation = cases::sum(key, data::Values::Longs);
+    let right = answer_to(&engine, &Case { name: String::new(), rows: ROWS, operation });
+    let digest = check::digest::Digest::of(key, &[data::Values::Longs], ROWS);
+    let check = |keys: &[usize], sums: &[usize], added: i64| {
+        let pick = |column: &HostColumn, rows: &[usize], added| {
+            let values: Vec<_> = rows.iter().map(|&r| column.values::<i64>()[r] + added).collect();
+            engine.upload(&HostColumn::from_values(column.dtype(), &values)).unwrap()
+        };
+        digest.check(&engine, 0..1, &[pick(&right[0], keys, 0), pick(&right[1], sums, added)])
+    };
+    check(&[3, 1, 2, 0], &[3, 1, 2, 0], 0).unwrap();
+    assert!(check(&[0, 1, 2, 3], &[0, 1, 2, 3], 1).is_err());
+    assert!(check(&[0, 1, 2, 3], &[1, 0, 2, 3], 0).is_err());
+    assert!(check(&[0, 1, 2], &[0, 1, 2], 0).is_err());
+    assert!(check(&[0, 1, 2, 2], &[0, 1, 2, 2], 0).is_err());
 }

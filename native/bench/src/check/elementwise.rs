@@ -18,7 +18,7 @@ pub fn round(values: Values, places: i32, mode: RoundMode) -> ExpectedColumn {
     match values {
         Values::Longs => ExpectedColumn::integers(DType::INT64, move |row| units(row) * unit),
         // These doubles have at most eight digits, so they print as the digits that made them.
-        Values::Doubles { .. } => {
+        Values::Doubles { .. } | Values::WholeDoubles => {
             let scale = 10_i64.pow(places as u32) as f64;
             ExpectedColumn::exactly(DType::FLOAT64, move |row| Some(units(row) as f64 / scale))
         }

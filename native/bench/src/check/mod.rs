@@ -1,6 +1,7 @@
 //! Checks every row of an answer against a plain computation that shares no code with the library.
 
 mod aggregates;
+pub mod digest;
 mod elementwise;
 mod groups;
 

@@ -1,0 +1,129 @@
+//! Promises about time and memory that hold on any backend. Each is a figure and its limit.
+
+mod memory;
+mod requests;
+mod spreads;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use warpfold::{Engine, MAX_ROWS, Settings};
+
+use crate::Print;
+use crate::data::{Key, UNIFORM};
+use crate::measure::{Clock, Measurement};
+
+#[derive(Args)]
+pub struct Limits {
+    /// Checks only these. Their sizes are given for the default --rows, and scale with it
+    pub only: Vec<Limit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Limit {
+    /// The time for each aggregation does not grow from 8 columns to 256, nor does the first call's
+    Wide,
+    /// No step from 1 to 2^22 + 1 groups of 30 million rows costs more than 2.2 times
+    Cliffs,
+    /// Half of 50 million rows on one key of a million is no slower than an even spread
+    HotKey,
+    /// An input that misleads a sample costs at most 3 times the best forced strategy
+    Misleading,
+    /// Ten times the rows cost at most 12 times
+    Rows,
+    /// A sum checked for overflow costs at most 1.2 times a plain one
+    Checked,
+    /// A reproducible sum costs at most twice a plain one
+    Reproducible,
+    /// Scratch is under 64 MB up to 5,000 groups, and never above 3 times the input plus that
+    Scratch,
+    /// 1.3 billion distinct keys give as many groups, or the out-of-memory error
+    Huge,
+}
+
+impl Limit {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    fn check(self, trial: &mut Trial) -> Result<()> {
+        match self {
+            Self::Wide => requests::wide(trial),
+            Self::Cliffs => spreads::cliffs(trial),
+            Self::HotKey => spreads::hot_key(trial),
+            Self::Misleading => spreads::misleading(trial),
+            Self::Rows => spreads::ten_times_the_rows(trial),
+            Self::Checked => requests::checked(trial),
+            Self::Reproducible => requests::reproducible(trial),
+            Self::Scratch => memory::scratch(trial),
+            Self::Huge => memory::huge(trial),
+        }
+    }
+}
+
+impl Limits {
+    /// Prints a line for each figure. Goes on after a failure, and returns how many there were.
+    pub fn run(
+        &self,
+        engine: &Engine,
+        settings: &Settings,
+        rows: usize,
+        clock: Clock,
+        print: &mut Print,
+    ) -> Result<usize> {
+        print("limit\tverdict\tfigure\tallowed\twhat")?;
+        let mut failures = 0;
+        for &limit in if self.only.is_empty() { Limit::value_variants() } else { &self.only } {
+            let mut trial = Trial { engine, settings, rows, clock, findings: Vec::new() };
+            let outcome = limit.check(&mut trial);
+            let name = limit.name();
+            for Finding { what, figure, allowed } in trial.findings {
+                let is_met = figure <= allowed;
+                let verdict = if is_met { "met" } else { "BROKEN" };
+                print(&format!("{name}\t{verdict}\t{figure:.2}\t{allowed:.2}\t{what}"))?;
+                failures += usize::from(!is_met);
+            }
+            if let Err(error) = outcome {
+                print(&format!("{name}\tFAILED\t\t\t{error:#}"))?;
+                failures += 1;
+            }
+        }
+        Ok(failures)
+    }
+}
+
+struct Finding {
+    what: String,
+    figure: f64,
+    allowed: f64,
+}
+
+/// What the check of one limit works with, and what it finds.
+struct Trial<'a> {
+    engine: &'a Engine,
+    settings: &'a Settings,
+    rows: usize,
+    clock: Clock,
+    findings: Vec<Finding>,
+}
+
+impl Trial<'_> {
+    fn percent_of_rows(&self, percent: usize) -> usize {
+        (self.rows * percent / 100).clamp(1, MAX_ROWS)
+    }
+
+    /// A shortened run draws from no more keys than it has rows.
+    fn uniform(&self, ids: u64) -> Key {
+        Key::sparse(UNIFORM, ids.min(self.rows as u64))
+    }
+
+    fn record(&mut self, what: String, figure: f64, allowed: f64) {
+        self.findings.push(Finding { what, figure, allowed });
+    }
+
+    /// Records the ratio of two times.
+    fn compare(&mut self, what: &str, measured: &Measurement, base: &Measurement, allowed: f64) {
+        let describe = |one: &Measurement| format!("{:.3} ms by {}", one.median_ms(), one.strategy);
+        let what = format!("{what}: {} against {}", describe(measured), describe(base));
+        self.record(what, measured.median_ms() / base.median_ms(), allowed);
+    }
+}
