@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use super::cast::cast;
 use super::column_at;
-use super::dictionary::{KeyForm, encode, look_up};
+use super::copying::gather;
+use super::dictionary::{KeyForm, encode};
+use super::nested::{make_struct, masked_fields};
 use super::states::StatePlan;
 use crate::aggregation::Aggregation;
 use crate::dtype::Family::{self, Decimal, Float, Integer};
 use crate::kind::Kind;
-use crate::{Backend, Column, DType, Result};
+use crate::{Backend, Column, DType, Result, unsupported};
 
 /// What a fold reads in place of a column.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,10 +41,18 @@ impl InputForm {
     }
 }
 
+/// How the fold's next outputs become the result of an aggregation.
+enum Finish {
+    Itself,
+    /// The output holds indices into these values.
+    LookUp(Column),
+    /// A struct of this many outputs, null where the first is.
+    Struct(usize),
+}
+
 pub(super) struct Lowered {
     pub plan: StatePlan,
-    /// For each output that holds dictionary indices, the dictionary's values.
-    output_values: Vec<Option<Column>>,
+    finishes: Vec<Finish>,
 }
 
 impl Lowered {
@@ -54,10 +64,14 @@ impl Lowered {
     ) -> Result<Self> {
         let mut plan = StatePlan::new(reproducible_sums);
         let mut inputs = HashMap::new();
-        let mut output_values = Vec::new();
+        let mut finishes = Vec::new();
         for (index, aggregation) in aggregations {
-            let column = column_at(table, *index, "the aggregated")?;
-            let form = InputForm::of(aggregation.kind(), column.dtype());
+            let (column, kind) = (column_at(table, *index, "the aggregated")?, aggregation.kind());
+            if kind == Kind::MergeM2 {
+                finishes.push(merge_moments(backend, column, &mut plan)?);
+                continue;
+            }
+            let form = InputForm::of(kind, column.dtype());
             let (input, values) = match inputs.get(&(index, form)) {
                 Some(known) => known,
                 None => {
@@ -66,15 +80,47 @@ impl Lowered {
                 }
             };
             plan.add(*input, aggregation)?;
-            let gives_values = matches!(aggregation.kind(), Kind::Min | Kind::Max);
-            output_values.push(values.clone().filter(|_| gives_values));
+            finishes.push(match (kind, values) {
+                (Kind::Min | Kind::Max, Some(values)) => Finish::LookUp(values.clone()),
+                (Kind::SumOverflow, _) => Finish::Struct(2),
+                _ => Finish::Itself,
+            });
         }
-        Ok(Self { plan, output_values })
+        Ok(Self { plan, finishes })
     }
 
     /// A column for each aggregation.
     pub fn results(&self, backend: &dyn Backend, outputs: Vec<Column>) -> Result<Vec<Column>> {
-        let result = |(output, values): (_, &Option<_>)| look_up(backend, output, values.as_ref());
-        outputs.into_iter().zip(&self.output_values).map(result).collect()
+        let mut outputs = outputs.into_iter();
+        let mut next = || outputs.next().expect("the fold has the outputs that were planned");
+        let result = |finish: &Finish| match finish {
+            Finish::Itself => Ok(next()),
+            Finish::LookUp(values) => gather(backend, values, &next()),
+            Finish::Struct(width) => {
+                let fields: Vec<_> = (0..*width).map(|_| next()).collect();
+                make_struct(backend, fields[0].rows(), &fields, fields[0].validity().cloned())
+            }
+        };
+        self.finishes.iter().map(result).collect()
     }
+}
+
+fn merge_moments(backend: &dyn Backend, column: &Column, plan: &mut StatePlan) -> Result<Finish> {
+    const FIELDS: [DType; 3] = [DType::INT64, DType::FLOAT64, DType::FLOAT64];
+    let children = column.stored_children();
+    if !children.iter().map(Column::dtype).eq(FIELDS) {
+        return Err(unsupported!(
+            "group-by does not support MERGE_M2 of {}; it takes STRUCT<INT64, FLOAT64, FLOAT64>",
+            column.type_name()
+        ));
+    }
+    // One null field leaves a row out, so the struct's own nulls need only reach the counts.
+    let counts = Column::of_fields(column.rows(), children[..1].into(), column.validity().cloned());
+    let counts = masked_fields(backend, &counts)?.remove(0);
+    let fields = [counts, children[1].clone(), children[2].clone()];
+    let fields = fields.map(|field| plan.add_input(field));
+    let nulls = column.validity().map(|mask| children[0].with_validity(Some(mask.clone())));
+    let nulls = nulls.map(|nulls| plan.add_input(nulls));
+    plan.add_merged_moments(fields, nulls);
+    Ok(Finish::Struct(FIELDS.len()))
 }

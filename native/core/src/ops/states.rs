@@ -31,7 +31,7 @@ impl StatePlan {
         self.inputs.len() - 1
     }
 
-    /// Adds an output for a group-by aggregation, or refuses it.
+    /// Adds an output for a group-by aggregation, or one for each field of its struct; or refuses it.
     pub fn add(&mut self, input: usize, aggregation: &Aggregation) -> Result<()> {
         let (kind, dtype) = (aggregation.kind(), self.inputs[input].dtype());
         if !kind.is_allowed_in(Context::GroupBy) {
@@ -42,9 +42,31 @@ impl StatePlan {
             Kind::Variance | Kind::Std | Kind::M2 => self.moment(input, aggregation),
             _ => self.of_values(input, aggregation),
         };
-        let refusal = || unsupported!("group-by does not support {} of {dtype}", kind.name());
-        self.outputs.push(output.ok_or_else(refusal)?);
+        let refusal = || {
+            let type_name = self.inputs[input].type_name();
+            unsupported!("group-by does not support {} of {type_name}", kind.name())
+        };
+        let output = output.ok_or_else(refusal)?;
+        self.outputs.push(output);
+        if let (Kind::SumOverflow, Formula::State(sum), Some(element)) =
+            (kind, output.formula, dtype.element())
+        {
+            let formula = Formula::Overflows { sum, element };
+            self.outputs.push(Output { dtype: DType::BOOL8, formula, ..output });
+        }
         Ok(())
+    }
+
+    /// Adds outputs for the count, mean and M2 of the inputs that hold those. They are null where
+    /// a group has no valid row of the input `nulls`.
+    pub fn add_merged_moments(&mut self, [counts, means, m2s]: [usize; 3], nulls: Option<usize>) {
+        let moments = self.state(State::MergedMoments { counts, means, m2s });
+        let valid_count = nulls.map(|input| self.valid_count(input));
+        for moment in [Moment::Count, Moment::Mean, Moment::M2] {
+            let dtype = if moment == Moment::Count { DType::INT64 } else { DType::FLOAT64 };
+            let formula = Formula::Moment { moments, moment };
+            self.outputs.push(Output { dtype, formula, valid_count });
+        }
     }
 
     /// Adds an INT32 output with each group's lowest row.
@@ -95,6 +117,9 @@ impl StatePlan {
             },
             (Kind::Sum, Integer | Bool | Float | Decimal | Duration) => {
                 (promoted, Formula::State(self.sum(input, wrapping_total(element))))
+            }
+            (Kind::SumOverflow, Integer | Decimal) if !element.is_unsigned() => {
+                (dtype, Formula::State(self.sum(input, exact_total(element))))
             }
             (Kind::WideSum, Integer | Decimal) if element != Element::I128 => (
                 DType::decimal128(dtype.scale()),
