@@ -77,7 +77,10 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
         add(&format!("sum_sparse_{size}"), sum(first(Sparse, ids), LONGS));
     }
 
-    add("sum_skew90_1m", sum(key(Sparse, Spread::Skewed { common: 1, one_in: 10 }, 1_000_000), LONGS));
+    add(
+        "sum_skew90_1m",
+        sum(key(Sparse, Spread::Skewed { common: 1, one_in: 10 }, 1_000_000), LONGS),
+    );
     add("sum_clustered_1m", sum(runs(Sparse), LONGS));
     let aggregations = vec![(LONGS, Aggregation::SUM)];
     let presorted = Operation::GroupBy { keys: vec![runs(Dense)], aggregations, keys_sorted: true };

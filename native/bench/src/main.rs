@@ -37,9 +37,9 @@ fn main() -> Result<()> {
     let options = Options::parse();
     match &options.command {
         None => run_cases(&options),
-        Some(Command::Sweep(sweep)) => {
-            report(&options, |engine, print| sweep.run(engine, options.rows, options.clock(), print))
-        }
+        Some(Command::Sweep(sweep)) => report(&options, |engine, print| {
+            sweep.run(engine, options.rows, options.clock(), print)
+        }),
         Some(Command::Limits(limits)) => report(&options, |engine, print| {
             limits.run(engine, &Settings::from_env()?, options.rows, options.clock(), print)
         }),
@@ -65,7 +65,10 @@ fn run_cases(options: &Options) -> Result<()> {
 }
 
 /// Starts the engine for `work`, which returns its number of failures, and keeps what it prints.
-fn report(options: &Options, work: impl FnOnce(&Engine, &mut Print) -> Result<usize>) -> Result<()> {
+fn report(
+    options: &Options,
+    work: impl FnOnce(&Engine, &mut Print) -> Result<usize>,
+) -> Result<()> {
     let engine = Engine::new(&Settings::from_env()?)?;
     eprintln!("{}", engine.describe());
     let path = options.output_for(&engine.describe());
@@ -87,12 +90,7 @@ fn create(path: &Path) -> io::Result<File> {
 }
 
 /// Prints a line for each measurement. Goes on after one that fails, and returns how many did.
-fn run(
-    engine: &Engine,
-    cases: &[Case],
-    options: &Options,
-    print: &mut Print,
-) -> Result<usize> {
+fn run(engine: &Engine, cases: &[Case], options: &Options, print: &mut Print) -> Result<usize> {
     print(&format!("case\t{}", Measurement::HEADER))?;
     let mut uploaded = Uploaded::default();
     let mut failures = 0;

@@ -1,7 +1,8 @@
 //! What a case does, and the public call that does it.
 
 use warpfold::{
-    Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, Grouped, OnOverflow, Result, RoundMode,
+    Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, Grouped, OnOverflow, Result,
+    RoundMode,
 };
 
 use crate::data::{Input, Key, Values};

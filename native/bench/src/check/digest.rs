@@ -80,7 +80,8 @@ impl Digest {
             }
             totals
         };
-        let totals = slices(rows).map(of_slice).reduce(|| Totals::zero(values.len()), Totals::merge);
+        let totals =
+            slices(rows).map(of_slice).reduce(|| Totals::zero(values.len()), Totals::merge);
         Self { key, dtypes: values.iter().map(|values| values.dtype()).collect(), totals }
     }
 

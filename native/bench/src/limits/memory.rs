@@ -19,7 +19,8 @@ pub fn scratch(trial: &mut Trial) -> Result<()> {
     let summands = Summands::new(trial.engine, &[Values::Longs], rows)?;
     let megabytes = |bytes: usize| bytes as f64 / 1e6;
     let uniform = [50, FEW_GROUPS, 1_000_000, u64::MAX].map(|ids| trial.uniform(ids));
-    let others = [Key { spread: Spread::Zipf, ..uniform[3] }, Key::sparse(Spread::Distinct, 1 << 32)];
+    let others =
+        [Key { spread: Spread::Zipf, ..uniform[3] }, Key::sparse(Spread::Distinct, 1 << 32)];
     for key in uniform.into_iter().chain(others) {
         let measured = summands.by(key)?.measure(0..1, ONCE)?;
         let (groups, strategy) = (measured.result_rows, measured.strategy);

@@ -12,7 +12,8 @@ use crate::sweep::{Distribution, Sweep, rules};
 /// Records the steepest step of each type, and any other that is too steep.
 pub fn cliffs(trial: &mut Trial) -> Result<()> {
     let sweep = Sweep { to: 22, keys: vec![Distribution::Uniform], ..Sweep::whole() };
-    let points = sweep.measure(trial.engine, trial.percent_of_rows(30), trial.clock, &mut |_| Ok(()))?;
+    let points =
+        sweep.measure(trial.engine, trial.percent_of_rows(30), trial.clock, &mut |_| Ok(()))?;
     for sum_type in sweep.types {
         let curve: Vec<_> = points.iter().filter(|p| p.sum_type == sum_type).copied().collect();
         let mut steps = rules::doublings(&curve);

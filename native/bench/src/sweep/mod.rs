@@ -93,7 +93,13 @@ impl Sweep {
     }
 
     /// Prints the table, and each broken rule to standard error. Returns how many are broken.
-    pub fn run(&self, engine: &Engine, rows: usize, clock: Clock, print: &mut Print) -> Result<usize> {
+    pub fn run(
+        &self,
+        engine: &Engine,
+        rows: usize,
+        clock: Clock,
+        print: &mut Print,
+    ) -> Result<usize> {
         print(&format!("type\tkeys\tgroups\t{}", Measurement::HEADER))?;
         let points = self.measure(engine, rows, clock, print)?;
         let mut broken = 0;
@@ -115,7 +121,8 @@ impl Sweep {
         clock: Clock,
         print: &mut Print,
     ) -> Result<Vec<Point>> {
-        let mut counts: Vec<u64> = (self.from..=self.to).flat_map(|k| [1 << k, (1 << k) + 1]).collect();
+        let mut counts: Vec<u64> =
+            (self.from..=self.to).flat_map(|k| [1 << k, (1 << k) + 1]).collect();
         counts.dedup();
         counts.retain(|&groups| groups <= rows as u64);
         ensure!(!counts.is_empty(), "no number of groups lies between --from, --to and --rows");

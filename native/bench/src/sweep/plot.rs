@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
 use super::{Distribution, SumType, Sweep};

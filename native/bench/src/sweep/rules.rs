@@ -23,7 +23,12 @@ pub fn skews(points: &[Point]) -> Vec<(String, f64)> {
 
 fn ratios(points: &[Point], are_compared: fn(&Point, &Point) -> bool) -> Vec<(String, f64)> {
     let describe = |point: &Point| {
-        format!("{} {} groups in {:.3} ms", point.groups, point.distribution.name(), point.median_ms)
+        format!(
+            "{} {} groups in {:.3} ms",
+            point.groups,
+            point.distribution.name(),
+            point.median_ms
+        )
     };
     let pairs = points.iter().flat_map(|point| points.iter().map(move |base| (base, point)));
     pairs
