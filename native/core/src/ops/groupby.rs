@@ -2,14 +2,12 @@
 
 use super::copying::gather_all;
 use super::dictionary::{KeyForm, look_up};
-use super::elementwise::apply;
 use super::lowering::Lowered;
+use super::nested::keys::{canonical, for_grouping};
 use super::sort::ascending_order;
 use super::{column_at, table_rows};
 use crate::aggregation::Aggregation;
-use crate::dtype::Family;
 use crate::fold::{Explanation, Folded, KeyedFold, Keys};
-use crate::map::Map;
 use crate::{Backend, Column, Result, invalid};
 
 /// Stands for the strategy of a table without rows.
@@ -49,14 +47,8 @@ pub struct Grouped {
 
 pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
     let mut query = Query::new(backend, table, request)?;
-    let (folded, order) = query.run(backend, request.group_order())?;
-    let mut columns = Vec::with_capacity(folded.keys.len() + folded.outputs.len());
-    for (key, values) in folded.keys.into_iter().zip(&query.key_values) {
-        columns.push(match key.dtype().family() {
-            Family::Float => apply(backend, &key, Map::CanonicalFloat, key.dtype())?,
-            _ => look_up(backend, key, values.as_ref())?,
-        });
-    }
+    let (mut folded, order) = query.run(backend, request.group_order())?;
+    let mut columns = query.take_keys(backend, &mut folded)?;
     columns.extend(query.lowered.results(backend, folded.outputs)?);
     if let Some(order) = order {
         columns = gather_all(backend, &columns, &order)?;
@@ -102,6 +94,8 @@ struct Query {
     keys: Vec<Column>,
     /// For each key that holds dictionary indices, the dictionary's values.
     key_values: Vec<Option<Column>>,
+    /// The request's keys, if any is nested. Each group's first row of them is then its key.
+    unflattened: Option<Vec<Column>>,
     drop_nulls: bool,
     lowered: Lowered,
     strategy: Option<&'static str>,
@@ -116,12 +110,36 @@ impl Query {
         if keys.is_empty() {
             return Err(invalid!("group-by needs at least one key column"));
         }
-        let keys = keys.iter().map(|&index| column_at(table, index, "the key"));
+        let keys = keys.iter().map(|&index| column_at(table, index, "the key").cloned());
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let lowered = Lowered::new(backend, table, aggregations, options.reproducible_sums)?;
-        let form = |key| KeyForm::of(backend, key).map(|form| (form.column, form.values));
-        let (keys, key_values) = keys.into_iter().map(form).collect::<Result<_>>()?;
-        Ok(Self { keys, key_values, drop_nulls: options.ignore_null_keys, lowered, strategy })
+        let mut lowered = Lowered::new(backend, table, aggregations, options.reproducible_sums)?;
+        let drop_nulls = options.ignore_null_keys;
+        let (mut flat, mut key_values) = (Vec::new(), Vec::new());
+        for key in &keys {
+            let KeyForm { column, values } = KeyForm::of(backend, key)?;
+            flat.extend(for_grouping(backend, &column, drop_nulls)?);
+            key_values.push(values);
+        }
+        let unflattened = keys.iter().any(|key| key.dtype().is_nested()).then_some(keys);
+        if unflattened.is_some() {
+            lowered.plan.add_first_row();
+        }
+        Ok(Self { keys: flat, key_values, unflattened, drop_nulls, lowered, strategy })
+    }
+
+    /// The groups' keys, in the types of the request's. Leaves only the aggregations' outputs.
+    fn take_keys(&self, backend: &dyn Backend, folded: &mut Folded) -> Result<Vec<Column>> {
+        let keys = match &self.unflattened {
+            Some(keys) => {
+                let first_rows = folded.outputs.pop().expect("the first rows were asked for last");
+                gather_all(backend, keys, &first_rows)?
+            }
+            None => {
+                let key = |(key, values): (_, &Option<_>)| look_up(backend, key, values.as_ref());
+                folded.keys.drain(..).zip(&self.key_values).map(key).collect::<Result<_>>()?
+            }
+        };
+        keys.iter().map(|key| canonical(backend, key)).collect()
     }
 
     fn has_no_rows(&self) -> bool {

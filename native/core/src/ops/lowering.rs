@@ -6,7 +6,8 @@ use super::cast::cast;
 use super::column_at;
 use super::copying::gather;
 use super::dictionary::{KeyForm, encode};
-use super::nested::{make_struct, masked_fields};
+use super::nested::keys::{Comparison, ranks};
+use super::nested::{make_struct, masked_fields, nulls_of};
 use super::states::StatePlan;
 use crate::aggregation::Aggregation;
 use crate::dtype::Family::{self, Decimal, Float, Integer};
@@ -20,6 +21,10 @@ enum InputForm {
     /// A dictionary's strings ascend, so the least string is the one with the least index.
     Indices,
     Cast(DType),
+    /// All that a count needs of a nested column.
+    Nulls,
+    /// A struct's. Its extremes are found by their rows.
+    Ranks,
 }
 
 impl InputForm {
@@ -28,6 +33,10 @@ impl InputForm {
             (Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax, Family::String) => Self::Indices,
             (Kind::Any | Kind::All, Integer | Float | Decimal) => Self::Cast(DType::BOOL8),
             (Kind::Variance | Kind::Std | Kind::M2, Decimal) => Self::Cast(DType::FLOAT64),
+            (Kind::Count | Kind::WideCount, Family::Nested) => Self::Nulls,
+            (Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax, _) if dtype == DType::STRUCT => {
+                Self::Ranks
+            }
             _ => Self::Itself,
         }
     }
@@ -37,6 +46,11 @@ impl InputForm {
             Self::Itself => Ok(KeyForm { column: column.clone(), values: None }),
             Self::Indices => KeyForm::of(backend, &encode(backend, column)?),
             Self::Cast(to) => Ok(KeyForm { column: cast(backend, column, to)?, values: None }),
+            Self::Nulls => Ok(KeyForm { column: nulls_of(backend, column)?, values: None }),
+            Self::Ranks => Ok(KeyForm {
+                column: ranks(backend, column, Comparison::EXTREMES)?,
+                values: Some(column.clone()),
+            }),
         }
     }
 }
@@ -79,7 +93,11 @@ impl Lowered {
                     inputs.entry((index, form)).or_insert((plan.add_input(column), values))
                 }
             };
-            plan.add(*input, aggregation)?;
+            match (form, kind) {
+                (InputForm::Ranks, Kind::Min) => plan.add(*input, &Aggregation::ARG_MIN)?,
+                (InputForm::Ranks, Kind::Max) => plan.add(*input, &Aggregation::ARG_MAX)?,
+                _ => plan.add(*input, aggregation)?,
+            }
             finishes.push(match (kind, values) {
                 (Kind::Min | Kind::Max, Some(values)) => Finish::LookUp(values.clone()),
                 (Kind::SumOverflow, _) => Finish::Struct(2),

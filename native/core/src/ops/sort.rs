@@ -2,6 +2,7 @@
 
 use super::copying::gather_all;
 use super::dictionary::KeyForm;
+use super::nested::keys::{Comparison, flatten};
 use super::{column_at, table_rows};
 use crate::backend::SortKey;
 use crate::{Backend, Column, DType, Result, invalid};
@@ -26,14 +27,14 @@ pub fn sort_order(backend: &dyn Backend, table: &[Column], order: &[OrderBy]) ->
     if order.is_empty() {
         return Err(invalid!("sorting needs at least one column to order by"));
     }
-    let key = |by: &OrderBy| {
-        Ok(SortKey {
-            column: KeyForm::of(backend, column_at(table, by.column, "the order")?)?.column,
-            descending: by.descending,
-            nulls_first: by.null_smallest != by.descending,
-        })
-    };
-    let keys = order.iter().map(key).collect::<Result<Vec<_>>>()?;
+    let mut keys = Vec::with_capacity(order.len());
+    for &OrderBy { column, descending, null_smallest } in order {
+        let column = KeyForm::of(backend, column_at(table, column, "the order")?)?.column;
+        let nulls_first = null_smallest != descending;
+        for column in flatten(backend, &column, Comparison::of_keys(null_smallest))? {
+            keys.push(SortKey { column, descending, nulls_first });
+        }
+    }
     if rows == 0 {
         return Ok(Column::empty(DType::INT32));
     }

@@ -3,6 +3,7 @@
 //! Whatever is done to a nested column is lowered here to work on plain ones.
 
 pub(super) mod copying;
+pub(super) mod keys;
 
 use super::copying::{gather, sequence, slice};
 use super::dictionary::decode;
