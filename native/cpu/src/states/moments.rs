@@ -87,6 +87,8 @@ impl Aggregate for MergedMoments {
     #[inline(always)]
     fn add(_: impl Instructions, spread: &mut Spread, (count, origin, m2): Self::Input) {
         if count > 0 {
+            // NaN if the mean is not finite, and otherwise unchanged.
+            let m2 = m2 + origin * 0.0;
             *spread = Self::merge(*spread, Spread { count, origin, mean_offset: 0.0, m2 });
         }
     }
