@@ -1,8 +1,8 @@
 //! Reads the case files, whose format `tests/README.md` describes.
 
 use warpfold::{
-    Aggregation, BitCount, DType, Family, GroupBy, NullPolicy, OnOverflow, OrderBy, RoundMode,
-    TypeId,
+    Aggregation, BitCount, BitwiseOp, DType, Family, GroupBy, NullPolicy, OnOverflow, OrderBy,
+    RoundMode, TypeId,
 };
 
 use crate::support::{Data, Value, Wanted, data_path, extremes};
@@ -73,8 +73,10 @@ fn add_statement(steps: &mut Vec<Step>, words: &[&str], place: String) {
             Some(Step::Run { outcome: Outcome::Columns(columns), .. }),
         ) => {
             let data = column(dtype, values);
-            let wanted = |(row, &word): (usize, &&str)| {
-                if word == "NaN" { Wanted::AnyNan } else { Wanted::of(data.get(row)) }
+            let wanted = |(row, &word): (usize, &&str)| match near(word) {
+                _ if word == "NaN" => Wanted::AnyNan,
+                Some((value, error)) => Wanted::Between(value - error, value + error),
+                None => Wanted::of(data.get(row)),
             };
             columns.push((data.dtype, values.iter().enumerate().map(wanted).collect()));
         }
@@ -115,8 +117,8 @@ pub fn round_mode(word: &str) -> RoundMode {
     }
 }
 
-/// Every aggregation, by its name in a case file.
-pub const AGGREGATIONS: [(&str, Aggregation); 11] = [
+/// Every aggregation of one plain column, by its name in a case file.
+pub const AGGREGATIONS: [(&str, Aggregation); 23] = [
     ("sum", Aggregation::SUM),
     ("product", Aggregation::PRODUCT),
     ("min", Aggregation::MIN),
@@ -128,6 +130,18 @@ pub const AGGREGATIONS: [(&str, Aggregation); 11] = [
     ("count_all", Aggregation::count(NullPolicy::Include)),
     ("wide_count", Aggregation::wide_count(NullPolicy::Exclude)),
     ("wide_count_all", Aggregation::wide_count(NullPolicy::Include)),
+    ("variance", Aggregation::variance(1)),
+    ("population_variance", Aggregation::variance(0)),
+    ("std", Aggregation::standard_deviation(1)),
+    ("m2", Aggregation::M2),
+    ("arg_min", Aggregation::ARG_MIN),
+    ("arg_max", Aggregation::ARG_MAX),
+    ("any", Aggregation::ANY),
+    ("all", Aggregation::ALL),
+    ("bit_and", Aggregation::bitwise(BitwiseOp::And)),
+    ("bit_or", Aggregation::bitwise(BitwiseOp::Or)),
+    ("bit_xor", Aggregation::bitwise(BitwiseOp::Xor)),
+    ("sum_overflow", Aggregation::SUM_OVERFLOW),
 ];
 
 fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
@@ -136,10 +150,11 @@ fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
         match word {
             "ignore_null_keys" => request.options.ignore_null_keys = true,
             "keys_sorted" => request.options.keys_sorted = true,
+            "reproducible_sums" => request.options.reproducible_sums = true,
             _ => {
                 let (name, column) = call(word)?;
-                let (_, aggregation) =
-                    AGGREGATIONS.into_iter().find(|(known, _)| *known == name)?;
+                let mut all = AGGREGATIONS.into_iter().chain([("merge_m2", Aggregation::MERGE_M2)]);
+                let (_, aggregation) = all.find(|(known, _)| *known == name)?;
                 request.aggregations.push((index(column), aggregation));
             }
         }
@@ -163,6 +178,12 @@ fn call(word: &str) -> Option<(&str, &str)> {
     word.strip_suffix(')')?.split_once('(')
 }
 
+/// Splits `value~error`.
+fn near(word: &str) -> Option<(f64, f64)> {
+    let (value, error) = word.split_once('~')?;
+    value.parse().ok().zip(error.parse().ok())
+}
+
 fn index(word: &str) -> usize {
     word.parse().expect(word)
 }
@@ -177,7 +198,7 @@ fn column(type_word: &str, words: &[&str]) -> Data {
     let dtype = dtype(type_word);
     let value = |&word: &&str| match dtype.family() {
         _ if word == "N" => extremes(dtype)[3].clone(),
-        Family::Float => Value::parse_float(dtype, word),
+        Family::Float => Value::parse_float(dtype, word.split('~').next().unwrap()),
         Family::String => Value::Text(unescape(word).expect(word).into()),
         _ => Value::Int(word.parse().expect(word)),
     };

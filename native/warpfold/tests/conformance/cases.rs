@@ -98,7 +98,10 @@ fn repeated(
 
 fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<Vec<Column>> {
     Ok(match *operation {
-        Operation::GroupBy(ref request) => engine.group_by(table, request)?.columns,
+        Operation::GroupBy(ref request) => workload::with_fields(
+            engine,
+            &workload::group_by_fields(engine, table, request)?.columns,
+        ),
         Operation::Round(at, places, mode, on_overflow) => {
             vec![engine.round(&table[at], places, mode, on_overflow)?]
         }

@@ -1,16 +1,16 @@
 //! Group-by against the reference, on every strategy.
 
-use warpfold::{Aggregation, DType, GroupBy, GroupByOptions, HostColumn, Kind, NullPolicy};
+use warpfold::{Aggregation, BitwiseOp, DType, GroupBy, GroupByOptions, Kind, NullPolicy};
 
 use crate::case_file::AGGREGATIONS;
 use crate::reference::aggregate::result_type;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{Data, Nulls, Target, check_error, sized, strategies, succeed};
+use crate::support::{Data, Nulls, Target, check_error, sized};
 use crate::workload::{Pattern, Spread, Workload};
 
 const COUNT_ALL: Aggregation = Aggregation::count(NullPolicy::Include);
 
-fn kinds_for(dtype: DType) -> Vec<Aggregation> {
+pub fn kinds_for(dtype: DType) -> Vec<Aggregation> {
     let all = AGGREGATIONS.into_iter().map(|(_, aggregation)| aggregation);
     all.filter(|aggregation| result_type(aggregation.kind(), dtype).is_some()).collect()
 }
@@ -81,40 +81,6 @@ pub fn key_patterns(target: &Target) {
                 Workload { seed, rows, groups, pattern, keys, ..Workload::default() }
                     .check(target.engine());
             }
-        }
-    }
-}
-
-/// Enough rows that a thread or a block comes back for more, many times.
-pub fn millions_of_rows(target: &Target) {
-    let engine = &target.own_engine(|settings| settings.threads = Some(2));
-    let rows: i64 = sized(5_000_003, 20_003);
-    let value = |row: i64| row.wrapping_mul(0x5851_F42D_4C95_7F2D);
-    let upload = |values: Vec<i64>| {
-        succeed(engine.upload(&HostColumn::from_values(DType::INT64, &values)), "uploading")
-    };
-    let values = upload((0..rows).map(value).collect());
-    for (groups, stride) in [(4, 1), (100, 1 << 40), (3000, 1), (rows / 16, 1 << 20)] {
-        let group = |row: i64| (value(row) >> 20).rem_euclid(groups);
-        let mut sums = vec![None; groups as usize];
-        for row in 0..rows {
-            *sums[group(row) as usize].get_or_insert(0) += i128::from(value(row));
-        }
-        let keys = (0..groups).map(|group| group * stride);
-        let wanted: Vec<_> = keys.zip(sums).filter_map(|(key, sum)| Some((key, sum?))).collect();
-        let table = [upload((0..rows).map(|row| group(row) * stride).collect()), values.clone()];
-        for strategy in strategies(engine) {
-            let what = format!("{rows} rows in {groups} groups, forcing {strategy:?}");
-            let options = GroupByOptions { strategy, ..GroupByOptions::default() };
-            let request =
-                GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::WIDE_SUM)], options };
-            let columns = succeed(engine.group_by(&table, &request), &what).columns;
-            let [keys, sums] = [0, 1].map(|at| succeed(engine.download(&columns[at]), &what));
-            let mut got: Vec<_> =
-                keys.values::<i64>().into_iter().zip(sums.values::<i128>()).collect();
-            got.sort_unstable();
-            assert_eq!(got.len(), wanted.len(), "{what}: the number of groups");
-            assert_eq!(got.iter().zip(&wanted).find(|(got, wanted)| got != wanted), None, "{what}");
         }
     }
 }
@@ -201,6 +167,9 @@ pub fn each_kind_alone(target: &Target) {
         (DType::decimal128(0), Aggregation::MAX),
         (DType::FLOAT32, Aggregation::MIN),
         (DType::INT64, Aggregation::PRODUCT),
+        (DType::INT64, Aggregation::SUM_OVERFLOW),
+        (DType::FLOAT64, Aggregation::ARG_MAX),
+        (DType::INT32, Aggregation::bitwise(BitwiseOp::And)),
         (DType::STRING, count),
         (DType::STRING, COUNT_ALL),
     ];
@@ -290,6 +259,8 @@ pub fn bad_requests(target: &Target) {
     refuse(&table[..2], &GroupBy::default(), "InvalidArgument", "at least one key");
     let options = GroupByOptions { strategy: Some("guess".into()), ..GroupByOptions::default() };
     refuse(&table[..2], &GroupBy { options, ..good.clone() }, "InvalidArgument", "guess");
+    let aggregations = vec![(1, Aggregation::MERGE_M2)];
+    refuse(&table[..2], &GroupBy { aggregations, ..good.clone() }, "Unsupported", "M2 of INT32");
     let rank = Aggregation::from_wire(Kind::Rank.id(), &[], &[]).unwrap();
     refuse(&table[..2], &GroupBy { aggregations: vec![(1, rank)], ..good }, "Unsupported", "RANK");
 }

@@ -3,15 +3,18 @@
 //! The GPU compiles a kernel for each combination of types, so these tests vary their data much
 //! more than their types, and are many so that threads share the compiling.
 
+mod accuracy;
 mod bits;
 mod case_file;
 mod cases;
 mod cast;
 mod copying;
 mod groupby;
+mod planning;
 mod reference;
 mod resources;
 mod round;
+mod sanitized;
 mod settings;
 mod sort;
 mod support;
@@ -31,6 +34,7 @@ macro_rules! on_each_backend {
         mod $backend {
             use warpfold::DType;
 
+            use crate::planning::Misleading;
             use crate::support::$target;
             use crate::workload::Spread;
 
@@ -93,7 +97,7 @@ on_each_backend! {
     groupby_stragglers: groupby::misleading_samples(Spread::Stragglers);
     groupby_row_counts: groupby::row_counts();
     groupby_key_patterns: groupby::key_patterns();
-    groupby_millions_of_rows: groupby::millions_of_rows();
+    groupby_millions_of_rows: planning::millions_of_rows();
     groupby_byte_keys: groupby::key_types(&[DType::INT8, DType::UINT8, DType::BOOL8]);
     groupby_short_keys: groupby::key_types(&[DType::INT16, DType::UINT16]);
     groupby_int_keys: groupby::key_types(&[DType::INT32, DType::UINT32]);
@@ -125,6 +129,48 @@ on_each_backend! {
     groupby_dictionaries: groupby::dictionaries();
     groupby_output_order: groupby::output_order();
     groupby_bad_requests: groupby::bad_requests();
+
+    moments: accuracy::moments();
+    moments_merged: accuracy::merged_moments();
+    moments_merged_from_null_structs: accuracy::merged_null_structs();
+    ones_after_a_large_float: accuracy::ones_after_a_large_float();
+    reproducible_float32: accuracy::reproducible_sums(DType::FLOAT32);
+    reproducible_float64: accuracy::reproducible_sums(DType::FLOAT64);
+    reproducible_in_any_order: accuracy::reproducible_in_any_order();
+
+    misleading_strays: planning::misleading(Misleading::Strays);
+    misleading_zipf: planning::misleading(Misleading::Zipf);
+    misleading_partitions: planning::misleading(Misleading::SwollenPartitions);
+    misleading_high_bits: planning::misleading(Misleading::HighBits);
+    misleading_low_bits: planning::misleading(Misleading::LowBits);
+    misleading_first_half: planning::misleading(Misleading::ChangeHalfWay);
+    misleading_sorted_hints: planning::sorted_hints();
+    memory_less_than_the_input: planning::less_free_memory_than_the_input();
+    explain: planning::explain();
+    explain_without_a_plan: planning::explain_without_a_plan();
+
+    sanitized_states_1_of_16: sanitized::states(0);
+    sanitized_states_2_of_16: sanitized::states(1);
+    sanitized_states_3_of_16: sanitized::states(2);
+    sanitized_states_4_of_16: sanitized::states(3);
+    sanitized_states_5_of_16: sanitized::states(4);
+    sanitized_states_6_of_16: sanitized::states(5);
+    sanitized_states_7_of_16: sanitized::states(6);
+    sanitized_states_8_of_16: sanitized::states(7);
+    sanitized_states_9_of_16: sanitized::states(8);
+    sanitized_states_10_of_16: sanitized::states(9);
+    sanitized_states_11_of_16: sanitized::states(10);
+    sanitized_states_12_of_16: sanitized::states(11);
+    sanitized_states_13_of_16: sanitized::states(12);
+    sanitized_states_14_of_16: sanitized::states(13);
+    sanitized_states_15_of_16: sanitized::states(14);
+    sanitized_states_16_of_16: sanitized::states(15);
+    sanitized_keys: sanitized::keys();
+    sanitized_planning: sanitized::planning();
+    sanitized_sorting_numbers: sanitized::sorting(DType::FLOAT64);
+    sanitized_sorting_strings: sanitized::sorting(DType::STRING);
+    sanitized_copying: sanitized::copying();
+    sanitized_rounding: round::first_overflow();
 
     sort_one_key: sort::one_key();
     sort_several_keys: sort::several_keys();

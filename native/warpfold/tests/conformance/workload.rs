@@ -1,9 +1,11 @@
 //! Seeded group-by inputs, and the check of a group-by on every strategy.
 
 use fastrand::Rng;
-use warpfold::{Aggregation, Column, DType, Engine, Family, GroupBy, GroupByOptions};
+use warpfold::{
+    Aggregation, Column, DType, Engine, Family, GroupBy, GroupByOptions, Grouped, Kind, Result,
+};
 
-use crate::reference::aggregate::{aggregate, result_type};
+use crate::reference::aggregate::results;
 use crate::reference::{canonical_key, groups, keys_of};
 use crate::support::{
     Data, Nulls, Value, Wanted, any_value, bits_of, check_wanted, extremes, strategies, succeed,
@@ -75,6 +77,14 @@ impl Default for Workload {
 
 impl Workload {
     pub fn check(&self, engine: &Engine) {
+        self.check_each(engine, strategies(engine));
+    }
+
+    pub fn check_each(
+        &self,
+        engine: &Engine,
+        strategies: impl IntoIterator<Item = Option<String>>,
+    ) {
         let (data, request) = (self.table(), self.request());
         // Odd seeds slice each column at its own odd offset.
         let offset = |at: usize| (self.seed as usize % 2) * (2 * at + self.seed as usize % 32);
@@ -87,7 +97,7 @@ impl Workload {
              dictionaries {dictionaries:?}, offset {}",
             offset(0)
         );
-        check_group_by(engine, &data, &columns, &request, &what);
+        Answer::new(&data, &request).check_each(engine, &columns, &request, strategies, &what);
     }
 
     pub fn request(&self) -> GroupBy {
@@ -131,7 +141,7 @@ impl Workload {
         table
     }
 
-    fn ids(&self, rng: &mut Rng) -> Vec<usize> {
+    pub fn ids(&self, rng: &mut Rng) -> Vec<usize> {
         let (rows, groups) = (self.rows, self.groups);
         let (mut run_id, mut run_left) = (0, 0);
         let mut id = |row: usize| match self.spread {
@@ -222,15 +232,32 @@ pub fn check_group_by(
     request: &GroupBy,
     what: &str,
 ) {
-    let answer = Answer::new(table, request);
-    for strategy in strategies(engine) {
-        let mut request = request.clone();
-        request.options.strategy = strategy;
-        let what = format!("{what}, forcing {:?}", request.options.strategy);
-        let grouped =
-            succeed(engine.group_by(columns, &request), format_args!("{what}, {}", answer.shape));
-        answer.check(engine, &grouped.columns, &format!("{what}, ran {}", grouped.strategy));
+    Answer::new(table, request).check_each(engine, columns, request, strategies(engine), what);
+}
+
+/// A group-by on a table without structs: MERGE_M2 takes its column and the next two as fields.
+pub fn group_by_fields(engine: &Engine, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+    let (mut table, mut request) = (table.to_vec(), request.clone());
+    for (at, _) in request.aggregations.iter_mut().filter(|(_, a)| a.kind() == Kind::MergeM2) {
+        table.push(engine.make_struct(table[0].rows(), &table[*at..*at + 3])?);
+        *at = table.len() - 1;
     }
+    engine.group_by(&table, &request)
+}
+
+/// Puts the fields of each struct in its place. They must have as many nulls as it has.
+pub fn with_fields(engine: &Engine, columns: &[Column]) -> Vec<Column> {
+    let fields = |column: &Column| {
+        if column.dtype() != DType::STRUCT {
+            return vec![column.clone()];
+        }
+        let fields = succeed(engine.children(column), "taking a struct apart");
+        for field in &fields {
+            assert_eq!(engine.null_count(field), engine.null_count(column), "a field's nulls");
+        }
+        fields
+    };
+    columns.iter().flat_map(fields).collect()
 }
 
 /// What a group-by must give.
@@ -254,11 +281,12 @@ impl Answer {
             columns.push((format!("key {key}"), key.dtype, groups.iter().map(of).collect()));
         }
         for (at, aggregation) in &request.aggregations {
-            let (input, kind) = (&table[*at], aggregation.kind());
-            let wanted = groups.iter().map(|rows| aggregate(aggregation, input, rows)).collect();
-            let dtype = result_type(kind, input.dtype).unwrap();
-            columns.push((format!("{} of {input}", kind.name()), dtype, wanted));
+            let name = format!("{} of {}", aggregation.kind().name(), table[*at]);
+            let fields = results(aggregation, &table[*at..], &groups, options);
+            columns.extend(fields.into_iter().map(|(dtype, wanted)| (name.clone(), dtype, wanted)));
         }
+        let sorts =
+            |(_, a): &(_, Aggregation)| matches!(a.kind(), Kind::BitwiseAgg | Kind::MergeM2);
         let keys: Vec<_> = request.keys.iter().map(|&at| table[at].to_string()).collect();
         let nulls = if options.ignore_null_keys { "dropped" } else { "kept" };
         let (keys, count) = (keys.join(" "), request.aggregations.len());
@@ -268,14 +296,35 @@ impl Answer {
                 groups.len()
             ),
             keys: request.keys.len(),
-            in_order: options.sorted_output || options.keys_sorted,
+            in_order: options.sorted_output
+                || options.keys_sorted
+                || request.aggregations.iter().any(sorts),
             group_sizes: groups.iter().map(Vec::len).collect(),
             columns,
         }
     }
 
+    /// Runs the request on `table` with each of these strategies.
+    pub fn check_each(
+        &self,
+        engine: &Engine,
+        table: &[Column],
+        request: &GroupBy,
+        strategies: impl IntoIterator<Item = Option<String>>,
+        what: &str,
+    ) {
+        for strategy in strategies {
+            let what = format!("{what}, forcing {strategy:?}");
+            let mut request = request.clone();
+            request.options.strategy = strategy;
+            let grouped = group_by_fields(engine, table, &request);
+            let grouped = succeed(grouped, format_args!("{what}, {}", self.shape));
+            self.check(engine, &grouped.columns, &format!("{what}, ran {}", grouped.strategy));
+        }
+    }
+
     pub fn check(&self, engine: &Engine, columns: &[Column], what: &str) {
-        let what = format!("{what}, {}", self.shape);
+        let (columns, what) = (with_fields(engine, columns), format!("{what}, {}", self.shape));
         assert_eq!(columns.len(), self.columns.len(), "{what}: the number of columns");
         let mut got: Vec<_> = columns.iter().map(|c| Data::download(engine, c, &what)).collect();
         let rows = got[0].rows();

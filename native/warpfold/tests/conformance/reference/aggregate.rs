@@ -1,17 +1,24 @@
 //! Aggregations of one group.
 
 use num_bigint::BigInt;
-use warpfold::{Aggregation, DType, Element, Family, Kind, NullPolicy, Parameters};
+use warpfold::{
+    Aggregation, BitwiseOp, DType, Element, Family, GroupByOptions, Kind, NullPolicy, Parameters,
+};
 
 use super::Key;
-use super::numbers::wrap;
+use super::exact::{Moments, reproducible};
+use super::numbers::{cast, fits, wrap};
 use crate::support::{Data, Value, Wanted};
 
 /// `None` if the kind does not take the type.
 pub fn result_type(kind: Kind, input: DType) -> Option<DType> {
     use Family::{Bool, Decimal, Duration, Float, Integer};
     Some(match (kind, input.family()) {
-        (Kind::Count, _) => DType::INT32,
+        (Kind::Count | Kind::ArgMin | Kind::ArgMax, _) => DType::INT32,
+        (Kind::Any | Kind::All, Integer | Bool | Float | Decimal) => DType::BOOL8,
+        (Kind::Variance | Kind::Std | Kind::M2, Integer | Bool | Float | Decimal) => DType::FLOAT64,
+        (Kind::BitwiseAgg, Integer | Bool) => input,
+        (Kind::SumOverflow, Integer | Decimal) if !input.element()?.is_unsigned() => DType::STRUCT,
         (Kind::WideCount, _) => DType::INT64,
         (Kind::Min | Kind::Max, _) | (Kind::Sum | Kind::Mean, Decimal | Duration) => input,
         (Kind::Sum | Kind::Product | Kind::SumOfSquares, Integer | Bool) => DType::INT64,
@@ -24,7 +31,52 @@ pub fn result_type(kind: Kind, input: DType) -> Option<DType> {
     })
 }
 
-pub fn aggregate(aggregation: &Aggregation, column: &Data, rows: &[usize]) -> Wanted {
+/// The type and the rows of a result, or of each field of a struct. The aggregated column is the
+/// first of `inputs`; for MERGE_M2, the first three are its fields.
+pub fn results(
+    aggregation: &Aggregation,
+    inputs: &[Data],
+    groups: &[Vec<usize>],
+    options: &GroupByOptions,
+) -> Vec<(DType, Vec<Wanted>)> {
+    let (kind, column) = (aggregation.kind(), &inputs[0]);
+    let dtypes = match kind {
+        Kind::MergeM2 => vec![DType::INT64, DType::FLOAT64, DType::FLOAT64],
+        Kind::SumOverflow => vec![column.dtype, DType::BOOL8],
+        _ => vec![result_type(kind, column.dtype).unwrap()],
+    };
+    let of_group = |rows: &Vec<usize>| match kind {
+        Kind::MergeM2 => merged_moments(inputs, rows).to_vec(),
+        Kind::SumOverflow => checked_sum(column, rows).to_vec(),
+        _ => vec![aggregate(aggregation, column, rows, options.reproducible_sums)],
+    };
+    let rows: Vec<_> = groups.iter().map(of_group).collect();
+    let field = |(at, dtype): (usize, _)| (dtype, rows.iter().map(|row| row[at].clone()).collect());
+    dtypes.into_iter().enumerate().map(field).collect()
+}
+
+fn merged_moments(fields: &[Data], rows: &[usize]) -> [Wanted; 3] {
+    let part = |&row: &usize| {
+        let count = Some(fields[0].get(row)?.bits()).filter(|&count| count > 0)?;
+        Some((count, fields[1].get(row)?.float()?, fields[2].get(row)?.float()?))
+    };
+    let merged = Moments::of(&rows.iter().filter_map(part).collect::<Vec<_>>());
+    [Wanted::Exactly(Value::Int(merged.count)), merged.mean, merged.m2]
+}
+
+fn checked_sum(column: &Data, rows: &[usize]) -> [Wanted; 2] {
+    let values = rows.iter().filter_map(|&row| Some(BigInt::from(column.get(row)?.bits())));
+    let Some(total) = values.reduce(|a, b| a + b) else { return [Wanted::Null, Wanted::Null] };
+    let overflows = !fits(column.dtype, &total);
+    [wrap(column.dtype, &total), Value::Int(overflows.into())].map(Wanted::Exactly)
+}
+
+fn aggregate(
+    aggregation: &Aggregation,
+    column: &Data,
+    rows: &[usize],
+    reproducible_sums: bool,
+) -> Wanted {
     let kind = aggregation.kind();
     let dtype = result_type(kind, column.dtype).unwrap();
     let values: Vec<_> = rows.iter().filter_map(|&row| column.get(row)).collect();
@@ -33,23 +85,75 @@ pub fn aggregate(aggregation: &Aggregation, column: &Data, rows: &[usize]) -> Wa
             Wanted::Exactly(Value::Int(rows.len() as i128))
         }
         (Kind::Count | Kind::WideCount, _) => Wanted::Exactly(Value::Int(values.len() as i128)),
+        (Kind::Variance | Kind::Std | Kind::M2, _) => spread(aggregation, column.dtype, &values),
         _ if values.is_empty() => Wanted::Null,
-        (Kind::Min | Kind::Max, _) => Wanted::Exactly(extreme(kind, dtype, &values)),
-        _ if column.dtype.family() == Family::Float => of_floats(
-            kind,
-            dtype,
-            &values.iter().filter_map(|value| value.float()).collect::<Vec<_>>(),
-        ),
+        (Kind::Min | Kind::Max, _) => {
+            let best = &column.values[extreme_row(kind == Kind::Min, column, rows)];
+            let is_nan = Key::of(Some(best)) == Key::Nan;
+            Wanted::Exactly(if is_nan { Value::canonical_nan(dtype) } else { best.clone() })
+        }
+        (Kind::ArgMin | Kind::ArgMax, _) => {
+            Wanted::Exactly(Value::Int(extreme_row(kind == Kind::ArgMin, column, rows) as i128))
+        }
+        (Kind::Any | Kind::All, _) => {
+            let zeros =
+                values.iter().filter(|value| Key::of(Some(value)) == Key::Number(0)).count();
+            let holds = if kind == Kind::Any { zeros < values.len() } else { zeros == 0 };
+            Wanted::Exactly(Value::Int(holds.into()))
+        }
+        (_, Parameters::Bitwise(op)) => {
+            let combine = |a, b| match op {
+                BitwiseOp::And => a & b,
+                BitwiseOp::Or => a | b,
+                BitwiseOp::Xor => a ^ b,
+            };
+            Wanted::Exactly(Value::Int(values.iter().map(|v| v.bits()).reduce(combine).unwrap()))
+        }
+        _ if column.dtype.family() == Family::Float => {
+            let floats: Vec<_> = values.iter().filter_map(|value| value.float()).collect();
+            match kind {
+                Kind::Sum | Kind::Mean if reproducible_sums => reproducible(kind, dtype, &floats),
+                _ => of_floats(kind, dtype, &floats),
+            }
+        }
         _ => Wanted::Exactly(of_integers(kind, dtype, &values)),
     }
 }
 
-fn extreme<'a>(kind: Kind, dtype: DType, values: &[&'a Value]) -> Value {
-    let rank =
-        |value: &&'a Value| (Key::of(Some(*value)), value.float().map(f64::is_sign_positive));
-    let values = values.iter().copied();
-    let best = if kind == Kind::Min { values.min_by_key(rank) } else { values.max_by_key(rank) };
-    if Key::of(best) == Key::Nan { Value::canonical_nan(dtype) } else { best.unwrap().clone() }
+/// The lowest row with the least or the greatest value. The zeros differ, and the NaNs do not.
+fn extreme_row(least: bool, column: &Data, rows: &[usize]) -> usize {
+    let rank = |&row: &usize| {
+        let value = &column.values[row];
+        (
+            Key::of(Some(value)),
+            value.float().map(|float| float.is_nan() || float.is_sign_positive()),
+        )
+    };
+    let valid = rows.iter().copied().filter(|&row| column.get(row).is_some());
+    // Among equals, `min_by_key` takes the first and `max_by_key` the last.
+    if least { valid.min_by_key(rank) } else { valid.rev().max_by_key(rank) }.unwrap()
+}
+
+fn spread(aggregation: &Aggregation, input: DType, values: &[&Value]) -> Wanted {
+    let divisor = match *aggregation.parameters() {
+        Parameters::Ddof(ddof) if values.len() <= ddof as usize => return Wanted::Null,
+        Parameters::Ddof(ddof) => values.len() - ddof as usize,
+        _ => 1,
+    };
+    let double = |value: &Value| match (value.float(), input.scale()) {
+        (Some(float), _) => float,
+        (None, 0) => value.bits() as f64,
+        _ => cast(input, value, DType::FLOAT64).float().unwrap(),
+    };
+    let parts: Vec<_> = values.iter().map(|value| (1, double(value), 0.0)).collect();
+    let finish = |m2: f64| match aggregation.kind() {
+        Kind::Std => (m2 / divisor as f64).sqrt(),
+        _ => m2 / divisor as f64,
+    };
+    match Moments::of(&parts).m2 {
+        Wanted::Between(low, high) => Wanted::Between(finish(low), finish(high)),
+        other => other,
+    }
 }
 
 fn of_integers(kind: Kind, dtype: DType, values: &[&Value]) -> Value {

@@ -1,6 +1,7 @@
 //! The right answers, worked out slowly and with no code from the backends.
 
 pub mod aggregate;
+pub mod exact;
 pub mod numbers;
 
 use std::cmp::Ordering;
