@@ -33,13 +33,15 @@ struct Mark {
 
 impl Plot {
     pub fn draw(&self, output: Option<&Path>) -> Result<()> {
-        let ours = read(&self.table, &["type", "keys"], "groups")?;
-        let mut theirs = read(&self.libcudf, &["case"], "result_rows")?;
+        let ours = read(&self.table, &["type", "keys"])?;
+        let mut theirs = read(&self.libcudf, &["case"])?;
         theirs.retain(|mark| mark.series.starts_with("groupby/sum_sparse_"));
         ensure!(!ours.is_empty(), "{} has no rows", self.table.display());
         let times = || ours.iter().chain(&theirs).map(|mark| mark.position.1);
-        let span = times().fold(f64::MAX, f64::min) / 1.5..times().fold(0.0, f64::max) * 2.0;
-        let widest = ours.iter().map(|mark| mark.position.0).fold(1.0, f64::max);
+        // The room at the top is for the legend.
+        let span = times().fold(f64::MAX, f64::min) / 1.5..times().fold(0.0, f64::max) * 5.0;
+        let ticks = ticks().filter(|tick| span.contains(tick)).collect();
+        let widest = ours.iter().chain(&theirs).map(|mark| mark.position.0).fold(1.0, f64::max);
 
         let path = output.unwrap_or(Path::new(RECORDED_PICTURE));
         let area = SVGBackend::new(path, (900, 520)).into_drawing_area();
@@ -47,16 +49,15 @@ impl Plot {
         let mut chart = ChartBuilder::on(&area)
             .caption("Time of one grouped sum, with sparse INT64 keys", ("sans-serif", 22))
             .margin(15)
-            .margin_right(190)
             .x_label_area_size(45)
             .y_label_area_size(55)
-            .build_cartesian_2d(0.0..widest + 0.5, span.log_scale().with_key_points(ticks()))?;
+            .build_cartesian_2d(0.0..widest + 0.5, span.log_scale().with_key_points(ticks))?;
         chart
             .configure_mesh()
             .max_light_lines(0)
             .x_labels(14)
             .label_style(("sans-serif", 15))
-            .x_desc("groups")
+            .x_desc("groups in the result")
             .y_desc("milliseconds")
             .x_label_formatter(&|power| format!("2^{power}"))
             .y_label_formatter(&|ms| ms.to_string())
@@ -85,20 +86,22 @@ impl Plot {
             .legend(move |(x, y)| dot((x + 12, y)));
         chart
             .configure_series_labels()
-            .position(SeriesLabelPosition::Coordinate(645, 0))
+            .position(SeriesLabelPosition::UpperLeft)
+            .background_style(WHITE)
+            .legend_area_size(35)
             .label_font(("sans-serif", 15))
             .draw()?;
         area.present().with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-fn ticks() -> Vec<f64> {
+fn ticks() -> impl Iterator<Item = f64> {
     let tick = |power, digit| f64::from(digit) * 10_f64.powi(power) / 1000.0;
-    (0..8).flat_map(|power| [1, 2, 5].map(|digit| tick(power, digit))).collect()
+    (0..8).flat_map(move |power| [1, 2, 5].map(|digit| tick(power, digit)))
 }
 
 /// Reads a table with a header, in which the cells of the `series` columns name a row's curve.
-fn read(path: &Path, series: &[&str], groups: &str) -> Result<Vec<Mark>> {
+fn read(path: &Path, series: &[&str]) -> Result<Vec<Mark>> {
     let marks = || -> Result<_> {
         let text = fs::read_to_string(path)?;
         let header = text.lines().next().unwrap_or_default();
@@ -109,7 +112,8 @@ fn read(path: &Path, series: &[&str], groups: &str) -> Result<Vec<Mark>> {
                 found.with_context(|| format!("{line:?} has no {name}"))
             };
             let names = series.iter().map(|name| cell(name)).collect::<Result<Vec<_>>>()?;
-            let position = (cell(groups)?.parse::<f64>()?.log2(), cell("median_ms")?.parse()?);
+            let position =
+                (cell("result_rows")?.parse::<f64>()?.log2(), cell("median_ms")?.parse()?);
             Ok(Mark { series: names.join(", "), position })
         };
         text.lines().skip(1).map(mark).collect()
