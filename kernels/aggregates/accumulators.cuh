@@ -6,6 +6,7 @@
 //   add(SharedCell, partial) atomically, in shared memory
 //   read(SharedCell)         once every add is complete
 //   add(u64*, partial)       atomically, in global memory
+//   put(u64*, partial)       overwrites global memory
 // In memory the identity is always zero bits, so that clearing a table is all it takes to start.
 // The host knows each one's size and stored form (`groupby/states.rs`).
 #pragma once
@@ -29,6 +30,7 @@ struct Counter {
   __device__ Partial identity() const { return 0; }
   __device__ Partial merge(Partial a, Partial b) const { return a + b; }
   __device__ Partial read(SharedCell cell) const { return *cell.word<u32>(); }
+  __device__ void put(u64* cell, Partial count) const { *cell = count; }
 
   __device__ void add(SharedCell cell, Partial count) const {
     if (count) atomicAdd(cell.word<u32>(), count);
@@ -52,7 +54,8 @@ struct IntegerSum {
     Partial partial;
 #pragma unroll
     for (u32 i = 0; i < LIMBS; ++i) {
-      partial.limbs[i] = 8 * i < sizeof(T) ? u64(i128(value) >> 64 * (i % 2)) : -u64(is_negative(value));
+      partial.limbs[i] =
+          8 * i < sizeof(T) ? u64(i128(value) >> 64 * (i % 2)) : -u64(is_negative(value));
     }
     return partial;
   }
@@ -76,6 +79,11 @@ struct IntegerSum {
       partial.limbs[i] = u64(*cell.word<u32>(2 * i + 1)) << 32 | *cell.word<u32>(2 * i);
     }
     return partial;
+  }
+
+  __device__ void put(u64* cell, Partial partial) const {
+#pragma unroll
+    for (u32 i = 0; i < LIMBS; ++i) cell[i] = partial.limbs[i];
   }
 
   // Shared memory has no fast 64-bit addition.
@@ -108,6 +116,7 @@ struct FloatSum {
   __device__ Partial identity() const { return 0; }
   __device__ Partial merge(Partial a, Partial b) const { return a + b; }
   __device__ Partial read(SharedCell cell) const { return *cell.word<f64>(); }
+  __device__ void put(u64* cell, Partial sum) const { *cell = bit_cast<u64>(sum); }
   __device__ void add(SharedCell cell, Partial sum) const { add(cell.word<u64>(), sum); }
 
   __device__ void add(u64* cell, Partial sum) const {
@@ -137,6 +146,7 @@ struct Multiplier {
   __device__ Partial identity() const { return 1; }
   __device__ Partial merge(Partial a, Partial b) const { return a * b; }
   __device__ Partial read(SharedCell cell) const { return load(*cell.word<u64>()); }
+  __device__ void put(u64* cell, Partial product) const { *cell = store(product); }
   __device__ void add(SharedCell cell, Partial factor) const { add(cell.word<u64>(), factor); }
 
   __device__ void add(u64* cell, Partial factor) const {
@@ -152,10 +162,36 @@ struct Greatest {
   __device__ Partial identity() const { return 0; }
   __device__ Partial merge(Partial a, Partial b) const { return max(a, b); }
   __device__ Partial read(SharedCell cell) const { return *cell.word<Word>(); }
+  __device__ void put(u64* cell, Partial value) const { *cell = value; }
   __device__ void add(SharedCell cell, Partial value) const { raise(cell.word<Word>(), value); }
-  __device__ void add(u64* cell, Partial value) const { raise(reinterpret_cast<Word*>(cell), value); }
+  __device__ void add(u64* cell, Partial value) const {
+    raise(reinterpret_cast<Word*>(cell), value);
+  }
 
   static __device__ void raise(Word* word, Word value) {
     if (value > *static_cast<volatile Word*>(word)) atomicMax(word, value);
+  }
+};
+
+// The or, or the exclusive or, of u32s or u64s.
+template <class Word, bool EXCLUSIVE>
+struct BitUnion {
+  using Partial = Word;
+
+  __device__ Partial identity() const { return 0; }
+  __device__ Partial merge(Partial a, Partial b) const { return EXCLUSIVE ? a ^ b : a | b; }
+  __device__ Partial read(SharedCell cell) const { return *cell.word<Word>(); }
+  __device__ void put(u64* cell, Partial bits) const { *cell = bits; }
+  __device__ void add(u64* cell, Partial bits) const { apply(cell, u64(bits)); }
+
+  __device__ void add(SharedCell cell, Partial bits) const {
+    u32* halves = reinterpret_cast<u32*>(cell.word<Word>());
+    apply(halves, u32(bits));
+    if (sizeof(Word) == 8) apply(halves + 1, u32(u64(bits) >> 32));
+  }
+
+  template <class Part>
+  static __device__ void apply(Part* part, Part bits) {
+    if (bits) EXCLUSIVE ? atomicXor(part, bits) : atomicOr(part, bits);
   }
 };

@@ -1,33 +1,38 @@
 // Turns finished states into result columns. The outputs are described at run time, so this
 // compiles once.
-#include "common/column.cuh"
-#include "common/floats.cuh"
+#include "aggregates/two_round.cuh"
 
-// The order of these is that of `Step` in `groupby/finish.rs`.
+// The order of these is that of `Step` in `groupby/totals.rs`.
 enum class Step : u64 {
   INTEGER,
   FLOAT,
   ORDERED_FLOAT,
+  ROW,
   VALUE_AT_ROW,
+  OVERFLOWS,
   INTEGER_MEAN,
   FLOAT_MEAN,
   CUT_MEAN,
+  REPRODUCIBLE_SUM,
+  REPRODUCIBLE_MEAN,
+  MOMENT_MEAN,
+  M2,
+  VARIANCE,
+  DEVIATION,
 };
 
-constexpr u64 NO_STATE = ~u64(0);
-
-// States are named by their first word among the group's.
 struct Output {
-  void* values;
-  u32* mask;  // Null when the result is never null.
+  void* values;  // Null when the state's own array serves as the result.
+  u32* mask;     // Null when the result is never null.
   u64 width;
   Step step;
-  u64 state;
-  u64 limbs;
-  u64 flipped_bits;  // Undoes the stored form of the state's first word.
-  u64 count;
-  u64 large_sum;
-  f64 large_scale;
+  // The state's arrays. A float mean's second is its large sum, if it has one.
+  const u64* parts[4];
+  u64 limbs;         // Of the first part.
+  u64 flipped_bits;  // Undoes the stored form of its first word.
+  const u64* counts;
+  u64 null_up_to;
+  u64 checked_bits;  // The width that a sum must fit.
   Column input;
 };
 
@@ -36,83 +41,152 @@ struct Outputs {
   Output items[OUTPUTS_PER_LAUNCH];
 };
 
-// The lowest 128 bits of a two's-complement integer.
-__device__ inline i128 integer_of(const u64* limbs, u32 count) {
-  return count == 1 ? i128(i64(limbs[0])) : i128(u128(limbs[1]) << 64 | limbs[0]);
-}
+// A two's-complement integer of up to three limbs, taken apart.
+struct Signed192 {
+  bool negative;
+  u64 high;
+  u128 low;
 
-__device__ inline f64 nearest_double(i128 value) {
-  u128 magnitude = magnitude_of<u128>(value);
-  i32 dropped = max(64 - i32(leading_zeros(magnitude)), 0);
-  u64 kept = magnitude >> dropped;
-  // A set lowest bit stands for whatever was dropped, so that the conversion rounds once.
-  f64 result = ldexp(f64(kept | (u128(kept) << dropped != magnitude)), dropped);
-  return value < 0 ? -result : result;
-}
-
-// Long division of the magnitude. A mean lies among its values, so the quotient fits.
-__device__ inline u128 cut_mean(const u64* limbs, u32 limb_count, u32 count) {
-  u128 low = integer_of(limbs, limb_count);
-  u64 high = limb_count == 3 ? limbs[2] : -u64(i128(low) < 0);
-  bool negative = i64(high) < 0;
-  if (negative) {
-    low = 0 - low;
-    high = ~high + (low == 0);
+  __device__ Signed192(const u64* limbs, u32 count) {
+    low = count == 1 ? u128(i64(limbs[0])) : u128(limbs[1]) << 64 | limbs[0];
+    high = count == 3 ? limbs[2] : -u64(i128(low) < 0);
+    negative = i64(high) < 0;
+    if (negative) {
+      low = 0 - low;
+      high = ~high + (low == 0);
+    }
   }
-  u64 rest = high % count;
-  u128 quotient = 0;
+
+  __device__ bool fits(u32 bits) const { return !high && low < (u128(1) << (bits - 1)) + negative; }
+
+  // The float nearest this times 2^exponent.
+  template <class F>
+  __device__ __noinline__ F scaled(i32 exponent) const {
+    u128 top = high ? u128(high) << 64 | u64(low >> 64) : low;
+    if (top == 0) return 0;
+    i32 zeros = leading_zeros(top);
+    top <<= zeros;
+    // A set lowest bit stands for whatever is dropped, so that this rounds once.
+    bool inexact = u64(top) || (high && u64(low));
+    F result = round_to_float<F>(u64(top >> 64) | inexact, exponent + (high ? 128 : 64) - zeros);
+    return negative ? -result : result;
+  }
+
+  // Long division. A mean lies among its values, so the quotient fits.
+  __device__ u128 cut_mean(u32 count) const {
+    u64 rest = high % count;
+    u128 quotient = 0;
 #pragma unroll 1
-  for (i32 shift = 96; shift >= 0; shift -= 32) {
-    u64 dividend = rest << 32 | u32(low >> shift);
-    quotient = quotient << 32 | dividend / count;
-    rest = dividend % count;
+    for (i32 shift = 96; shift >= 0; shift -= 32) {
+      u64 dividend = rest << 32 | u32(low >> shift);
+      quotient = quotient << 32 | dividend / count;
+      rest = dividend % count;
+    }
+    return negative ? 0 - quotient : quotient;
   }
-  return negative ? 0 - quotient : quotient;
+};
+
+// The sum, divided by 2^shift.
+template <class F>
+__device__ inline F reproducible_sum(const Output& output, u64 group, i32 shift) {
+  u32 peak = output.parts[0][group];
+  const u64* limbs = output.parts[1] + 3 * group;
+  if (peak < INFINITE_PEAK) {
+    return Signed192(limbs, 3).scaled<F>(lowest_kept_bit(peak) - 1074 - shift);
+  }
+  if (peak == NAN_PEAK || (limbs[0] && limbs[1])) return bit_cast<F>(Format<F>::CANONICAL_NAN);
+  return limbs[0] ? bit_cast<F>(Format<F>::INFINITE) : -bit_cast<F>(Format<F>::INFINITE);
 }
 
-__device__ inline u64 float_bits(f64 value, u32 width) {
-  return width == 4 ? bits_with_one_nan(f32(value)) : bits_with_one_nan(value);
+__device__ inline f64 moment(const Output& output, u64 group) {
+  auto part = [&](u32 index) { return bit_cast<f64>(output.parts[index][group]); };
+  u64 count = output.parts[0][group];
+  if (count == 0) return 0;
+  f64 correction = part(2) / count;
+  if (output.step == Step::MOMENT_MEAN) return part(1) + (isfinite(correction) ? correction : 0);
+  f64 m2 = isfinite(part(3)) ? fmax(part(3) - correction * part(2), 0.0) : part(3);
+  if (output.step == Step::M2) return m2;
+  f64 variance = m2 / (count - output.null_up_to);
+  return output.step == Step::VARIANCE ? variance : sqrt(variance);
 }
 
-__device__ inline u128 result_bits(const Output& output, const u64* words) {
-  const u64* state = words + output.state;
-  u64 first = state[0] ^ output.flipped_bits;
+// Of the steps whose result is a double, or is narrowed from one.
+__device__ inline f64 float_result(const Output& output, u64 group, u64 first, u64 count) {
+  f64 sum = bit_cast<f64>(first);
+  switch (output.step) {
+    case Step::FLOAT:
+      return sum;
+    case Step::INTEGER_MEAN:
+      return Signed192(output.parts[0] + group * output.limbs, output.limbs).scaled<f64>(0) / count;
+    case Step::FLOAT_MEAN:
+      if (isfinite(sum) || !output.parts[1]) return sum / count;
+      return mean_of_centre(bit_cast<f64>(output.parts[1][group]), count);
+    case Step::REPRODUCIBLE_SUM:
+      if (output.width == 4) return reproducible_sum<f32>(output, group, 0);
+      return reproducible_sum<f64>(output, group, 0);
+    case Step::REPRODUCIBLE_MEAN:
+      sum = reproducible_sum<f64>(output, group, 0);
+      if (isfinite(sum)) return sum / count;
+      return mean_of_centre(reproducible_sum<f64>(output, group, LARGE_SHIFT), count);
+    default:
+      return moment(output, group);
+  }
+}
+
+__device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
+  const u64* limbs = output.parts[0] + group * output.limbs;
+  u64 first = limbs[0] ^ output.flipped_bits;
   switch (output.step) {
     case Step::INTEGER:
-      return output.limbs == 1 ? integer_of(&first, 1) : integer_of(state, 2);
-    case Step::FLOAT:
-      return float_bits(bit_cast<f64>(first), output.width);
+      return output.limbs == 1 ? u128(i64(first)) : u128(limbs[1]) << 64 | first;
     case Step::ORDERED_FLOAT:
       return output.width == 4 ? bit_cast<u32>(float_of_ordered<f32>(first))
                                : bit_cast<u64>(float_of_ordered<f64>(first));
+    case Step::ROW:
+      return first - 1;
     case Step::VALUE_AT_ROW:
-      return output.input.indirect
-                 ? output.input.dictionary_value<u128>(output.input.at<u32>(first - 1))
-                 : output.input.at<u128>(first - 1);
-    case Step::INTEGER_MEAN:
-      return bit_cast<u64>(nearest_double(integer_of(state, output.limbs)) / words[output.count]);
-    case Step::FLOAT_MEAN: {
-      bool use_large = output.large_sum != NO_STATE && !isfinite(bit_cast<f64>(first));
-      f64 mean = bit_cast<f64>(use_large ? words[output.large_sum] : first) / words[output.count];
-      return bits_with_one_nan(use_large ? mean * output.large_scale : mean);
-    }
+      if (first == 0) return 0;
+      return output.input.indirect ? Values<u128, false, true>::at(&output.input, first - 1)
+                                   : Values<u128, false, false>::at(&output.input, first - 1);
+    case Step::OVERFLOWS:
+      return !Signed192(limbs, output.limbs).fits(output.checked_bits);
+    case Step::CUT_MEAN:
+      return count ? Signed192(limbs, output.limbs).cut_mean(count) : 0;
     default:
-      return cut_mean(state, output.limbs, words[output.count]);
+      f64 result = float_result(output, group, first, count);
+      return output.width == 4 ? bits_with_one_nan(f32(result)) : bits_with_one_nan(result);
   }
 }
 
-// A thread a group.
-extern "C" __global__ void finish(const u64* states, u64 stride, u32 groups,
+// A thread a row of the result. Its group is `groups[row]`, or without that list, `row`.
+extern "C" __global__ void finish(const u32* groups, u32 rows,
                                   const __grid_constant__ Outputs outputs) {
-  u64 group = thread_index();
-  const u64* words = states + group * stride;
+  u64 row = thread_index();
+  u64 group = groups && row < rows ? groups[row] : row;
 #pragma unroll 1
   for (u32 index = 0; index < outputs.count; ++index) {
     const Output& output = outputs.items[index];
-    bool valid = group < groups && (!output.mask || words[output.count] != 0);
-    store_validity(output.mask, group, groups, valid);
-    if (group < groups) {
-      store_element(output.values, output.width, group, valid ? result_bits(output, words) : 0);
+    u64 count = row < rows && output.counts ? output.counts[group] : 0;
+    bool valid = row < rows && (!output.mask || count > output.null_up_to);
+    store_validity(output.mask, row, rows, valid);
+    if (row < rows && output.values) {
+      store_element(output.values, output.width, row,
+                    valid ? result_bits(output, group, count) : 0);
     }
   }
+}
+
+// Centre::settle, for states in global memory.
+extern "C" __global__ void settle_centres(f64* centres, const u64* weights, u32 groups) {
+  u64 group = thread_index();
+  if (group < groups) centres[group] = mean_of_centre(centres[group], weights[group]);
+}
+
+// The keys of directly indexed groups. The index `null_index` stands for the null key.
+extern "C" __global__ void keys_of_indices(const u32* indices, u32 rows, u64 first_key,
+                                           u32 null_index, u32 width, void* keys, u32* mask) {
+  u64 row = thread_index();
+  u32 index = row < rows ? indices[row] : null_index;
+  store_validity(mask, row, rows, index != null_index);
+  if (row < rows) store_element(keys, width, row, first_key + index);
 }

@@ -1,66 +1,106 @@
 // The states of one pass over the rows, handled together.
 //
-// Before this file the host defines INPUT_COUNT, the types Input<i> and State<s>, and two lists:
-//   FOR_EACH_INPUT(X)  X(i) ...
-//   FOR_EACH_STATE(X)  X(s, its input, its first byte in a shared cell, its first global word) ...
+// Before this file the host defines COLUMN_COUNT, STATE_COUNT, LAST_ROUND, the types Input<i> and
+// State<s>, and two lists. `byte` is where a state starts in a shared cell, and `anchor` where the
+// state that it depends on does:
+//   FOR_EACH_INPUT(X)  X(i, its first column) ...
+//   FOR_EACH_STATE(X)  X(s, its input, that input's first column, byte, anchor) ...
 #pragma once
-#include "aggregates/states.cuh"
+#include "aggregates/two_round.cuh"
 
 struct Inputs {
-  Column columns[INPUT_COUNT];
+  Column columns[COLUMN_COUNT];
 };
 
 // One row of every input, loaded once however many states use it.
 struct Row {
-#define X(i) Item<Input##i::Type> item##i;
+#define X(i, column) Item<Input##i::Type> item##i;
   FOR_EACH_INPUT(X)
 #undef X
 
   __device__ void load(const Inputs& inputs, u32 row) {
-#define X(i) item##i = Input##i::load(inputs.columns[i], row);
+#define X(i, column) item##i = Input##i::load(inputs.columns + column, row);
     FOR_EACH_INPUT(X)
 #undef X
   }
 };
 
-// `stride` words for each group.
+// An array for each state, with a cell for each group.
 struct GlobalStates {
-  u64* words;
-  u64 stride;
+  struct Plane {
+    u64* cells;
+    u64 words;  // In a cell.
+    const u64* anchors;
+  } planes[STATE_COUNT ? STATE_COUNT : 1];
+
+  __device__ u64* cell(u32 state, u32 group) const {
+    return planes[state].cells + group * planes[state].words;
+  }
+
+  __device__ u64 anchor(u32 state, u32, u32 group) const {
+    return __ldg(planes[state].anchors + group);
+  }
 };
 
 struct SharedStates {
   u8* planes;
   u32 cells;
 
-  __device__ SharedCell cell(u32 first_byte, u32 index) const {
-    return {planes + first_byte * cells, cells, index};
+  __device__ SharedCell cell(u32 byte, u32 index) const {
+    return {planes + byte * cells, cells, index};
+  }
+
+  __device__ u64 anchor(u32, u32 byte, u32 index) const { return *cell(byte, index).word<u64>(); }
+
+  __device__ void settle(u32 index) const {
+#define X(s, i, column, byte, anchor) State##s::settle(cell(byte, index), cell(anchor, index));
+    FOR_EACH_STATE(X)
+#undef X
   }
 };
 
-// A partial result of every state.
+// A partial result of every state of one round.
+template <u32 ROUND>
 struct Partials {
   const Inputs& inputs;
-#define STATE(s, i) State##s(inputs.columns[i])
-#define X(s, i, byte, word) State##s::Partial partial##s = STATE(s, i).identity();
+#define STATE(s, column) State##s(inputs.columns + column)
+#define X(s, i, column, byte, anchor) State##s::Partial partial##s = STATE(s, column).identity();
   FOR_EACH_STATE(X)
 #undef X
 
-  __device__ void lift(const Row& row, u32 number) {
-#define X(s, i, byte, word) \
-  if (row.item##i.valid) partial##s = STATE(s, i).lift(row.item##i.value, number);
+  // `place` is the group's index among the `anchors`.
+  template <class States>
+  __device__ void lift(const Row& row, u32 number, const States& anchors, u32 place) {
+#define X(s, i, column, byte, anchor_byte)                                   \
+  if (State##s::ROUND == ROUND && row.item##i.valid) {                       \
+    u64 anchor = ROUND == 2 ? anchors.anchor(s, anchor_byte, place) : 0;     \
+    partial##s = STATE(s, column).lift({row.item##i.value, number, anchor}); \
+  }
+    FOR_EACH_STATE(X)
+#undef X
+  }
+
+  __device__ void merge(const Partials& other) {
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) partial##s = STATE(s, column).merge(partial##s, other.partial##s);
+    FOR_EACH_STATE(X)
+#undef X
+  }
+
+  __device__ void clear() {
+#define X(s, i, column, byte, anchor) partial##s = STATE(s, column).identity();
     FOR_EACH_STATE(X)
 #undef X
   }
 
   // Every lane of the warp calls this together.
   __device__ void absorb(u32 source_lane, bool keep) {
-#define X(s, i, byte, word)                                  \
-  if (auto other = shuffle(partial##s, source_lane); keep) { \
-    partial##s = STATE(s, i).merge(partial##s, other);       \
-  }
+    Partials other{inputs};
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) other.partial##s = shuffle(partial##s, source_lane);
     FOR_EACH_STATE(X)
 #undef X
+    if (keep) merge(other);
   }
 
   // As combine_peers.
@@ -69,19 +109,29 @@ struct Partials {
   }
 
   __device__ void add_to(SharedStates states, u32 index) const {
-#define X(s, i, byte, word) STATE(s, i).add(states.cell(byte, index), partial##s);
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) STATE(s, column).add(states.cell(byte, index), partial##s);
     FOR_EACH_STATE(X)
 #undef X
   }
 
   __device__ void read(SharedStates states, u32 index) {
-#define X(s, i, byte, word) partial##s = STATE(s, i).read(states.cell(byte, index));
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) partial##s = STATE(s, column).read(states.cell(byte, index));
     FOR_EACH_STATE(X)
 #undef X
   }
 
-  __device__ void add_to(GlobalStates states, u32 group) const {
-#define X(s, i, byte, word) STATE(s, i).add(states.words + group * states.stride + word, partial##s);
+  __device__ void add_to(const GlobalStates& states, u32 group) const {
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) STATE(s, column).add(states.cell(s, group), partial##s);
+    FOR_EACH_STATE(X)
+#undef X
+  }
+
+  __device__ void put(const GlobalStates& states, u32 group) const {
+#define X(s, i, column, byte, anchor) \
+  if (State##s::ROUND == ROUND) STATE(s, column).put(states.cell(s, group), partial##s);
     FOR_EACH_STATE(X)
 #undef X
   }

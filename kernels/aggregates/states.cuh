@@ -3,86 +3,129 @@
 #include "aggregates/accumulators.cuh"
 #include "aggregates/inputs.cuh"
 
-// Every state is made from its column, though few need more of it than the lifted row.
-template <class Accumulator>
-struct StateOver : Accumulator {
-  __device__ StateOver(Column) {}
+// What a state may lift. A state of the second round has an anchor: what a state of the first
+// round came to for the row's group.
+template <class Input>
+struct Cue {
+  typename Input::Type value;
+  u32 row;
+  u64 anchor;
 };
+
+template <class Accumulator, u32 IN_ROUND = 1>
+struct StateOver : Accumulator {
+  static constexpr u32 ROUND = IN_ROUND;
+
+  // Every state is made from its input's columns, though few need more than the lifted row.
+  __device__ StateOver(const Column*) {}
+
+  // Between the rounds, a state may turn itself into an anchor with the help of another.
+  static __device__ void settle(SharedCell, SharedCell) {}
+};
+
+template <class Input>
+using WordFor = Choose<sizeof(typename Input::Type) == 8, u64, u32>;
 
 template <class Input>
 struct Count : StateOver<Counter> {
   using StateOver::StateOver;
-  __device__ u32 lift(typename Input::Type, u32) const { return 1; }
+  __device__ u32 lift(Cue<Input>) const { return 1; }
 };
 
 template <class Input, u32 LIMBS>
 struct SumOfIntegers : StateOver<IntegerSum<LIMBS>> {
   using StateOver<IntegerSum<LIMBS>>::StateOver;
-  __device__ auto lift(typename Input::Type value, u32) const { return this->extend(value); }
+  __device__ auto lift(Cue<Input> cue) const { return this->extend(cue.value); }
 };
 
 template <class Input>
 struct SumOfFloats : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(f64 value, u32) const { return value; }
+  __device__ f64 lift(Cue<Input> cue) const { return cue.value; }
 };
 
-template <class Input, i32 LARGE_EXPONENT, i32 LARGE_SHIFT>
+template <class Input>
 struct SumOfLarge : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(f64 value, u32) const {
-    return fabs(value) < ldexp(1.0, LARGE_EXPONENT) ? 0 : value * ldexp(1.0, -LARGE_SHIFT);
+  __device__ f64 lift(Cue<Input> cue) const {
+    return fabs(cue.value) < ldexp(1.0, LARGE_EXPONENT) ? 0 : cue.value * ldexp(1.0, -LARGE_SHIFT);
   }
 };
 
 template <class Input>
 struct SumOfIntegerSquares : StateOver<IntegerSum<1>> {
   using StateOver::StateOver;
-  __device__ Partial lift(u64 value, u32) const { return {value * value}; }
+  __device__ Partial lift(Cue<Input> cue) const { return {u64(cue.value) * u64(cue.value)}; }
 };
 
 template <class Input>
 struct SumOfFloatSquares : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(f64 value, u32) const { return value * value; }
+  __device__ f64 lift(Cue<Input> cue) const { return f64(cue.value) * f64(cue.value); }
 };
 
 template <class Input, class Factor = Choose<IS_FLOAT<typename Input::Type>, f64, u64>>
 struct Product : StateOver<Multiplier<Factor>> {
   using StateOver<Multiplier<Factor>>::StateOver;
-  __device__ Factor lift(Factor value, u32) const { return value; }
+  __device__ Factor lift(Cue<Input> cue) const { return cue.value; }
+};
+
+// An and is the complement of the or of the complements.
+template <class Input, bool EXCLUSIVE, bool COMPLEMENT>
+struct Bitwise : StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>> {
+  using StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>>::StateOver;
+  __device__ WordFor<Input> lift(Cue<Input> cue) const {
+    return COMPLEMENT ? ~WordFor<Input>(cue.value) : cue.value;
+  }
 };
 
 // The least value is the one with the greatest complement.
-template <class Input, bool LEAST, class Word = Choose<sizeof(typename Input::Type) == 8, u64, u32>>
-struct Extreme : StateOver<Greatest<Word>> {
-  using StateOver<Greatest<Word>>::StateOver;
-  __device__ Word lift(typename Input::Type value, u32) const {
-    Word ordered = ordered_bits(value);
+template <class Input, bool LEAST>
+struct Extreme : StateOver<Greatest<WordFor<Input>>> {
+  using StateOver<Greatest<WordFor<Input>>>::StateOver;
+  __device__ WordFor<Input> lift(Cue<Input> cue) const {
+    WordFor<Input> ordered = ordered_bits(cue.value);
     return LEAST ? ~ordered : ordered;
   }
 };
 
-// For values too wide for an atomic: one more than a row that holds the extreme, or 0 for none.
+// The lowest row that holds the extreme. Only the row is stored, so one atomic serves values of
+// any width; the value that it stands for is read from the input.
 template <class Input, bool LEAST>
 struct ExtremeRow {
-  using Partial = u32;
-  Column column;
+  using Rank = Choose<sizeof(typename Input::Type) == 16, u128, WordFor<Input>>;
+  struct Partial {
+    Rank rank;
+    u32 mark;  // One more than the row, or 0 for none.
+  };
+  static constexpr u32 ROUND = 1;
+  const Column* column;
 
-  __device__ ExtremeRow(Column column) : column(column) {}
-  __device__ Partial lift(typename Input::Type, u32 row) const { return row + 1; }
-  __device__ Partial identity() const { return 0; }
-  __device__ Partial read(SharedCell cell) const { return *cell.word<u32>(); }
-  __device__ void add(SharedCell cell, Partial row) const { offer(cell.word<u32>(), row); }
-  __device__ void add(u64* cell, Partial row) const { offer(reinterpret_cast<u32*>(cell), row); }
+  __device__ ExtremeRow(const Column* column) : column(column) {}
+  static __device__ void settle(SharedCell, SharedCell) {}
+  __device__ Partial lift(Cue<Input> cue) const { return {rank_of(cue.value), cue.row + 1}; }
+  __device__ Partial identity() const { return {}; }
+  __device__ Partial read(SharedCell cell) const { return look_up(*cell.word<u32>()); }
+  __device__ void put(u64* cell, Partial best) const { *cell = best.mark; }
+  __device__ void add(SharedCell cell, Partial best) const { offer(cell.word<u32>(), best); }
+  __device__ void add(u64* cell, Partial best) const { offer(reinterpret_cast<u32*>(cell), best); }
 
-  __device__ Partial merge(Partial kept, Partial offered) const {
-    if (!kept || !offered) return kept | offered;
-    auto best = Input::at(column, kept - 1), value = Input::at(column, offered - 1);
-    return (LEAST ? value < best : value > best) ? offered : kept;
+  __device__ Partial merge(Partial a, Partial b) const {
+    if (!a.mark || !b.mark) return a.mark ? a : b;
+    return a.rank > b.rank || (a.rank == b.rank && a.mark < b.mark) ? a : b;
   }
 
-  __device__ void offer(u32* word, Partial row) const {
-    update_atomically(word, [&](u32 kept) { return merge(kept, row); });
+  static __device__ Rank rank_of(typename Input::Type value) {
+    Rank ordered = ordered_bits(value);
+    return LEAST ? ~ordered : ordered;
+  }
+
+  __device__ Partial look_up(u32 mark) const {
+    return {mark ? rank_of(Input::at(column, mark - 1)) : 0, mark};
+  }
+
+  __device__ void offer(u32* word, Partial best) const {
+    if (best.mark)
+      update_atomically(word, [&](u32 kept) { return merge(look_up(kept), best).mark; });
   }
 };

@@ -42,3 +42,19 @@ template <class F>
 __device__ inline F float_of_ordered(Bits<F> ordered) {
   return bit_cast<F>(ordered & TOP_BIT<F> ? ordered ^ TOP_BIT<F> : ~ordered);
 }
+
+// The float nearest `significand * 2^exponent`, ties to even. The significand has at least 63 bits.
+template <class F>
+__device__ inline F round_to_float(u64 significand, i32 exponent) {
+  using Traits = Format<F>;
+  i32 leading = max(exponent + 63 - __clzll(significand), Traits::MIN_EXPONENT);
+  if (leading > Traits::MAX_EXPONENT) return bit_cast<F>(Traits::INFINITE);
+  i32 dropped = leading - Traits::FRACTION_BITS - exponent;
+  if (dropped > 64) return 0;
+  u64 kept = u128(significand) >> dropped;
+  u64 rest = significand << (64 - dropped);
+  kept += rest > TOP_BIT<u64> - kept % 2;
+  // The implicit bit, and any carry out of it, add to the exponent.
+  return bit_cast<F>(
+      Bits<F>((u64(leading - Traits::MIN_EXPONENT) << Traits::FRACTION_BITS) + kept));
+}

@@ -22,7 +22,8 @@ __device__ inline i32 compare_strings(String a, String b) {
   constexpr u32 REVERSE_BYTES = 0x0123;
   for (u32 index = 0; index < min(a.words(), b.words()); ++index) {
     u32 x = a.word(index), y = b.word(index);
-    if (x != y) return three_way(__byte_perm(x, 0, REVERSE_BYTES), __byte_perm(y, 0, REVERSE_BYTES));
+    if (x != y)
+      return three_way(__byte_perm(x, 0, REVERSE_BYTES), __byte_perm(y, 0, REVERSE_BYTES));
   }
   return three_way(a.length, b.length);
 }

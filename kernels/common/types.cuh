@@ -32,9 +32,8 @@ constexpr bool IS_SIGNED = T(-1) < T(1);
 
 // The unsigned integer as wide as T.
 template <class T>
-using Bits =
-    Choose<sizeof(T) <= 2, Choose<sizeof(T) == 1, u8, u16>,
-           Choose<sizeof(T) == 4, u32, Choose<sizeof(T) == 8, u64, u128>>>;
+using Bits = Choose<sizeof(T) <= 2, Choose<sizeof(T) == 1, u8, u16>,
+                    Choose<sizeof(T) == 4, u32, Choose<sizeof(T) == 8, u64, u128>>>;
 
 template <class T>
 constexpr Bits<T> TOP_BIT = Bits<T>(1) << (8 * sizeof(T) - 1);

@@ -1,18 +1,65 @@
-// The general fold: adds each row to its group's states in global memory.
+// The general fold: adds rows whose groups are numbered to states in global memory. Neighbouring
+// rows of one group are merged first, so a run costs few atomics.
 #include "aggregates/pass.cuh"
 #include "groupby/selection.cuh"
 
-// A thread a position.
-extern "C" __global__ void fold_by_id(const __grid_constant__ Inputs inputs, Selection selection,
-                                      const u32* ids, GlobalStates states) {
-  u32 position = thread_index();
-  u32 group = position < selection.count ? ids[position] : NO_GROUP;
-  Partials partials{inputs};
-  if (group != NO_GROUP) {
-    u32 number = selection.row(position);
-    Row row;
-    row.load(inputs, number);
-    partials.lift(row, number);
+constexpr u32 SPAN = 4;
+
+// Mirrors `Numbering` in `groupby/ids.rs`.
+struct Numbering {
+  const u32* ids;  // By position, or by run. When null, each run is a group.
+  // Unless null: a bit at the start of each run, and the bits set before every 128 rows.
+  const uint4* marks;
+  const u32* ranks;
+
+  // Of SPAN positions from a multiple of SPAN.
+  __device__ void load(u32 first, u32 count, u32* groups) const {
+    u32 index = first - 1, starts = ~0u;
+    if (marks && first < count) {
+      uint4 quad = __ldg(marks + first / 128);
+      u32 words[] = {quad.x, quad.y, quad.z, quad.w};
+      index = __ldg(ranks + first / 128) - 1;
+#pragma unroll
+      for (u32 i = 0; i < 4; ++i) {
+        u32 own = first / 32 % 4;
+        index += __popc(i < own ? words[i] : i == own ? words[i] & ((1u << first % 32) - 1) : 0);
+        if (i == own) starts = words[i] >> first % 32;
+      }
+    }
+#pragma unroll
+    for (u32 i = 0; i < SPAN; ++i) {
+      index += starts >> i & 1;
+      groups[i] = first + i >= count ? NO_GROUP : ids ? __ldg(ids + index) : index;
+    }
   }
-  if (partials.combine(group) && group != NO_GROUP) partials.add_to(states, group);
+};
+
+// A thread for every SPAN positions.
+extern "C" __global__ void fold_by_id(const __grid_constant__ Inputs inputs, Selection selection,
+                                      Numbering numbering,
+                                      const __grid_constant__ GlobalStates states) {
+  u32 first = thread_index() * SPAN, count = selection.count;
+  u32 numbers[SPAN], groups[SPAN];
+  Row rows[SPAN];
+#pragma unroll
+  for (u32 i = 0; i < SPAN; ++i) {
+    numbers[i] = selection.row(min(first + i, count - 1));
+    rows[i].load(inputs, numbers[i]);
+  }
+  numbering.load(first, count, groups);
+
+  Partials<LAST_ROUND> run{inputs};
+#pragma unroll
+  for (u32 i = 0; i < SPAN; ++i) {
+    if (groups[i] == NO_GROUP) continue;
+    Partials<LAST_ROUND> lifted{inputs};
+    lifted.lift(rows[i], numbers[i], states, groups[i]);
+    run.merge(lifted);
+    if (i + 1 < SPAN && groups[i + 1] != groups[i]) {
+      run.add_to(states, groups[i]);
+      run.clear();
+    }
+  }
+  u32 last = groups[SPAN - 1];
+  if (run.combine(last) && last != NO_GROUP) run.add_to(states, last);
 }

@@ -1,21 +1,44 @@
-// The rows that a kernel works on.
+// The rows that a kernel works on, and those that it leaves for another.
 #pragma once
-#include "common/types.cuh"
+#include "common/warp.cuh"
 
 constexpr u32 NO_GROUP = ~0u;
 
 struct Selection {
-  const u32* listed;  // When not null, exactly these rows.
+  const u32* listed;  // When null, the rows from 0.
   u64 count;
-  u64 sampled_from;  // When not zero, one row from each of `count` equal stretches of this many.
 
-  __device__ u32 row(u32 position) const {
-    if (listed) return listed[position];
-    if (!sampled_from) return position;
-    u32 start = position * sampled_from / count, end = (position + 1) * sampled_from / count;
-    // An irregular place in the stretch, so that periodic keys cannot hide.
-    u32 scrambled = (position + 1) * 0x9E3779B1;
-    scrambled = (scrambled ^ scrambled >> 15) * 0x85EBCA6B;
-    return start + __umulhi(scrambled, end - start);
+  __device__ u32 row(u32 position) const { return listed ? listed[position] : position; }
+};
+
+// Mirrors `Misses` in `groupby/misses.rs`.
+struct Misses {
+  u32* count;  // The word after it is set when the kernel's work must be discarded.
+  u32* rows;   // Null when another pass lists them.
+  u64 capacity;
+
+  __device__ void abandon() const { count[1] = 1; }
+
+  // Lists `row_of(i)` for each bit `i` of this lane's `missed`, with one atomic for the warp.
+  // Returns false, having abandoned the work, once the list is full.
+  template <u32 BITS, class RowOf>
+  __device__ bool list(u32 missed, RowOf row_of) const {
+    if (!rows || !__any_sync(ALL_LANES, missed)) return true;
+    u32 total = 0, place = 0;
+#pragma unroll
+    for (u32 i = 0; i < BITS; ++i) total += __popc(__ballot_sync(ALL_LANES, missed >> i & 1));
+    if (lane() == 0) place = atomicAdd(count, total);
+    place = shuffle(place, 0);
+    if (place + total > capacity) {
+      abandon();
+      return false;
+    }
+#pragma unroll
+    for (u32 i = 0; i < BITS; ++i) {
+      u32 lanes = __ballot_sync(ALL_LANES, missed >> i & 1);
+      if (missed >> i & 1) rows[place + __popc(lanes & lanes_below())] = row_of(i);
+      place += __popc(lanes);
+    }
+    return true;
   }
 };

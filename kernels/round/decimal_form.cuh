@@ -40,7 +40,8 @@ __device__ inline Decimal shortest_decimal(F value) {
   i32 shift = binary + binary_exponent_of_ten_to(-exponent) + 1;
   // In quarter units, made odd when inexact so that comparisons with even numbers stay exact.
   auto scaled = [&](u64 quarters) {
-    u128 product = u128(u64(scale >> 64)) * (quarters << shift) + __umul64hi(scale, quarters << shift);
+    u128 product =
+        u128(u64(scale >> 64)) * (quarters << shift) + __umul64hi(scale, quarters << shift);
     return u64(product >> 64) | (u64(product) > 1);
   };
   // The ends of the interval read back as the value only if its significand is even.
@@ -54,21 +55,6 @@ __device__ inline Decimal shortest_decimal(F value) {
   bool below_fits = lowest <= 4 * units, above_fits = 4 * (units + 1) <= highest;
   bool above_is_closer = centre + units % 2 > 4 * units + 2;
   return {units + (above_fits && (!below_fits || above_is_closer)), exponent};
-}
-
-// The float nearest `significand * 2^exponent`, ties to even. The significand has at least 63 bits.
-template <class F>
-__device__ inline F round_to_float(u64 significand, i32 exponent) {
-  using Traits = Format<F>;
-  i32 leading = max(exponent + 63 - __clzll(significand), Traits::MIN_EXPONENT);
-  if (leading > Traits::MAX_EXPONENT) return bit_cast<F>(Traits::INFINITE);
-  i32 dropped = leading - Traits::FRACTION_BITS - exponent;
-  if (dropped > 64) return 0;
-  u64 kept = u128(significand) >> dropped;
-  u64 rest = significand << (64 - dropped);
-  kept += rest > TOP_BIT<u64> - kept % 2;
-  // The implicit bit, and any carry out of it, add to the exponent.
-  return bit_cast<F>(Bits<F>((u64(leading - Traits::MIN_EXPONENT) << Traits::FRACTION_BITS) + kept));
 }
 
 // The float nearest `digits * 10^exponent`, ties to even.
@@ -94,8 +80,8 @@ __device__ inline F nearest_float(u128 digits, i32 exponent) {
   return round_to_float<F>(product[5] | inexact, binary_exponent_of_ten_to(exponent) + 65 - shift);
 }
 
-// Whether narrowing a correctly rounded double, of a normal float's magnitude, could round the wrong
-// way: only if it lies half-way between two floats.
+// Whether narrowing a correctly rounded double, of a normal float's magnitude, could round the
+// wrong way: only if it lies half-way between two floats.
 template <class F>
 __device__ inline bool narrows_ambiguously(f64 value) {
   return sizeof(F) == 4 && bit_cast<u64>(value) % (1 << 29) == 1 << 28;

@@ -182,3 +182,9 @@ pub(crate) fn join_offsets(gpu: &Gpu, columns: &[Column]) -> Result<Buffer> {
     }
     Ok(offsets)
 }
+
+/// The first rows of a fixed-width column that a kernel has just written.
+pub(crate) fn truncated(column: &Column, rows: usize) -> Column {
+    let values = column.row_buffer().slice(0, column.row_buffer().len() / column.rows() * rows);
+    Column::fixed(column.dtype(), values, column.validity().cloned())
+}

@@ -61,8 +61,34 @@ impl Gpu {
 
     /// Waits for this thread's work, and reads the `T` at the start of the buffer.
     pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<T> {
-        let mut value = T::zeroed();
-        self.staging.read(&buffer.slice(0, size_of::<T>()), bytemuck::bytes_of_mut(&mut value))?;
-        Ok(value)
+        Ok(self.read_all(&buffer.slice(0, size_of::<T>()))?[0])
+    }
+
+    pub fn read_all<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
+        let mut values = vec![T::zeroed(); buffer.len() / size_of::<T>()];
+        self.staging.download(buffer, &mut |at, chunk| {
+            bytemuck::cast_slice_mut(&mut values)[at..at + chunk.len()].copy_from_slice(chunk);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    pub fn write_all<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        self.staging.upload(&self.pool, bytes.len(), &mut |at, chunk| {
+            chunk.copy_from_slice(&bytes[at..at + chunk.len()]);
+            Ok(())
+        })
+    }
+
+    /// Zeroed buffers of these sizes, for the price of one. They are freed together.
+    pub fn zeroed_together<const N: usize>(&self, sizes: [usize; N]) -> Result<[Buffer; N]> {
+        let padded = |size: usize| size.next_multiple_of(16);
+        let whole = self.pool.zeroed(sizes.into_iter().map(padded).sum())?;
+        let mut start = 0;
+        Ok(sizes.map(|size| {
+            start += padded(size);
+            whole.slice(start - padded(size), size)
+        }))
     }
 }

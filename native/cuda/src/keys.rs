@@ -1,10 +1,14 @@
-//! Key columns as the kernels of `common/keys.cuh` see them.
+//! Key columns as the kernels of `common/keys.cuh` see them. The caller keeps the columns alive.
 
 use warpfold_core::backend::SortKey;
+use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
 use crate::driver::{Argument, fields};
 use crate::gpu::Gpu;
+
+/// The words of a `KeyColumn`.
+const DESCRIPTION_WORDS: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -14,7 +18,17 @@ enum Encoding {
     String,
 }
 
-/// Describes columns that the caller must keep alive.
+fn describe(column: &Column, descending: bool, nulls_first: bool, words: &mut Vec<u64>) {
+    let (encoding, width) = match column.dtype().element() {
+        None => (Encoding::String, 0),
+        Some(element) if element.is_float() => (Encoding::Float, element.width()),
+        Some(element) if element.is_unsigned() => (Encoding::Unsigned, element.width()),
+        Some(element) => (Encoding::Signed, element.width()),
+    };
+    let sign = |negative: bool| if negative { u64::MAX } else { 1 };
+    fields![column, encoding as u64, width, sign(descending), sign(nulls_first)].append(words);
+}
+
 pub(crate) struct KeyTable {
     descriptions: Buffer,
     count: usize,
@@ -22,41 +36,40 @@ pub(crate) struct KeyTable {
 
 impl KeyTable {
     pub fn for_sorting(gpu: &Gpu, keys: &[SortKey]) -> Result<Self> {
-        Self::upload(gpu, keys.iter().map(|key| (&key.column, key.descending, key.nulls_first)))
-    }
-
-    pub fn for_grouping(gpu: &Gpu, keys: &[Column]) -> Result<Self> {
-        Self::upload(gpu, keys.iter().map(|key| (key, false, false)))
-    }
-
-    fn upload<'a>(
-        gpu: &Gpu,
-        keys: impl ExactSizeIterator<Item = (&'a Column, bool, bool)>,
-    ) -> Result<Self> {
-        let count = keys.len();
         let mut words = Vec::new();
-        for (column, descending, nulls_first) in keys {
-            let (encoding, width) = match column.dtype().element() {
-                None => (Encoding::String, 0),
-                Some(element) if element.is_float() => (Encoding::Float, element.width()),
-                Some(element) if element.is_unsigned() => (Encoding::Unsigned, element.width()),
-                Some(element) => (Encoding::Signed, element.width()),
-            };
-            let sign = |negative: bool| if negative { u64::MAX } else { 1 };
-            fields![column, encoding as u64, width, sign(descending), sign(nulls_first)]
-                .append(&mut words);
-        }
-        let bytes: &[u8] = bytemuck::cast_slice(&words);
-        let descriptions = gpu.staging.upload(&gpu.pool, bytes.len(), &mut |at, chunk| {
-            chunk.copy_from_slice(&bytes[at..at + chunk.len()]);
-            Ok(())
-        })?;
-        Ok(Self { descriptions, count })
+        keys.iter()
+            .for_each(|key| describe(&key.column, key.descending, key.nulls_first, &mut words));
+        Ok(Self { descriptions: gpu.write_all(&words)?, count: keys.len() })
     }
 }
 
 impl Argument for KeyTable {
     fn append(&self, words: &mut Vec<u64>) {
         fields![self.descriptions, self.count].append(words);
+    }
+}
+
+/// `GroupingKeys` in `groupby/row_table.cuh`.
+pub(crate) struct GroupingKeys {
+    uploaded: KeyTable,
+    few: Vec<u64>,
+    drop_nulls: bool,
+}
+
+impl GroupingKeys {
+    pub fn new(gpu: &Gpu, keys: Keys) -> Result<Self> {
+        const FEW: usize = 4;
+        let count = keys.columns.len();
+        let mut few = Vec::new();
+        keys.columns.iter().for_each(|key| describe(key, false, false, &mut few));
+        let descriptions = if count > FEW { gpu.write_all(&few)? } else { Buffer::default() };
+        few.resize(FEW * DESCRIPTION_WORDS, 0);
+        Ok(Self { uploaded: KeyTable { descriptions, count }, few, drop_nulls: keys.drop_nulls })
+    }
+}
+
+impl Argument for GroupingKeys {
+    fn append(&self, words: &mut Vec<u64>) {
+        fields![self.uploaded, self.few, self.drop_nulls].append(words);
     }
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
-use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
@@ -117,4 +117,16 @@ impl Backend for CudaBackend {
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
         groupby::fold_by_key(self.gpu()?, fold)
     }
+
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
+        groupby::fold_runs(self.gpu()?, fold)
+    }
+
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
+        groupby::explain(self.gpu()?, fold)
+    }
+}
+
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(format!("WF_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

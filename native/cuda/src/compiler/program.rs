@@ -2,7 +2,7 @@
 
 use warpfold_core::Element;
 
-use crate::groupby::{OUTPUTS_PER_LAUNCH, PassShape, SharedShape};
+use crate::groupby::GroupByProgram;
 use crate::map::MapShape;
 
 /// Holds types and small numbers of our own making, so no text of a user's can reach the source.
@@ -10,11 +10,8 @@ use crate::map::MapShape;
 pub(crate) enum Program {
     Copy,
     MergeSort,
-    GroupIds,
-    Finish,
     Map(MapShape),
-    FoldById(PassShape),
-    FoldShared(SharedShape),
+    GroupBy(GroupByProgram),
 }
 
 impl Program {
@@ -23,14 +20,8 @@ impl Program {
         let (definitions, file) = match self {
             Self::Copy => (String::new(), "copy/columns.cu"),
             Self::MergeSort => (String::new(), "sort/merge.cu"),
-            Self::GroupIds => (String::new(), "groupby/group_ids.cu"),
-            Self::Finish => (
-                format!("constexpr u32 OUTPUTS_PER_LAUNCH = {OUTPUTS_PER_LAUNCH};\n"),
-                "aggregates/finish.cu",
-            ),
             Self::Map(shape) => (shape.definitions(), "map/map.cu"),
-            Self::FoldById(shape) => (shape.definitions(), "groupby/fold_by_id.cu"),
-            Self::FoldShared(shape) => (shape.definitions(), "groupby/fold_shared.cu"),
+            Self::GroupBy(program) => program.definitions_and_file(),
         };
         format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")
     }

@@ -57,8 +57,23 @@ fn compile_every_shape(architecture: u32) {
     let cache = tempfile::tempdir().unwrap();
     let mut compiler = compiler(cache.path(), architecture);
     compiler.flags.push("--diag-error=177,186,550,20012".into());
-    let fixed = [Program::Copy, Program::MergeSort, Program::GroupIds, Program::Finish];
+    let fixed = [Program::Copy, Program::MergeSort];
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
+        let t = Instant::now(); //TEMP
+        if let Ok(d) = std::env::var("WF_DUMP") {
+            if !matches!(program, Program::GroupBy(_)) {
+                continue;
+            }
+            let n = fs::read_dir(&d).unwrap().count();
+            match compiler.build(&program, |c| Ok(c.to_vec())) {
+                Ok(c) => {
+                    fs::write(format!("{d}/{n}.cubin"), c).unwrap();
+                    println!("{n} {:.2?} {program:?}", t.elapsed());
+                }
+                Err(e) => println!("{e}"),
+            }
+            continue;
+        } //TEMP
         match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
             Ok(is_elf) => assert!(is_elf, "{program:?}"),
             Err(error) => panic!("{program:?}: {error}"),

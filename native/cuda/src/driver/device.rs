@@ -11,6 +11,8 @@ use super::{STREAM, check, release};
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
+/// No kernel declares more shared memory of its own than this.
+const STATIC_SHARED_BYTES: usize = 512;
 
 /// Of CUDA, or of NVRTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +35,7 @@ pub(crate) struct Device {
     pub architecture: u32,
     pub driver_version: Version,
     pub multiprocessors: usize,
-    /// The most that one block can have.
+    /// The most that one block can ask for at its launch.
     pub shared_bytes: usize,
     handle: sys::CUdevice,
     context: sys::CUcontext,
@@ -100,8 +102,9 @@ impl Device {
             return Err(Error::GpuUnavailable(format!("{name} is sm_{architecture}; {needed}")));
         }
         let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
-        let shared_bytes =
-            attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize;
+        let shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            as usize
+            - STATIC_SHARED_BYTES;
         let mut context = std::ptr::null_mut();
         // SAFETY: the driver writes one handle, which `drop` releases.
         check(

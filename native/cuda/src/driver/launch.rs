@@ -11,8 +11,8 @@ use super::{Device, STREAM, check, release};
 
 /// Threads in a block, for kernels that give each thread one item.
 pub(crate) const BLOCK: usize = 256;
-/// A kernel must opt in to more shared memory than this.
-const DEFAULT_SHARED_BYTES: usize = 48 << 10;
+/// A kernel must opt in to more than 48 KB of shared memory, its own declarations included.
+const DEFAULT_SHARED_BYTES: usize = 47 << 10;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {

@@ -10,7 +10,7 @@ use warpfold_core::{Buffer, Result};
 use super::{Device, Pool, STREAM, check, release};
 
 const CHUNK: usize = 2 << 20;
-/// Up to this size the driver's own staging is as fast.
+/// An upload of up to this size is staged by the driver, which need not wait for the device.
 const SMALL: usize = 64 << 10;
 
 pub(crate) struct Staging {
@@ -53,32 +53,21 @@ impl Staging {
 
     pub fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()> {
         let len = buffer.len();
-        match len {
-            0 => Ok(()),
-            1..=SMALL => {
-                with_aligned(len, |bytes| self.read(buffer, bytes).and_then(|()| sink(0, bytes)))
-            }
-            _ => self.with_pinned(|pinned| {
-                // SAFETY: each chunk is idle when its copy starts, and is read only after a wait.
-                unsafe {
-                    fetch(buffer, 0, pinned.chunk(0, len))?;
-                    for at in (0..len).step_by(CHUNK) {
-                        self.device.wait()?;
-                        if at + CHUNK < len {
-                            fetch(buffer, at + CHUNK, pinned.chunk(at + CHUNK, len))?;
-                        }
-                        sink(at, pinned.chunk(at, len))?;
-                    }
-                }
-                Ok(())
-            }),
+        if len == 0 {
+            return Ok(());
         }
-    }
-
-    /// Waits for this thread's work, and fills `bytes` from the start of the buffer.
-    pub fn read(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: `bytes` stays borrowed until the wait.
-        unsafe { fetch(buffer, 0, bytes) }.and_then(|()| self.device.wait())
+        // SAFETY: each chunk is idle when its copy starts, and is read only after a wait.
+        self.with_pinned(|pinned| unsafe {
+            fetch(buffer, 0, pinned.chunk(0, len))?;
+            for at in (0..len).step_by(CHUNK) {
+                self.device.wait()?;
+                if at + CHUNK < len {
+                    fetch(buffer, at + CHUNK, pinned.chunk(at + CHUNK, len))?;
+                }
+                sink(at, pinned.chunk(at, len))?;
+            }
+            Ok(())
+        })
     }
 
     fn with_pinned(&self, transfer: impl FnOnce(&mut Pinned) -> Result<()>) -> Result<()> {

@@ -1,94 +1,91 @@
-//! Finding the groups of a selection of rows, for keys of any kind.
+//! The general path: numbers the groups, for keys of any kind, and folds by number.
 
-use bytemuck::{Pod, Zeroable};
-use warpfold_core::fold::Keys;
-use warpfold_core::{Buffer, Column, DType, Result};
+use warpfold_core::{Buffer, Result};
 
-use crate::compiler::Program;
+use super::passes::StateLayout;
+use super::program::GroupByProgram;
+use super::selection::Selection;
+use super::totals::Totals;
 use crate::driver::{Argument, Grid, fields};
 use crate::gpu::Gpu;
-use crate::keys::KeyTable;
+use crate::keys::GroupingKeys;
 
-/// `Selection` in `groupby/selection.cuh`. It is never empty.
-#[derive(Clone, Debug)]
-pub(super) enum Selection {
-    All {
-        rows: usize,
-    },
-    /// `count` rows spread over `rows`, which is no fewer.
-    Sample {
-        count: usize,
-        rows: usize,
-    },
-    /// Row numbers as `u32`s.
-    Listed(Buffer),
-}
-
-impl Selection {
-    pub fn count(&self) -> usize {
-        match self {
-            Self::All { rows: count } | Self::Sample { count, .. } => *count,
-            Self::Listed(rows) => rows.len() / 4,
-        }
-    }
-}
-
-impl Argument for Selection {
-    fn append(&self, words: &mut Vec<u64>) {
-        let (listed, sampled_from) = match self {
-            Self::All { .. } => (0, 0),
-            Self::Sample { rows, .. } => (0, *rows),
-            Self::Listed(rows) => (rows.address(), 0),
-        };
-        fields![listed, self.count(), sampled_from].append(words);
-    }
-}
-
-/// `Census` in `groupby/group_ids.cu`. All but `groups` are kept for samples only.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Census {
-    pub groups: u32,
-    pub repeated_groups: u32,
-    /// Rows whose next row has the same key.
-    pub equal_neighbours: u32,
-    pub longest_string: u32,
-}
+/// The positions that a thread of `fold_by_id` takes.
+const SPAN: usize = 4;
+/// The scratch that [`find_groups`] takes for each row.
+pub(super) const BYTES_PER_ROW: usize = 16;
 
 pub(super) struct Groups {
-    pub census: Census,
-    /// INT32: a row of each group.
-    pub representatives: Column,
-    /// The group of each selected row, or -1 if it is dropped. Empty for a sample.
+    /// A row of each group.
+    pub representatives: Buffer,
+    /// The group of each position, or -1 if its row is dropped.
     pub ids: Buffer,
 }
 
-pub(super) fn find_groups(gpu: &Gpu, keys: Keys, selection: &Selection) -> Result<Groups> {
+impl Groups {
+    pub fn count(&self) -> usize {
+        self.representatives.len() / 4
+    }
+}
+
+pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection) -> Result<Groups> {
     let count = selection.count();
-    let is_sample = matches!(selection, Selection::Sample { .. });
-    let (module, grid) = (gpu.module(Program::GroupIds)?, Grid::over(count));
-    let key_table = KeyTable::for_grouping(gpu, keys.columns)?;
+    let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(count));
     // Half full at most, so probing always ends, and soon.
-    let slot_count = 2 * count;
-    let cleared = gpu.pool.zeroed(size_of::<Census>() + slot_count * 4)?;
-    let slots = cleared.slice(size_of::<Census>(), slot_count * 4);
-    let representatives = gpu.pool.allocate(count * 4)?;
-    let ids = gpu.pool.allocate(if is_sample { 0 } else { count * 4 })?;
-    // SAFETY: the selection is within the keys, the census and the table start out zeroed, and
-    // each output is absent or has a word for every selected row.
+    let size = 2 * count;
+    let [groups, slots] = gpu.zeroed_together([4, size * 4])?;
+    let (representatives, ids) = (gpu.pool.allocate(count * 4)?, gpu.pool.allocate(count * 4)?);
+    // SAFETY: the selection is within the keys, the count and the table start out zeroed, and each
+    // output has a word for every position.
     unsafe {
-        let table = fields![slots, slot_count];
         module.launch(
             c"find_groups",
             grid,
-            &[&key_table, &keys.drop_nulls, selection, &table, &cleared, &representatives, &ids],
+            &[keys, selection, &fields![slots, size], &groups, &representatives, &ids],
         )?;
-        if !is_sample {
-            module.launch(c"resolve_ids", grid, &[&ids, &count])?;
-        }
+        module.launch(c"resolve_ids", grid, &[&ids, &count])?;
     }
-    let census: Census = gpu.read(&cleared)?;
-    let representatives =
-        Column::fixed(DType::INT32, representatives.slice(0, census.groups as usize * 4), None);
-    Ok(Groups { census, representatives, ids })
+    Ok(Groups {
+        representatives: representatives.slice(0, gpu.read::<u32>(&groups)? as usize * 4),
+        ids,
+    })
+}
+
+/// `Numbering` in `groupby/fold_by_id.cu`: how a position's group is found.
+#[derive(Default)]
+pub(super) struct Numbering {
+    /// By position, or by run. When empty, each run is a group.
+    pub ids: Buffer,
+    /// Unless empty: a bit at the start of each run, and the bits set before every 128 rows.
+    pub marks: Buffer,
+    pub ranks: Buffer,
+}
+
+impl Argument for Numbering {
+    fn append(&self, words: &mut Vec<u64>) {
+        fields![self.ids, self.marks, self.ranks].append(words);
+    }
+}
+
+pub(super) fn fold_by_id<'a>(
+    gpu: &Gpu,
+    states: &'a StateLayout<'a>,
+    selection: &Selection,
+    numbering: &Numbering,
+    groups: usize,
+) -> Result<Totals<'a>> {
+    let totals = Totals::zeroed(gpu, states, groups)?;
+    if groups == 0 || states.states.is_empty() {
+        return Ok(totals);
+    }
+    let grid = Grid::over(selection.count().div_ceil(SPAN));
+    totals.each_pass(gpu, usize::MAX, |pass, planes| {
+        let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
+        // SAFETY: the shape was made from these columns, the selection is within them, and the
+        // totals have room for every id.
+        unsafe {
+            module.launch(c"fold_by_id", grid, &[&pass.columns, selection, numbering, &planes])
+        }
+    })?;
+    Ok(totals)
 }

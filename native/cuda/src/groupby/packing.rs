@@ -1,12 +1,14 @@
-//! How key columns are packed into words, for `groupby/packed_key.cuh`.
+//! How key columns are packed into words, for `groupby/packed_keys.cuh`.
 
 use std::cmp::Reverse;
 
+use warpfold_core::fold::Keys;
 use warpfold_core::{Column, Element};
 
 use crate::compiler::type_name;
+use crate::driver::Argument;
 
-/// Wider keys take the general path. A string's length must also fit below its marks, in a byte.
+/// Wider keys are hashed and compared in place. A string's length must also fit below its marks, in a byte.
 const MOST_WORDS: usize = 16;
 const MOST_COLUMNS: usize = 16;
 
@@ -47,7 +49,10 @@ impl Packing {
                 KeyShape::Fixed { element, nullable: column.validity().is_some() }
             }
             // Few sizes, so that batches of one query seldom differ in shape.
-            None => KeyShape::String { words: (longest_string / 4 + 1).next_power_of_two() },
+            None => KeyShape::String {
+                words: (longest_string / 4 + 1)
+                    .next_multiple_of(1 + usize::from(longest_string > 3)),
+            },
         };
         let packing = Self { keys: columns.iter().map(shape).collect() };
         (columns.len() <= MOST_COLUMNS && packing.words() <= MOST_WORDS).then_some(packing)
@@ -58,15 +63,20 @@ impl Packing {
         (8 * self.value_bytes() + null_bits).div_ceil(32)
     }
 
+    /// Whether a packed key is the key column's own value.
+    pub fn is_plain_value(&self) -> bool {
+        matches!(self.keys[..], [KeyShape::Fixed { element, nullable: false }] if element.width() >= 4)
+    }
+
     fn value_bytes(&self) -> usize {
         self.keys.iter().map(|key| key.bytes()).sum()
     }
 
-    /// What `groupby/fold_shared.cu` asks for about keys.
+    /// What `groupby/packed_keys.cuh` asks for.
     pub fn definitions(&self) -> String {
         let (count, words) = (self.keys.len(), self.words());
         let mut text = format!(
-            "#include \"groupby/packed_key.cuh\"\nconstexpr u32 KEY_COUNT = {count}, KEY_WORDS = {words};\n"
+            "#include \"groupby/key_parts.cuh\"\nconstexpr u32 KEY_COUNT = {count}, KEY_WORDS = {words};\n"
         );
         // Widest first, which aligns each to its own size; the null bits come last.
         let mut keys: Vec<_> = self.keys.iter().enumerate().collect();
@@ -90,5 +100,13 @@ impl Packing {
         text + "#define FOR_EACH_KEY(X)"
             + &(0..count).map(|k| format!(" X({k})")).collect::<String>()
             + "\n"
+    }
+}
+
+/// `KeyReader` in `groupby/packed_keys.cuh`.
+impl Argument for Keys<'_> {
+    fn append(&self, words: &mut Vec<u64>) {
+        self.columns.iter().for_each(|column| column.append(words));
+        self.drop_nulls.append(words);
     }
 }

@@ -1,4 +1,4 @@
-//! Cuts a request's states into passes over the rows, and places them in global memory.
+//! Cuts a request's states into passes over the rows.
 //!
 //! A pass takes a few inputs with all their states, so each input is loaded once, and the passes
 //! of a wide request share their compiled code.
@@ -13,12 +13,38 @@ use crate::compiler::type_name;
 const MOST_INPUTS: usize = 8;
 const MOST_STATES: usize = 12;
 
+/// What an input gives for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// No state reads the values.
+    RowNumbers,
+    Values {
+        element: Element,
+        dictionary: bool,
+    },
+    /// Three columns: counts, means and M2s.
+    Summaries,
+}
+
+impl Source {
+    /// The 32-bit words of one value, not counting a row's number.
+    pub fn words(self) -> usize {
+        match self {
+            Self::RowNumbers => 0,
+            Self::Values { element, .. } => element.width().div_ceil(4),
+            Self::Summaries => 6,
+        }
+    }
+
+    fn columns(self) -> usize {
+        if self == Self::Summaries { 3 } else { 1 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct InputShape {
-    /// `None` when no state reads the values.
-    pub element: Option<Element>,
+    pub source: Source,
     pub nullable: bool,
-    pub dictionary: bool,
     pub states: Vec<DeviceState>,
 }
 
@@ -37,34 +63,47 @@ impl PassShape {
         self.states().map(DeviceState::shared_bytes).sum()
     }
 
+    /// The rows that a thread of a fused fold takes at a time: as many as the registers hold, so
+    /// that enough loads are in flight, but fewer for many states, whose code each row repeats.
+    pub fn rows_per_thread(&self, key_words: usize) -> usize {
+        const REGISTERS: usize = 32;
+        let inputs =
+            self.inputs.iter().map(|input| input.source.words() + usize::from(input.nullable));
+        let by_registers = REGISTERS / (key_words + inputs.sum::<usize>());
+        by_registers.min(16 / self.states().count().max(1)).clamp(1, 8)
+    }
+
     /// What `aggregates/pass.cuh` asks for.
     pub fn definitions(&self) -> String {
-        let mut text = format!(
-            "#include \"aggregates/states.cuh\"\nconstexpr u32 INPUT_COUNT = {};\n",
-            self.inputs.len()
-        );
+        let mut text = String::from("#include \"aggregates/two_round.cuh\"\n");
         let (mut inputs, mut states) = (String::new(), String::new());
-        let (mut number, mut byte, mut word) = (0, 0, 0);
-        for (i, InputShape { element, nullable, dictionary, states: own }) in
-            self.inputs.iter().enumerate()
-        {
-            let input = match element {
-                Some(element) => {
+        let (mut column, mut bytes) = (0, vec![0]);
+        for (i, InputShape { source, nullable, states: own }) in self.inputs.iter().enumerate() {
+            let input = match source {
+                Source::RowNumbers => format!("RowNumbers<{nullable}>"),
+                Source::Values { element, dictionary } => {
                     format!("Values<{}, {nullable}, {dictionary}>", type_name(*element))
                 }
-                None => format!("RowNumbers<{nullable}>"),
+                Source::Summaries => "Summaries".into(),
             };
             text += &format!("using Input{i} = {input};\n");
-            inputs += &format!(" X({i})");
+            inputs += &format!(" X({i}, {column})");
             for state in own {
-                text +=
-                    &format!("using State{number} = {};\n", state.type_name(&format!("Input{i}")));
-                states += &format!(" X({number}, {i}, {byte}, {word})");
-                (number, byte, word) =
-                    (number + 1, byte + state.shared_bytes(), word + state.global_words());
+                let s = bytes.len() - 1;
+                // A pass of the second round alone finds its anchors in global memory.
+                let (byte, anchor) = (bytes[s], bytes[s.saturating_sub(state.anchor_distance())]);
+                text += &format!("using State{s} = {};\n", state.type_name(&format!("Input{i}")));
+                states += &format!(" X({s}, {i}, {column}, {byte}, {anchor})");
+                bytes.push(byte + state.shared_bytes());
             }
+            column += source.columns();
         }
-        text + &format!("#define FOR_EACH_INPUT(X){inputs}\n#define FOR_EACH_STATE(X){states}\n")
+        let last_round = self.states().map(DeviceState::round).max().unwrap_or(1);
+        text + &format!(
+            "constexpr u32 COLUMN_COUNT = {column}, STATE_COUNT = {}, LAST_ROUND = {last_round};\n\
+             #define FOR_EACH_INPUT(X){inputs}\n#define FOR_EACH_STATE(X){states}\n",
+            bytes.len() - 1
+        )
     }
 }
 
@@ -72,86 +111,127 @@ impl PassShape {
 pub(super) struct Pass<'a> {
     pub shape: PassShape,
     pub columns: Vec<&'a Column>,
-    /// Where its states start among a group's words.
-    pub first_word: usize,
+    /// Each state's index in [`StateLayout::states`].
+    pub indices: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct PlacedState<'a> {
-    pub state: DeviceState,
-    /// Its first word among a group's.
-    pub word: usize,
-    pub input: &'a Column,
+impl Pass<'_> {
+    fn has_room(&self, other: &Self, shared_bytes: usize) -> bool {
+        self.shape.inputs.len() < MOST_INPUTS
+            && self.indices.len() + other.indices.len() <= MOST_STATES
+            && self.shape.shared_bytes() + other.shape.shared_bytes() <= shared_bytes
+    }
 }
 
 /// A request's states, by input.
 pub(super) struct StateLayout<'a> {
-    /// In the order of [`KeyedFold::states`].
-    pub placed: Vec<PlacedState<'a>>,
-    /// Words of global memory for each group.
-    pub stride: usize,
-    /// In the order of their words. Never empty.
-    inputs: Vec<(InputShape, &'a Column)>,
+    /// Each with the first column of its input.
+    pub states: Vec<(DeviceState, &'a Column)>,
+    /// For each of [`KeyedFold::states`], the index of its first part in `states`.
+    pub first_parts: Vec<usize>,
+    /// A pass for each input. Never empty.
+    inputs: Vec<Pass<'a>>,
 }
 
 impl<'a> StateLayout<'a> {
     pub fn new(fold: &KeyedFold<'a>) -> Self {
-        // States of the rows themselves go with an extra input, whose column is never read.
-        let unread = &fold.keys.columns[0];
-        let mut by_input = vec![Vec::new(); fold.inputs.len() + 1];
+        // States of the rows themselves go with one more input, whose column is never read.
+        let of_rows = fold.inputs.len();
+        let mut by_input = vec![Vec::new(); of_rows + 1];
+        let mut layout = Self {
+            states: Vec::new(),
+            first_parts: vec![0; fold.states.len()],
+            inputs: Vec::new(),
+        };
         for (index, state) in fold.states.iter().enumerate() {
-            let (input, fold) = match *state {
-                State::Rows => (fold.inputs.len(), Fold::Count),
-                State::FirstRow => (fold.inputs.len(), Fold::Min),
-                State::Of { input, fold } => (input, fold),
-            };
-            by_input[input].push((index, fold));
-        }
-
-        let (mut placed, mut inputs, mut stride) = (Vec::new(), Vec::new(), 0);
-        for (input, folds) in by_input.iter().enumerate() {
-            let column = fold.inputs.get(input);
-            if folds.is_empty() && (column.is_some() || !inputs.is_empty()) {
-                continue;
+            match *state {
+                State::Rows => by_input[of_rows].push((index, Fold::Count)),
+                State::FirstRow => by_input[of_rows].push((index, Fold::Min)),
+                State::Of { input, fold } => by_input[input].push((index, fold)),
+                State::MergedMoments { counts, means, m2s } => {
+                    let columns = [counts, means, m2s].map(|input| &fold.inputs[input]);
+                    layout.add_input(Source::Summaries, true, &columns, &[(index, Fold::Moments)]);
+                }
             }
-            let read = column.filter(|_| folds.iter().any(|&(_, fold)| fold != Fold::Count));
-            let mut shape = InputShape {
-                element: read.and_then(|column| column.dtype().element()),
-                nullable: column.is_some_and(|column| column.validity().is_some()),
-                dictionary: read.is_some_and(Column::is_dictionary),
-                states: Vec::new(),
-            };
-            let input = column.unwrap_or(unread);
-            for &(index, fold) in folds {
-                let state = DeviceState::of(fold, shape.element.unwrap_or(Element::U32));
-                placed.push((index, PlacedState { state, word: stride, input }));
-                stride += state.global_words();
-                shape.states.push(state);
-            }
-            inputs.push((shape, input));
         }
-        placed.sort_by_key(|&(index, _)| index);
-        Self { placed: placed.into_iter().map(|(_, state)| state).collect(), stride, inputs }
+        for (column, folds) in
+            fold.inputs.iter().zip(&by_input).filter(|(_, folds)| !folds.is_empty())
+        {
+            let source = match column.dtype().element() {
+                Some(element) if folds.iter().any(|&(_, fold)| fold != Fold::Count) => {
+                    Source::Values { element, dictionary: column.is_dictionary() }
+                }
+                _ => Source::RowNumbers,
+            };
+            layout.add_input(source, column.validity().is_some(), &[column], folds);
+        }
+        if !by_input[of_rows].is_empty() || layout.inputs.is_empty() {
+            layout.add_input(
+                Source::RowNumbers,
+                false,
+                &[&fold.keys.columns[0]],
+                &by_input[of_rows],
+            );
+        }
+        layout
     }
 
-    /// At least one pass. Each keeps within `shared_bytes` a group, unless one input alone does not.
-    pub fn passes(&self, shared_bytes: usize) -> Vec<Pass<'a>> {
-        let mut passes = Vec::new();
-        let mut pass = Pass::default();
-        for (input, column) in &self.inputs {
-            let bytes: usize = input.states.iter().map(|state| state.shared_bytes()).sum();
-            let fits = pass.columns.len() < MOST_INPUTS
-                && pass.shape.states().count() + input.states.len() <= MOST_STATES
-                && pass.shape.shared_bytes() + bytes <= shared_bytes;
-            if !fits && !pass.columns.is_empty() {
-                let first_word = pass.first_word
-                    + pass.shape.states().map(DeviceState::global_words).sum::<usize>();
-                passes.push(std::mem::replace(&mut pass, Pass { first_word, ..Pass::default() }));
-            }
-            pass.shape.inputs.push(input.clone());
-            pass.columns.push(column);
+    fn add_input(
+        &mut self,
+        source: Source,
+        nullable: bool,
+        columns: &[&'a Column],
+        folds: &[(usize, Fold)],
+    ) {
+        let element =
+            if let Source::Values { element, .. } = source { element } else { Element::U32 };
+        let first = self.states.len();
+        for &(index, fold) in folds {
+            self.first_parts[index] = self.states.len();
+            self.states.extend(
+                DeviceState::of(fold, element).into_iter().map(|state| (state, columns[0])),
+            );
         }
-        passes.push(pass);
+        let states = self.states[first..].iter().map(|&(state, _)| state).collect();
+        let shape = PassShape { inputs: vec![InputShape { source, nullable, states }] };
+        self.inputs.push(Pass {
+            shape,
+            columns: columns.to_vec(),
+            indices: (first..self.states.len()).collect(),
+        });
+    }
+
+    pub fn rounds(&self) -> std::ops::RangeInclusive<u8> {
+        1..=self.states.iter().map(|(state, _)| state.round()).max().unwrap_or(1)
+    }
+
+    /// The most shared memory that one input's states take in one round.
+    pub fn widest_input(&self) -> usize {
+        let passes = self.rounds().flat_map(|round| self.passes(Some(round), 0));
+        passes.map(|pass| pass.shape.shared_bytes()).max().unwrap_or(0)
+    }
+
+    /// The passes of one round, or of both at once; there is always a first. Each keeps within
+    /// `shared_bytes` a group, unless one input alone does not.
+    pub fn passes(&self, round: Option<u8>, shared_bytes: usize) -> Vec<Pass<'a>> {
+        let in_round = |state: &DeviceState| round.is_none_or(|round| state.round() == round);
+        let mut passes: Vec<Pass> = Vec::new();
+        for input in &self.inputs {
+            let mut shape = input.shape.clone();
+            shape.inputs[0].states.retain(in_round);
+            let indices =
+                input.indices.iter().copied().filter(|&index| in_round(&self.states[index].0));
+            let own = Pass { shape, columns: input.columns.clone(), indices: indices.collect() };
+            match passes.last_mut() {
+                _ if own.indices.is_empty() && !self.states.is_empty() => {}
+                Some(pass) if pass.has_room(&own, shared_bytes) => {
+                    pass.shape.inputs.extend(own.shape.inputs);
+                    pass.columns.extend(own.columns);
+                    pass.indices.extend(own.indices);
+                }
+                _ => passes.push(own),
+            }
+        }
         passes
     }
 }

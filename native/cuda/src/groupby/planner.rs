@@ -1,126 +1,299 @@
-//! Every choice that the GPU's group-by makes, and its thresholds. A choice affects only the time
-//! that a call takes. The measurements are in `docs/performance.md`.
+//! Chooses a strategy from what a sample says. A choice affects only the time that a call takes.
 
-use super::ids::Census;
+use warpfold_core::Element;
+use warpfold_core::fold::Keys;
+
+use super::direct::DirectPlan;
 use super::packing::Packing;
-use super::passes::{Pass, PassShape, StateLayout};
-use super::shared::{SharedLayout, SharedShape};
+use super::passes::StateLayout;
+use super::sample::Estimate;
+use super::shared::{KnownPlan, table_capacity};
+use super::sizing::{Handicap, PartitionPlan};
 use super::states::DeviceState;
+use super::strategy::Strategy;
+use super::thresholds::*;
 
-/// Enough to see, with few exceptions, every one of 5,000 equally common groups.
-pub(super) const SAMPLE_ROWS: usize = 1 << 16;
-/// Past this share of rows in unseen groups, the general path might as well take them all.
-const MOST_UNSEEN: f64 = 0.25;
-/// Slots are 16 bits wide and number the groups from 1.
-const MOST_GROUPS: usize = 1 << 14;
-/// A warp probes again if any of its 32 keys is displaced, so the table should be nearly empty.
-const SLOTS_PER_GROUP: usize = 64;
-const FEWEST_SLOTS_PER_GROUP: usize = 2;
-const MOST_SLOTS: usize = 1 << 15;
-
-/// What a sample says about the rows.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
-    pub longest_string: usize,
-    /// The share of all rows whose group the sample has not seen.
-    unseen: f64,
-    /// The chance that two neighbouring rows have the same key.
-    pub crowding: f64,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Plan {
+    Known(KnownPlan),
+    Direct(DirectPlan),
+    Runs,
+    Partitioned(PartitionPlan),
+    General,
 }
 
-impl Estimate {
-    pub fn new(census: Census, sampled: usize, rows: usize) -> Self {
-        // Good and Turing: unseen groups hold about as many rows as those seen just once.
-        let seen_once = f64::from(census.groups - census.repeated_groups);
-        Self {
-            longest_string: census.longest_string as usize,
-            unseen: seen_once / sampled as f64 * (1.0 - sampled as f64 / rows as f64),
-            crowding: f64::from(census.equal_neighbours) / sampled as f64,
-        }
-    }
-
-    pub fn covers_most_rows(&self) -> bool {
-        self.unseen <= MOST_UNSEEN
-    }
-
-    /// Room for the rows that the sample missed, with a wide margin.
-    pub fn miss_capacity(&self, rows: usize) -> usize {
-        ((4.0 * self.unseen * rows as f64) as usize + rows / 1024 + SAMPLE_ROWS).min(rows)
-    }
+#[derive(Clone, Debug)]
+pub(super) struct Choice {
+    pub plan: Plan,
+    pub strategy: Strategy,
+    /// A clause that follows "because".
+    pub reason: &'static str,
 }
 
-pub(super) struct SharedPass<'a> {
-    pub pass: Pass<'a>,
-    pub shape: SharedShape,
-    pub layout: SharedLayout,
-}
-
-/// A fold of known groups in shared memory.
-pub(super) struct SharedRequest {
-    pub packing: Packing,
-    pub groups: usize,
-    pub crowding: f64,
-    /// Overrides the choice of whether lanes combine.
-    pub combine: Option<bool>,
-    /// The most that a block can have.
+pub(super) struct Planner<'a> {
+    pub keys: Keys<'a>,
+    pub states: &'a StateLayout<'a>,
     pub shared_bytes: usize,
+    pub estimate: Estimate,
 }
 
-impl SharedRequest {
-    /// `None` if the groups do not fit.
-    pub fn plan<'a>(&self, states: &StateLayout<'a>) -> Option<Vec<SharedPass<'a>>> {
-        if !(1..=MOST_GROUPS).contains(&self.groups) {
-            return None;
+impl Planner<'_> {
+    /// For all the rows of a table.
+    pub fn choose(&self) -> Choice {
+        let choice = |plan, strategy, reason| Choice { plan, strategy, reason };
+        let estimate = &self.estimate;
+        if let Some(plan) = self.worthwhile_direct(true) {
+            return choice(
+                Plan::Direct(plan),
+                Strategy::Direct,
+                "the keys are integers in a range that fits shared memory",
+            );
         }
-        let fewest_slots = (self.groups * FEWEST_SLOTS_PER_GROUP).next_power_of_two().max(8);
-        let bare = self.layout(fewest_slots, 1, 0);
-        let room = self.shared_bytes.checked_sub(bare.bytes)? / bare.cells;
-        states.passes(room).into_iter().map(|pass| self.plan_pass(pass, fewest_slots)).collect()
+        let worth_a_table = estimate.seen() <= HOPED_GROUPS.max(estimate.rows / 16);
+        if let Some(plan) = self
+            .all_known(self.packing(), 1)
+            .filter(|_| worth_a_table && estimate.unseen() <= MOST_UNSEEN)
+        {
+            return match plan.classes {
+                1 => choice(
+                    Plan::Known(plan),
+                    Strategy::Shared,
+                    "the sampled groups fit shared memory",
+                ),
+                _ if self.is_clustered() => self.runs(),
+                _ => choice(
+                    Plan::Known(plan),
+                    Strategy::SharedSplit,
+                    "the sampled groups fit the shared memory of a few blocks",
+                ),
+            };
+        }
+        if self.is_clustered() {
+            return self.runs();
+        }
+        if let Some(plan) = self.worthwhile_direct(false) {
+            return choice(
+                Plan::Direct(plan),
+                Strategy::DirectGlobal,
+                "the keys are integers in a range whose states fit L2",
+            );
+        }
+        match self.front().filter(|_| self.has_heavy_key() && estimate.rows > FEW_ROWS) {
+            Some(plan) => choice(
+                Plan::Known(plan),
+                Strategy::HotKeys,
+                "a few of many groups hold many of the rows",
+            ),
+            None => self.choose_for_rest(),
+        }
     }
 
-    fn plan_pass<'a>(&self, pass: Pass<'a>, fewest_slots: usize) -> Option<SharedPass<'a>> {
-        let state_bytes = pass.shape.shared_bytes();
-        let fits = |slots, copies, bytes| self.layout(slots, copies, state_bytes).bytes <= bytes;
-        let halvings =
-            |from: usize| std::iter::successors(Some(from), |&n| (n > 1).then_some(n / 2));
-        let wanted_slots = (self.groups * SLOTS_PER_GROUP).next_power_of_two().min(MOST_SLOTS);
-        let slots = halvings(wanted_slots)
-            .take_while(|&slots| slots >= fewest_slots)
-            .find(|&slots| fits(slots, 1, self.shared_bytes))?;
-        let roomy = self.shared_bytes / 2;
-        let copies = halvings(32).find(|&copies| fits(slots, copies, roomy)).unwrap_or(1);
-        let shape = SharedShape {
-            packing: self.packing.clone(),
-            combine: self
-                .combine
-                .unwrap_or_else(|| combining_pays(&pass.shape, self.crowding, copies)),
-            rows_per_thread: rows_per_thread(&self.packing, &pass.shape),
-            pass: pass.shape.clone(),
+    /// For any selection of rows.
+    pub fn choose_for_rest(&self) -> Choice {
+        match self.estimate.rows {
+            ..=FEW_ROWS => Choice {
+                plan: Plan::General,
+                strategy: Strategy::General,
+                reason: "there are few rows for so many groups",
+            },
+            _ => Choice {
+                plan: self.partitioned(None),
+                strategy: Strategy::Partitioned,
+                reason: "the groups do not fit shared memory",
+            },
+        }
+    }
+
+    /// The strategy's plan, or the general one if it cannot take these keys.
+    pub fn force(&self, strategy: Strategy) -> Choice {
+        let known = |packing, classes, combine| {
+            self.all_known(packing, classes)
+                .map(|plan| Plan::Known(KnownPlan { combine: Some(combine), ..plan }))
         };
-        Some(SharedPass { pass, shape, layout: self.layout(slots, copies, state_bytes) })
+        let plan = match strategy {
+            Strategy::Shared => known(self.packing(), 1, false),
+            Strategy::SharedCombining => known(self.packing(), 1, true),
+            Strategy::SharedSplit => known(self.packing(), 2, false),
+            Strategy::SharedHashed => known(None, 1, false),
+            Strategy::SharedMisled => self.all_known(self.packing(), 1).map(|plan| {
+                Plan::Known(KnownPlan {
+                    combine: Some(false),
+                    miss_capacity: self.estimate.rows / 2,
+                    ..plan
+                })
+            }),
+            Strategy::HotKeys => {
+                self.front().map(|plan| Plan::Known(KnownPlan { combine: Some(false), ..plan }))
+            }
+            Strategy::Direct => self.direct(true).map(Plan::Direct),
+            Strategy::DirectGlobal => self.direct(false).map(Plan::Direct),
+            Strategy::Runs => Some(Plan::Runs),
+            Strategy::Partitioned | Strategy::PartitionedById | Strategy::Sliced => {
+                Some(self.partitioned(None))
+            }
+            Strategy::PartitionedTwice => Some(self.partitioned(Some(Handicap::TwoLevels))),
+            Strategy::PartitionedMisled => Some(self.partitioned(Some(Handicap::Misled))),
+            Strategy::General => Some(Plan::General),
+        };
+        match plan {
+            Some(plan) => Choice { plan, strategy, reason: "it was asked for" },
+            None => Choice {
+                plan: Plan::General,
+                strategy: Strategy::General,
+                reason: "the strategy asked for does not suit these keys",
+            },
+        }
     }
 
-    fn layout(&self, slots: usize, copies: usize, state_bytes: usize) -> SharedLayout {
-        SharedLayout::new(self.groups, slots, copies, self.packing.words() * 4, state_bytes)
+    /// The size of a second sample, if one may well see every group and let shared memory hold them.
+    pub fn larger_sample(&self) -> Option<usize> {
+        let estimate = &self.estimate;
+        let capacity = MOST_CLASSES * self.capacity(self.packing().as_ref());
+        let wanted =
+            (estimate.groups() * crate::tune("L", 128)).min(LARGEST_SAMPLE).min(estimate.rows / 32);
+        let helps = estimate.unseen() > 0.0
+            && estimate.groups() <= capacity
+            && wanted >= 2 * estimate.sampled
+            && self.worthwhile_direct(true).is_none();
+        helps.then_some(wanted)
     }
-}
 
-fn combining_pays(pass: &PassShape, crowding: f64, copies: usize) -> bool {
-    // Other lanes of the warp that are expected to want the same cell.
-    let rivals = crowding * (32 / copies - 1) as f64;
-    pass.states().any(DeviceState::retries) && rivals > 1.0
-}
+    fn packing(&self) -> Option<Packing> {
+        Packing::new(self.keys.columns, self.estimate.census.longest_string as usize)
+    }
 
-/// As many as the registers hold, so that enough loads are in flight; fewer for many states, whose
-/// code is repeated for each row.
-pub(super) fn rows_per_thread(packing: &Packing, pass: &PassShape) -> usize {
-    const REGISTERS: usize = 32;
-    let value_registers =
-        |element: Option<warpfold_core::Element>| element.map_or(0, |e| e.width().div_ceil(4));
-    let inputs = pass
-        .inputs
-        .iter()
-        .map(|input| value_registers(input.element) + usize::from(input.nullable));
-    let registers = packing.words() + inputs.sum::<usize>();
-    (REGISTERS / registers).min(24 / pass.states().count().max(1)).clamp(1, 8)
+    fn capacity(&self, packing: Option<&Packing>) -> usize {
+        table_capacity(packing, self.states, self.shared_bytes)
+    }
+
+    fn is_clustered(&self) -> bool {
+        self.estimate.clustering() >= LEAST_CLUSTERING
+    }
+
+    fn has_heavy_key(&self) -> bool {
+        self.estimate.top_share() > HEAVY_SHARE
+    }
+
+    fn runs(&self) -> Choice {
+        Choice {
+            plan: Plan::Runs,
+            strategy: Strategy::Runs,
+            reason: "most rows have the key of the row before",
+        }
+    }
+
+    fn partitioned(&self, handicap: Option<Handicap>) -> Plan {
+        let Estimate { census, .. } = self.estimate;
+        let (groups, collision) = (self.estimate.groups(), self.estimate.collision());
+        Plan::Partitioned(PartitionPlan {
+            groups,
+            collision,
+            longest_string: census.longest_string as usize,
+            handicap,
+        })
+    }
+
+    /// Room for this share of the rows, with a margin for chance.
+    fn miss_capacity(&self, share: f64) -> usize {
+        let Estimate { rows, sampled, .. } = self.estimate;
+        let margin = (6.0 * (share * sampled as f64).sqrt() + 32.0) / sampled as f64;
+        (((share + margin) * rows as f64) as usize).min(rows)
+    }
+
+    /// The commonest `groups` of the sample.
+    fn known(&self, packing: Option<Packing>, groups: usize, missed_share: f64) -> KnownPlan {
+        let estimate = &self.estimate;
+        let is_hot = |&(groups, rows): &(usize, usize)| {
+            rows as f64 >= groups as f64 * estimate.sampled as f64 * HOT_SHARE
+        };
+        KnownPlan {
+            packing,
+            groups,
+            hot: estimate
+                .classes()
+                .rev()
+                .take_while(is_hot)
+                .map(|(groups, _)| groups)
+                .sum::<usize>()
+                .min(groups),
+            classes: 1,
+            top_share: estimate.top_share(),
+            clustering: estimate.clustering(),
+            combine: None,
+            miss_capacity: self.miss_capacity(missed_share),
+        }
+    }
+
+    /// Every sampled group, in as few classes as hold them.
+    fn all_known(&self, packing: Option<Packing>, fewest_classes: usize) -> Option<KnownPlan> {
+        let capacity = self.capacity(packing.as_ref());
+        let plan = self.known(packing, self.estimate.seen(), self.estimate.unseen());
+        let mut plans =
+            (fewest_classes..=MOST_CLASSES).map(|classes| KnownPlan { classes, ..plan.clone() });
+        plans.find(|plan| (1..=capacity).contains(&plan.entries()))
+    }
+
+    /// As many of the groups that were sampled more than once as one table holds.
+    fn front(&self) -> Option<KnownPlan> {
+        let packing = self.packing();
+        let capacity = self.capacity(packing.as_ref());
+        let (mut groups, mut covered) = (0, 0);
+        for (in_class, rows) in self.estimate.classes().skip(1).rev() {
+            if groups + in_class > capacity {
+                break;
+            }
+            // A group was picked for being sampled, so one of its rows says nothing of its share.
+            (groups, covered) = (groups + in_class, covered + rows - in_class);
+        }
+        (groups > 0).then(|| {
+            self.known(packing, groups, 1.0 - covered as f64 / self.estimate.sampled as f64)
+        })
+    }
+
+    fn worthwhile_direct(&self, in_shared: bool) -> Option<DirectPlan> {
+        let busy = || {
+            self.states
+                .states
+                .iter()
+                .map(|&(state, _)| state)
+                .filter(|&state| state != DeviceState::SumOfLarge)
+        };
+        let suits_the_states = match in_shared {
+            // There is one copy of each state, which colliding lanes would retry.
+            true => {
+                !busy().any(DeviceState::retries)
+                    || !(self.has_heavy_key() || self.estimate.clustering() > 0.1)
+            }
+            // Each state costs an atomic in L2, and two cost more than partitioning.
+            false => busy().count() <= 1 && !self.has_heavy_key(),
+        };
+        self.direct(in_shared)
+            .filter(|_| suits_the_states && self.estimate.groups() >= FEWEST_DIRECT_GROUPS)
+    }
+
+    /// The sampled range of keys and a little more, if there is one and it fits.
+    fn direct(&self, in_shared: bool) -> Option<DirectPlan> {
+        let [key] = self.keys.columns else { return None };
+        let element = key
+            .dtype()
+            .element()
+            .filter(|&element| !element.is_float() && element != Element::I128)?;
+        let (least, greatest) =
+            (!self.estimate.census.least_complement, self.estimate.census.greatest);
+        let margin = greatest.checked_sub(least)? / 1024 + 16;
+        let largest = u64::MAX >> (64 - 8 * element.width());
+        let (first, last) =
+            (least.saturating_sub(margin), greatest.saturating_add(margin).min(largest));
+        let range = usize::try_from(last - first).ok().filter(|&span| span < L2_BYTES)? + 1;
+        // The census has each key's ordered bits, in which a sign is flipped.
+        let first_key = if element.is_unsigned() { first } else { first ^ (largest / 2 + 1) };
+        let plan =
+            DirectPlan { first_key, range, in_shared, miss_capacity: self.miss_capacity(0.0) };
+        let global_bytes = range
+            * 8
+            * self.states.states.iter().map(|(state, _)| state.global_words()).sum::<usize>();
+        (plan.shared_bytes(self.states.widest_input()) <= self.shared_bytes
+            && (in_shared || global_bytes <= L2_BYTES))
+            .then_some(plan)
+    }
 }

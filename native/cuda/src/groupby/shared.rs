@@ -1,147 +1,245 @@
-//! Launching the fused fold in shared memory.
+//! The fused fold of known groups in shared memory: its layout and its launch.
 
 use warpfold_core::fold::Keys;
-use warpfold_core::{Buffer, Column, Result};
+use warpfold_core::{Buffer, Result};
 
-use super::finish::Totals;
 use super::packing::Packing;
-use super::passes::PassShape;
-use super::planner::SharedPass;
-use crate::compiler::Program;
+use super::passes::{PassShape, StateLayout};
+use super::program::GroupByProgram;
+use super::selection::Misses;
+use super::states::DeviceState;
+use super::thresholds::*;
+use super::totals::Totals;
 use crate::driver::{Argument, Grid, fields};
 use crate::gpu::Gpu;
+use crate::keys::GroupingKeys;
 
 /// One such block on each multiprocessor, so that there are as few tables as can be.
-const THREADS: usize = 1024;
+pub(super) const THREADS: usize = 1024;
 
 /// What the kernel is compiled for. The number of groups is an argument.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SharedShape {
-    pub packing: Packing,
+    /// `None` for keys that are hashed, and compared in place.
+    pub packing: Option<Packing>,
     pub pass: PassShape,
     /// Whether lanes with the same group merge before they touch its states.
     pub combine: bool,
-    pub rows_per_thread: usize,
 }
 
 impl SharedShape {
+    fn rows_per_thread(&self) -> usize {
+        self.packing.as_ref().map_or(1, |packing| self.pass.rows_per_thread(packing.words()))
+    }
+
     pub fn definitions(&self) -> String {
-        format!(
-            "{}{}constexpr u32 THREADS = {THREADS}, ROWS_PER_THREAD = {};\nconstexpr bool COMBINE = {};\n",
-            self.packing.definitions(),
-            self.pass.definitions(),
-            self.rows_per_thread,
-            self.combine,
+        let keys = match &self.packing {
+            Some(packing) => packing.definitions() + "#include \"groupby/packed_keys.cuh\"\n",
+            None => "#include \"groupby/hashed_keys.cuh\"\n".into(),
+        };
+        keys + &tile_definitions(&self.pass, self.rows_per_thread(), self.combine)
+    }
+}
+
+/// What `groupby/tiles.cuh` asks for.
+pub(super) fn tile_definitions(pass: &PassShape, rows_per_thread: usize, combine: bool) -> String {
+    pass.definitions()
+        + &format!(
+            "constexpr u32 THREADS = {THREADS}, ROWS_PER_THREAD = {rows_per_thread};\nconstexpr bool COMBINE = {combine};\n"
         )
+}
+
+/// How known groups are folded. The first `hot` of them get more copies of their states.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct KnownPlan {
+    pub packing: Option<Packing>,
+    pub groups: usize,
+    pub hot: usize,
+    /// The parts into which the groups are split, each with a table of its own.
+    pub classes: usize,
+    pub top_share: f64,
+    pub clustering: f64,
+    /// Overrides the choice of whether lanes combine.
+    pub combine: Option<bool>,
+    pub miss_capacity: usize,
+}
+
+fn key_bytes(packing: Option<&Packing>) -> usize {
+    packing.map_or(8, |packing| 4 * packing.words())
+}
+
+/// The bytes of a table for each entry, but for its states: key, slots and group.
+fn entry_overhead(packing: Option<&Packing>) -> usize {
+    key_bytes(packing) + 2 * FEWEST_SLOTS_PER_GROUP + 2
+}
+
+/// The most groups that one table can hold.
+pub(super) fn table_capacity(
+    packing: Option<&Packing>,
+    states: &StateLayout,
+    shared_bytes: usize,
+) -> usize {
+    let entries = (shared_bytes - HOT_BYTES) / (entry_overhead(packing) + states.widest_input());
+    entries.min(usize::from(u16::MAX) / MOST_CLASSES)
+}
+
+impl KnownPlan {
+    /// Of one table. Classes differ in size by chance, so each has room to spare.
+    pub fn entries(&self) -> usize {
+        let share = (self.groups - self.hot).div_ceil(self.classes);
+        (self.hot + share + 6 * share.isqrt()).min(self.groups)
+    }
+
+    fn layout(&self, pass: &PassShape, shared_bytes: usize, rows_per_block: usize) -> SharedLayout {
+        let (entries, state_bytes) = (self.entries(), pass.shared_bytes());
+        let with = |slots, hot_copies, copies| {
+            SharedLayout::new(self, slots, hot_copies, copies, state_bytes)
+        };
+        let fewest_slots = FEWEST_SLOTS_PER_GROUP * entries;
+        // Setting up must not cost a block more than its rows do.
+        let wanted_slots =
+            (entries * SLOTS_PER_GROUP).min(crate::tune("S", MOST_SLOTS)).min(rows_per_block);
+        let spare = shared_bytes.saturating_sub(with(fewest_slots, 1, 1).bytes + HOT_BYTES);
+        let slots = wanted_slots.clamp(fewest_slots, fewest_slots + spare / 2);
+
+        let bare = with(slots, 1, 1).bytes;
+        let budget = (shared_bytes / 2).max(bare + HOT_BYTES).min(shared_bytes);
+        let fits = |layout: &SharedLayout| {
+            layout.bytes <= budget && layout.cells <= entries.max(rows_per_block / 2)
+        };
+        let halvings =
+            |from: usize| std::iter::successors(Some(from), |&n| (n > 1).then_some(n / 2));
+        let (most_hot, most_cold) = match pass.states().any(DeviceState::retries) {
+            true => (
+                ((self.top_share * crate::tune("H", COPIES_FOR_ALL_ROWS) as f64) as usize)
+                    .next_power_of_two()
+                    .max(32),
+                32,
+            ),
+            false => (32, 1),
+        };
+        let hot_copies =
+            halvings(most_hot).find(|&copies| fits(&with(slots, copies, 1))).unwrap_or(1);
+        halvings(most_cold)
+            .map(|copies| with(slots, hot_copies, copies))
+            .find(fits)
+            .unwrap_or(with(slots, hot_copies, 1))
+    }
+
+    fn combining_pays(&self, pass: &PassShape, layout: &SharedLayout) -> bool {
+        // Other lanes of the warp that are expected to want the same cell.
+        let rivals = |share: f64, copies: usize| share * (32 / copies).saturating_sub(1) as f64;
+        let copies = if self.hot == self.groups { layout.hot_copies } else { layout.copies };
+        let most_rivals =
+            rivals(self.top_share, layout.hot_copies).max(rivals(self.clustering, copies));
+        pass.states().any(DeviceState::retries) && most_rivals > MOST_RIVALS
     }
 }
 
 /// `Layout` in `groupby/fold_shared.cu`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SharedLayout {
-    groups: usize,
+struct SharedLayout {
+    entries: usize,
     slots: usize,
+    classes: usize,
+    hot: usize,
+    hot_copies: usize,
     copies: usize,
-    pub cells: usize,
+    cells: usize,
     keys_at: usize,
+    groups_at: usize,
     states_at: usize,
-    pub bytes: usize,
+    bytes: usize,
 }
 
 impl SharedLayout {
-    /// `slots` is a power of two, at least 8 and above `groups`.
-    pub fn new(
-        groups: usize,
+    fn new(
+        plan: &KnownPlan,
         slots: usize,
+        hot_copies: usize,
         copies: usize,
-        key_bytes: usize,
         state_bytes: usize,
     ) -> Self {
-        let cells = (groups * copies).next_multiple_of(4);
-        let keys_at = slots * size_of::<u16>();
-        let states_at = keys_at + ((groups + 1) * key_bytes).next_multiple_of(16);
+        let (entries, classes, hot) = (plan.entries(), plan.classes, plan.hot);
+        let aligned = |bytes: usize| bytes.next_multiple_of(16);
+        let cells = (hot * hot_copies + (entries - hot) * copies).next_multiple_of(4);
+        let keys_at = aligned(slots * 2);
+        let groups_at = keys_at + aligned((entries + 1) * key_bytes(plan.packing.as_ref()));
+        let states_at = groups_at + if classes > 1 { aligned((entries + 1) * 2) } else { 0 };
+        let bytes = states_at + cells * state_bytes;
         Self {
-            groups,
+            entries,
             slots,
+            classes,
+            hot,
+            hot_copies,
             copies,
             cells,
             keys_at,
+            groups_at,
             states_at,
-            bytes: states_at + cells * state_bytes,
+            bytes,
         }
     }
 }
 
 impl Argument for SharedLayout {
     fn append(&self, words: &mut Vec<u64>) {
-        let Self { groups, slots, copies, cells, keys_at, states_at, bytes } = *self;
-        fields![groups, slots.ilog2() as usize, copies, cells, keys_at, states_at, bytes]
+        let [hot_bits, bits] = [self.hot_copies, self.copies].map(|copies| copies.ilog2() as usize);
+        fields![self.entries, self.slots, self.classes, self.hot, hot_bits, bits, self.cells]
             .append(words);
+        fields![self.keys_at, self.groups_at, self.states_at, self.bytes].append(words);
     }
 }
 
-/// Where the kernel lists the rows of unknown groups. The default lists none.
-#[derive(Default)]
-pub(super) struct Misses {
-    count: Buffer,
-    rows: Buffer,
+/// `Known` in `groupby/fold_shared.cu`.
+pub(super) struct Known {
+    /// A row of each group that the plan has.
+    pub representatives: Buffer,
+    /// Unless empty, holds the true number of groups; if that is more, the kernel does nothing.
+    pub counted: Buffer,
 }
 
-impl Misses {
-    pub fn with_capacity(gpu: &Gpu, capacity: usize) -> Result<Self> {
-        let count = gpu.pool.zeroed(if capacity > 0 { size_of::<u32>() } else { 0 })?;
-        Ok(Self { count, rows: gpu.pool.allocate(capacity * 4)? })
-    }
-
-    /// The rows listed, or `None` if there were too many and the fold was abandoned.
-    pub fn read(&self, gpu: &Gpu) -> Result<Option<Buffer>> {
-        let count = if self.count.is_empty() { 0 } else { gpu.read::<u32>(&self.count)? as usize };
-        Ok((count * 4 <= self.rows.len()).then(|| self.rows.slice(0, count * 4)))
-    }
-}
-
-impl Argument for Misses {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.count, self.rows, self.rows.len() / 4].append(words);
-    }
-}
-
-/// Adds to `totals` the rows whose key is that of one of the `representatives`. The passes were
-/// planned for these keys and that many groups.
-pub(super) fn fold_shared(
+/// Folds the rows of the known groups, and lists the rest. Also says whether lanes combined.
+pub(super) fn fold_known<'a>(
     gpu: &Gpu,
-    keys: Keys,
-    representatives: &Column,
-    passes: Vec<SharedPass>,
-    totals: &Totals,
+    (keys, described): (Keys, &GroupingKeys),
+    states: &'a StateLayout<'a>,
+    plan: &KnownPlan,
+    known: &Known,
     misses: &Misses,
-) -> Result<()> {
-    let rows = keys.rows();
-    let key_columns: Vec<_> = keys.columns.iter().collect();
-    for (index, SharedPass { pass, shape, layout }) in passes.into_iter().enumerate() {
-        let blocks = rows.div_ceil(THREADS * shape.rows_per_thread).min(gpu.device.multiprocessors);
-        let grid = Grid { blocks, threads: THREADS, shared_bytes: layout.bytes };
-        let module = gpu.module(Program::FoldShared(shape))?;
-        let misses = if index == 0 { misses } else { &Misses::default() };
-        let (keys, totals) =
-            (fields![key_columns, keys.drop_nulls], totals.starting_at(pass.first_word));
+) -> Result<(Totals<'a>, bool)> {
+    let (rows, device) = (keys.rows(), &gpu.device);
+    let totals = Totals::zeroed(gpu, states, plan.groups)?;
+    let reader: &dyn Argument = if plan.packing.is_some() { &keys } else { described };
+    let known = fields![known.representatives, plan.groups, known.counted];
+    let room = ((device.shared_bytes - HOT_BYTES) / plan.entries())
+        .saturating_sub(entry_overhead(plan.packing.as_ref()));
+    let (mut misses, mut combined) = (misses.clone(), false);
+    totals.each_pass(gpu, room, |pass, planes| {
+        let mut shape =
+            SharedShape { packing: plan.packing.clone(), pass: pass.shape, combine: false };
+        let teams = rows
+            .div_ceil(THREADS * shape.rows_per_thread())
+            .min(device.multiprocessors / plan.classes)
+            .max(1);
+        let layout = plan.layout(&shape.pass, device.shared_bytes, rows / teams);
+        shape.combine = plan.combine.unwrap_or_else(|| plan.combining_pays(&shape.pass, &layout));
+        combined |= shape.combine;
+        let grid =
+            Grid { blocks: teams * plan.classes, threads: THREADS, shared_bytes: layout.bytes };
+        let module = GroupByProgram::FoldShared(shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, which all have `rows` rows. The layout and
-        // the totals have room for each representative's group.
+        // the totals have room for the plan's groups, and the table always keeps a free slot.
         unsafe {
             module.launch(
                 c"fold_shared",
                 grid,
-                &[
-                    &keys,
-                    &pass.columns,
-                    &rows,
-                    representatives.row_buffer(),
-                    &layout,
-                    &totals,
-                    misses,
-                ],
-            )?;
-        }
-    }
-    Ok(())
+                &[reader, &pass.columns, &rows, &known, &layout, &planes, &misses],
+            )?
+        };
+        misses = misses.unlisted();
+        Ok(())
+    })?;
+    Ok((totals, combined))
 }

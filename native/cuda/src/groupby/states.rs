@@ -1,26 +1,52 @@
-//! What the host knows of each state in `aggregates/states.cuh`: its name, size and stored form.
+//! What the host knows of each state in `aggregates/`: its name, size and stored form.
 
 use warpfold_core::Element;
-use warpfold_core::fold::{Fold, LARGE_EXPONENT, LARGE_SHIFT, Total};
+use warpfold_core::aggregation::BitwiseOp;
+use warpfold_core::fold::{Fold, Total};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum DeviceState {
     Count,
-    SumOfIntegers { limbs: usize },
+    SumOfIntegers {
+        limbs: usize,
+    },
     SumOfFloats,
     SumOfLarge,
     SumOfIntegerSquares,
     SumOfFloatSquares,
-    Product { of_floats: bool },
-    Extreme { element: Element, least: bool },
-    ExtremeRow { least: bool },
+    Product {
+        of_floats: bool,
+    },
+    Bitwise {
+        element: Element,
+        op: BitwiseOp,
+    },
+    Extreme {
+        element: Element,
+        least: bool,
+    },
+    /// `as_value` says that the result is the value at the row, not the row.
+    ExtremeRow {
+        least: bool,
+        as_value: bool,
+    },
+    Weight,
+    Centre,
+    Distance,
+    SquaredDistance,
+    Peak,
+    BinnedSum,
 }
 
 impl DeviceState {
-    /// `element` is the input's; a count ignores it.
-    pub fn of(fold: Fold, element: Element) -> Self {
-        let least = fold == Fold::Min;
-        match fold {
+    /// The states that make up a fold. `element` is the input's, where that matters.
+    pub fn of(fold: Fold, element: Element) -> Vec<Self> {
+        let least = matches!(fold, Fold::Min | Fold::ArgMin);
+        vec![match fold {
+            Fold::Moments => {
+                return vec![Self::Weight, Self::Centre, Self::Distance, Self::SquaredDistance];
+            }
+            Fold::Sum(Total::Reproducible) => return vec![Self::Peak, Self::BinnedSum],
             Fold::Count => Self::Count,
             Fold::Sum(Total::Int64) => Self::SumOfIntegers { limbs: 1 },
             Fold::Sum(Total::Int128) => Self::SumOfIntegers { limbs: 2 },
@@ -30,27 +56,47 @@ impl DeviceState {
             Fold::SumOfSquares if element.is_float() => Self::SumOfFloatSquares,
             Fold::SumOfSquares => Self::SumOfIntegerSquares,
             Fold::Product => Self::Product { of_floats: element.is_float() },
-            Fold::Min | Fold::Max if element == Element::I128 => Self::ExtremeRow { least },
+            Fold::Bits(op) => Self::Bitwise { element, op },
+            Fold::Min | Fold::Max if element == Element::I128 => {
+                Self::ExtremeRow { least, as_value: true }
+            }
             Fold::Min | Fold::Max => Self::Extreme { element, least },
-        }
+            Fold::ArgMin | Fold::ArgMax => Self::ExtremeRow { least, as_value: false },
+        }]
     }
 
     /// Its type, over the input type of this name.
     pub fn type_name(self, input: &str) -> String {
         match self {
             Self::SumOfIntegers { limbs } => format!("SumOfIntegers<{input}, {limbs}>"),
-            Self::SumOfLarge => format!("SumOfLarge<{input}, {LARGE_EXPONENT}, {LARGE_SHIFT}>"),
             Self::Product { .. } => format!("Product<{input}>"),
+            Self::Bitwise { op, .. } => {
+                format!("Bitwise<{input}, {}, {}>", op == BitwiseOp::Xor, op == BitwiseOp::And)
+            }
             Self::Extreme { least, .. } => format!("Extreme<{input}, {least}>"),
-            Self::ExtremeRow { least } => format!("ExtremeRow<{input}, {least}>"),
+            Self::ExtremeRow { least, .. } => format!("ExtremeRow<{input}, {least}>"),
             _ => format!("{self:?}<{input}>"),
+        }
+    }
+
+    /// The round over the rows in which it is folded: 1, or 2 if it needs an anchor.
+    pub fn round(self) -> u8 {
+        if matches!(self, Self::Distance | Self::SquaredDistance | Self::BinnedSum) { 2 } else { 1 }
+    }
+
+    /// How many states before it lies the one that it depends on; 0 if it depends on none.
+    pub fn anchor_distance(self) -> usize {
+        match self {
+            Self::Centre | Self::Distance | Self::BinnedSum => 1,
+            Self::SquaredDistance => 2,
+            _ => 0,
         }
     }
 
     pub fn shared_bytes(self) -> usize {
         match self {
             Self::Count | Self::ExtremeRow { .. } => 4,
-            Self::Extreme { element, .. } => element.width().max(4),
+            Self::Extreme { element, .. } | Self::Bitwise { element, .. } => element.width().max(4),
             _ => 8 * self.global_words(),
         }
     }
@@ -58,13 +104,18 @@ impl DeviceState {
     pub fn global_words(self) -> usize {
         match self {
             Self::SumOfIntegers { limbs } => limbs,
+            Self::BinnedSum => 3,
             _ => 1,
         }
     }
 
     /// Whether most rows update it in shared memory by compare-and-swap, retrying on a collision.
     pub fn retries(self) -> bool {
-        matches!(self, Self::SumOfFloats | Self::SumOfFloatSquares | Self::Product { .. })
+        use DeviceState::*;
+        matches!(
+            self,
+            SumOfFloats | SumOfFloatSquares | Product { .. } | Centre | Distance | SquaredDistance
+        )
     }
 
     /// The bits by which the stored form differs from the value (for a float extreme, from its
@@ -73,6 +124,7 @@ impl DeviceState {
         match self {
             Self::Product { of_floats: true } => 1_f64.to_bits(),
             Self::Product { of_floats: false } => 1,
+            Self::Bitwise { op: BitwiseOp::And, .. } => u64::MAX,
             Self::Extreme { element, least } => {
                 let is_signed_integer = !element.is_float() && !element.is_unsigned();
                 let sign = u64::from(is_signed_integer) << (8 * element.width() - 1);

@@ -1,74 +1,108 @@
 //! Group-by programs that between them use every state on every type, and every kind of key.
 
 use warpfold_core::Element::{self, *};
+use warpfold_core::aggregation::BitwiseOp;
 use warpfold_core::fold::{Fold, Total};
 
+use super::GroupByProgram::*;
+use super::direct::DirectShape;
 use super::packing::{KeyShape, Packing};
-use super::passes::{InputShape, PassShape};
-use super::planner::rows_per_thread;
+use super::passes::{InputShape, PassShape, Source};
+use super::records::{Naming, RecordShape};
 use super::shared::SharedShape;
 use super::states::DeviceState;
 use crate::compiler::Program;
 
-fn input(element: Element, nullable: bool, dictionary: bool, folds: &[Fold]) -> InputShape {
-    let states = folds.iter().map(|&fold| DeviceState::of(fold, element)).collect();
-    InputShape { element: Some(element), nullable, dictionary, states }
+fn input(source: Source, nullable: bool, folds: &[Fold]) -> InputShape {
+    let element = if let Source::Values { element, .. } = source { element } else { U32 };
+    let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).collect();
+    InputShape { source, nullable, states }
+}
+
+fn plain(element: Element) -> Source {
+    Source::Values { element, dictionary: false }
 }
 
 fn every_fold(element: Element) -> Vec<Fold> {
-    let mut folds = vec![Fold::Count, Fold::Min, Fold::Max];
+    let mut folds = vec![Fold::Count, Fold::Min, Fold::ArgMax];
     folds.extend(match element {
-        I128 => vec![Fold::Sum(Total::Int192)],
-        F64 => vec![Fold::Sum(Total::Float64), Fold::LargeSum],
-        F32 => vec![Fold::Sum(Total::Float64)],
-        I64 | U64 => vec![Fold::Sum(Total::Int128)],
-        _ => vec![Fold::Sum(Total::Int64)],
+        I128 => return [folds, vec![Fold::Sum(Total::Int192)]].concat(),
+        F64 => [Fold::Sum(Total::Float64), Fold::LargeSum],
+        F32 => [Fold::Sum(Total::Float64), Fold::Max],
+        I64 | U64 => [Fold::Sum(Total::Int128), Fold::Bits(BitwiseOp::Xor)],
+        _ => [Fold::Sum(Total::Int64), Fold::Bits(BitwiseOp::And)],
     });
-    if element != I128 {
-        folds.extend([Fold::Product, Fold::SumOfSquares]);
+    [folds, vec![Fold::Product, Fold::SumOfSquares]].concat()
+}
+
+fn passes() -> Vec<PassShape> {
+    let mut passes = vec![
+        vec![input(plain(I64), false, &[Fold::Sum(Total::Int64)])],
+        vec![input(plain(I128), false, &[Fold::Sum(Total::Int128)])],
+        vec![input(plain(F64), true, &[Fold::Sum(Total::Float64)]); 8],
+        vec![input(Source::RowNumbers, false, &[])],
+        vec![
+            input(Source::RowNumbers, true, &[Fold::Count]),
+            input(Source::RowNumbers, false, &[Fold::Count, Fold::Min]),
+        ],
+        vec![
+            input(plain(F32), true, &[Fold::Sum(Total::Reproducible)]),
+            input(plain(I16), false, &[Fold::Moments]),
+        ],
+        vec![
+            input(Source::Summaries, true, &[Fold::Moments]),
+            input(plain(F64), false, &[Fold::Sum(Total::Reproducible)]),
+        ],
+    ];
+    for (index, element) in Element::ALL.into_iter().enumerate() {
+        let source = Source::Values { element, dictionary: index % 3 == 1 };
+        passes.push(vec![input(source, index % 2 == 0, &every_fold(element))]);
     }
-    folds
+    passes.into_iter().map(|inputs| PassShape { inputs }).collect()
 }
 
 pub(crate) fn programs() -> Vec<Program> {
     let fixed = |element, nullable| KeyShape::Fixed { element, nullable };
-    let keys = [
-        vec![fixed(I32, false)],
+    let packings = [
         vec![fixed(I64, false)],
+        vec![fixed(I32, false)],
         vec![fixed(F64, true)],
         vec![fixed(I8, true), fixed(I128, true), fixed(I16, false), fixed(F32, false)],
         vec![KeyShape::String { words: 1 }, KeyShape::String { words: 1 }],
-        vec![fixed(I8, false), KeyShape::String { words: 8 }],
+        vec![fixed(I8, false), KeyShape::String { words: 6 }],
         vec![KeyShape::String { words: 16 }],
-    ];
-    let row_numbers =
-        |nullable, states| InputShape { element: None, nullable, dictionary: false, states };
-    let mut passes = vec![
-        vec![input(I64, false, false, &[Fold::Sum(Total::Int64)])],
-        vec![input(I128, false, false, &[Fold::Sum(Total::Int128)])],
-        vec![input(F64, true, false, &[Fold::Sum(Total::Float64)]); 8],
-        vec![row_numbers(false, vec![])],
-        vec![
-            row_numbers(true, vec![DeviceState::Count]),
-            row_numbers(false, vec![DeviceState::Count, DeviceState::of(Fold::Min, U32)]),
-        ],
-    ];
-    for (index, element) in Element::ALL.into_iter().enumerate() {
-        passes.push(vec![input(element, index % 2 == 0, index % 3 == 1, &every_fold(element))]);
-    }
+    ]
+    .map(|keys| Packing { keys });
 
-    let mut programs = Vec::new();
-    for (index, inputs) in passes.into_iter().enumerate() {
-        let (packing, pass) =
-            (Packing { keys: keys[index % keys.len()].clone() }, PassShape { inputs });
-        let rows_per_thread = rows_per_thread(&packing, &pass);
-        programs.push(Program::FoldById(pass.clone()));
-        programs.push(Program::FoldShared(SharedShape {
-            packing,
-            pass,
+    let mut programs = vec![Sample, GroupIds, Marks, Finish];
+    programs.extend(packings[..3].iter().cloned().map(MarkRuns));
+    for (index, pass) in passes().into_iter().enumerate() {
+        let packing = packings[index % packings.len()].clone();
+        let shared_packing = (index % 8 != 7).then(|| packing.clone());
+        programs.push(FoldShared(SharedShape {
+            packing: shared_packing,
+            pass: pass.clone(),
             combine: index % 3 == 2,
-            rows_per_thread,
         }));
+        let naming = match index % packings.len() {
+            0 => Naming::Key,
+            1 => Naming::Id,
+            _ => Naming::Row,
+        };
+        if index < 9 {
+            programs.extend(
+                RecordShape::new(packing, pass.clone(), naming, 200 << 10).map(FoldPartitions),
+            );
+        }
+        programs.push(match index % 2 {
+            0 => FoldById(pass),
+            _ => FoldDirect(DirectShape {
+                key_width: 1 << (index / 2 % 4),
+                nullable: index % 3 == 0,
+                in_shared: index % 4 == 1,
+                pass,
+            }),
+        });
     }
-    programs
+    programs.into_iter().map(Program::GroupBy).collect()
 }

@@ -1,4 +1,4 @@
-// Packs a row's key into a few words, which are equal exactly when the keys are.
+// How each key column takes its place in a packed key.
 #pragma once
 #include "common/column.cuh"
 #include "common/floats.cuh"
@@ -7,6 +7,8 @@
 // mask. Values of four bytes or more start on a word, and no narrower one straddles two.
 template <class T, u32 BYTE, i32 NULL_BIT>
 struct FixedKey {
+  static __device__ bool fits(const u32*) { return true; }
+
   static __device__ void pack(Column column, u32 row, u32* words) {
     Bits<T> bits = key_bits(column.stream<T>(row));
     if constexpr (NULL_BIT >= 0) {
@@ -21,12 +23,17 @@ struct FixedKey {
   }
 };
 
-// The string's bytes, with its length in the last one. All strings too long for that pack alike;
-// the host sees to it that none of them is in the table, so they are never found.
+// The string's bytes, with its length in the last one. All strings too long for that pack alike,
+// and are left to another strategy.
 template <u32 BYTE, u32 WORDS>
 struct StringKey {
+  static constexpr u32 TOO_LONG = 0xFF, IS_NULL = 0xFE;
+
+  static __device__ bool fits(const u32* words) {
+    return words[BYTE / 4 + WORDS - 1] >> 24 != TOO_LONG;
+  }
+
   static __device__ void pack(Column column, u32 row, u32* words) {
-    constexpr u32 TOO_LONG = 0xFF, IS_NULL = 0xFE;
     String string = column.string(row);
     u32 last_byte = string.length < 4 * WORDS ? string.length : TOO_LONG;
     if (!column.is_valid(row)) last_byte = IS_NULL;
@@ -34,25 +41,5 @@ struct StringKey {
 #pragma unroll
     for (u32 i = 0; i < WORDS; ++i) words[BYTE / 4 + i] = string.word(i);
     words[BYTE / 4 + WORDS - 1] |= last_byte << 24;
-  }
-};
-
-template <u32 WORDS>
-struct alignas(WORDS % 4 == 0 ? 16 : WORDS % 2 == 0 ? 8 : 4) PackedKey {
-  u32 words[WORDS];
-
-  // Only its high bits are well mixed.
-  __device__ u32 hash() const {
-    u32 hash = 0;
-#pragma unroll
-    for (u32 word : words) hash = (__funnelshift_l(hash, hash, 15) ^ word) * 0x9E3779B1;
-    return hash;
-  }
-
-  __device__ bool operator==(PackedKey other) const {
-    u32 differences = 0;
-#pragma unroll
-    for (u32 i = 0; i < WORDS; ++i) differences |= words[i] ^ other.words[i];
-    return differences == 0;
   }
 };

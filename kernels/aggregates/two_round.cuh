@@ -1,0 +1,98 @@
+// States that need to see a group's rows twice: moments, and reproducible sums.
+#pragma once
+#include "aggregates/states.cuh"
+
+// Moments. The first round finds the mean. The second adds up the distances from it and their
+// squares, so nothing large cancels, and the distances correct the mean's own rounding.
+
+__device__ inline Summary summary_of(Summary summary) { return summary; }
+template <class T>
+__device__ inline Summary summary_of(T value) {
+  return {1, f64(value), 0};
+}
+
+template <class Input>
+struct Weight : StateOver<IntegerSum<1>> {
+  using StateOver::StateOver;
+  __device__ Partial lift(Cue<Input> cue) const { return {u64(summary_of(cue.value).count)}; }
+};
+
+__device__ inline f64 mean_of_centre(f64 centre, u64 weight) {
+  return weight ? centre / weight * ldexp(1.0, LARGE_SHIFT) : 0;
+}
+
+// A sum scaled down so that it cannot overflow, which settles into the mean.
+template <class Input>
+struct Centre : StateOver<FloatSum> {
+  using StateOver::StateOver;
+
+  __device__ f64 lift(Cue<Input> cue) const {
+    Summary summary = summary_of(cue.value);
+    return summary.mean * ldexp(1.0, -LARGE_SHIFT) * summary.count;
+  }
+
+  static __device__ void settle(SharedCell own, SharedCell weight) {
+    *own.word<f64>() = mean_of_centre(*own.word<f64>(), IntegerSum<1>().read(weight).limbs[0]);
+  }
+};
+
+template <class Input>
+struct Distance : StateOver<FloatSum, 2> {
+  using StateOver::StateOver;
+  __device__ f64 lift(Cue<Input> cue) const {
+    Summary summary = summary_of(cue.value);
+    return (summary.mean - bit_cast<f64>(cue.anchor)) * summary.count;
+  }
+};
+
+template <class Input>
+struct SquaredDistance : StateOver<FloatSum, 2> {
+  using StateOver::StateOver;
+  __device__ f64 lift(Cue<Input> cue) const {
+    Summary summary = summary_of(cue.value);
+    f64 distance = summary.mean - bit_cast<f64>(cue.anchor);
+    return distance * distance * summary.count + summary.m2;
+  }
+};
+
+// Reproducible sums, as `Total::Reproducible` defines them. The first round finds the greatest
+// exponent, which fixes the lowest bit that counts. The second adds integers.
+
+constexpr u32 INFINITE_PEAK = 0x7FF, NAN_PEAK = 0x800;
+
+__device__ inline u32 biased_exponent(f64 value) { return __double2hiint(value) >> 20 & 0x7FF; }
+
+// The place of the lowest bit that counts, from that of 2^-1074.
+__device__ inline i32 lowest_kept_bit(u32 peak) {
+  return max(i32((peak + 51) / BIN_BITS) - i32(KEPT_BINS - 1), 0) * BIN_BITS;
+}
+
+template <class Input>
+struct Peak : StateOver<Greatest<u64>> {
+  using StateOver::StateOver;
+  __device__ u64 lift(Cue<Input> cue) const {
+    return cue.value == cue.value ? biased_exponent(cue.value) : NAN_PEAK;
+  }
+};
+
+// In a group with an infinity, the first two limbs count the positive and the negative ones.
+template <class Input>
+struct BinnedSum : StateOver<IntegerSum<3>, 2> {
+  using StateOver::StateOver;
+  static_assert(BIN_BITS * KEPT_BINS == 128);
+
+  __device__ Partial lift(Cue<Input> cue) const {
+    constexpr u64 IMPLICIT_BIT = u64(1) << 52;
+    f64 value = cue.value;
+    u32 exponent = biased_exponent(value);
+    if (u32(cue.anchor) >= INFINITE_PEAK) {
+      return {exponent == INFINITE_PEAK && value > 0, exponent == INFINITE_PEAK && value < 0, 0};
+    }
+    u64 significand = bit_cast<u64>(value) % IMPLICIT_BIT + (exponent ? IMPLICIT_BIT : 0);
+    i32 shift = i32(max(exponent, 1)) - 1 - lowest_kept_bit(cue.anchor);
+    u128 cut = shift >= 0 ? u128(significand) << shift : significand >> min(-shift, 63);
+    bool negative = value < 0 && cut != 0;
+    if (negative) cut = 0 - cut;
+    return {u64(cut), u64(cut >> 64), -u64(negative)};
+  }
+};

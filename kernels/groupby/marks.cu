@@ -1,0 +1,42 @@
+// Turns a bitmap into the ascending list of its set bits. A thread takes four words, and the bitmap
+// is padded with zeros to a multiple of four.
+#include "groupby/selection.cuh"
+
+__device__ inline uint4 own_words(const uint4* marks, u32 quads) {
+  return thread_index() < quads ? marks[thread_index()] : uint4{};
+}
+
+__device__ inline u32 set_bits(uint4 words) {
+  return __popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w);
+}
+
+extern "C" __global__ void count_marks(const uint4* marks, u32 quads, u32* block_counts,
+                                       u32* total) {
+  u32 count = block_prefix_sum(set_bits(own_words(marks, quads))).total;
+  if (threadIdx.x == 0) {
+    block_counts[blockIdx.x] = count;
+    atomicAdd(total, count);
+  }
+}
+
+// Lists the selection's row for each set bit. `ranks`, unless null, gets the number of bits that
+// are set before each thread's words.
+extern "C" __global__ void list_marks(const uint4* marks, u32 quads, const u32* block_counts,
+                                      Selection selection, u32* rows, u32* ranks) {
+  uint4 own = own_words(marks, quads);
+  u32 in_earlier_blocks = 0;
+  for (u32 block = threadIdx.x; block < blockIdx.x; block += blockDim.x) {
+    in_earlier_blocks += block_counts[block];
+  }
+  // Both sums in one go: neither passes 32 bits.
+  Prefix prefix = block_prefix_sum(u64(in_earlier_blocks) << 32 | set_bits(own));
+  u32 place = u32(prefix.total >> 32) + u32(prefix.before);
+  if (ranks && thread_index() < quads) ranks[thread_index()] = place;
+  u32 words[] = {own.x, own.y, own.z, own.w};
+#pragma unroll
+  for (u32 i = 0; i < 4; ++i) {
+    for (u32 left = words[i]; left; left &= left - 1) {
+      rows[place++] = selection.row((4 * thread_index() + i) * 32 + __ffs(left) - 1);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+// A hash table in global memory for keys of any kind.
+//
+// A slot holds one more than the position of the first row to claim it, and keys are compared in
+// the input itself. So no key is reserved, none is too long, and no thread waits for another.
+#pragma once
+#include "common/keys.cuh"
+#include "groupby/selection.cuh"
+
+// Mirrors `GroupingKeys` in `keys.rs`. A few descriptions travel as parameters, which saves a copy.
+struct GroupingKeys {
+  KeyTable uploaded;
+  KeyColumn few[4];
+  u64 drop_nulls;
+
+  __device__ KeyTable table() const {
+    return {uploaded.columns ? uploaded.columns : few, uploaded.count};
+  }
+
+  __device__ bool drops(u32 row) const {
+    if (!drop_nulls) return false;
+    bool has_null = false;
+#pragma unroll 1
+    for (const KeyColumn& key : table()) has_null |= !key.column.is_valid(row);
+    return has_null;
+  }
+};
+
+struct Membership {
+  u32 owner;  // The position that claimed the group's slot; NO_GROUP for a row in no group.
+  u32 lanes;  // For the one lane that went to the table: how many rows it went for. Otherwise 0.
+  u64 slot;
+};
+
+struct RowTable {
+  u32* slots;
+  u64 size;
+
+  // Every lane of the warp calls this together. `row_at` gives the row of any position.
+  template <class RowAt>
+  __device__ Membership join(KeyTable keys, bool grouped, u32 position, u32 row,
+                             RowAt row_at) const {
+    u64 hash = grouped ? hash_row(keys, row) : 0;
+    // One lane goes to the table for all that have its key, which spares a hot slot.
+    u32 peers = __match_any_sync(ALL_LANES, u32(hash)) & __ballot_sync(ALL_LANES, grouped);
+    u32 leader = grouped ? __ffs(peers) - 1 : lane();
+    u32 leader_row = shuffle(row, leader);
+    if (leader != lane() && compare_rows(keys, row, leader_row) != 0) leader = lane();
+    u32 followers = __ballot_sync(ALL_LANES, leader != lane());
+
+    Membership membership{NO_GROUP, 0, __umul64hi(hash, size)};
+    while (grouped && leader == lane()) {
+      u32 held = __ldcg(slots + membership.slot);
+      if (held == 0) held = atomicCAS(slots + membership.slot, 0, position + 1);
+      membership.owner = held == 0 ? position : held - 1;
+      if (held == 0 || compare_rows(keys, row, row_at(membership.owner)) == 0) {
+        membership.lanes = 1 + (lane() == __ffs(peers) - 1 ? __popc(peers & followers) : 0);
+        break;
+      }
+      if (++membership.slot == size) membership.slot = 0;
+    }
+    __syncwarp();
+    membership.owner = shuffle(membership.owner, leader);
+    return membership;
+  }
+};

@@ -1,0 +1,106 @@
+// Groups a sample of the rows, and describes it for the planner.
+#include "groupby/row_table.cuh"
+
+// A group's class says how often it was sampled: once, twice, up to 4 times, up to 8, and so on.
+constexpr u32 CLASSES = 24;
+__device__ inline u32 class_of(u32 count) { return 32 - __clz(count - 1); }
+
+// Mirrors `Census` in `groupby/sample.rs`.
+struct Census {
+  u32 groups;
+  u32 equal_neighbours;  // Sampled rows whose next row has the same key.
+  u32 misses[2];         // For a fold that is queued before the census is read.
+  u32 longest_string;
+  u32 top_count;
+  u64 least_complement, greatest;  // Of the first key's ordered bits.
+  u32 groups_in_class[CLASSES], rows_in_class[CLASSES];
+  u32 ranked_in_class[CLASSES];
+};
+
+// A thread for each of `count` equal stretches of the selection, which samples one of its rows.
+// `counts` is indexed as the table's slots are.
+extern "C" __global__ void sample_groups(const __grid_constant__ GroupingKeys keys,
+                                         Selection selection, u32 count, u64 seed, RowTable table,
+                                         u32* counts, Census* census, u32* representatives,
+                                         u32* slots) {
+  u64 stretch = thread_index();
+  u32 position = 0, row = 0;
+  if (stretch < count) {
+    u32 start = stretch * selection.count / count, end = (stretch + 1) * selection.count / count;
+    position = start + __umulhi(mix(seed + stretch), end - start);
+    row = selection.row(position);
+  }
+  bool grouped = stretch < count && !keys.drops(row);
+  bool has_next = grouped && position + 1 < selection.count;
+  Membership membership =
+      table.join(keys.table(), grouped, row, row, [](u32 other) { return other; });
+  if (membership.lanes) atomicAdd(counts + membership.slot, membership.lanes);
+  bool is_first = grouped && membership.owner == row;
+  u32 group = claim(&census->groups, is_first);
+  if (is_first) {
+    representatives[group] = row;
+    slots[group] = membership.slot;
+  }
+  tally(&census->equal_neighbours,
+        has_next && compare_rows(keys.table(), row, selection.row(position + 1)) == 0);
+}
+
+template <class Word>
+__device__ inline void raise(Word* greatest, Word value) {
+  if (value > *static_cast<volatile Word*>(greatest)) atomicMax(greatest, value);
+}
+
+// At least a thread a group.
+extern "C" __global__ void take_census(const __grid_constant__ GroupingKeys keys, const u32* counts,
+                                       const u32* representatives, const u32* slots,
+                                       Census* census) {
+  __shared__ Census own;
+  u32 groups = census->groups;
+  if (blockIdx.x * blockDim.x >= groups) return;
+  if (threadIdx.x < sizeof(own) / 4) reinterpret_cast<u32*>(&own)[threadIdx.x] = 0;
+  __syncthreads();
+  if (u64 group = thread_index(); group < groups) {
+    u32 count = counts[slots[group]], row = representatives[group];
+    atomicAdd(own.groups_in_class + class_of(count), 1);
+    atomicAdd(own.rows_in_class + class_of(count), count);
+    raise(&own.top_count, count);
+#pragma unroll 1
+    for (const KeyColumn& key : keys.table()) {
+      if (!key.column.is_valid(row)) continue;
+      if (key.encoding == Encoding::STRING) {
+        raise(&own.longest_string, key.column.string(row).length);
+      } else if (keys.uploaded.count == 1) {
+        u64 ordered = key.ordered(row);
+        raise(&own.least_complement, ~ordered);
+        raise(&own.greatest, ordered);
+      }
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x < CLASSES && own.groups_in_class[threadIdx.x]) {
+    atomicAdd(census->groups_in_class + threadIdx.x, own.groups_in_class[threadIdx.x]);
+    atomicAdd(census->rows_in_class + threadIdx.x, own.rows_in_class[threadIdx.x]);
+  }
+  if (threadIdx.x == 0) {
+    atomicMax(&census->top_count, own.top_count);
+    atomicMax(&census->longest_string, own.longest_string);
+    atomicMax(&census->least_complement, own.least_complement);
+    atomicMax(&census->greatest, own.greatest);
+  }
+}
+
+// A thread a group. Orders the representatives from the commonest class to the rarest.
+extern "C" __global__ void rank_groups(const u32* counts, const u32* representatives,
+                                       const u32* slots, Census* census, u32* ranked) {
+  u64 group = thread_index();
+  u32 own_class = group < census->groups ? class_of(counts[slots[group]]) : CLASSES;
+  u32 peers = __match_any_sync(ALL_LANES, own_class), leader = __ffs(peers) - 1;
+  u32 place = 0;
+  if (lane() == leader && own_class < CLASSES) {
+    place = atomicAdd(census->ranked_in_class + own_class, __popc(peers));
+    for (u32 above = own_class + 1; above < CLASSES; ++above)
+      place += census->groups_in_class[above];
+  }
+  place = shuffle(place, leader) + __popc(peers & lanes_below());
+  if (own_class < CLASSES) ranked[place] = representatives[group];
+}

@@ -1,0 +1,341 @@
+//! Carries out a plan, and recovers when its sample turns out to have misled it.
+//!
+//! A strategy may leave rows to another, but only all the rows of a group. So partial results have
+//! no group in common, and are simply put end to end.
+
+use warpfold_core::fold::{Folded, KeyedFold, Keys};
+use warpfold_core::{Buffer, Column, DType, Error, Result};
+
+use super::direct::DirectPlan;
+use super::ids::{Groups, Numbering, find_groups, fold_by_id};
+use super::packing::Packing;
+use super::passes::StateLayout;
+use super::planner::{Choice, Plan, Planner};
+use super::program::GroupByProgram;
+use super::runs::Runs;
+use super::sample::{Sample, fresh_seed};
+use super::selection::{Marks, Misses, Selection};
+use super::shared::{Known, KnownPlan, fold_known, table_capacity};
+use super::strategy::Strategy;
+use super::thresholds::*;
+use super::totals::{Totals, Wanted};
+use crate::copy::{concatenate, gather, truncated};
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::keys::GroupingKeys;
+
+const MISLED_SAMPLE_ROWS: usize = 4;
+/// When memory runs out, the rows are cut into this many slices, and those again, this many times.
+const SLICES_PER_RETRY: usize = 4;
+const MOST_RETRIES: usize = 3;
+
+pub(super) struct Job<'a> {
+    pub gpu: &'a Gpu,
+    pub fold: &'a KeyedFold<'a>,
+    pub states: StateLayout<'a>,
+    pub keys: GroupingKeys,
+    pub forced: Option<Strategy>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(gpu: &'a Gpu, fold: &'a KeyedFold<'a>) -> Result<Self> {
+        let (states, keys) = (StateLayout::new(fold), GroupingKeys::new(gpu, fold.keys)?);
+        Ok(Self { gpu, fold, states, keys, forced: fold.strategy.and_then(Strategy::named) })
+    }
+
+    fn all_rows(&self) -> Selection {
+        Selection::All(self.fold.keys.rows())
+    }
+
+    pub fn run(&self) -> Result<Folded> {
+        let rows = self.all_rows();
+        self.sliced_if_short_of_memory(&rows, MOST_RETRIES, &|| {
+            let sample = self.first_sample()?;
+            if let Some(folded) = self.hoping_for_few_groups(&sample)? {
+                return Ok(folded);
+            }
+            let (sample, planner, choice) = self.plan(sample)?;
+            let folded = match &choice.plan {
+                Plan::Known(plan) => {
+                    self.known(&sample, planner.estimate.seen(), plan, choice.strategy)?
+                }
+                Plan::Direct(plan) => self.direct(plan, choice.strategy)?,
+                Plan::Runs => Some(self.runs()?),
+                Plan::Partitioned(_) | Plan::General => return self.any_selection(&rows, &choice),
+            };
+            folded.map_or_else(|| self.any_selection(&rows, &planner.choose_for_rest()), Ok)
+        })
+    }
+
+    pub fn first_sample(&self) -> Result<Sample> {
+        let count = match self.forced {
+            Some(Strategy::SharedMisled) => MISLED_SAMPLE_ROWS,
+            _ => (self.fold.keys.rows() / 64).clamp(SAMPLE_ROWS / 4, SAMPLE_ROWS),
+        };
+        Sample::take(self.gpu, &self.keys, &self.all_rows(), count)
+    }
+
+    fn planner(&self, sample: &Sample) -> Result<Planner<'_>> {
+        let estimate = sample.estimate(self.gpu, &self.keys)?;
+        Ok(Planner {
+            keys: self.fold.keys,
+            states: &self.states,
+            shared_bytes: self.gpu.device.shared_bytes,
+            estimate,
+        })
+    }
+
+    /// Plans for all the rows, from this sample or a larger one.
+    pub fn plan(&self, mut sample: Sample) -> Result<(Sample, Planner<'_>, Choice)> {
+        let mut planner = self.planner(&sample)?;
+        if let Some(count) =
+            planner.larger_sample().filter(|_| self.forced != Some(Strategy::SharedMisled))
+        {
+            sample = Sample::take(self.gpu, &self.keys, &self.all_rows(), count)?;
+            planner = self.planner(&sample)?;
+        }
+        let choice =
+            self.forced.map_or_else(|| planner.choose(), |strategy| planner.force(strategy));
+        log::trace!("{choice:?} from {:?}", planner.estimate);
+        Ok((sample, planner, choice))
+    }
+
+    /// For few rows: queues a whole fold without waiting for the sample, which saves a third of
+    /// the call. `None` if there turn out to be too many groups.
+    fn hoping_for_few_groups(&self, sample: &Sample) -> Result<Option<Folded>> {
+        let Self { gpu, fold, states, .. } = self;
+        let rows = fold.keys.rows();
+        let groups = HOPED_GROUPS.min(rows);
+        // A packing of strings needs their lengths, which only the sample has.
+        let is_fixed = |key: &Column| key.dtype().element().is_some();
+        let packing =
+            Packing::new(fold.keys.columns, 0).filter(|_| fold.keys.columns.iter().all(is_fixed));
+        let fits = || groups <= table_capacity(packing.as_ref(), states, gpu.device.shared_bytes);
+        if rows > FEW_ROWS || self.forced.is_some() || packing.is_none() || !fits() {
+            return Ok(None);
+        }
+        let (top_share, clustering, miss_capacity) = (0.0, 0.0, rows / 32);
+        let plan = KnownPlan {
+            packing,
+            groups,
+            hot: 0,
+            classes: 1,
+            top_share,
+            clustering,
+            combine: None,
+            miss_capacity,
+        };
+        let known = Known {
+            representatives: sample.representatives.slice(0, groups * 4),
+            counted: sample.census.clone(),
+        };
+        let misses = Misses::with_tally(gpu, miss_capacity, sample.miss_tally())?;
+        let (totals, _) = fold_known(gpu, (fold.keys, &self.keys), states, &plan, &known, &misses)?;
+        let mut folded = self.finish(&known.representatives, &totals, Strategy::Shared)?;
+        let [found, _, missed, gave_up] = gpu.read::<[u32; 4]>(&sample.census)?;
+        if found as usize > groups {
+            return Ok(None);
+        }
+        for column in folded.keys.iter_mut().chain(&mut folded.outputs) {
+            *column = truncated(column, found as usize);
+        }
+        self.with_rest(folded, misses.listed([missed, gave_up]))
+    }
+
+    fn known(
+        &self,
+        sample: &Sample,
+        seen: usize,
+        plan: &KnownPlan,
+        strategy: Strategy,
+    ) -> Result<Option<Folded>> {
+        let Self { gpu, fold, states, .. } = self;
+        let is_one_tier = plan.groups == seen && [0, seen].contains(&plan.hot);
+        let representatives =
+            if is_one_tier { sample.representatives.clone() } else { sample.ranked(gpu, seen)? };
+        let known = Known {
+            representatives: representatives.slice(0, plan.groups * 4),
+            counted: Buffer::default(),
+        };
+        let misses = Misses::new(gpu, plan.miss_capacity)?;
+        let (totals, combined) =
+            fold_known(gpu, (fold.keys, &self.keys), states, plan, &known, &misses)?;
+        let strategy = match strategy {
+            Strategy::Shared if combined => Strategy::SharedCombining,
+            Strategy::Shared if plan.packing.is_none() => Strategy::SharedHashed,
+            _ => strategy,
+        };
+        // Queued before the misses are read, since there seldom are any.
+        let folded = self.finish(&known.representatives, &totals, strategy)?;
+        self.with_rest(folded, misses.read(gpu)?)
+    }
+
+    fn direct(&self, plan: &DirectPlan, strategy: Strategy) -> Result<Option<Folded>> {
+        let Self { gpu, fold, states, .. } = self;
+        let misses = Misses::new(gpu, plan.miss_capacity)?;
+        let (totals, indices) = plan.fold(gpu, fold.keys, states, &misses)?;
+        let keys = vec![plan.keys(gpu, &fold.keys.columns[0], &indices)?];
+        let outputs = totals.finish(gpu, fold.outputs, Wanted::Listed(&indices))?;
+        self.with_rest(Folded { keys, outputs, strategy: strategy.name() }, misses.read(gpu)?)
+    }
+
+    fn runs(&self) -> Result<Folded> {
+        let runs = Runs::find(self.gpu, self.fold.keys, &self.keys)?;
+        let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, &runs.selection())?;
+        self.by_id(
+            &self.all_rows(),
+            &Numbering { ids, ..runs.numbering },
+            &representatives,
+            Strategy::Runs,
+        )
+    }
+
+    /// The groups in input order, if each is one run.
+    pub fn distinct_runs(&self) -> Result<Option<Folded>> {
+        let Self { gpu, keys, fold: KeyedFold { keys: Keys { columns, drop_nulls }, .. }, .. } =
+            self;
+        if *drop_nulls && columns.iter().any(|key| key.validity().is_some()) {
+            return Ok(None);
+        }
+        let runs = Runs::find(gpu, self.fold.keys, keys)?;
+        let starts = runs.selection();
+        if !runs.are_ordered(gpu, keys)?
+            && find_groups(gpu, keys, &starts)?.count() < starts.count()
+        {
+            return Ok(None);
+        }
+        self.by_id(&self.all_rows(), &runs.numbering, &runs.starts, Strategy::Runs).map(Some)
+    }
+
+    /// The two strategies that take any selection.
+    fn any_selection(&self, selection: &Selection, choice: &Choice) -> Result<Folded> {
+        if let Plan::Partitioned(plan) = choice.plan
+            && let Some(folded) = self.partitioned(selection, plan, choice.strategy)?
+        {
+            return Ok(folded);
+        }
+        self.general(selection)
+    }
+
+    pub fn general(&self, selection: &Selection) -> Result<Folded> {
+        let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, selection)?;
+        self.by_id(
+            selection,
+            &Numbering { ids, ..Numbering::default() },
+            &representatives,
+            Strategy::General,
+        )
+    }
+
+    fn by_id(
+        &self,
+        selection: &Selection,
+        numbering: &Numbering,
+        representatives: &Buffer,
+        strategy: Strategy,
+    ) -> Result<Folded> {
+        let totals =
+            fold_by_id(self.gpu, &self.states, selection, numbering, representatives.len() / 4)?;
+        self.finish(representatives, &totals, strategy)
+    }
+
+    /// The result for the first groups of `totals`, given a row of each.
+    pub fn finish(
+        &self,
+        representatives: &Buffer,
+        totals: &Totals,
+        strategy: Strategy,
+    ) -> Result<Folded> {
+        let rows = Column::fixed(DType::INT32, representatives.clone(), None);
+        let outputs = totals.finish(self.gpu, self.fold.outputs, Wanted::First(rows.rows()))?;
+        let keys = self.fold.keys.columns.iter().map(|key| gather(self.gpu, key, &rows));
+        Ok(Folded { keys: keys.collect::<Result<_>>()?, outputs, strategy: strategy.name() })
+    }
+
+    /// Adds the groups of the rows that a strategy left. `None` if it gave up instead.
+    pub fn with_rest(&self, folded: Folded, rest: Option<Selection>) -> Result<Option<Folded>> {
+        match rest {
+            None => Ok(None),
+            Some(rest) if rest.count() == 0 => Ok(Some(folded)),
+            Some(rest) => self.joined(vec![folded, self.listed(&rest)?]).map(Some),
+        }
+    }
+
+    fn listed(&self, selection: &Selection) -> Result<Folded> {
+        if selection.count() <= FEW_ROWS {
+            return self.general(selection);
+        }
+        let planner = self.planner(&Sample::take(self.gpu, &self.keys, selection, SAMPLE_ROWS)?)?;
+        self.any_selection(selection, &planner.choose_for_rest())
+    }
+
+    /// Takes its strategy from the first part. There is at least one.
+    fn joined(&self, parts: Vec<Folded>) -> Result<Folded> {
+        let (strategy, key_count) = (parts[0].strategy, parts[0].keys.len());
+        let mut pieces = vec![Vec::new(); key_count + parts[0].outputs.len()];
+        for part in parts {
+            pieces
+                .iter_mut()
+                .zip(part.keys.into_iter().chain(part.outputs))
+                .for_each(|(pieces, piece)| pieces.push(piece));
+        }
+        // Each column's pieces are freed as soon as they are joined.
+        let join = |mut pieces: Vec<Column>| {
+            let dtype = pieces[0].dtype();
+            pieces.retain(|piece| piece.rows() > 0);
+            if pieces.is_empty() {
+                Ok(Column::empty(dtype))
+            } else {
+                concatenate(self.gpu, &pieces)
+            }
+        };
+        let mut keys = pieces.into_iter().map(join).collect::<Result<Vec<_>>>()?;
+        Ok(Folded { outputs: keys.split_off(key_count), keys, strategy })
+    }
+
+    fn sliced_if_short_of_memory(
+        &self,
+        selection: &Selection,
+        retries: usize,
+        attempt: &dyn Fn() -> Result<Folded>,
+    ) -> Result<Folded> {
+        match attempt() {
+            Err(Error::OutOfMemory { .. }) if retries > 0 && selection.count() > SAMPLE_ROWS => {
+                log::debug!("memory ran out for {} rows; working in slices", selection.count());
+                self.in_slices(selection, SLICES_PER_RETRY, |slice| {
+                    self.sliced_if_short_of_memory(slice, retries - 1, &|| self.listed(slice))
+                })
+            }
+            result => result,
+        }
+    }
+
+    /// Cuts a non-empty selection by the hash of its keys, and has `solve` fold each slice.
+    pub fn in_slices(
+        &self,
+        selection: &Selection,
+        slices: usize,
+        solve: impl Fn(&Selection) -> Result<Folded>,
+    ) -> Result<Folded> {
+        let (gpu, seed) = (self.gpu, fresh_seed());
+        let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(selection.count()));
+        let mut parts = Vec::new();
+        for slice in 0..slices {
+            let marks = Marks::new(gpu, selection.count())?;
+            // SAFETY: the selection is within the keys, and there is a mark for each position.
+            unsafe {
+                module.launch(
+                    c"mark_slice",
+                    grid,
+                    &[&self.keys, selection, &seed, &slice, &slices, &marks.bits],
+                )?
+            };
+            let (rows, _) = marks.list(gpu, selection, false)?;
+            drop(marks);
+            if !rows.is_empty() {
+                parts.push(solve(&Selection::Listed(rows))?);
+            }
+        }
+        Ok(Folded { strategy: Strategy::Sliced.name(), ..self.joined(parts)? })
+    }
+}

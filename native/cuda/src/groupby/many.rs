@@ -1,0 +1,185 @@
+//! The part of a job that partitions: by key, by group number, or slice by slice.
+
+use warpfold_core::fold::{Folded, Keys};
+use warpfold_core::{Buffer, Column, DType, Result};
+
+use super::ids::{self, find_groups};
+use super::job::Job;
+use super::packing::Packing;
+use super::partition::Partitioned;
+use super::passes::Pass;
+use super::records::{Naming, RecordShape};
+use super::selection::{Misses, Selection};
+use super::sizing::{Handicap, PartitionPlan, Sizing};
+use super::strategy::Strategy;
+use super::thresholds::*;
+use super::totals::{Totals, Wanted};
+
+/// A pass's states leave a table room for at least this many groups.
+const FEWEST_ENTRIES: usize = 2048;
+
+/// The passes of a request, each with its record.
+type Passes<'a> = Vec<(Pass<'a>, RecordShape)>;
+
+impl<'a> Job<'a> {
+    /// `None` if partitioning cannot take this request after all.
+    pub(super) fn partitioned(
+        &self,
+        selection: &Selection,
+        plan: PartitionPlan,
+        strategy: Strategy,
+    ) -> Result<Option<Folded>> {
+        let Some(passes) = self.passes(plan, strategy) else { return Ok(None) };
+        let slices = match strategy {
+            Strategy::Sliced => 3,
+            _ => self.slices_within_budget(selection, plan, &passes),
+        };
+        if slices == 1 {
+            return self.partition_whole(selection, plan, &passes, strategy);
+        }
+        let plan = PartitionPlan {
+            groups: plan.groups / slices,
+            collision: plan.collision * slices as f64,
+            ..plan
+        };
+        let solve = |slice: &Selection| {
+            self.partition_whole(slice, plan, &passes, strategy)?
+                .map_or_else(|| self.general(slice), Ok)
+        };
+        self.in_slices(selection, slices, solve).map(Some)
+    }
+
+    /// One pass by packed key if that will do. Otherwise the keys are replaced by group numbers,
+    /// which also line up the results of several passes.
+    fn passes(&self, plan: PartitionPlan, strategy: Strategy) -> Option<Passes<'a>> {
+        let shared_bytes = self.gpu.device.shared_bytes;
+        let passes = self.states.passes(None, shared_bytes / FEWEST_ENTRIES);
+        let packing = Packing::new(self.fold.keys.columns, plan.longest_string);
+        let (packing, naming) =
+            match packing.filter(|_| passes.len() == 1 && strategy != Strategy::PartitionedById) {
+                Some(packing) if packing.is_plain_value() => (packing, Naming::Key),
+                Some(packing) => (packing, Naming::Row),
+                None => (Packing::new(&[Column::empty(DType::INT32)], 0)?, Naming::Id),
+            };
+        let with_record = |pass: Pass<'a>| {
+            RecordShape::new(packing.clone(), pass.shape.clone(), naming, shared_bytes)
+                .map(|shape| (pass, shape))
+        };
+        passes.into_iter().map(with_record).collect()
+    }
+
+    fn sizing<'s>(&self, shape: &'s RecordShape, plan: PartitionPlan, rows: usize) -> Sizing<'s> {
+        let device = &self.gpu.device;
+        Sizing {
+            shape,
+            plan,
+            rows,
+            shared_bytes: device.shared_bytes,
+            multiprocessors: device.multiprocessors,
+        }
+    }
+
+    fn slices_within_budget(
+        &self,
+        selection: &Selection,
+        plan: PartitionPlan,
+        passes: &Passes,
+    ) -> usize {
+        let rows = selection.count();
+        let scratch = |(_, shape): &(Pass, RecordShape)| {
+            let numbering = if shape.naming == Naming::Id { ids::BYTES_PER_ROW * rows } else { 0 };
+            numbering.max(numbering / 2 + self.sizing(shape, plan, rows).scratch_bytes())
+        };
+        let bytes = |column: &Column| column.row_buffer().len() + column.string_bytes();
+        let input: usize = self.fold.keys.columns.iter().chain(self.fold.inputs).map(bytes).sum();
+        let budget = SCRATCH_PER_INPUT_BYTE * input + SPARE_SCRATCH;
+        match passes.iter().map(scratch).max().unwrap_or(0) {
+            needed if needed <= budget => 1,
+            // A slice has a list of its rows too.
+            needed => (needed + 4 * rows).div_ceil(budget),
+        }
+    }
+
+    fn partition_whole(
+        &self,
+        selection: &Selection,
+        plan: PartitionPlan,
+        passes: &Passes,
+        strategy: Strategy,
+    ) -> Result<Option<Folded>> {
+        match &passes[..] {
+            [(pass, shape)] if shape.naming != Naming::Id => {
+                self.partition_by_key(selection, plan, (pass, shape), strategy)
+            }
+            _ => self.partition_by_id(selection, plan, passes),
+        }
+    }
+
+    fn partition_by_key(
+        &self,
+        selection: &Selection,
+        plan: PartitionPlan,
+        (pass, shape): (&Pass, &RecordShape),
+        strategy: Strategy,
+    ) -> Result<Option<Folded>> {
+        let Self { gpu, fold, states, .. } = self;
+        let sizing = self.sizing(shape, plan, selection.count());
+        // Only a string longer than any that was sampled can miss, and few are.
+        let misses = Misses::new(gpu, selection.count() / 512 + SAMPLE_ROWS)?;
+        let partitioned = Partitioned::new(gpu, &sizing, fold.keys, pass, selection, &misses)?;
+        let name_bytes = if shape.naming == Naming::Key { 4 * shape.packing.words() } else { 4 };
+        let mut capacity =
+            if plan.handicap == Some(Handicap::Misled) { 1 } else { partitioned.most_groups };
+        let (totals, names, groups) = loop {
+            let (totals, names) = (
+                Totals::unwritten(gpu, states, capacity)?,
+                gpu.pool.allocate(capacity * name_bytes)?,
+            );
+            match partitioned.fold(pass, &totals, &names, capacity)? {
+                None => return Ok(None),
+                Some(groups) if groups <= capacity => {
+                    break (totals, names.slice(0, groups * name_bytes), groups);
+                }
+                Some(groups) => capacity = groups,
+            }
+        };
+        drop(partitioned);
+        let folded = match shape.naming {
+            Naming::Key => Folded {
+                keys: vec![Column::fixed(fold.keys.columns[0].dtype(), names, None)],
+                outputs: totals.finish(gpu, fold.outputs, Wanted::First(groups))?,
+                strategy: strategy.name(),
+            },
+            _ => self.finish(&names, &totals, strategy)?,
+        };
+        match shape.naming == Naming::Key {
+            true => Ok(Some(folded)),
+            false => self.with_rest(folded, misses.read(gpu)?),
+        }
+    }
+
+    fn partition_by_id(
+        &self,
+        selection: &Selection,
+        plan: PartitionPlan,
+        passes: &Passes,
+    ) -> Result<Option<Folded>> {
+        let Self { gpu, states, .. } = self;
+        let groups = find_groups(gpu, &self.keys, selection)?;
+        let plan = PartitionPlan { groups: groups.count(), ..plan };
+        let totals = Totals::unwritten(gpu, states, groups.count())?;
+        let ids = Keys {
+            columns: &[Column::fixed(DType::INT32, groups.ids.clone(), None)],
+            drop_nulls: false,
+        };
+        let misses = Misses::new(gpu, 0)?;
+        for (pass, shape) in passes.iter().filter(|(pass, _)| !pass.indices.is_empty()) {
+            let sizing = self.sizing(shape, plan, selection.count());
+            let partitioned = Partitioned::new(gpu, &sizing, ids, pass, selection, &misses)?;
+            if partitioned.fold(pass, &totals, &Buffer::default(), groups.count())?.is_none() {
+                return Ok(None);
+            }
+        }
+        self.finish(&groups.representatives, &totals, Strategy::PartitionedById).map(Some)
+    }
+}

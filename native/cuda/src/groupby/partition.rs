@@ -1,0 +1,204 @@
+//! Group-by for many groups: partitions the rows by hash, once or twice, and folds each partition
+//! in shared memory.
+//!
+//! Every size is a guess that the kernels check. A partition with too little room has its level
+//! redone with exact sizes, a table that fills up folds its partition in parts, and a result with
+//! too little room is written again.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use warpfold_core::fold::Keys;
+use warpfold_core::{Buffer, Result};
+
+use super::passes::Pass;
+use super::program::GroupByProgram;
+use super::records::{SCATTER_THREADS, WATCH_BITS};
+use super::sample::fresh_seed;
+use super::selection::{Misses, Selection};
+use super::sizing::Sizing;
+use super::totals::Totals;
+use crate::driver::{Argument, Grid, Module, fields};
+use crate::gpu::Gpu;
+
+/// A bit for each value of the hash bits that are left after the watched ones.
+const SKETCH_BITS: usize = 1 << (32 - WATCH_BITS);
+
+/// `Progress` in `groupby/records.cuh`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Progress {
+    overflowed: u32,
+    watched_groups: u32,
+    groups: u32,
+    failed: u32,
+}
+
+/// `Partitions` in `groupby/records.cuh`.
+struct Partitions {
+    records: Buffer,
+    sizes: Buffer,
+    /// Empty when each has `room`.
+    starts: Buffer,
+    /// The most records in any.
+    room: usize,
+}
+
+impl Partitions {
+    fn count(&self) -> usize {
+        self.sizes.len() / 4
+    }
+}
+
+impl Argument for Partitions {
+    fn append(&self, words: &mut Vec<u64>) {
+        fields![self.records, self.sizes, self.starts, self.room].append(words);
+    }
+}
+
+/// The records of one pass, partitioned finely enough to fold.
+pub(super) struct Partitioned<'a> {
+    scatter: Scatter<'a>,
+    partitions: Partitions,
+    /// Seldom less than the truth.
+    pub most_groups: usize,
+}
+
+struct Scatter<'a> {
+    gpu: &'a Gpu,
+    module: Arc<Module>,
+    sizing: &'a Sizing<'a>,
+    seed: u64,
+}
+
+impl<'a> Partitioned<'a> {
+    /// Rows with a string too long for the packing go to `misses`.
+    pub fn new(
+        gpu: &'a Gpu,
+        sizing: &'a Sizing<'a>,
+        keys: Keys,
+        pass: &Pass,
+        selection: &Selection,
+        misses: &Misses,
+    ) -> Result<Self> {
+        let module = GroupByProgram::FoldPartitions(sizing.shape.clone()).load(gpu)?;
+        let scatter = Scatter { gpu, module, sizing, seed: fresh_seed() };
+        let (module, seed, tile) = (&scatter.module, scatter.seed, sizing.shape.tile());
+
+        let (parents, mut misses) = (sizing.first_level(), misses.clone());
+        let (mut partitions, progress) = scatter.level(parents, |target, progress| {
+            let (grid, fan) = (
+                scatter.grid(selection.count().div_ceil(tile), parents),
+                fields![seed, parents, parents],
+            );
+            let sketch = gpu.pool.zeroed(SKETCH_BITS / 8)?;
+            // SAFETY: the shape was made from these columns and the selection is within them. The
+            // kernel writes no record past a partition's room.
+            unsafe {
+                module.launch(
+                    c"scatter_rows",
+                    grid,
+                    &[&keys, &pass.columns, selection, &fan, target, &sketch, progress, &misses],
+                )?
+            };
+            misses = misses.unlisted();
+            Ok(())
+        })?;
+        let (groups, most_groups) = sketched_groups(progress.watched_groups, selection.count());
+
+        if let Some(children) = sizing.second_level(groups, parents) {
+            let (source, tiles) = (&partitions, partitions.room.div_ceil(tile));
+            let (grid, fan) = (
+                scatter.grid(parents * tiles, children),
+                fields![seed, parents * children, children],
+            );
+            partitions = scatter
+                .level(parents * children, |target, progress| {
+                    // SAFETY: the source is complete, and the kernel keeps to each partition's room.
+                    unsafe {
+                        module.launch(
+                            c"scatter_records",
+                            grid,
+                            &[source, &tiles, &fan, target, progress],
+                        )
+                    }
+                })?
+                .0;
+        }
+        Ok(Self { scatter, partitions, most_groups })
+    }
+
+    /// Writes up to `capacity` groups to `totals` and `names`, and returns how many there are.
+    /// `None` if some keys could not be told apart by their hashes.
+    pub fn fold(
+        &self,
+        pass: &Pass,
+        totals: &Totals,
+        names: &Buffer,
+        capacity: usize,
+    ) -> Result<Option<usize>> {
+        let Self { scatter: Scatter { gpu, module, sizing, seed }, partitions, most_groups } = self;
+        let table = sizing.table(*most_groups, partitions.count());
+        let grid =
+            Grid { blocks: partitions.count(), threads: table.threads, shared_bytes: table.bytes };
+        let (planes, progress) = (totals.planes_of(pass), gpu.pool.zeroed(size_of::<Progress>())?);
+        // SAFETY: the partitions are complete, the table has more slots than entries, and the
+        // totals and the names have room for `capacity` groups.
+        unsafe {
+            module.launch(
+                c"fold_partitions",
+                grid,
+                &[&pass.columns, partitions, seed, &table, &planes, names, &capacity, &progress],
+            )?
+        };
+        let Progress { groups, failed, .. } = gpu.read(&progress)?;
+        Ok((failed == 0).then_some(groups as usize))
+    }
+}
+
+impl Scatter<'_> {
+    fn grid(&self, blocks: usize, children: usize) -> Grid {
+        Grid {
+            blocks,
+            threads: SCATTER_THREADS,
+            shared_bytes: self.sizing.shape.scatter_bytes(children),
+        }
+    }
+
+    /// Has `launch` fill this many partitions; twice, if they turn out uneven.
+    fn level(
+        &self,
+        count: usize,
+        mut launch: impl FnMut(&Partitions, &Buffer) -> Result<()>,
+    ) -> Result<(Partitions, Progress)> {
+        let gpu = self.gpu;
+        let mut attempt = |records: Buffer, starts: Buffer, room: usize| -> Result<_> {
+            let [progress, sizes] = gpu.zeroed_together([size_of::<Progress>(), count * 4])?;
+            let partitions = Partitions { records, sizes, starts, room };
+            launch(&partitions, &progress)?;
+            Ok((partitions, gpu.read::<Progress>(&progress)?))
+        };
+        let room = self.sizing.room(count);
+        let records = gpu.pool.allocate(count * room * 4 * self.sizing.shape.words())?;
+        let (partitions, progress) = attempt(records, Buffer::default(), room)?;
+        if progress.overflowed == 0 {
+            return Ok((partitions, progress));
+        }
+        log::debug!("a partition of {count} overflowed; scattering again with exact sizes");
+        let sizes: Vec<u32> = gpu.read_all(&partitions.sizes)?;
+        let ends = sizes.iter().scan(0, |end, size| {
+            *end += size;
+            Some(*end)
+        });
+        let starts = gpu.write_all(&[0].into_iter().chain(ends).collect::<Vec<u32>>())?;
+        attempt(partitions.records, starts, sizes.into_iter().max().unwrap_or(0) as usize)
+    }
+}
+
+/// The likeliest number of groups, and one that is four deviations above it.
+fn sketched_groups(bits_set: u32, rows: usize) -> (usize, usize) {
+    let bits = SKETCH_BITS as f64;
+    let watched = -bits * (-f64::from(bits_set) / bits).ln_1p();
+    let scaled = |watched: f64| ((watched * f64::from(1 << WATCH_BITS)) as usize).min(rows);
+    (scaled(watched), scaled(watched + 4.0 * watched.sqrt() + 8.0))
+}

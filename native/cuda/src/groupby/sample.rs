@@ -1,0 +1,175 @@
+//! Sampling the keys, and what a sample says about the rows.
+
+use std::hash::{BuildHasher, RandomState};
+
+use bytemuck::{Pod, Zeroable};
+use warpfold_core::{Buffer, Result};
+
+use super::program::GroupByProgram;
+use super::selection::Selection;
+use crate::driver::{Grid, fields};
+use crate::gpu::Gpu;
+use crate::keys::GroupingKeys;
+
+const CLASSES: usize = 24;
+
+/// Differs from call to call, so that no input is always sampled, or hashed, badly.
+pub(super) fn fresh_seed() -> u64 {
+    RandomState::new().hash_one(0)
+}
+
+/// `Census` in `groupby/sample.cu`. Class `k` has the groups sampled up to 2^k times.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Census {
+    pub groups: u32,
+    pub equal_neighbours: u32,
+    pub misses: [u32; 2],
+    pub longest_string: u32,
+    pub top_count: u32,
+    pub least_complement: u64,
+    pub greatest: u64,
+    pub groups_in_class: [u32; CLASSES],
+    pub rows_in_class: [u32; CLASSES],
+    ranked_in_class: [u32; CLASSES],
+}
+
+/// The groups of a sample, on the device.
+pub(super) struct Sample {
+    count: usize,
+    rows: usize,
+    pub census: Buffer,
+    /// A row of each group, then zeros up to the size of the sample.
+    pub representatives: Buffer,
+    counts: Buffer,
+    slots: Buffer,
+}
+
+impl Sample {
+    /// Queues the work, and does not wait for it.
+    pub fn take(
+        gpu: &Gpu,
+        keys: &GroupingKeys,
+        selection: &Selection,
+        wanted: usize,
+    ) -> Result<Self> {
+        let count = wanted.min(selection.count());
+        let size = 2 * count;
+        let [census, table, counts, representatives, slots] =
+            gpu.zeroed_together([size_of::<Census>(), size * 4, size * 4, count * 4, count * 4])?;
+        let (module, table) = (GroupByProgram::Sample.load(gpu)?, fields![table, size]);
+        // SAFETY: the selection is within the keys, the table is at most half full, and each list
+        // has a word for every sampled row.
+        unsafe {
+            module.launch(
+                c"sample_groups",
+                Grid::over(count),
+                &[
+                    keys,
+                    selection,
+                    &count,
+                    &fresh_seed(),
+                    &table,
+                    &counts,
+                    &census,
+                    &representatives,
+                    &slots,
+                ],
+            )?;
+        }
+        Ok(Self { count, rows: selection.count(), census, representatives, counts, slots })
+    }
+
+    /// Where a fold that is queued before the census is read keeps its tally of misses.
+    pub fn miss_tally(&self) -> Buffer {
+        self.census.slice(std::mem::offset_of!(Census, misses), size_of::<[u32; 2]>())
+    }
+
+    /// Call this once.
+    pub fn estimate(&self, gpu: &Gpu, keys: &GroupingKeys) -> Result<Estimate> {
+        let Self { count, rows, census, representatives, counts, slots } = self;
+        let module = GroupByProgram::Sample.load(gpu)?;
+        // SAFETY: these are the buffers that `take` filled, with the same keys.
+        unsafe {
+            module.launch(
+                c"take_census",
+                Grid::over(*count),
+                &[keys, counts, representatives, slots, census],
+            )?
+        };
+        Ok(Estimate { census: gpu.read(census)?, sampled: *count, rows: *rows })
+    }
+
+    /// The representatives, commonest first. Call this once, after [`Self::estimate`].
+    pub fn ranked(&self, gpu: &Gpu, groups: usize) -> Result<Buffer> {
+        let Self { census, representatives, counts, slots, .. } = self;
+        let (module, ranked) = (GroupByProgram::Sample.load(gpu)?, gpu.pool.allocate(groups * 4)?);
+        // SAFETY: the census is complete, and has this many groups.
+        unsafe {
+            module.launch(
+                c"rank_groups",
+                Grid::over(groups),
+                &[counts, representatives, slots, census, &ranked],
+            )?
+        };
+        Ok(ranked)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Estimate {
+    pub census: Census,
+    pub sampled: usize,
+    pub rows: usize,
+}
+
+impl Estimate {
+    pub fn seen(&self) -> usize {
+        self.census.groups as usize
+    }
+
+    fn share(&self, sampled_rows: u32) -> f64 {
+        f64::from(sampled_rows) / self.sampled as f64
+    }
+
+    /// The share of rows whose group was not seen. By Good and Turing, about that of the groups
+    /// seen just once.
+    pub fn unseen(&self) -> f64 {
+        self.share(self.census.groups_in_class[0]) * (1.0 - self.sampled as f64 / self.rows as f64)
+    }
+
+    /// Chao's estimate, carried on to all the rows. It is low for long-tailed keys.
+    pub fn groups(&self) -> usize {
+        let [once, twice] = [0, 1].map(|class| f64::from(self.census.groups_in_class[class]));
+        let hidden = (once * once / (2.0 * twice + 1.0)).max(1.0);
+        let found = hidden * -(-self.unseen() * self.rows as f64 / hidden).exp_m1();
+        let runs =
+            self.rows as f64 * (1.0 - self.share(self.census.equal_neighbours.saturating_sub(4)));
+        ((self.seen() as f64 + found).min(runs) as usize).max(self.seen())
+    }
+
+    /// The share of rows in the commonest group.
+    pub fn top_share(&self) -> f64 {
+        self.share(self.census.top_count)
+    }
+
+    /// The chance that two rows picked at random have the same key.
+    pub fn collision(&self) -> f64 {
+        let pairs = self
+            .classes()
+            .map(|(groups, rows)| rows as f64 * (rows as f64 / groups.max(1) as f64 - 1.0));
+        pairs.sum::<f64>() / (self.sampled as f64).powi(2)
+    }
+
+    /// How much likelier than that it is for neighbouring rows.
+    pub fn clustering(&self) -> f64 {
+        (self.share(self.census.equal_neighbours) - self.collision()).max(0.0)
+    }
+
+    /// The groups and sampled rows of each class, from the rarest.
+    pub fn classes(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> + ExactSizeIterator {
+        let Census { groups_in_class, rows_in_class, .. } = self.census;
+        (0..CLASSES)
+            .map(move |class| (groups_in_class[class] as usize, rows_in_class[class] as usize))
+    }
+}

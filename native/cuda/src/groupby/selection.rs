@@ -1,0 +1,111 @@
+//! The rows that a strategy works on, and those that it leaves for another.
+
+use warpfold_core::{Buffer, Result};
+
+use super::program::GroupByProgram;
+use crate::driver::{Argument, Grid, fields};
+use crate::gpu::Gpu;
+
+/// `Selection` in `groupby/selection.cuh`.
+#[derive(Clone, Debug)]
+pub(super) enum Selection {
+    /// This many rows from 0.
+    All(usize),
+    /// Row numbers as `u32`s.
+    Listed(Buffer),
+}
+
+impl Selection {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::All(rows) => *rows,
+            Self::Listed(rows) => rows.len() / 4,
+        }
+    }
+}
+
+impl Argument for Selection {
+    fn append(&self, words: &mut Vec<u64>) {
+        let listed = if let Self::Listed(rows) = self { rows.address() } else { 0 };
+        fields![listed, self.count()].append(words);
+    }
+}
+
+/// Where a kernel lists the rows whose groups it does not have.
+#[derive(Clone)]
+pub(super) struct Misses {
+    /// A count, and whether the kernel gave up.
+    tally: Buffer,
+    rows: Buffer,
+}
+
+impl Misses {
+    pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
+        Self::with_tally(gpu, capacity, gpu.pool.zeroed(size_of::<[u32; 2]>())?)
+    }
+
+    pub fn with_tally(gpu: &Gpu, capacity: usize, tally: Buffer) -> Result<Self> {
+        Ok(Self { tally, rows: gpu.pool.allocate(capacity.max(1) * 4)? })
+    }
+
+    /// For a later pass, which misses the same rows and lists none.
+    pub fn unlisted(&self) -> Self {
+        Self { tally: self.tally.clone(), rows: Buffer::default() }
+    }
+
+    pub fn read(&self, gpu: &Gpu) -> Result<Option<Selection>> {
+        Ok(self.listed(gpu.read(&self.tally)?))
+    }
+
+    /// `None` if the kernel gave up, and its work must be discarded.
+    pub fn listed(&self, [count, gave_up]: [u32; 2]) -> Option<Selection> {
+        (gave_up == 0).then(|| Selection::Listed(self.rows.slice(0, count as usize * 4)))
+    }
+}
+
+impl Argument for Misses {
+    fn append(&self, words: &mut Vec<u64>) {
+        fields![self.tally, self.rows, self.rows.len() / 4].append(words);
+    }
+}
+
+/// A bit for each position of a selection, for a kernel to set.
+pub(super) struct Marks {
+    pub bits: Buffer,
+    total: Buffer,
+}
+
+impl Marks {
+    const QUAD_BITS: usize = 128;
+
+    pub fn new(gpu: &Gpu, positions: usize) -> Result<Self> {
+        let [bits, total] = gpu.zeroed_together([positions.div_ceil(Self::QUAD_BITS) * 16, 4])?;
+        Ok(Self { bits, total })
+    }
+
+    /// The marked rows in order, and if wanted, the number of marks before every 128 positions.
+    pub fn list(&self, gpu: &Gpu, of: &Selection, with_ranks: bool) -> Result<(Buffer, Buffer)> {
+        let quads = self.bits.len() / 16;
+        let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
+        let block_counts = gpu.pool.allocate(grid.blocks * 4)?;
+        let ranks = gpu.pool.allocate(if with_ranks { quads * 4 } else { 0 })?;
+        // SAFETY: the bitmap is whole quads, and there is a count for each block.
+        unsafe {
+            module.launch(
+                c"count_marks",
+                grid,
+                &[&self.bits, &quads, &block_counts, &self.total],
+            )?
+        };
+        let rows = gpu.pool.allocate(gpu.read::<u32>(&self.total)? as usize * 4)?;
+        // SAFETY: only positions of the selection are marked, and `rows` has room for them all.
+        unsafe {
+            module.launch(
+                c"list_marks",
+                grid,
+                &[&self.bits, &quads, &block_counts, of, &rows, &ranks],
+            )?
+        };
+        Ok((rows, ranks))
+    }
+}

@@ -1,0 +1,165 @@
+//! How many partitions there are, and how large they and their tables are.
+
+use super::records::{MOST_CHILDREN, Naming, RecordShape};
+use super::thresholds::*;
+use crate::driver::{Argument, fields};
+
+/// The values of a table's 16-bit tag. Its entries are numbered in 16 bits too.
+const TAGS: usize = 1 << 16;
+
+/// A way to make partitioning take its rarer turns, for tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Handicap {
+    TwoLevels,
+    /// Too little room in the partitions, the tables and the result.
+    Misled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct PartitionPlan {
+    /// As far as a sample can tell.
+    pub groups: usize,
+    /// The chance that two rows have the same key.
+    pub collision: f64,
+    pub longest_string: usize,
+    pub handicap: Option<Handicap>,
+}
+
+/// `Layout` in `groupby/fold_partitions.cu`, and the threads of its block.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TableLayout {
+    entries: usize,
+    slots: usize,
+    states_at: usize,
+    keys_at: usize,
+    rows_at: usize,
+    pub bytes: usize,
+    parts: usize,
+    pub threads: usize,
+}
+
+impl Argument for TableLayout {
+    fn append(&self, words: &mut Vec<u64>) {
+        let Self { entries, slots, states_at, keys_at, rows_at, bytes, parts, .. } = *self;
+        fields![entries, slots, entries, states_at, keys_at, rows_at, bytes, TAGS / parts]
+            .append(words);
+    }
+}
+
+pub(super) struct Sizing<'a> {
+    pub shape: &'a RecordShape,
+    pub plan: PartitionPlan,
+    pub rows: usize,
+    pub shared_bytes: usize,
+    pub multiprocessors: usize,
+}
+
+impl Sizing<'_> {
+    fn entry_bytes(&self) -> usize {
+        let row = if self.shape.naming == Naming::Row { 4 } else { 0 };
+        4 * self.shape.packing.words() + row + self.shape.pass.shared_bytes()
+    }
+
+    /// The shared memory of each of this many blocks on a multiprocessor.
+    fn budget(&self, blocks: usize) -> usize {
+        self.shared_bytes / blocks - 1024 * (blocks - 1)
+    }
+
+    /// The groups that such a block's table is planned for, leaving room for chance.
+    fn groups_per_table(&self, blocks: usize) -> usize {
+        let entries = self.budget(blocks)
+            / (self.entry_bytes() + 4 * crate::tune("PS", PARTITION_SLOTS_PER_GROUP));
+        (entries - 5 * entries.isqrt()).max(1)
+    }
+
+    fn second_level_total(&self, groups: usize) -> usize {
+        groups.div_ceil(self.groups_per_table(crate::tune("B2", 2)))
+    }
+
+    /// Whether partitions with this many groups each are better split again than folded in parts.
+    fn needs_splitting(&self, groups: usize, partitions: usize) -> bool {
+        groups / partitions > crate::tune("MP", MOST_PARTS) * self.groups_per_table(1)
+    }
+
+    pub fn levels(&self) -> usize {
+        1 + usize::from(self.needs_splitting(
+            self.plan.groups,
+            crate::tune("MW", MOST_WAVES) * self.multiprocessors,
+        ))
+    }
+
+    /// The partitions of the first level.
+    pub fn first_level(&self) -> usize {
+        let groups = self.plan.groups + self.plan.groups / 8;
+        // Whole waves of blocks, so that the fold keeps every multiprocessor busy to the end.
+        let waves = groups.div_ceil(self.groups_per_table(1) * self.multiprocessors);
+        let partitions = match self.levels() {
+            1 => crate::tune(
+                "P1",
+                waves.clamp(2, crate::tune("MW", MOST_WAVES)) * self.multiprocessors,
+            ),
+            _ => self.second_level_total(groups).isqrt().max(self.multiprocessors),
+        };
+        match self.plan.handicap {
+            Some(_) => 5,
+            None => partitions.min(MOST_CHILDREN).min(self.rows.div_ceil(self.shape.tile())),
+        }
+    }
+
+    /// The children of each of the first level's partitions, once the groups are better known.
+    pub fn second_level(&self, groups: usize, parents: usize) -> Option<usize> {
+        let children = self.second_level_total(groups).div_ceil(parents).clamp(3, MOST_CHILDREN);
+        match self.plan.handicap {
+            Some(handicap) => (handicap == Handicap::TwoLevels).then_some(children),
+            None => self.needs_splitting(groups, parents).then_some(children),
+        }
+    }
+
+    /// The records that each of this many partitions has room for: six deviations above the mean,
+    /// given that a group's rows move together.
+    pub fn room(&self, partitions: usize) -> usize {
+        let mean = self.rows as f64 / partitions as f64;
+        let deviation = (mean * (1.0 + self.plan.collision * self.rows as f64)).sqrt();
+        let slack = if self.plan.handicap == Some(Handicap::Misled) {
+            0.0
+        } else {
+            (6.0 * deviation).min(mean / 2.0) + 64.0
+        };
+        (mean + slack) as usize + 1
+    }
+
+    /// The bytes of the records that are held at once.
+    pub fn scratch_bytes(&self) -> usize {
+        let partitions = self.first_level();
+        self.levels() * self.room(partitions) * partitions * 4 * self.shape.words()
+    }
+
+    /// The table for `groups` in all.
+    pub fn table(&self, groups: usize, partitions: usize) -> TableLayout {
+        let mean = if self.plan.handicap == Some(Handicap::Misled) {
+            128
+        } else {
+            groups.div_ceil(partitions)
+        };
+        // With two blocks, one loads while the other clears or writes; few partitions need all the
+        // threads that one can have.
+        let blocks = crate::tune("B2", 2);
+        let blocks =
+            if partitions > 8 * self.multiprocessors && mean <= self.groups_per_table(blocks) {
+                blocks
+            } else {
+                1
+            };
+        let parts = mean.div_ceil(self.groups_per_table(blocks)).next_power_of_two().min(TAGS);
+        let threads = 1024 / blocks;
+        let mean = mean.div_ceil(parts);
+        let entries = (mean + 5 * mean.isqrt() + 4).next_multiple_of(4);
+        let most_slots = (self.budget(blocks) - entries * self.entry_bytes()) / 16 * 4;
+        let slots = (crate::tune("MS", 8) * entries + threads).min(most_slots);
+        let states_at = 4 * slots;
+        let keys_at = states_at + entries * self.shape.pass.shared_bytes();
+        let rows_at = keys_at + entries * 4 * self.shape.packing.words();
+        let bytes = states_at + entries * self.entry_bytes();
+        TableLayout { entries, slots, states_at, keys_at, rows_at, bytes, parts, threads }
+    }
+}
