@@ -1,112 +1,111 @@
 //! The allocator. Whatever grows with rows or groups lives in an [`Array`].
 
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::panic::AssertUnwindSafe;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
+use crate::pool::Block;
+
 /// A vector whose capacity counts against the memory limit, and which fails rather than aborts.
+/// It is aligned for any element.
 pub struct Array<T> {
-    values: Vec<T>,
+    block: Block,
+    len: usize,
+    capacity: usize,
     memory: Arc<Memory>,
-    _reservation: Option<Reservation>,
+    reservation: Option<Reservation>,
+    values: PhantomData<T>,
 }
+
+pub type Bytes = Array<u8>;
 
 impl<T: Pod + Send + Sync> Array<T> {
     pub fn empty(memory: &Arc<Memory>) -> Self {
-        Self { values: Vec::new(), memory: Arc::clone(memory), _reservation: None }
+        let (block, memory) = (Block::default(), Arc::clone(memory));
+        Self { block, len: 0, capacity: 0, memory, reservation: None, values: PhantomData }
     }
 
-    /// A large array's pages are first touched by the threads that fill it.
     pub fn zeroed(memory: &Arc<Memory>, len: usize) -> Result<Self> {
-        let bytes = len.saturating_mul(size_of::<T>());
-        let reservation = memory.reserve(bytes)?;
-        let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| memory.exhausted(bytes))?;
-        prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
-        Ok(Self { values, memory: Arc::clone(memory), _reservation: Some(reservation) })
+        let (mut array, is_zeroed) = Self::allocate(memory, len)?;
+        if !is_zeroed {
+            bytemuck::fill_zeroes(&mut array);
+        }
+        Ok(array)
+    }
+
+    /// Holds whatever an earlier array left, so every value must be written before it is read.
+    pub fn for_overwrite(memory: &Arc<Memory>, len: usize) -> Result<Self> {
+        Ok(Self::allocate(memory, len)?.0)
+    }
+
+    fn allocate(memory: &Arc<Memory>, len: usize) -> Result<(Self, bool)> {
+        let (mut array, bytes) = (Self::empty(memory), len.saturating_mul(size_of::<T>()));
+        array.reservation = Some(memory.reserve(bytes)?);
+        let (block, is_zeroed) =
+            Block::take(memory, bytes).ok_or_else(|| memory.exhausted(bytes))?;
+        (array.block, array.len, array.capacity) = (block, len, len);
+        Ok((array, is_zeroed))
     }
 
     /// Shortens the array, or lengthens it with `fill` in amortised constant time for each value.
     pub fn resize(&mut self, len: usize, fill: T) -> Result<()> {
-        if len > self.values.capacity() {
-            let capacity = len.max(self.values.capacity() * 2);
-            let bytes = capacity.saturating_mul(size_of::<T>());
-            // The old block still counts here, as the move may need both.
-            let reservation = self.memory.reserve(bytes)?;
-            let extra = capacity - self.values.len();
-            self.values.try_reserve_exact(extra).map_err(|_| self.memory.exhausted(bytes))?;
-            self._reservation = Some(reservation);
+        let kept = self.len.min(len);
+        self.resize_for_overwrite(len)?;
+        self[kept..].fill(fill);
+        Ok(())
+    }
+
+    /// [`Self::resize`], with new values as in [`Self::for_overwrite`].
+    pub fn resize_for_overwrite(&mut self, len: usize) -> Result<()> {
+        if len > self.capacity {
+            let mut larger = Self::for_overwrite(&self.memory, len.max(self.capacity * 2))?;
+            larger[..self.len].copy_from_slice(self);
+            *self = larger;
         }
-        self.values.resize(len, fill);
+        self.len = len;
         Ok(())
     }
 
     pub fn into_buffer(self) -> Buffer {
-        let bytes: &[u8] = bytemuck::cast_slice(&self.values);
+        let bytes: &[u8] = cast_slice(&self);
         let (start, len) = (NonNull::from(bytes).cast(), bytes.len());
         let owner = Arc::new(AssertUnwindSafe(self));
-        // SAFETY: moving the vector into `owner` leaves its `len` initialised bytes at `start`, and
+        // SAFETY: moving the array into `owner` leaves its `len` initialised bytes at `start`, and
         // nothing can change or free them until the buffer drops `owner`.
         let bytes = unsafe { arrow_buffer::Buffer::from_custom_allocation(start, len, owner) };
         Buffer::from_host(bytes)
     }
 }
 
-impl<T> Deref for Array<T> {
+impl<T> Drop for Array<T> {
+    fn drop(&mut self) {
+        self.reservation = None;
+        std::mem::take(&mut self.block).give_back(&self.memory);
+    }
+}
+
+impl<T: Pod> Deref for Array<T> {
     type Target = [T];
 
+    #[inline]
     fn deref(&self) -> &[T] {
-        &self.values
+        cast_slice(&cast_slice::<_, u8>(self.block.words())[..self.len * size_of::<T>()])
     }
 }
 
-impl<T> DerefMut for Array<T> {
+impl<T: Pod> DerefMut for Array<T> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.values
+        let bytes = cast_slice_mut::<_, u8>(self.block.words_mut());
+        cast_slice_mut(&mut bytes[..self.len * size_of::<T>()])
     }
 }
-
-/// Bytes that are aligned for any element.
-pub struct Bytes {
-    blocks: Array<u128>,
-    len: usize,
-}
-
-impl Bytes {
-    pub fn zeroed(memory: &Arc<Memory>, len: usize) -> Result<Self> {
-        Ok(Self { blocks: Array::zeroed(memory, len.div_ceil(size_of::<u128>()))?, len })
-    }
-
-    pub fn into_buffer(self) -> Buffer {
-        self.blocks.into_buffer().slice(0, self.len)
-    }
-}
-
-impl AsMut<[u8]> for Bytes {
-    fn as_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.blocks)[..self.len]
-    }
-}
-
-/// With small pages, faulting a result in takes longer than computing it.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(bytes: &mut [u8]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
-    let len = bytes.len().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        // SAFETY: the range lies within `bytes`, and this advice changes no contents. A refusal
-        // only leaves the pages small.
-        unsafe { libc::madvise(bytes[skipped..].as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_: &mut [u8]) {}
 
 #[cfg(test)]
 mod tests {
@@ -132,6 +131,18 @@ mod tests {
         let slice = Array::<u32>::zeroed(&memory, 100).unwrap().into_buffer().slice(8, 4);
         assert_eq!(memory.live_bytes(), 400);
         drop(slice);
+        assert_eq!(memory.live_bytes(), 0);
+    }
+
+    #[test]
+    fn a_reused_block_is_zeroed_and_only_live_bytes_count() {
+        let memory = Memory::new(1 << 30);
+        for _ in 0..3 {
+            let mut array = Array::<u64>::zeroed(&memory, 70_001).unwrap();
+            assert!(array.iter().all(|&value| value == 0));
+            assert_eq!(memory.live_bytes(), 70_001 * 8);
+            array.fill(u64::MAX);
+        }
         assert_eq!(memory.live_bytes(), 0);
     }
 }

@@ -36,7 +36,7 @@ fn value_bytes(column: &Column) -> &[u8] {
 
 fn join_values(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
     let total = columns.iter().map(|column| value_bytes(column).len()).sum();
-    let mut joined = Bytes::zeroed(&cpu.memory, total)?;
+    let mut joined = Bytes::for_overwrite(&cpu.memory, total)?;
     let sources =
         columns.iter().flat_map(|column| value_bytes(column).chunks(MORSEL * BYTES_A_ROW));
     let targets = split_by_lengths(joined.as_mut(), sources.clone().map(<[u8]>::len));

@@ -48,7 +48,7 @@ fn gather_values<T: Pod + Default + Send + Sync>(
     source: &[T],
     indices: &[u32],
 ) -> Result<Buffer> {
-    let mut values = Array::zeroed(&cpu.memory, indices.len())?;
+    let mut values = Array::for_overwrite(&cpu.memory, indices.len())?;
     cpu.workers.fill(&mut values, |rows, values| {
         for (value, &index) in values.iter_mut().zip(&indices[rows]) {
             // A null index may be out of range.
@@ -84,7 +84,7 @@ fn gather_ranges<T: Pod + Send + Sync>(
     check_size(total, items_name)?;
 
     let mut offsets = Array::<u32>::zeroed(&cpu.memory, rows + 1)?;
-    let mut items = Array::<T>::zeroed(&cpu.memory, total)?;
+    let mut items = Array::<T>::for_overwrite(&cpu.memory, total)?;
     let starts = sizes.iter().scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
     let morsels = pieces(0..rows, MORSEL)
         .zip(offsets[1..].chunks_mut(MORSEL))

@@ -11,6 +11,7 @@ mod groupby;
 mod lanes;
 mod map;
 mod mask;
+mod pool;
 mod processor;
 mod sequence;
 mod sort;
@@ -121,6 +122,10 @@ impl Backend for CpuBackend {
 
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
         groupby::fold_by_key(self, fold)
+    }
+
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
+        groupby::fold_runs(self, fold)
     }
 
     fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {

@@ -1,9 +1,10 @@
 //! Reading and building validity masks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_buffer::bit_chunk_iterator::{BitChunks, UnalignedBitChunk};
-use warpfold_core::{Column, Result, Validity};
+use warpfold_core::{Column, Memory, Result, Validity};
 
 use crate::CpuBackend;
 use crate::array::Array;
@@ -67,5 +68,17 @@ pub fn build(
             *byte = rows.rev().fold(0, |byte, row| byte << 1 | u8::from(is_valid(row)));
         }
     });
+    Ok(Validity::new(bits.into_buffer()))
+}
+
+/// A mask of `rows` flags, made on this thread.
+pub fn collect(
+    memory: &Arc<Memory>,
+    rows: usize,
+    flags: impl Iterator<Item = bool>,
+) -> Result<Validity> {
+    let mut bits = Array::<u8>::zeroed(memory, rows.div_ceil(8))?;
+    let bytes = &mut *bits;
+    flags.enumerate().for_each(|(row, valid)| bytes[row / 8] |= u8::from(valid) << (row % 8));
     Ok(Validity::new(bits.into_buffer()))
 }

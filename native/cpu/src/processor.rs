@@ -2,6 +2,8 @@
 
 pub use target::{Vectors, describe, prefetch, vectorized};
 
+pub const CACHE_LINE: usize = 64;
+
 /// The operations for which the compiler finds no vector instructions by itself.
 pub trait Instructions: Copy {
     /// Adds the four 32-bit digits of `magnitude * 2^shift`, cut toward zero, to `sums`, or

@@ -25,9 +25,21 @@ pub fn finish(hash: u64) -> u64 {
     fold_product(hash, SECOND)
 }
 
-#[inline(always)]
-pub fn of_words(words: impl IntoIterator<Item = u64>) -> u64 {
-    finish(words.into_iter().fold(0, combine))
+/// A hash of packed keys that is read from its top bits down: some choose the slice, the next the
+/// partition, and the next the slot.
+#[derive(Clone, Copy)]
+pub struct TopBits(u64);
+
+impl TopBits {
+    pub fn after(used_bits: u32) -> Self {
+        Self(SECOND << used_bits)
+    }
+
+    /// A number below `2^bits`, for `bits` from 1 up.
+    #[inline(always)]
+    pub fn of<const W: usize>(self, key: [u64; W], bits: u32) -> usize {
+        (key.into_iter().fold(0, combine).wrapping_mul(self.0) >> (u64::BITS - bits)) as usize
+    }
 }
 
 #[inline]
@@ -39,15 +51,15 @@ pub fn of_bytes(bytes: &[u8]) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::of_words;
+    use super::TopBits;
 
     #[test]
     fn keys_that_differ_in_a_few_bits_spread_over_slots_and_partitions() {
         for shift in 0..=48 {
-            for used_bits in [0, 56] {
+            for used_bits in [0, 8, 18] {
                 let mut buckets = [0; 256];
                 for key in 0..1 << 16 {
-                    buckets[usize::from((of_words([key << shift]) >> used_bits) as u8)] += 1;
+                    buckets[TopBits::after(used_bits).of([key << shift], 8)] += 1;
                 }
                 let even = buckets.iter().all(|count| (160..360).contains(count));
                 assert!(even, "keys shifted by {shift}, hash bits from {used_bits}: {buckets:?}");

@@ -1,39 +1,17 @@
-//! Turning batches of rows into group ids.
+//! Turning batches of rows into key words.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use warpfold_core::Result;
 use warpfold_core::fold::Keys;
+use warpfold_core::{Memory, Result};
 
-use super::general::{HASH_BITS, compare_rows, hash_rows};
+use super::general::{HASH_BITS, hash_rows};
+use super::hash::TopBits;
 use super::packed::Packing;
-use super::table::Table;
-use crate::lanes::convert;
+use super::words::{KeyBuffer, KeyWords};
 use crate::mask::Mask;
-use crate::states::{DISCARD, FIRST_ID};
-
-/// The keys of some rows, as words.
-#[derive(Default)]
-pub struct KeyBatch {
-    /// `planes[w][i]` is word `w` of key `i`.
-    pub planes: Vec<Vec<u64>>,
-    pub rows: Vec<u32>,
-}
-
-impl KeyBatch {
-    /// Keeps the keys at some ascending positions.
-    fn keep(&mut self, positions: &[usize]) {
-        self.planes.iter_mut().for_each(|plane| keep(plane, positions));
-        keep(&mut self.rows, positions);
-    }
-}
-
-fn keep<T: Copy>(values: &mut Vec<T>, positions: &[usize]) {
-    for (to, &from) in positions.iter().enumerate() {
-        values[to] = values[from];
-    }
-    values.truncate(positions.len());
-}
+use crate::{BATCH, CpuBackend};
 
 /// How keys become words.
 pub struct KeyCoding<'a> {
@@ -42,7 +20,12 @@ pub struct KeyCoding<'a> {
     pub packing: Option<Packing<'a>>,
 }
 
-impl KeyCoding<'_> {
+impl<'a> KeyCoding<'a> {
+    /// Packs the keys if they fit.
+    pub fn new(cpu: &CpuBackend, keys: Keys<'a>) -> Self {
+        Self { keys, packing: Packing::new(cpu, keys) }
+    }
+
     pub fn words(&self) -> usize {
         self.packing.as_ref().map_or(1, Packing::words)
     }
@@ -51,102 +34,66 @@ impl KeyCoding<'_> {
     pub fn stable_bits(&self) -> u64 {
         if self.packing.is_some() { u64::MAX } else { HASH_BITS }
     }
-
-    pub fn encode(&self, rows: Range<usize>, batch: &mut KeyBatch) {
-        batch.planes.resize(self.words(), Vec::new());
-        for plane in &mut batch.planes {
-            plane.clear();
-            plane.resize(rows.len(), 0);
-        }
-        batch.rows.clear();
-        batch.rows.extend(rows.start as u32..rows.end as u32);
-        match &self.packing {
-            Some(packing) => packing.pack(rows, &mut batch.planes),
-            None => hash_rows(self.keys.columns, rows, &mut batch.planes[0]),
-        }
-    }
 }
 
-/// One thread's means of finding ids in tables, adding the groups that are new.
-pub struct Grouper<'a> {
+/// The keys whose hash starts with `index`, in `bits` bits. No key is in two slices, so their
+/// results need no merging. The default is every key.
+#[derive(Clone, Copy, Default)]
+pub struct Slice {
+    pub bits: u32,
+    pub index: u32,
+}
+
+/// One thread's means of reading keys.
+pub struct Encoder<'a> {
     coding: &'a KeyCoding<'a>,
-    batch: KeyBatch,
-    ids: Vec<u32>,
-    /// For each key still in `batch`, its position in `ids`, and the id it was last given.
-    positions: Vec<usize>,
-    found: Vec<u32>,
+    slice: Slice,
+    all: KeyBuffer,
+    kept: KeyBuffer,
+    positions: Vec<u32>,
 }
 
-impl<'a> Grouper<'a> {
-    pub fn new(coding: &'a KeyCoding<'a>) -> Self {
-        let batch = KeyBatch::default();
-        Self { coding, batch, ids: Vec::new(), positions: Vec::new(), found: Vec::new() }
+impl<'a> Encoder<'a> {
+    pub fn new(memory: &Arc<Memory>, coding: &'a KeyCoding<'a>, slice: Slice) -> Result<Self> {
+        let buffer = || KeyBuffer::new(memory, coding.words(), BATCH);
+        Ok(Self { coding, slice, all: buffer()?, kept: buffer()?, positions: Vec::new() })
     }
 
-    /// The ids of a batch of input rows; [`DISCARD`] for those that are dropped.
-    pub fn ids_of_rows(&mut self, table: &mut Table, rows: Range<usize>) -> Result<&[u32]> {
-        self.coding.encode(rows.clone(), &mut self.batch);
-        let Keys { columns, drop_nulls } = self.coding.keys;
-        if !drop_nulls || columns.iter().all(|column| column.validity().is_none()) {
-            return self.ids_of_batch(table);
-        }
-        self.ids.clear();
-        self.ids.resize(rows.len(), FIRST_ID as u32);
-        for mask in columns.iter().filter_map(Mask::of) {
-            mask.each_null(rows.clone(), |at| self.ids[at] = DISCARD);
-        }
-        self.positions.clear();
-        self.positions.extend((0..rows.len()).filter(|&at| self.ids[at] != DISCARD));
-        self.batch.keep(&self.positions);
-        self.resolve_positions(table)
-    }
-
-    /// The ids of a batch of keys that are already words, with a row of each.
-    pub fn ids_of_keys<'k>(
-        &mut self,
-        table: &mut Table,
-        planes: impl Iterator<Item = &'k [u64]>,
-        rows: &[u32],
-    ) -> Result<&[u32]> {
-        self.batch.planes.resize(self.coding.words(), Vec::new());
-        planes.zip(&mut self.batch.planes).for_each(|(plane, copy)| plane.clone_into(copy));
-        rows.clone_into(&mut self.batch.rows);
-        self.ids_of_batch(table)
-    }
-
-    fn ids_of_batch(&mut self, table: &mut Table) -> Result<&[u32]> {
-        self.ids.resize(self.batch.rows.len(), DISCARD);
-        if self.coding.packing.is_some() {
-            table.find_or_add(&self.batch, &mut self.ids)?;
-            return Ok(&self.ids);
-        }
-        self.positions.clear();
-        self.positions.extend(0..self.ids.len());
-        self.resolve_positions(table)
-    }
-
-    fn resolve_positions(&mut self, table: &mut Table) -> Result<&[u32]> {
-        while !self.positions.is_empty() {
-            self.found.resize(self.positions.len(), DISCARD);
-            table.find_or_add(&self.batch, &mut self.found)?;
-            self.positions.iter().zip(&self.found).for_each(|(&at, &id)| self.ids[at] = id);
-            if self.coding.packing.is_some() {
-                break;
+    /// The keys of a batch of rows, less those that are dropped or in another slice.
+    pub fn encode(&mut self, rows: Range<usize>) -> KeyWords<'_> {
+        let KeyCoding { keys: Keys { columns, drop_nulls }, packing } = self.coding;
+        let in_place = packing.as_ref().and_then(Packing::in_place);
+        self.all.clear();
+        let (planes, numbers) = self.all.grow(rows.len());
+        numbers.iter_mut().zip(rows.start as u32..rows.end as u32).for_each(|(to, row)| *to = row);
+        for (word, plane) in planes.enumerate() {
+            match packing {
+                Some(_) if in_place.is_some() => {}
+                Some(packing) => packing.pack(rows.clone(), word, plane),
+                None => {
+                    plane.fill(0);
+                    hash_rows(columns, rows.clone(), plane);
+                }
             }
-            let collided = self.collisions(table);
-            keep(&mut self.positions, &collided);
-            self.batch.keep(&collided);
-            self.batch.planes[0].iter_mut().for_each(|attempt| *attempt += 1);
         }
-        Ok(&self.ids)
-    }
+        let mut all = self.all.view();
+        all.planes = in_place.map_or(all.planes, |words| &words[rows.clone()]);
 
-    /// The keys of the batch that were given the id of another key.
-    fn collisions(&self, table: &Table) -> Vec<usize> {
-        let (mut holders, mut differs) = (vec![0; self.found.len()], vec![false; self.found.len()]);
-        let representatives = table.representatives();
-        convert(&self.found, &mut holders, |id| representatives[id as usize - FIRST_ID]);
-        compare_rows(self.coding.keys.columns, &self.batch.rows, &holders, &mut differs);
-        (0..differs.len()).filter(|&at| differs[at]).collect()
+        let mut masks = columns.iter().filter(|_| *drop_nulls).filter_map(Mask::of).peekable();
+        if self.slice.bits == 0 && masks.peek().is_none() {
+            return all;
+        }
+        // Holds each row's slice, and then the positions that are kept.
+        self.positions.resize(rows.len(), 0);
+        let positions = &mut self.positions[..];
+        all.hash_into(TopBits::after(0), self.slice.bits, positions);
+        masks.for_each(|mask| mask.each_null(rows.clone(), |at| positions[at] = u32::MAX));
+        let mut kept = 0;
+        for at in 0..positions.len() {
+            let is_kept = positions[at] == self.slice.index;
+            positions[kept] = at as u32;
+            kept += usize::from(is_kept);
+        }
+        if kept == rows.len() { all } else { self.kept.hold(all, &positions[..kept]) }
     }
 }

@@ -1,39 +1,32 @@
 //! Grouping by key.
 //!
-//! Keys become a few words each ([`packed`], [`general`]), and each thread's [`table`] turns words
-//! into dense ids. A table that is full, or done, becomes a [`run`], and the runs are merged by
-//! radix partition in parallel.
+//! Keys become a few [`words`] each ([`packed`], [`general`]), and a [`table`] turns words into
+//! dense ids. In a [`scan`] each thread folds rows into a table of its own, its front, and puts the
+//! rows that the front has no room for in its [`spill`], sorted by radix partition. Each partition
+//! then has its share of every front and spill folded in one small table ([`fold`]).
+//!
+//! Every strategy is a setting of that one flow, which the [`plan`] chooses from a [`sample`]. So
+//! when the sample misleads, the scan changes course and no work is lost.
 
 mod fold;
 mod general;
+mod grouper;
+mod groups;
 mod hash;
 mod ids;
 mod keys;
 mod packed;
+mod partition;
 mod plan;
-mod run;
+mod runs;
+mod sample;
+mod scan;
+mod spill;
 mod table;
-
-use warpfold_core::{Column, DType, Result};
+mod unpack;
+mod words;
 
 pub use self::fold::{explain, fold_by_key};
 pub use self::ids::group_ids;
 pub use self::plan::STRATEGIES;
-use self::table::Table;
-use crate::CpuBackend;
-use crate::array::Array;
-use crate::workers::split_by_lengths;
-
-/// A row of each group of each table, in order.
-fn representatives(cpu: &CpuBackend, tables: &[&Table]) -> Result<Column> {
-    let groups = tables.iter().map(|table| table.groups());
-    let mut rows = Array::zeroed(&cpu.memory, groups.clone().sum())?;
-    cpu.workers.each(
-        rows.len(),
-        split_by_lengths(&mut rows, groups).zip(tables),
-        |(rows, table)| {
-            rows.copy_from_slice(table.representatives());
-        },
-    );
-    Ok(Column::fixed(DType::INT32, rows.into_buffer(), None))
-}
+pub use self::runs::fold_runs;

@@ -1,95 +1,243 @@
 //! The choice of strategy, and its thresholds.
 
-use warpfold_core::fold::Keys;
+use warpfold_core::fold::{Explanation, KeyedFold};
+use warpfold_core::{Column, Result};
 
-use super::keys::{KeyBatch, KeyCoding};
-use super::packed::Packing;
-use super::run::PARTITIONS;
+use super::groups::Job;
+use super::keys::KeyCoding;
+use super::partition::Radix;
+use super::sample::{Sample, sample};
+use super::spill::{Record, SpillShape};
 use super::table::Window;
-use crate::mask::Mask;
-use crate::workers::pieces;
+use crate::states::Accumulators;
 use crate::{BATCH, CpuBackend};
 
-/// Packed keys in a small range index their ids; any others are hashed.
+/// Each thread indexes keys in a small range, and hashes any others.
 const DIRECT: &str = "direct";
-/// Packed keys, in a hash table for each thread.
+/// Each thread has a hash table that stays in cache.
 const HASH: &str = "hash";
-/// Packed keys, with more groups than a thread's table holds.
+/// Rows are sorted into radix partitions, each of which has a table that stays in cache.
 const PARTITIONED: &str = "partitioned";
-/// Hashing and row comparison, for keys of any size and any number of groups.
+/// A small table for each thread takes the keys that come first, as hot keys do. The other rows
+/// are partitioned.
+const HOT_KEYS: &str = "hot_keys";
+/// A run of neighbouring rows with one key is looked up once, and folded in registers.
+pub const RUNS: &str = "runs";
+/// Tables or partitions over hashes that row comparison confirms, for keys of any size.
 const GENERAL: &str = "general";
 
-pub const STRATEGIES: &[&str] = &[DIRECT, HASH, PARTITIONED, GENERAL];
+pub const STRATEGIES: &[&str] = &[DIRECT, HASH, PARTITIONED, HOT_KEYS, RUNS, GENERAL];
 
-/// A thread's table is emptied into the partitions once it has hashed more groups than this. With
-/// a batch more, they half fill 2^18 slots: 4 MB for one-word keys.
-const LOCAL_GROUPS: usize = (1 << 17) - BATCH;
-/// The widest range of keys to index: 4 MB of ids for each thread.
-const WINDOW_KEYS: u64 = 1 << 20;
-/// The sample is this many stretches of rows, evenly spaced.
-const SAMPLE_STRETCHES: usize = 32;
-const SAMPLE_STRETCH_ROWS: usize = 32;
-/// The groups to merge for each table that they are merged into.
-const GROUPS_A_PART: usize = 4096;
+/// The most bytes of groups for which a thread's own table beats partitioning.
+const FRONT_BYTES: usize = 4 << 20;
+/// So few groups are never partitioned, which keeps scratch memory apart from the row count.
+const FEW_GROUPS: usize = 8192;
+/// Every thread's groups are merged, so each must stand for this many of the thread's rows.
+const ROWS_A_GROUP: usize = 8;
+/// The widest range of keys to index.
+const WINDOW_KEYS: u64 = 1 << 18;
+/// The least mean length for which runs are combined.
+pub const RUN_ROWS: usize = 12;
+/// The groups of a hot-key front.
+pub const HOT_GROUPS: usize = 4096;
+/// The least share of the rows that a hot-key front must take.
+pub const HOT_SHARE: f64 = 0.2;
+/// A front that takes less than this share of a batch is bypassed.
+pub const USEFUL_SHARE: f64 = 0.125;
+/// While bypassed, one batch in this many is examined for repeated keys.
+pub const BYPASS_BATCHES: usize = 64;
+/// The bytes of groups to aim for in a partition.
+const PARTITION_BYTES: usize = 128 << 10;
+const MOST_PARTITION_BITS: u32 = 10;
+/// The least partitions for each thread, to even out their work.
+const PARTITIONS_A_THREAD: usize = 8;
+/// A block has this many rows for each partition, within the bounds that follow.
+const SEGMENT_ROWS: usize = 64;
+const BLOCK_ROWS: (usize, usize) = (1 << 15, 1 << 16);
+/// A thread's spill grows by this fraction of the most that it may expect.
+const SLABS: usize = 8;
+pub const MOST_SLICE_BITS: u32 = 6;
+/// The fronts and the spills may each take this much beyond their share of the input's size.
+const SPARE_BYTES: usize = 16 << 20;
 
-pub struct Plan<'a> {
-    pub coding: KeyCoding<'a>,
+/// What a fold's sizes are measured against.
+struct Sizes {
+    rows: usize,
+    threads: usize,
+    /// A group's key, row, slots and states.
+    group_bytes: usize,
+    record_bytes: usize,
+    input_bytes: usize,
+    free_bytes: usize,
+}
+
+pub struct Plan {
+    strategy: &'static str,
+    /// The strategy, or on the general path the one whose settings it has.
+    flow: &'static str,
+    is_forced: bool,
+    sample: Sample,
+    sizes: Sizes,
     pub window: Window,
-    /// The most hashed groups that a thread's table keeps after a batch.
-    pub local_groups: usize,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(cpu: &CpuBackend, keys: Keys<'a>, forced: Option<&str>) -> Self {
-        let packing = if forced == Some(GENERAL) { None } else { Packing::new(cpu, keys) };
-        let coding = KeyCoding { keys, packing };
-        let window = match forced {
-            _ if coding.packing.is_none() || coding.words() > 1 => None,
-            // Clearing a window much longer than a thread's rows costs more than it saves.
-            None => {
-                let share = keys.rows() / cpu.workers.threads_for(keys.rows());
-                sampled_window(&coding).filter(|window| window.len <= share.max(BATCH))
-            }
-            Some(DIRECT) => sampled_window(&coding),
-            Some(_) => None,
+impl Plan {
+    pub fn coding<'a>(cpu: &CpuBackend, fold: &KeyedFold<'a>) -> KeyCoding<'a> {
+        match fold.strategy {
+            Some(GENERAL) => KeyCoding { keys: fold.keys, packing: None },
+            _ => KeyCoding::new(cpu, fold.keys),
+        }
+    }
+
+    pub fn new(Job { cpu, fold, coding, needs }: &Job) -> Result<Self> {
+        let (sample, rows) = (sample(&cpu.memory, coding)?, fold.keys.rows());
+        let states = Accumulators::new(&cpu.memory, fold.inputs, fold.states);
+        let bytes = |column: &Column| column.row_buffer().len() + column.string_bytes();
+        let sizes = Sizes {
+            rows,
+            threads: cpu.workers.threads_for(rows),
+            group_bytes: 8 * coding.words() + 24 + states.bytes_a_group(),
+            record_bytes: Record::new(coding, needs).bytes,
+            input_bytes: fold.keys.columns.iter().chain(fold.inputs).map(bytes).sum(),
+            free_bytes: cpu.memory.limit() - cpu.memory.live_bytes(),
         };
-        let local_groups = if forced == Some(PARTITIONED) { 0 } else { LOCAL_GROUPS };
-        Self { coding, window: window.unwrap_or_default(), local_groups }
+        let (window, is_packed) = (window(&sample), coding.packing.is_some());
+        let forced = fold.strategy.filter(|_| is_packed);
+        let flow = match forced {
+            Some(DIRECT) if window.is_none() => HASH,
+            Some(forced) => forced,
+            None => choose(&sample, &sizes, window, is_packed),
+        };
+        let window = window.filter(|_| flow == DIRECT).unwrap_or_default();
+        let strategy = if is_packed { flow } else { GENERAL };
+        Ok(Self { strategy, flow, is_forced: forced.is_some(), sample, sizes, window })
     }
 
-    /// The name of what ran, given whether any thread's table overflowed.
-    pub fn strategy(&self, overflowed: bool) -> &'static str {
-        match &self.coding.packing {
-            None => GENERAL,
-            Some(_) if overflowed => PARTITIONED,
-            Some(_) if self.window.len > 0 => DIRECT,
-            Some(_) => HASH,
+    pub fn threads(&self) -> usize {
+        self.sizes.threads
+    }
+
+    /// The least mean length for which a batch's runs are combined, if any are.
+    pub fn run_rows(&self) -> Option<usize> {
+        (self.flow == RUNS).then_some(if self.is_forced { 1 } else { RUN_ROWS / 2 })
+    }
+
+    /// The groups that a front may hold at first, and the most that it may grow to when keys
+    /// turn out to repeat.
+    pub fn front_groups(&self) -> (usize, usize) {
+        let Sizes { rows, threads, group_bytes, input_bytes, free_bytes, .. } = self.sizes;
+        // Arrays grow by doubling.
+        let affordable = (input_bytes / 2 + SPARE_BYTES).min(free_bytes / 2) / 2;
+        let cached = 2 * self.sizes.cached_groups();
+        let runs = 2 * rows / threads / (self.sample.run_length as usize).max(1);
+        let (first, most) = match self.flow {
+            PARTITIONED if self.is_forced => (0, 0),
+            PARTITIONED => (0, cached),
+            HOT_KEYS => (HOT_GROUPS, cached),
+            RUNS => (cached.max(runs), cached.max(runs)),
+            _ => (cached, cached),
+        };
+        let most = most.min(affordable / threads / group_bytes);
+        (first.min(most), most)
+    }
+
+    /// The bytes that the spills of one slice may take, so that scratch memory stays within three
+    /// times the input.
+    pub fn spill_allowance(&self) -> usize {
+        self.sizes.input_bytes / 2 * 5 + SPARE_BYTES
+    }
+
+    /// The slices to start with, as a power of two.
+    pub fn slice_bits(&self) -> u32 {
+        let spilled_share = match self.flow {
+            PARTITIONED => 1.0,
+            HOT_KEYS => 1.0 - self.sample.hot_share,
+            _ => return 0,
+        };
+        let Sizes { rows, record_bytes, group_bytes, free_bytes, .. } = self.sizes;
+        let spilled = (spilled_share * (rows * record_bytes) as f64) as usize;
+        let result_bytes = self.sample.groups * (group_bytes - 24);
+        let room = free_bytes.saturating_sub(result_bytes).max(free_bytes / 8);
+        let slices = (spilled + spilled / SLABS).div_ceil(room.min(self.spill_allowance()).max(1));
+        slices.next_power_of_two().ilog2().min(MOST_SLICE_BITS)
+    }
+
+    pub fn spill_shape(&self, slice_bits: u32) -> SpillShape {
+        let Sizes { rows, threads, group_bytes, .. } = self.sizes;
+        // A sample cannot count the rare keys behind hot ones, nor those that it missed altogether.
+        let groups = self.sample.groups.max(if self.flow == PARTITIONED { 0 } else { rows / 16 });
+        let partitions = (groups >> slice_bits) * group_bytes / PARTITION_BYTES;
+        let bits = partitions.max(PARTITIONS_A_THREAD * threads).next_power_of_two().ilog2();
+        let radix = Radix { slice_bits, bits: bits.min(MOST_PARTITION_BITS) };
+        let share = (rows / threads) >> slice_bits;
+        let block_rows = (SEGMENT_ROWS << radix.bits).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
+        let block_rows = block_rows.min((share / SLABS + 1).next_multiple_of(BATCH));
+        SpillShape { radix, block_rows, slab_blocks: (share / SLABS / block_rows).max(1) }
+    }
+
+    /// The name of what ran, given whether any row was partitioned.
+    pub fn strategy(&self, spilled: bool) -> &'static str {
+        match self.strategy {
+            DIRECT | HASH if spilled => PARTITIONED,
+            planned => planned,
         }
+    }
+
+    pub fn explain(&self) -> Explanation {
+        let Sample { rows, distinct, groups, run_length, hot_share, .. } = self.sample;
+        let finding = match self.flow {
+            _ if self.is_forced => "a strategy was forced".into(),
+            DIRECT => format!("they lie in a range of {} that is indexed", self.window.len),
+            HASH => "each thread's table will stay in cache".into(),
+            RUNS => format!("they come in runs of about {run_length:.0} rows"),
+            HOT_KEYS => format!("a few of them hold {:.0}% of the rows", 100.0 * hot_share),
+            _ => "that is too many for a table in each thread".into(),
+        };
+        let mut reason = format!("{rows} sampled rows hold {distinct} keys, and {finding}");
+        if self.strategy == GENERAL {
+            reason += "; the keys are not packed into words, so rows are compared";
+        }
+        if self.slice_bits() > 0 {
+            reason += &format!("; memory calls for {} slices", 1 << self.slice_bits());
+        }
+        Explanation { strategy: self.strategy, estimated_groups: groups, reason }
     }
 }
 
-/// How many tables to merge this many groups into: a power of two.
-pub fn parts_for(groups: usize) -> usize {
-    (groups / GROUPS_A_PART).next_power_of_two().min(PARTITIONS)
+impl Sizes {
+    /// The most groups for which a table in each thread is the faster way.
+    fn cached_groups(&self) -> usize {
+        let merged = self.rows / self.threads / if self.threads > 1 { ROWS_A_GROUP } else { 1 };
+        (FRONT_BYTES / self.group_bytes).min(merged).max(FEW_GROUPS)
+    }
 }
 
-/// The range of a sample of the one-word keys without nulls, with a margin, if it is small.
-fn sampled_window(coding: &KeyCoding) -> Option<Window> {
-    let rows = coding.keys.rows();
-    let (mut least, mut most, mut batch) = (u64::MAX, 0, KeyBatch::default());
-    for stretch in pieces(0..rows, rows.div_ceil(SAMPLE_STRETCHES)) {
-        let end = stretch.end.min(stretch.start + SAMPLE_STRETCH_ROWS);
-        for sampled in [stretch.start..end, stretch.end - 1..stretch.end] {
-            coding.encode(sampled.clone(), &mut batch);
-            let masks = coding.keys.columns.iter().filter_map(Mask::of);
-            for (&word, row) in batch.planes[0].iter().zip(sampled) {
-                if masks.clone().all(|mask| mask.is_valid(row)) {
-                    (least, most) = (least.min(word), most.max(word));
-                }
-            }
-        }
+fn choose(sample: &Sample, sizes: &Sizes, window: Option<Window>, is_packed: bool) -> &'static str {
+    // Clearing a window much longer than a thread's rows costs more than it saves.
+    let is_narrow = |window: Window| window.len <= (sizes.rows / sizes.threads).max(BATCH);
+    if is_packed && sample.run_length >= RUN_ROWS as f64 {
+        RUNS
+    } else if sample.groups <= sizes.cached_groups() {
+        if window.is_some_and(is_narrow) { DIRECT } else { HASH }
+    } else if sample.hot_share >= HOT_SHARE {
+        HOT_KEYS
+    } else {
+        PARTITIONED
     }
-    let span = most.checked_sub(least).filter(|&span| span < WINDOW_KEYS)?;
-    let margin = span / 64 + 8;
-    Some(Window { first: least.wrapping_sub(margin), len: (span + 2 * margin + 1) as usize })
+}
+
+/// The range of the sampled keys, with a margin, if it is small.
+pub fn window(sample: &Sample) -> Option<Window> {
+    let (least, most) = sample.range?;
+    let span = Some(most.abs_diff(least)).filter(|&span| span < WINDOW_KEYS)?;
+    let margin = span / 32 + 8;
+    let first = least.cast_unsigned().wrapping_sub(margin);
+    Some(Window { first, len: (span + 2 * margin + 1) as usize })
+}
+
+/// The partitions in which to merge this many groups of tables that spilled nothing.
+pub fn merge_radix(groups: usize, slice_bits: u32) -> Radix {
+    const GROUPS_A_PARTITION: usize = 4096;
+    let bits = (groups / GROUPS_A_PARTITION).next_power_of_two().ilog2();
+    Radix { slice_bits, bits: bits.min(MOST_PARTITION_BITS) }
 }

@@ -1,22 +1,24 @@
 //! A map from keys of a few words to dense group ids.
+//!
+//! A batch is looked up in two passes. The first reads one slot for each key and has no branch, so
+//! its cache misses overlap. Tables are kept sparse, which leaves little for the second: it probes
+//! further, and adds keys.
 
+use std::ops::Range;
+use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use warpfold_core::{Memory, Result};
 
-use super::hash;
-use super::keys::KeyBatch;
-use super::packed::MAX_WORDS;
+use super::hash::TopBits;
+use super::words::{KeyBuffer, KeyWords, select, with_words};
+use crate::BATCH;
 use crate::array::Array;
-use crate::processor::prefetch;
-use crate::states::FIRST_ID;
+use crate::processor::vectorized;
+use crate::states::{DISCARD, FIRST_ID};
 
-/// Up to this many slots a table is kept a quarter full, as a second probe costs a mispredicted
-/// branch. Past it cache misses cost more, and it is kept half full.
-const SPARSE_SLOTS: usize = 1 << 15;
-/// Tables with this many slots are prefetched.
-const PREFETCH_SLOTS: usize = 1 << 13;
-const PREFETCH_DISTANCE: usize = 16;
+/// The least slots for each key, while that makes no more than so many slots.
+const SPARSENESS: [(usize, usize); 3] = [(8, 1 << 15), (4, 1 << 20), (2, usize::MAX)];
 
 /// One-word keys from `first` up, whose ids are found by indexing instead of hashing.
 #[derive(Clone, Copy, Default)]
@@ -28,25 +30,29 @@ pub struct Window {
 pub struct Table {
     memory: Arc<Memory>,
     words: usize,
-    window_start: u64,
-    /// The id of each key in the window, or 0.
-    window: Array<u32>,
-    /// Linear probing. A slot is a key's words and then its id, which is 0 in a free slot.
-    slots: Array<u64>,
+    hash: TopBits,
+    window: Window,
+    /// The id of each key in the window, or 0; then a 0 that stands for all other keys.
+    indexed: Array<u32>,
+    /// Ids, placed by linear probing; 0 in a free slot.
+    slots: Array<u32>,
     hashed: usize,
     groups: usize,
-    /// The words and a row of each group, with room for a batch more.
+    /// The words and a row of each id. Id 0 has the words of the first group, which is always in
+    /// its first slot, so no key matches a free slot.
     keys: Array<u64>,
     rows: Array<u32>,
 }
 
 impl Table {
-    pub fn new(memory: &Arc<Memory>, words: usize, window: Window) -> Result<Self> {
+    /// For keys whose hashes may all agree in their top `used_bits`.
+    pub fn new(memory: &Arc<Memory>, words: usize, used_bits: u32, window: Window) -> Result<Self> {
         Ok(Self {
             memory: Arc::clone(memory),
             words,
-            window_start: window.first,
-            window: Array::zeroed(memory, window.len)?,
+            hash: TopBits::after(used_bits),
+            window,
+            indexed: Array::zeroed(memory, window.len + 1)?,
             slots: Array::empty(memory),
             hashed: 0,
             groups: 0,
@@ -59,153 +65,216 @@ impl Table {
         self.groups
     }
 
-    /// How many of the groups lie outside the window.
-    pub fn hashed_groups(&self) -> usize {
-        self.hashed
+    pub fn ids(&self) -> Range<usize> {
+        FIRST_ID..FIRST_ID + self.groups
     }
 
-    /// The words of each group, in order of id.
-    pub fn keys(&self) -> std::slice::ChunksExact<'_, u64> {
-        self.keys[..self.groups * self.words].chunks_exact(self.words)
+    pub fn keys(&self, ids: Range<usize>) -> ChunksExact<'_, u64> {
+        let words = self.keys.get(ids.start * self.words..ids.end * self.words);
+        words.unwrap_or_default().chunks_exact(self.words)
     }
 
-    /// A row of each group, in order of id.
-    pub fn representatives(&self) -> &[u32] {
-        &self.rows[..self.groups]
+    /// A row of each group.
+    pub fn rows(&self, ids: Range<usize>) -> &[u32] {
+        self.rows.get(ids).unwrap_or_default()
     }
 
-    pub fn clear(&mut self) {
-        if self.hashed < self.groups {
-            self.window.fill(0);
+    /// Copies the keys of a batch of ids, keeping only `bits` of each word.
+    pub fn copy_keys<'b>(&self, ids: &[u32], bits: u64, buffer: &'b mut KeyBuffer) -> KeyWords<'b> {
+        buffer.clear();
+        let (keys, (planes, rows)) = (&*self.keys, buffer.grow(ids.len()));
+        for (word, plane) in planes.enumerate() {
+            for (copy, &id) in plane.iter_mut().zip(ids) {
+                *copy = keys[id as usize * self.words + word] & bits;
+            }
         }
+        select(&self.rows, ids, rows);
+        buffer.view()
+    }
+
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.indexed.fill(0);
         self.slots.fill(0);
         (self.hashed, self.groups) = (0, 0);
     }
 
-    /// Frees all but the representatives. No key can be looked up afterwards.
-    pub fn forget_keys(&mut self) {
-        self.window = Array::empty(&self.memory);
+    /// No key can be looked up afterwards.
+    pub fn free_slots(&mut self) {
+        self.indexed = Array::empty(&self.memory);
         self.slots = Array::empty(&self.memory);
-        self.keys = Array::empty(&self.memory);
     }
 
-    pub fn find_or_add(&mut self, batch: &KeyBatch, ids: &mut [u32]) -> Result<()> {
-        match self.words {
-            1 => self.find_or_add_words::<1>(batch, ids),
-            2 => self.find_or_add_words::<2>(batch, ids),
-            3 => self.find_or_add_words::<3>(batch, ids),
-            _ => self.find_or_add_words::<MAX_WORDS>(batch, ids),
+    /// Makes each key a new group without looking it up. No key can be looked up afterwards.
+    pub fn append(&mut self, keys: KeyWords) -> Result<()> {
+        self.make_room(keys.len())?;
+        let added = &mut self.keys[(FIRST_ID + self.groups) * self.words..];
+        for word in 0..self.words {
+            let added = added.chunks_exact_mut(self.words);
+            added.zip(keys.plane(word)).for_each(|(key, &value)| key[word] = value);
         }
+        self.rows[FIRST_ID + self.groups..][..keys.len()].copy_from_slice(keys.rows);
+        self.groups += keys.len();
+        Ok(())
     }
 
-    fn find_or_add_words<const W: usize>(
+    /// Writes the id of each key, adding new keys while there are fewer than `limit` groups. Others
+    /// get [`DISCARD`]; returns how many, with their positions at the start of `refused`.
+    pub fn find_or_add(
         &mut self,
-        batch: &KeyBatch,
+        keys: KeyWords,
+        limit: usize,
         ids: &mut [u32],
-    ) -> Result<()> {
-        let len = ids.len();
-        self.make_room::<W>(len)?;
-        let planes: [&[u64]; W] = std::array::from_fn(|word| &batch.planes[word][..len]);
-        let key_at = |at: usize| planes.map(|plane| plane[at]);
-        let (keys, rows) = (self.keys.as_chunks_mut::<W>().0, &mut *self.rows);
-        let (mut groups, mut hashed) = (self.groups, self.hashed);
-        let mut add = |at: usize| {
-            (keys[groups], rows[groups]) = (key_at(at), batch.rows[at]);
-            groups += 1;
-            (FIRST_ID + groups - 1) as u32
+        refused: &mut [u32; BATCH],
+    ) -> Result<usize> {
+        with_words!(self.words, W => {
+            let missed = vectorized(
+                #[inline(always)]
+                || self.look_once::<W>(keys, ids, refused),
+            );
+            if missed == 0 {
+                return Ok(0);
+            }
+            let extra = missed.min(limit.saturating_sub(self.groups));
+            self.make_room(extra)?;
+            self.make_slots::<W>(extra)?;
+            Ok(vectorized(
+                #[inline(always)]
+                || self.probe::<W>(keys, limit, ids, &mut refused[..missed]),
+            ))
+        })
+    }
+
+    /// Returns how many keys are not in the first place that they might be.
+    #[inline(always)]
+    fn look_once<const W: usize>(
+        &self,
+        batch: KeyWords,
+        ids: &mut [u32],
+        misses: &mut [u32; BATCH],
+    ) -> usize {
+        let (key_at, ids, mut missed) = (batch.reader::<W>(), &mut ids[..batch.len()], 0);
+        let mut note = |at: usize, is_miss: bool| {
+            misses[missed % BATCH] = at as u32;
+            missed += usize::from(is_miss);
         };
-        let mut slots = Slots::<W>::new(&mut self.slots);
-        let (window, window_start) = (&mut *self.window, self.window_start);
-
-        if W == 1 && !window.is_empty() {
-            for (at, id) in ids.iter_mut().enumerate() {
-                let offset = usize::try_from(planes[0][at].wrapping_sub(window_start));
-                *id = match offset.ok().and_then(|offset| window.get_mut(offset)) {
-                    Some(entry) => {
-                        if *entry == 0 {
-                            *entry = add(at);
-                        }
-                        *entry
-                    }
-                    None => slots.find_or_put(key_at(at), || add(at), &mut hashed),
-                };
+        if W == 1 && self.window.len > 0 {
+            let (indexed, first) = (&*self.indexed, self.window.first);
+            let last = indexed.len().checked_sub(1).expect("an entry for other keys");
+            let mut least = u32::MAX;
+            for (id, key) in ids.iter_mut().zip(batch.plane(0)) {
+                *id = indexed[key.wrapping_sub(first).min(last as u64) as usize];
+                least = least.min(*id);
             }
+            if least == 0 {
+                ids.iter().enumerate().for_each(|(at, &id)| note(at, id == 0));
+            }
+        } else if self.groups == 0 {
+            (0..ids.len()).for_each(|at| note(at, true));
         } else {
-            let prefetched = if slots.count >= PREFETCH_SLOTS { len } else { 0 };
+            let (slots, keys) = (&*self.slots, self.keys.as_chunks::<W>().0);
+            let (hash, bits) = (self.hash, slots.len().ilog2());
             for (at, id) in ids.iter_mut().enumerate() {
-                if at + PREFETCH_DISTANCE < prefetched {
-                    slots.prefetch(key_at(at + PREFETCH_DISTANCE));
-                }
-                *id = slots.find_or_put(key_at(at), || add(at), &mut hashed);
+                let key = key_at(at);
+                // SAFETY: the hash is below 2^bits, which is the number of slots, and a slot holds
+                // 0 or the id of a group, all of which have keys.
+                let held = unsafe {
+                    *id = *slots.get_unchecked(hash.of(key, bits));
+                    keys.get_unchecked(*id as usize)
+                };
+                note(at, differ(held, &key));
             }
         }
-        (self.groups, self.hashed) = (groups, hashed);
-        Ok(())
-    }
-
-    /// Lets `extra` groups be added without a check.
-    fn make_room<const W: usize>(&mut self, extra: usize) -> Result<()> {
-        if self.rows.len() < self.groups + extra {
-            self.keys.resize((self.groups + extra) * W, 0)?;
-            self.rows.resize(self.groups + extra, 0)?;
-        }
-        // Few keys of most batches are new, so those may fill the table a little further.
-        let least = self.hashed * 2 + extra * 3 / 2 + 1;
-        let count = (self.hashed * 4).min(SPARSE_SLOTS).max(least).next_power_of_two();
-        if self.slots.len() < count * (W + 1) {
-            let mut larger = Array::zeroed(&self.memory, count * (W + 1))?;
-            let mut slots = Slots::<W>::new(&mut larger);
-            for slot in self.slots.chunks_exact(W + 1).filter(|slot| slot[W] != 0) {
-                slots.find_or_put(std::array::from_fn(|at| slot[at]), || slot[W] as u32, &mut 0);
-            }
-            self.slots = larger;
-        }
-        Ok(())
-    }
-}
-
-struct Slots<'a, const W: usize> {
-    words: &'a mut [u64],
-    /// A power of two.
-    count: usize,
-}
-
-impl<'a, const W: usize> Slots<'a, W> {
-    fn new(words: &'a mut [u64]) -> Self {
-        Self { count: words.len() / (W + 1), words }
-    }
-
-    /// The low bits of the hash; its high bits choose the partition.
-    #[inline(always)]
-    fn home(&self, key: [u64; W]) -> usize {
-        hash::of_words(key) as usize & (self.count - 1)
+        missed
     }
 
     #[inline(always)]
-    fn prefetch(&self, key: [u64; W]) {
-        prefetch(&self.words[self.home(key) * (W + 1)]);
-    }
-
-    #[inline(always)]
-    fn find_or_put(
+    fn probe<const W: usize>(
         &mut self,
-        key: [u64; W],
-        new_id: impl FnOnce() -> u32,
-        filled: &mut usize,
-    ) -> u32 {
-        let mut at = self.home(key);
-        loop {
-            let slot = &mut self.words[at * (W + 1)..][..W + 1];
-            if slot[W] == 0 {
-                slot[..W].copy_from_slice(&key);
-                slot[W] = new_id().into();
-                *filled += 1;
-                return slot[W] as u32;
+        batch: KeyWords,
+        limit: usize,
+        ids: &mut [u32],
+        misses: &mut [u32],
+    ) -> usize {
+        let (keys, rows) = (self.keys.as_chunks_mut::<W>().0, &mut *self.rows);
+        let (slots, indexed, key_at) = (&mut *self.slots, &mut *self.indexed, batch.reader::<W>());
+        let (hash, bits, window) = (self.hash, slots.len().ilog2(), self.window);
+        let (mut groups, mut added_to_window, mut refused) = (self.groups, 0, 0);
+        for miss in 0..misses.len() {
+            let at = misses[miss] as usize;
+            let key = key_at(at);
+            let offset = window.offset(key);
+            let entry = match offset {
+                Some(offset) => &mut indexed[offset],
+                None => {
+                    let mut slot = hash.of(key, bits);
+                    while slots[slot] != 0 && differ(&keys[slots[slot] as usize], &key) {
+                        slot = (slot + 1) & (slots.len() - 1);
+                    }
+                    &mut slots[slot]
+                }
+            };
+            if *entry == DISCARD {
+                if groups < limit {
+                    let id = FIRST_ID + groups;
+                    (keys[id], rows[id], *entry) = (key, batch.rows[at], id as u32);
+                    groups += 1;
+                    added_to_window += usize::from(offset.is_some());
+                } else {
+                    misses[refused] = at as u32;
+                    refused += 1;
+                }
             }
-            if (0..W).all(|word| slot[word] == key[word]) {
-                return slot[W] as u32;
-            }
-            at = (at + 1) & (self.count - 1);
+            ids[at] = *entry;
         }
+        if groups > 0 {
+            keys[0] = keys[FIRST_ID];
+        }
+        self.hashed += groups - self.groups - added_to_window;
+        self.groups = groups;
+        refused
     }
+
+    fn make_room(&mut self, extra: usize) -> Result<()> {
+        let ids = FIRST_ID + self.groups + extra;
+        self.keys.resize_for_overwrite(ids * self.words)?;
+        self.rows.resize_for_overwrite(ids)
+    }
+
+    /// Lets `extra` keys be hashed without a check.
+    fn make_slots<const W: usize>(&mut self, extra: usize) -> Result<()> {
+        let sparse = SPARSENESS.map(|(each, most)| (self.hashed * each).min(most));
+        // Few of the missed keys are new, most times, so those may fill the table further.
+        let least = ((self.hashed + extra) * 3 / 2).max(2 * BATCH);
+        let count = sparse.into_iter().fold(least, usize::max).next_power_of_two();
+        if count <= self.slots.len() {
+            return Ok(());
+        }
+        let mut larger = Array::zeroed(&self.memory, count)?;
+        let slots = &mut *larger;
+        for (id, &key) in self.ids().zip(&self.keys.as_chunks::<W>().0[FIRST_ID..]) {
+            if self.window.offset(key).is_none() {
+                let mut slot = self.hash.of(key, count.ilog2());
+                while slots[slot] != 0 {
+                    slot = (slot + 1) & (count - 1);
+                }
+                slots[slot] = id as u32;
+            }
+        }
+        self.slots = larger;
+        Ok(())
+    }
+}
+
+impl Window {
+    #[inline(always)]
+    fn offset<const W: usize>(self, key: [u64; W]) -> Option<usize> {
+        let offset = key[0].wrapping_sub(self.first);
+        (W == 1 && offset < self.len as u64).then_some(offset as usize)
+    }
+}
+
+#[inline(always)]
+fn differ<const W: usize>(a: &[u64; W], b: &[u64; W]) -> bool {
+    (0..W).fold(0, |bits, word| bits | a[word] ^ b[word]) != 0
 }

@@ -65,7 +65,7 @@ impl Morsel<'_> {
 
 pub fn map(cpu: &CpuBackend, input: &Column, map: Map, element: Element) -> Result<Mapped> {
     let rows = input.rows();
-    let mut values = Bytes::zeroed(&cpu.memory, rows * element.width())?;
+    let mut values = Bytes::for_overwrite(&cpu.memory, rows * element.width())?;
     let first_overflow = AtomicUsize::new(rows);
     let morsels = pieces(0..rows, MORSEL).zip(values.as_mut().chunks_mut(MORSEL * element.width()));
     cpu.workers.each(rows, morsels, |(rows, output)| {
@@ -138,7 +138,7 @@ fn by_validity<T: Native>(
     if_valid: impl Fn(usize) -> T + Sync,
     if_null: T,
 ) -> Result<Buffer> {
-    let mut values = Array::zeroed(&cpu.memory, input.rows())?;
+    let mut values = Array::for_overwrite(&cpu.memory, input.rows())?;
     cpu.workers.fill(&mut values, |rows, values| {
         values.iter_mut().zip(rows.clone()).for_each(|(value, row)| *value = if_valid(row));
         if let Some(mask) = Mask::of(input) {

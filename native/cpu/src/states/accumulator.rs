@@ -72,7 +72,7 @@ pub trait Accumulator: Send + Sync {
 
 impl dyn Accumulator + '_ {
     /// The states by id, if they are `S`s.
-    pub fn states<S: 'static>(&self) -> Option<&[S]> {
+    pub fn states<S: bytemuck::Pod>(&self) -> Option<&[S]> {
         self.array().downcast_ref::<Array<S>>().map(|states| &**states)
     }
 }

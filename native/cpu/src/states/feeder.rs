@@ -76,6 +76,17 @@ impl<'a> Needs<'a> {
         }
         Self { inputs, row_numbers, readers: readers.into_values().collect() }
     }
+
+    /// Each input that is read, once, and whether its entries are read as well as its nulls.
+    pub fn inputs_read(&self) -> impl Iterator<Item = (usize, bool)> {
+        let mut read = BTreeMap::new();
+        for Reader { inputs, lanes, .. } in &self.readers {
+            for &input in inputs {
+                *read.entry(input).or_default() |= inputs.len() > 1 || !lanes.is_empty();
+            }
+        }
+        read.into_iter()
+    }
 }
 
 /// One thread's means of folding batches.

@@ -17,7 +17,7 @@ use warpfold_core::{Column, Memory, Result};
 
 pub use self::accumulator::Ids;
 use self::accumulator::{Accumulator, accumulator};
-pub use self::feeder::{Feeder, Needs};
+pub use self::feeder::{Batch, Feeder, Needs};
 pub use self::outputs::output_column;
 
 /// The id of no group. Rows that do not count are folded into its states, which nothing reads, so
@@ -32,6 +32,10 @@ pub struct Accumulators(Vec<Box<dyn Accumulator>>);
 impl Accumulators {
     pub fn new(memory: &Arc<Memory>, inputs: &[Column], states: &[State]) -> Self {
         Self(states.iter().map(|&state| accumulator(memory, state, inputs)).collect())
+    }
+
+    pub fn bytes_a_group(&self) -> usize {
+        self.0.iter().map(|states| states.state_bytes()).sum()
     }
 
     pub fn set_groups(&mut self, groups: usize) -> Result<()> {

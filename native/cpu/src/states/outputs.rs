@@ -1,74 +1,40 @@
 //! Result columns from finished states.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::cast_slice_mut;
 use warpfold_core::fold::{Formula, LARGE_SHIFT, Output};
-use warpfold_core::{Column, Element, Result, Validity};
+use warpfold_core::{Column, Element, Memory, Result};
 
+use super::Accumulators;
 use super::aggregates::power_of_two;
 use super::moments::Spread;
 use super::reproducible::Bins;
-use super::{Accumulators, FIRST_ID};
-use crate::array::{Array, Bytes};
+use crate::array::Bytes;
 use crate::lanes::{Float, convert, with_width};
-use crate::workers::{pieces, split_by_lengths};
-use crate::{BATCH, CpuBackend, mask};
+use crate::workers::pieces;
+use crate::{BATCH, mask};
 
-/// One row for each group of each part, in order. A part is its states and how many groups it has.
+/// One row for each of `ids`.
 pub fn output_column(
-    cpu: &CpuBackend,
-    parts: &[(&Accumulators, usize)],
+    memory: &Arc<Memory>,
+    states: &Accumulators,
+    ids: Range<usize>,
     output: &Output,
 ) -> Result<Column> {
     let element = output.dtype.element().expect("outputs have a fixed width");
-    let groups: usize = parts.iter().map(|&(_, groups)| groups).sum();
-    let mut values = Bytes::zeroed(&cpu.memory, groups * element.width())?;
-    fill(cpu, parts, values.as_mut(), element.width(), &|states, ids, values| {
+    let mut values = Bytes::for_overwrite(memory, ids.len() * element.width())?;
+    for (ids, values) in pieces(ids.clone(), BATCH).zip(values.chunks_mut(BATCH * element.width()))
+    {
         evaluate(output.formula, states, ids, element, values);
+    }
+    let validity = output.valid_count.map(|count| {
+        let (counts, null_up_to) = (&states.0[count], output.null_up_to());
+        let counts = pieces(ids.clone(), BATCH).flat_map(|ids| counts.integers(ids));
+        mask::collect(memory, ids.len(), counts.map(|n| n.wrap_to_i128() > null_up_to.into()))
     });
-    let validity = output
-        .valid_count
-        .map(|count| where_counted(cpu, parts, groups, count, output.null_up_to()));
     Ok(Column::fixed(output.dtype, values.into_buffer(), validity.transpose()?))
-}
-
-fn where_counted(
-    cpu: &CpuBackend,
-    parts: &[(&Accumulators, usize)],
-    groups: usize,
-    count: usize,
-    null_up_to: u64,
-) -> Result<Validity> {
-    let mut flags = Array::zeroed(&cpu.memory, groups)?;
-    fill(cpu, parts, &mut flags, 1, &|states, ids, flags| {
-        convert(&states.0[count].integers(ids), flags, |n| {
-            u8::from(n.wrap_to_i128() > null_up_to.into())
-        });
-    });
-    mask::build(cpu, groups, |group| flags[group] != 0)
-}
-
-type BatchWriter<'a> = dyn Fn(&Accumulators, Range<usize>, &mut [u8]) + Sync + 'a;
-
-/// Calls `write` with each batch of ids and its part of `output`, which has `width` bytes a group.
-fn fill(
-    cpu: &CpuBackend,
-    parts: &[(&Accumulators, usize)],
-    output: &mut [u8],
-    width: usize,
-    write: &BatchWriter,
-) {
-    let batches = || {
-        parts.iter().flat_map(|&(states, groups)| {
-            pieces(FIRST_ID..FIRST_ID + groups, BATCH).map(move |ids| (states, ids))
-        })
-    };
-    let groups = output.len() / width;
-    let targets = split_by_lengths(output, batches().map(|(_, ids)| ids.len() * width));
-    cpu.workers.each(groups, batches().zip(targets), |((states, ids), target)| {
-        write(states, ids, target);
-    });
 }
 
 fn evaluate(
