@@ -5,6 +5,7 @@ use warpfold_core::{Buffer, Column, Layout, Result, Validity};
 
 use crate::CpuBackend;
 use crate::array::{Array, Bytes};
+use crate::processor::copy_past_cache;
 use crate::workers::{MORSEL, pieces, split_by_lengths};
 
 /// The bytes whose copy takes about as long as other work on one row.
@@ -41,7 +42,7 @@ fn join_values(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
         columns.iter().flat_map(|column| value_bytes(column).chunks(MORSEL * BYTES_A_ROW));
     let targets = split_by_lengths(joined.as_mut(), sources.clone().map(<[u8]>::len));
     cpu.workers.each(total / BYTES_A_ROW, targets.zip(sources), |(target, source)| {
-        target.copy_from_slice(source);
+        copy_past_cache(source, target);
     });
     Ok(joined.into_buffer())
 }

@@ -1,6 +1,8 @@
 //! What depends on the processor that the program finds itself on.
 
-pub use target::{Vectors, describe, prefetch, vectorized};
+use std::ops::Range;
+
+pub use target::{Vectors, copy_past_cache, describe, prefetch, vectorized};
 
 pub const CACHE_LINE: usize = 64;
 
@@ -16,6 +18,12 @@ pub trait Instructions: Copy {
             *sum += (i64::from((digits >> (32 * place)) as u32) ^ sign) - sign;
         }
     }
+
+    /// Bit `i` is set if value `i` is zero.
+    #[inline(always)]
+    fn zero_mask(self, values: &[u32; 64]) -> u64 {
+        values.iter().rev().fold(0, |mask, &value| mask << 1 | u64::from(value == 0))
+    }
 }
 
 /// What every processor has.
@@ -23,6 +31,58 @@ pub trait Instructions: Copy {
 pub struct Baseline;
 
 impl Instructions for Baseline {}
+
+/// Writes the positions of the zeros, and returns how many there are.
+pub fn find_zeros(values: &[u32], positions: &mut [u32]) -> usize {
+    #[inline(always)]
+    fn find(instructions: impl Instructions, values: &[u32], positions: &mut [u32]) -> usize {
+        let (chunks, rest) = values.as_chunks();
+        let mut last = [1; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        let mut found = 0;
+        for (index, chunk) in chunks.iter().chain([&last]).enumerate() {
+            let mut zeros = instructions.zero_mask(chunk);
+            while zeros != 0 {
+                positions[found] = 64 * index as u32 + zeros.trailing_zeros();
+                found += 1;
+                zeros &= zeros - 1;
+            }
+        }
+        found
+    }
+    match Vectors::detect() {
+        Some(vectors) => vectorized(
+            #[inline(always)]
+            || find(vectors, values, positions),
+        ),
+        None => find(Baseline, values, positions),
+    }
+}
+
+/// The loop for work that stores at each of `indices`; `values` gives the values of some positions.
+///
+/// Virtual machines often keep a load from passing a store whose address is unknown. Loading one
+/// index after each store would then make one long chain, so several are loaded at once.
+#[inline(always)]
+pub fn each_indexed<V: Iterator>(
+    indices: &[u32],
+    values: impl Fn(Range<usize>) -> V,
+    mut work: impl FnMut(usize, V::Item),
+) {
+    const AT_ONCE: usize = 4;
+    let (chunks, rest) = indices.as_chunks::<AT_ONCE>();
+    for (chunk, &[a, b, c, d]) in chunks.iter().enumerate() {
+        let mut values = values(chunk * AT_ONCE..(chunk + 1) * AT_ONCE);
+        let mut next = || values.next().expect("a value for each index");
+        work(a as usize, next());
+        work(b as usize, next());
+        work(c as usize, next());
+        work(d as usize, next());
+    }
+    for (&index, value) in rest.iter().zip(values(indices.len() - rest.len()..indices.len())) {
+        work(index as usize, value);
+    }
+}
 
 #[cfg(target_arch = "x86_64")]
 mod target {
@@ -57,6 +117,40 @@ mod target {
         fn add_digits(self, sums: &mut [i64; 4], magnitude: u64, shift: i32, sign: i64) {
             // SAFETY: `self` exists only if the processor has AVX2.
             unsafe { add_digits(sums, magnitude, shift, sign) }
+        }
+
+        #[inline(always)]
+        fn zero_mask(self, values: &[u32; 64]) -> u64 {
+            // SAFETY: `self` exists only if the processor has AVX2.
+            unsafe { zero_mask(values) }
+        }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn zero_mask(values: &[u32; 64]) -> u64 {
+        let mut mask = 0;
+        for (index, &eight) in values.as_chunks::<8>().0.iter().enumerate() {
+            let zeros = _mm256_cmpeq_epi32(bytemuck::cast(eight), _mm256_setzero_si256());
+            mask |= (_mm256_movemask_ps(_mm256_castsi256_ps(zeros)) as u64) << (8 * index);
+        }
+        mask
+    }
+
+    /// Copies to memory that will not be read soon, without first loading what it held.
+    pub fn copy_past_cache(source: &[u8], target: &mut [u8]) {
+        let (head, vectors, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(target);
+        let (source_head, rest) = source.split_at(head.len());
+        let (source_vectors, source_tail) = rest.as_chunks::<16>();
+        head.copy_from_slice(source_head);
+        tail.copy_from_slice(source_tail);
+        // SAFETY: every x86_64 processor has SSE2, each target is an aligned vector, and the fence
+        // completes the stores before anything else can touch them.
+        unsafe {
+            for (vector, &bytes) in vectors.iter_mut().zip(source_vectors) {
+                _mm_stream_si128(vector, bytemuck::cast(bytes));
+            }
+            _mm_sfence();
         }
     }
 
@@ -99,6 +193,10 @@ mod target {
         std::env::consts::ARCH
     }
 
+    pub fn copy_past_cache(source: &[u8], target: &mut [u8]) {
+        target.copy_from_slice(source);
+    }
+
     pub type Vectors = super::Baseline;
 
     impl Vectors {
@@ -114,4 +212,34 @@ mod target {
 
     #[inline(always)]
     pub fn prefetch<T>(_: &T) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vector_instructions_agree_with_the_baseline() {
+        let Some(vectors) = Vectors::detect() else { return };
+        for (shift, sign) in (-200..=75).flat_map(|shift| [(shift, 0), (shift, -1)]) {
+            let (mut got, mut wanted, magnitude) =
+                ([1, -2, 3, -4], [1, -2, 3, -4], 0x1F_EDCB_A987_6543);
+            vectors.add_digits(&mut got, magnitude, shift, sign);
+            Baseline.add_digits(&mut wanted, magnitude, shift, sign);
+            assert_eq!(got, wanted, "shifted by {shift}");
+        }
+        let values = std::array::from_fn(|at| (at * at % 7) as u32);
+        assert_eq!(vectors.zero_mask(&values), Baseline.zero_mask(&values));
+    }
+
+    #[test]
+    fn a_copy_past_the_cache_takes_any_alignment_and_length() {
+        let source: Vec<u8> = (1..=70).collect();
+        for (start, len) in (0..17).flat_map(|start| (0..=70).map(move |len| (start, len))) {
+            let mut target = [0; 90];
+            copy_past_cache(&source[..len], &mut target[start..start + len]);
+            assert_eq!(target[start..start + len], source[..len]);
+            assert_eq!(target.iter().filter(|&&byte| byte != 0).count(), len);
+        }
+    }
 }

@@ -11,6 +11,7 @@ use super::hash::TopBits;
 use super::packed::Packing;
 use super::words::{KeyBuffer, KeyWords};
 use crate::mask::Mask;
+use crate::processor::find_zeros;
 use crate::{BATCH, CpuBackend};
 
 /// How keys become words.
@@ -50,13 +51,16 @@ pub struct Encoder<'a> {
     slice: Slice,
     all: KeyBuffer,
     kept: KeyBuffer,
+    /// For each row, 0 if it is kept.
+    left_out: Vec<u32>,
     positions: Vec<u32>,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(memory: &Arc<Memory>, coding: &'a KeyCoding<'a>, slice: Slice) -> Result<Self> {
         let buffer = || KeyBuffer::new(memory, coding.words(), BATCH);
-        Ok(Self { coding, slice, all: buffer()?, kept: buffer()?, positions: Vec::new() })
+        let (left_out, positions) = Default::default();
+        Ok(Self { coding, slice, all: buffer()?, kept: buffer()?, left_out, positions })
     }
 
     /// The keys of a batch of rows, less those that are dropped or in another slice.
@@ -83,17 +87,14 @@ impl<'a> Encoder<'a> {
         if self.slice.bits == 0 && masks.peek().is_none() {
             return all;
         }
-        // Holds each row's slice, and then the positions that are kept.
+        self.left_out.resize(rows.len(), 0);
         self.positions.resize(rows.len(), 0);
-        let positions = &mut self.positions[..];
-        all.hash_into(TopBits::after(0), self.slice.bits, positions);
-        masks.for_each(|mask| mask.each_null(rows.clone(), |at| positions[at] = u32::MAX));
-        let mut kept = 0;
-        for at in 0..positions.len() {
-            let is_kept = positions[at] == self.slice.index;
-            positions[kept] = at as u32;
-            kept += usize::from(is_kept);
-        }
+        let (left_out, positions, slice) =
+            (&mut self.left_out[..], &mut self.positions, self.slice);
+        all.hash_into(TopBits::after(0), slice.bits, left_out);
+        left_out.iter_mut().for_each(|index| *index ^= slice.index);
+        masks.for_each(|mask| mask.each_null(rows.clone(), |at| left_out[at] = 1));
+        let kept = find_zeros(left_out, positions);
         if kept == rows.len() { all } else { self.kept.hold(all, &positions[..kept]) }
     }
 }

@@ -1,5 +1,6 @@
 //! Sorting by radix partition, so that each partition can be folded by itself.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use warpfold_core::{Memory, Result};
@@ -10,6 +11,7 @@ use super::table::Table;
 use super::words::{KeyBuffer, KeyWords};
 use crate::BATCH;
 use crate::array::Array;
+use crate::processor::each_indexed;
 use crate::states::FIRST_ID;
 use crate::workers::pieces;
 
@@ -35,18 +37,19 @@ impl Radix {
     }
 }
 
-/// Replaces each item's partition with its place in a stable sort, and writes where each partition
-/// starts, and then the end.
-pub fn sort_places(items: &mut [u32], starts: &mut [u32]) {
+/// Writes each item's place in a stable sort by partition, and where each partition starts, and then
+/// the end.
+pub fn sort_places(partitions: &[u32], places: &mut [u32], starts: &mut [u32]) {
     starts.fill(0);
-    let next = &mut starts[1..];
-    items.iter().for_each(|&partition| next[partition as usize] += 1);
+    let (next, places) = (&mut starts[1..], Cell::from_mut(places).as_slice_of_cells());
+    each_indexed(partitions, |at| at, |partition, _| next[partition] += 1);
     next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    for item in items {
-        let next = &mut next[*item as usize];
-        *item = *next;
-        *next += 1;
-    }
+    let take_next = |partition: usize, place: &Cell<u32>| {
+        let taken = next[partition];
+        next[partition] = taken + 1;
+        place.set(taken);
+    };
+    each_indexed(partitions, |at| places[at].iter(), take_next);
 }
 
 /// The ids of a table's groups, by partition.
@@ -62,15 +65,16 @@ impl PartitionedIds {
         table: &Table,
         radix: Radix,
     ) -> Result<Self> {
-        let mut places = Array::for_overwrite(memory, table.groups())?;
+        let mut partitions = Array::for_overwrite(memory, table.groups())?;
         let mut buffer = KeyBuffer::new(memory, coding.words(), BATCH)?;
-        for (ids, partitions) in pieces(table.ids(), BATCH).zip(places.chunks_mut(BATCH)) {
+        for (ids, partitions) in pieces(table.ids(), BATCH).zip(partitions.chunks_mut(BATCH)) {
             let ids: Vec<_> = (ids.start as u32..ids.end as u32).collect();
             radix.assign(table.copy_keys(&ids, coding.stable_bits(), &mut buffer), partitions);
         }
         let mut starts = Array::for_overwrite(memory, radix.partitions() + 1)?;
-        sort_places(&mut places, &mut starts);
-        let mut ids = Array::for_overwrite(memory, table.groups())?;
+        let mut places = Array::for_overwrite(memory, table.groups())?;
+        sort_places(&partitions, &mut places, &mut starts);
+        let mut ids = partitions;
         let sorted = &mut *ids;
         (FIRST_ID as u32..).zip(places.iter()).for_each(|(id, &place)| sorted[place as usize] = id);
         Ok(Self { starts, ids })

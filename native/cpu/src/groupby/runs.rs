@@ -15,7 +15,7 @@ use super::keys::{Encoder, KeyCoding, Slice};
 use super::plan::{RUN_ROWS, RUNS};
 use super::table::Window;
 use super::words::{KeyBuffer, KeyWords};
-use crate::processor::vectorized;
+use crate::processor::{find_zeros, vectorized};
 use crate::states::{FIRST_ID, Feeder, Ids};
 use crate::workers::pieces;
 use crate::{BATCH, CpuBackend};
@@ -27,45 +27,40 @@ const CHECKED_RUNS: usize = 8192;
 pub struct RunFinder {
     least_mean_rows: usize,
     heads: KeyBuffer,
+    /// For each row, 1 if it has the key of the one before.
+    continues: Vec<u32>,
     bounds: Vec<u32>,
 }
 
 impl RunFinder {
     pub fn new(memory: &Arc<Memory>, words: usize, least_mean_rows: usize) -> Result<Self> {
         let heads = KeyBuffer::new(memory, words, BATCH)?;
-        Ok(Self { least_mean_rows, heads, bounds: Vec::new() })
+        Ok(Self { least_mean_rows, heads, continues: Vec::new(), bounds: vec![0; BATCH + 1] })
     }
 
     /// The key of each run, and where each starts and the last ends. `None` if they are too short.
     pub fn find(&mut self, keys: KeyWords) -> Option<(KeyWords<'_>, &[u32])> {
-        let mut starts = [0_u8; BATCH];
-        starts[0] = 1;
+        self.continues.clear();
+        self.continues.resize(keys.len(), 1);
+        self.continues[0] = 0;
         for plane in (0..keys.words).map(|word| keys.plane(word)) {
+            let rows = self.continues[1..].iter_mut().zip(&plane[1..]).zip(plane);
             vectorized(
                 #[inline(always)]
                 || {
-                    for ((starts, key), before) in
-                        starts[1..].iter_mut().zip(&plane[1..]).zip(plane)
-                    {
-                        *starts |= u8::from(key != before);
-                    }
+                    rows.for_each(|((continues, key), before)| {
+                        *continues &= u32::from(key == before)
+                    })
                 },
             );
         }
-        self.bounds.clear();
-        for (first, &flags) in (0..).step_by(8).zip(starts.as_chunks().0) {
-            let mut flags = u64::from_le_bytes(flags);
-            while flags != 0 {
-                self.bounds.push(first + flags.trailing_zeros() / 8);
-                flags &= flags - 1;
-            }
-        }
-        if self.bounds.len() * self.least_mean_rows > keys.len() {
+        let runs = find_zeros(&self.continues, &mut self.bounds);
+        if runs * self.least_mean_rows > keys.len() {
             return None;
         }
-        let heads = self.heads.hold(keys, &self.bounds);
-        self.bounds.push(keys.len() as u32);
-        Some((heads, &self.bounds))
+        let heads = self.heads.hold(keys, &self.bounds[..runs]);
+        self.bounds[runs] = keys.len() as u32;
+        Some((heads, &self.bounds[..=runs]))
     }
 }
 

@@ -18,7 +18,7 @@ use crate::BATCH;
 use crate::array::{Array, Bytes};
 use crate::lanes::{entry_width, with_width};
 use crate::mask::Mask;
-use crate::processor::{CACHE_LINE, prefetch};
+use crate::processor::{CACHE_LINE, copy_past_cache, each_indexed, prefetch};
 use crate::states::{Batch, DISCARD, Needs};
 
 /// How many blocks ahead a partition's rows are prefetched.
@@ -180,25 +180,26 @@ impl<'a> SpillWriter<'a> {
         let block = self.allocate_block(self.pending.len())?;
         let keys = self.pending.view();
         let (slab, places) = (&mut *self.spill.slabs[block.slab].0, &mut self.places[..keys.len()]);
-        self.shape.radix.assign(keys, places);
-        sort_places(places, cast_slice_mut(&mut slab[block.starts.clone()]));
+        let partitions = &mut cast_slice_mut(&mut self.sorted)[..keys.len()];
+        self.shape.radix.assign(keys, partitions);
+        sort_places(partitions, places, cast_slice_mut(&mut slab[block.starts.clone()]));
         let planes = &mut slab[block.planes_start()..];
-        let rows = || keys.rows.iter().map(|&row| row as usize);
+        let rows = |at: Range<usize>| keys.rows[at].iter().map(|&row| row as usize);
         for plane in &self.record.planes {
             let sorted = &mut self.sorted[..keys.len() * plane.width];
             match plane.content {
-                Content::Word(word) => scatter(keys.plane(word).iter().copied(), places, sorted),
-                Content::RowNumbers => scatter(keys.rows.iter().copied(), places, sorted),
+                Content::Word(word) => scatter_slice(keys.plane(word), places, sorted),
+                Content::RowNumbers => scatter_slice(keys.rows, places, sorted),
                 Content::Entries(input) => with_width!(plane.width, T => {
                     let entries: &[T] = self.record.inputs[input].row_buffer().host();
-                    scatter(rows().map(|row| entries[row]), places, sorted);
+                    scatter(|at| rows(at).map(|row| entries[row]), places, sorted);
                 }),
                 Content::IsValid(input) => {
                     let mask = Mask::of(&self.record.inputs[input]).expect("a nullable input");
-                    scatter(rows().map(|row| u8::from(mask.is_valid(row))), places, sorted);
+                    scatter(|at| rows(at).map(|row| u8::from(mask.is_valid(row))), places, sorted);
                 }
             }
-            planes[plane.bytes(block.stride, 0..keys.len())].copy_from_slice(sorted);
+            copy_past_cache(sorted, &mut planes[plane.bytes(block.stride, 0..keys.len())]);
         }
         self.spill.rows += keys.len();
         self.spill.blocks.push(block);
@@ -214,9 +215,17 @@ impl Block {
 }
 
 #[inline(never)]
-fn scatter<T: Pod>(values: impl Iterator<Item = T>, places: &[u32], sorted: &mut [u8]) {
-    let sorted: &mut [T] = cast_slice_mut(sorted);
-    places.iter().zip(values).for_each(|(&place, value)| sorted[place as usize] = value);
+fn scatter<V: Iterator<Item: Pod>>(
+    values: impl Fn(Range<usize>) -> V,
+    places: &[u32],
+    sorted: &mut [u8],
+) {
+    let sorted = cast_slice_mut(sorted);
+    each_indexed(places, values, |place, value| sorted[place] = value);
+}
+
+fn scatter_slice<T: Pod>(values: &[T], places: &[u32], sorted: &mut [u8]) {
+    scatter(|at| values[at].iter().copied(), places, sorted);
 }
 
 /// The rows of one partition in one block.

@@ -4,6 +4,7 @@
 //! its cache misses overlap. Tables are kept sparse, which leaves little for the second: it probes
 //! further, and adds keys.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::slice::ChunksExact;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use super::hash::TopBits;
 use super::words::{KeyBuffer, KeyWords, select, with_words};
 use crate::BATCH;
 use crate::array::Array;
-use crate::processor::vectorized;
+use crate::processor::{find_zeros, vectorized};
 use crate::states::{DISCARD, FIRST_ID};
 
 /// The least slots for each key, while that makes no more than so many slots.
@@ -42,6 +43,8 @@ pub struct Table {
     /// its first slot, so no key matches a free slot.
     keys: Array<u64>,
     rows: Array<u32>,
+    /// The first slot of each key of the second pass.
+    homes: Vec<usize>,
 }
 
 impl Table {
@@ -58,6 +61,7 @@ impl Table {
             groups: 0,
             keys: Array::empty(memory),
             rows: Array::empty(memory),
+            homes: Vec::new(),
         })
     }
 
@@ -128,16 +132,18 @@ impl Table {
         refused: &mut [u32; BATCH],
     ) -> Result<usize> {
         with_words!(self.words, W => {
-            let missed = vectorized(
+            vectorized(
                 #[inline(always)]
-                || self.look_once::<W>(keys, ids, refused),
+                || self.look_once::<W>(keys, ids),
             );
+            let missed = find_zeros(ids, refused);
             if missed == 0 {
                 return Ok(0);
             }
             let extra = missed.min(limit.saturating_sub(self.groups));
             self.make_room(extra)?;
             self.make_slots::<W>(extra)?;
+            self.homes.resize(missed.max(self.homes.len()), 0);
             Ok(vectorized(
                 #[inline(always)]
                 || self.probe::<W>(keys, limit, ids, &mut refused[..missed]),
@@ -145,47 +151,30 @@ impl Table {
         })
     }
 
-    /// Returns how many keys are not in the first place that they might be.
+    /// Writes 0 for the keys that are not in the first place that they might be.
     #[inline(always)]
-    fn look_once<const W: usize>(
-        &self,
-        batch: KeyWords,
-        ids: &mut [u32],
-        misses: &mut [u32; BATCH],
-    ) -> usize {
-        let (key_at, ids, mut missed) = (batch.reader::<W>(), &mut ids[..batch.len()], 0);
-        let mut note = |at: usize, is_miss: bool| {
-            misses[missed % BATCH] = at as u32;
-            missed += usize::from(is_miss);
-        };
+    fn look_once<const W: usize>(&self, batch: KeyWords, ids: &mut [u32]) {
         if W == 1 && self.window.len > 0 {
             let (indexed, first) = (&*self.indexed, self.window.first);
             let last = indexed.len().checked_sub(1).expect("an entry for other keys");
-            let mut least = u32::MAX;
             for (id, key) in ids.iter_mut().zip(batch.plane(0)) {
                 *id = indexed[key.wrapping_sub(first).min(last as u64) as usize];
-                least = least.min(*id);
-            }
-            if least == 0 {
-                ids.iter().enumerate().for_each(|(at, &id)| note(at, id == 0));
             }
         } else if self.groups == 0 {
-            (0..ids.len()).for_each(|at| note(at, true));
+            ids.fill(0);
         } else {
             let (slots, keys) = (&*self.slots, self.keys.as_chunks::<W>().0);
             let (hash, bits) = (self.hash, slots.len().ilog2());
-            for (at, id) in ids.iter_mut().enumerate() {
-                let key = key_at(at);
+            for (id, key) in ids.iter_mut().zip(batch.iter::<W>()) {
                 // SAFETY: the hash is below 2^bits, which is the number of slots, and a slot holds
                 // 0 or the id of a group, all of which have keys.
-                let held = unsafe {
-                    *id = *slots.get_unchecked(hash.of(key, bits));
-                    keys.get_unchecked(*id as usize)
+                let (held, held_key) = unsafe {
+                    let held = *slots.get_unchecked(hash.of(key, bits));
+                    (held, keys.get_unchecked(held as usize))
                 };
-                note(at, differ(held, &key));
+                *id = select_unpredictable(differ(held_key, &key), 0, held);
             }
         }
-        missed
     }
 
     #[inline(always)]
@@ -200,14 +189,18 @@ impl Table {
         let (slots, indexed, key_at) = (&mut *self.slots, &mut *self.indexed, batch.reader::<W>());
         let (hash, bits, window) = (self.hash, slots.len().ilog2(), self.window);
         let (mut groups, mut added_to_window, mut refused) = (self.groups, 0, 0);
-        for miss in 0..misses.len() {
+        // Hashing first keeps it out of the chain from one store to the next.
+        for (home, &at) in self.homes.iter_mut().zip(&*misses) {
+            *home = hash.of(key_at(at as usize), bits);
+        }
+        for (miss, &home) in self.homes[..misses.len()].iter().enumerate() {
             let at = misses[miss] as usize;
             let key = key_at(at);
             let offset = window.offset(key);
             let entry = match offset {
                 Some(offset) => &mut indexed[offset],
                 None => {
-                    let mut slot = hash.of(key, bits);
+                    let mut slot = home;
                     while slots[slot] != 0 && differ(&keys[slots[slot] as usize], &key) {
                         slot = (slot + 1) & (slots.len() - 1);
                     }

@@ -56,6 +56,11 @@ impl<'a> KeyWords<'a> {
         move |at| std::array::from_fn(|word| planes[word][at])
     }
 
+    #[inline(always)]
+    pub fn iter<const W: usize>(self) -> impl Iterator<Item = [u64; W]> {
+        (0..self.len()).map(self.reader())
+    }
+
     /// Writes `bits` bits of each key's hash, from the top of `hash`.
     pub fn hash_into(self, hash: TopBits, bits: u32, output: &mut [u32]) {
         let output = &mut output[..self.len()];
@@ -65,9 +70,8 @@ impl<'a> KeyWords<'a> {
         with_words!(self.words, W => vectorized(
             #[inline(always)]
             move || {
-                let key = self.reader::<W>();
-                for (at, output) in output.iter_mut().enumerate() {
-                    *output = hash.of(key(at), bits) as u32;
+                for (output, key) in output.iter_mut().zip(self.iter::<W>()) {
+                    *output = hash.of(key, bits) as u32;
                 }
             }
         ));

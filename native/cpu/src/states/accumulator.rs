@@ -15,7 +15,7 @@ use super::int192::Int192;
 use super::moments::{MergedMoments, Moments};
 use super::reproducible::ReproducibleSum;
 use crate::array::Array;
-use crate::processor::{Baseline, Instructions, Vectors, vectorized};
+use crate::processor::{Baseline, Instructions, Vectors, each_indexed, vectorized};
 
 /// The groups of a batch of rows.
 #[derive(Clone, Copy)]
@@ -101,10 +101,8 @@ impl<A: Aggregate<Input: Input>> Accumulator for States<A> {
 
     fn merge(&mut self, ids: &[u32], other: &dyn Accumulator, from: &[u32]) {
         let (states, others) = (&mut *self.0, other.states().expect("the same aggregate"));
-        for (&id, &from) in ids.iter().zip(from) {
-            let state = &mut states[id as usize];
-            *state = A::merge(*state, others[from as usize]);
-        }
+        let incoming = |at: Range<usize>| from[at].iter().map(|&from| others[from as usize]);
+        each_indexed(ids, incoming, |id, other| states[id] = A::merge(states[id], other));
     }
 
     fn array(&self) -> &dyn Any {
@@ -137,11 +135,13 @@ fn update<A: Aggregate<Input: Input>>(
         return;
     }
     match ids {
-        Ids::OfRows(ids) => {
-            for (&id, value) in ids.iter().zip(A::Input::read(values, 0..ids.len())) {
-                A::add(instructions, &mut states[id as usize], value);
-            }
-        }
+        Ids::OfRows(ids) => each_indexed(
+            ids,
+            #[inline(always)]
+            |at| A::Input::read(values, at),
+            #[inline(always)]
+            |id, value| A::add(instructions, &mut states[id], value),
+        ),
         Ids::OfRuns { ids, bounds } => {
             for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
                 let mut state = states[id as usize];
