@@ -11,6 +11,8 @@ use crate::{handles, wire};
 const WORDS: usize = 4;
 const IS_DICTIONARY: i64 = 1;
 const HAS_MASK: i64 = 2;
+/// The number of children lies above the flags.
+const CHILDREN_SHIFT: u32 = 32;
 
 pub fn give<'l>(env: &mut Env<'l>, columns: Vec<Column>) -> Result<JLongArray<'l>> {
     // This is the step that can fail, so it comes before any handle exists.
@@ -32,7 +34,8 @@ pub fn derive<'l>(
 
 fn register(column: Column) -> [i64; WORDS] {
     let flags = (i64::from(column.is_dictionary()) * IS_DICTIONARY)
-        | (i64::from(column.validity().is_some()) * HAS_MASK);
+        | (i64::from(column.validity().is_some()) * HAS_MASK)
+        | (column.stored_children().len() as i64) << CHILDREN_SHIFT;
     let (dtype, rows) = (wire::dtype_word(column.dtype()), column.rows() as i64);
     [handles::insert(column), dtype, rows, flags]
 }

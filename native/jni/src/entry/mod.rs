@@ -4,6 +4,7 @@ mod aggregations;
 mod columns;
 mod elementwise;
 mod group_by;
+mod nested;
 mod runtime;
 mod sort;
 mod transfers;

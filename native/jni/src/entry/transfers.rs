@@ -2,12 +2,12 @@
 
 use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jint, jlong};
-use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Element, Error, Part, Shape};
+use jni::{Env, EnvUnowned, jni_mangle};
+use warpfold::{Column, DType, Element, Error, Part, Shape};
 
 use crate::arrays::{self, JavaArray};
 use crate::engine::engine;
-use crate::guard::guarded;
+use crate::guard::{Result, guarded};
 use crate::{handles, results, wire};
 
 #[jni_mangle("dev.warpfold.NativeTransfers")]
@@ -28,17 +28,45 @@ pub fn import_arrays<'l>(
             string_bytes: wire::size(string_bytes, "the string bytes")?,
             nullable: !validity.is_null(),
         };
-        let cast = |object, part| arrays::cast(env, object, element(shape, part));
-        let parts = [
-            cast(values, Part::Values)?,
-            cast(offsets, Part::Offsets)?,
-            cast(validity, Part::Validity)?,
-        ];
-        let column = engine()?.import(shape, &mut |part, at, chunk| {
-            parts[part as usize].read(env, at, chunk).map_err(copy_failed)
-        })?;
-        results::give(env, vec![column])
+        import(env, shape, [values, offsets, validity], &[])
     })
+}
+
+/// A list if there are offsets, and a struct if not.
+#[jni_mangle("dev.warpfold.NativeTransfers")]
+pub fn import_parent<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    rows: jint,
+    offsets: JObject<'l>,
+    validity: JObject<'l>,
+    children: JLongArray<'l>,
+) -> JLongArray<'l> {
+    guarded(env, |env| {
+        let dtype = if offsets.is_null() { DType::STRUCT } else { DType::LIST };
+        let rows = wire::size(rows, "rows")?;
+        let shape = Shape { dtype, rows, string_bytes: 0, nullable: !validity.is_null() };
+        let children = handles::columns(&arrays::to_vec(env, &children)?)?;
+        import(env, shape, [JObject::null(), offsets, validity], &children)
+    })
+}
+
+fn import<'l>(
+    env: &mut Env<'l>,
+    shape: Shape,
+    [values, offsets, validity]: [JObject<'l>; 3],
+    children: &[Column],
+) -> Result<JLongArray<'l>> {
+    let cast = |object, part| arrays::cast(env, object, element(shape, part));
+    let parts = [
+        cast(values, Part::Values)?,
+        cast(offsets, Part::Offsets)?,
+        cast(validity, Part::Validity)?,
+    ];
+    let column = engine()?.import_parent(shape, children, &mut |part, at, chunk| {
+        parts[part as usize].read(env, at, chunk).map_err(copy_failed)
+    })?;
+    results::give(env, vec![column])
 }
 
 /// The values, offsets and validity of a range of rows, with null for a part that it lacks.

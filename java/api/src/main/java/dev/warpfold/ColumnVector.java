@@ -1,8 +1,11 @@
 package dev.warpfold;
 
+import dev.warpfold.HostColumnVector.DataType;
+import dev.warpfold.HostColumnVector.StructData;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -49,7 +52,7 @@ public final class ColumnVector extends ColumnView {
   }
 
   /** Makes a column with no rows. */
-  public static ColumnVector empty(HostColumnVector.DataType type) {
+  public static ColumnVector empty(DataType type) {
     return new HostColumnVector.ColumnBuilder(type, 0).buildAndPutOnDevice();
   }
 
@@ -69,6 +72,17 @@ public final class ColumnVector extends ColumnView {
   public static ColumnVector concatenate(ColumnView... columns) {
     ColumnView[] parts = Arguments.copyWithoutNulls(columns, "columns");
     return NativeColumns.concatenate(Arguments.notEmpty(parts, "columns"))[0];
+  }
+
+  /** Makes a STRUCT without nulls from one or more columns of one length, sharing their memory. */
+  public static ColumnVector makeStruct(ColumnView... columns) {
+    ColumnView[] fields = Arguments.copyWithoutNulls(columns, "columns");
+    return NativeNested.makeStruct(Arguments.notEmpty(fields, "columns")[0].getRowCount(), fields);
+  }
+
+  /** Like {@link #makeStruct(ColumnView...)}; there may be no columns. */
+  public static ColumnVector makeStruct(long rows, ColumnView... columns) {
+    return NativeNested.makeStruct(rows, Arguments.copyWithoutNulls(columns, "columns"));
   }
 
   /** Makes a BOOL8 column. */
@@ -329,5 +343,22 @@ public final class ColumnVector extends ColumnView {
   /** Makes a STRING column from UTF-8 bytes, taken as they are. Values may be null. */
   public static ColumnVector fromUTF8Strings(byte[]... values) {
     return NativeTransfers.upload(HostData.boxed(DType.STRING, values));
+  }
+
+  /** Makes a LIST column. Lists and their elements may be null. */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only read.
+  public static <T> ColumnVector fromLists(DataType type, List<T>... values) {
+    return NativeTransfers.upload(HostData.nested(DType.LIST, type, values));
+  }
+
+  /** Makes a STRUCT column. Structs and their fields may be null. */
+  public static ColumnVector fromStructs(DataType type, StructData... values) {
+    return NativeTransfers.upload(HostData.nested(DType.STRUCT, type, values));
+  }
+
+  /** Makes a STRUCT column. Structs and their fields may be null. */
+  public static ColumnVector fromStructs(DataType type, List<StructData> values) {
+    return fromStructs(type, Arguments.notNull(values, "values").toArray(new StructData[0]));
   }
 }

@@ -37,13 +37,39 @@ public class ColumnView implements AutoCloseable {
 
   /** Returns the number of child columns, which is 0 for a flat type or a dictionary. */
   public final int getNumChildren() {
-    refCount.checkOpen();
-    return 0;
+    return open().children;
+  }
+
+  /**
+   * Returns a field of a struct or, as child 0, the elements of a list's own rows. It shares this
+   * column's memory, and what it holds under this column's nulls is arbitrary.
+   */
+  public final ColumnView getChildColumnView(int index) {
+    Arguments.index(index, getNumChildren(), "index");
+    return Results.views(withHandle(handle -> NativeNested.children(handle, index, index + 1)))[0];
+  }
+
+  /** Returns every {@link #getChildColumnView}. */
+  public final ColumnView[] getChildColumnViews() {
+    return Results.views(withHandle(handle -> NativeNested.children(handle, 0, column.children)));
+  }
+
+  /** Returns where each list starts in child 0, then where the last one ends, as INT32. */
+  public final ColumnView getListOffsetsView() {
+    return Results.views(withHandle(NativeNested::listOffsets))[0];
+  }
+
+  /**
+   * Makes lists of this column's rows, sharing its memory. List i has those from {@code offsets[i]}
+   * up to {@code offsets[i + 1]}. The {@code rows + 1} offsets are INT32, valid and ascending.
+   */
+  public final ColumnVector makeListFromOffsets(long rows, ColumnView offsets) {
+    return NativeNested.makeList(rows, offsets, this);
   }
 
   /** Copies the values to the Java heap. A dictionary comes back decoded. */
   public final HostColumnVector copyToHost() {
-    return new HostColumnVector(NativeTransfers.download(this, 0, open().rows));
+    return new HostColumnVector(NativeTransfers.download(this));
   }
 
   /** Copies these rows, so that the result does not keep a larger parent's memory alive. */
@@ -54,8 +80,7 @@ public class ColumnView implements AutoCloseable {
   /** Returns one row, which may be a null. */
   public final Scalar getScalarElement(int index) {
     Arguments.index(index, open().rows, "index");
-    HostData row = NativeTransfers.download(this, index, index + 1);
-    return Scalar.of(row.type, row.getBoxed(0));
+    return Scalar.ofRow(NativeTransfers.download(this, index, index + 1));
   }
 
   /** Returns the rows from {@code start} on, sharing this column's memory. */

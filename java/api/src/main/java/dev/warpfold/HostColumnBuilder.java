@@ -12,9 +12,12 @@ import java.math.RoundingMode;
 // B has no bound so that it erases to Object: callers in other packages and other JVM languages
 // then never have to name this class.
 abstract class HostColumnBuilder<B> implements AutoCloseable {
+  private final HostColumnBuilder<B> parent;
   private HostDataWriter writer;
 
-  HostColumnBuilder(HostDataWriter writer) {
+  /** The parent is null unless this builds a child of a list or struct. */
+  HostColumnBuilder(HostDataWriter writer, HostColumnBuilder<B> parent) {
+    this.parent = parent;
     this.writer = writer;
   }
 
@@ -194,7 +197,7 @@ abstract class HostColumnBuilder<B> implements AutoCloseable {
     return self();
   }
 
-  /** Appends a null. */
+  /** Appends a null. For a struct, it also appends one to each child. */
   public B appendNull() {
     writer().appendNull();
     return self();
@@ -223,12 +226,18 @@ abstract class HostColumnBuilder<B> implements AutoCloseable {
   }
 
   private HostData finish() {
+    if (parent != null) {
+      throw new IllegalStateException("a child is built with its parent, not on its own");
+    }
     HostData data = writer().finish();
     writer = null;
     return data;
   }
 
-  private HostDataWriter writer() {
+  final HostDataWriter writer() {
+    if (parent != null) {
+      parent.writer();
+    }
     if (writer == null) {
       throw new IllegalStateException("this builder was already built or closed");
     }

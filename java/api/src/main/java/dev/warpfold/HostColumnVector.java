@@ -3,6 +3,7 @@ package dev.warpfold;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -309,44 +310,77 @@ public final class HostColumnVector extends HostColumnVectorCore {
     return new HostColumnVector(HostData.boxed(DType.STRING, values));
   }
 
-  /** Describes the type of a column that is yet to be built. */
-  public abstract static class DataType {
-    DataType() {}
+  /** Makes a LIST column. Lists and their elements may be null. */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only read.
+  public static <T> HostColumnVector fromLists(DataType type, List<T>... values) {
+    return new HostColumnVector(HostData.nested(DType.LIST, type, values));
+  }
 
-    /** Returns the type of the column itself. */
-    public abstract DType getType();
+  /** Makes a STRUCT column. Structs and their fields may be null. */
+  public static HostColumnVector fromStructs(DataType type, StructData... values) {
+    return new HostColumnVector(HostData.nested(DType.STRUCT, type, values));
+  }
 
-    /** Returns whether the column is meant to hold nulls. It is a hint, and is not enforced. */
-    public abstract boolean isNullable();
+  /** Makes a STRUCT column. Structs and their fields may be null. */
+  public static HostColumnVector fromStructs(DataType type, List<StructData> values) {
+    return fromStructs(type, Arguments.notNull(values, "values").toArray(new StructData[0]));
+  }
+
+  /** Describes the type of a column that is yet to be built. It nests at most 64 deep. */
+  public abstract static class DataType extends TypeTree {
+    DataType(boolean isNullable, DType type, DataType... children) {
+      super(isNullable, type, children);
+    }
   }
 
   /** A fixed-width type or STRING. */
   public static final class BasicType extends DataType {
-    private final boolean isNullable;
-    private final DType type;
-
     /** Describes a column of this type. */
     public BasicType(boolean isNullable, DType type) {
+      super(isNullable, type);
       Storage.ofFlat(type);
-      this.isNullable = isNullable;
-      this.type = type;
+    }
+  }
+
+  /** A LIST of some type. */
+  public static final class ListType extends DataType {
+    /** Describes lists of these elements. */
+    public ListType(boolean isNullable, DataType child) {
+      super(isNullable, DType.LIST, Arguments.notNull(child, "child"));
+    }
+  }
+
+  /** A STRUCT of some fields. */
+  public static final class StructType extends DataType {
+    /** Describes structs of these fields. */
+    public StructType(boolean isNullable, DataType... children) {
+      super(isNullable, DType.STRUCT, children);
     }
 
-    @Override
-    public DType getType() {
-      return type;
+    /** Describes structs of these fields. */
+    public StructType(boolean isNullable, List<DataType> children) {
+      this(isNullable, Arguments.notNull(children, "children").toArray(new DataType[0]));
+    }
+  }
+
+  /** One row of a STRUCT. A field is null, a boxed value, a List or another StructData. */
+  public static final class StructData extends StructFields {
+    /** Holds these fields. A null array stands for a null struct. */
+    public StructData(Object... fields) {
+      super(fields == null ? null : fields.clone());
     }
 
-    @Override
-    public boolean isNullable() {
-      return isNullable;
+    /** Holds these fields. A null list stands for a null struct. */
+    public StructData(List<Object> fields) {
+      super(fields == null ? null : fields.toArray());
     }
   }
 
   /** Builds one column of a known greatest length. It is for one thread. */
   public static final class Builder extends HostColumnBuilder<Builder> {
     private Builder(HostDataWriter writer) {
-      super(writer);
+      super(writer, null);
     }
 
     @Override
@@ -359,7 +393,40 @@ public final class HostColumnVector extends HostColumnVectorCore {
   public static final class ColumnBuilder extends HostColumnBuilder<ColumnBuilder> {
     /** Starts with room for about this many rows. */
     public ColumnBuilder(DataType type, long estimatedRows) {
-      super(HostDataWriter.growing(Arguments.notNull(type, "type").getType(), estimatedRows));
+      super(HostDataWriter.growing(type, estimatedRows), null);
+    }
+
+    private ColumnBuilder(HostDataWriter writer, ColumnBuilder parent) {
+      super(writer, parent);
+    }
+
+    /** Returns the builder of a struct's field or, as child 0, of a list's elements. */
+    public ColumnBuilder getChild(int index) {
+      return new ColumnBuilder(writer().child(index), this);
+    }
+
+    /** Appends a list of what was appended to the child since the last list. */
+    public ColumnBuilder endList() {
+      writer().endList();
+      return this;
+    }
+
+    /** Appends a struct, after one value was appended to each child. */
+    public ColumnBuilder endStruct() {
+      writer().endStruct();
+      return this;
+    }
+
+    /** Appends a row for each list or null. */
+    public ColumnBuilder appendLists(List<?>... values) {
+      writer().appendAllBoxed(values);
+      return this;
+    }
+
+    /** Appends a row for each struct or null. */
+    public ColumnBuilder appendStructValues(StructData... values) {
+      writer().appendAllBoxed(values);
+      return this;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.warpfold;
 
 import java.math.BigDecimal;
+import java.util.List;
 
 /**
  * Reads a column on the Java heap.
@@ -34,8 +35,13 @@ public class HostColumnVectorCore implements AutoCloseable {
 
   /** Returns the number of child columns, which is 0 for a flat type. */
   public int getNumChildren() {
-    refCount.checkOpen();
-    return 0;
+    return data().children.length;
+  }
+
+  /** Returns a field of a struct or, as child 0, the elements of a list. It need not be closed. */
+  public HostColumnVectorCore getChildColumnView(int index) {
+    HostData[] children = data().children;
+    return new HostColumnVectorCore(children[Arguments.index(index, children.length, "index")]);
   }
 
   /** Returns whether any row is null. */
@@ -50,8 +56,7 @@ public class HostColumnVectorCore implements AutoCloseable {
 
   /** Returns whether a row is null. */
   public boolean isNull(long row) {
-    HostData open = data();
-    return open.isNull(Arguments.index(row, open.rows, "row"));
+    return data().isNull(anyRow(row));
   }
 
   /** Returns a row of a BOOL8 column. */
@@ -104,6 +109,30 @@ public class HostColumnVectorCore implements AutoCloseable {
     return data().getUtf8(validRow(row));
   }
 
+  /**
+   * Returns a row of a LIST column, or null for a null. An element is null, a boxed primitive, a
+   * String, a BigDecimal, a List or a {@link HostColumnVector.StructData}.
+   */
+  @SuppressWarnings("rawtypes") // As in cuDF, so that callers may assign it to any List.
+  public List getList(long row) {
+    return data().getList(anyRow(row));
+  }
+
+  /** Returns a row of a STRUCT column, or null for a null. Fields are as in {@link #getList}. */
+  public HostColumnVector.StructData getStruct(long row) {
+    return data().getStruct(anyRow(row));
+  }
+
+  /** Returns the row of child 0 at which a list starts. */
+  public long getStartListOffset(long row) {
+    return data().getListOffset(anyRow(row));
+  }
+
+  /** Returns the row of child 0 before which a list ends. */
+  public long getEndListOffset(long row) {
+    return data().getListOffset(anyRow(row) + 1);
+  }
+
   /** Returns a copy of all rows of a column backed by ints, with 0 for a null. */
   public int[] toIntArray() {
     return (int[]) data().toArray(Storage.INT, "int[]");
@@ -142,6 +171,10 @@ public class HostColumnVectorCore implements AutoCloseable {
       throw refCount.closed();
     }
     return open;
+  }
+
+  private int anyRow(long row) {
+    return Arguments.index(row, data().rows, "row");
   }
 
   private int validRow(long row) {

@@ -1,14 +1,22 @@
 package dev.warpfold;
 
+import dev.warpfold.HostColumnVector.BasicType;
+import dev.warpfold.HostColumnVector.DataType;
+import dev.warpfold.HostColumnVector.ListType;
+import dev.warpfold.HostColumnVector.StructData;
+import dev.warpfold.HostColumnVector.StructType;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiFunction;
 
 /**
- * The immutable contents of a flat column on the Java heap, in the layout the backends use, so that
+ * The immutable contents of a column on the Java heap, in the layout the backends use, so that
  * each array crosses JNI in one piece. The arrays may be longer than the rows need.
  */
 final class HostData {
@@ -16,16 +24,21 @@ final class HostData {
   final int rows;
   final int nullCount;
 
-  /** A primitive array, as the type's {@link Storage} says. */
+  /** A primitive array, as the type's {@link Storage} says; null for a list or struct. */
   final Object values;
 
-  /** Where each string starts, then where the last one ends; null for other types. */
+  /** Where each string or list starts, then where the last one ends; null for other types. */
   final int[] offsets;
 
   /** One bit for each row, lowest first, set if the row is valid; null if none is null. */
   final byte[] validity;
 
-  HostData(DType type, int rows, Object values, int[] offsets, byte[] validity) {
+  /** A struct's fields, or a list's elements. */
+  final HostData[] children;
+
+  HostData(
+      DType type, int rows, Object values, int[] offsets, byte[] validity, HostData... children) {
+    this.children = children;
     this.type = type;
     this.rows = rows;
     this.values = values;
@@ -62,6 +75,17 @@ final class HostData {
     return writer.finish();
   }
 
+  /** As {@link #boxed}, for a type that must be a list or a struct, as {@code expected} says. */
+  static HostData nested(DType expected, DataType type, Object[] values) {
+    if (!Arguments.notNull(type, "type").getType().equals(expected)) {
+      throw new IllegalArgumentException("type is " + type + "; it must be a " + expected);
+    }
+    int rows = Arguments.notNull(values, "values").length;
+    HostDataWriter writer = HostDataWriter.growing(type, rows);
+    writer.appendAllBoxed(values);
+    return writer.finish();
+  }
+
   static HostData decimals(BigDecimal[] values) {
     return boxed(Decimals.commonType(values), values);
   }
@@ -91,6 +115,15 @@ final class HostData {
 
   private static HostDataWriter writerFor(DType type, Object array) {
     return HostDataWriter.fixed(type, Array.getLength(Arguments.notNull(array, "values")));
+  }
+
+  DataType dataType() {
+    DataType[] below = new DataType[children.length];
+    Arrays.setAll(below, i -> children[i].dataType());
+    if (type.equals(DType.LIST)) {
+      return new ListType(true, below[0]);
+    }
+    return type.equals(DType.STRUCT) ? new StructType(true, below) : new BasicType(true, type);
   }
 
   boolean isNull(int row) {
@@ -143,20 +176,57 @@ final class HostData {
   }
 
   byte[] getUtf8(int row) {
-    checkReadable(offsets != null, "UTF-8");
+    checkReadable(type.equals(DType.STRING), "UTF-8");
     return Arrays.copyOfRange((byte[]) values, offsets[row], offsets[row + 1]);
   }
 
   String getString(int row) {
-    checkReadable(offsets != null, "String");
+    checkReadable(type.equals(DType.STRING), "String");
     int length = offsets[row + 1] - offsets[row];
     return new String((byte[]) values, offsets[row], length, StandardCharsets.UTF_8);
+  }
+
+  /** Where a list starts, or with {@code index} one past its row, where it ends. */
+  int getListOffset(int index) {
+    checkReadable(type.equals(DType.LIST), "a list");
+    return offsets[index];
+  }
+
+  List<Object> getList(int row) {
+    checkReadable(type.equals(DType.LIST), "a list");
+    return isNull(row) ? null : new ArrayList<>(Arrays.asList(parts(row, HostData::getElement)));
+  }
+
+  StructData getStruct(int row) {
+    checkReadable(type.equals(DType.STRUCT), "a struct");
+    return isNull(row) ? null : new StructData(parts(row, HostData::getElement));
+  }
+
+  /** The row as a caller sees it inside a list or struct. */
+  Object getElement(int row) {
+    if (type.isNestedType()) {
+      return type.equals(DType.LIST) ? getList(row) : getStruct(row);
+    }
+    return type.equals(DType.STRING) && !isNull(row) ? getString(row) : getBoxed(row);
+  }
+
+  /** A list's elements or a struct's fields. */
+  private Object[] parts(int row, BiFunction<HostData, Integer, Object> read) {
+    boolean isList = offsets != null;
+    Object[] parts = new Object[isList ? offsets[row + 1] - offsets[row] : children.length];
+    for (int i = 0; i < parts.length; i++) {
+      parts[i] = isList ? read.apply(children[0], offsets[row] + i) : read.apply(children[i], row);
+    }
+    return parts;
   }
 
   /** The row in a form that {@link HostDataWriter#appendBoxed} takes back unchanged. */
   Object getBoxed(int row) {
     if (isNull(row)) {
       return null;
+    }
+    if (type.isNestedType()) {
+      return parts(row, HostData::getBoxed);
     }
     if (type.isDecimalType()) {
       return getBigDecimal(row);
@@ -183,7 +253,7 @@ final class HostData {
     return copy;
   }
 
-  private void checkReadable(boolean readable, String javaType) {
+  void checkReadable(boolean readable, String javaType) {
     if (!readable) {
       throw new CudfException("a value of type " + type + " cannot be read as " + javaType);
     }

@@ -1,17 +1,20 @@
 package dev.warpfold;
 
+import dev.warpfold.HostColumnVector.DataType;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
 
 /** Appends rows to the arrays of a {@link HostData}. Every builder and factory writes with it. */
 final class HostDataWriter {
   private final DType type;
   private final Storage storage;
   private final boolean grows;
+  private final HostDataWriter[] children;
   private int capacity;
   private int rows;
   private Object values;
@@ -23,11 +26,24 @@ final class HostDataWriter {
     this.storage = Storage.ofFlat(type);
     this.grows = grows;
     this.capacity = capacity;
+    this.children = new HostDataWriter[0];
     if (storage == Storage.UTF8) {
       offsets = new int[Storage.arrayLength(capacity + 1L)];
       values = storage.newArray(stringBytes);
     } else {
       values = storage.newArray((long) capacity * storage.elementsPerRow);
+    }
+  }
+
+  private HostDataWriter(DataType nested, int capacity) {
+    this.type = nested.getType();
+    this.storage = Storage.NONE;
+    this.grows = true;
+    this.capacity = capacity;
+    this.children = new HostDataWriter[nested.getNumChildren()];
+    Arrays.setAll(children, i -> growing(nested.getChild(i), capacity));
+    if (type.equals(DType.LIST)) {
+      offsets = new int[Storage.arrayLength(capacity + 1L)];
     }
   }
 
@@ -44,8 +60,28 @@ final class HostDataWriter {
         false);
   }
 
-  static HostDataWriter growing(DType type, long estimatedRows) {
-    return new HostDataWriter(type, Arguments.notNegative(estimatedRows, "estimatedRows"), 0, true);
+  static HostDataWriter growing(DataType type, long estimatedRows) {
+    int capacity = Arguments.notNegative(estimatedRows, "estimatedRows");
+    return Arguments.notNull(type, "type").getType().isNestedType()
+        ? new HostDataWriter(type, capacity)
+        : new HostDataWriter(type.getType(), capacity, 0, true);
+  }
+
+  HostDataWriter child(int index) {
+    return children[Arguments.index(index, children.length, "index")];
+  }
+
+  void endList() {
+    checkAccepts(type.equals(DType.LIST), "list");
+    reserve(1);
+    offsets[++rows] = children[0].rows;
+  }
+
+  void endStruct() {
+    checkAccepts(type.equals(DType.STRUCT), "struct");
+    checkChildrenHave(rows + 1);
+    reserve(1);
+    rows++;
   }
 
   void appendBoolean(boolean value) {
@@ -152,8 +188,8 @@ final class HostDataWriter {
   }
 
   /**
-   * Appends null, a boxed primitive, a String, the UTF-8 bytes of one, an exact BigDecimal or an
-   * unscaled BigInteger.
+   * Appends null, a boxed primitive, a String, the UTF-8 bytes of one, an exact BigDecimal, an
+   * unscaled BigInteger, a List, a StructData, or an array of elements or fields.
    */
   void appendBoxed(Object value) {
     if (value == null) {
@@ -178,9 +214,34 @@ final class HostDataWriter {
       appendDecimal((BigDecimal) value, RoundingMode.UNNECESSARY);
     } else if (value instanceof BigInteger) {
       appendUnscaled((BigInteger) value);
-    } else {
+    } else if (value instanceof byte[]) {
       appendUtf8((byte[]) value);
+    } else if (value instanceof StructFields) {
+      checkAccepts(type.equals(DType.STRUCT), "struct");
+      appendBoxed(((StructFields) value).fields);
+    } else if (value instanceof List) {
+      checkAccepts(type.equals(DType.LIST), "list");
+      appendNested(((List<?>) value).toArray());
+    } else {
+      checkAccepts(type.isNestedType() && value instanceof Object[], value.getClass().getName());
+      appendNested((Object[]) value);
     }
+  }
+
+  private void appendNested(Object[] parts) {
+    if (type.equals(DType.LIST)) {
+      children[0].appendAllBoxed(parts);
+      endList();
+      return;
+    }
+    if (parts.length != children.length) {
+      throw new IllegalArgumentException(
+          "a struct has " + parts.length + " fields where its type has " + children.length);
+    }
+    for (int i = 0; i < parts.length; i++) {
+      children[i].appendBoxed(parts[i]);
+    }
+    endStruct();
   }
 
   void appendAllBoxed(Object[] boxed) {
@@ -191,10 +252,15 @@ final class HostDataWriter {
   }
 
   void appendNull() {
+    checkNoRowIsOpen();
     reserve(1);
     setNull(rows);
     if (offsets != null) {
       offsets[rows + 1] = offsets[rows];
+    } else {
+      for (HostDataWriter field : children) {
+        field.appendNull();
+      }
     }
     rows++;
   }
@@ -211,7 +277,24 @@ final class HostDataWriter {
 
   /** Hands over the arrays; the writer must not be used again. */
   HostData finish() {
-    return new HostData(type, rows, values, offsets, validity);
+    checkNoRowIsOpen();
+    HostData[] finished = new HostData[children.length];
+    Arrays.setAll(finished, i -> children[i].finish());
+    return new HostData(type, rows, values, offsets, validity, finished);
+  }
+
+  private void checkNoRowIsOpen() {
+    checkChildrenHave(offsets == null ? rows : offsets[rows]);
+  }
+
+  private void checkChildrenHave(int expected) {
+    for (int i = 0; i < children.length; i++) {
+      if (children[i].rows != expected) {
+        throw new IllegalStateException(
+            "child " + i + " has " + children[i].rows + " rows where the " + type + " needs "
+                + expected + "; end each row with endList or endStruct");
+      }
+    }
   }
 
   /** Returns the next row. It may replace {@link #values}, so read that field afterwards. */
@@ -236,6 +319,8 @@ final class HostDataWriter {
       int needed = Storage.arrayLength(neededRows + 1);
       offsets = Arrays.copyOf(offsets, grownLength(capacity, needed, Storage.MAX_ARRAY_LENGTH));
       capacity = offsets.length - 1;
+    } else if (storage == Storage.NONE) {
+      capacity = grownLength(capacity, Storage.arrayLength(neededRows), Storage.MAX_ARRAY_LENGTH);
     } else {
       int perRow = storage.elementsPerRow;
       int needed = Storage.arrayLength(neededRows * perRow) / perRow;

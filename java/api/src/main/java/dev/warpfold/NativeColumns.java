@@ -60,7 +60,8 @@ final class NativeColumns {
         halves.put((long[]) values, 0, 2);
         break;
       case UTF8:
-        throw new CudfException("sequence does not take STRING");
+      case NONE:
+        throw new CudfException("sequence does not take " + number.getType());
       default:
         long value = Array.getLong(values, 0);
         halves.put(value).put(value >> (Long.SIZE - 1));

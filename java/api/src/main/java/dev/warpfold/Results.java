@@ -8,6 +8,7 @@ final class Results {
   private static final int WORDS = 4;
   private static final long IS_DICTIONARY = 1;
   private static final long HAS_MASK = 2;
+  private static final int CHILDREN_SHIFT = 32;
 
   /** What never changes about a native column. */
   static final class Column {
@@ -16,6 +17,7 @@ final class Results {
     final int rows;
     final boolean isDictionary;
     final boolean hasMask;
+    final int children;
 
     private Column(long[] words, int at) {
       handle = words[at];
@@ -23,6 +25,7 @@ final class Results {
       rows = (int) words[at + 2];
       isDictionary = (words[at + 3] & IS_DICTIONARY) != 0;
       hasMask = (words[at + 3] & HAS_MASK) != 0;
+      children = (int) (words[at + 3] >> CHILDREN_SHIFT);
     }
 
     @Override
@@ -43,6 +46,25 @@ final class Results {
 
   static ColumnView[] views(long[] words) {
     return wrap(words, false);
+  }
+
+  /** One column that was closed too often must not make the others leak. */
+  static void closeFirst(int count, ColumnView[] columns) {
+    RuntimeException failure = null;
+    for (int i = 0; i < count; i++) {
+      try {
+        columns[i].close();
+      } catch (RuntimeException e) {
+        if (failure == null) {
+          failure = e;
+        } else {
+          failure.addSuppressed(e);
+        }
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   private static ColumnView[] wrap(long[] words, boolean asVectors) {

@@ -1,5 +1,8 @@
 package dev.warpfold;
 
+import dev.warpfold.HostColumnVector.DataType;
+import dev.warpfold.HostColumnVector.ListType;
+import dev.warpfold.HostColumnVector.StructType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
@@ -22,6 +25,19 @@ public final class Scalar implements AutoCloseable {
   /** Takes whatever {@link HostDataWriter#appendBoxed} does. */
   static Scalar of(DType type, Object value) {
     return new Scalar(HostData.boxed(type, new Object[] {value}));
+  }
+
+  /** Takes a column of one row, and drops whatever lies under a null. */
+  static Scalar ofRow(HostData row) {
+    // This also refuses a type that nests too deep.
+    DataType type = row.dataType();
+    return row.isNull(0) ? nullOf(type) : new Scalar(row);
+  }
+
+  private static Scalar nullOf(DataType type) {
+    HostDataWriter writer = HostDataWriter.growing(type, 1);
+    writer.appendNull();
+    return new Scalar(writer.finish());
   }
 
   private static Scalar time(DType type, boolean isOfFamily, String family, Long value) {
@@ -214,6 +230,29 @@ public final class Scalar implements AutoCloseable {
     return of(type, null);
   }
 
+  /** Makes a LIST scalar whose elements are a copy of the column's rows. */
+  public static Scalar listFromColumnView(ColumnView list) {
+    HostData elements = NativeTransfers.download(Arguments.notNull(list, "list"));
+    return ofRow(new HostData(DType.LIST, 1, null, new int[] {0, elements.rows}, null, elements));
+  }
+
+  /** Makes a null LIST of these elements. */
+  public static Scalar listFromNull(DataType elementType) {
+    return nullOf(new ListType(true, elementType));
+  }
+
+  /** Makes a STRUCT scalar whose fields are copies of columns of one row. */
+  public static Scalar structFromColumnViews(ColumnView... columns) {
+    try (ColumnVector struct = ColumnVector.makeStruct(1, columns)) {
+      return struct.getScalarElement(0);
+    }
+  }
+
+  /** Makes a null STRUCT of these fields. */
+  public static Scalar structFromNull(DataType... fieldTypes) {
+    return nullOf(new StructType(true, fieldTypes));
+  }
+
   /** Returns the type of the value. */
   public DType getType() {
     return data().type;
@@ -274,6 +313,19 @@ public final class Scalar implements AutoCloseable {
     return data().getUtf8(0);
   }
 
+  /** Returns the elements of a LIST as a new column, which is empty for a null. */
+  public ColumnView getListAsColumnView() {
+    data().checkReadable(row.type.equals(DType.LIST), "a list");
+    return NativeTransfers.upload(row.children[0]);
+  }
+
+  /** Returns the fields of a STRUCT as new columns of one row, which are null for a null. */
+  public ColumnView[] getChildrenFromStructScalar() {
+    data().checkReadable(row.type.equals(DType.STRUCT), "a struct");
+    ColumnVector[] fields = NativeTransfers.uploadAll(row.children);
+    return Arrays.copyOf(fields, fields.length, ColumnView[].class);
+  }
+
   /** Adds a reference, which needs a {@link #close} of its own, and returns this scalar. */
   public Scalar incRefCount() {
     refCount.retain();
@@ -293,7 +345,8 @@ public final class Scalar implements AutoCloseable {
       return false;
     }
     HostData that = ((Scalar) other).row;
-    return row.type.equals(that.type) && Objects.deepEquals(row.getBoxed(0), that.getBoxed(0));
+    return row.dataType().toString().equals(that.dataType().toString())
+        && Objects.deepEquals(row.getBoxed(0), that.getBoxed(0));
   }
 
   @Override
@@ -303,8 +356,7 @@ public final class Scalar implements AutoCloseable {
 
   @Override
   public String toString() {
-    Object value = row.getBoxed(0);
-    return "Scalar(" + row.type + ", " + (value instanceof byte[] ? row.getString(0) : value) + ")";
+    return "Scalar(" + row.dataType() + ", " + row.getElement(0) + ")";
   }
 
   /** The value as a column of one row. */

@@ -1,5 +1,10 @@
 package dev.warpfold;
 
+import dev.warpfold.HostColumnVector.BasicType;
+import dev.warpfold.HostColumnVector.DataType;
+import dev.warpfold.HostColumnVector.ListType;
+import dev.warpfold.HostColumnVector.StructData;
+import dev.warpfold.HostColumnVector.StructType;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -39,7 +44,7 @@ public final class Table implements AutoCloseable {
       }
       return columns;
     } catch (RuntimeException failure) {
-      closeFirst(retained, columns);
+      Results.closeFirst(retained, columns);
       throw failure;
     }
   }
@@ -111,7 +116,7 @@ public final class Table implements AutoCloseable {
   @Override
   public void close() {
     refCount.release();
-    closeFirst(columns.length, columns);
+    Results.closeFirst(columns.length, columns);
   }
 
   @Override
@@ -122,25 +127,6 @@ public final class Table implements AutoCloseable {
   private ColumnVector[] open() {
     refCount.checkOpen();
     return columns;
-  }
-
-  /** One column that was closed too often must not make the others leak. */
-  private static void closeFirst(int count, ColumnVector[] columns) {
-    RuntimeException failure = null;
-    for (int i = 0; i < count; i++) {
-      try {
-        columns[i].close();
-      } catch (RuntimeException e) {
-        if (failure == null) {
-          failure = e;
-        } else {
-          failure.addSuppressed(e);
-        }
-      }
-    }
-    if (failure != null) {
-      throw failure;
-    }
   }
 
   /** A table with its keys chosen. It holds nothing to close, and works while the table is open. */
@@ -226,6 +212,61 @@ public final class Table implements AutoCloseable {
       return add(HostData.boxed(DType.STRING, values));
     }
 
+    /** Adds a column of lists of BOOL8. */
+    public TestBuilder column(Boolean[]... lists) {
+      return addLists(new BasicType(true, DType.BOOL8), lists);
+    }
+
+    /** Adds a column of lists of INT8. */
+    public TestBuilder column(Byte[]... lists) {
+      return addLists(new BasicType(true, DType.INT8), lists);
+    }
+
+    /** Adds a column of lists of INT16. */
+    public TestBuilder column(Short[]... lists) {
+      return addLists(new BasicType(true, DType.INT16), lists);
+    }
+
+    /** Adds a column of lists of INT32. */
+    public TestBuilder column(Integer[]... lists) {
+      return addLists(new BasicType(true, DType.INT32), lists);
+    }
+
+    /** Adds a column of lists of INT64. */
+    public TestBuilder column(Long[]... lists) {
+      return addLists(new BasicType(true, DType.INT64), lists);
+    }
+
+    /** Adds a column of lists of FLOAT32. */
+    public TestBuilder column(Float[]... lists) {
+      return addLists(new BasicType(true, DType.FLOAT32), lists);
+    }
+
+    /** Adds a column of lists of FLOAT64. */
+    public TestBuilder column(Double[]... lists) {
+      return addLists(new BasicType(true, DType.FLOAT64), lists);
+    }
+
+    /** Adds a column of lists of STRING. */
+    public TestBuilder column(String[]... lists) {
+      return addLists(new BasicType(true, DType.STRING), lists);
+    }
+
+    /** Adds a column of lists of any type. */
+    public TestBuilder column(ListType type, List<?>... lists) {
+      return add(HostData.nested(DType.LIST, type, lists));
+    }
+
+    /** Adds a column of structs. */
+    public TestBuilder column(StructType type, StructData... structs) {
+      return add(HostData.nested(DType.STRUCT, type, structs));
+    }
+
+    /** Adds a column of lists of structs. */
+    public TestBuilder column(StructType type, StructData[]... lists) {
+      return addLists(type, lists);
+    }
+
     /** Adds a TIMESTAMP_DAYS column. */
     public TestBuilder timestampDayColumn(Integer... values) {
       return add(HostData.boxed(DType.TIMESTAMP_DAYS, values));
@@ -289,16 +330,16 @@ public final class Table implements AutoCloseable {
 
     /** Copies the columns to the backend as a new table. */
     public Table build() {
-      ColumnVector[] uploaded = new ColumnVector[columns.size()];
-      int count = 0;
+      ColumnVector[] uploaded = NativeTransfers.uploadAll(columns.toArray(new HostData[0]));
       try {
-        for (; count < uploaded.length; count++) {
-          uploaded[count] = NativeTransfers.upload(columns.get(count));
-        }
         return new Table(uploaded);
       } finally {
-        closeFirst(count, uploaded);
+        Results.closeFirst(uploaded.length, uploaded);
       }
+    }
+
+    private TestBuilder addLists(DataType elementType, Object[][] lists) {
+      return add(HostData.nested(DType.LIST, new ListType(true, elementType), lists));
     }
 
     private TestBuilder add(HostData column) {

@@ -89,6 +89,9 @@ final class Checks {
 
   private static Object read(HostColumnVector column, int i) {
     DType type = column.getType();
+    if (type.isNestedType()) {
+      return type.equals(DType.LIST) ? column.getList(i) : column.getStruct(i);
+    }
     if (type.isDecimalType()) {
       return column.getBigDecimal(i);
     }

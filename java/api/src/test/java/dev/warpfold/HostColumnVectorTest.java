@@ -68,7 +68,7 @@ class HostColumnVectorTest {
   @MethodSource("dev.warpfold.Samples#flatTypes")
   void growingKeepsEveryRow(DType type) {
     List<Object> values = Samples.values(type, 100);
-    HostDataWriter writer = HostDataWriter.growing(type, 0);
+    HostDataWriter writer = HostDataWriter.growing(new HostColumnVector.BasicType(true, type), 0);
     values.forEach(writer::appendBoxed);
     assertBuilt(new HostColumnVector(writer.finish()), values.toArray());
   }
