@@ -10,6 +10,7 @@ mod cases;
 mod cast;
 mod copying;
 mod groupby;
+mod nested;
 mod planning;
 mod reference;
 mod resources;
@@ -175,6 +176,22 @@ on_each_backend! {
     sort_one_key: sort::one_key();
     sort_several_keys: sort::several_keys();
     sort_nested_prefixes: sort::nested_prefixes();
+    sort_varying_bits: sort::varying_bits();
+    sort_packed_keys: sort::packed_keys();
+    sort_string_lengths: sort::string_lengths();
+    sort_row_counts: sort::row_counts();
+
+    nested_copying: nested::copying();
+    nested_taking_apart: nested::taking_apart();
+    nested_offsets: nested::offsets();
+    nested_depth_limit: nested::depth_limit();
+    nested_refusals: nested::refusals();
+    nested_too_many_elements: nested::too_many_elements();
+    nested_sort: nested::sort();
+    nested_many_distinct_elements: nested::many_distinct_elements();
+    nested_group_by: nested::group_by();
+    nested_extremes_of_structs: nested::extremes_of_structs();
+
     concatenate: copying::concatenate();
     slices_of_slices: copying::slices();
     repeat: copying::repeat();

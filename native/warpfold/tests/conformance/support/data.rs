@@ -44,6 +44,18 @@ impl Value {
         }
     }
 
+    pub fn from_bytes(dtype: DType, bytes: &[u8]) -> Self {
+        match dtype {
+            DType::STRING => Self::Text(bytes.into()),
+            // A stray bit must show, not be masked away.
+            DType::BOOL8 => Self::Int(bytes[0].into()),
+            _ => Self::from_bits(
+                dtype,
+                bytes.iter().rev().fold(0, |bits, &b| bits << 8 | i128::from(b)),
+            ),
+        }
+    }
+
     pub fn from_float(dtype: DType, value: f64) -> Self {
         match dtype {
             DType::FLOAT32 => Self::F32((value as f32).to_bits()),
@@ -150,7 +162,7 @@ impl Data {
         }
     }
 
-    pub fn upload(&self, engine: &Engine) -> Column {
+    pub fn to_host(&self) -> HostColumn {
         fn narrowed<T: bytemuck::Pod>(data: &Data, narrow: fn(i128) -> T) -> HostColumn {
             let values: Vec<_> = data.values.iter().map(|value| narrow(value.bits())).collect();
             HostColumn::from_values(data.dtype, &values)
@@ -166,23 +178,18 @@ impl Data {
         if let Some(valid) = &self.valid {
             host = host.with_validity(|row| valid[row]);
         }
-        succeed(engine.upload(&host), format_args!("uploading {self}"))
+        host
+    }
+
+    pub fn upload(&self, engine: &Engine) -> Column {
+        succeed(engine.upload(&self.to_host()), format_args!("uploading {self}"))
     }
 
     /// Also checks the column's null count against its mask.
     pub fn download(engine: &Engine, column: &Column, what: impl fmt::Display) -> Self {
         let host = succeed(engine.download(column), format_args!("{what}: downloading"));
         let dtype = host.dtype();
-        let value = |row| match (host.bytes(row), dtype) {
-            (None, _) => Value::Int(0),
-            (Some(bytes), DType::STRING) => Value::Text(bytes.into()),
-            // A stray bit must show, not be masked away.
-            (Some(&[byte]), DType::BOOL8) => Value::Int(byte.into()),
-            (Some(bytes), _) => Value::from_bits(
-                dtype,
-                bytes.iter().rev().fold(0, |bits, &b| bits << 8 | i128::from(b)),
-            ),
-        };
+        let value = |row| host.bytes(row).map_or(Value::Int(0), |b| Value::from_bytes(dtype, b));
         let valid: Vec<_> = (0..host.rows()).map(|row| host.is_valid(row)).collect();
         let nulls = valid.iter().filter(|valid| !**valid).count();
         let counted = succeed(engine.null_count(column), format_args!("{what}: counting nulls"));
