@@ -43,6 +43,11 @@ final class CaseColumn {
       for (int i = 0; i < words.size(); i++) {
         String word = words.get(i);
         Object value = values.get(i) instanceof String ? host.getUTF8(i) : values.get(i);
+        if (value instanceof Double && word.contains("~")) {
+          double[] near = Arrays.stream(word.split("~")).mapToDouble(Double::parseDouble).toArray();
+          assertEquals(near[0], (Double) value, near[1], where + ", row " + i);
+          continue;
+        }
         // Boxed floats are equal when their bits are, except that any two NaNs are.
         UnaryOperator<Object> form = word.equals("NaN") ? same -> same : CaseColumn::exactForm;
         assertEquals(form.apply(parse(word)), form.apply(value), where + ", row " + i);

@@ -1,5 +1,6 @@
 package dev.warpfold;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.fail;
 
@@ -22,7 +23,20 @@ final class CaseOperations {
       Map.entry("count", GroupByAggregation.count()),
       Map.entry("count_all", GroupByAggregation.count(NullPolicy.INCLUDE)),
       Map.entry("wide_count", GroupByAggregation.wideCount(NullPolicy.EXCLUDE)),
-      Map.entry("wide_count_all", GroupByAggregation.wideCount(NullPolicy.INCLUDE)));
+      Map.entry("wide_count_all", GroupByAggregation.wideCount(NullPolicy.INCLUDE)),
+      Map.entry("variance", GroupByAggregation.variance()),
+      Map.entry("population_variance", GroupByAggregation.variance(0)),
+      Map.entry("std", GroupByAggregation.standardDeviation()),
+      Map.entry("m2", GroupByAggregation.M2()),
+      Map.entry("merge_m2", GroupByAggregation.mergeM2()),
+      Map.entry("arg_min", GroupByAggregation.argMin()),
+      Map.entry("arg_max", GroupByAggregation.argMax()),
+      Map.entry("any", GroupByAggregation.any()),
+      Map.entry("all", GroupByAggregation.all()),
+      Map.entry("bit_and", GroupByAggregation.bitAnd()),
+      Map.entry("bit_or", GroupByAggregation.bitOr()),
+      Map.entry("bit_xor", GroupByAggregation.bitXor()),
+      Map.entry("sum_overflow", GroupByAggregation.sumOverflow()));
 
   private static final Map<String, IntFunction<OrderByArg>> ORDERS = Map.of(
       "asc", OrderByArg::asc,
@@ -71,14 +85,57 @@ final class CaseOperations {
     boolean keysSorted = rest.remove("keys_sorted");
     GroupByOptions options = GroupByOptions.builder()
         .withIgnoreNullKeys(rest.remove("ignore_null_keys"))
+        .withReproducibleSums(rest.remove("reproducible_sums"))
         .withKeysSorted(keysSorted)
         .withSortedOutput(!keysSorted)
         .build();
-    return table
-        .groupBy(options, Arrays.stream(keys.split(",")).mapToInt(Integer::parseInt).toArray())
-        .aggregate(rest.stream()
-            .map(word -> lookUp(AGGREGATIONS, word).onColumn(columnOf(word)))
-            .toArray(GroupByAggregationOnColumn[]::new));
+    List<ColumnVector> columns = new ArrayList<>();
+    for (int i = 0; i < table.getNumberOfColumns(); i++) {
+      columns.add(table.getColumn(i).incRefCount());
+    }
+    List<GroupByAggregationOnColumn> requests = new ArrayList<>();
+    for (String word : rest) {
+      int column = columnOf(word);
+      if (word.startsWith("merge_m2(")) {
+        columns.add(ColumnVector.makeStruct(
+            columns.subList(column, column + 3).toArray(new ColumnView[0])));
+        column = columns.size() - 1;
+      }
+      requests.add(lookUp(AGGREGATIONS, word).onColumn(column));
+    }
+    int[] keyColumns = Arrays.stream(keys.split(",")).mapToInt(Integer::parseInt).toArray();
+    try (Table withStructs = adopt(columns);
+        Table result = withStructs.groupBy(options, keyColumns)
+            .aggregate(requests.toArray(new GroupByAggregationOnColumn[0]))) {
+      return withFields(result);
+    }
+  }
+
+  /** Puts the fields of each struct in its place. They must have as many nulls as it has. */
+  private static Table withFields(Table table) {
+    List<ColumnVector> columns = new ArrayList<>();
+    for (int i = 0; i < table.getNumberOfColumns(); i++) {
+      ColumnVector column = table.getColumn(i);
+      if (!column.getType().equals(DType.STRUCT)) {
+        columns.add(column.incRefCount());
+        continue;
+      }
+      for (ColumnView field : column.getChildColumnViews()) {
+        try (field) {
+          assertEquals(column.getNullCount(), field.getNullCount(), "a field's nulls");
+          columns.add(field.copyToColumnVector());
+        }
+      }
+    }
+    return adopt(columns);
+  }
+
+  private static Table adopt(List<ColumnVector> columns) {
+    try {
+      return new Table(columns.toArray(new ColumnVector[0]));
+    } finally {
+      columns.forEach(ColumnVector::close);
+    }
   }
 
   /** Looks up the name in {@code name(column)}. */

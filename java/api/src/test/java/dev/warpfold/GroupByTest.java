@@ -4,14 +4,23 @@ import static dev.warpfold.Checks.assertRefused;
 import static dev.warpfold.Checks.assertRows;
 import static dev.warpfold.Checks.decimal;
 import static dev.warpfold.Checks.row;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -88,6 +97,71 @@ class GroupByTest {
     Supplier<Stream<Long>> valid = () -> group.getValue().stream().filter(Objects::nonNull);
     return row(group.getKey(), valid.get().reduce(Long::sum).orElse(null),
         valid.get().reduce(Math::min).orElse(null), group.getValue().size());
+  }
+
+  @Test
+  void kindsThatCudfSortsForGiveSortedGroupsUnlessTheKeysArePresorted() {
+    GroupByAggregationOnColumn bits = GroupByAggregation.bitOr().onColumn(1);
+    try (Table table = descendingKeys()) {
+      assertRows(table.groupBy(0).aggregate(bits), row(3, 8L), row(7, 6L), row(null, 1L));
+      assertRows(
+          table.groupBy(GroupByOptions.builder().withKeysSorted(true).build(), 0).aggregate(bits),
+          row(null, 1L), row(7, 6L), row(3, 8L));
+    }
+  }
+
+  @Test
+  void explainNamesStrategyGroupsAndReasonAndRefusesWhatAggregateDoes() {
+    try (Table table = descendingKeys();
+        Table text = new Table.TestBuilder().column(1).column("text").build()) {
+      String line = table.groupBy(0).explain(SUM);
+      assertTrue(line.matches("strategy \\S+ for about [1-9] groups, because .+"), line);
+      assertRefused(CudfException.class, () -> text.groupBy(0).explain(SUM), "SUM", "STRING");
+      assertRefused(MALFORMED, () -> table.groupBy(0).explain(SUM, null), "aggregations[1]");
+    }
+  }
+
+  @Test
+  void sixteenThreadsShareOneTableAndEachGetsItsOwnAnswers() throws Exception {
+    int threads = 16;
+    long[] values = new Random(0).longs(60_000).toArray();
+    CyclicBarrier start = new CyclicBarrier(threads);
+    ExecutorService pool = Executors.newFixedThreadPool(threads);
+    try (ColumnVector shared = ColumnVector.fromLongs(values)) {
+      List<Callable<Void>> calls = new ArrayList<>();
+      for (int thread = 0; thread < threads; thread++) {
+        int groups = (1 << thread) + 1;
+        calls.add(() -> {
+          start.await();
+          sumRepeatedly(shared, values, groups);
+          return null;
+        });
+      }
+      for (Future<Void> call : pool.invokeAll(calls)) {
+        call.get();
+      }
+    } finally {
+      pool.shutdown();
+    }
+  }
+
+  private static void sumRepeatedly(ColumnVector column, long[] values, int groups) {
+    long[] sums = new long[groups];
+    for (int i = 0; i < values.length; i++) {
+      sums[i % groups] += values[i];
+    }
+    long[] keys = LongStream.range(0, values.length).map(i -> i % groups << 40).toArray();
+    try (ColumnVector keyColumn = ColumnVector.fromLongs(keys);
+        Table table = new Table(keyColumn, column)) {
+      for (int round = 0; round < 10; round++) {
+        try (Table result = table.groupBy(SORTED, 0).aggregate(SUM);
+            HostColumnVector gotKeys = result.getColumn(0).copyToHost();
+            HostColumnVector gotSums = result.getColumn(1).copyToHost()) {
+          assertArrayEquals(Arrays.copyOf(keys, groups), gotKeys.toLongArray());
+          assertArrayEquals(sums, gotSums.toLongArray());
+        }
+      }
+    }
   }
 
   @Test
