@@ -95,12 +95,8 @@ pub trait Backend: Send + Sync {
 
     /// For keys that the caller says are sorted: the groups in input order, provided that each is
     /// one run of neighbouring rows. `None` if they are not, or if that cannot be told cheaply.
-    fn fold_runs(&self, _fold: &KeyedFold) -> Result<Option<Folded>> {
-        Ok(None)
-    }
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>>;
 
     /// Samples the keys as [`Backend::fold_by_key`] does, and folds nothing.
-    fn explain(&self, _fold: &KeyedFold) -> Result<Explanation> {
-        Err(crate::unsupported!("explain"))
-    }
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation>;
 }
