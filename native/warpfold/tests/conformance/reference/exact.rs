@@ -77,7 +77,8 @@ impl Moments {
                 (Wanted::AnyFloat, Wanted::AnyNan)
             }
             _ if parts.iter().all(|part| (part.1, part.2) == (parts[0].1, 0.0)) => {
-                (exactly(parts[0].1), exactly(0.0))
+                let (mean, error) = (parts[0].1, error(parts, parts[0].1.abs()));
+                (Wanted::Between(mean - error, mean + error), exactly(0.0))
             }
             // A square overflows, and what follows depends on the order.
             _ if parts.iter().any(|part| part.1.abs() > 1e140 || part.2 > 1e280) => {
@@ -87,6 +88,11 @@ impl Moments {
         };
         Self { count, mean, m2 }
     }
+}
+
+/// A rounding at this scale for each part, and a few more.
+fn error(parts: &[Part], scale: f64) -> f64 {
+    (parts.len() + 8) as f64 * (f64::EPSILON * scale + f64::MIN_POSITIVE)
 }
 
 /// A stable method errs in M2 by a few roundings of `sqrt(M2 * the sum of squares)` for each part.
@@ -106,9 +112,8 @@ fn mean_and_m2(count: i128, parts: &[Part]) -> (Wanted, Wanted) {
     let mean = double(&sum, unit) / count as f64;
     let m2 = double(&(&squares * count - &sum * &sum), 2 * unit) / count as f64;
     let largest = parts.iter().map(|part| part.1.abs()).fold(0.0, f64::max);
-    let error = |scale: f64| (parts.len() + 8) as f64 * (f64::EPSILON * scale + f64::MIN_POSITIVE);
     let (mean_error, m2_error) =
-        (error(largest), error(m2.sqrt() * double(&squares, 2 * unit).sqrt()));
+        (error(parts, largest), error(parts, m2.sqrt() * double(&squares, 2 * unit).sqrt()));
     (
         Wanted::Between(mean - mean_error, mean + mean_error),
         Wanted::Between((m2 - m2_error).max(0.0), m2 + m2_error),
