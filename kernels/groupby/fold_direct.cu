@@ -22,14 +22,15 @@ struct DirectGroups {
   }
   __device__ Key load(u32 row) const { return KeyInput::load(&column, row); }
   __device__ u32 search(Key) const { return 0; }
-  __device__ bool leaves(Key key, u32) const { return key.valid; }
+  __device__ bool may_drop() const { return KeyInput::NULLABLE; }
+  __device__ bool drops(u32 row) const { return !column.is_valid(row); }
   __device__ u32 group(u32 entry) const { return entry - 1; }
 
   __device__ Guess guess(Key key) const {
     u32 range = layout.range;
-    if (!key.valid) return {layout.drop_nulls ? 0 : range + 1, false};
+    if (!key.valid) return {layout.drop_nulls ? 0 : range + 1};
     KeyInput::Type index = key.value - KeyInput::Type(layout.first_key);
-    return {index < range ? u32(index) + 1 : 0, false};
+    return {index < range ? u32(index) + 1 : 0};
   }
 
   __device__ void add(u32 entry, const Lifted& lifted) const {

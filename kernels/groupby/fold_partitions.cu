@@ -56,7 +56,7 @@ struct Table {
       atomicExch(keys()[entry - 1].words + i, key.words[i]);
     }
     if (EMITS_ROWS) rows()[entry - 1] = number;
-    __threadfence_block();
+    asm volatile("fence.acq_rel.cta;" ::: "memory");
     atomicExch(slot, tag | entry);
     return entry;
   }

@@ -61,8 +61,9 @@ struct KnownGroups {
   __device__ Key load(u32 row) const { return reader.load(row); }
 
   __device__ Guess guess(Key key) const {
-    u32 entry = owns(key) ? slots()[home(key)] : 0;
-    return {entry, !reader.same(keys()[entry], key) && entry != 0};
+    bool foreign = !owns(key);
+    u32 entry = foreign ? 0 : slots()[home(key)];
+    return {entry, !reader.same(keys()[entry], key) && entry != 0, foreign};
   }
 
   __device__ u32 search(Key key) const {
@@ -74,7 +75,8 @@ struct KnownGroups {
     return entry;
   }
 
-  __device__ bool leaves(Key key, u32 row) const { return owns(key) && !reader.drops(row); }
+  __device__ bool may_drop() const { return reader.drop_nulls; }
+  __device__ bool drops(u32 row) const { return reader.drops(row); }
 
   __device__ u32 group(u32 entry) const {
     return is_split() && entry > u32(layout.hot_entries) ? groups()[entry] : entry - 1;

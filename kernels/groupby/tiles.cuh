@@ -5,7 +5,8 @@
 //   load(row)            the row's key
 //   guess(key)           a Guess; all of a tile's are made before any is used
 //   search(key)          the entry, or 0, for a key whose guess was unsure
-//   leaves(key, row)     whether a row with entry 0 is left for another strategy
+//   drops(row)           whether a row without an entry belongs to no group at all
+//   may_drop()           whether any can
 //   group(entry)         its place in global memory
 //   add(entry, partials)
 #pragma once
@@ -17,6 +18,7 @@ using Lifted = Partials<LAST_ROUND>;
 struct Guess {
   u32 entry;
   bool unsure;
+  bool foreign;  // Another block sees to this row.
 };
 
 extern __shared__ uint4 shared_memory[];
@@ -32,7 +34,7 @@ __device__ inline void clear_shared(u32 bytes) {
 }
 
 // Folds ROWS_PER_THREAD * 32 consecutive rows with one warp. Returns a bit for each of this lane's
-// rows that is left over.
+// rows that has no entry.
 template <class Groups>
 __device__ inline u32 fold_tile(const Groups& groups, const Inputs& inputs,
                                 const GlobalStates& totals, u32 first_row, u32 rows) {
@@ -54,7 +56,7 @@ __device__ inline u32 fold_tile(const Groups& groups, const Inputs& inputs,
   for (u32 i = 0; i < ROWS_PER_THREAD; ++i) {
     u32 row = first_row + i * WARP;
     u32 entry = guesses[i].unsure ? groups.search(keys[i]) : guesses[i].entry;
-    if (entry == 0 && row < rows) left |= u32(groups.leaves(keys[i], row)) << i;
+    left |= u32(entry == 0 && row < rows && !guesses[i].foreign) << i;
     // Without this the lanes stay apart after probing, which costs several times over.
     __syncwarp();
     if (row >= rows) entry = 0;
@@ -75,7 +77,13 @@ __device__ inline void fold_tiles(const Groups& groups, const Inputs& inputs,
   for (u32 tile = warp * WARP * ROWS_PER_THREAD; tile < rows;
        tile += blocks * THREADS * ROWS_PER_THREAD) {
     u32 left = fold_tile(groups, inputs, totals, tile + lane(), rows);
-    if (!misses.list<ROWS_PER_THREAD>(left, [=](u32 i) { return tile + lane() + i * WARP; })) break;
+    auto row_of = [=](u32 i) { return tile + lane() + i * WARP; };
+    if (groups.may_drop()) {
+      for (u32 bits = left; bits; bits &= bits - 1) {
+        if (groups.drops(row_of(__ffs(bits) - 1))) left ^= bits & -bits;
+      }
+    }
+    if (!misses.list<ROWS_PER_THREAD>(left, row_of)) break;
   }
   __syncthreads();
 }

@@ -66,11 +66,11 @@ impl PassShape {
     /// The rows that a thread of a fused fold takes at a time: as many as the registers hold, so
     /// that enough loads are in flight, but fewer for many states, whose code each row repeats.
     pub fn rows_per_thread(&self, key_words: usize) -> usize {
-        const REGISTERS: usize = 32;
+        const REGISTERS: usize = 24;
         let inputs =
             self.inputs.iter().map(|input| input.source.words() + usize::from(input.nullable));
         let by_registers = REGISTERS / (key_words + inputs.sum::<usize>());
-        by_registers.min(16 / self.states().count().max(1)).clamp(1, 8)
+        crate::tune("R", by_registers.min(16 / self.states().count().max(1)).clamp(1, 6))
     }
 
     /// What `aggregates/pass.cuh` asks for.
