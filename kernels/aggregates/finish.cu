@@ -26,8 +26,9 @@ struct Output {
   u32* mask;     // Null when the result is never null.
   u64 width;
   Step step;
-  // The state's arrays. A float mean's second is its large sum, if it has one.
-  const u64* parts[4];
+  // The state's arrays. A float mean's second is its large sum, if it has one, and the fifth of
+  // moments is there only if they are merged.
+  const u64* parts[5];
   u64 limbs;         // Of the first part.
   u64 flipped_bits;  // Undoes the stored form of its first word.
   const u64* counts;
@@ -103,8 +104,13 @@ __device__ inline f64 moment(const Output& output, u64 group) {
   u64 count = output.parts[0][group];
   if (count == 0) return 0;
   f64 correction = part(2) / count;
-  if (output.step == Step::MOMENT_MEAN) return part(1) + (isfinite(correction) ? correction : 0);
-  f64 m2 = isfinite(part(3)) ? fmax(part(3) - correction * part(2), 0.0) : part(3);
+  i32 shift = distance_shift(part(1));
+  if (output.step == Step::MOMENT_MEAN)
+    return part(1) + (isfinite(correction) ? ldexp(correction, shift) : 0);
+  f64 m2 = isfinite(part(3)) ? part(3) - correction * part(2) : part(3);
+  // What is left below this is the rounding of squares that underflowed.
+  if (m2 < count * 0x1p-1074) m2 = 0;
+  m2 = ldexp(m2, 2 * shift) + (output.parts[4] ? part(4) : 0);
   if (output.step == Step::M2) return m2;
   f64 variance = m2 / (count - output.null_up_to);
   return output.step == Step::VARIANCE ? variance : sqrt(variance);

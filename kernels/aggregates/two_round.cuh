@@ -36,23 +36,26 @@ struct Centre : StateOver<FloatSum> {
   }
 };
 
-template <class Input>
+// Distances from a huge mean are measured in a large unit, or the square of the mean's rounding
+// error would overflow.
+__device__ inline i32 distance_shift(f64 mean) { return fabs(mean) < 0x1p400 ? 0 : 512; }
+
+template <class Input, bool SQUARED>
 struct Distance : StateOver<FloatSum, 2> {
   using StateOver::StateOver;
   __device__ f64 lift(Cue<Input> cue) const {
     Summary summary = summary_of(cue.value);
-    return (summary.mean - bit_cast<f64>(cue.anchor)) * summary.count;
+    f64 mean = bit_cast<f64>(cue.anchor);
+    f64 distance = (summary.mean - mean) * (distance_shift(mean) ? 0x1p-512 : 1);
+    return (SQUARED ? distance * distance : distance) * summary.count;
   }
 };
 
+// What the summaries bring of their own.
 template <class Input>
-struct SquaredDistance : StateOver<FloatSum, 2> {
+struct SumOfM2s : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const {
-    Summary summary = summary_of(cue.value);
-    f64 distance = summary.mean - bit_cast<f64>(cue.anchor);
-    return distance * distance * summary.count + summary.m2;
-  }
+  __device__ f64 lift(Cue<Input> cue) const { return cue.value.m2; }
 };
 
 // Reproducible sums, as `Total::Reproducible` defines them. The first round finds the greatest

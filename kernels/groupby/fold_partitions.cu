@@ -1,7 +1,8 @@
 // Group-by for many groups: partition the rows by hash, then fold each partition in shared memory.
 //
-// Besides what scatter.cuh needs, the host defines FOLD_ROWS (of a thread) and EMITS_ROWS: whether
-// a group is named by one of its rows or by its packed key.
+// Besides what scatter.cuh needs, the host defines FOLD_ROWS (of a thread); RETRIES: whether
+// some state is updated by compare-and-swap; and EMITS_ROWS: whether a group is named by one of its
+// rows or by its packed key.
 #include "groupby/scatter.cuh"
 
 // Mirrors `TableLayout` in `groupby/partition.rs`.
@@ -32,6 +33,7 @@ struct Table {
   __device__ SharedStates states() const { return {at<u8>(layout.states_at), u32(layout.cells)}; }
   __device__ Words* keys() const { return at<Words>(layout.keys_at); }
   __device__ u32* rows() const { return at<u32>(layout.rows_at); }
+  __device__ u32 after(u32 index) const { return index + 1 == u32(layout.slots) ? 0 : index + 1; }
   __device__ bool is_full() const {
     return *static_cast<volatile u32*>(used) > u32(layout.entries);
   }
@@ -69,8 +71,10 @@ struct Table {
     // The lanes step together, so none can spin while another of them holds its slot.
     do {
       if (!wanted) continue;
+      u32 held;
+      // Most of the probing is done here, in few instructions.
+      while ((held = at<volatile u32>(0)[index]) != 0 && (held ^ tag) >= TAGS) index = after(index);
       u32* slot = at<u32>(0) + index;
-      u32 held = *static_cast<volatile u32*>(slot);
       if (held == 0) held = atomicCAS(slot, 0, tag | BEING_WRITTEN);
       // Below TAGS exactly when the tags match.
       u32 found = held ^ tag;
@@ -81,7 +85,7 @@ struct Table {
         entry = found;
         wanted = false;
       } else if (found != BEING_WRITTEN) {
-        index = index + 1 == u32(layout.slots) ? 0 : index + 1;
+        index = after(index);
       }
     } while (__any_sync(ALL_LANES, wanted));
     return entry;
@@ -98,17 +102,20 @@ __device__ inline void fold_records(const Table& table, const Inputs& inputs,
     Record records[FOLD_ROWS];
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
-      records[i] = source.load(start + min(tile + i * WARP + lane(), size - 1));
+      source.records.load(start + min(tile + i * WARP + lane(), size - 1), records[i]);
     }
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
       u32 hash = records[i].key().wide_hash(seed);
       bool wanted = tile + i * WARP + lane() < size && hash % TAGS - first_tag < width;
-      if (u32 entry = table.entry_of(records[i], hash, wanted)) {
-        Partials<ROUND> lifted{inputs};
-        lifted.lift(records[i].row(), records[i].number(), table.states(), entry - 1);
-        lifted.add_to(table.states(), entry - 1);
+      u32 entry = table.entry_of(records[i], hash, wanted);
+      Partials<ROUND> lifted{inputs};
+      if (entry) lifted.lift(records[i].row(), records[i].number(), table.states(), entry - 1);
+      // Two neighbours with one group hint at a heavy key, whose lanes would retry in turn.
+      if (RETRIES && __any_sync(ALL_LANES, shuffle(entry, lane() ^ 1) == entry && entry)) {
+        if (!lifted.combine(entry)) entry = 0;
       }
+      if (entry) lifted.add_to(table.states(), entry - 1);
       __syncwarp();
     }
     if (__any_sync(ALL_LANES, table.is_full())) break;

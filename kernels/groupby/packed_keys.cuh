@@ -4,11 +4,7 @@
 #pragma once
 #include "groupby/key_parts.cuh"
 
-// The widest access that a run of words divides into.
-template <u32 WORDS>
-using UnitOf = Choose<WORDS % 4 == 0, uint4, Choose<WORDS % 2 == 0, u64, u32>>;
-
-struct alignas(UnitOf<KEY_WORDS>) Key {
+struct alignas(KEY_WORDS % 4 == 0 ? 16 : KEY_WORDS % 2 == 0 ? 8 : 4) Key {
   u32 words[KEY_WORDS];
 
   // Cheap, and well mixed in its high bits only.

@@ -7,10 +7,7 @@
 #include "groupby/packed_keys.cuh"
 #include "groupby/selection.cuh"
 
-using Unit = UnitOf<RECORD_WORDS>;
-constexpr u32 UNITS = 4 * RECORD_WORDS / sizeof(Unit);
-
-struct alignas(Unit) Record {
+struct Record {
   u32 words[RECORD_WORDS];
 
   __device__ void pack(Key key, u32 number, const Row& row) {
@@ -54,25 +51,46 @@ struct alignas(Unit) Record {
   }
 };
 
-// Mirrors `Partitions` in `groupby/partition.rs`.
-struct Partitions {
-  Record* records;
-  u32* sizes;         // Counts the records that did not fit too.
-  const u32* starts;  // Of each partition, and the end of the last. When null, all have `capacity`.
-  u64 capacity;
+// Records kept as a plane for each 16, 8 or 4 bytes of them, so that every access is wide and
+// neighbouring records' are adjacent. `length` is a multiple of 4.
+struct RecordArray {
+  u32* words;
+  u64 length;
 
-  __device__ u32 start(u32 partition) const {
-    return starts ? starts[partition] : partition * u32(capacity);
+  template <u32 WORD>
+  using Unit = Choose<RECORD_WORDS - WORD >= 4, uint4, Choose<RECORD_WORDS - WORD >= 2, u64, u32>>;
+
+  template <u32 WORD>
+  __device__ Unit<WORD>& unit(u32 index) const {
+    return reinterpret_cast<Unit<WORD>*>(words + WORD * length)[index];
   }
 
-  __device__ Record load(u32 index) const {
-    const Unit* units = reinterpret_cast<const Unit*>(records + index);
-    struct {
-      Unit units[UNITS];
-    } loaded;
-#pragma unroll
-    for (u32 i = 0; i < UNITS; ++i) loaded.units[i] = __ldg(units + i);
-    return bit_cast<Record>(loaded);
+  template <u32 WORD = 0>
+  __device__ void load(u32 index, Record& record) const {
+    if constexpr (WORD < RECORD_WORDS) {
+      record.put<WORD>(unit<WORD>(index));
+      load<WORD + sizeof(Unit<WORD>) / 4>(index, record);
+    }
+  }
+
+  template <u32 WORD = 0>
+  __device__ void store(u32 index, const Record& record) const {
+    if constexpr (WORD < RECORD_WORDS) {
+      unit<WORD>(index) = record.get<WORD, Unit<WORD>>();
+      store<WORD + sizeof(Unit<WORD>) / 4>(index, record);
+    }
+  }
+};
+
+// Mirrors `Partitions` in `groupby/partition.rs`.
+struct Partitions {
+  RecordArray records;
+  u32* sizes;         // Counts the records that did not fit too.
+  const u32* starts;  // Of each partition, and the end of the last. When null, all have `room`.
+  u64 room;
+
+  __device__ u32 start(u32 partition) const {
+    return starts ? starts[partition] : partition * u32(room);
   }
 };
 

@@ -14,7 +14,7 @@ use warpfold_core::{Error, Result};
 
 pub(crate) use device::{Device, Version};
 pub(crate) use launch::{Argument, BLOCK, Grid, Module, fields};
-pub(crate) use pool::Pool;
+pub(crate) use pool::{Pool, rounded_up};
 pub(crate) use staging::Staging;
 
 /// `CU_STREAM_PER_THREAD`.

@@ -11,6 +11,12 @@ use super::{Device, STREAM, check, release};
 /// Kernels read strings, and write masks, in whole words.
 const PADDING: usize = 16;
 
+/// For a size that is a guess. Sizes that differ a little from call to call make the pool remap its
+/// memory, which takes milliseconds, so this rounds up to one of sixteen in each doubling.
+pub(crate) fn rounded_up(size: usize) -> usize {
+    size.next_multiple_of((size.next_power_of_two() / 32).max(1))
+}
+
 /// A pool of our own, so that its settings touch no other library in the process.
 #[derive(Debug)]
 pub(crate) struct Pool {

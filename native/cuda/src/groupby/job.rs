@@ -100,8 +100,8 @@ impl<'a> Job<'a> {
         Ok((sample, planner, choice))
     }
 
-    /// For few rows: queues a whole fold without waiting for the sample, which saves a third of
-    /// the call. `None` if there turn out to be too many groups.
+    /// Queues a whole fold without waiting for the sample, which saves a third of a small
+    /// call. `None` if there turn out to be too many groups.
     fn hoping_for_few_groups(&self, sample: &Sample) -> Result<Option<Folded>> {
         let Self { gpu, fold, states, .. } = self;
         let rows = fold.keys.rows();
@@ -111,10 +111,13 @@ impl<'a> Job<'a> {
         let packing =
             Packing::new(fold.keys.columns, 0).filter(|_| fold.keys.columns.iter().all(is_fixed));
         let fits = || groups <= table_capacity(packing.as_ref(), states, gpu.device.shared_bytes);
-        if rows > FEW_ROWS || self.forced.is_some() || packing.is_none() || !fits() {
+        let needs_skew = rows > FEW_ROWS
+            && (crate::tune("HO", 1) == 0
+                || states.states.iter().any(|(state, _)| state.retries()));
+        if needs_skew || self.forced.is_some() || packing.is_none() || !fits() {
             return Ok(None);
         }
-        let (top_share, clustering, miss_capacity) = (0.0, 0.0, rows / 32);
+        let (top_share, clustering, miss_capacity) = (0.0, 0.0, (rows / 32).min(FEW_ROWS));
         let plan = KnownPlan {
             packing,
             groups,

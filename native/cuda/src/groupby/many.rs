@@ -14,6 +14,7 @@ use super::sizing::{Handicap, PartitionPlan, Sizing};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
+use crate::driver::rounded_up;
 
 /// A pass's states leave a table room for at least this many groups.
 const FEWEST_ENTRIES: usize = 2048;
@@ -128,8 +129,11 @@ impl<'a> Job<'a> {
         let misses = Misses::new(gpu, selection.count() / 512 + SAMPLE_ROWS)?;
         let partitioned = Partitioned::new(gpu, &sizing, fold.keys, pass, selection, &misses)?;
         let name_bytes = if shape.naming == Naming::Key { 4 * shape.packing.words() } else { 4 };
-        let mut capacity =
-            if plan.handicap == Some(Handicap::Misled) { 1 } else { partitioned.most_groups };
+        let mut capacity = if plan.handicap == Some(Handicap::Misled) {
+            1
+        } else {
+            rounded_up(partitioned.most_groups)
+        };
         let (totals, names, groups) = loop {
             let (totals, names) = (
                 Totals::unwritten(gpu, states, capacity)?,

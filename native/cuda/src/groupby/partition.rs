@@ -37,6 +37,8 @@ struct Progress {
 /// `Partitions` in `groupby/records.cuh`.
 struct Partitions {
     records: Buffer,
+    /// The records that there is room for in all.
+    length: usize,
     sizes: Buffer,
     /// Empty when each has `room`.
     starts: Buffer,
@@ -52,7 +54,7 @@ impl Partitions {
 
 impl Argument for Partitions {
     fn append(&self, words: &mut Vec<u64>) {
-        fields![self.records, self.sizes, self.starts, self.room].append(words);
+        fields![self.records, self.length, self.sizes, self.starts, self.room].append(words);
     }
 }
 
@@ -107,7 +109,7 @@ impl<'a> Partitioned<'a> {
         let (groups, most_groups) = sketched_groups(progress.watched_groups, selection.count());
 
         if let Some(children) = sizing.second_level(groups, parents) {
-            let (source, tiles) = (&partitions, partitions.room.div_ceil(tile));
+            let (source, tiles) = (&partitions, partitions.room.div_ceil(tile).max(1));
             let (grid, fan) = (
                 scatter.grid(parents * tiles, children),
                 fields![seed, parents * children, children],
@@ -171,16 +173,16 @@ impl Scatter<'_> {
         count: usize,
         mut launch: impl FnMut(&Partitions, &Buffer) -> Result<()>,
     ) -> Result<(Partitions, Progress)> {
-        let gpu = self.gpu;
+        let (gpu, length) = (self.gpu, self.sizing.length(count));
         let mut attempt = |records: Buffer, starts: Buffer, room: usize| -> Result<_> {
             let [progress, sizes] = gpu.zeroed_together([size_of::<Progress>(), count * 4])?;
-            let partitions = Partitions { records, sizes, starts, room };
+            let partitions = Partitions { records, length, sizes, starts, room };
             launch(&partitions, &progress)?;
             Ok((partitions, gpu.read::<Progress>(&progress)?))
         };
-        let room = self.sizing.room(count);
-        let records = gpu.pool.allocate(count * room * 4 * self.sizing.shape.words())?;
-        let (partitions, progress) = attempt(records, Buffer::default(), room)?;
+
+        let records = gpu.pool.allocate(length * 4 * self.sizing.shape.words())?;
+        let (partitions, progress) = attempt(records, Buffer::default(), length / count)?;
         if progress.overflowed == 0 {
             return Ok((partitions, progress));
         }

@@ -192,6 +192,9 @@ impl<'a> StateLayout<'a> {
                 DeviceState::of(fold, element).into_iter().map(|state| (state, columns[0])),
             );
         }
+        if source == Source::Summaries {
+            self.states.push((DeviceState::SumOfM2s, columns[0]));
+        }
         let states = self.states[first..].iter().map(|&(state, _)| state).collect();
         let shape = PassShape { inputs: vec![InputShape { source, nullable, states }] };
         self.inputs.push(Pass {

@@ -155,6 +155,9 @@ impl Planner<'_> {
             && estimate.groups() <= capacity
             && wanted >= 2 * estimate.sampled
             && self.worthwhile_direct(true).is_none();
+        if crate::tune("FS", 0) > 0 && self.has_heavy_key() && !helps {
+            return Some(crate::tune("FS", 0));
+        }
         helps.then_some(wanted)
     }
 

@@ -96,12 +96,13 @@ impl RecordShape {
              constexpr u32 VALUE_WORDS[] = {{{}}};\n\
              constexpr u32 SCATTER_THREADS = {SCATTER_THREADS}, SCATTER_ROWS = {scatter_rows};\n\
              constexpr u32 MOST_CHILDREN = {MOST_CHILDREN}, WATCH_BITS = {WATCH_BITS};\n\
-             constexpr u32 FOLD_ROWS = {fold_rows};\nconstexpr bool BY_ID = {}, EMITS_ROWS = {};\n",
+             constexpr u32 FOLD_ROWS = {fold_rows};\nconstexpr bool BY_ID = {}, EMITS_ROWS = {}, RETRIES = {};\n",
             packing.definitions(),
             pass.definitions(),
             starts.join(", "),
             *naming == Naming::Id,
             *naming == Naming::Row,
+            crate::tune("RE", 1) == 1 && pass.states().any(DeviceState::retries),
         )
     }
 }

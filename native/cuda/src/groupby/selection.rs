@@ -3,7 +3,7 @@
 use warpfold_core::{Buffer, Result};
 
 use super::program::GroupByProgram;
-use crate::driver::{Argument, Grid, fields};
+use crate::driver::{Argument, Grid, fields, rounded_up};
 use crate::gpu::Gpu;
 
 /// `Selection` in `groupby/selection.cuh`.
@@ -45,7 +45,7 @@ impl Misses {
     }
 
     pub fn with_tally(gpu: &Gpu, capacity: usize, tally: Buffer) -> Result<Self> {
-        Ok(Self { tally, rows: gpu.pool.allocate(capacity.max(1) * 4)? })
+        Ok(Self { tally, rows: gpu.pool.allocate(rounded_up(capacity.max(1)) * 4)? })
     }
 
     /// For a later pass, which misses the same rows and lists none.

@@ -115,23 +115,24 @@ impl Sizing<'_> {
         }
     }
 
-    /// The records that each of this many partitions has room for: six deviations above the mean,
-    /// given that a group's rows move together.
-    pub fn room(&self, partitions: usize) -> usize {
+    /// The records that this many partitions have room for in all: six deviations above the mean
+    /// each, given that a group's rows move together.
+    pub fn length(&self, partitions: usize) -> usize {
         let mean = self.rows as f64 / partitions as f64;
         let deviation = (mean * (1.0 + self.plan.collision * self.rows as f64)).sqrt();
-        let slack = if self.plan.handicap == Some(Handicap::Misled) {
-            0.0
-        } else {
-            (6.0 * deviation).min(mean / 2.0) + 64.0
+        // In few sizes, so that the pool can hand out the same memory again.
+        let eighths = match self.plan.handicap {
+            Some(Handicap::Misled) => 0,
+            _ => ((48.0 * deviation / mean).ceil() as usize).next_power_of_two().min(4),
         };
-        (mean + slack) as usize + 1
+        (self.rows + self.rows / 8 * eighths).next_multiple_of(4)
     }
 
     /// The bytes of the records that are held at once.
     pub fn scratch_bytes(&self) -> usize {
-        let partitions = self.first_level();
-        self.levels() * self.room(partitions) * partitions * 4 * self.shape.words()
+        let partitions = [self.first_level(), self.second_level_total(self.plan.groups)];
+        let lengths = partitions.into_iter().take(self.levels()).map(|count| self.length(count));
+        lengths.sum::<usize>() * 4 * self.shape.words()
     }
 
     /// The table for `groups` in all.

@@ -34,6 +34,7 @@ pub(crate) enum DeviceState {
     Centre,
     Distance,
     SquaredDistance,
+    SumOfM2s,
     Peak,
     BinnedSum,
 }
@@ -70,6 +71,9 @@ impl DeviceState {
         match self {
             Self::SumOfIntegers { limbs } => format!("SumOfIntegers<{input}, {limbs}>"),
             Self::Product { .. } => format!("Product<{input}>"),
+            Self::Distance | Self::SquaredDistance => {
+                format!("Distance<{input}, {}>", self == Self::SquaredDistance)
+            }
             Self::Bitwise { op, .. } => {
                 format!("Bitwise<{input}, {}, {}>", op == BitwiseOp::Xor, op == BitwiseOp::And)
             }
@@ -114,7 +118,13 @@ impl DeviceState {
         use DeviceState::*;
         matches!(
             self,
-            SumOfFloats | SumOfFloatSquares | Product { .. } | Centre | Distance | SquaredDistance
+            SumOfFloats
+                | SumOfFloatSquares
+                | Product { .. }
+                | SumOfM2s
+                | Centre
+                | Distance
+                | SquaredDistance
         )
     }
 

@@ -15,7 +15,8 @@ use crate::compiler::Program;
 
 fn input(source: Source, nullable: bool, folds: &[Fold]) -> InputShape {
     let element = if let Source::Values { element, .. } = source { element } else { U32 };
-    let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).collect();
+    let m2s = (source == Source::Summaries).then_some(DeviceState::SumOfM2s);
+    let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).chain(m2s).collect();
     InputShape { source, nullable, states }
 }
 

@@ -38,7 +38,7 @@ pub(super) const LEAST_CLUSTERING: f64 = 0.85;
 /// A key with this share of the rows would hold up its partition, so it is folded in front.
 pub(super) const HEAVY_SHARE: f64 = 0.002;
 
-pub(super) const PARTITION_SLOTS_PER_GROUP: usize = 2;
+pub(super) const PARTITION_SLOTS_PER_GROUP: usize = 3;
 /// One level makes at most this many partitions for each multiprocessor.
 pub(super) const MOST_WAVES: usize = 4;
 /// A partition is folded in at most this many parts before a second level pays.

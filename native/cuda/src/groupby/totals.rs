@@ -223,6 +223,9 @@ impl<'a> Totals<'a> {
         let mut parts: Vec<_> = (first..first + 4)
             .map(|part| self.planes.get(part).map_or(0, Buffer::address))
             .collect();
+        let m2s =
+            self.layout.states.get(first + 4).filter(|(state, _)| *state == DeviceState::SumOfM2s);
+        parts.push(m2s.map_or(0, |_| self.planes[first + 4].address()));
         if let (Step::FloatMean, Formula::FloatMean { large_sum, .. }) = (step, output.formula) {
             parts[1] = plane(large_sum);
         }
