@@ -107,10 +107,8 @@ impl Device {
             - STATIC_SHARED_BYTES;
         let mut context = std::ptr::null_mut();
         // SAFETY: the driver writes one handle, which `drop` releases.
-        check(
-            unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) },
-            "creating a context",
-        )?;
+        let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) };
+        check(status, "creating a context")?;
         Ok(Self {
             ordinal,
             name,

@@ -128,10 +128,8 @@ impl Module {
     pub unsafe fn load(device: &Arc<Device>, cubin: &[u8]) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: the caller vouches for the image, and the driver writes one handle.
-        check(
-            unsafe { sys::cuModuleLoadData(&mut handle, cubin.as_ptr().cast()) },
-            "loading a kernel",
-        )?;
+        let status = unsafe { sys::cuModuleLoadData(&mut handle, cubin.as_ptr().cast()) };
+        check(status, "loading a kernel")?;
         Ok(Self { device: Arc::clone(device), handle })
     }
 
@@ -156,10 +154,8 @@ impl Module {
             starts.into_iter().map(|start| words.as_mut_ptr().wrapping_add(start).cast()).collect();
         let mut function = null_mut();
         // SAFETY: the module is loaded, and the driver writes one handle.
-        check(
-            unsafe { sys::cuModuleGetFunction(&mut function, self.handle, name.as_ptr()) },
-            "finding a kernel",
-        )?;
+        let status = unsafe { sys::cuModuleGetFunction(&mut function, self.handle, name.as_ptr()) };
+        check(status, "finding a kernel")?;
         if grid.shared_bytes > DEFAULT_SHARED_BYTES {
             // Always the maximum, so that threads launching with different sizes cannot disagree.
             let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;

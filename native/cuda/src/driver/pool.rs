@@ -92,10 +92,8 @@ impl Pool {
         let buffer = self.allocate(len)?;
         if len > 0 {
             // SAFETY: the buffer is new and has `len` bytes.
-            check(
-                unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, STREAM) },
-                "clearing memory",
-            )?;
+            let status = unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, STREAM) };
+            check(status, "clearing memory")?;
         }
         Ok(buffer)
     }
