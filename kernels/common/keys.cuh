@@ -18,12 +18,16 @@ __device__ inline i32 three_way(T a, T b) {
   return (a > b) - (a < b);
 }
 
-__device__ inline i32 compare_strings(String a, String b) {
+// Four bytes of a string, as a number that ascends with them.
+__device__ inline u32 big_endian(u32 word) {
   constexpr u32 REVERSE_BYTES = 0x0123;
+  return __byte_perm(word, 0, REVERSE_BYTES);
+}
+
+__device__ inline i32 compare_strings(String a, String b) {
   for (u32 index = 0; index < min(a.words(), b.words()); ++index) {
     u32 x = a.word(index), y = b.word(index);
-    if (x != y)
-      return three_way(__byte_perm(x, 0, REVERSE_BYTES), __byte_perm(y, 0, REVERSE_BYTES));
+    if (x != y) return three_way(big_endian(x), big_endian(y));
   }
   return three_way(a.length, b.length);
 }

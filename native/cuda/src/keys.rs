@@ -29,6 +29,20 @@ fn describe(column: &Column, descending: bool, nulls_first: bool, words: &mut Ve
     fields![column, encoding as u64, width, sign(descending), sign(nulls_first)].append(words);
 }
 
+/// `KeyColumn`.
+impl Argument for SortKey {
+    fn append(&self, words: &mut Vec<u64>) {
+        describe(&self.column, self.descending, self.nulls_first, words);
+    }
+}
+
+/// An array that may be too long to be a kernel's argument.
+pub(crate) fn upload(gpu: &Gpu, items: &[impl Argument]) -> Result<Buffer> {
+    let mut words = Vec::new();
+    items.iter().for_each(|item| item.append(&mut words));
+    gpu.write_all(&words)
+}
+
 pub(crate) struct KeyTable {
     descriptions: Buffer,
     count: usize,
@@ -36,10 +50,7 @@ pub(crate) struct KeyTable {
 
 impl KeyTable {
     pub fn for_sorting(gpu: &Gpu, keys: &[SortKey]) -> Result<Self> {
-        let mut words = Vec::new();
-        keys.iter()
-            .for_each(|key| describe(&key.column, key.descending, key.nulls_first, &mut words));
-        Ok(Self { descriptions: gpu.write_all(&words)?, count: keys.len() })
+        Ok(Self { descriptions: upload(gpu, keys)?, count: keys.len() })
     }
 }
 

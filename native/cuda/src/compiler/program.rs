@@ -4,12 +4,13 @@ use warpfold_core::Element;
 
 use crate::groupby::GroupByProgram;
 use crate::map::MapShape;
+use crate::sort::SortProgram;
 
 /// Holds types and small numbers of our own making, so no text of a user's can reach the source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Program {
     Copy,
-    MergeSort,
+    Sort(SortProgram),
     Map(MapShape),
     GroupBy(GroupByProgram),
 }
@@ -19,7 +20,7 @@ impl Program {
     pub(super) fn source(&self) -> String {
         let (definitions, file) = match self {
             Self::Copy => (String::new(), "copy/columns.cu"),
-            Self::MergeSort => (String::new(), "sort/merge.cu"),
+            Self::Sort(program) => program.definitions_and_file(),
             Self::Map(shape) => (shape.definitions(), "map/map.cu"),
             Self::GroupBy(program) => program.definitions_and_file(),
         };

@@ -11,6 +11,7 @@ use warpfold_core::map::{BitCount, Map, Remainder, Rescale};
 use super::*;
 use crate::groupby::test_shapes;
 use crate::map::MapShape;
+use crate::sort::SortProgram;
 
 fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
@@ -57,7 +58,7 @@ fn compile_every_shape(architecture: u32) {
     let cache = tempfile::tempdir().unwrap();
     let mut compiler = compiler(cache.path(), architecture);
     compiler.flags.push("--diag-error=177,186,550,20012".into());
-    let fixed = [Program::Copy, Program::MergeSort];
+    let fixed = [[Program::Copy].as_slice(), &SortProgram::ALL.map(Program::Sort)].concat();
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
         let t = Instant::now(); //TEMP
         if let Ok(d) = std::env::var("WF_DUMP") {

@@ -1,5 +1,18 @@
-// A stable merge sort of row numbers, for keys of any kind.
+// Stable sorts of row numbers that compare rows, and so take keys of any kind.
 #include "common/keys.cuh"
+
+// A block for each row, whose place is the number of rows that go before it.
+extern "C" __global__ void count_earlier(KeyTable keys, u32* output, u32 rows) {
+  u32 row = blockIdx.x, place = 0;
+#pragma unroll 1
+  for (u32 first = 0; first < rows; first += blockDim.x) {
+    u32 other = first + threadIdx.x;
+    bool differs = other < rows && other != row;
+    // A tie goes to the lower row.
+    place += __syncthreads_count(differs && compare_rows(keys, other, row) < i32(other < row));
+  }
+  if (threadIdx.x == 0) output[place] = row;
+}
 
 // Merges each pair of sorted runs of `run` rows. A thread writes `share` consecutive results, and
 // `share` divides 2 * run. With no `input`, the rows are in their own order.

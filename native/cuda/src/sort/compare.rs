@@ -1,19 +1,30 @@
-//! Sorting row numbers by merging.
+//! Sorting row numbers by comparing rows, for keys of any kind.
 
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Buffer, Result};
 
+use super::SortProgram;
 use crate::compiler::Program;
-use crate::driver::Grid;
+use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 use crate::keys::KeyTable;
 
 /// Results that a thread merges for each binary search that it does.
 const SHARE: usize = 16;
 
-pub(crate) fn sort_order(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
+pub(super) fn by_counting(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
     let rows = keys[0].column.rows();
-    let (module, table) = (gpu.module(Program::MergeSort)?, KeyTable::for_sorting(gpu, keys)?);
+    let (table, order) = (KeyTable::for_sorting(gpu, keys)?, gpu.pool.allocate(rows * 4)?);
+    let module = gpu.module(Program::Sort(SortProgram::Compare))?;
+    // SAFETY: there is a block for each row, and `order` has room for them all.
+    unsafe { module.launch(c"count_earlier", Grid::over(rows * BLOCK), &[&table, &order, &rows])? };
+    Ok(order)
+}
+
+pub(super) fn by_merging(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
+    let rows = keys[0].column.rows();
+    let module = gpu.module(Program::Sort(SortProgram::Compare))?;
+    let table = KeyTable::for_sorting(gpu, keys)?;
     // The first pass has no input: rows start out in their own order.
     let mut order = Buffer::default();
     for pass in 0..rows.next_power_of_two().ilog2().max(1) {

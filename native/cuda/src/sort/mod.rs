@@ -1,0 +1,59 @@
+//! Stable sorting of row numbers: by counting when they are few, by radix when the keys pack into
+//! a few words, and by merging otherwise.
+
+mod compare;
+mod fields;
+mod radix;
+
+use warpfold_core::backend::SortKey;
+use warpfold_core::{Buffer, Error, Result};
+
+use self::radix::Word;
+use crate::gpu::Gpu;
+
+/// Counting compares every pair of rows, but in one launch that the host need not wait for. This
+/// bounds the words compared: on an H100, 3,000 rows take 90 us, where a radix sort takes 100 to 140.
+const MOST_COUNTING_WORK: usize = 1 << 23;
+/// Each 64 bits of key cost a gather and up to eight passes.
+const MOST_RADIX_BITS: usize = 512;
+
+pub(crate) fn sort_order(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
+    let rows = keys[0].column.rows();
+    let words: usize = keys.iter().map(|key| rows + key.column.string_bytes() / 8).sum();
+    if rows.saturating_mul(words) <= MOST_COUNTING_WORK {
+        return compare::by_counting(gpu, keys);
+    }
+    match by_radix(gpu, keys) {
+        // Merging needs as little as a third of the memory.
+        Ok(None) | Err(Error::OutOfMemory { .. }) => compare::by_merging(gpu, keys),
+        Ok(Some(order)) => Ok(order),
+        Err(error) => Err(error),
+    }
+}
+
+/// `None` if the keys are too wide.
+fn by_radix(gpu: &Gpu, keys: &[SortKey]) -> Result<Option<Buffer>> {
+    let packing = fields::survey(gpu, keys)?.filter(|packing| packing.bits() <= MOST_RADIX_BITS);
+    packing.map(|packing| radix::sort(gpu, &packing, keys[0].column.rows())).transpose()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum SortProgram {
+    Compare,
+    Pack,
+    RadixPass(Word),
+}
+
+impl SortProgram {
+    #[cfg(test)]
+    pub const ALL: [Self; 4] =
+        [Self::Compare, Self::Pack, Self::RadixPass(Word::Narrow), Self::RadixPass(Word::Wide)];
+
+    pub fn definitions_and_file(self) -> (String, &'static str) {
+        match self {
+            Self::Compare => (String::new(), "sort/compare.cu"),
+            Self::Pack => (String::new(), "sort/pack.cu"),
+            Self::RadixPass(word) => (word.definitions(), "sort/radix.cu"),
+        }
+    }
+}
