@@ -189,7 +189,12 @@ on_each_backend! {
     nested_too_many_elements: nested::too_many_elements();
     nested_sort: nested::sort();
     nested_many_distinct_elements: nested::many_distinct_elements();
-    nested_group_by: nested::group_by();
+    nested_group_by_1_of_6: nested::group_by(0);
+    nested_group_by_2_of_6: nested::group_by(1);
+    nested_group_by_3_of_6: nested::group_by(2);
+    nested_group_by_4_of_6: nested::group_by(3);
+    nested_group_by_5_of_6: nested::group_by(4);
+    nested_group_by_6_of_6: nested::group_by(5);
     nested_extremes_of_structs: nested::extremes_of_structs();
 
     concatenate: copying::concatenate();

@@ -154,7 +154,7 @@ pub fn string_lengths(target: &Target) {
 /// Around the sizes at which the method changes or a tile fills, and more tiles than run at once.
 pub fn row_counts(target: &Target) {
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
-    let counts = [255, 256, 257, 2896, 2897, 5759, 5760, 5761, 7679, 7680, 7681, 3_000_000];
+    let counts = [255, 256, 257, 2896, 2897, 5631, 5632, 5633, 8191, 8192, 8193, 3_000_000];
     for &rows in sized(&counts[..], &[257]) {
         let key = random_data(rng, DType::INT64, rows, Nulls::NoMask);
         check_all_keys(engine, rng, &[key], &format!("{rows} rows"));

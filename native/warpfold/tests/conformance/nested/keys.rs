@@ -5,8 +5,8 @@ use std::cmp::Ordering::{self, Greater, Less};
 use fastrand::Rng;
 use warpfold::{Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, NullPolicy, OrderBy};
 
-use super::for_each_column;
 use super::tree::{Tree, Type};
+use super::{for_columns_of, for_each_column, types};
 use crate::support::{Target, sized, strategies, succeed};
 
 const INT: Type = Type::Flat(DType::INT32);
@@ -62,10 +62,10 @@ fn groups(keys: &[&[Tree]], ignore_nulls: bool) -> Vec<Vec<usize>> {
     rows.chunk_by(|a, b| compare(a, b).is_eq()).map(<[_]>::to_vec).collect()
 }
 
-pub fn group_by(target: &Target) {
+pub fn group_by(target: &Target, key_type: usize) {
     let engine = target.engine();
     let forced: Vec<_> = strategies(engine).collect();
-    for_each_column(engine, |rng, ty, rows, column| {
+    for_columns_of(engine, &types()[key_type], |rng, ty, rows, column| {
         let flat: Vec<_> = rows.iter().map(|_| INT.random(rng, 10)).collect();
         let encoded = engine.dictionary_encode(&INT.upload(engine, rng, &flat, 1));
         let table = [column, succeed(encoded, "encoding")];

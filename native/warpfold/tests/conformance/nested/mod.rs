@@ -13,32 +13,35 @@ pub use self::keys::{extremes_of_structs, group_by, many_distinct_elements, sort
 use self::tree::{Tree, Type};
 use crate::support::{Target, check_error, sized, succeed};
 
-fn types() -> Vec<Type> {
+fn types() -> [Type; 6] {
     let [int, float, double, text] =
         [DType::INT32, DType::FLOAT32, DType::FLOAT64, DType::STRING].map(Type::Flat);
     let pair = Type::Struct(vec![double.clone(), text.clone()]);
-    let all = [
+    [
         Type::Struct(vec![pair.clone().list(), Type::Struct(vec![float, int.clone().list()])]),
         text.list().list(),
         double.list(),
         pair,
         Type::Struct(vec![]),
         Type::Struct(vec![Type::Struct(vec![]).list(), Type::Struct(vec![int])]),
-    ];
-    all[..sized(all.len(), 1)].to_vec()
+    ]
 }
 
-/// Calls `test` for each type with no rows, with no nulls, with some, and with only nulls. It is
-/// given the rows and a column of them.
 fn for_each_column(engine: &Engine, test: impl Fn(&mut Rng, &Type, &[Tree], Column)) {
+    for ty in types().iter().take(sized(usize::MAX, 1)) {
+        for_columns_of(engine, ty, &test);
+    }
+}
+
+/// Calls `test` with no rows, with no nulls, with some, and with only nulls. It is given the rows
+/// and a column of them.
+fn for_columns_of(engine: &Engine, ty: &Type, test: impl Fn(&mut Rng, &Type, &[Tree], Column)) {
     let shapes = [(700, 15, 5), (0, 0, 0), (1, 0, 3), (300, 0, 0), (65, 100, 1), (5000, 5, 0)];
-    for (seed, ty) in types().iter().enumerate() {
-        for &(rows, null_percent, margin) in sized(&shapes[..], &[(70, 15, 5)]) {
-            let rng = &mut Rng::with_seed((seed + rows) as u64);
-            let rows = ty.random_rows(rng, rows, null_percent);
-            let column = ty.upload(engine, rng, &rows, margin);
-            test(rng, ty, &rows, column);
-        }
+    for &(rows, null_percent, margin) in sized(&shapes[..], &[(70, 15, 5)]) {
+        let rng = &mut Rng::with_seed(rows as u64);
+        let rows = ty.random_rows(rng, rows, null_percent);
+        let column = ty.upload(engine, rng, &rows, margin);
+        test(rng, ty, &rows, column);
     }
 }
 
