@@ -1,6 +1,7 @@
 import dev.warpfold.gradle.Cargo
 import dev.warpfold.gradle.CargoTest
 import dev.warpfold.gradle.ClangFormat
+import dev.warpfold.gradle.PythonTool
 
 plugins {
   base
@@ -43,7 +44,24 @@ tasks.register<ClangFormat>("formatKernels") {
   arguments.add("-i")
 }
 
+fun pythonCheck(name: String, purpose: String, version: Provider<String>, vararg command: String) =
+  tasks.register<PythonTool>(name) {
+    group = "verification"
+    description = purpose
+    tool = command.first()
+    toolVersion = version
+    arguments.addAll(command.drop(1))
+  }
+
+val pythonChecks = listOf(
+  pythonCheck("ruffFormat", "Checks the layout of the Python sources.", libs.versions.ruff,
+    "ruff", "format", "--check"),
+  pythonCheck("ruffLint", "Lints the Python sources.", libs.versions.ruff, "ruff", "check"),
+  pythonCheck("mypy", "Checks the types of the Python sources.", libs.versions.mypy, "mypy"),
+)
+
 tasks.check {
+  dependsOn(pythonChecks)
   dependsOn(cargoFmt, cargoClippy, cargoTest, clangFormat)
   dependsOn(gradle.includedBuild("build-logic").task(":check"))
 }

@@ -46,7 +46,7 @@ record PinnedTool(String version, Source pypi, Source condaForge) {
         .lifecycle("Installing {} {} into {}", condaForge.name, version, folder.getParent());
     List<String> failures = new ArrayList<>();
     Path pip = folder.resolve("pip");
-    if (succeeds(exec, failures, "python3", "-m", "pip", "install", "--quiet", "--no-deps",
+    if (succeeds(exec, failures, "python3", "-m", "pip", "install", "--quiet",
         "--only-binary=:all:", "--target", pip.toString(), pypi.name + "==" + version)) {
       return pip.resolve(pypi.file);
     }
