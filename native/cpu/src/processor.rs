@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub use target::{Vectors, copy_past_cache, describe, prefetch, vectorized};
+pub use target::{Vectors, copy_past_cache, describe, prefetch, prefetch_stream, vectorized};
 
 pub const CACHE_LINE: usize = 64;
 
@@ -184,6 +184,18 @@ mod target {
         // SAFETY: every x86_64 processor has SSE, and a prefetch reads nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) }
     }
+
+    /// For a loop that is reading `values` and will go on past them. The processor's own
+    /// prefetching loses track between batches, and at each page.
+    #[inline(always)]
+    pub fn prefetch_stream<T>(values: &[T]) {
+        const DISTANCE: usize = 4096;
+        let ahead = values.as_ptr().cast::<i8>().wrapping_add(DISTANCE);
+        for line in (0..size_of_val(values)).step_by(super::CACHE_LINE) {
+            // SAFETY: every x86_64 processor has SSE, and a prefetch may name any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(line)) }
+        }
+    }
 }
 
 /// The baseline of aarch64 already has vectors, fused multiply-add and bit counts.
@@ -212,6 +224,9 @@ mod target {
 
     #[inline(always)]
     pub fn prefetch<T>(_: &T) {}
+
+    #[inline(always)]
+    pub fn prefetch_stream<T>(_: &[T]) {}
 }
 
 #[cfg(test)]

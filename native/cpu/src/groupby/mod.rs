@@ -23,6 +23,8 @@ mod sample;
 mod scan;
 mod spill;
 mod table;
+#[cfg(test)]
+mod tests;
 mod unpack;
 mod words;
 

@@ -158,10 +158,7 @@ impl Field {
             }
             _ => with_width!(element.width(), T => {
                 let (values, bias) = (&values.host::<T>()[rows], bias(element));
-                // Tested in the loop, where it is a constant, so that narrow types are vectorised.
-                let shift = move || if size_of::<T>() > 8 { from } else { 0 };
-                let word = move |&value: &T| (u128::from(value) >> shift()) as u64 ^ bias;
-                self.insert(plane, values.iter().map(word));
+                self.insert(plane, values.iter().map(move |&value| bits_from(value, from) ^ bias));
             }),
         }
     }
@@ -204,6 +201,12 @@ impl Field {
             },
         );
     }
+}
+
+/// Only the widest type is shifted, so that loops over the others are vectorised.
+#[inline(always)]
+fn bits_from<T: Into<u128>>(value: T, from: u32) -> u64 {
+    (value.into() >> if size_of::<T>() > 8 { from } else { 0 }) as u64
 }
 
 #[inline(always)]

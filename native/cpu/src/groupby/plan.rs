@@ -29,7 +29,7 @@ const GENERAL: &str = "general";
 pub const STRATEGIES: &[&str] = &[DIRECT, HASH, PARTITIONED, HOT_KEYS, RUNS, GENERAL];
 
 /// The most bytes of groups for which a thread's own table beats partitioning.
-const FRONT_BYTES: usize = 4 << 20;
+const FRONT_BYTES: usize = 3 << 20;
 /// So few groups are never partitioned, which keeps scratch memory apart from the row count.
 const FEW_GROUPS: usize = 8192;
 /// Every thread's groups are merged, so each must stand for this many of the thread's rows.

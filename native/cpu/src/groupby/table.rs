@@ -157,23 +157,25 @@ impl Table {
         if W == 1 && self.window.len > 0 {
             let (indexed, first) = (&*self.indexed, self.window.first);
             let last = indexed.len().checked_sub(1).expect("an entry for other keys");
-            for (id, key) in ids.iter_mut().zip(batch.plane(0)) {
-                *id = indexed[key.wrapping_sub(first).min(last as u64) as usize];
-            }
+            batch.map_into(ids, |[key]| indexed[key.wrapping_sub(first).min(last as u64) as usize]);
         } else if self.groups == 0 {
             ids.fill(0);
         } else {
             let (slots, keys) = (&*self.slots, self.keys.as_chunks::<W>().0);
             let (hash, bits) = (self.hash, slots.len().ilog2());
-            for (id, key) in ids.iter_mut().zip(batch.iter::<W>()) {
-                // SAFETY: the hash is below 2^bits, which is the number of slots, and a slot holds
-                // 0 or the id of a group, all of which have keys.
-                let (held, held_key) = unsafe {
-                    let held = *slots.get_unchecked(hash.of(key, bits));
-                    (held, keys.get_unchecked(held as usize))
-                };
-                *id = select_unpredictable(differ(held_key, &key), 0, held);
-            }
+            batch.map_into(
+                ids,
+                #[inline(always)]
+                |key: [u64; W]| {
+                    // SAFETY: the hash is below 2^bits, which is the number of slots, and a slot
+                    // holds 0 or the id of a group, all of which have keys.
+                    let (id, held) = unsafe {
+                        let id = *slots.get_unchecked(hash.of(key, bits));
+                        (id, keys.get_unchecked(id as usize))
+                    };
+                    select_unpredictable(differ(held, &key), 0, id)
+                },
+            );
         }
     }
 

@@ -6,7 +6,7 @@ use warpfold_core::{Memory, Result};
 
 use super::hash::TopBits;
 use crate::array::Array;
-use crate::processor::vectorized;
+use crate::processor::{CACHE_LINE, prefetch_stream, vectorized};
 
 pub const MAX_WORDS: usize = 8;
 
@@ -56,9 +56,22 @@ impl<'a> KeyWords<'a> {
         move |at| std::array::from_fn(|word| planes[word][at])
     }
 
+    /// Writes a function of each key. Keys that are read in place come from memory.
     #[inline(always)]
-    pub fn iter<const W: usize>(self) -> impl Iterator<Item = [u64; W]> {
-        (0..self.len()).map(self.reader())
+    pub fn map_into<const W: usize>(self, output: &mut [u32], function: impl Fn([u64; W]) -> u32) {
+        const LINE: usize = CACHE_LINE / size_of::<u64>();
+        let (lines, rest) = output[..self.len()].as_chunks_mut::<LINE>();
+        let planes: [_; W] = std::array::from_fn(|word| self.plane(word).as_chunks::<LINE>().0);
+        for (index, line) in lines.iter_mut().enumerate() {
+            let words: [_; W] = std::array::from_fn(|word| &planes[word][index]);
+            prefetch_stream(words[0]);
+            for (at, output) in line.iter_mut().enumerate() {
+                *output = function(std::array::from_fn(|word| words[word][at]));
+            }
+        }
+        for (output, at) in rest.iter_mut().zip(lines.len() * LINE..) {
+            *output = function(self.reader()(at));
+        }
     }
 
     /// Writes `bits` bits of each key's hash, from the top of `hash`.
@@ -69,11 +82,7 @@ impl<'a> KeyWords<'a> {
         }
         with_words!(self.words, W => vectorized(
             #[inline(always)]
-            move || {
-                for (output, key) in output.iter_mut().zip(self.iter::<W>()) {
-                    *output = hash.of(key, bits) as u32;
-                }
-            }
+            move || self.map_into(output, |key: [u64; W]| hash.of(key, bits) as u32)
         ));
     }
 }

@@ -12,11 +12,17 @@ use warpfold_core::map::{BitCount, Map, Mapped, NullMap};
 use warpfold_core::{Buffer, Column, Element, Result};
 
 use self::decimal::Decimal;
+use crate::CpuBackend;
 use crate::array::{Array, Bytes};
-use crate::lanes::{Float, Native, convert, element_of, read, with_native, write_wrapping};
+use crate::lanes::{
+    Float, Native, convert, element_of, entries, read, with_native, write_wrapping,
+};
 use crate::mask::Mask;
+use crate::processor::prefetch_stream;
 use crate::workers::{MORSEL, pieces};
-use crate::{BATCH, CpuBackend};
+
+/// Short, so that the next rows are on their way from memory while these are worked on.
+const MAP_BATCH: usize = 128;
 
 /// Evaluates `$body` with `$F` standing for the machine type of a float element.
 macro_rules! with_float {
@@ -43,8 +49,9 @@ impl Morsel<'_> {
     /// Calls `work` with the first row, the values and the output of each batch.
     fn batches<L: Native>(self, mut work: impl FnMut(usize, &[L], &mut [u8])) {
         let mut scratch = Vec::new();
-        let outputs = self.output.chunks_mut(BATCH * self.element.width());
-        for (rows, output) in pieces(self.rows, BATCH).zip(outputs) {
+        let outputs = self.output.chunks_mut(MAP_BATCH * self.element.width());
+        for (rows, output) in pieces(self.rows, MAP_BATCH).zip(outputs) {
+            prefetch_stream(entries(self.input, rows.clone()));
             work(rows.start, read(self.input, rows, &mut scratch), output);
         }
     }

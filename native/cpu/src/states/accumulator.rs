@@ -138,14 +138,18 @@ fn update<A: Aggregate<Input: Input>>(
         Ids::OfRows(ids) => each_indexed(
             ids,
             #[inline(always)]
-            |at| A::Input::read(values, at),
+            |at| {
+                A::Input::prefetch(values, at.clone());
+                A::Input::read(values, at)
+            },
             #[inline(always)]
             |id, value| A::add(instructions, &mut states[id], value),
         ),
         Ids::OfRuns { ids, bounds } => {
             for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
-                let mut state = states[id as usize];
-                for value in A::Input::read(values, start as usize..end as usize) {
+                let (mut state, run) = (states[id as usize], start as usize..end as usize);
+                A::Input::prefetch(values, run.clone());
+                for value in A::Input::read(values, run) {
                     A::add(instructions, &mut state, value);
                 }
                 states[id as usize] = state;

@@ -5,6 +5,8 @@ use std::ops::Range;
 use warpfold_core::Element;
 use warpfold_core::fold::Fold;
 
+use crate::processor::prefetch_stream;
+
 /// Only what the aggregate at hand reads is filled in.
 #[derive(Clone, Copy, Default)]
 pub struct Values<'a> {
@@ -20,6 +22,10 @@ pub struct Values<'a> {
 /// What an aggregate takes from each row.
 pub trait Input: Copy {
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self>;
+
+    /// Asks for what follows `at` in memory.
+    #[inline(always)]
+    fn prefetch(_: Values, _at: Range<usize>) {}
 }
 
 impl Input for () {
@@ -36,6 +42,11 @@ macro_rules! lanes {
             fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
                 values.$field[at].iter().copied()
             }
+
+            #[inline(always)]
+            fn prefetch(values: Values, at: Range<usize>) {
+                prefetch_stream(&values.$field[at]);
+            }
         }
     )*};
 }
@@ -46,6 +57,11 @@ impl<L: Input> Input for (L, u32) {
     #[inline(always)]
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
         L::read(values, at.clone()).zip(u32::read(values, at))
+    }
+
+    #[inline(always)]
+    fn prefetch(values: Values, at: Range<usize>) {
+        L::prefetch(values, at);
     }
 }
 
