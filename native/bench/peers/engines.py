@@ -85,13 +85,17 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     rows = frame.lazy()
     query = rows.group_by(*case.keys).agg(**results) if case.keys else rows.select(**results)
 
+    def run(engine: PolarsEngine) -> tuple[float, pl.DataFrame]:
+        return timed(lambda: query.collect(engine=engine))
+
     def call(engine: PolarsEngine) -> float:
-        return timed(lambda: query.collect(engine=engine))[0]
+        return run(engine)[0]
 
     engines: list[PolarsEngine] = ["in-memory", "streaming"]
-    answer = query.collect()
+    first_ms = {}
+    for engine in engines:
+        first_ms[engine], answer = run(engine)
     totals = answer.select(pl.col(*results).cast(pl.Float64).sum()).row(0)
-    first_ms = {engine: call(engine) for engine in engines}
     # One call is enough to rule out an engine that is far behind.
     close = [engine for engine in engines if first_ms[engine] < 2 * min(first_ms.values())]
     times = [clock.median_ms(partial(call, engine), warmed=1) for engine in close]

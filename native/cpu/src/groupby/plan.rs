@@ -1,9 +1,12 @@
 //! The choice of strategy, and its thresholds.
+//!
+//! Times are for an INT64 sum of 20 million rows on 16 cores of a Xeon with 2 MB of L2 each, from
+//! `warpfold-bench sweep` and `--strategy`. A threshold with no time beside it is an estimate.
 
 use warpfold_core::fold::{Explanation, KeyedFold};
 use warpfold_core::{Column, Result};
 
-use super::groups::Job;
+use super::groups::{Job, ROWS_A_GROUP};
 use super::keys::KeyCoding;
 use super::partition::Radix;
 use super::sample::{Sample, sample};
@@ -28,19 +31,22 @@ const GENERAL: &str = "general";
 
 pub const STRATEGIES: &[&str] = &[DIRECT, HASH, PARTITIONED, HOT_KEYS, RUNS, GENERAL];
 
-/// The most bytes of groups for which a thread's own table beats partitioning.
+/// The most bytes of groups for which a thread's own table beats partitioning. At 40 bytes each,
+/// 2^14, 2^15 and 2^16 groups take 12, 15 and 23 ms; partitioned, 2^17 to 2^19 take 23 to 25.
 const FRONT_BYTES: usize = 3 << 20;
 /// So few groups are never partitioned, which keeps scratch memory apart from the row count.
+/// 10,000 take 8 ms hashed and 18 partitioned.
 const FEW_GROUPS: usize = 8192;
-/// Every thread's groups are merged, so each must stand for this many of the thread's rows.
-const ROWS_A_GROUP: usize = 8;
-/// The widest range of keys to index.
+/// The widest range of keys to index: 1 MB of ids. 10,000 keys take 5 ms indexed and 8 hashed.
 const WINDOW_KEYS: u64 = 1 << 18;
-/// The least mean length for which runs are combined.
+/// The least mean length for which runs are combined, as the end of each is a mispredicted branch.
+/// Runs of 100 take 6 ms combined and 13 hashed.
 pub const RUN_ROWS: usize = 12;
-/// The groups of a hot-key front.
+/// The groups of a hot-key front. With nine rows in ten on one key of a million, it takes 15 ms,
+/// a front of [`FRONT_BYTES`] 21, and partitioning alone 126, as one thread gets the hot key.
 pub const HOT_GROUPS: usize = 4096;
-/// The least share of the rows that a hot-key front must take.
+/// The least share of the rows that a hot-key front must take. A row costs it about a sixth of
+/// what partitioning does: 100 groups take 3.5 ms, and a million 24.
 pub const HOT_SHARE: f64 = 0.2;
 /// A front that takes less than this share of a batch is bypassed.
 pub const USEFUL_SHARE: f64 = 0.125;
@@ -207,6 +213,7 @@ impl Plan {
 impl Sizes {
     /// The most groups for which a table in each thread is the faster way.
     fn cached_groups(&self) -> usize {
+        // Merging every thread's groups should cost less than folding the rows.
         let merged = self.rows / self.threads / if self.threads > 1 { ROWS_A_GROUP } else { 1 };
         (FRONT_BYTES / self.group_bytes).min(merged).max(FEW_GROUPS)
     }

@@ -20,6 +20,9 @@ const STRETCH_ROWS: usize = 16;
 const STRETCHES: (usize, usize) = (16, 1024);
 /// With this many keys seen exactly twice, the estimate is within about an eighth.
 const ENOUGH_PAIRS: usize = 64;
+/// With more keys than this seen once, there are so many that all stretches are cheap beside the
+/// fold. They also show more of the hot keys.
+const MANY_SINGLES: usize = 2048;
 /// A key that is met this often is hot.
 const HOT_VISITS: u32 = 3;
 
@@ -74,7 +77,8 @@ pub fn sample(memory: &Arc<Memory>, coding: &KeyCoding) -> Result<Sample> {
         }
         let met = |times| tallies.iter().filter(|tally| tally.visits == times).count();
         let visits = tallies.iter().map(|tally| tally.visits as usize).sum();
-        if round.end == strata || met(2) >= ENOUGH_PAIRS || met(1) * 32 <= visits {
+        let has_enough_pairs = met(2) >= ENOUGH_PAIRS && met(1) <= MANY_SINGLES;
+        if round.end == strata || has_enough_pairs || met(1) * 32 <= visits {
             break [met(1), met(2), visits].map(|count| count as f64);
         }
         round = round.end..2 * round.end;
