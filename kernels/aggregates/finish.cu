@@ -15,6 +15,7 @@ enum class Step : u64 {
   CUT_MEAN,
   REPRODUCIBLE_SUM,
   REPRODUCIBLE_MEAN,
+  CENTRE,
   MOMENT_MEAN,
   M2,
   VARIANCE,
@@ -105,6 +106,9 @@ __device__ inline f64 moment(const Output& output, u64 group) {
   if (count == 0) return 0;
   f64 correction = part(2) / count;
   i32 shift = distance_shift(part(1));
+  // The centre is the plain mean, unless scaling it down lost its lowest bits.
+  if (output.step == Step::CENTRE)
+    return part(1) + (fabs(part(1)) < 0x1p-900 && isfinite(correction) ? correction : 0);
   if (output.step == Step::MOMENT_MEAN)
     return part(1) + (isfinite(correction) ? ldexp(correction, shift) : 0);
   f64 m2 = isfinite(part(3)) ? part(3) - correction * part(2) : part(3);

@@ -14,6 +14,11 @@ struct Layout {
 
 constexpr u32 TAGS = 1 << 16;
 
+struct Probe {
+  u32 tag;  // In the high half.
+  u32 index, entry;
+};
+
 // Keys and states are dense, by entry. A slot is 0 when free, or 16 bits of the hash (the tag) and
 // an entry from 1. So no key is reserved.
 struct Table {
@@ -33,7 +38,7 @@ struct Table {
   __device__ SharedStates states() const { return {at<u8>(layout.states_at), u32(layout.cells)}; }
   __device__ Words* keys() const { return at<Words>(layout.keys_at); }
   __device__ u32* rows() const { return at<u32>(layout.rows_at); }
-  __device__ u32 after(u32 index) const { return index + 1 == u32(layout.slots) ? 0 : index + 1; }
+
   __device__ bool is_full() const {
     return *static_cast<volatile u32*>(used) > u32(layout.entries);
   }
@@ -63,32 +68,46 @@ struct Table {
     return entry;
   }
 
-  // The record's entry, made if need be; 0 if it is not wanted or the table is full. Every lane of
-  // the warp calls this together.
-  __device__ u32 entry_of(const Record& record, u32 hash, bool wanted) const {
-    Words key = bit_cast<Words>(record.key());
-    u32 index = __umulhi(hash, layout.slots), tag = hash << 16, entry = 0;
-    // The lanes step together, so none can spin while another of them holds its slot.
-    do {
-      if (!wanted) continue;
-      u32 held;
-      // Most of the probing is done here, in few instructions.
-      while ((held = at<volatile u32>(0)[index]) != 0 && (held ^ tag) >= TAGS) index = after(index);
-      u32* slot = at<u32>(0) + index;
-      if (held == 0) held = atomicCAS(slot, 0, tag | BEING_WRITTEN);
+  // Looks at the four slots of the key's bucket with one load, which settles most records.
+  __device__ Probe start(u32 hash) const {
+    Probe probe{hash << 16, 4 * __umulhi(hash, u32(layout.slots) / 4), 0};
+    u32 held[4];
+    asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(held[0]), "=r"(held[1]), "=r"(held[2]), "=r"(held[3])
+                 : "r"(u32(__cvta_generic_to_shared(at<u32>(0) + probe.index))));
+    u32 found = TAGS, taken = 0;
+#pragma unroll
+    for (u32 i = 0; i < 4; ++i) {
       // Below TAGS exactly when the tags match.
-      u32 found = held ^ tag;
+      if (held[i]) found = min(found, held[i] ^ probe.tag);
+      taken += i < 3 && held[i];
+    }
+    if (found == TAGS) probe.index += taken;
+    if (found < BEING_WRITTEN) probe.entry = found;
+    return probe;
+  }
+
+  // Goes on slot by slot for the lanes that are `pending`, making entries as need be. An entry of
+  // 0 means that the table is full. Every lane of the warp calls this together.
+  __device__ void resolve(Probe& probe, const Record& record, bool pending) const {
+    Words key = bit_cast<Words>(record.key());
+    // The lanes step together, so none can spin while another of them holds its slot.
+    while (__any_sync(ALL_LANES, pending)) {
+      if (!pending) continue;
+      u32* slot = at<u32>(0) + probe.index;
+      u32 held = *static_cast<volatile u32*>(slot);
+      if (held == 0) held = atomicCAS(slot, 0, probe.tag | BEING_WRITTEN);
+      u32 found = held ^ probe.tag;
       if (held == 0) {
-        entry = publish(slot, tag, key, record.number());
-        wanted = false;
+        probe.entry = publish(slot, probe.tag, key, record.number());
+        pending = false;
       } else if (found < BEING_WRITTEN && holds(found, key)) {
-        entry = found;
-        wanted = false;
+        probe.entry = found;
+        pending = false;
       } else if (found != BEING_WRITTEN) {
-        index = after(index);
+        probe.index = probe.index + 1 == u32(layout.slots) ? 0 : probe.index + 1;
       }
-    } while (__any_sync(ALL_LANES, wanted));
-    return entry;
+    }
   }
 };
 
@@ -100,15 +119,28 @@ __device__ inline void fold_records(const Table& table, const Inputs& inputs,
   for (u32 tile = threadIdx.x / WARP * WARP * FOLD_ROWS; tile < size;
        tile += blockDim.x * FOLD_ROWS) {
     Record records[FOLD_ROWS];
+    Probe probes[FOLD_ROWS];
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
       source.records.load(start + min(tile + i * WARP + lane(), size - 1), records[i]);
     }
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
-      u32 hash = records[i].key().wide_hash(seed);
-      bool wanted = tile + i * WARP + lane() < size && hash % TAGS - first_tag < width;
-      u32 entry = table.entry_of(records[i], hash, wanted);
+      probes[i] = table.start(records[i].key().wide_hash(seed));
+    }
+    u32 pending = 0;
+#pragma unroll
+    for (u32 i = 0; i < FOLD_ROWS; ++i) {
+      bool wanted = tile + i * WARP + lane() < size && (probes[i].tag >> 16) - first_tag < width;
+      bool found = table.holds(max(probes[i].entry, 1), bit_cast<Table::Words>(records[i].key())) &&
+                   probes[i].entry;
+      if (!wanted || !found) probes[i].entry = 0;
+      pending |= u32(wanted && !found) << i;
+    }
+#pragma unroll
+    for (u32 i = 0; i < FOLD_ROWS; ++i) {
+      table.resolve(probes[i], records[i], pending >> i & 1);
+      u32 entry = probes[i].entry;
       Partials<ROUND> lifted{inputs};
       if (entry) lifted.lift(records[i].row(), records[i].number(), table.states(), entry - 1);
       // Two neighbours with one group hint at a heavy key, whose lanes would retry in turn.

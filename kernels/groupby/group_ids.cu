@@ -47,11 +47,12 @@ extern "C" __global__ void mark_runs(const __grid_constant__ GroupingKeys keys, 
 }
 
 // Sets `seen[0]` if some key is not above the one before it, and `seen[1]` if one is not below.
-extern "C" __global__ void check_order(const __grid_constant__ GroupingKeys keys,
-                                       Selection selection, u32* seen) {
-  u64 position = thread_index() + 1;
-  if (position >= selection.count) return;
-  i32 order = compare_rows(keys.table(), selection.row(position - 1), selection.row(position));
-  if (order >= 0 && !__ldcg(seen)) seen[0] = 1;
-  if (order <= 0 && !__ldcg(seen + 1)) seen[1] = 1;
+extern "C" __global__ void check_order(const __grid_constant__ GroupingKeys keys, u32 rows,
+                                       u32* seen) {
+  u64 row = thread_index() + 1;
+  i32 order = row < rows ? compare_rows(keys.table(), row - 1, row) : 0;
+  bool not_above = __syncthreads_or(row < rows && order >= 0);
+  bool not_below = __syncthreads_or(row < rows && order <= 0);
+  if (threadIdx.x == 0 && not_above) seen[0] = 1;
+  if (threadIdx.x == 0 && not_below) seen[1] = 1;
 }

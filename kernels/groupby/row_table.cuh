@@ -1,7 +1,8 @@
 // A hash table in global memory for keys of any kind.
 //
-// A slot holds one more than the position of the first row to claim it, and keys are compared in
-// the input itself. So no key is reserved, none is too long, and no thread waits for another.
+// A slot holds one more than the position of the first row to claim it, and some of its hash in the
+// bits left over. Keys are compared in the input itself. So no key is reserved, none is too long,
+// and no thread waits for another.
 #pragma once
 #include "common/keys.cuh"
 #include "groupby/selection.cuh"
@@ -33,7 +34,7 @@ struct Membership {
 
 struct RowTable {
   u32* slots;
-  u64 size;
+  u64 size;  // Twice the number of positions.
 
   // Every lane of the warp calls this together. `row_at` gives the row of any position.
   template <class RowAt>
@@ -48,11 +49,13 @@ struct RowTable {
     u32 followers = __ballot_sync(ALL_LANES, leader != lane());
 
     Membership membership{NO_GROUP, 0, __umul64hi(hash, size)};
+    u32 position_bits = ~0u >> __clz(size / 2), tag = hash & ~position_bits;
     while (grouped && leader == lane()) {
       u32 held = __ldcg(slots + membership.slot);
-      if (held == 0) held = atomicCAS(slots + membership.slot, 0, position + 1);
-      membership.owner = held == 0 ? position : held - 1;
-      if (held == 0 || compare_rows(keys, row, row_at(membership.owner)) == 0) {
+      if (held == 0) held = atomicCAS(slots + membership.slot, 0, tag | (position + 1));
+      membership.owner = held == 0 ? position : (held & position_bits) - 1;
+      bool same_tag = (held & ~position_bits) == tag;
+      if (held == 0 || (same_tag && compare_rows(keys, row, row_at(membership.owner)) == 0)) {
         membership.lanes = 1 + (lane() == __ffs(peers) - 1 ? __popc(peers & followers) : 0);
         break;
       }

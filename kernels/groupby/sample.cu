@@ -17,25 +17,25 @@ struct Census {
   u32 ranked_in_class[CLASSES];
 };
 
-// A thread for each of `count` equal stretches of the selection, which samples one of its rows.
+// A thread for each of `count` even stretches of the selection, which samples one of its rows.
 // `counts` is indexed as the table's slots are.
 extern "C" __global__ void sample_groups(const __grid_constant__ GroupingKeys keys,
                                          Selection selection, u32 count, u64 seed, RowTable table,
                                          u32* counts, Census* census, u32* representatives,
                                          u32* slots) {
-  u64 stretch = thread_index();
-  u32 position = 0, row = 0;
-  if (stretch < count) {
-    u32 start = stretch * selection.count / count, end = (stretch + 1) * selection.count / count;
-    position = start + __umulhi(mix(seed + stretch), end - start);
-    row = selection.row(position);
-  }
+  u32 length = u32(selection.count) / count, longer = u32(selection.count) % count;
+  auto position_in = [=](u32 stretch) {
+    return stretch * length + min(stretch, longer) +
+           __umulhi(mix(seed + stretch), length + (stretch < longer));
+  };
+  auto row_in = [=](u32 stretch) { return selection.row(position_in(stretch)); };
+  u32 stretch = thread_index();
+  u32 position = position_in(stretch), row = stretch < count ? row_in(stretch) : 0;
   bool grouped = stretch < count && !keys.drops(row);
   bool has_next = grouped && position + 1 < selection.count;
-  Membership membership =
-      table.join(keys.table(), grouped, row, row, [](u32 other) { return other; });
+  Membership membership = table.join(keys.table(), grouped, stretch, row, row_in);
   if (membership.lanes) atomicAdd(counts + membership.slot, membership.lanes);
-  bool is_first = grouped && membership.owner == row;
+  bool is_first = membership.owner == stretch;
   u32 group = claim(&census->groups, is_first);
   if (is_first) {
     representatives[group] = row;

@@ -77,7 +77,7 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
   }
 }
 
-// The first level, from the columns. It also counts the distinct keys among one in 2^WATCH_BITS,
+// The first level, from the columns. It also sets a bit of the sketch for one key in 2^WATCH_BITS,
 // which says how many groups there are far better than a sample of rows can.
 extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     const __grid_constant__ KeyReader reader, const __grid_constant__ Inputs inputs,
@@ -105,8 +105,8 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     wanted |= u32(reader.fits(key)) << i;
     too_long |= u32(!reader.fits(key)) << i;
     if (hash % (1 << WATCH_BITS) == 0) {
-      u32 index = u32(hash) >> WATCH_BITS, bit = 1u << index % 32;
-      if (!(atomicOr(sketch + index / 32, bit) & bit)) atomicAdd(&progress->watched_groups, 1);
+      u32 index = u32(hash) >> WATCH_BITS;
+      atomicOr(sketch + index / 32, 1u << index % 32);
     }
   }
   misses.list<SCATTER_ROWS>(too_long, [&](u32 i) { return numbers[i]; });

@@ -62,7 +62,7 @@ fn compile_every_shape(architecture: u32) {
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
         let t = Instant::now(); //TEMP
         if let Ok(d) = std::env::var("WF_DUMP") {
-            if !matches!(program, Program::GroupBy(_)) {
+            if !matches!(program, Program::GroupBy(_)) || fs::read_dir(&d).unwrap().count() > 12 {
                 continue;
             }
             let n = fs::read_dir(&d).unwrap().count();

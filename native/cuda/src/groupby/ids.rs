@@ -2,7 +2,7 @@
 
 use warpfold_core::{Buffer, Result};
 
-use super::passes::StateLayout;
+use super::passes::{PassShape, StateLayout};
 use super::program::GroupByProgram;
 use super::selection::Selection;
 use super::totals::Totals;
@@ -10,8 +10,6 @@ use crate::driver::{Argument, Grid, fields};
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
-/// The positions that a thread of `fold_by_id` takes.
-const SPAN: usize = 4;
 /// The scratch that [`find_groups`] takes for each row.
 pub(super) const BYTES_PER_ROW: usize = 16;
 
@@ -51,6 +49,24 @@ pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection)
     })
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ByIdShape(pub PassShape, pub (usize, usize));
+
+impl ByIdShape {
+    /// The consecutive positions that a thread merges by itself.
+    const SPAN: usize = 4;
+
+    /// More than one keeps enough loads in flight when rows are narrow.
+    fn spans(&self) -> usize {
+        if self.0.rows_per_thread(1) > Self::SPAN { self.1.1 } else { 1 }
+    }
+
+    pub fn definitions(&self) -> String {
+        self.0.definitions()
+            + &format!("constexpr u32 SPAN = {}, SPANS = {};\n", self.1.0, self.spans())
+    }
+}
+
 /// `Numbering` in `groupby/fold_by_id.cu`: how a position's group is found.
 #[derive(Default)]
 pub(super) struct Numbering {
@@ -78,9 +94,11 @@ pub(super) fn fold_by_id<'a>(
     if groups == 0 || states.states.is_empty() {
         return Ok(totals);
     }
-    let grid = Grid::over(selection.count().div_ceil(SPAN));
+
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
+        let shape = ByIdShape(pass.shape, (crate::tune("SP", 4), crate::tune("SS", 2)));
+        let grid = Grid::over(selection.count().div_ceil(shape.1.0 * shape.spans()));
+        let module = GroupByProgram::FoldById(shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the selection is within them, and the
         // totals have room for every id.
         unsafe {

@@ -12,8 +12,8 @@ use super::packing::Packing;
 use super::passes::StateLayout;
 use super::planner::{Choice, Plan, Planner};
 use super::program::GroupByProgram;
-use super::runs::Runs;
-use super::sample::{Sample, fresh_seed};
+use super::runs::{Runs, are_ordered};
+use super::sample::{Census, Sample, fresh_seed};
 use super::selection::{Marks, Misses, Selection};
 use super::shared::{Known, KnownPlan, fold_known, table_capacity};
 use super::strategy::Strategy;
@@ -135,14 +135,18 @@ impl<'a> Job<'a> {
         let misses = Misses::with_tally(gpu, miss_capacity, sample.miss_tally())?;
         let (totals, _) = fold_known(gpu, (fold.keys, &self.keys), states, &plan, &known, &misses)?;
         let mut folded = self.finish(&known.representatives, &totals, Strategy::Shared)?;
-        let [found, _, missed, gave_up] = gpu.read::<[u32; 4]>(&sample.census)?;
+        // With many rows the hope often fails, and then the planner should not have to wait again.
+        let Census { groups: found, misses: tally, .. } = match rows {
+            ..=FEW_ROWS => gpu.read(&sample.census)?,
+            _ => sample.estimate(gpu, &self.keys)?.census,
+        };
         if found as usize > groups {
             return Ok(None);
         }
         for column in folded.keys.iter_mut().chain(&mut folded.outputs) {
             *column = truncated(column, found as usize);
         }
-        self.with_rest(folded, misses.listed([missed, gave_up]))
+        self.with_rest(folded, misses.listed(tally))
     }
 
     fn known(
@@ -201,13 +205,16 @@ impl<'a> Job<'a> {
             return Ok(None);
         }
         let runs = Runs::find(gpu, self.fold.keys, keys)?;
-        let starts = runs.selection();
-        if !runs.are_ordered(gpu, keys)?
+        let (starts, run_keys) = (runs.selection(), self.keys_at(&runs.starts)?);
+        if !are_ordered(gpu, &run_keys)?
             && find_groups(gpu, keys, &starts)?.count() < starts.count()
         {
             return Ok(None);
         }
-        self.by_id(&self.all_rows(), &runs.numbering, &runs.starts, Strategy::Runs).map(Some)
+        let totals =
+            fold_by_id(gpu, &self.states, &self.all_rows(), &runs.numbering, starts.count())?;
+        let outputs = totals.finish(gpu, self.fold.outputs, Wanted::First(starts.count()))?;
+        Ok(Some(Folded { keys: run_keys, outputs, strategy: Strategy::Runs.name() }))
     }
 
     /// The two strategies that take any selection.
@@ -249,10 +256,14 @@ impl<'a> Job<'a> {
         totals: &Totals,
         strategy: Strategy,
     ) -> Result<Folded> {
-        let rows = Column::fixed(DType::INT32, representatives.clone(), None);
-        let outputs = totals.finish(self.gpu, self.fold.outputs, Wanted::First(rows.rows()))?;
-        let keys = self.fold.keys.columns.iter().map(|key| gather(self.gpu, key, &rows));
-        Ok(Folded { keys: keys.collect::<Result<_>>()?, outputs, strategy: strategy.name() })
+        let outputs =
+            totals.finish(self.gpu, self.fold.outputs, Wanted::First(representatives.len() / 4))?;
+        Ok(Folded { keys: self.keys_at(representatives)?, outputs, strategy: strategy.name() })
+    }
+
+    fn keys_at(&self, rows: &Buffer) -> Result<Vec<Column>> {
+        let rows = Column::fixed(DType::INT32, rows.clone(), None);
+        self.fold.keys.columns.iter().map(|key| gather(self.gpu, key, &rows)).collect()
     }
 
     /// Adds the groups of the rows that a strategy left. `None` if it gave up instead.

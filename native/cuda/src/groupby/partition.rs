@@ -15,7 +15,7 @@ use super::passes::Pass;
 use super::program::GroupByProgram;
 use super::records::{SCATTER_THREADS, WATCH_BITS};
 use super::sample::fresh_seed;
-use super::selection::{Misses, Selection};
+use super::selection::{Marks, Misses, Selection};
 use super::sizing::Sizing;
 use super::totals::Totals;
 use crate::driver::{Argument, Grid, Module, fields};
@@ -93,18 +93,28 @@ impl<'a> Partitioned<'a> {
                 scatter.grid(selection.count().div_ceil(tile), parents),
                 fields![seed, parents, parents],
             );
-            let sketch = gpu.pool.zeroed(SKETCH_BITS / 8)?;
+            let sketch = Marks::new(gpu, SKETCH_BITS)?;
             // SAFETY: the shape was made from these columns and the selection is within them. The
             // kernel writes no record past a partition's room.
             unsafe {
                 module.launch(
                     c"scatter_rows",
                     grid,
-                    &[&keys, &pass.columns, selection, &fan, target, &sketch, progress, &misses],
+                    &[
+                        &keys,
+                        &pass.columns,
+                        selection,
+                        &fan,
+                        target,
+                        &sketch.bits,
+                        progress,
+                        &misses,
+                    ],
                 )?
             };
             misses = misses.unlisted();
-            Ok(())
+            let watched_groups = progress.slice(std::mem::offset_of!(Progress, watched_groups), 4);
+            sketch.count_into(gpu, &watched_groups).map(drop)
         })?;
         let (groups, most_groups) = sketched_groups(progress.watched_groups, selection.count());
 

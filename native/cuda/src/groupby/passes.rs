@@ -3,7 +3,7 @@
 //! A pass takes a few inputs with all their states, so each input is loaded once, and the passes
 //! of a wide request share their compiled code.
 
-use warpfold_core::fold::{Fold, KeyedFold, State};
+use warpfold_core::fold::{Fold, Formula, KeyedFold, State, Total};
 use warpfold_core::{Column, Element};
 
 use super::states::DeviceState;
@@ -143,7 +143,11 @@ impl<'a> StateLayout<'a> {
             first_parts: vec![0; fold.states.len()],
             inputs: Vec::new(),
         };
-        for (index, state) in fold.states.iter().enumerate() {
+        let served: Vec<_> =
+            (0..fold.states.len()).map(|index| moments_in_place_of(fold, index)).collect();
+        for (index, state) in
+            fold.states.iter().enumerate().filter(|&(index, _)| served[index].is_none())
+        {
             match *state {
                 State::Rows => by_input[of_rows].push((index, Fold::Count)),
                 State::FirstRow => by_input[of_rows].push((index, Fold::Min)),
@@ -172,6 +176,9 @@ impl<'a> StateLayout<'a> {
                 &[&fold.keys.columns[0]],
                 &by_input[of_rows],
             );
+        }
+        for (index, moments) in served.into_iter().enumerate() {
+            layout.first_parts[index] = layout.first_parts[moments.unwrap_or(index)];
         }
         layout
     }
@@ -237,4 +244,17 @@ impl<'a> StateLayout<'a> {
         }
         passes
     }
+}
+
+/// A float sum that only makes a mean is not needed beside its column's moments, whose first round
+/// finds that mean. Returns their index.
+fn moments_in_place_of(fold: &KeyedFold, state: usize) -> Option<usize> {
+    let State::Of { input, fold: Fold::Sum(Total::Float64) | Fold::LargeSum } = fold.states[state]
+    else {
+        return None;
+    };
+    let find =
+        |wanted| fold.states.iter().position(|&other| other == State::Of { input, fold: wanted });
+    let (moments, sum) = (find(Fold::Moments)?, find(Fold::Sum(Total::Float64))?);
+    fold.outputs.iter().all(|output| output.formula != Formula::State(sum)).then_some(moments)
 }

@@ -145,19 +145,19 @@ impl Planner<'_> {
         }
     }
 
-    /// The size of a second sample, if one may well see every group and let shared memory hold them.
+    /// The size of a second sample, if one would let shared memory take more of the rows.
     pub fn larger_sample(&self) -> Option<usize> {
         let estimate = &self.estimate;
         let capacity = MOST_CLASSES * self.capacity(self.packing().as_ref());
-        let wanted =
-            (estimate.groups() * crate::tune("L", 128)).min(LARGEST_SAMPLE).min(estimate.rows / 32);
+        let wanted = match estimate.groups() {
+            groups if groups <= capacity => (groups * SAMPLED_ROWS_PER_GROUP).min(LARGEST_SAMPLE),
+            _ if self.has_heavy_key() => crate::tune("FS", FRONT_SAMPLE),
+            _ => 0,
+        };
+        let wanted = wanted.min(estimate.rows / 32);
         let helps = estimate.unseen() > 0.0
-            && estimate.groups() <= capacity
             && wanted >= 2 * estimate.sampled
             && self.worthwhile_direct(true).is_none();
-        if crate::tune("FS", 0) > 0 && self.has_heavy_key() && !helps {
-            return Some(crate::tune("FS", 0));
-        }
         helps.then_some(wanted)
     }
 

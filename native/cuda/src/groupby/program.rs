@@ -6,8 +6,9 @@ use warpfold_core::Result;
 use warpfold_core::fold::{BIN_BITS, KEPT_BINS, LARGE_EXPONENT, LARGE_SHIFT};
 
 use super::direct::DirectShape;
+use super::ids::ByIdShape;
 use super::packing::Packing;
-use super::passes::PassShape;
+
 use super::records::RecordShape;
 use super::runs::MARK_ROWS;
 use super::shared::SharedShape;
@@ -23,7 +24,7 @@ pub(crate) enum GroupByProgram {
     Marks,
     Finish,
     MarkRuns(Packing),
-    FoldById(PassShape),
+    FoldById(ByIdShape),
     FoldShared(SharedShape),
     FoldDirect(DirectShape),
     FoldPartitions(RecordShape),

@@ -1,7 +1,7 @@
 //! Finding runs of equal neighbouring keys, so that only the first row of each need be grouped.
 
 use warpfold_core::fold::Keys;
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Column, Result};
 
 use super::ids::Numbering;
 use super::packing::Packing;
@@ -59,15 +59,15 @@ impl Runs {
     pub fn selection(&self) -> Selection {
         Selection::Listed(self.starts.clone())
     }
+}
 
-    /// Whether the runs' keys ascend, or descend, which proves them distinct.
-    pub fn are_ordered(&self, gpu: &Gpu, keys: &GroupingKeys) -> Result<bool> {
-        let (starts, seen) = (self.selection(), gpu.pool.zeroed(size_of::<[u32; 2]>())?);
-        let module = GroupByProgram::GroupIds.load(gpu)?;
-        // SAFETY: the starts are rows of these keys, and there are two flags.
-        unsafe {
-            module.launch(c"check_order", Grid::over(starts.count()), &[keys, &starts, &seen])?
-        };
-        Ok(gpu.read::<[u32; 2]>(&seen)?.contains(&0))
-    }
+/// Whether the keys strictly ascend, or descend, which proves them distinct.
+pub(super) fn are_ordered(gpu: &Gpu, columns: &[Column]) -> Result<bool> {
+    let keys = Keys { columns, drop_nulls: false };
+    let (described, seen) =
+        (GroupingKeys::new(gpu, keys)?, gpu.pool.zeroed(size_of::<[u32; 2]>())?);
+    let (module, rows) = (GroupByProgram::GroupIds.load(gpu)?, keys.rows());
+    // SAFETY: the keys have this many rows, and there are two flags.
+    unsafe { module.launch(c"check_order", Grid::over(rows), &[&described, &rows, &seen])? };
+    Ok(gpu.read::<[u32; 2]>(&seen)?.contains(&0))
 }

@@ -1,5 +1,6 @@
 //! Sampling the keys, and what a sample says about the rows.
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
 use bytemuck::{Pod, Zeroable};
@@ -43,6 +44,7 @@ pub(super) struct Sample {
     pub representatives: Buffer,
     counts: Buffer,
     slots: Buffer,
+    estimate: Cell<Option<Estimate>>,
 }
 
 impl Sample {
@@ -77,7 +79,15 @@ impl Sample {
                 ],
             )?;
         }
-        Ok(Self { count, rows: selection.count(), census, representatives, counts, slots })
+        Ok(Self {
+            count,
+            rows: selection.count(),
+            census,
+            representatives,
+            counts,
+            slots,
+            estimate: Cell::default(),
+        })
     }
 
     /// Where a fold that is queued before the census is read keeps its tally of misses.
@@ -85,9 +95,12 @@ impl Sample {
         self.census.slice(std::mem::offset_of!(Census, misses), size_of::<[u32; 2]>())
     }
 
-    /// Call this once.
+    /// Completes the census, and waits for it.
     pub fn estimate(&self, gpu: &Gpu, keys: &GroupingKeys) -> Result<Estimate> {
-        let Self { count, rows, census, representatives, counts, slots } = self;
+        let Self { count, rows, census, representatives, counts, slots, estimate } = self;
+        if let Some(known) = estimate.get() {
+            return Ok(known);
+        }
         let module = GroupByProgram::Sample.load(gpu)?;
         // SAFETY: these are the buffers that `take` filled, with the same keys.
         unsafe {
@@ -97,7 +110,9 @@ impl Sample {
                 &[keys, counts, representatives, slots, census],
             )?
         };
-        Ok(Estimate { census: gpu.read(census)?, sampled: *count, rows: *rows })
+        let found = Estimate { census: gpu.read(census)?, sampled: *count, rows: *rows };
+        estimate.set(Some(found));
+        Ok(found)
     }
 
     /// The representatives, commonest first. Call this once, after [`Self::estimate`].

@@ -83,20 +83,24 @@ impl Marks {
         Ok(Self { bits, total })
     }
 
+    /// Adds the number of marks to the `u32` at `total`, and returns each block's part of it.
+    pub fn count_into(&self, gpu: &Gpu, total: &Buffer) -> Result<Buffer> {
+        let quads = self.bits.len() / 16;
+        let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
+        let block_counts = gpu.pool.allocate(grid.blocks * 4)?;
+        // SAFETY: the bitmap is whole quads, and there is a count for each block.
+        unsafe {
+            module.launch(c"count_marks", grid, &[&self.bits, &quads, &block_counts, total])?
+        };
+        Ok(block_counts)
+    }
+
     /// The marked rows in order, and if wanted, the number of marks before every 128 positions.
     pub fn list(&self, gpu: &Gpu, of: &Selection, with_ranks: bool) -> Result<(Buffer, Buffer)> {
         let quads = self.bits.len() / 16;
         let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
-        let block_counts = gpu.pool.allocate(grid.blocks * 4)?;
+        let block_counts = self.count_into(gpu, &self.total)?;
         let ranks = gpu.pool.allocate(if with_ranks { quads * 4 } else { 0 })?;
-        // SAFETY: the bitmap is whole quads, and there is a count for each block.
-        unsafe {
-            module.launch(
-                c"count_marks",
-                grid,
-                &[&self.bits, &quads, &block_counts, &self.total],
-            )?
-        };
         let rows = gpu.pool.allocate(gpu.read::<u32>(&self.total)? as usize * 4)?;
         // SAFETY: only positions of the selection are marked, and `rows` has room for them all.
         unsafe {

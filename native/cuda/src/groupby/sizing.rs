@@ -156,7 +156,7 @@ impl Sizing<'_> {
         let mean = mean.div_ceil(parts);
         let entries = (mean + 5 * mean.isqrt() + 4).next_multiple_of(4);
         let most_slots = (self.budget(blocks) - entries * self.entry_bytes()) / 16 * 4;
-        let slots = (crate::tune("MS", 8) * entries + threads).min(most_slots);
+        let slots = (crate::tune("MS", 8) * entries).min(most_slots);
         let states_at = 4 * slots;
         let keys_at = states_at + entries * self.shape.pass.shared_bytes();
         let rows_at = keys_at + entries * 4 * self.shape.packing.words();

@@ -5,6 +5,9 @@
 pub(super) const SAMPLE_ROWS: usize = 1 << 16;
 /// For when shared memory may hold every group, but the first sample has not seen them all.
 pub(super) const LARGEST_SAMPLE: usize = 1 << 20;
+pub(super) const SAMPLED_ROWS_PER_GROUP: usize = 128;
+/// For picking hot keys. Zipf keys from 2^24 take 3.8 ms with this, and 4.4 with the first sample.
+pub(super) const FRONT_SAMPLE: usize = 1 << 18;
 
 /// Up to this many rows a call's time is launches and waits, so a fold is queued before the sample
 /// is read, on the chance that there are at most [`HOPED_GROUPS`].
