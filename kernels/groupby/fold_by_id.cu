@@ -1,7 +1,7 @@
 // The general fold: adds rows whose groups are numbered to states in global memory. Neighbouring
 // rows of one group are merged first, so a run costs few atomics.
 //
-// The host defines SPAN, which divides 32, and SPANS.
+// The host defines SPAN, which divides 32.
 #include "aggregates/pass.cuh"
 #include "groupby/selection.cuh"
 
@@ -34,9 +34,20 @@ struct Numbering {
   }
 };
 
-// Every lane of the warp calls this together.
-__device__ inline void fold_span(const Inputs& inputs, const GlobalStates& states, const Row* rows,
-                                 const u32* numbers, const u32* groups) {
+// A thread for every SPAN positions.
+extern "C" __global__ void fold_by_id(const __grid_constant__ Inputs inputs, Selection selection,
+                                      Numbering numbering,
+                                      const __grid_constant__ GlobalStates states) {
+  u32 first = thread_index() * SPAN, count = selection.count;
+  u32 numbers[SPAN], groups[SPAN];
+  Row rows[SPAN];
+#pragma unroll
+  for (u32 i = 0; i < SPAN; ++i) {
+    numbers[i] = selection.row(min(first + i, count - 1));
+    rows[i].load(inputs, numbers[i]);
+  }
+  numbering.load(first, count, groups);
+
   Partials<LAST_ROUND> run{inputs};
 #pragma unroll
   for (u32 i = 0; i < SPAN; ++i) {
@@ -51,29 +62,4 @@ __device__ inline void fold_span(const Inputs& inputs, const GlobalStates& state
   }
   u32 last = groups[SPAN - 1];
   if (run.combine(last) && last != NO_GROUP) run.add_to(states, last);
-}
-
-// A thread takes SPANS spans of consecutive positions, a block's width of spans apart.
-extern "C" __global__ void fold_by_id(const __grid_constant__ Inputs inputs, Selection selection,
-                                      Numbering numbering,
-                                      const __grid_constant__ GlobalStates states) {
-  u32 count = selection.count;
-  u32 numbers[SPANS][SPAN], groups[SPANS][SPAN];
-  Row rows[SPANS][SPAN];
-  auto first = [](u32 span) {
-    return ((blockIdx.x * SPANS + span) * blockDim.x + threadIdx.x) * SPAN;
-  };
-#pragma unroll
-  for (u32 span = 0; span < SPANS; ++span) {
-#pragma unroll
-    for (u32 i = 0; i < SPAN; ++i) {
-      numbers[span][i] = selection.row(min(first(span) + i, count - 1));
-      rows[span][i].load(inputs, numbers[span][i]);
-    }
-  }
-#pragma unroll
-  for (u32 span = 0; span < SPANS; ++span) numbering.load(first(span), count, groups[span]);
-#pragma unroll
-  for (u32 span = 0; span < SPANS; ++span)
-    fold_span(inputs, states, rows[span], numbers[span], groups[span]);
 }

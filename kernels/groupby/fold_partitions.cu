@@ -120,6 +120,9 @@ __device__ inline void fold_records(const Table& table, const Inputs& inputs,
        tile += blockDim.x * FOLD_ROWS) {
     Record records[FOLD_ROWS];
     Probe probes[FOLD_ROWS];
+    // A large table leaves little L1 for loads in flight, so each should be short.
+    if (u32 ahead = tile + (blockDim.x + lane()) * FOLD_ROWS; ahead < size)
+      source.records.prefetch(start + ahead);
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
       source.records.load(start + min(tile + i * WARP + lane(), size - 1), records[i]);

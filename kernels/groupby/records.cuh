@@ -74,6 +74,14 @@ struct RecordArray {
   }
 
   template <u32 WORD = 0>
+  __device__ void prefetch(u32 index) const {
+    if constexpr (WORD < RECORD_WORDS) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&unit<WORD>(index))));
+      prefetch<WORD + sizeof(Unit<WORD>) / 4>(index);
+    }
+  }
+
+  template <u32 WORD = 0>
   __device__ void store(u32 index, const Record& record) const {
     if constexpr (WORD < RECORD_WORDS) {
       unit<WORD>(index) = record.get<WORD, Unit<WORD>>();

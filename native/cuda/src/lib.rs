@@ -126,7 +126,3 @@ impl Backend for CudaBackend {
         groupby::explain(self.gpu()?, fold)
     }
 }
-
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(format!("WF_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

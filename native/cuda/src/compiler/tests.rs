@@ -60,21 +60,6 @@ fn compile_every_shape(architecture: u32) {
     compiler.flags.push("--diag-error=177,186,550,20012".into());
     let fixed = [[Program::Copy].as_slice(), &SortProgram::ALL.map(Program::Sort)].concat();
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
-        let t = Instant::now(); //TEMP
-        if let Ok(d) = std::env::var("WF_DUMP") {
-            if !matches!(program, Program::GroupBy(_)) || fs::read_dir(&d).unwrap().count() > 12 {
-                continue;
-            }
-            let n = fs::read_dir(&d).unwrap().count();
-            match compiler.build(&program, |c| Ok(c.to_vec())) {
-                Ok(c) => {
-                    fs::write(format!("{d}/{n}.cubin"), c).unwrap();
-                    println!("{n} {:.2?} {program:?}", t.elapsed());
-                }
-                Err(e) => println!("{e}"),
-            }
-            continue;
-        } //TEMP
         match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
             Ok(is_elf) => assert!(is_elf, "{program:?}"),
             Err(error) => panic!("{program:?}: {error}"),

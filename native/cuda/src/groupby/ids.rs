@@ -49,22 +49,10 @@ pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection)
     })
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ByIdShape(pub PassShape, pub (usize, usize));
-
-impl ByIdShape {
-    /// The consecutive positions that a thread merges by itself.
-    const SPAN: usize = 4;
-
-    /// More than one keeps enough loads in flight when rows are narrow.
-    fn spans(&self) -> usize {
-        if self.0.rows_per_thread(1) > Self::SPAN { self.1.1 } else { 1 }
-    }
-
-    pub fn definitions(&self) -> String {
-        self.0.definitions()
-            + &format!("constexpr u32 SPAN = {}, SPANS = {};\n", self.1.0, self.spans())
-    }
+/// The consecutive positions that a thread merges by itself. Runs of 100 narrow rows fold in 0.29 ms
+/// with 8, and in 0.34 with 4.
+pub(super) fn span(pass: &PassShape) -> usize {
+    if pass.rows_per_thread(1) > 4 { 8 } else { 4 }
 }
 
 /// `Numbering` in `groupby/fold_by_id.cu`: how a position's group is found.
@@ -96,9 +84,8 @@ pub(super) fn fold_by_id<'a>(
     }
 
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let shape = ByIdShape(pass.shape, (crate::tune("SP", 4), crate::tune("SS", 2)));
-        let grid = Grid::over(selection.count().div_ceil(shape.1.0 * shape.spans()));
-        let module = GroupByProgram::FoldById(shape).load(gpu)?;
+        let grid = Grid::over(selection.count().div_ceil(span(&pass.shape)));
+        let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the selection is within them, and the
         // totals have room for every id.
         unsafe {

@@ -111,9 +111,7 @@ impl<'a> Job<'a> {
         let packing =
             Packing::new(fold.keys.columns, 0).filter(|_| fold.keys.columns.iter().all(is_fixed));
         let fits = || groups <= table_capacity(packing.as_ref(), states, gpu.device.shared_bytes);
-        let needs_skew = rows > FEW_ROWS
-            && (crate::tune("HO", 1) == 0
-                || states.states.iter().any(|(state, _)| state.retries()));
+        let needs_skew = rows > FEW_ROWS && states.states.iter().any(|(state, _)| state.retries());
         if needs_skew || self.forced.is_some() || packing.is_none() || !fits() {
             return Ok(None);
         }

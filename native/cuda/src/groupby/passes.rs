@@ -70,7 +70,7 @@ impl PassShape {
         let inputs =
             self.inputs.iter().map(|input| input.source.words() + usize::from(input.nullable));
         let by_registers = REGISTERS / (key_words + inputs.sum::<usize>());
-        crate::tune("R", by_registers.min(16 / self.states().count().max(1)).clamp(1, 6))
+        by_registers.min(16 / self.states().count().max(1)).clamp(1, 6)
     }
 
     /// What `aggregates/pass.cuh` asks for.

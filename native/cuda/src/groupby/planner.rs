@@ -151,7 +151,7 @@ impl Planner<'_> {
         let capacity = MOST_CLASSES * self.capacity(self.packing().as_ref());
         let wanted = match estimate.groups() {
             groups if groups <= capacity => (groups * SAMPLED_ROWS_PER_GROUP).min(LARGEST_SAMPLE),
-            _ if self.has_heavy_key() => crate::tune("FS", FRONT_SAMPLE),
+            _ if self.has_heavy_key() => FRONT_SAMPLE,
             _ => 0,
         };
         let wanted = wanted.min(estimate.rows / 32);

@@ -6,8 +6,9 @@ use warpfold_core::Result;
 use warpfold_core::fold::{BIN_BITS, KEPT_BINS, LARGE_EXPONENT, LARGE_SHIFT};
 
 use super::direct::DirectShape;
-use super::ids::ByIdShape;
+use super::ids::span;
 use super::packing::Packing;
+use super::passes::PassShape;
 
 use super::records::RecordShape;
 use super::runs::MARK_ROWS;
@@ -24,7 +25,7 @@ pub(crate) enum GroupByProgram {
     Marks,
     Finish,
     MarkRuns(Packing),
-    FoldById(ByIdShape),
+    FoldById(PassShape),
     FoldShared(SharedShape),
     FoldDirect(DirectShape),
     FoldPartitions(RecordShape),
@@ -48,7 +49,10 @@ impl GroupByProgram {
                 let rows = format!("constexpr u32 ROWS_PER_THREAD = {MARK_ROWS};\n");
                 (packing.definitions() + &rows, "groupby/mark_runs.cu")
             }
-            Self::FoldById(shape) => (shape.definitions(), "groupby/fold_by_id.cu"),
+            Self::FoldById(shape) => (
+                shape.definitions() + &format!("constexpr u32 SPAN = {};\n", span(shape)),
+                "groupby/fold_by_id.cu",
+            ),
             Self::FoldShared(shape) => (shape.definitions(), "groupby/fold_shared.cu"),
             Self::FoldDirect(shape) => (shape.definitions(), "groupby/fold_direct.cu"),
             Self::FoldPartitions(shape) => (shape.definitions(), "groupby/fold_partitions.cu"),

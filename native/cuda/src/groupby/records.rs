@@ -41,11 +41,11 @@ impl RecordShape {
     ) -> Option<Self> {
         const REGISTERS: usize = 32;
         let mut shape = Self { packing, pass, naming, scatter_rows: 0, fold_rows: 0 };
-        shape.scatter_rows = crate::tune("SR", (REGISTERS / shape.words()).clamp(1, 8));
-        shape.fold_rows = crate::tune(
-            "FR",
-            (REGISTERS / 2 / shape.words()).min(8 / shape.pass.states().count().max(1)).clamp(2, 4),
-        );
+        shape.scatter_rows = (REGISTERS / shape.words()).clamp(1, 8);
+        // One narrow state does best with 2 when most rows are new groups: 4.0 ms, against 4.2.
+        let (words, states) = (shape.words(), shape.pass.states().count());
+        shape.fold_rows =
+            if words > 7 || states > 4 || (words <= 4 && states <= 1) { 2 } else { 4 };
         while shape.scatter_bytes(MOST_CHILDREN) > shared_bytes {
             shape.scatter_rows /= 2;
         }
@@ -102,7 +102,7 @@ impl RecordShape {
             starts.join(", "),
             *naming == Naming::Id,
             *naming == Naming::Row,
-            crate::tune("RE", 1) == 1 && pass.states().any(DeviceState::retries),
+            pass.states().any(DeviceState::retries),
         )
     }
 }

@@ -97,8 +97,7 @@ impl KnownPlan {
         };
         let fewest_slots = FEWEST_SLOTS_PER_GROUP * entries;
         // Setting up must not cost a block more than its rows do.
-        let wanted_slots =
-            (entries * SLOTS_PER_GROUP).min(crate::tune("S", MOST_SLOTS)).min(rows_per_block);
+        let wanted_slots = (entries * SLOTS_PER_GROUP).min(MOST_SLOTS).min(rows_per_block);
         let spare = shared_bytes.saturating_sub(with(fewest_slots, 1, 1).bytes + HOT_BYTES);
         let slots = wanted_slots.clamp(fewest_slots, fewest_slots + spare / 2);
 
@@ -111,7 +110,7 @@ impl KnownPlan {
             |from: usize| std::iter::successors(Some(from), |&n| (n > 1).then_some(n / 2));
         let (most_hot, most_cold) = match pass.states().any(DeviceState::retries) {
             true => (
-                ((self.top_share * crate::tune("H", COPIES_FOR_ALL_ROWS) as f64) as usize)
+                ((self.top_share * COPIES_FOR_ALL_ROWS as f64) as usize)
                     .next_power_of_two()
                     .max(32),
                 32,

@@ -67,25 +67,21 @@ impl Sizing<'_> {
 
     /// The groups that such a block's table is planned for, leaving room for chance.
     fn groups_per_table(&self, blocks: usize) -> usize {
-        let entries = self.budget(blocks)
-            / (self.entry_bytes() + 4 * crate::tune("PS", PARTITION_SLOTS_PER_GROUP));
+        let entries = self.budget(blocks) / (self.entry_bytes() + 4 * PARTITION_SLOTS_PER_GROUP);
         (entries - 5 * entries.isqrt()).max(1)
     }
 
     fn second_level_total(&self, groups: usize) -> usize {
-        groups.div_ceil(self.groups_per_table(crate::tune("B2", 2)))
+        groups.div_ceil(self.groups_per_table(2))
     }
 
-    /// Whether partitions with this many groups each are better split again than folded in parts.
+    /// Whether these partitions are too large to fold, or too few to keep the device busy.
     fn needs_splitting(&self, groups: usize, partitions: usize) -> bool {
-        groups / partitions > crate::tune("MP", MOST_PARTS) * self.groups_per_table(1)
+        groups / partitions > self.groups_per_table(1) || partitions < self.multiprocessors
     }
 
     pub fn levels(&self) -> usize {
-        1 + usize::from(self.needs_splitting(
-            self.plan.groups,
-            crate::tune("MW", MOST_WAVES) * self.multiprocessors,
-        ))
+        1 + usize::from(self.needs_splitting(self.plan.groups, MOST_WAVES * self.multiprocessors))
     }
 
     /// The partitions of the first level.
@@ -94,23 +90,21 @@ impl Sizing<'_> {
         // Whole waves of blocks, so that the fold keeps every multiprocessor busy to the end.
         let waves = groups.div_ceil(self.groups_per_table(1) * self.multiprocessors);
         let partitions = match self.levels() {
-            1 => crate::tune(
-                "P1",
-                waves.clamp(2, crate::tune("MW", MOST_WAVES)) * self.multiprocessors,
-            ),
-            _ => self.second_level_total(groups).isqrt().max(self.multiprocessors),
+            1 => waves.clamp(2, MOST_WAVES) * self.multiprocessors,
+            _ => self.second_level_total(groups).isqrt(),
         };
         match self.plan.handicap {
             Some(_) => 5,
-            None => partitions.min(MOST_CHILDREN).min(self.rows.div_ceil(self.shape.tile())),
+            None => partitions.min(MOST_CHILDREN),
         }
     }
 
     /// The children of each of the first level's partitions, once the groups are better known.
     pub fn second_level(&self, groups: usize, parents: usize) -> Option<usize> {
-        let children = self.second_level_total(groups).div_ceil(parents).clamp(3, MOST_CHILDREN);
+        let total = self.second_level_total(groups).max(2 * self.multiprocessors);
+        let children = total.div_ceil(parents).clamp(2, MOST_CHILDREN);
         match self.plan.handicap {
-            Some(handicap) => (handicap == Handicap::TwoLevels).then_some(children),
+            Some(handicap) => (handicap == Handicap::TwoLevels).then_some(3),
             None => self.needs_splitting(groups, parents).then_some(children),
         }
     }
@@ -144,19 +138,18 @@ impl Sizing<'_> {
         };
         // With two blocks, one loads while the other clears or writes; few partitions need all the
         // threads that one can have.
-        let blocks = crate::tune("B2", 2);
-        let blocks =
-            if partitions > 8 * self.multiprocessors && mean <= self.groups_per_table(blocks) {
-                blocks
-            } else {
-                1
-            };
+
+        let blocks = if partitions > 8 * self.multiprocessors && mean <= self.groups_per_table(2) {
+            2
+        } else {
+            1
+        };
         let parts = mean.div_ceil(self.groups_per_table(blocks)).next_power_of_two().min(TAGS);
         let threads = 1024 / blocks;
         let mean = mean.div_ceil(parts);
         let entries = (mean + 5 * mean.isqrt() + 4).next_multiple_of(4);
         let most_slots = (self.budget(blocks) - entries * self.entry_bytes()) / 16 * 4;
-        let slots = (crate::tune("MS", 8) * entries).min(most_slots);
+        let slots = (MOST_PARTITION_SLOTS_PER_GROUP * entries).min(most_slots);
         let states_at = 4 * slots;
         let keys_at = states_at + entries * self.shape.pass.shared_bytes();
         let rows_at = keys_at + entries * 4 * self.shape.packing.words();

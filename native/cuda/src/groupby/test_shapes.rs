@@ -6,7 +6,7 @@ use warpfold_core::fold::{Fold, Total};
 
 use super::GroupByProgram::*;
 use super::direct::DirectShape;
-use super::ids::ByIdShape;
+
 use super::packing::{KeyShape, Packing};
 use super::passes::{InputShape, PassShape, Source};
 use super::records::{Naming, RecordShape};
@@ -97,7 +97,7 @@ pub(crate) fn programs() -> Vec<Program> {
             );
         }
         programs.push(match index % 2 {
-            0 => FoldById(ByIdShape(pass, (4, 2))),
+            0 => FoldById(pass),
             _ => FoldDirect(DirectShape {
                 key_width: 1 << (index / 2 % 4),
                 nullable: index % 3 == 0,
