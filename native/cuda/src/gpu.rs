@@ -1,7 +1,7 @@
 //! Everything that an operation needs: the device, its memory and the compiled kernels.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use bytemuck::Pod;
 use warpfold_core::{Buffer, Result};
@@ -17,6 +17,8 @@ pub(crate) struct Gpu {
     pub device: Arc<Device>,
     pub pool: Arc<Pool>,
     pub staging: Staging,
+    /// Done once the programs that every group-by needs have been loaded.
+    pub group_by_ready: Once,
     compiler: Compiler,
     modules: Mutex<HashMap<Program, ModuleSlot>>,
 }
@@ -28,6 +30,7 @@ impl Gpu {
             compiler: Compiler::new(options, device.driver_version, device.architecture)?,
             pool: Pool::new(&device, options.memory_limit)?,
             staging: Staging::new(&device),
+            group_by_ready: Once::new(),
             modules: Mutex::default(),
             device,
         })
@@ -57,6 +60,16 @@ impl Gpu {
         // SAFETY: the compiler gives only whole cubins: NVRTC's own, or ones whose checksum holds.
         let load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
         Ok(Arc::clone(slot.insert(Arc::new(self.compiler.build(&program, load)?))))
+    }
+
+    /// Compiles programs side by side. A failure is left for whoever needs that program to meet.
+    pub fn preload<const N: usize>(&self, programs: [Program; N]) {
+        std::thread::scope(|scope| {
+            for program in programs {
+                let load = move || self.device.bind().and_then(|()| self.module(program));
+                drop(std::thread::Builder::new().spawn_scoped(scope, load));
+            }
+        });
     }
 
     /// Waits for this thread's work, and reads the `T` at the start of the buffer.

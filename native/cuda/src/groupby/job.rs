@@ -19,6 +19,7 @@ use super::shared::{Known, KnownPlan, fold_known, table_capacity};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
+use crate::compiler::Program;
 use crate::copy::{concatenate, gather, truncated};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -39,6 +40,9 @@ pub(super) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(gpu: &'a Gpu, fold: &'a KeyedFold<'a>) -> Result<Self> {
+        let [sample, finish] =
+            [GroupByProgram::Sample, GroupByProgram::Finish].map(Program::GroupBy);
+        gpu.group_by_ready.call_once(|| gpu.preload([sample, finish, Program::Copy]));
         let (states, keys) = (StateLayout::new(fold), GroupingKeys::new(gpu, fold.keys)?);
         Ok(Self { gpu, fold, states, keys, forced: fold.strategy.and_then(Strategy::named) })
     }
@@ -200,6 +204,12 @@ impl<'a> Job<'a> {
         let Self { gpu, keys, fold: KeyedFold { keys: Keys { columns, drop_nulls }, .. }, .. } =
             self;
         if *drop_nulls && columns.iter().any(|key| key.validity().is_some()) {
+            return Ok(None);
+        }
+        // The marks grow with the rows, and few groups can be folded and ordered without them.
+        if self.fold.keys.rows() > MOST_MARKED_ROWS
+            && self.planner(&self.first_sample()?)?.estimate.unseen() == 0.0
+        {
             return Ok(None);
         }
         let runs = Runs::find(gpu, self.fold.keys, keys)?;

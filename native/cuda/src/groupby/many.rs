@@ -132,7 +132,7 @@ impl<'a> Job<'a> {
         let mut capacity = if plan.handicap == Some(Handicap::Misled) {
             1
         } else {
-            rounded_up(partitioned.most_groups)
+            rounded_up(partitioned.groups.most)
         };
         let (totals, names, groups) = loop {
             let (totals, names) = (

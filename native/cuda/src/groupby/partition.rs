@@ -16,7 +16,7 @@ use super::program::GroupByProgram;
 use super::records::{SCATTER_THREADS, WATCH_BITS};
 use super::sample::fresh_seed;
 use super::selection::{Marks, Misses, Selection};
-use super::sizing::Sizing;
+use super::sizing::{GroupCount, Sizing};
 use super::totals::Totals;
 use crate::driver::{Argument, Grid, Module, fields};
 use crate::gpu::Gpu;
@@ -62,8 +62,7 @@ impl Argument for Partitions {
 pub(super) struct Partitioned<'a> {
     scatter: Scatter<'a>,
     partitions: Partitions,
-    /// Seldom less than the truth.
-    pub most_groups: usize,
+    pub groups: GroupCount,
 }
 
 struct Scatter<'a> {
@@ -116,9 +115,9 @@ impl<'a> Partitioned<'a> {
             let watched_groups = progress.slice(std::mem::offset_of!(Progress, watched_groups), 4);
             sketch.count_into(gpu, &watched_groups).map(drop)
         })?;
-        let (groups, most_groups) = sketched_groups(progress.watched_groups, selection.count());
+        let groups = sketched_groups(progress.watched_groups, selection.count());
 
-        if let Some(children) = sizing.second_level(groups, parents) {
+        if let Some(children) = sizing.second_level(groups.likeliest, parents) {
             let (source, tiles) = (&partitions, partitions.room.div_ceil(tile).max(1));
             let (grid, fan) = (
                 scatter.grid(parents * tiles, children),
@@ -137,7 +136,7 @@ impl<'a> Partitioned<'a> {
                 })?
                 .0;
         }
-        Ok(Self { scatter, partitions, most_groups })
+        Ok(Self { scatter, partitions, groups })
     }
 
     /// Writes up to `capacity` groups to `totals` and `names`, and returns how many there are.
@@ -149,8 +148,8 @@ impl<'a> Partitioned<'a> {
         names: &Buffer,
         capacity: usize,
     ) -> Result<Option<usize>> {
-        let Self { scatter: Scatter { gpu, module, sizing, seed }, partitions, most_groups } = self;
-        let table = sizing.table(*most_groups, partitions.count());
+        let Self { scatter: Scatter { gpu, module, sizing, seed }, partitions, groups } = self;
+        let table = sizing.table(*groups, partitions.count());
         let grid =
             Grid { blocks: partitions.count(), threads: table.threads, shared_bytes: table.bytes };
         let (planes, progress) = (totals.planes_of(pass), gpu.pool.zeroed(size_of::<Progress>())?);
@@ -207,10 +206,9 @@ impl Scatter<'_> {
     }
 }
 
-/// The likeliest number of groups, and one that is four deviations above it.
-fn sketched_groups(bits_set: u32, rows: usize) -> (usize, usize) {
+fn sketched_groups(bits_set: u32, rows: usize) -> GroupCount {
     let bits = SKETCH_BITS as f64;
     let watched = -bits * (-f64::from(bits_set) / bits).ln_1p();
     let scaled = |watched: f64| ((watched * f64::from(1 << WATCH_BITS)) as usize).min(rows);
-    (scaled(watched), scaled(watched + 4.0 * watched.sqrt() + 8.0))
+    GroupCount { likeliest: scaled(watched), most: scaled(watched + 4.0 * watched.sqrt() + 8.0) }
 }

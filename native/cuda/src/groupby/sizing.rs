@@ -25,6 +25,14 @@ pub(super) struct PartitionPlan {
     pub handicap: Option<Handicap>,
 }
 
+/// What a sketch of all the keys says.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct GroupCount {
+    pub likeliest: usize,
+    /// Four deviations above that.
+    pub most: usize,
+}
+
 /// `Layout` in `groupby/fold_partitions.cu`, and the threads of its block.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TableLayout {
@@ -129,25 +137,22 @@ impl Sizing<'_> {
         lengths.sum::<usize>() * 4 * self.shape.words()
     }
 
-    /// The table for `groups` in all.
-    pub fn table(&self, groups: usize, partitions: usize) -> TableLayout {
-        let mean = if self.plan.handicap == Some(Handicap::Misled) {
-            128
-        } else {
-            groups.div_ceil(partitions)
+    /// The table for partitions that hold this many groups in all.
+    pub fn table(&self, groups: GroupCount, partitions: usize) -> TableLayout {
+        let [mean, most] = match self.plan.handicap {
+            Some(Handicap::Misled) => [128; 2],
+            _ => [groups.likeliest, groups.most].map(|groups| groups.div_ceil(partitions)),
         };
         // With two blocks, one loads while the other clears or writes; few partitions need all the
         // threads that one can have.
-
-        let blocks = if partitions > 8 * self.multiprocessors && mean <= self.groups_per_table(2) {
-            2
-        } else {
-            1
-        };
+        let is_short_work =
+            partitions > MOST_WAVES * self.multiprocessors && mean <= self.groups_per_table(2);
+        let blocks = 1 + usize::from(is_short_work);
         let parts = mean.div_ceil(self.groups_per_table(blocks)).next_power_of_two().min(TAGS);
         let threads = 1024 / blocks;
-        let mean = mean.div_ceil(parts);
-        let entries = (mean + 5 * mean.isqrt() + 4).next_multiple_of(4);
+        let most = most.div_ceil(parts);
+        let with_two_slots_each = self.budget(blocks) / (self.entry_bytes() + 8);
+        let entries = (most + 5 * most.isqrt() + 4).min(with_two_slots_each).next_multiple_of(4);
         let most_slots = (self.budget(blocks) - entries * self.entry_bytes()) / 16 * 4;
         let slots = (MOST_PARTITION_SLOTS_PER_GROUP * entries).min(most_slots);
         let states_at = 4 * slots;

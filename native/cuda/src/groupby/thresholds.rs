@@ -48,6 +48,8 @@ pub(super) const L2_BYTES: usize = 24 << 20;
 
 /// Runs are combined when at least this share of rows has the key of its neighbour, beyond chance.
 pub(super) const LEAST_CLUSTERING: f64 = 0.85;
+/// Marking the runs of this many rows takes 42 MB.
+pub(super) const MOST_MARKED_ROWS: usize = 1 << 28;
 /// A key with this share of the rows would give one block a quarter more work than the others have,
 /// so it is folded in front.
 pub(super) const HEAVY_SHARE: f64 = 0.002;
