@@ -44,4 +44,23 @@ val checkNoDependencies = tasks.register("checkNoDependencies") {
   doLast { check(needed.isEmpty) { "The API must have no dependencies, but has ${needed.files}" } }
 }
 
-tasks.check { dependsOn(checkJarSize, checkNoDependencies) }
+val checkGlibc = tasks.register("checkGlibc") {
+  group = "verification"
+  description = "Checks that the library needs no newer C library than the README says."
+  val oldestMinor = 34
+  val libraries = files(nativeLibrary).asFileTree
+  // Elsewhere the library is only for the machine that built it, whatever that has.
+  val isStrict = providers.environmentVariable("CI").isPresent
+  inputs.files(libraries)
+  doLast {
+    val needed = libraries
+      .flatMap { Regex("GLIBC_2\\.(\\d+)").findAll(it.readText(Charsets.ISO_8859_1)) }
+      .maxOfOrNull { it.groupValues[1].toInt() } ?: 0
+    val complaint = "The library needs glibc 2.$needed; the oldest supported is 2.$oldestMinor."
+    if (needed > oldestMinor) {
+      if (isStrict) error(complaint) else logger.warn(complaint)
+    }
+  }
+}
+
+tasks.check { dependsOn(checkJarSize, checkNoDependencies, checkGlibc) }

@@ -121,11 +121,13 @@ __device__ inline void fold_records(const Table& table, const Inputs& inputs,
     Record records[FOLD_ROWS];
     Probe probes[FOLD_ROWS];
     // A large table leaves little L1 for loads in flight, so each should be short.
-    if (u32 ahead = tile + (blockDim.x + lane()) * FOLD_ROWS; ahead < size)
-      source.records.prefetch(start + ahead);
+    if (u32 ahead = tile + (blockDim.x + lane()) * FOLD_ROWS; ahead < size) {
+      asm volatile(
+          "prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(source.record(start + ahead))));
+    }
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {
-      source.records.load(start + min(tile + i * WARP + lane(), size - 1), records[i]);
+      records[i].load(source.record(start + min(tile + i * WARP + lane(), size - 1)));
     }
 #pragma unroll
     for (u32 i = 0; i < FOLD_ROWS; ++i) {

@@ -33,6 +33,19 @@ extern "C" __global__ void list_marks(const uint4* marks, u32 quads, const u32* 
   u32 place = u32(prefix.total >> 32) + u32(prefix.before);
   if (ranks && thread_index() < quads) ranks[thread_index()] = place;
   u32 words[] = {own.x, own.y, own.z, own.w};
+  // Dense marks are listed by the whole warp, a word at a time, so that its writes are adjacent.
+  if (u32(prefix.total) > 32 * blockDim.x) {
+    u32 next = shuffle(place, 0), first_word = 4 * (thread_index() - lane());
+#pragma unroll 4
+    for (u32 word = 0; word < 4 * WARP; ++word) {
+      u32 bits = shuffle(words[word % 4], word / 4);
+      if (bits >> lane() & 1)
+        rows[next + __popc(bits & lanes_below())] =
+            selection.row((first_word + word) * WARP + lane());
+      next += __popc(bits);
+    }
+    return;
+  }
 #pragma unroll
   for (u32 i = 0; i < 4; ++i) {
     for (u32 left = words[i]; left; left &= left - 1) {

@@ -12,7 +12,8 @@ struct alignas(KEY_WORDS % 4 == 0 ? 16 : KEY_WORDS % 2 == 0 ? 8 : 4) Key {
     u32 hash = 0;
 #pragma unroll
     for (u32 word : words) hash = (__funnelshift_l(hash, hash, 15) ^ word) * 0x9E3779B1;
-    return hash;
+    // One multiplication alone piles up the keys of some even strides.
+    return (hash ^ hash >> 16) * 0x7FEB352D;
   }
 
   // Well mixed throughout.

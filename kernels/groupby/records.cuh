@@ -7,11 +7,19 @@
 #include "groupby/packed_keys.cuh"
 #include "groupby/selection.cuh"
 
+// The widest access that a record divides into.
+constexpr u32 UNIT_WORDS = RECORD_WORDS % 4 == 0 ? 4 : RECORD_WORDS % 2 == 0 ? 2 : 1;
+constexpr u32 UNITS = RECORD_WORDS / UNIT_WORDS;
+struct alignas(4 * UNIT_WORDS) Unit {
+  u32 words[UNIT_WORDS];
+};
+
 struct Record {
   u32 words[RECORD_WORDS];
 
   __device__ void pack(Key key, u32 number, const Row& row) {
-    memcpy(words, &key, sizeof(Key));
+#pragma unroll
+    for (u32 i = 0; i < KEY_WORDS; ++i) words[i] = key.words[i];
     if (ROW_WORD) words[ROW_WORD] = number;
     if (FLAGS_WORD) words[FLAGS_WORD] = 0;
 #define X(i, column)                                                        \
@@ -21,7 +29,13 @@ struct Record {
 #undef X
   }
 
-  __device__ Key key() const { return get<0, Key>(); }
+  __device__ Key key() const {
+    Key key;
+#pragma unroll
+    for (u32 i = 0; i < KEY_WORDS; ++i) key.words[i] = words[i];
+    return key;
+  }
+
   __device__ u32 number() const { return words[ROW_WORD]; }
 
   __device__ Row row() const {
@@ -34,68 +48,66 @@ struct Record {
     return row;
   }
 
+  // Values go in and out by shifts, never by memcpy: NVRTC 13.0 then treats the record as a vector,
+  // and miscompiles a double that starts at an odd word of it.
+  template <class T>
+  struct Limbs {
+    u64 limbs[sizeof(T) / 8];
+  };
+
   template <u32 WORD, class T>
   __device__ void put(T value) {
-    if constexpr (sizeof(T) < 4) {
-      words[WORD] = value;
+    if constexpr (sizeof(T) <= 4) {
+      words[WORD] = bit_cast<Bits<T>>(value);
     } else {
-      memcpy(words + WORD, &value, sizeof(T));
+      Limbs<T> parts = bit_cast<Limbs<T>>(value);
+#pragma unroll
+      for (u32 i = 0; i < sizeof(T) / 4; ++i) words[WORD + i] = parts.limbs[i / 2] >> 32 * (i % 2);
     }
   }
 
   template <u32 WORD, class T>
   __device__ T get() const {
-    T value;
-    memcpy(&value, words + WORD, sizeof(T));
-    return value;
-  }
-};
-
-// Records kept as a plane for each 16, 8 or 4 bytes of them, so that every access is wide and
-// neighbouring records' are adjacent. `length` is a multiple of 4.
-struct RecordArray {
-  u32* words;
-  u64 length;
-
-  template <u32 WORD>
-  using Unit = Choose<RECORD_WORDS - WORD >= 4, uint4, Choose<RECORD_WORDS - WORD >= 2, u64, u32>>;
-
-  template <u32 WORD>
-  __device__ Unit<WORD>& unit(u32 index) const {
-    return reinterpret_cast<Unit<WORD>*>(words + WORD * length)[index];
-  }
-
-  template <u32 WORD = 0>
-  __device__ void load(u32 index, Record& record) const {
-    if constexpr (WORD < RECORD_WORDS) {
-      record.put<WORD>(unit<WORD>(index));
-      load<WORD + sizeof(Unit<WORD>) / 4>(index, record);
+    if constexpr (sizeof(T) <= 4) {
+      return bit_cast<T>(Bits<T>(words[WORD]));
+    } else {
+      Limbs<T> parts;
+#pragma unroll
+      for (u32 i = 0; i < sizeof(T) / 8; ++i) {
+        parts.limbs[i] = u64(words[WORD + 2 * i + 1]) << 32 | words[WORD + 2 * i];
+      }
+      return bit_cast<T>(parts);
     }
   }
 
-  template <u32 WORD = 0>
-  __device__ void prefetch(u32 index) const {
-    if constexpr (WORD < RECORD_WORDS) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&unit<WORD>(index))));
-      prefetch<WORD + sizeof(Unit<WORD>) / 4>(index);
+  __device__ void load(const Unit* units) {
+#pragma unroll
+    for (u32 i = 0; i < UNITS; ++i) {
+      Unit unit = units[i];
+#pragma unroll
+      for (u32 j = 0; j < UNIT_WORDS; ++j) words[i * UNIT_WORDS + j] = unit.words[j];
     }
   }
 
-  template <u32 WORD = 0>
-  __device__ void store(u32 index, const Record& record) const {
-    if constexpr (WORD < RECORD_WORDS) {
-      unit<WORD>(index) = record.get<WORD, Unit<WORD>>();
-      store<WORD + sizeof(Unit<WORD>) / 4>(index, record);
+  __device__ void store(Unit* units) const {
+#pragma unroll
+    for (u32 i = 0; i < UNITS; ++i) {
+      Unit unit;
+#pragma unroll
+      for (u32 j = 0; j < UNIT_WORDS; ++j) unit.words[j] = words[i * UNIT_WORDS + j];
+      units[i] = unit;
     }
   }
 };
 
 // Mirrors `Partitions` in `groupby/partition.rs`.
 struct Partitions {
-  RecordArray records;
+  Unit* records;
   u32* sizes;         // Counts the records that did not fit too.
   const u32* starts;  // Of each partition, and the end of the last. When null, all have `room`.
   u64 room;
+
+  __device__ Unit* record(u32 index) const { return records + u64(index) * UNITS; }
 
   __device__ u32 start(u32 partition) const {
     return starts ? starts[partition] : partition * u32(room);

@@ -19,8 +19,8 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
                                     u32 parent, const Partitions& target, Progress* progress) {
   constexpr u32 SHARE = MOST_CHILDREN / SCATTER_THREADS;
   u32 children = fan.children, first_child = parent * children;
-  RecordArray tile{reinterpret_cast<u32*>(shared_memory), TILE};
-  u16* child_at = reinterpret_cast<u16*>(tile.words + RECORD_WORDS * TILE);
+  Unit* tile = reinterpret_cast<Unit*>(shared_memory);
+  u16* child_at = reinterpret_cast<u16*>(tile + TILE * UNITS);
   u32* offsets = reinterpret_cast<u32*>(child_at + TILE);
   u32* destinations = offsets + children;
 
@@ -53,7 +53,7 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
   for (u32 i = 0; i < SCATTER_ROWS; ++i) {
     if (!(wanted >> i & 1)) continue;
     u32 slot = offsets[places[i] >> 16] + u16(places[i]);
-    tile.store(slot, records[i]);
+    records[i].store(tile + slot * UNITS);
     child_at[slot] = places[i] >> 16;
   }
 #pragma unroll
@@ -67,13 +67,10 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
   }
   __syncthreads();
 
-#pragma unroll
-  for (u32 i = 0; i < SCATTER_ROWS; ++i) {
-    u32 slot = threadIdx.x + i * SCATTER_THREADS;
-    u32 destination = slot < u32(prefix.total) ? destinations[child_at[slot]] : SKIPPED;
-    Record record;
-    tile.load(slot, record);
-    if (destination != SKIPPED) target.records.store(destination + slot - TILE, record);
+#pragma unroll 4
+  for (u32 unit = threadIdx.x; unit < u32(prefix.total) * UNITS; unit += SCATTER_THREADS) {
+    u32 slot = unit / UNITS, destination = destinations[child_at[slot]];
+    if (destination != SKIPPED) target.record(destination + slot - TILE)[unit % UNITS] = tile[unit];
   }
 }
 
@@ -125,7 +122,7 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_records
 #pragma unroll
   for (u32 i = 0; i < SCATTER_ROWS; ++i) {
     u32 index = first + i * SCATTER_THREADS + threadIdx.x;
-    source.records.load(start + min(index, size - 1), records[i]);
+    records[i].load(source.record(start + min(index, size - 1)));
     wanted |= u32(index < size) << i;
   }
 #pragma unroll

@@ -17,6 +17,22 @@ pub struct Spread {
 }
 
 impl Spread {
+    /// Merges two whose means are not finite, or further apart than the largest double.
+    #[cold]
+    fn merged_afar(self, other: Self) -> Self {
+        let [a, b] = [self, other].map(|spread| spread.float(Moment::Mean));
+        let total = self.count as f64 + other.count as f64;
+        let share =
+            |mean: f64, count: i64| if count == 0 { 0.0 } else { mean * (count as f64 / total) };
+        let between = if a.is_finite() && b.is_finite() { f64::INFINITY } else { f64::NAN };
+        Self {
+            count: self.count.wrapping_add(other.count),
+            origin: share(a, self.count) + share(b, other.count),
+            mean_offset: 0.0,
+            m2: self.m2 + other.m2 + between,
+        }
+    }
+
     pub fn float(self, moment: Moment) -> f64 {
         let variance = |ddof: u32| self.m2 / self.count.wrapping_sub(ddof.into()) as f64;
         match moment {
@@ -48,6 +64,10 @@ impl Aggregate for Moments {
         spread.count += 1;
         let offset = value - spread.origin;
         let distance = offset - spread.mean_offset;
+        if !distance.is_finite() {
+            let one = Spread { count: 1, origin: value, mean_offset: 0.0, m2: 0.0 };
+            return *spread = Spread { count: spread.count - 1, ..*spread }.merged_afar(one);
+        }
         // The reciprocal does not wait for the mean before it.
         spread.mean_offset += distance * (1.0 / spread.count as f64);
         spread.m2 += distance * (offset - spread.mean_offset);
@@ -59,6 +79,9 @@ impl Aggregate for Moments {
             return if a.count == 0 { b } else { a };
         }
         let distance = (b.origin - a.origin) + (b.mean_offset - a.mean_offset);
+        if !distance.is_finite() {
+            return a.merged_afar(b);
+        }
         let step = distance * (b.count as f64 / (a.count as f64 + b.count as f64));
         Spread {
             count: a.count.wrapping_add(b.count),

@@ -17,11 +17,16 @@ pub(crate) fn rounded_up(size: usize) -> usize {
     size.next_multiple_of((size.next_power_of_two() / 32).max(1))
 }
 
-/// A pool of our own, so that its settings touch no other library in the process.
+/// Allocations from each of these sizes up have a driver pool to themselves. In a shared one, a small
+/// allocation splits a large free block, and the next large one costs milliseconds of remapping.
+const SIZE_CLASSES: [usize; 3] = [0, 32 << 20, 1 << 30];
+
+/// Driver pools of our own, so that their settings touch no other library in the process.
 #[derive(Debug)]
 pub(crate) struct Pool {
     device: Arc<Device>,
-    handle: sys::CUmemoryPool,
+    /// One for each of [`SIZE_CLASSES`].
+    handles: Vec<sys::CUmemoryPool>,
     memory: Arc<Memory>,
 }
 
@@ -32,34 +37,56 @@ unsafe impl Sync for Pool {}
 
 impl Pool {
     pub fn new(device: &Arc<Device>, limit: Option<usize>) -> Result<Arc<Self>> {
-        let (mut free, mut total, mut handle) = (0, 0, std::ptr::null_mut());
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the driver writes one size through each pointer.
+        let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+        check(status, "reading the free memory")?;
+        let memory = Memory::new(limit.unwrap_or(free / 10 * 9));
+        let mut pool = Self { device: Arc::clone(device), handles: Vec::new(), memory };
+        SIZE_CLASSES.iter().try_for_each(|_| pool.add_handle())?;
+        Ok(Arc::new(pool))
+    }
+
+    fn add_handle(&mut self) -> Result<()> {
         let properties = sys::CUmemPoolProps {
             allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
             handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
             location: sys::CUmemLocation {
                 type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: device.ordinal as i32,
+                id: self.device.ordinal as i32,
             },
             win32SecurityAttributes: std::ptr::null_mut(),
             reserved: [0; 64],
         };
-        // SAFETY: the driver reads the properties and writes one value through each other pointer.
-        unsafe {
-            check(sys::cuMemGetInfo_v2(&mut free, &mut total), "reading the free memory")?;
-            check(sys::cuMemPoolCreate(&mut handle, &properties), "creating a memory pool")?;
-        }
-        let pool = Self {
-            device: Arc::clone(device),
-            handle,
-            memory: Memory::new(limit.unwrap_or(free / 10 * 9)),
-        };
         // By default a pool hands its memory back at every wait, which doubles the time of a call.
-        let mut kept = u64::MAX;
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        // SAFETY: the pool is live, and this attribute is a u64.
-        let status =
-            unsafe { sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast()) };
-        check(status, "configuring the memory pool").map(|()| Arc::new(pool))
+        let (mut handle, mut kept) = (std::ptr::null_mut(), u64::MAX);
+        // SAFETY: the driver reads the properties and writes one handle. The attribute is a u64.
+        unsafe {
+            check(sys::cuMemPoolCreate(&mut handle, &properties), "creating a memory pool")?;
+            self.handles.push(handle);
+            let status = sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast());
+            check(status, "configuring a memory pool")
+        }
+    }
+
+    /// `None` if the device has no room.
+    fn take(&self, bytes: usize) -> Result<Option<u64>> {
+        let handle = self.handles[SIZE_CLASSES.partition_point(|&least| least <= bytes) - 1];
+        let mut address = 0;
+        // SAFETY: the pool is live, and the driver writes one address.
+        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, handle, STREAM) } {
+            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+            status => check(status, "allocating").map(|()| Some(address)),
+        }
+    }
+
+    /// Hands back to the device what the pools keep for reuse.
+    fn trim(&self) -> Result<()> {
+        self.device.wait()?;
+        // SAFETY: the pools are live, and trimming leaves their allocations alone.
+        let trim = |&handle| check(unsafe { sys::cuMemPoolTrimTo(handle, 0) }, "trimming a pool");
+        self.handles.iter().try_for_each(trim)
     }
 
     pub fn memory(&self) -> &Arc<Memory> {
@@ -73,15 +100,15 @@ impl Pool {
         }
         let padded = len.next_multiple_of(PADDING);
         let reservation = self.memory.reserve(padded)?;
-        let mut address = 0;
-        // SAFETY: the pool is live, and the driver writes one address.
-        let status =
-            unsafe { sys::cuMemAllocFromPoolAsync(&mut address, padded, self.handle, STREAM) };
-        if status == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+        let mut taken = self.take(padded)?;
+        if taken.is_none() {
+            self.trim()?;
+            taken = self.take(padded)?;
+        }
+        let Some(address) = taken else {
             drop(reservation);
             return Err(self.memory.exhausted(padded));
-        }
-        check(status, "allocating")?;
+        };
         let owner =
             Arc::new(Allocation { pool: Arc::clone(self), address, _reservation: reservation });
         // SAFETY: the owner frees these bytes only when it is dropped.
@@ -115,10 +142,11 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        // SAFETY: every allocation holds the pool, so all have been freed.
-        release(&self.device, "destroying the pool", || unsafe {
-            sys::cuMemPoolDestroy(self.handle)
-        });
+        for &handle in &self.handles {
+            // SAFETY: every allocation holds the pool, so all have been freed.
+            let destroy = || unsafe { sys::cuMemPoolDestroy(handle) };
+            release(&self.device, "destroying a pool", destroy);
+        }
     }
 }
 

@@ -108,7 +108,7 @@ impl DirectPlan {
             misses = misses.unlisted();
             Ok(())
         })?;
-        Ok((totals, seen.list(gpu, &Selection::All(self.range + 1), false)?.0))
+        Ok((totals, seen.count(gpu)?.list(gpu, &Selection::All(self.range + 1), false)?.0))
     }
 
     /// The keys that these indices stand for.

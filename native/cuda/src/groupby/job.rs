@@ -123,7 +123,7 @@ impl<'a> Job<'a> {
         let plan = KnownPlan {
             packing,
             groups,
-            hot: 0,
+            hot: if rows > FEW_ROWS { groups } else { 0 },
             classes: 1,
             top_share,
             clustering,
@@ -189,7 +189,8 @@ impl<'a> Job<'a> {
     }
 
     fn runs(&self) -> Result<Folded> {
-        let runs = Runs::find(self.gpu, self.fold.keys, &self.keys)?;
+        let marks = Runs::mark(self.gpu, self.fold.keys, &self.keys)?;
+        let runs = Runs::list(self.gpu, marks, self.fold.keys.rows())?;
         let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, &runs.selection())?;
         self.by_id(
             &self.all_rows(),
@@ -206,13 +207,20 @@ impl<'a> Job<'a> {
         if *drop_nulls && columns.iter().any(|key| key.validity().is_some()) {
             return Ok(None);
         }
-        // The marks grow with the rows, and few groups can be folded and ordered without them.
-        if self.fold.keys.rows() > MOST_MARKED_ROWS
-            && self.planner(&self.first_sample()?)?.estimate.unseen() == 0.0
-        {
+        // Few groups can be folded and put in order with no scratch that follows the rows.
+        let rows = self.fold.keys.rows();
+        let costs_too_much = |runs| -> Result<bool> {
+            Ok(Runs::scratch_bytes(rows, runs) > SPARE_SCRATCH
+                && self.planner(&self.first_sample()?)?.has_few_groups())
+        };
+        if costs_too_much(0)? {
             return Ok(None);
         }
-        let runs = Runs::find(gpu, self.fold.keys, keys)?;
+        let marks = Runs::mark(gpu, self.fold.keys, keys)?;
+        if costs_too_much(marks.count)? {
+            return Ok(None);
+        }
+        let runs = Runs::list(gpu, marks, rows)?;
         let (starts, run_keys) = (runs.selection(), self.keys_at(&runs.starts)?);
         if !are_ordered(gpu, &run_keys)?
             && find_groups(gpu, keys, &starts)?.count() < starts.count()
@@ -352,8 +360,7 @@ impl<'a> Job<'a> {
                     &[&self.keys, selection, &seed, &slice, &slices, &marks.bits],
                 )?
             };
-            let (rows, _) = marks.list(gpu, selection, false)?;
-            drop(marks);
+            let (rows, _) = marks.count(gpu)?.list(gpu, selection, false)?;
             if !rows.is_empty() {
                 parts.push(solve(&Selection::Listed(rows))?);
             }

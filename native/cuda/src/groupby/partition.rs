@@ -37,8 +37,7 @@ struct Progress {
 /// `Partitions` in `groupby/records.cuh`.
 struct Partitions {
     records: Buffer,
-    /// The records that there is room for in all.
-    length: usize,
+
     sizes: Buffer,
     /// Empty when each has `room`.
     starts: Buffer,
@@ -54,7 +53,7 @@ impl Partitions {
 
 impl Argument for Partitions {
     fn append(&self, words: &mut Vec<u64>) {
-        fields![self.records, self.length, self.sizes, self.starts, self.room].append(words);
+        fields![self.records, self.sizes, self.starts, self.room].append(words);
     }
 }
 
@@ -185,7 +184,7 @@ impl Scatter<'_> {
         let (gpu, length) = (self.gpu, self.sizing.length(count));
         let mut attempt = |records: Buffer, starts: Buffer, room: usize| -> Result<_> {
             let [progress, sizes] = gpu.zeroed_together([size_of::<Progress>(), count * 4])?;
-            let partitions = Partitions { records, length, sizes, starts, room };
+            let partitions = Partitions { records, sizes, starts, room };
             launch(&partitions, &progress)?;
             Ok((partitions, gpu.read::<Progress>(&progress)?))
         };

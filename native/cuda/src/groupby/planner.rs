@@ -6,6 +6,7 @@ use warpfold_core::fold::Keys;
 use super::direct::DirectPlan;
 use super::packing::Packing;
 use super::passes::StateLayout;
+use super::runs::Runs;
 use super::sample::Estimate;
 use super::shared::{KnownPlan, table_capacity};
 use super::sizing::{Handicap, PartitionPlan};
@@ -60,7 +61,7 @@ impl Planner<'_> {
                     Strategy::Shared,
                     "the sampled groups fit shared memory",
                 ),
-                _ if self.is_clustered() => self.runs(),
+                _ if self.is_clustered() && self.runs_take_little_scratch() => self.runs(),
                 _ => choice(
                     Plan::Known(plan),
                     Strategy::SharedSplit,
@@ -188,6 +189,10 @@ impl Planner<'_> {
     fn partitioned(&self, handicap: Option<Handicap>) -> Plan {
         let Estimate { census, .. } = self.estimate;
         let (groups, collision) = (self.estimate.groups(), self.estimate.collision());
+        // For equally common keys this product is about 1.
+        let is_long_tailed = collision * groups as f64 > 1.5;
+        let groups =
+            (groups * if is_long_tailed { LONG_TAIL_FACTOR } else { 1 }).min(self.estimate.rows);
         Plan::Partitioned(PartitionPlan {
             groups,
             collision,
@@ -236,21 +241,32 @@ impl Planner<'_> {
         plans.find(|plan| (1..=capacity).contains(&plan.entries()))
     }
 
-    /// As many of the groups that were sampled more than once as one table holds.
+    /// The commonest of the groups that were sampled more than twice.
     fn front(&self) -> Option<KnownPlan> {
         let packing = self.packing();
-        let capacity = self.capacity(packing.as_ref());
-        let (mut groups, mut covered) = (0, 0);
-        for (in_class, rows) in self.estimate.classes().skip(1).rev() {
+        let capacity = self.capacity(packing.as_ref()).min(MOST_FRONT_GROUPS);
+        let (mut groups, mut sampled, mut covered) = (0, 0, 0);
+        for (class, (in_class, rows)) in self.estimate.classes().enumerate().skip(2).rev() {
             if groups + in_class > capacity {
                 break;
             }
-            // A group was picked for being sampled, so one of its rows says nothing of its share.
-            (groups, covered) = (groups + in_class, covered + rows - in_class);
+            (groups, sampled) = (groups + in_class, sampled + rows);
+            // By Good and Turing, the rows of groups that only just made the cut do not count.
+            covered = sampled - in_class * ((1 << (class - 1)) + 1);
         }
-        (groups > 0).then(|| {
-            self.known(packing, groups, 1.0 - covered as f64 / self.estimate.sampled as f64)
-        })
+        let missed_share = 1.0 - covered as f64 / self.estimate.sampled as f64;
+        (groups > 0).then(|| self.known(packing, groups, missed_share))
+    }
+
+    /// Whether shared memory can take nearly all the rows.
+    pub fn has_few_groups(&self) -> bool {
+        self.estimate.unseen() <= MOST_UNSEEN && self.all_known(self.packing(), 1).is_some()
+    }
+
+    fn runs_take_little_scratch(&self) -> bool {
+        let Estimate { census, sampled, rows } = self.estimate;
+        let runs = (sampled - census.equal_neighbours as usize) * (rows / sampled);
+        Runs::scratch_bytes(rows, runs) <= SPARE_SCRATCH
     }
 
     fn worthwhile_direct(&self, in_shared: bool) -> Option<DirectPlan> {

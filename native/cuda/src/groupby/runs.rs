@@ -3,10 +3,10 @@
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
-use super::ids::Numbering;
+use super::ids::{BYTES_PER_ROW, Numbering};
 use super::packing::Packing;
 use super::program::GroupByProgram;
-use super::selection::{Marks, Selection};
+use super::selection::{CountedMarks, Marks, Selection};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
@@ -22,7 +22,13 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    pub fn find(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<Self> {
+    /// Of finding this many runs, and grouping them.
+    pub fn scratch_bytes(rows: usize, runs: usize) -> usize {
+        rows / 8 + rows / 32 + runs * (4 + BYTES_PER_ROW)
+    }
+
+    /// Marks the first row of each.
+    pub fn mark(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<CountedMarks> {
         let rows = keys.rows();
         let marks = Marks::new(gpu, rows)?;
         let has_strings = keys.columns.iter().any(|key| key.dtype().element().is_none());
@@ -49,6 +55,10 @@ impl Runs {
                 }
             }
         }
+        marks.count(gpu)
+    }
+
+    pub fn list(gpu: &Gpu, marks: CountedMarks, rows: usize) -> Result<Self> {
         let (starts, ranks) = marks.list(gpu, &Selection::All(rows), true)?;
         Ok(Self {
             starts,

@@ -95,20 +95,34 @@ impl Marks {
         Ok(block_counts)
     }
 
+    /// Waits for the count.
+    pub fn count(self, gpu: &Gpu) -> Result<CountedMarks> {
+        let block_counts = self.count_into(gpu, &self.total)?;
+        Ok(CountedMarks {
+            count: gpu.read::<u32>(&self.total)? as usize,
+            bits: self.bits,
+            block_counts,
+        })
+    }
+}
+
+pub(super) struct CountedMarks {
+    pub count: usize,
+    pub bits: Buffer,
+    block_counts: Buffer,
+}
+
+impl CountedMarks {
     /// The marked rows in order, and if wanted, the number of marks before every 128 positions.
     pub fn list(&self, gpu: &Gpu, of: &Selection, with_ranks: bool) -> Result<(Buffer, Buffer)> {
-        let quads = self.bits.len() / 16;
+        let Self { count, bits, block_counts } = self;
+        let quads = bits.len() / 16;
         let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
-        let block_counts = self.count_into(gpu, &self.total)?;
+        let rows = gpu.pool.allocate(count * 4)?;
         let ranks = gpu.pool.allocate(if with_ranks { quads * 4 } else { 0 })?;
-        let rows = gpu.pool.allocate(gpu.read::<u32>(&self.total)? as usize * 4)?;
         // SAFETY: only positions of the selection are marked, and `rows` has room for them all.
         unsafe {
-            module.launch(
-                c"list_marks",
-                grid,
-                &[&self.bits, &quads, &block_counts, of, &rows, &ranks],
-            )?
+            module.launch(c"list_marks", grid, &[bits, &quads, block_counts, of, &rows, &ranks])?
         };
         Ok((rows, ranks))
     }

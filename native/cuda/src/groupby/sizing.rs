@@ -75,7 +75,8 @@ impl Sizing<'_> {
 
     /// The groups that such a block's table is planned for, leaving room for chance.
     fn groups_per_table(&self, blocks: usize) -> usize {
-        let entries = self.budget(blocks) / (self.entry_bytes() + 4 * PARTITION_SLOTS_PER_GROUP);
+        let slots = if blocks == 1 { FEWEST_PARTITION_SLOTS } else { SECOND_LEVEL_SLOTS };
+        let entries = self.budget(blocks) / (self.entry_bytes() + 4 * slots);
         (entries - 5 * entries.isqrt()).max(1)
     }
 
@@ -127,7 +128,7 @@ impl Sizing<'_> {
             Some(Handicap::Misled) => 0,
             _ => ((48.0 * deviation / mean).ceil() as usize).next_power_of_two().min(4),
         };
-        (self.rows + self.rows / 8 * eighths).next_multiple_of(4)
+        self.rows + self.rows / 8 * eighths
     }
 
     /// The bytes of the records that are held at once.
@@ -151,10 +152,10 @@ impl Sizing<'_> {
         let parts = mean.div_ceil(self.groups_per_table(blocks)).next_power_of_two().min(TAGS);
         let threads = 1024 / blocks;
         let most = most.div_ceil(parts);
-        let with_two_slots_each = self.budget(blocks) / (self.entry_bytes() + 8);
-        let entries = (most + 5 * most.isqrt() + 4).min(with_two_slots_each).next_multiple_of(4);
+        let fullest = self.budget(blocks) / (self.entry_bytes() + 4 * FEWEST_PARTITION_SLOTS);
+        let entries = (most + 5 * most.isqrt() + 4).min(fullest).next_multiple_of(4);
         let most_slots = (self.budget(blocks) - entries * self.entry_bytes()) / 16 * 4;
-        let slots = (MOST_PARTITION_SLOTS_PER_GROUP * entries).min(most_slots);
+        let slots = (MOST_PARTITION_SLOTS * entries).min(most_slots);
         let states_at = 4 * slots;
         let keys_at = states_at + entries * self.shape.pass.shared_bytes();
         let rows_at = keys_at + entries * 4 * self.shape.packing.words();
