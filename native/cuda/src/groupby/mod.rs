@@ -8,6 +8,8 @@ mod packing;
 mod partition;
 mod passes;
 mod planner;
+#[cfg(test)]
+mod planner_tests;
 mod program;
 mod records;
 mod runs;

@@ -244,7 +244,7 @@ impl Planner<'_> {
     /// The commonest of the groups that were sampled more than twice.
     fn front(&self) -> Option<KnownPlan> {
         let packing = self.packing();
-        let capacity = self.capacity(packing.as_ref()).min(MOST_FRONT_GROUPS);
+        let capacity = self.capacity(packing.as_ref());
         let (mut groups, mut sampled, mut covered) = (0, 0, 0);
         for (class, (in_class, rows)) in self.estimate.classes().enumerate().skip(2).rev() {
             if groups + in_class > capacity {

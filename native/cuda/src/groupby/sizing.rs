@@ -114,7 +114,7 @@ impl Sizing<'_> {
         let children = total.div_ceil(parents).clamp(2, MOST_CHILDREN);
         match self.plan.handicap {
             Some(handicap) => (handicap == Handicap::TwoLevels).then_some(3),
-            None => self.needs_splitting(groups, parents).then_some(children),
+            None => self.needs_splitting(groups / MOST_PARTS, parents).then_some(children),
         }
     }
 

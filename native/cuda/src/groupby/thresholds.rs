@@ -51,8 +51,6 @@ pub(super) const LEAST_CLUSTERING: f64 = 0.85;
 /// A key with this share of the rows would give one block a quarter more work than the others have,
 /// so it is folded in front.
 pub(super) const HEAVY_SHARE: f64 = 0.002;
-/// Many rows miss the front, and a miss is slow in a table that is not nearly empty.
-pub(super) const MOST_FRONT_GROUPS: usize = 3072;
 
 /// The slots for each group of a partition's table. Ten million groups take 3.5 ms with 2, 3.3 with 3
 /// and 3.2 with 5, but a single level does best with the fewest partitions.
@@ -60,7 +58,10 @@ pub(super) const FEWEST_PARTITION_SLOTS: usize = 2;
 pub(super) const SECOND_LEVEL_SLOTS: usize = 3;
 pub(super) const MOST_PARTITION_SLOTS: usize = 8;
 /// A sample's count of long-tailed keys is low, and a level that is too narrow needs a second.
-pub(super) const LONG_TAIL_FACTOR: usize = 3;
+pub(super) const LONG_TAIL_FACTOR: usize = 6;
+/// Rows that are already partitioned are read this many times before a second level, which reads
+/// and writes them, pays.
+pub(super) const MOST_PARTS: usize = 2;
 /// One level makes at most this many partitions for each multiprocessor. Four million groups take
 /// 2.3 ms in one wide level, and 2.8 in two.
 pub(super) const MOST_WAVES: usize = 7;
