@@ -57,7 +57,15 @@ pub fn misleading(trial: &mut Trial) -> Result<()> {
             let options = GroupByOptions { strategy: Some(name.into()), ..Default::default() };
             sums.measure_with(0..1, brief, options).with_context(|| format!("{what}, by {name}"))
         };
-        let forced = trial.engine.strategies().iter().map(force).collect::<Result<Vec<_>>>()?;
+        // Those that are handicapped for tests are never the best, and take minutes at this size.
+        let is_real = |name: &&&str| !name.ends_with("_misled") && !name.ends_with("_twice");
+        let forced = trial
+            .engine
+            .strategies()
+            .iter()
+            .filter(is_real)
+            .map(force)
+            .collect::<Result<Vec<_>>>()?;
         let best = forced.iter().min_by(|a, b| a.median_ms().total_cmp(&b.median_ms()));
         let planned = sums.measure(0..1, trial.clock).context(what)?;
         trial.compare(what, &planned, best.context("the backend has no strategies")?, 3.0);
