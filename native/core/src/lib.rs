@@ -15,6 +15,7 @@ pub mod map;
 pub mod memory;
 mod nesting;
 pub mod ops;
+pub mod segments;
 
 pub use backend::Backend;
 pub use buffer::Buffer;
@@ -23,3 +24,4 @@ pub use dtype::{DType, Element, TypeId};
 pub use error::{Error, Result};
 pub use memory::Memory;
 pub use nesting::MAX_DEPTH;
+pub use segments::Segments;

@@ -1,0 +1,21 @@
+//! Ranges of neighbouring rows, each aggregated on its own.
+
+use crate::Column;
+
+#[derive(Clone, Debug)]
+pub enum Segments {
+    /// One segment of all the rows.
+    Whole,
+    /// INT32 without a mask, one more than there are segments. They never fall, and run from 0 to
+    /// the number of rows, so a segment may be empty.
+    Offsets(Column),
+}
+
+impl Segments {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Whole => 1,
+            Self::Offsets(offsets) => offsets.rows() - 1,
+        }
+    }
+}
