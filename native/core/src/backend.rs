@@ -34,6 +34,14 @@ pub struct GatheredLists {
     pub element_rows: Buffer,
 }
 
+/// The order of the rows of one group, once the rows are arranged group by group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WithinGroups {
+    /// May differ from column to column, and from call to call.
+    AnyOrder,
+    InputOrder,
+}
+
 /// The primitives that every operation is lowered to.
 ///
 /// Arguments are already valid: lengths match, types suit the primitive, every column has at least

@@ -2,12 +2,14 @@
 
 use super::copying::gather_all;
 use super::dictionary::{KeyForm, look_up};
+use super::groups::Groups;
 use super::lowering::Lowered;
 use super::nested::keys::{canonical, for_grouping};
 use super::sort::ascending_order;
-use super::{column_at, table_rows};
-use crate::aggregation::Aggregation;
+use super::{column_at, table_rows, whole_groups};
+use crate::aggregation::{Aggregation, NullPolicy};
 use crate::fold::{Explanation, Folded, KeyedFold, Keys};
+use crate::kind::Context;
 use crate::{Backend, Column, Result, invalid};
 
 /// Stands for the strategy of a table without rows.
@@ -46,18 +48,73 @@ pub struct Grouped {
 }
 
 pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
-    let mut query = Query::new(backend, table, request)?;
-    let (mut folded, order) = query.run(backend, request.group_order())?;
-    let mut columns = query.take_keys(backend, &mut folded)?;
-    columns.extend(query.lowered.results(backend, folded.outputs)?);
-    if let Some(order) = order {
-        columns = gather_all(backend, &columns, &order)?;
+    let mut whole_results = request.empty_whole_results(table)?;
+    if whole_results.is_empty() {
+        return fold_groups(backend, table, request);
     }
-    Ok(Grouped { columns, strategy: folded.strategy })
+    let (folded, groups) = fold_and_find_rows(backend, table, &request.of_states())?;
+    if let Some(groups) = groups {
+        let requests: Vec<_> = request.of_whole_groups().collect();
+        whole_results = whole_groups::aggregate_groups(backend, table, &groups, &requests)?;
+    }
+    let Grouped { mut columns, strategy } = folded;
+    let mut folded_results = columns.split_off(request.keys.len()).into_iter();
+    let mut whole_results = whole_results.into_iter();
+    columns.extend(request.aggregations.iter().filter_map(|(_, aggregation)| {
+        match whole_groups::supports(aggregation.kind()) {
+            true => whole_results.next(),
+            false => folded_results.next(),
+        }
+    }));
+    Ok(Grouped { columns, strategy })
+}
+
+/// The groups' keys, and which rows each has; `None` if there is no group. They ascend by key,
+/// unless the keys are said to be sorted.
+pub fn find_groups(
+    backend: &dyn Backend,
+    table: &[Column],
+    keys: &[usize],
+    options: &GroupByOptions,
+) -> Result<(Vec<Column>, Option<Groups>)> {
+    let request = GroupBy { keys: keys.into(), aggregations: Vec::new(), options: options.clone() };
+    let (folded, groups) = fold_and_find_rows(backend, table, &request.of_states())?;
+    Ok((folded.columns, groups))
+}
+
+fn fold_groups(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+    let mut query = Query::new(backend, table, request)?;
+    let (folded, order) = query.run(backend, request.group_order())?;
+    query.finish(backend, folded, order.as_ref())
+}
+
+/// `request` is from [`GroupBy::of_states`].
+fn fold_and_find_rows(
+    backend: &dyn Backend,
+    table: &[Column],
+    request: &GroupBy,
+) -> Result<(Grouped, Option<Groups>)> {
+    let mut query = Query::new(backend, table, request)?;
+    query.lowered.plan.add_first_row();
+    let (mut folded, order) = query.run(backend, request.group_order())?;
+    let mut first_rows = vec![folded.outputs.pop().expect("the first rows were asked for last")];
+    if let Some(order) = &order {
+        first_rows = gather_all(backend, &first_rows, order)?;
+    }
+    let mut grouped = query.finish(backend, folded, order.as_ref())?;
+    let sizes = grouped.columns.pop().expect("the sizes were asked for last");
+    let groups =
+        (sizes.rows() > 0).then(|| Groups::new(backend, query.fold().keys, &first_rows[0], &sizes));
+    Ok((grouped, groups.transpose()?))
 }
 
 /// What [`group_by`] would do. Refuses what that refuses.
 pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Explanation> {
+    if !request.empty_whole_results(table)?.is_empty() {
+        let mut explanation = explain(backend, table, &request.of_states())?;
+        explanation.reason += "; the values are then arranged group by group";
+        return Ok(explanation);
+    }
     let query = Query::new(backend, table, request)?;
     if query.has_no_rows() {
         let reason = "there are no rows".into();
@@ -78,6 +135,30 @@ enum GroupOrder {
 }
 
 impl GroupBy {
+    fn of_whole_groups(&self) -> impl Iterator<Item = &(usize, Aggregation)> {
+        self.aggregations.iter().filter(|(_, of)| whole_groups::supports(of.kind()))
+    }
+
+    /// No rows of the result of each kind that needs whole groups, or the first refusal.
+    fn empty_whole_results(&self, table: &[Column]) -> Result<Vec<Column>> {
+        table_rows(table)?;
+        let empty = |(index, aggregation): &(usize, Aggregation)| {
+            let values = column_at(table, *index, "the aggregated")?;
+            whole_groups::empty_result(values, aggregation, Context::GroupBy)
+        };
+        self.of_whole_groups().map(empty).collect()
+    }
+
+    /// The fold that finds the groups: the other kinds, and then each group's size.
+    fn of_states(&self) -> Self {
+        let mut states = self.clone();
+        states.aggregations.retain(|(_, of)| !whole_groups::supports(of.kind()));
+        let size = self.keys.first().map(|&key| (key, Aggregation::count(NullPolicy::Include)));
+        states.aggregations.extend(size);
+        states.options.sorted_output |= !self.options.keys_sorted;
+        states
+    }
+
     fn group_order(&self) -> GroupOrder {
         let implies_sort = |(_, aggregation): &(_, Aggregation)| aggregation.kind().sorts_groups();
         match (self.options.sorted_output, self.options.keys_sorted) {
@@ -125,6 +206,21 @@ impl Query {
             lowered.plan.add_first_row();
         }
         Ok(Self { keys: flat, key_values, unflattened, drop_nulls, lowered, strategy })
+    }
+
+    /// The keys and the results, with their rows gathered by `order`.
+    fn finish(
+        &self,
+        backend: &dyn Backend,
+        mut folded: Folded,
+        order: Option<&Column>,
+    ) -> Result<Grouped> {
+        let mut columns = self.take_keys(backend, &mut folded)?;
+        columns.extend(self.lowered.results(backend, folded.outputs)?);
+        if let Some(order) = order {
+            columns = gather_all(backend, &columns, order)?;
+        }
+        Ok(Grouped { columns, strategy: folded.strategy })
     }
 
     /// The groups' keys, in the types of the request's. Leaves only the aggregations' outputs.

@@ -5,12 +5,14 @@ pub mod copying;
 pub mod dictionary;
 pub mod elementwise;
 pub mod groupby;
+pub mod groups;
 mod lowering;
 pub mod nested;
 pub mod round;
 pub mod sort;
 mod states;
 pub mod transfer;
+pub mod whole_groups;
 
 use crate::{Column, Result, invalid};
 
