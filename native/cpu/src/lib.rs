@@ -13,6 +13,7 @@ mod map;
 mod mask;
 mod pool;
 mod processor;
+mod quantile;
 mod sequence;
 mod sort;
 mod states;

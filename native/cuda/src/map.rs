@@ -138,7 +138,7 @@ fn function_fields(map: Map, input: &Column, element: Element, overflow: &Buffer
 }
 
 /// `ExactScale` in `round/decimal_form.cuh`.
-fn exact_scale(exponent: i32) -> [u64; 2] {
+pub(crate) fn exact_scale(exponent: i32) -> [u64; 2] {
     const LARGEST_EXACT: u32 = 22;
     let digits = exponent.unsigned_abs();
     let factor = if digits <= LARGEST_EXACT { 10_u128.pow(digits) as f64 } else { f64::NAN };
@@ -146,7 +146,7 @@ fn exact_scale(exponent: i32) -> [u64; 2] {
 }
 
 /// The table that `round/decimal_form.cuh` describes.
-fn powers_of_ten() -> String {
+pub(crate) fn powers_of_ten() -> String {
     const BITS: u64 = 256;
     let mut table = format!(
         "constexpr i32 POWER_RANGE = {POWER_RANGE};\n__device__ const u64 POWERS_OF_TEN[] = {{\n"

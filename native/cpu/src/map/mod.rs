@@ -1,6 +1,6 @@
 //! Element-wise functions.
 
-mod decimal;
+pub(crate) mod decimal;
 mod rescale;
 mod round_float;
 

@@ -1,0 +1,3 @@
+//! Quantiles.
+
+pub mod position;
