@@ -1,6 +1,6 @@
 // How a fold reads one row of an input. An input has one column, or several in a row.
 #pragma once
-#include "common/column.cuh"
+#include "common/keys.cuh"
 
 template <class T>
 struct Item {
@@ -28,6 +28,33 @@ struct Values {
     return DICTIONARY ? column->dictionary_value<T>(column->at<u32>(row)) : column->at<T>(row);
   }
 };
+
+// Each row's value is its string's first eight bytes, which settle most comparisons.
+template <bool HAS_MASK>
+struct Strings {
+  using Type = u64;
+  static constexpr bool NULLABLE = HAS_MASK, IS_ROW = false;
+
+  static __device__ Item<u64> load(const Column* column, u32 row) {
+    return {at(column, row), !NULLABLE || column->mask_bit(row)};
+  }
+
+  static __device__ u64 at(const Column* column, u32 row) {
+    String string = column->string(row);
+    return u64(big_endian(string.word(0))) << 32 | big_endian(string.word(1));
+  }
+};
+
+// How two rows with equal values compare, for an input whose values do not say it all.
+template <class Input>
+__device__ inline i32 break_tie(Input, const Column*, u32, u32) {
+  return 0;
+}
+
+template <bool HAS_MASK>
+__device__ __noinline__ i32 break_tie(Strings<HAS_MASK>, const Column* column, u32 a, u32 b) {
+  return compare_strings(column->string(a), column->string(b));
+}
 
 // For states that need no values. Each row's value is its number.
 template <bool HAS_MASK>

@@ -79,6 +79,13 @@ struct Bitwise : StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>> {
   }
 };
 
+// All values are true unless any is false.
+template <class Input, bool ALL>
+struct Truth : StateOver<Greatest<u32>> {
+  using StateOver::StateOver;
+  __device__ u32 lift(Cue<Input> cue) const { return (cue.value != 0) != ALL; }
+};
+
 // The least value is the one with the greatest complement.
 template <class Input, bool LEAST>
 struct Extreme : StateOver<Greatest<WordFor<Input>>> {
@@ -112,7 +119,9 @@ struct ExtremeRow {
 
   __device__ Partial merge(Partial a, Partial b) const {
     if (!a.mark || !b.mark) return a.mark ? a : b;
-    return a.rank > b.rank || (a.rank == b.rank && a.mark < b.mark) ? a : b;
+    if (a.rank != b.rank) return a.rank > b.rank ? a : b;
+    i32 order = break_tie(Input(), column, a.mark - 1, b.mark - 1);
+    return (order ? (order < 0) == LEAST : a.mark < b.mark) ? a : b;
   }
 
   static __device__ Rank rank_of(typename Input::Type value) {

@@ -1,4 +1,4 @@
-// Conversions that involve no power of ten.
+// Conversions that need no table of powers of ten.
 #pragma once
 #include "common/floats.cuh"
 
@@ -23,6 +23,16 @@ struct FloatToInteger {
 template <class In, class Out>
 struct CanonicalFloat {
   __device__ Out operator()(In value, u32) const { return bit_cast<Out>(key_bits(value)); }
+};
+
+template <class In, class Out>
+struct ScaleFloat {
+  f64 first, second;
+  u64 divides;
+
+  __device__ Out operator()(In value, u32) const {
+    return divides ? value / first / second : value * first * second;
+  }
 };
 
 template <class In, class Out>

@@ -189,6 +189,15 @@ impl Column {
         Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone())
     }
 
+    /// The same data as another type of the same element.
+    pub(crate) fn with_dtype(&self, dtype: DType) -> Self {
+        let mut layout = self.layout.clone();
+        if let Layout::Dictionary { values, .. } = &mut layout {
+            *values = values.with_dtype(dtype).into();
+        }
+        Self::new(dtype, self.rows, layout, self.validity.clone())
+    }
+
     /// The same values with another mask, which may make valid only rows that hold a value.
     pub(crate) fn with_validity(&self, validity: Option<Validity>) -> Self {
         Self::new(self.dtype, self.rows, self.layout.clone(), validity)

@@ -47,13 +47,17 @@ pub enum Fold {
     /// Floats order as -Inf < -0.0 < +0.0 < +Inf < NaN, and a NaN comes out canonical.
     Min,
     Max,
-    /// The lowest row that holds the [`Fold::Min`].
+    /// The lowest row that holds the [`Fold::Min`]. Also of plain strings, ordered by their bytes.
     ArgMin,
     ArgMax,
+    /// 1 if any value is not zero, else 0. NaN is not zero.
+    Any,
+    /// 1 if none is zero, else 0.
+    All,
     /// Of integers of up to 64 bits.
     Bits(BitwiseOp),
-    /// The count, the mean and M2 (the sum of squared distances from the mean) of elements of up to
-    /// 64 bits, taken as doubles. Stable: no large terms cancel, and equal values give exactly 0.
+    /// The count, the mean and M2 (the sum of squared distances from the mean) of the values, taken as
+    /// doubles. Stable: no large terms cancel, and equal values give exactly 0.
     /// M2 is NaN if any value is not finite.
     Moments,
 }

@@ -47,6 +47,25 @@ pub enum BitCount {
     TrailingZeros,
 }
 
+/// Ten to this power, as two factors so that neither overflows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DecimalScale(pub i64);
+
+impl DecimalScale {
+    /// Whether a value is divided by each factor in turn, rather than multiplied. A negative power
+    /// of ten is never exact, so dividing rounds less.
+    pub fn divides(self) -> bool {
+        self.0 < 0
+    }
+
+    pub fn factors(self) -> [f64; 2] {
+        const MOST: u64 = f64::MAX_10_EXP as u64;
+        let first = self.0.unsigned_abs().min(MOST);
+        let power = |digits| format!("1e{digits}").parse().expect("a number");
+        [first, (self.0.unsigned_abs() - first).min(MOST)].map(power)
+    }
+}
+
 /// A function of one fixed-width value. What it writes for a null row is arbitrary, unless noted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Map {
@@ -77,6 +96,8 @@ pub enum Map {
     /// Float to the same type: -0.0 becomes +0.0 and any NaN the canonical one (only the exponent
     /// and the top fraction bit set).
     CanonicalFloat,
+    /// `F64` to `F64`: applies a [`DecimalScale`].
+    ScaleFloat(DecimalScale),
     /// Any element to `U8`: 1 unless the value is zero. NaN is not zero.
     NonZero,
 }

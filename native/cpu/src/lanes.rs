@@ -47,7 +47,7 @@ pub fn element_of(column: &Column) -> Element {
     column.dtype().element().expect("a fixed-width column")
 }
 
-pub trait Native: Pod + Default + Send + Sync {
+pub trait Native: Pod + Default + PartialEq + Send + Sync {
     const ELEMENT: Element;
 
     fn to_i128(self) -> i128;

@@ -29,6 +29,7 @@ enum Function {
     ToFloat,
     FloatToInteger,
     CanonicalFloat,
+    ScaleFloat,
     NonZero,
 }
 
@@ -54,6 +55,7 @@ impl MapShape {
             Map::FloatToDecimal { .. } => Function::FloatToDecimal,
             Map::FloatToFloat => Function::ToFloat,
             Map::CanonicalFloat => Function::CanonicalFloat,
+            Map::ScaleFloat(_) => Function::ScaleFloat,
             Map::NonZero => Function::NonZero,
         };
         Self { function, input, output }
@@ -69,7 +71,7 @@ impl MapShape {
             Rescale => (String::new(), "round/rescale.cuh"),
             RoundFloat | FloatToDecimal | DecimalToFloat => (powers_of_ten(), "round/floats.cuh"),
             CountOnes | CountLeadingZeros | CountTrailingZeros => (String::new(), "map/bits.cuh"),
-            ToFloat | FloatToInteger | CanonicalFloat | NonZero => {
+            ToFloat | FloatToInteger | CanonicalFloat | ScaleFloat | NonZero => {
                 (String::new(), "map/convert.cuh")
             }
         };
@@ -131,6 +133,10 @@ fn function_fields(map: Map, input: &Column, element: Element, overflow: &Buffer
         }
         Map::IntegerToFloat { exponent } => words.extend(exact_scale(exponent)),
         Map::FloatToDecimal { places } => words.push(i64::from(places) as u64),
+        Map::ScaleFloat(scale) => {
+            words.extend(scale.factors().map(f64::to_bits));
+            words.push(scale.divides().into());
+        }
         // A struct without fields still takes a byte.
         _ => words.push(0),
     }

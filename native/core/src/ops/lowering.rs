@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::cast::cast;
 use super::column_at;
 use super::copying::gather;
-use super::dictionary::{KeyForm, encode};
+use super::dictionary::KeyForm;
+use super::elementwise::apply;
 use super::nested::keys::{Comparison, ranks};
 use super::nested::{make_struct, masked_fields, nulls_of};
 use super::states::StatePlan;
 use crate::aggregation::Aggregation;
-use crate::dtype::Family::{self, Decimal, Float, Integer};
+use crate::dtype::Family;
 use crate::kind::Kind;
+use crate::map::{DecimalScale, Map};
 use crate::{Backend, Column, DType, Result, unsupported};
 
 /// What a fold reads in place of a column.
@@ -20,7 +21,10 @@ enum InputForm {
     Itself,
     /// A dictionary's strings ascend, so the least string is the one with the least index.
     Indices,
-    Cast(DType),
+    /// Plain strings, whose extremes are found by their rows.
+    Strings,
+    /// A decimal's digits. The result is scaled afterwards.
+    Unscaled,
     /// All that a count needs of a nested column.
     Nulls,
     /// A struct's. Its extremes are found by their rows.
@@ -28,15 +32,14 @@ enum InputForm {
 }
 
 impl InputForm {
-    fn of(kind: Kind, dtype: DType) -> Self {
-        match (kind, dtype.family()) {
-            (Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax, Family::String) => Self::Indices,
-            (Kind::Any | Kind::All, Integer | Float | Decimal) => Self::Cast(DType::BOOL8),
-            (Kind::Variance | Kind::Std | Kind::M2, Decimal) => Self::Cast(DType::FLOAT64),
+    fn of(kind: Kind, column: &Column) -> Self {
+        let is_extreme = matches!(kind, Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax);
+        match (kind, column.dtype().family()) {
+            (_, Family::String) if is_extreme && column.is_dictionary() => Self::Indices,
+            (_, Family::String) if is_extreme => Self::Strings,
+            (Kind::Variance | Kind::Std | Kind::M2, Family::Decimal) => Self::Unscaled,
             (Kind::Count | Kind::WideCount, Family::Nested) => Self::Nulls,
-            (Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax, _) if dtype == DType::STRUCT => {
-                Self::Ranks
-            }
+            _ if is_extreme && column.dtype() == DType::STRUCT => Self::Ranks,
             _ => Self::Itself,
         }
     }
@@ -44,8 +47,12 @@ impl InputForm {
     fn make(self, backend: &dyn Backend, column: &Column) -> Result<KeyForm> {
         match self {
             Self::Itself => Ok(KeyForm { column: column.clone(), values: None }),
-            Self::Indices => KeyForm::of(backend, &encode(backend, column)?),
-            Self::Cast(to) => Ok(KeyForm { column: cast(backend, column, to)?, values: None }),
+            Self::Indices => KeyForm::of(backend, column),
+            Self::Strings => Ok(KeyForm { column: column.clone(), values: Some(column.clone()) }),
+            Self::Unscaled => {
+                let dtype = DType::new(column.dtype().id(), 0)?;
+                Ok(KeyForm { column: column.with_dtype(dtype), values: None })
+            }
             Self::Nulls => Ok(KeyForm { column: nulls_of(backend, column)?, values: None }),
             Self::Ranks => Ok(KeyForm {
                 column: ranks(backend, column, Comparison::EXTREMES)?,
@@ -60,6 +67,7 @@ enum Finish {
     Itself,
     /// The output holds indices into these values.
     LookUp(Column),
+    Scaled(DecimalScale),
     /// A struct of this many outputs, null where the first is.
     Struct(usize),
 }
@@ -85,7 +93,7 @@ impl Lowered {
                 finishes.push(merge_moments(backend, column, &mut plan)?);
                 continue;
             }
-            let form = InputForm::of(kind, column.dtype());
+            let form = InputForm::of(kind, column);
             let (input, values) = match inputs.get(&(index, form)) {
                 Some(known) => known,
                 None => {
@@ -93,14 +101,19 @@ impl Lowered {
                     inputs.entry((index, form)).or_insert((plan.add_input(column), values))
                 }
             };
-            match (form, kind) {
-                (InputForm::Ranks, Kind::Min) => plan.add(*input, &Aggregation::ARG_MIN)?,
-                (InputForm::Ranks, Kind::Max) => plan.add(*input, &Aggregation::ARG_MAX)?,
+            let by_row = matches!(form, InputForm::Strings | InputForm::Ranks);
+            match kind {
+                Kind::Min if by_row => plan.add(*input, &Aggregation::ARG_MIN)?,
+                Kind::Max if by_row => plan.add(*input, &Aggregation::ARG_MAX)?,
                 _ => plan.add(*input, aggregation)?,
             }
             finishes.push(match (kind, values) {
                 (Kind::Min | Kind::Max, Some(values)) => Finish::LookUp(values.clone()),
                 (Kind::SumOverflow, _) => Finish::Struct(2),
+                _ if form == InputForm::Unscaled => {
+                    let power = if kind == Kind::Std { 1 } else { 2 };
+                    Finish::Scaled(DecimalScale(power * i64::from(column.dtype().scale())))
+                }
                 _ => Finish::Itself,
             });
         }
@@ -114,6 +127,9 @@ impl Lowered {
         let result = |finish: &Finish| match finish {
             Finish::Itself => Ok(next()),
             Finish::LookUp(values) => gather(backend, values, &next()),
+            Finish::Scaled(scale) => {
+                apply(backend, &next(), Map::ScaleFloat(*scale), DType::FLOAT64)
+            }
             Finish::Struct(width) => {
                 let fields: Vec<_> = (0..*width).map(|_| next()).collect();
                 make_struct(backend, fields[0].rows(), &fields, fields[0].validity().cloned())

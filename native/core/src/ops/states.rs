@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
-use crate::dtype::Family::{Bool, Decimal, Duration, Float, Integer};
+use crate::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
 use crate::fold::{Fold, Formula, Moment, Output, State, Total};
 use crate::kind::{Context, Kind};
 use crate::{Column, DType, Element, Result, unsupported};
@@ -85,7 +85,9 @@ impl StatePlan {
     }
 
     fn moment(&mut self, input: usize, aggregation: &Aggregation) -> Option<Output> {
-        if !matches!(self.inputs[input].dtype().family(), Integer | Bool | Float) {
+        let dtype = self.inputs[input].dtype();
+        // The state knows no scale.
+        if !matches!(dtype.family(), Integer | Bool | Float | Decimal) || dtype.scale() != 0 {
             return None;
         }
         let moment = match (aggregation.kind(), aggregation.parameters()) {
@@ -101,12 +103,18 @@ impl StatePlan {
     /// The kinds that are null just where a group has no valid value.
     fn of_values(&mut self, input: usize, aggregation: &Aggregation) -> Option<Output> {
         let dtype = self.inputs[input].dtype();
-        let (element, family) = (dtype.element()?, dtype.family());
+        let family = dtype.family();
+        let element = match (aggregation.kind(), family) {
+            (Kind::ArgMin | Kind::ArgMax, Family::String) => Element::U8,
+            _ => dtype.element()?,
+        };
         let promoted = if matches!(family, Integer | Bool) { DType::INT64 } else { dtype };
         let mut folded = |dtype, fold| (dtype, Formula::State(self.fold(input, fold)));
         let (dtype, formula) = match (aggregation.kind(), family) {
-            (Kind::Min, _) | (Kind::All, Bool) => folded(dtype, Fold::Min),
-            (Kind::Max, _) | (Kind::Any, Bool) => folded(dtype, Fold::Max),
+            (Kind::Min, _) => folded(dtype, Fold::Min),
+            (Kind::Max, _) => folded(dtype, Fold::Max),
+            (Kind::Any, Integer | Bool | Float | Decimal) => folded(DType::BOOL8, Fold::Any),
+            (Kind::All, Integer | Bool | Float | Decimal) => folded(DType::BOOL8, Fold::All),
             (Kind::ArgMin, _) => folded(DType::INT32, Fold::ArgMin),
             (Kind::ArgMax, _) => folded(DType::INT32, Fold::ArgMax),
             (Kind::Product, Integer | Bool | Float) => folded(promoted, Fold::Product),

@@ -114,6 +114,10 @@ fn run(map: Map, morsel: Morsel) -> Option<usize> {
         Map::CanonicalFloat => {
             with_float!(to, F => morsel.apply(|value: f64| F::narrow(value + 0.0)))
         }
+        Map::ScaleFloat(scale) => {
+            let ([first, second], divides) = (scale.factors(), scale.divides());
+            morsel.apply(|x: f64| if divides { x / first / second } else { x * first * second })
+        }
         Map::NonZero => {
             with_native!(from, T => morsel.apply(|value: T| u8::from(value != T::default())))
         }

@@ -1,19 +1,23 @@
 //! One aggregate's state for every group, behind calls that take a batch at a time.
 
 use std::any::Any;
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::BitwiseOp::{And, Or, Xor};
 use warpfold_core::fold::{Fold, State, Total};
-use warpfold_core::{Column, Element, Memory, Result};
+use warpfold_core::{Column, DType, Element, Memory, Result};
 
-use super::aggregates::{Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfSquares};
+use super::aggregates::{
+    Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfSquares, Truth,
+};
 use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
 use super::inputs::{Input, Values, lane_for};
 use super::int192::Int192;
 use super::moments::{MergedMoments, Moments};
 use super::reproducible::ReproducibleSum;
+use super::string_extremes::StringExtreme;
 use crate::array::Array;
 use crate::processor::{Baseline, Instructions, Vectors, each_indexed, vectorized};
 
@@ -164,6 +168,12 @@ pub fn accumulator(memory: &Arc<Memory>, state: State, inputs: &[Column]) -> Box
         State::Rows => boxed::<Count>(memory),
         State::FirstRow => boxed::<Min<u32>>(memory),
         State::MergedMoments { .. } => boxed::<MergedMoments>(memory),
+        State::Of { input, fold }
+            if fold != Fold::Count && inputs[input].dtype() == DType::STRING =>
+        {
+            let better = if fold == Fold::ArgMin { Ordering::Less } else { Ordering::Greater };
+            Box::new(StringExtreme::new(memory, &inputs[input], better))
+        }
         State::Of { input, fold } => match lane_for(fold, inputs[input].dtype().element()) {
             Some(Element::F64) => in_lane::<f64, f64>(memory, fold),
             Some(Element::I128) => in_lane::<i128, i64>(memory, fold),
@@ -191,6 +201,8 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
         Fold::Max => boxed::<Max<L>>(memory),
         Fold::ArgMin => boxed::<ArgMin<L>>(memory),
         Fold::ArgMax => boxed::<ArgMax<L>>(memory),
+        Fold::Any => boxed::<Truth<L, false>>(memory),
+        Fold::All => boxed::<Truth<L, true>>(memory),
         Fold::Bits(And) => boxed::<Bits<{ And as u8 }>>(memory),
         Fold::Bits(Or) => boxed::<Bits<{ Or as u8 }>>(memory),
         Fold::Bits(Xor) => boxed::<Bits<{ Xor as u8 }>>(memory),

@@ -291,3 +291,30 @@ impl<const OP: u8> Aggregate for Bits<OP> {
         state.number()
     }
 }
+
+/// Whether any value is not zero, or whether all are.
+pub struct Truth<L, const ALL: bool>(PhantomData<L>);
+
+impl<L: Native, const ALL: bool> Aggregate for Truth<L, ALL> {
+    type Input = L;
+    type State = i64;
+
+    fn identity() -> i64 {
+        ALL.into()
+    }
+
+    #[inline(always)]
+    fn add(_: impl Instructions, state: &mut i64, value: L) {
+        *state = Self::merge(*state, (value != L::default()).into());
+    }
+
+    #[inline(always)]
+    fn merge(a: i64, b: i64) -> i64 {
+        if ALL { a & b } else { a | b }
+    }
+
+    #[inline(always)]
+    fn finish(state: i64) -> Number {
+        state.number()
+    }
+}

@@ -9,6 +9,7 @@ mod int192;
 mod moments;
 mod outputs;
 mod reproducible;
+mod string_extremes;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use warpfold_core::Element::{self, *};
 use warpfold_core::Error;
 use warpfold_core::aggregation::RoundMode;
-use warpfold_core::map::{BitCount, Map, Remainder, Rescale};
+use warpfold_core::map::{BitCount, DecimalScale, Map, Remainder, Rescale};
 
 use super::*;
 use crate::groupby::test_shapes;
@@ -28,6 +28,7 @@ fn map_programs() -> Vec<Program> {
         limits: None,
     });
     let mut shapes = vec![(rescale, I8, I128), (rescale, I128, U16), (Map::NonZero, I128, U8)];
+    shapes.push((Map::ScaleFloat(DecimalScale(0)), F64, F64));
     for element in Element::ALL {
         shapes.push(match element.is_float() {
             true => (Map::RoundFloat { places: 0, mode: RoundMode::HalfUp }, element, element),

@@ -22,6 +22,8 @@ pub(crate) enum Source {
         element: Element,
         dictionary: bool,
     },
+    /// The first bytes of plain strings.
+    Strings,
     /// Three columns: counts, means and M2s.
     Summaries,
 }
@@ -32,6 +34,7 @@ impl Source {
         match self {
             Self::RowNumbers => 0,
             Self::Values { element, .. } => element.width().div_ceil(4),
+            Self::Strings => 2,
             Self::Summaries => 6,
         }
     }
@@ -84,6 +87,7 @@ impl PassShape {
                 Source::Values { element, dictionary } => {
                     format!("Values<{}, {nullable}, {dictionary}>", type_name(*element))
                 }
+                Source::Strings => format!("Strings<{nullable}>"),
                 Source::Summaries => "Summaries".into(),
             };
             text += &format!("using Input{i} = {input};\n");
@@ -162,10 +166,9 @@ impl<'a> StateLayout<'a> {
             fold.inputs.iter().zip(&by_input).filter(|(_, folds)| !folds.is_empty())
         {
             let source = match column.dtype().element() {
-                Some(element) if folds.iter().any(|&(_, fold)| fold != Fold::Count) => {
-                    Source::Values { element, dictionary: column.is_dictionary() }
-                }
-                _ => Source::RowNumbers,
+                _ if folds.iter().all(|&(_, fold)| fold == Fold::Count) => Source::RowNumbers,
+                Some(element) => Source::Values { element, dictionary: column.is_dictionary() },
+                None => Source::Strings,
             };
             layout.add_input(source, column.validity().is_some(), &[column], folds);
         }

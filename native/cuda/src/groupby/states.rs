@@ -21,6 +21,9 @@ pub(crate) enum DeviceState {
         element: Element,
         op: BitwiseOp,
     },
+    Truth {
+        all: bool,
+    },
     Extreme {
         element: Element,
         least: bool,
@@ -57,6 +60,7 @@ impl DeviceState {
             Fold::SumOfSquares if element.is_float() => Self::SumOfFloatSquares,
             Fold::SumOfSquares => Self::SumOfIntegerSquares,
             Fold::Product => Self::Product { of_floats: element.is_float() },
+            Fold::Any | Fold::All => Self::Truth { all: fold == Fold::All },
             Fold::Bits(op) => Self::Bitwise { element, op },
             Fold::Min | Fold::Max if element == Element::I128 => {
                 Self::ExtremeRow { least, as_value: true }
@@ -77,6 +81,7 @@ impl DeviceState {
             Self::Bitwise { op, .. } => {
                 format!("Bitwise<{input}, {}, {}>", op == BitwiseOp::Xor, op == BitwiseOp::And)
             }
+            Self::Truth { all } => format!("Truth<{input}, {all}>"),
             Self::Extreme { least, .. } => format!("Extreme<{input}, {least}>"),
             Self::ExtremeRow { least, .. } => format!("ExtremeRow<{input}, {least}>"),
             _ => format!("{self:?}<{input}>"),
@@ -99,7 +104,7 @@ impl DeviceState {
 
     pub fn shared_bytes(self) -> usize {
         match self {
-            Self::Count | Self::ExtremeRow { .. } => 4,
+            Self::Count | Self::Truth { .. } | Self::ExtremeRow { .. } => 4,
             Self::Extreme { element, .. } | Self::Bitwise { element, .. } => element.width().max(4),
             _ => 8 * self.global_words(),
         }
@@ -133,7 +138,7 @@ impl DeviceState {
     pub fn flipped_bits(self) -> u64 {
         match self {
             Self::Product { of_floats: true } => 1_f64.to_bits(),
-            Self::Product { of_floats: false } => 1,
+            Self::Product { of_floats: false } | Self::Truth { all: true } => 1,
             Self::Bitwise { op: BitwiseOp::And, .. } => u64::MAX,
             Self::Extreme { element, least } => {
                 let is_signed_integer = !element.is_float() && !element.is_unsigned();

@@ -28,13 +28,13 @@ fn plain(element: Element) -> Source {
 fn every_fold(element: Element) -> Vec<Fold> {
     let mut folds = vec![Fold::Count, Fold::Min, Fold::ArgMax];
     folds.extend(match element {
-        I128 => return [folds, vec![Fold::Sum(Total::Int192)]].concat(),
+        I128 => return [folds, vec![Fold::Sum(Total::Int192), Fold::All, Fold::Moments]].concat(),
         F64 => [Fold::Sum(Total::Float64), Fold::LargeSum],
         F32 => [Fold::Sum(Total::Float64), Fold::Max],
         I64 | U64 => [Fold::Sum(Total::Int128), Fold::Bits(BitwiseOp::Xor)],
         _ => [Fold::Sum(Total::Int64), Fold::Bits(BitwiseOp::And)],
     });
-    [folds, vec![Fold::Product, Fold::SumOfSquares]].concat()
+    [folds, vec![Fold::Product, Fold::SumOfSquares, Fold::Any]].concat()
 }
 
 fn passes() -> Vec<PassShape> {
@@ -44,6 +44,7 @@ fn passes() -> Vec<PassShape> {
         vec![input(plain(F64), true, &[Fold::Sum(Total::Float64)]); 8],
         vec![input(Source::RowNumbers, false, &[])],
         vec![
+            input(Source::Strings, false, &[Fold::ArgMin, Fold::ArgMax]),
             input(Source::RowNumbers, true, &[Fold::Count]),
             input(Source::RowNumbers, false, &[Fold::Count, Fold::Min]),
         ],

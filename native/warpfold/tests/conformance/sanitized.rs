@@ -31,6 +31,7 @@ pub fn states(target: &Target, share: usize) {
     let workloads = [
         every_kind(DType::FLOAT64),
         every_kind(DType::INT64),
+        every_kind(DType::STRING),
         every_kind(DType::decimal128(-10)),
         Workload { options, ..of(DType::FLOAT64, vec![Aggregation::SUM, Aggregation::MEAN]) },
         Workload { seed, spread: Spread::Clustered, ..dense() },

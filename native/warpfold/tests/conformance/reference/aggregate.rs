@@ -7,7 +7,7 @@ use warpfold::{
 
 use super::Key;
 use super::exact::{Moments, reproducible};
-use super::numbers::{cast, fits, wrap};
+use super::numbers::{fits, wrap};
 use crate::support::{Data, Value, Wanted};
 
 /// `None` if the kind does not take the type.
@@ -140,15 +140,15 @@ fn spread(aggregation: &Aggregation, input: DType, values: &[&Value]) -> Wanted 
         Parameters::Ddof(ddof) => values.len() - ddof as usize,
         _ => 1,
     };
-    let double = |value: &Value| match (value.float(), input.scale()) {
-        (Some(float), _) => float,
-        (None, 0) => value.bits() as f64,
-        _ => cast(input, value, DType::FLOAT64).float().unwrap(),
+    let double = |value: &Value| value.float().unwrap_or_else(|| value.bits() as f64);
+    let scaled = |digits: f64, power: i32| match input.scale() {
+        0 => digits,
+        scale => digits * 10_f64.powi(power * scale),
     };
     let parts: Vec<_> = values.iter().map(|value| (1, double(value), 0.0)).collect();
     let finish = |m2: f64| match aggregation.kind() {
-        Kind::Std => (m2 / divisor as f64).sqrt(),
-        _ => m2 / divisor as f64,
+        Kind::Std => scaled((m2 / divisor as f64).sqrt(), 1),
+        _ => scaled(m2 / divisor as f64, 2),
     };
     match Moments::of(&parts).m2 {
         Wanted::Between(low, high) => Wanted::Between(finish(low), finish(high)),
