@@ -9,7 +9,7 @@ dependencyResolutionManagement {
 
 rootProject.name = "warpfold"
 
-for (name in listOf("api", "bench", "examples")) {
+for (name in listOf("api", "bench", "duckdb", "examples")) {
   include(name)
   project(":$name").projectDir = file("java/$name")
 }
