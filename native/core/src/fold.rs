@@ -133,6 +133,23 @@ pub struct Output {
 }
 
 impl Output {
+    /// The same output over other numbers for its states.
+    pub fn renumbered(mut self, mut number: impl FnMut(usize) -> usize) -> Self {
+        let states = match &mut self.formula {
+            Formula::State(state)
+            | Formula::Moment { moments: state, .. }
+            | Formula::Overflows { sum: state, .. } => vec![state],
+            Formula::FloatMean { sum, large_sum, count } => {
+                [sum, count].into_iter().chain(large_sum).collect()
+            }
+            Formula::CutMean { sum, count } => vec![sum, count],
+        };
+        for state in states.into_iter().chain(&mut self.valid_count) {
+            *state = number(*state);
+        }
+        self
+    }
+
     pub fn null_up_to(&self) -> u64 {
         match self.formula {
             Formula::Moment {

@@ -19,6 +19,12 @@ pub trait Instructions: Copy {
         }
     }
 
+    /// Adds a value's low 32 bits, unsigned, to the first sum, and the rest to the second.
+    #[inline(always)]
+    fn add_halves(self, sums: &mut [i64; 2], value: i64) {
+        *sums = [sums[0].wrapping_add(value & 0xFFFF_FFFF), sums[1].wrapping_add(value >> 32)];
+    }
+
     /// Bit `i` is set if value `i` is zero.
     #[inline(always)]
     fn zero_mask(self, values: &[u32; 64]) -> u64 {
@@ -120,6 +126,12 @@ mod target {
         }
 
         #[inline(always)]
+        fn add_halves(self, sums: &mut [i64; 2], value: i64) {
+            // SAFETY: `self` exists only if the processor has AVX2.
+            unsafe { add_halves(sums, value) }
+        }
+
+        #[inline(always)]
         fn zero_mask(self, values: &[u32; 64]) -> u64 {
             // SAFETY: `self` exists only if the processor has AVX2.
             unsafe { zero_mask(values) }
@@ -165,6 +177,14 @@ mod target {
         let digits = _mm256_and_si256(_mm256_or_si256(up, down), _mm256_set1_epi64x(0xFFFF_FFFF));
         let signed = _mm256_sub_epi64(_mm256_xor_si256(digits, sign), sign);
         *sums = bytemuck::cast(_mm256_add_epi64(bytemuck::cast(*sums), signed));
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn add_halves(sums: &mut [i64; 2], value: i64) {
+        let extended = _mm_cvtepi32_epi64(_mm_cvtsi64_si128(value));
+        let halves = _mm_and_si128(extended, _mm_set_epi64x(-1, 0xFFFF_FFFF));
+        *sums = bytemuck::cast(_mm_add_epi64(bytemuck::cast(*sums), halves));
     }
 
     /// Runs a loop in the best instructions there are. Only inlined code gains, so mark `work`
@@ -242,6 +262,12 @@ mod tests {
             vectors.add_digits(&mut got, magnitude, shift, sign);
             Baseline.add_digits(&mut wanted, magnitude, shift, sign);
             assert_eq!(got, wanted, "shifted by {shift}");
+        }
+        for value in [0, -1, i64::MIN, i64::MAX, 1 << 31, -(1 << 32)] {
+            let (mut got, mut wanted) = ([1, -2], [1, -2]);
+            vectors.add_halves(&mut got, value);
+            Baseline.add_halves(&mut wanted, value);
+            assert_eq!(got, wanted, "adding {value}");
         }
         let values = std::array::from_fn(|at| (at * at % 7) as u32);
         assert_eq!(vectors.zero_mask(&values), Baseline.zero_mask(&values));

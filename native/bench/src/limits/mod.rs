@@ -28,6 +28,8 @@ pub enum Limit {
     HotKey,
     /// An input that misleads a sample costs at most 3 times the best forced strategy
     Misleading,
+    /// Byte for byte, a long string key costs at most twice a short one
+    LongKeys,
     /// Ten times the rows cost at most 12 times
     Rows,
     /// A sum checked for overflow costs at most 1.2 times a plain one
@@ -51,6 +53,7 @@ impl Limit {
             Self::Cliffs => spreads::cliffs(trial),
             Self::HotKey => spreads::hot_key(trial),
             Self::Misleading => spreads::misleading(trial),
+            Self::LongKeys => spreads::long_keys(trial),
             Self::Rows => spreads::ten_times_the_rows(trial),
             Self::Checked => requests::checked(trial),
             Self::Reproducible => requests::reproducible(trial),

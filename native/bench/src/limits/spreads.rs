@@ -73,6 +73,26 @@ pub fn misleading(trial: &mut Trial) -> Result<()> {
     Ok(())
 }
 
+pub fn long_keys(trial: &mut Trial) -> Result<()> {
+    /// With a row's offset and value.
+    const OTHER_BYTES: f64 = 14.0;
+    const SHORT: usize = 10;
+    let summands = Summands::new(trial.engine, &[Values::Longs], trial.percent_of_rows(20))?;
+    for key in [100, 1_000_000].map(|ids| trial.uniform(ids)) {
+        let clock = trial.clock;
+        let measure = |digits| {
+            summands.by(Key { spelling: Spelling::Text(digits), ..key })?.measure(0..1, clock)
+        };
+        let short = measure(SHORT)?;
+        for digits in [34, 58, 98] {
+            let what = format!("{} bytes in {} groups", digits + 2, key.ids);
+            let bytes = (digits as f64 + OTHER_BYTES) / (SHORT as f64 + OTHER_BYTES);
+            trial.compare(&what, &measure(digits)?, &short, 2.0 * bytes);
+        }
+    }
+    Ok(())
+}
+
 pub fn ten_times_the_rows(trial: &mut Trial) -> Result<()> {
     let summands = |rows| Summands::new(trial.engine, &[Values::Longs], rows);
     let (few, many) = (summands(trial.percent_of_rows(10))?, summands(trial.rows)?);

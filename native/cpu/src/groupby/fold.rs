@@ -7,6 +7,7 @@ use super::grouper::Grouper;
 use super::groups::{Groups, Job, Piece, ROWS_A_GROUP};
 use super::keys::Slice;
 use super::partition::{PartitionedIds, Radix};
+use super::passes::fold_in_passes;
 use super::plan::{MOST_SLICE_BITS, Plan, merge_radix};
 use super::scan::Scan;
 use super::spill::{Record, Spill, SpillReader};
@@ -24,9 +25,17 @@ pub fn explain(cpu: &CpuBackend, fold: &KeyedFold) -> Result<Explanation> {
 pub fn fold_by_key(cpu: &CpuBackend, fold: &KeyedFold) -> Result<Folded> {
     let job = Job::new(cpu, fold, Plan::coding(cpu, fold));
     let plan = Plan::new(&job)?;
+    let Some(room) = plan.room_of_a_pass() else { return fold_planned(&job, &plan) };
+    fold_in_passes(cpu, fold, room, |pass| {
+        let job = Job::new(cpu, pass, job.coding.clone());
+        fold_planned(&job, &Plan::from_sample(&job, plan.sample))
+    })
+}
+
+fn fold_planned(job: &Job, plan: &Plan) -> Result<Folded> {
     let mut bits = plan.slice_bits();
     loop {
-        match fold_in_slices(&job, &plan, bits) {
+        match fold_in_slices(job, plan, bits) {
             Err(Error::OutOfMemory { .. }) if bits < MOST_SLICE_BITS => {
                 bits = MOST_SLICE_BITS.min(bits + 1 + bits / 2);
             }

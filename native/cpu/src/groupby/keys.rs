@@ -15,6 +15,7 @@ use crate::processor::find_zeros;
 use crate::{BATCH, CpuBackend};
 
 /// How keys become words.
+#[derive(Clone)]
 pub struct KeyCoding<'a> {
     pub keys: Keys<'a>,
     /// `None` for the general path.

@@ -17,6 +17,7 @@ mod ids;
 mod keys;
 mod packed;
 mod partition;
+mod passes;
 mod plan;
 mod runs;
 mod sample;

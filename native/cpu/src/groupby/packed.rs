@@ -34,6 +34,7 @@ pub struct Field {
     shift: u32,
 }
 
+#[derive(Clone)]
 pub struct PackedColumn<'a> {
     pub column: &'a Column,
     pub fields: Vec<Field>,
@@ -41,6 +42,7 @@ pub struct PackedColumn<'a> {
     pub stride: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Packing<'a> {
     pub columns: Vec<PackedColumn<'a>>,
     used_bits: Vec<u32>,

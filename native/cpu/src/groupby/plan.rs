@@ -37,6 +37,10 @@ const FRONT_BYTES: usize = 3 << 20;
 /// So few groups are never partitioned, which keeps scratch memory apart from the row count.
 /// 10,000 take 8 ms hashed and 18 partitioned.
 const FEW_GROUPS: usize = 8192;
+/// What the tables of so few groups may take in all threads together. A request that needs more is
+/// cut into passes, with at least this many bytes of states each; past that it gets fewer threads.
+const FEW_GROUPS_BYTES: usize = 32 << 20;
+const LEAST_PASS_BYTES: usize = 128;
 /// The widest range of keys to index: 1 MB of ids. 10,000 keys take 5 ms indexed and 8 hashed.
 const WINDOW_KEYS: u64 = 1 << 18;
 /// The least mean length for which runs are combined, as the end of each is a mispredicted branch.
@@ -72,6 +76,7 @@ struct Sizes {
     threads: usize,
     /// A group's key, row, slots and states.
     group_bytes: usize,
+    state_bytes: usize,
     record_bytes: usize,
     input_bytes: usize,
     free_bytes: usize,
@@ -82,7 +87,7 @@ pub struct Plan {
     /// The strategy, or on the general path the one whose settings it has.
     flow: &'static str,
     is_forced: bool,
-    sample: Sample,
+    pub sample: Sample,
     sizes: Sizes,
     pub window: Window,
 }
@@ -95,14 +100,19 @@ impl Plan {
         }
     }
 
-    pub fn new(Job { cpu, fold, coding, needs }: &Job) -> Result<Self> {
-        let (sample, rows) = (sample(&cpu.memory, coding)?, fold.keys.rows());
-        let states = Accumulators::new(&cpu.memory, fold.inputs, fold.states);
+    pub fn new(job: &Job) -> Result<Self> {
+        Ok(Self::from_sample(job, sample(job.memory(), &job.coding)?))
+    }
+
+    pub fn from_sample(Job { cpu, fold, coding, needs }: &Job, sample: Sample) -> Self {
+        let rows = fold.keys.rows();
+        let state_bytes = Accumulators::new(&cpu.memory, fold.inputs, fold.states).bytes_a_group();
         let bytes = |column: &Column| column.row_buffer().len() + column.string_bytes();
         let sizes = Sizes {
             rows,
             threads: cpu.workers.threads_for(rows),
-            group_bytes: 8 * coding.words() + 24 + states.bytes_a_group(),
+            group_bytes: 8 * coding.words() + 24 + state_bytes,
+            state_bytes,
             record_bytes: Record::new(coding, needs).bytes,
             input_bytes: fold.keys.columns.iter().chain(fold.inputs).map(bytes).sum(),
             free_bytes: cpu.memory.limit() - cpu.memory.live_bytes(),
@@ -116,11 +126,26 @@ impl Plan {
         };
         let window = window.filter(|_| flow == DIRECT).unwrap_or_default();
         let strategy = if is_packed { flow } else { GENERAL };
-        Ok(Self { strategy, flow, is_forced: forced.is_some(), sample, sizes, window })
+        Self { strategy, flow, is_forced: forced.is_some(), sample, sizes, window }
+    }
+
+    /// For few groups, the bytes that each may take in all threads together.
+    fn group_allowance(&self) -> Option<usize> {
+        // Arrays grow by doubling.
+        let groups = Some(self.sample.groups).filter(|&groups| groups <= FEW_GROUPS)?;
+        Some(FEW_GROUPS_BYTES / (2 * groups + 2))
+    }
+
+    /// The bytes of a group's states in each pass, if the request is too wide for one.
+    pub fn room_of_a_pass(&self) -> Option<usize> {
+        let Sizes { threads, group_bytes, state_bytes, .. } = self.sizes;
+        let room = (self.group_allowance()? / threads).saturating_sub(group_bytes - state_bytes);
+        Some(room.max(LEAST_PASS_BYTES)).filter(|&room| room < state_bytes)
     }
 
     pub fn threads(&self) -> usize {
-        self.sizes.threads
+        let Sizes { threads, group_bytes, .. } = self.sizes;
+        self.group_allowance().map_or(threads, |bytes| (bytes / group_bytes).clamp(1, threads))
     }
 
     /// The least mean length for which a batch's runs are combined, if any are.

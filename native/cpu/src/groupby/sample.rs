@@ -26,6 +26,7 @@ const MANY_SINGLES: usize = 2048;
 /// A key that is met this often is hot.
 const HOT_VISITS: u32 = 3;
 
+#[derive(Clone, Copy)]
 pub struct Sample {
     pub rows: usize,
     pub distinct: usize,

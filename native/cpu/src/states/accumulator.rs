@@ -10,7 +10,7 @@ use warpfold_core::fold::{Fold, State, Total};
 use warpfold_core::{Column, DType, Element, Memory, Result};
 
 use super::aggregates::{
-    Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfSquares, Truth,
+    Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfHalves, SumOfSquares, Truth,
 };
 use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
 use super::inputs::{Input, Values, lane_for};
@@ -191,6 +191,7 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
     match fold {
         Fold::Count => boxed::<Count>(memory),
         Fold::Sum(Total::Int64 | Total::Float64) => boxed::<Sum<L, F>>(memory),
+        Fold::Sum(Total::Int128) if L::ELEMENT == Element::I64 => boxed::<SumOfHalves>(memory),
         Fold::Sum(Total::Int128) => boxed::<Sum<L, i128>>(memory),
         Fold::Sum(Total::Int192) => boxed::<Sum<L, Int192>>(memory),
         Fold::Sum(Total::Reproducible) => boxed::<ReproducibleSum>(memory),

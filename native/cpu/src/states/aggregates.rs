@@ -194,6 +194,34 @@ impl<L: Native, T: Total> Summand for Sum<L, T> {
     }
 }
 
+/// The exact sum of a column of `i64`s. No carry passes between its halves, so that a row costs one
+/// store, as in a wrapping sum.
+pub struct SumOfHalves;
+
+impl Aggregate for SumOfHalves {
+    type Input = i64;
+    type State = [i64; 2];
+
+    fn identity() -> [i64; 2] {
+        [0; 2]
+    }
+
+    #[inline(always)]
+    fn add(instructions: impl Instructions, sums: &mut [i64; 2], value: i64) {
+        instructions.add_halves(sums, value);
+    }
+
+    #[inline(always)]
+    fn merge(a: [i64; 2], b: [i64; 2]) -> [i64; 2] {
+        [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])]
+    }
+
+    #[inline(always)]
+    fn finish([low, high]: [i64; 2]) -> Number {
+        (i128::from(low) + (i128::from(high) << 32)).number()
+    }
+}
+
 pub struct SumOfSquares<L, T>(PhantomData<(L, T)>);
 
 impl<L: Native, T: Factor> Summand for SumOfSquares<L, T> {

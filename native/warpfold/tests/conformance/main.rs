@@ -211,5 +211,6 @@ on_each_backend! {
     transfer_failing_callbacks: transfer::failing_callbacks();
     memory_limit: resources::memory_limit();
     memory_follows_groups: resources::memory_follows_groups();
+    memory_of_wide_requests: resources::memory_of_wide_requests();
     eight_threads_at_once: resources::eight_threads();
 }

@@ -114,6 +114,30 @@ pub fn memory_follows_groups(target: &Target) {
     check(engine, Ok(grouped.columns.remove(1)), &Data::integers(DType::INT64, sums), None, "sums");
 }
 
+/// Hundreds of states, which each of a CPU's threads would otherwise hold for every group.
+pub fn memory_of_wide_requests(target: &Target) {
+    let engine = &target.own_engine(|settings| settings.threads = Some(16));
+    let (groups, repeats, width) = (5000, sized(210, 2), sized(120, 3));
+    let keys = Data::integers(DType::INT64, (0..groups).map(|key| key << 40));
+    let keys = succeed(engine.concatenate(&vec![keys.upload(engine); repeats]), "the keys");
+    let values = succeed(engine.sequence(DType::INT64, RAMP, keys.rows()), "a ramp");
+    let table: Vec<_> = [keys].into_iter().chain(vec![values; width]).collect();
+    let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
+    let aggregations = (1..=width).map(|column| (column, Aggregation::WIDE_SUM)).collect();
+    let request = GroupBy { keys: vec![0], aggregations, options };
+    let before = engine.memory().live_bytes();
+    engine.memory().take_peak();
+    let grouped = succeed(engine.group_by(&table, &request), "grouping");
+    let scratch = engine.memory().take_peak() - before;
+    assert!(scratch < 64 << 20, "{} took {scratch} bytes", grouped.strategy);
+    let n = repeats as i128;
+    let sums = (0..groups).map(|key| n * key + groups * n * (n - 1) / 2);
+    let sums = Data::integers(DType::decimal128(0), sums);
+    for column in grouped.columns.into_iter().skip(1) {
+        check(engine, Ok(column), &sums, None, "sums");
+    }
+}
+
 pub fn eight_threads(target: &Target) {
     let engine = &target.own_engine(|_| {});
     let workload = mixed_workload(sized(70_000, 1000), 200);
