@@ -5,6 +5,8 @@ use std::sync::Arc;
 use crate::buffer::Location;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::map::{Map, Mapped, NullMap, Sequence};
+use crate::scan::Scan;
+use crate::segments::OffsetSurvey;
 use crate::{Buffer, Column, Element, Memory, Result, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
@@ -96,6 +98,12 @@ pub trait Backend: Send + Sync {
 
     /// The INT32 rows in stable order of one or more keys.
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;
+
+    /// One element for each row.
+    fn scan(&self, scan: &Scan) -> Result<Buffer>;
+
+    /// `offsets` is INT32 without a mask, of two or more rows that may hold anything.
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
 

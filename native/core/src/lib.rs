@@ -15,6 +15,7 @@ pub mod map;
 pub mod memory;
 mod nesting;
 pub mod ops;
+pub mod scan;
 pub mod segments;
 
 pub use backend::Backend;

@@ -19,3 +19,14 @@ impl Segments {
         }
     }
 }
+
+/// What decides whether a user's offsets can be followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OffsetSurvey {
+    pub first: i32,
+    pub last: i32,
+    /// The lowest index whose offset is below the one before it.
+    pub fall: Option<usize>,
+    /// Whether any two neighbours are equal.
+    pub any_empty: bool,
+}

@@ -14,6 +14,8 @@ mod mask;
 mod pool;
 mod processor;
 mod quantile;
+mod scan;
+mod segments;
 mod sequence;
 mod sort;
 mod states;
@@ -26,6 +28,8 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::scan::Scan;
+use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
@@ -115,6 +119,14 @@ impl Backend for CpuBackend {
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
         sort::sort_order(self, keys)
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<Buffer> {
+        scan::scan(self, scan)
+    }
+
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
+        segments::survey_offsets(self, offsets)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

@@ -7,6 +7,8 @@ mod gpu;
 mod groupby;
 mod keys;
 mod map;
+mod scan;
+mod segments;
 mod sort;
 
 use std::path::PathBuf;
@@ -16,6 +18,8 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::scan::Scan;
+use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use gpu::Gpu;
@@ -108,6 +112,14 @@ impl Backend for CudaBackend {
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
         sort::sort_order(self.gpu()?, keys)
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<Buffer> {
+        scan::scan(self.gpu()?, scan)
+    }
+
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
+        segments::survey_offsets(self.gpu()?, offsets)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

@@ -1,8 +1,8 @@
 //! Folding rows into states by group id. Nothing here knows how the ids were found.
 
 mod accumulator;
-mod aggregates;
-mod extremes;
+pub mod aggregates;
+pub mod extremes;
 mod feeder;
 mod inputs;
 mod int192;

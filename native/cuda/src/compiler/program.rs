@@ -4,6 +4,8 @@ use warpfold_core::Element;
 
 use crate::groupby::GroupByProgram;
 use crate::map::MapShape;
+use crate::scan::ScanShape;
+use crate::segments::SegmentProgram;
 use crate::sort::SortProgram;
 
 /// Holds types and small numbers of our own making, so no text of a user's can reach the source.
@@ -12,6 +14,8 @@ pub(crate) enum Program {
     Copy,
     Sort(SortProgram),
     Map(MapShape),
+    Scan(ScanShape),
+    Segments(SegmentProgram),
     GroupBy(GroupByProgram),
 }
 
@@ -22,6 +26,8 @@ impl Program {
             Self::Copy => (String::new(), "copy/columns.cu"),
             Self::Sort(program) => program.definitions_and_file(),
             Self::Map(shape) => (shape.definitions(), "map/map.cu"),
+            Self::Scan(shape) => (shape.definitions(), "scan/scan.cu"),
+            Self::Segments(program) => program.definitions_and_file(),
             Self::GroupBy(program) => program.definitions_and_file(),
         };
         format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")

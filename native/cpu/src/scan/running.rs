@@ -1,0 +1,198 @@
+//! What a scan keeps, as [`warpfold_core::scan::Running`] defines it.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use warpfold_core::Element;
+
+use crate::lanes::Native;
+use crate::states::aggregates::{Factor, Number, Total};
+use crate::states::extremes::Ranked;
+
+/// Its states merge in any order.
+pub trait Scanned: Sync {
+    /// The lane that values are read in, if they are read.
+    type Value: Native;
+    type State: Copy + Send + Sync;
+    /// Is narrowed to the output's element.
+    type Result: Native;
+    /// Whether a segment's first row counts as valid.
+    const COUNTS_HEADS: bool = false;
+
+    fn identity(&self) -> Self::State;
+
+    fn lift(&self, value: Self::Value, row: usize) -> Self::State;
+
+    fn merge(&self, a: Self::State, b: Self::State) -> Self::State;
+
+    fn finish(&self, state: Self::State, row: usize, segment: &Range<usize>) -> Self::Result;
+}
+
+#[derive(Default)]
+pub struct Sum<T>(PhantomData<T>);
+
+impl<T: Total + Native> Scanned for Sum<T> {
+    type Value = T;
+    type State = T;
+    type Result = T;
+
+    fn identity(&self) -> T {
+        T::default()
+    }
+
+    #[inline(always)]
+    fn lift(&self, value: T, _: usize) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: T, b: T) -> T {
+        a.plus(b)
+    }
+
+    #[inline(always)]
+    fn finish(&self, sum: T, _: usize, _: &Range<usize>) -> T {
+        sum
+    }
+}
+
+#[derive(Default)]
+pub struct Product<T>(PhantomData<T>);
+
+impl<T: Factor> Scanned for Product<T> {
+    type Value = T;
+    type State = T;
+    type Result = T;
+
+    fn identity(&self) -> T {
+        T::of(1)
+    }
+
+    #[inline(always)]
+    fn lift(&self, value: T, _: usize) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: T, b: T) -> T {
+        a.times(b)
+    }
+
+    #[inline(always)]
+    fn finish(&self, product: T, _: usize, _: &Range<usize>) -> T {
+        product
+    }
+}
+
+pub struct Extreme<L, const IS_MAX: bool> {
+    /// The result of no values.
+    far_end: L,
+}
+
+impl<L: Ranked, const IS_MAX: bool> Extreme<L, IS_MAX> {
+    pub fn new(element: Element) -> Self {
+        let spare_bits = 128 - 8 * element.width() as u32;
+        let far_end = match element {
+            _ if element.is_float() => {
+                L::from_native(if IS_MAX { f64::NEG_INFINITY } else { f64::INFINITY })
+            }
+            // The output keeps as many of these bits as it has.
+            _ if element.is_unsigned() => L::from_native(if IS_MAX { 0 } else { u64::MAX }),
+            _ => L::from_native(if IS_MAX { i128::MIN } else { i128::MAX } >> spare_bits),
+        };
+        Self { far_end }
+    }
+}
+
+impl<L: Ranked, const IS_MAX: bool> Scanned for Extreme<L, IS_MAX> {
+    type Value = L;
+    /// The far end is no identity, since NaN lies past it.
+    type State = Option<L::Rank>;
+    type Result = L;
+
+    fn identity(&self) -> Self::State {
+        None
+    }
+
+    #[inline(always)]
+    fn lift(&self, value: L, _: usize) -> Self::State {
+        Some(value.rank())
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: Self::State, b: Self::State) -> Self::State {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(if IS_MAX { a.max(b) } else { a.min(b) }),
+            _ => a.or(b),
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self, best: Self::State, _: usize, _: &Range<usize>) -> L {
+        best.map_or(self.far_end, |rank| match L::number_at(rank) {
+            Number::Integer(value) => L::from_native(value.wrap_to_i128()),
+            Number::Float(value) => L::from_native(value),
+        })
+    }
+}
+
+pub struct Count<const COUNTS_HEADS: bool>;
+
+impl<const COUNTS_HEADS: bool> Scanned for Count<COUNTS_HEADS> {
+    type Value = u8;
+    type State = u32;
+    type Result = u32;
+    const COUNTS_HEADS: bool = COUNTS_HEADS;
+
+    fn identity(&self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn lift(&self, _: u8, _: usize) -> u32 {
+        1
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: u32, b: u32) -> u32 {
+        a + b
+    }
+
+    #[inline(always)]
+    fn finish(&self, count: u32, _: usize, _: &Range<usize>) -> u32 {
+        count
+    }
+}
+
+/// Keeps the last valid row. `result` is given that, the row itself and its segment.
+pub struct LastValid<F> {
+    pub backward: bool,
+    pub result: F,
+}
+
+impl<R: Native, F: Fn(Option<usize>, usize, &Range<usize>) -> R + Sync> Scanned for LastValid<F> {
+    type Value = u8;
+    /// Grows along the scan; 0 for none.
+    type State = u32;
+    type Result = R;
+
+    fn identity(&self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn lift(&self, _: u8, row: usize) -> u32 {
+        if self.backward { !(row as u32) } else { row as u32 + 1 }
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: u32, b: u32) -> u32 {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn finish(&self, last: u32, row: usize, segment: &Range<usize>) -> R {
+        let last = (last != 0).then(|| if self.backward { !last } else { last - 1 } as usize);
+        (self.result)(last, row, segment)
+    }
+}

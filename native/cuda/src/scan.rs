@@ -1,0 +1,115 @@
+//! Segmented scans.
+
+use warpfold_core::scan::{Running, Scan};
+use warpfold_core::{Buffer, Element, Result};
+
+use crate::compiler::{Program, type_name};
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::segments::mark_heads;
+
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+/// What a scan's kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ScanShape {
+    running: Running,
+    /// The output's, if no value is read.
+    input: Element,
+    output: Element,
+    nullable: bool,
+    backward: bool,
+}
+
+impl ScanShape {
+    fn new(scan: &Scan) -> Self {
+        let &Scan { input, running, output, backward, .. } = scan;
+        let element = input.dtype().element().filter(|_| running.reads_values());
+        let nullable = input.validity().is_some();
+        Self { running, input: element.unwrap_or(output), output, nullable, backward }
+    }
+
+    /// The 32-bit words of a partial result.
+    fn words(self) -> usize {
+        match self.running {
+            Running::Rank => 2,
+            Running::Sum | Running::Product if self.input.is_float() => 2,
+            _ => self.output.width().div_ceil(4),
+        }
+    }
+
+    /// The rows that a thread holds.
+    fn items(self) -> usize {
+        knob("K_ITEMS", 16) * 2 / self.words().max(2)
+    }
+
+    pub fn definitions(self) -> String {
+        let Self { running, nullable, backward, .. } = self;
+        let input = type_name(self.input);
+        let name = match running {
+            Running::Sum => format!("RunningTotal<{input}, Out, false>"),
+            Running::Product => format!("RunningTotal<{input}, Out, true>"),
+            Running::Min => "RunningExtreme<Out, true>".into(),
+            Running::Max => "RunningExtreme<Out, false>".into(),
+            Running::Count => "RunningCount<false>".into(),
+            Running::DenseRank => "RunningCount<true>".into(),
+            Running::LastValid => "LastValid<BACKWARD>".into(),
+            Running::Rank | Running::PercentRank => format!("{running:?}"),
+        };
+        format!(
+            "#include \"scan/running.cuh\"\n\
+             constexpr bool NULLABLE = {nullable}, BACKWARD = {backward};\n\
+             constexpr u32 THREADS = {}, ITEMS = {}, BLOCKS_PER_MULTIPROCESSOR = {};\n\
+             using Out = {};\nusing Running = {name};\nstatic_assert(sizeof(Running::Partial) == {});\n",
+            knob("K_THREADS", 512),
+            self.items(),
+            knob("K_BLOCKS", 2),
+            type_name(self.output),
+            4 * self.words()
+        )
+    }
+}
+
+pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Buffer> {
+    let &Scan { input, segments, exclusive, backward, .. } = scan;
+    let (shape, rows) = (ScanShape::new(scan), input.rows());
+    let module = gpu.module(Program::Scan(shape))?;
+    let threads = knob("K_THREADS", 512);
+    let grid = Grid { blocks: rows.div_ceil(threads * shape.items()), threads, shared_bytes: 0 };
+    let output = gpu.pool.allocate(rows * shape.output.width())?;
+    let marks = mark_heads(gpu, segments, rows, backward)?;
+    let reports = gpu.pool.zeroed((1 + grid.blocks * shape.words()) * 8)?;
+    // SAFETY: the shape was made from the input, the marks and the output cover its rows, and each
+    // tile has a zeroed report.
+    unsafe {
+        module.launch(
+            c"scan",
+            grid,
+            &[input, &rows, &marks, segments, &exclusive, &reports, &output],
+        )?
+    };
+    Ok(output)
+}
+
+#[cfg(test)]
+pub(crate) fn test_programs() -> Vec<Program> {
+    use Element::*;
+    use Running::*;
+    let shapes = [
+        (Sum, I8, I64),
+        (Sum, I128, I128),
+        (Product, F32, F32),
+        (Min, F64, F64),
+        (Max, I16, I16),
+        (LastValid, I32, I32),
+        (DenseRank, I32, I32),
+        (PercentRank, F64, F64),
+    ];
+    let shape = |(running, input, output)| {
+        let backward = running == LastValid;
+        Program::Scan(ScanShape { running, input, output, nullable: input != I128, backward })
+    };
+    shapes.map(shape).into()
+}
