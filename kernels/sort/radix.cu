@@ -3,10 +3,8 @@
 // (Adinets and Merrill's "Onesweep").
 //
 // The host defines Word, THREADS, ITEMS (for each thread) and BLOCKS_PER_MULTIPROCESSOR.
-#include "common/warp.cuh"
+#include "sort/digits.cuh"
 
-constexpr u32 DIGIT_BITS = 8;
-constexpr u32 DIGIT_VALUES = 1 << DIGIT_BITS;
 constexpr u32 WARPS = THREADS / WARP;
 constexpr u32 TILE = THREADS * ITEMS;
 static_assert(THREADS >= DIGIT_VALUES, "each digit needs a thread of its own");
@@ -24,24 +22,6 @@ __device__ inline u32 run_start(const volatile u32* reports, u32 tile) {
     start += report - 1;
     --earlier;
   }
-}
-
-// The lanes that have the same digit. The match instruction slows down with each distinct value.
-__device__ inline u32 peers_of(u32 digit) {
-  u32 peers = ALL_LANES;
-#pragma unroll
-  for (u32 bit = 1; bit < DIGIT_VALUES; bit *= 2) {
-    asm volatile(
-        "{ .reg .pred set; .reg .b32 same;\n"
-        "  and.b32 same, %1, %2;\n"
-        "  setp.ne.u32 set, same, 0;\n"
-        "  vote.sync.ballot.b32 same, set, 0xffffffff;\n"
-        "  @!set not.b32 same, same;\n"
-        "  and.b32 %0, %0, same; }"
-        : "+r"(peers)
-        : "r"(digit), "r"(bit));
-  }
-  return peers;
 }
 
 // Orders `words` and `rows` by the digit at `shift`, whose counts are in `histogram`. Without
@@ -81,13 +61,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
   }
   u32 slots[ITEMS];
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
-    u32 digit = digit_of(own_words[i]), peers = peers_of(digit);
-    u32 peers_below = peers & lanes_below(), earlier = 0;
-    if (!peers_below) earlier = atomicAdd(warp_counts + digit, __popc(peers));
-    slots[i] = shuffle(earlier, __ffs(peers) - 1) + __popc(peers_below);
-    __syncwarp();
-  }
+  for (u32 i = 0; i < ITEMS; ++i) slots[i] = rank_in_warp(digit_of(own_words[i]), warp_counts);
   __syncthreads();
 
   const bool has_digit = threadIdx.x < DIGIT_VALUES;

@@ -84,6 +84,9 @@ impl Aggregation {
     pub const ARG_MAX: Self = Self::plain(Kind::ArgMax);
     pub const M2: Self = Self::plain(Kind::M2);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
+    pub const MERGE_LISTS: Self = Self::plain(Kind::MergeLists);
+    pub const HISTOGRAM: Self = Self::plain(Kind::Histogram);
+    pub const MERGE_HISTOGRAM: Self = Self::plain(Kind::MergeHistogram);
 
     const fn plain(kind: Kind) -> Self {
         Self { kind, parameters: Parameters::None }
@@ -108,6 +111,31 @@ impl Aggregation {
 
     pub const fn bitwise(op: BitwiseOp) -> Self {
         Self { kind: Kind::BitwiseAgg, parameters: Parameters::Bitwise(op) }
+    }
+
+    /// `index` counts from 0, or from the end if it is negative.
+    pub const fn nth(index: i32, nulls: NullPolicy) -> Self {
+        Self { kind: Kind::NthElement, parameters: Parameters::Nth { index, nulls } }
+    }
+
+    pub const fn collect_list(nulls: NullPolicy) -> Self {
+        Self { kind: Kind::CollectList, parameters: Parameters::Nulls(nulls) }
+    }
+
+    pub const fn collect_set(
+        nulls: NullPolicy,
+        null_equality: NullEquality,
+        nan_equality: NanEquality,
+    ) -> Self {
+        let parameters = Parameters::CollectSet { nulls, null_equality, nan_equality };
+        Self { kind: Kind::CollectSet, parameters }
+    }
+
+    pub const fn merge_sets(null_equality: NullEquality, nan_equality: NanEquality) -> Self {
+        Self {
+            kind: Kind::MergeSets,
+            parameters: Parameters::MergeSets { null_equality, nan_equality },
+        }
     }
 
     /// Builds any kind from its ID and its [`Parameters`] in wire form.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::buffer::Location;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::map::{Map, Mapped, NullMap, Sequence};
+use crate::rows::{Among, Partition, RowTest};
 use crate::scan::Scan;
 use crate::segments::OffsetSurvey;
 use crate::{Buffer, Column, Element, Memory, Result, Validity};
@@ -34,14 +35,6 @@ pub struct GatheredLists {
     pub offsets: Buffer,
     /// For each of their elements, its `i32` row among the source's elements.
     pub element_rows: Buffer,
-}
-
-/// The order of the rows of one group, once the rows are arranged group by group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum WithinGroups {
-    /// May differ from column to column, and from call to call.
-    AnyOrder,
-    InputOrder,
 }
 
 /// The primitives that every operation is lowered to.
@@ -95,6 +88,30 @@ pub trait Backend: Send + Sync {
 
     /// The offsets, from 0, of one or more LISTs put end to end. Their elements' total fits.
     fn join_offsets(&self, lists: &[Column]) -> Result<Buffer>;
+
+    /// The `i32` rows that pass a test, ascending.
+    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer>;
+
+    /// An `i32` for each row: its own index if it passes a test, else -1.
+    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer>;
+
+    /// For each bound, the `i32` count of the values below it. Both are INT32 without a mask, and
+    /// never fall.
+    fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer>;
+
+    /// The INT32 row that each integer names, counting from the end if it is negative; null if it
+    /// is null or names none.
+    fn locate_rows(&self, indices: &Column, among: Among) -> Result<Column>;
+
+    /// 0, then the running totals, of INT32 sizes without a mask. Their total fits.
+    fn offsets_of_sizes(&self, sizes: &Column) -> Result<Buffer>;
+
+    /// [`Partition::numbers`]: for each row, the row of `distinct` that holds its key. Just one
+    /// does, unless the row is dropped.
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer>;
+
+    /// The kept rows of a fixed-width column in order, or without one their INT32 indices.
+    fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column>;
 
     /// The INT32 rows in stable order of one or more keys.
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;

@@ -15,6 +15,7 @@ pub mod map;
 pub mod memory;
 mod nesting;
 pub mod ops;
+pub mod rows;
 pub mod scan;
 pub mod segments;
 

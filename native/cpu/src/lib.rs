@@ -4,6 +4,7 @@
 //! dispatched once a batch: values are widened to one of a few [`lanes`], so each loop is compiled
 //! a few times, not once for each pair of types.
 
+mod arrange;
 mod array;
 mod concatenate;
 mod gather;
@@ -14,6 +15,7 @@ mod mask;
 mod pool;
 mod processor;
 mod quantile;
+mod rows;
 mod scan;
 mod segments;
 mod sequence;
@@ -28,6 +30,7 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
@@ -115,6 +118,34 @@ impl Backend for CpuBackend {
 
     fn join_offsets(&self, lists: &[Column]) -> Result<Buffer> {
         concatenate::join_offsets(self, lists)
+    }
+
+    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer> {
+        rows::rows_where(self, column, test)
+    }
+
+    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer> {
+        rows::tag_rows(self, column, test)
+    }
+
+    fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer> {
+        rows::count_below(self, values, bounds)
+    }
+
+    fn locate_rows(&self, indices: &Column, among: Among) -> Result<Column> {
+        rows::locate_rows(self, indices, among)
+    }
+
+    fn offsets_of_sizes(&self, sizes: &Column) -> Result<Buffer> {
+        rows::offsets_of_sizes(self, sizes)
+    }
+
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+        groupby::number_rows(self, keys, distinct)
+    }
+
+    fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column> {
+        arrange::partition(self, by, source)
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {

@@ -1,5 +1,6 @@
 //! The GPU backend. Kernels live in `kernels/` and are compiled at first use.
 
+mod arrange;
 mod compiler;
 mod copy;
 mod driver;
@@ -7,6 +8,7 @@ mod gpu;
 mod groupby;
 mod keys;
 mod map;
+mod rows;
 mod scan;
 mod segments;
 mod sort;
@@ -18,6 +20,7 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
+use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
@@ -108,6 +111,34 @@ impl Backend for CudaBackend {
 
     fn join_offsets(&self, lists: &[Column]) -> Result<Buffer> {
         copy::join_offsets(self.gpu()?, lists)
+    }
+
+    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer> {
+        rows::rows_where(self.gpu()?, column, test)
+    }
+
+    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer> {
+        rows::tag_rows(self.gpu()?, column, test)
+    }
+
+    fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer> {
+        rows::count_below(self.gpu()?, values, bounds)
+    }
+
+    fn locate_rows(&self, indices: &Column, among: Among) -> Result<Column> {
+        rows::locate_rows(self.gpu()?, indices, among)
+    }
+
+    fn offsets_of_sizes(&self, sizes: &Column) -> Result<Buffer> {
+        rows::offsets_of_sizes(self.gpu()?, sizes.row_buffer())
+    }
+
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+        arrange::number_rows(self.gpu()?, keys, distinct)
+    }
+
+    fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column> {
+        arrange::partition(self.gpu()?, by, source)
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::ops::{
-    cast, copying, dictionary, elementwise, groupby, nested, round, sort, transfer,
+    cast, copying, dictionary, elementwise, groupby, list_sort, nested, round, rows, sort, transfer,
 };
 use warpfold_core::{Backend, invalid};
 
@@ -190,6 +190,29 @@ impl Engine {
 
     pub fn order_by(&self, table: &[Column], order: &[OrderBy]) -> Result<Vec<Column>> {
         self.run(table, |backend| sort::order_by(backend, table, order))
+    }
+
+    /// Sorts the elements of each list. Those that tie keep their order.
+    pub fn sort_lists(
+        &self,
+        lists: &Column,
+        descending: bool,
+        null_smallest: bool,
+    ) -> Result<Column> {
+        self.run([lists], |backend| {
+            list_sort::sort_lists(backend, lists, descending, null_smallest)
+        })
+    }
+
+    /// The table's rows at integer `indices`. A negative one counts from the end; one that is null
+    /// or out of range gives nulls.
+    pub fn gather(&self, table: &[Column], indices: &Column) -> Result<Vec<Column>> {
+        self.run(table.iter().chain([indices]), |backend| rows::gather(backend, table, indices))
+    }
+
+    /// The table's rows at which the BOOL8 `mask` is valid and true.
+    pub fn filter(&self, table: &[Column], mask: &Column) -> Result<Vec<Column>> {
+        self.run(table.iter().chain([mask]), |backend| rows::filter(backend, table, mask))
     }
 
     pub fn group_by(&self, table: &[Column], request: &GroupBy) -> Result<Grouped> {

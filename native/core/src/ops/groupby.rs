@@ -95,17 +95,34 @@ fn fold_and_find_rows(
     request: &GroupBy,
 ) -> Result<(Grouped, Option<Groups>)> {
     let mut query = Query::new(backend, table, request)?;
-    query.lowered.plan.add_first_row();
-    let (mut folded, order) = query.run(backend, request.group_order())?;
-    let mut first_rows = vec![folded.outputs.pop().expect("the first rows were asked for last")];
-    if let Some(order) = &order {
-        first_rows = gather_all(backend, &first_rows, order)?;
-    }
+    let (folded, order) = query.run(backend, request.group_order())?;
+    let distinct = match &order {
+        Some(order) => gather_all(backend, &folded.keys, order)?,
+        None => folded.keys.clone(),
+    };
     let mut grouped = query.finish(backend, folded, order.as_ref())?;
     let sizes = grouped.columns.pop().expect("the sizes were asked for last");
-    let groups =
-        (sizes.rows() > 0).then(|| Groups::new(backend, query.fold().keys, &first_rows[0], &sizes));
-    Ok((grouped, groups.transpose()?))
+    if sizes.rows() == 0 {
+        return Ok((grouped, None));
+    }
+    let groups = Groups::new(backend, query.fold().keys, &distinct, &sizes, order.is_none())?;
+    Ok((grouped, Some(groups)))
+}
+
+/// Each group's INT32 first row, in any order, and its results. No kind needs whole groups.
+pub(super) fn fold_with_first_rows(
+    backend: &dyn Backend,
+    table: &[Column],
+    keys: Vec<usize>,
+    aggregations: impl IntoIterator<Item = (usize, Aggregation)>,
+) -> Result<(Column, Vec<Column>)> {
+    let aggregations = aggregations.into_iter().collect();
+    let request = GroupBy { keys, aggregations, options: GroupByOptions::default() };
+    let mut query = Query::new(backend, table, &request)?;
+    query.lowered.plan.add_first_row();
+    let mut outputs = query.run(backend, GroupOrder::Any)?.0.outputs;
+    let first_rows = outputs.pop().expect("the first rows were asked for last");
+    Ok((first_rows, query.lowered.results(backend, outputs)?))
 }
 
 /// What [`group_by`] would do. Refuses what that refuses.

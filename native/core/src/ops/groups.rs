@@ -2,45 +2,47 @@
 
 use std::cell::OnceCell;
 
-use super::copying::{gather, slice};
-use super::sort::ascending_order;
-use crate::backend::WithinGroups;
+use super::copying::gather;
+use super::dictionary::parts;
+use super::rows::{offsets_of_sizes, ramp};
+use super::transfer::read;
 use crate::fold::Keys;
-use crate::{Backend, Column, DType, Result, Segments};
+use crate::rows::Partition;
+use crate::{Backend, Column, Layout, Result, Segments};
 
-/// Which rows make up each group, with the groups in the order of the result.
+/// Which rows make up each group, with the groups in the order of the result. Arranging is stable,
+/// and leaves out the rows that were dropped for a null key.
 pub struct Groups {
     offsets: Column,
-    /// The rows that are in a group; the others had a null key.
-    kept_rows: usize,
-    /// Each row's group, or the number of groups if it has none.
-    numbers: Column,
+    rows: usize,
+    /// `None` if the rows are in order already.
+    partition: Option<Partition>,
     row_order: OnceCell<Column>,
 }
 
 impl Groups {
-    /// `first_rows` and `sizes` are INT32, with a row for each of one or more groups.
+    /// `distinct` has the key and `sizes` the INT32 size of each of one or more groups, which are
+    /// `in_order` if they are known to be the runs of the rows.
     pub(super) fn new(
         backend: &dyn Backend,
         keys: Keys,
-        first_rows: &Column,
+        distinct: &[Column],
         sizes: &Column,
+        in_order: bool,
     ) -> Result<Self> {
-        let ids = backend.group_ids(Keys { drop_nulls: false, ..keys })?;
-        let mut ranks = vec![sizes.rows() as i32; ids.representatives.rows()];
-        for (rank, id) in (0..).zip(download(backend, &gather(backend, &ids.ids, first_rows)?)?) {
-            ranks[id as usize] = rank;
+        let (offsets, groups, rows) =
+            (offsets_of_sizes(backend, sizes)?, sizes.rows(), keys.rows());
+        let kept_rows = match keys.drop_nulls {
+            true => read::<u32>(backend, offsets.row_buffer(), groups)? as usize,
+            false => rows,
+        };
+        let mut partition = None;
+        if kept_rows < rows || !(in_order || groups == 1) {
+            let numbers = backend.number_rows(keys, distinct)?;
+            let numbers = Column::fixed(Partition::number_type(groups), numbers, None);
+            partition = Some(Partition { numbers, groups, kept_rows });
         }
-        let mut offsets = vec![0];
-        for size in download(backend, sizes)? {
-            offsets.push(offsets[offsets.len() - 1] + size);
-        }
-        Ok(Self {
-            kept_rows: offsets[sizes.rows()] as usize,
-            offsets: upload(backend, &offsets)?,
-            numbers: gather(backend, &upload(backend, &ranks)?, &ids.ids)?,
-            row_order: OnceCell::new(),
-        })
+        Ok(Self { offsets, rows, partition, row_order: OnceCell::new() })
     }
 
     /// The bounds of the groups among arranged rows. No group is empty.
@@ -48,41 +50,31 @@ impl Groups {
         Segments::Offsets(self.offsets.clone())
     }
 
-    /// The INT32 input row of each arranged row, ascending within each group.
+    /// The INT32 input row of each arranged row.
     pub fn row_order(&self, backend: &dyn Backend) -> Result<Column> {
         if let Some(order) = self.row_order.get() {
             return Ok(order.clone());
         }
-        let order = ascending_order(backend, std::slice::from_ref(&self.numbers))?;
-        let order = slice(backend, &order, 0..self.kept_rows)?;
+        let order = match &self.partition {
+            Some(partition) => backend.partition(partition, None)?,
+            None => ramp(backend, 0, 1, self.rows)?,
+        };
         Ok(self.row_order.get_or_init(|| order).clone())
     }
 
-    /// The values of one of the table's columns, group after group.
-    pub fn arrange(
-        &self,
-        backend: &dyn Backend,
-        column: &Column,
-        _within: WithinGroups,
-    ) -> Result<Column> {
-        gather(backend, column, &self.row_order(backend)?)
+    /// One of the table's columns, group after group. A dictionary stays one.
+    pub fn arrange(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
+        let Some(partition) = &self.partition else { return Ok(column.clone()) };
+        if let Some((indices, values)) = parts(column) {
+            let arranged = backend.partition(partition, Some(&indices))?;
+            let (indices, values) = (arranged.row_buffer().clone(), values.clone().into());
+            let (layout, validity) = (Layout::Dictionary { indices, values }, arranged.validity());
+            return Ok(Column::new(column.dtype(), arranged.rows(), layout, validity.cloned()));
+        }
+        match column.dtype().element() {
+            // Carrying the values along reads memory in order, which a gather does not.
+            Some(_) => backend.partition(partition, Some(column)),
+            None => gather(backend, column, &self.row_order(backend)?),
+        }
     }
-}
-
-fn download(backend: &dyn Backend, column: &Column) -> Result<Vec<i32>> {
-    let mut values = Vec::new();
-    backend.download(column.row_buffer(), &mut |_, chunk| {
-        values.extend_from_slice(bytemuck::cast_slice(chunk));
-        Ok(())
-    })?;
-    Ok(values)
-}
-
-fn upload(backend: &dyn Backend, values: &[i32]) -> Result<Column> {
-    let bytes: &[u8] = bytemuck::cast_slice(values);
-    let buffer = backend.upload(bytes.len(), &mut |at, chunk| {
-        chunk.copy_from_slice(&bytes[at..at + chunk.len()]);
-        Ok(())
-    })?;
-    Ok(Column::fixed(DType::INT32, buffer, None))
 }

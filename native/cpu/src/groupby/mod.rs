@@ -15,6 +15,7 @@ mod groups;
 mod hash;
 mod ids;
 mod keys;
+mod numbers;
 mod packed;
 mod partition;
 mod passes;
@@ -31,5 +32,6 @@ mod words;
 
 pub use self::fold::{explain, fold_by_key};
 pub use self::ids::group_ids;
+pub use self::numbers::number_rows;
 pub use self::plan::STRATEGIES;
 pub use self::runs::fold_runs;

@@ -2,6 +2,7 @@
 
 use warpfold_core::Element;
 
+use crate::arrange::ArrangeProgram;
 use crate::groupby::GroupByProgram;
 use crate::map::MapShape;
 use crate::scan::ScanShape;
@@ -12,6 +13,8 @@ use crate::sort::SortProgram;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Program {
     Copy,
+    Rows,
+    Arrange(ArrangeProgram),
     Sort(SortProgram),
     Map(MapShape),
     Scan(ScanShape),
@@ -24,6 +27,8 @@ impl Program {
     pub(super) fn source(&self) -> String {
         let (definitions, file) = match self {
             Self::Copy => (String::new(), "copy/columns.cu"),
+            Self::Rows => (crate::rows::definitions(), "copy/rows.cu"),
+            Self::Arrange(program) => program.definitions_and_file(),
             Self::Sort(program) => program.definitions_and_file(),
             Self::Map(shape) => (shape.definitions(), "map/map.cu"),
             Self::Scan(shape) => (shape.definitions(), "scan/scan.cu"),

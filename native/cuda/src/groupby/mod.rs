@@ -31,7 +31,7 @@ use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 use job::Job;
 pub(crate) use program::GroupByProgram;
-use selection::Selection;
+pub(crate) use selection::{Marks, Selection};
 pub(crate) use strategy::STRATEGIES;
 
 pub(crate) fn group_ids(gpu: &Gpu, keys: Keys) -> Result<GroupIds> {

@@ -8,7 +8,7 @@ use crate::gpu::Gpu;
 
 /// `Selection` in `groupby/selection.cuh`.
 #[derive(Clone, Debug)]
-pub(super) enum Selection {
+pub(crate) enum Selection {
     /// This many rows from 0.
     All(usize),
     /// Row numbers as `u32`s.
@@ -70,7 +70,7 @@ impl Argument for Misses {
 }
 
 /// A bit for each position of a selection, for a kernel to set.
-pub(super) struct Marks {
+pub(crate) struct Marks {
     pub bits: Buffer,
     total: Buffer,
 }
@@ -106,7 +106,7 @@ impl Marks {
     }
 }
 
-pub(super) struct CountedMarks {
+pub(crate) struct CountedMarks {
     pub count: usize,
     pub bits: Buffer,
     block_counts: Buffer,

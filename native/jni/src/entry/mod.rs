@@ -5,6 +5,7 @@ mod columns;
 mod elementwise;
 mod group_by;
 mod nested;
+mod rows;
 mod runtime;
 mod sort;
 mod transfers;

@@ -1,22 +1,20 @@
 //! The kinds that need all of a group's values at once, for group-by and for reductions.
 
+pub(crate) mod collect;
+pub(crate) mod distinct;
+
+use self::collect::{Segmented, merge_elements, nth_rows};
+use self::distinct::{Equality, histogram, merge_histogram};
+use super::copying::gather;
 use super::groups::Groups;
-use crate::aggregation::Aggregation;
-use crate::backend::WithinGroups;
+use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::kind::{Context, Kind};
-use crate::{Backend, Column, Error, Result, Segments, unsupported};
+use crate::nesting::check_depth;
+use crate::{Backend, Buffer, Column, DType, Error, Result, Segments, unsupported};
 
 /// Whether a kind is computed here, and not from states of a fixed size.
 pub const fn supports(kind: Kind) -> bool {
     matches!(kind.id(), 11 | 12 | 15 | 16 | 18..=21 | 24 | 30..=33)
-}
-
-/// The order in which a kind needs each group's values.
-pub const fn value_order(kind: Kind) -> WithinGroups {
-    match kind {
-        Kind::Median | Kind::Quantile | Kind::NUnique | Kind::TDigest => WithinGroups::AnyOrder,
-        _ => WithinGroups::InputOrder,
-    }
 }
 
 /// No rows, of the result's full type; or the refusal. Does no work.
@@ -28,6 +26,16 @@ pub fn empty_result(
     let kind = aggregation.kind();
     let result = match kind {
         _ if !kind.is_allowed_in(context) => None,
+        Kind::NthElement => Some(values.emptied()),
+        Kind::CollectList | Kind::CollectSet => Some(no_lists_of(values.emptied())?),
+        Kind::MergeLists | Kind::MergeSets => {
+            (values.dtype() == DType::LIST).then(|| values.emptied())
+        }
+        Kind::Histogram => no_histograms_of(values)?,
+        Kind::MergeHistogram => match histogram_values(values, context) {
+            Some(counted) => no_histograms_of(counted)?,
+            None => None,
+        },
         _ => None,
     };
     result.ok_or_else(|| refusal(values, kind, context))
@@ -37,13 +45,34 @@ pub fn empty_result(
 ///
 /// There is at least one segment. `values` may have no rows, and may be a dictionary or nested.
 pub fn aggregate(
-    _backend: &dyn Backend,
-    _values: &Column,
-    _segments: &Segments,
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
     aggregation: &Aggregation,
 ) -> Result<Column> {
-    match aggregation.kind() {
-        kind => Err(Error::Internal(format!("{} does not take whole groups", kind.name()))),
+    let segmented = |nulls| Segmented::new(backend, values, segments, nulls);
+    match (aggregation.kind(), aggregation.parameters()) {
+        (Kind::NthElement, &Parameters::Nth { index, nulls }) => {
+            gather(backend, values, &nth_rows(backend, values, segments, index, nulls)?)
+        }
+        (Kind::CollectList, &Parameters::Nulls(nulls)) => segmented(nulls)?.into_lists(backend),
+        (Kind::CollectSet, &Parameters::CollectSet { nulls, null_equality, nan_equality }) => {
+            segmented(nulls)?
+                .into_sets(backend, Equality { nulls: null_equality, nans: nan_equality })
+        }
+        (Kind::MergeLists, _) => {
+            merge_elements(backend, values, segments, |all| all.into_lists(backend))
+        }
+        (Kind::MergeSets, &Parameters::MergeSets { null_equality, nan_equality }) => {
+            let equality = Equality { nulls: null_equality, nans: nan_equality };
+            merge_elements(backend, values, segments, |all| all.into_sets(backend, equality))
+        }
+        (Kind::Histogram, _) => histogram(backend, values, None, segments),
+        (Kind::MergeHistogram, _) if values.dtype() == DType::LIST => {
+            merge_elements(backend, values, segments, |entries| merge_histogram(backend, entries))
+        }
+        (Kind::MergeHistogram, _) => merge_histogram(backend, segmented(NullPolicy::Include)?),
+        (kind, _) => Err(Error::Internal(format!("{} does not take whole groups", kind.name()))),
     }
 }
 
@@ -58,15 +87,38 @@ pub(super) fn aggregate_groups(
     places.sort_by_key(|&place| requests[place].0);
     let mut results = vec![None; requests.len()];
     for places in places.chunk_by(|&a, &b| requests[a].0 == requests[b].0) {
-        let orders = places.iter().map(|&place| value_order(requests[place].1.kind()));
-        let within = orders.fold(WithinGroups::AnyOrder, WithinGroups::max);
-        let values = groups.arrange(backend, &table[requests[places[0]].0], within)?;
+        let values = groups.arrange(backend, &table[requests[places[0]].0])?;
         for &place in places {
             let aggregation = &requests[place].1;
             results[place] = Some(aggregate(backend, &values, &groups.segments(), aggregation)?);
         }
     }
     Ok(results.into_iter().flatten().collect())
+}
+
+fn no_lists_of(no_elements: Column) -> Result<Column> {
+    check_depth(std::slice::from_ref(&no_elements))?;
+    Ok(Column::of_elements(Buffer::default(), no_elements, None))
+}
+
+fn no_histograms_of(values: &Column) -> Result<Option<Column>> {
+    let entries =
+        || Column::of_fields(0, vec![values.emptied(), Column::empty(DType::INT64)], None);
+    (!values.dtype().is_nested()).then(|| no_lists_of(entries())).transpose()
+}
+
+/// The values of histograms, if that is what these are: lists of entries in a group-by, and the
+/// entries themselves in a reduction.
+fn histogram_values(histograms: &Column, context: Context) -> Option<&Column> {
+    let entries = match (context, histograms.dtype()) {
+        (Context::GroupBy, DType::LIST) => &histograms.stored_children()[0],
+        (Context::GroupBy, _) => return None,
+        _ => histograms,
+    };
+    match entries.stored_children() {
+        [values, counts] if counts.dtype() == DType::INT64 => Some(values),
+        _ => None,
+    }
 }
 
 fn refusal(values: &Column, kind: Kind, context: Context) -> Error {

@@ -51,7 +51,7 @@ pub fn many_distinct_elements(target: &Target) {
 }
 
 /// The rows of each group, in ascending order of the keys.
-fn groups(keys: &[&[Tree]], ignore_nulls: bool) -> Vec<Vec<usize>> {
+pub fn groups(keys: &[&[Tree]], ignore_nulls: bool) -> Vec<Vec<usize>> {
     let compare = |&a: &usize, &b: &usize| {
         let each = keys.iter().map(|key| key[a].compare(&key[b], Greater, false));
         each.fold(Ordering::Equal, Ordering::then)

@@ -1,7 +1,7 @@
 //! Lists and structs: making, moving and refusing them.
 
-mod keys;
-mod tree;
+pub mod keys;
+pub mod tree;
 
 use fastrand::Rng;
 use warpfold::{
@@ -13,7 +13,7 @@ pub use self::keys::{extremes_of_structs, group_by, many_distinct_elements, sort
 use self::tree::{Tree, Type};
 use crate::support::{Target, check_error, sized, succeed};
 
-fn types() -> [Type; 6] {
+pub fn types() -> [Type; 6] {
     let [int, float, double, text] =
         [DType::INT32, DType::FLOAT32, DType::FLOAT64, DType::STRING].map(Type::Flat);
     let pair = Type::Struct(vec![double.clone(), text.clone()]);

@@ -67,6 +67,11 @@ public class ColumnView implements AutoCloseable {
     return NativeNested.makeList(rows, offsets, this);
   }
 
+  /** Sorts the elements of each list, as {@link Table#orderBy} would. Ties keep their order. */
+  public final ColumnVector listSortRows(boolean descending, boolean nullSmallest) {
+    return derive(handle -> NativeRows.sortLists(handle, descending, nullSmallest));
+  }
+
   /** Copies the values to the Java heap. A dictionary comes back decoded. */
   public final HostColumnVector copyToHost() {
     return new HostColumnVector(NativeTransfers.download(this));

@@ -97,6 +97,19 @@ public final class Table implements AutoCloseable {
     return NativeSort.sort(open(), args, true)[0];
   }
 
+  /**
+   * Returns the rows with these numbers, which are integers. A negative one counts from the end;
+   * one that is null or out of range gives a row of nulls.
+   */
+  public Table gather(ColumnView rows) {
+    return adopt(NativeRows.gather(open(), rows));
+  }
+
+  /** Returns the rows at which a BOOL8 mask is true, in order. A null counts as false. */
+  public Table filter(ColumnView mask) {
+    return adopt(NativeRows.filter(open(), mask));
+  }
+
   /** Groups by the columns with these indices. Null keys form groups of their own. */
   public GroupByOperation groupBy(int... keys) {
     return groupBy(GroupByOptions.DEFAULT, keys);

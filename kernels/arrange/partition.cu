@@ -1,0 +1,144 @@
+// One stable pass of a radix partition that carries values along. Each tile's digits are counted
+// first, so a block knows where its runs go and waits for no other.
+//
+// The host defines Value, THREADS, ITEMS (for each thread) and BLOCKS (for each multiprocessor).
+#include "arrange/words.cuh"
+#include "common/column.cuh"
+#include "sort/digits.cuh"
+
+constexpr u32 WARPS = THREADS / WARP;
+constexpr u32 TILE = THREADS * ITEMS;
+static_assert(THREADS >= DIGIT_VALUES, "each digit needs a thread of its own");
+static_assert(TILE % sizeof(uint4) == 0, "every tile of words starts on a vector");
+
+// A block for each tile, of DIGIT_VALUES threads. `counts` has all the tiles of one digit together.
+// The words are padded to whole vectors.
+extern "C" __global__ void count_digits(Words words, u32 rows, u32 bits, u32* counts) {
+  __shared__ u32 tile_counts[DIGIT_VALUES];
+  tile_counts[threadIdx.x] = 0;
+  __syncthreads();
+  const u32 first = blockIdx.x * TILE, filled = min(rows - first, TILE), mask = (1u << bits) - 1;
+  words.specialized([&](Words all) {
+    const u32 width = all.width, span = sizeof(uint4) / width;
+    for (u32 at = threadIdx.x * span; at < filled; at += DIGIT_VALUES * span) {
+      uint4 vector = *static_cast<const uint4*>(all.from(first + at).data);
+      u32 quad[] = {vector.x, vector.y, vector.z, vector.w};
+#pragma unroll
+      for (u32 byte = 0; byte < sizeof(uint4); ++byte) {
+        if (byte % width || at + byte / width >= filled) continue;
+        atomicAdd(tile_counts + (quad[byte / 4] >> 8 * (byte % 4) & mask), 1);
+      }
+    }
+  });
+  __syncthreads();
+  if (threadIdx.x <= mask) counts[threadIdx.x * gridDim.x + blockIdx.x] = tile_counts[threadIdx.x];
+}
+
+struct Staging {
+  union {
+    u32 counts[WARPS][DIGIT_VALUES];
+    Value values[TILE];
+  };
+  u32 words[TILE];
+  u32 slot_to_position[DIGIT_VALUES];
+};
+extern __shared__ __align__(16) u8 shared_memory[];
+
+// Orders the values by the lowest `bits` of their words, and writes the first `kept` of them, with
+// the rest of each word to `later`. A source without values stands for the row numbers. If it has a
+// mask, a row's bit of that joins its word at `valid_bit`. `starts` are the offsets of the counts.
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
+    scatter_tiles(Words words, Column source, u32 rows, u32 bits, u32 valid_bit, const u32* starts,
+                  u32 kept, Words later, Value* __restrict__ target) {
+  Staging& shared = *reinterpret_cast<Staging*>(shared_memory);
+  const u32 first = blockIdx.x * TILE + threadIdx.x / WARP * WARP * ITEMS + lane();
+  const u32 filled = min(rows - blockIdx.x * TILE, TILE), mask = (1u << bits) - 1;
+  // A thread's items are WARP apart, and those from `left` on are past the end.
+  const i32 left = rows - first;
+  auto exists = [=](i32 i) { return i * i32(WARP) < left; };
+
+  // Padding sorts to the end of the last tile.
+  u32 own_words[ITEMS];
+  words.specialized([&](Words all) {
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; ++i) own_words[i] = exists(i) ? all.from(first).load(i * WARP) : ~0u;
+  });
+  const bool has_digit = threadIdx.x <= mask;
+  const u32 start = has_digit ? starts[threadIdx.x * gridDim.x + blockIdx.x] : 0;
+  Value own_values[ITEMS];
+  auto load_values = [&] {
+    if (!source.per_row) {
+#pragma unroll
+      for (u32 i = 0; i < ITEMS; ++i) own_values[i] = first + i * WARP;
+      return;
+    }
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; ++i) own_values[i] = exists(i) ? source.stream<Value>(first + i * WARP) : 0;
+  };
+  if constexpr (EARLY) load_values();
+  if constexpr (PREFETCH > 0) {
+    if (source.per_row) {
+      const u8* values = static_cast<const u8*>(source.per_row) + u64(blockIdx.x) * TILE * sizeof(Value);
+      for (u32 at = threadIdx.x * PREFETCH; at < filled * sizeof(Value); at += THREADS * PREFETCH) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at));
+      }
+    }
+  }
+  if (source.validity) {
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; ++i) {
+      own_words[i] |= u32(exists(i) && source.mask_bit(first + i * WARP)) << valid_bit;
+    }
+  }
+
+  u32* warp_counts = shared.counts[threadIdx.x / WARP];
+#pragma unroll
+  for (u32 i = 0; i < DIGIT_VALUES; i += WARP) warp_counts[i + lane()] = 0;
+  __syncwarp();
+  u32 slots[ITEMS];
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; ++i) slots[i] = rank_in_warp(own_words[i] & mask, warp_counts);
+  __syncthreads();
+
+  u32 run_length = 0;
+  if (has_digit) {
+#pragma unroll
+    for (auto& counts : shared.counts) run_length += counts[threadIdx.x];
+  }
+  u32 slot = block_prefix_sum(run_length).before;
+  if (has_digit) {
+    shared.slot_to_position[threadIdx.x] = start - slot;
+#pragma unroll
+    for (auto& counts : shared.counts) {
+      u32 in_warp = counts[threadIdx.x];
+      counts[threadIdx.x] = slot;
+      slot += in_warp;
+    }
+  }
+  __syncthreads();
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; ++i) {
+    slots[i] += warp_counts[own_words[i] & mask];
+    shared.words[slots[i]] = own_words[i];
+  }
+  if constexpr (!EARLY) load_values();
+  __syncthreads();
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; ++i) shared.values[slots[i]] = own_values[i];
+  __syncthreads();
+
+  u32 positions[ITEMS];
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; ++i) {
+    u32 at = i * THREADS + threadIdx.x;
+    own_words[i] = shared.words[at];
+    positions[i] = at < filled ? shared.slot_to_position[own_words[i] & mask] + at : kept;
+    if (positions[i] < kept) target[positions[i]] = shared.values[at];
+  }
+  later.specialized([&](Words rest) {
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; ++i) {
+      if (positions[i] < kept) rest.store(positions[i], own_words[i] >> bits);
+    }
+  });
+}

@@ -1,0 +1,128 @@
+//! The distinct values of each segment: a group-by on the segment and the value.
+
+use crate::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy};
+use crate::dtype::Family;
+use crate::ops::copying::{gather, gather_all};
+use crate::ops::dictionary::decode;
+use crate::ops::groupby::fold_with_first_rows;
+use crate::ops::nested::keys::canonical;
+use crate::ops::nested::{children, list_offsets, masked_fields};
+use crate::ops::rows::{Picked, rows_where, segment_of_rows};
+use crate::ops::sort::ascending_order;
+use crate::rows::RowTest;
+use crate::{Backend, Column, DType, Result, Segments};
+
+use super::collect::Segmented;
+
+/// Whether a null equals a null, and a NaN a NaN, inside lists and structs too. The two zeros are
+/// always equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Equality {
+    pub nulls: NullEquality,
+    pub nans: NanEquality,
+}
+
+impl Equality {
+    pub const OF_KEYS: Self = Self { nulls: NullEquality::Equal, nans: NanEquality::AllEqual };
+}
+
+/// The first row of each distinct value of each segment. Null is a value.
+pub(crate) fn distinct_rows(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    equality: Equality,
+) -> Result<Picked> {
+    let mut keys = vec![values.clone()];
+    keys.extend(tie_breakers(backend, values, equality)?);
+    Ok(fold_distinct(backend, keys, segments, None)?.0)
+}
+
+/// Counts each row once, or by its INT64 weight, which is not null.
+pub(super) fn histogram(
+    backend: &dyn Backend,
+    values: &Column,
+    weights: Option<&Column>,
+    segments: &Segments,
+) -> Result<Column> {
+    let count = match weights {
+        Some(weights) => (weights, Aggregation::SUM),
+        None => (values, Aggregation::wide_count(NullPolicy::Include)),
+    };
+    let (firsts, counts) = fold_distinct(backend, vec![values.clone()], segments, Some(count))?;
+    let mut fields = vec![canonical(backend, &gather(backend, values, &firsts.rows)?)?];
+    fields.extend(counts);
+    let entries = Column::of_fields(firsts.rows.rows(), fields, None);
+    Ok(Column::of_elements(firsts.offsets.row_buffer().clone(), entries, None))
+}
+
+/// Of STRUCT(value, count) entries. One that is null, or has a null count, is skipped.
+pub(super) fn merge_histogram(backend: &dyn Backend, entries: Segmented) -> Result<Column> {
+    let fields = masked_fields(backend, &entries.values)?;
+    let (fields, segments) = match Picked::valid(backend, &fields[1], &entries.segments)? {
+        Some(valid) => {
+            (gather_all(backend, &fields, &valid.rows)?, Segments::Offsets(valid.offsets))
+        }
+        None => (fields, entries.segments),
+    };
+    histogram(backend, &fields[0], Some(&fields[1].with_validity(None)), &segments)
+}
+
+/// The first row of each distinct key of each segment, and an aggregation of that key's rows.
+fn fold_distinct(
+    backend: &dyn Backend,
+    mut table: Vec<Column>,
+    segments: &Segments,
+    aggregated: Option<(&Column, Aggregation)>,
+) -> Result<(Picked, Vec<Column>)> {
+    if segments.count() > 1 {
+        table.push(segment_of_rows(backend, segments, table[0].rows())?);
+    }
+    let keys = (0..table.len()).collect();
+    let aggregations = aggregated.map(|(column, aggregation)| {
+        table.push(column.clone());
+        (table.len() - 1, aggregation)
+    });
+    let (rows, results) = fold_with_first_rows(backend, &table, keys, aggregations)?;
+    drop(table);
+    // Rows in order are segments in order, and make the result the same on every backend.
+    let order = ascending_order(backend, std::slice::from_ref(&rows))?;
+    let firsts = Picked::new(backend, gather(backend, &rows, &order)?, segments)?;
+    Ok((firsts, gather_all(backend, &results, &order)?))
+}
+
+/// Further keys, which set apart each row that holds something unequal to itself.
+fn tie_breakers(backend: &dyn Backend, column: &Column, equality: Equality) -> Result<Vec<Column>> {
+    let mut breakers = Vec::new();
+    if column.rows() == 0 || equality == Equality::OF_KEYS {
+        return Ok(breakers);
+    }
+    let tags = |column, test| {
+        backend.tag_rows(column, test).map(|tags| Column::fixed(DType::INT32, tags, None))
+    };
+    if equality.nulls == NullEquality::Unequal && column.null_count(backend)? > 0 {
+        breakers.push(tags(column, RowTest::Null)?);
+    }
+    match column.dtype() {
+        DType::STRUCT => {
+            for field in masked_fields(backend, column)? {
+                breakers.extend(tie_breakers(backend, &field, equality)?);
+            }
+        }
+        DType::LIST => {
+            let offsets = list_offsets(backend, column)?.row_buffer().clone();
+            let of_elements = tie_breakers(backend, &children(backend, column)?[0], equality)?;
+            let list =
+                |tags| Column::of_elements(offsets.clone(), tags, column.validity().cloned());
+            breakers.extend(of_elements.into_iter().map(list));
+        }
+        dtype if dtype.family() == Family::Float && equality.nans == NanEquality::Unequal => {
+            let floats = decode(backend, column)?;
+            if rows_where(backend, &floats, RowTest::NaN)?.rows() > 0 {
+                breakers.push(tags(&floats, RowTest::NaN)?);
+            }
+        }
+        _ => {}
+    }
+    Ok(breakers)
+}

@@ -1,0 +1,52 @@
+//! The primitives that pick rows, and that arrange them by group.
+
+use crate::{Column, DType};
+
+/// Only `Null` holds for a null row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowTest {
+    /// Of any layout, like `Null`.
+    Valid,
+    Null,
+    /// Of BOOL8.
+    True,
+    /// Of floats.
+    NaN,
+}
+
+/// The rows that an index counts through.
+#[derive(Clone, Copy, Debug)]
+pub enum Among<'a> {
+    /// This many from 0, which may be none.
+    Rows(usize),
+    /// Index `i` has those from `offsets[i]` up to `offsets[i + 1]`: INT32 without a mask.
+    Segments(&'a Column),
+}
+
+/// A stable ordering of rows by the numbers of their groups.
+#[derive(Clone, Debug)]
+pub struct Partition {
+    /// Of [`Self::number_type`], without a mask, and not a slice.
+    pub numbers: Column,
+    /// At least one. A row with this for its number is left out.
+    pub groups: usize,
+    /// The rows that are not left out.
+    pub kept_rows: usize,
+}
+
+impl Partition {
+    /// The narrowest type for the numbers from 0 to `groups`.
+    pub const fn number_type(groups: usize) -> DType {
+        match groups {
+            ..=0xFF => DType::UINT8,
+            0x100..=0xFFFF => DType::UINT16,
+            _ => DType::UINT32,
+        }
+    }
+
+    /// The bits in which the numbers may differ; at least one.
+    pub fn number_bits(&self) -> u32 {
+        let leaves_out = self.kept_rows < self.numbers.rows();
+        ((self.groups - usize::from(!leaves_out)) | 1).ilog2() + 1
+    }
+}

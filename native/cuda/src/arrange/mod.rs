@@ -1,0 +1,88 @@
+//! Arranging rows group by group: each row's group is looked up, and then values are partitioned.
+
+mod numbers;
+mod partition;
+
+use warpfold_core::{Buffer, Result};
+
+pub(crate) use self::numbers::number_rows;
+pub(crate) use self::partition::partition;
+use crate::driver::{Argument, fields};
+use crate::gpu::Gpu;
+
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ArrangeProgram {
+    Numbers,
+    /// For values of this many bytes.
+    Partition(usize),
+}
+
+impl ArrangeProgram {
+    pub fn definitions_and_file(self) -> (String, &'static str) {
+        match self {
+            Self::Numbers => (numbers::tile().definitions(), "arrange/numbers.cu"),
+            Self::Partition(width) => {
+                let tile = partition::tile(width).definitions();
+                let knobs = format!(
+                    "constexpr u32 EARLY = {}, PREFETCH = {};\n",
+                    knob("P_EARLY", 0),
+                    knob("P_PREFETCH", 128)
+                );
+                (format!("using Value = u{};\n{tile}{knobs}", 8 * width), "arrange/partition.cu")
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn test_programs() -> Vec<crate::compiler::Program> {
+    use crate::compiler::Program::{Arrange, Rows};
+    use ArrangeProgram::{Numbers, Partition};
+    vec![Rows, Arrange(Numbers), Arrange(Partition(1)), Arrange(Partition(16))]
+}
+
+/// A block's threads, each one's rows, and the blocks that should fit a multiprocessor.
+#[derive(Clone, Copy)]
+struct Tile {
+    threads: usize,
+    items: usize,
+    blocks: usize,
+}
+
+impl Tile {
+    fn rows(self) -> usize {
+        self.threads * self.items
+    }
+
+    fn definitions(self) -> String {
+        let Self { threads, items, blocks } = self;
+        format!("constexpr u32 THREADS = {threads}, ITEMS = {items}, BLOCKS = {blocks};\n")
+    }
+}
+
+/// `Words` in `arrange/words.cuh`.
+struct Words {
+    data: Buffer,
+    width: usize,
+}
+
+impl Words {
+    /// The narrowest that hold this many bits.
+    fn allocate(gpu: &Gpu, count: usize, bits: u32) -> Result<Self> {
+        let width = match bits.div_ceil(8) as usize {
+            3 => 4,
+            bytes => bytes,
+        };
+        Ok(Self { data: gpu.pool.allocate(count * width)?, width })
+    }
+}
+
+impl Argument for Words {
+    fn append(&self, words: &mut Vec<u64>) {
+        fields![self.data, self.width].append(words);
+    }
+}

@@ -1,0 +1,87 @@
+//! Stable partitioning of values by the numbers of their groups, from the lowest digit up.
+//!
+//! Each pass carries along what is left of the numbers, with a value's validity above them.
+
+use warpfold_core::rows::{Partition, RowTest};
+use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
+
+use super::{ArrangeProgram, Tile, Words, knob};
+use crate::compiler::Program;
+use crate::copy::mask_bytes;
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::rows::{mark, offsets_of_sizes};
+
+/// As in `sort/digits.cuh`.
+const DIGIT_BITS: u32 = 8;
+const DIGIT_VALUES: usize = 1 << DIGIT_BITS;
+
+/// A tile must fit the 64 KB of shared memory that every device has.
+pub(super) fn tile(width: usize) -> Tile {
+    let items = if width == 16 { 8 } else { knob("P_ITEMS", 16) };
+    Tile { threads: knob("P_THREADS", 256), items, blocks: knob("P_BLOCKS", 4) }
+}
+
+/// The size of `Staging` in `arrange/partition.cu`.
+fn shared_bytes(width: usize) -> usize {
+    let tile = tile(width);
+    let counts = tile.threads / 32 * DIGIT_VALUES * 4;
+    counts.max(tile.rows() * width) + (tile.rows() + DIGIT_VALUES) * 4
+}
+
+pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> Result<Column> {
+    let (rows, dtype) = (by.numbers.rows(), source.map_or(DType::INT32, Column::dtype));
+    let width = dtype.element().map_or(0, Element::width);
+    let (module, tile) =
+        (gpu.module(Program::Arrange(ArrangeProgram::Partition(width)))?, tile(width));
+    let blocks = rows.div_ceil(tile.rows());
+    let counting = Grid { blocks, threads: DIGIT_VALUES, shared_bytes: 0 };
+    let scattering = Grid { blocks, threads: tile.threads, shared_bytes: shared_bytes(width) };
+
+    let numbers = by.numbers.row_buffer();
+    let mut words = Words { data: numbers.clone(), width: numbers.len() / rows };
+    let mut values = source.cloned().unwrap_or_else(|| Column::empty(dtype));
+    let (mut bits_left, nullable) = (by.number_bits(), values.validity().is_some());
+    while bits_left > 0 {
+        let bits = bits_left.div_ceil(bits_left.div_ceil(DIGIT_BITS));
+        let kept = if bits == bits_left { by.kept_rows } else { rows };
+        let counts = gpu.pool.allocate((blocks << bits) * 4)?;
+        // SAFETY: the words are a whole allocation, and there is a count for each digit of each tile.
+        unsafe {
+            module.launch(c"count_digits", counting, &[&words, &rows, &(bits as u64), &counts])?
+        };
+        let starts = offsets_of_sizes(gpu, &counts)?;
+        let later = Words::allocate(gpu, kept, bits_left - bits + u32::from(nullable))?;
+        let target = gpu.pool.allocate(kept * width)?;
+        // SAFETY: the starts count these digits, so each row has a place of its own, and both
+        // outputs hold the first `kept`. The values are absent or have `rows` rows.
+        unsafe {
+            module.launch(
+                c"scatter_tiles",
+                scattering,
+                &[
+                    &words,
+                    &values,
+                    &rows,
+                    &(bits as u64),
+                    &(bits_left as u64),
+                    &starts,
+                    &kept,
+                    &later,
+                    &target,
+                ],
+            )?
+        };
+        (words, values) = (later, Column::fixed(dtype, target, None));
+        bits_left -= bits;
+    }
+    let validity = nullable.then(|| mask_of(gpu, words.data)).transpose()?;
+    Ok(Column::fixed(dtype, values.row_buffer().clone(), validity))
+}
+
+/// Packs a byte a row into a bit a row.
+fn mask_of(gpu: &Gpu, flags: Buffer) -> Result<Validity> {
+    let mask = gpu.pool.allocate(mask_bytes(flags.len()))?;
+    mark(gpu, &Column::fixed(DType::BOOL8, flags, None), RowTest::True, &mask)?;
+    Ok(Validity::new(mask))
+}

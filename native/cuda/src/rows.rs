@@ -1,0 +1,110 @@
+//! Picking rows, and finding them among others.
+
+use warpfold_core::rows::{Among, RowTest};
+use warpfold_core::{Buffer, Column, DType, Element, Result};
+
+use crate::compiler::Program;
+use crate::copy::{mask_bytes, validity};
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::groupby::{Marks, Selection};
+
+/// The words of marks that a warp writes, and the sizes that a thread adds up.
+const WARP_WORDS: usize = 8;
+const THREAD_SIZES: usize = 8;
+
+pub(crate) fn definitions() -> String {
+    format!("constexpr u32 WARP_WORDS = {WARP_WORDS}, THREAD_SIZES = {THREAD_SIZES};\n")
+}
+
+fn width_of(column: &Column) -> usize {
+    column.dtype().element().map_or(0, Element::width)
+}
+
+/// Writes a bit for each row to `marks`, which is whole words.
+pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) -> Result<()> {
+    let rows = column.rows();
+    assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
+    let (module, grid) =
+        (gpu.module(Program::Rows)?, Grid::over(rows.div_ceil(32 * WARP_WORDS) * 32));
+    // SAFETY: the test suits the column's type, and there is a mark for each row.
+    unsafe {
+        module.launch(
+            c"mark_passing",
+            grid,
+            &[column, &width_of(column), &(test as u64), &rows, marks],
+        )
+    }
+}
+
+pub(crate) fn rows_where(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
+    let marks = Marks::new(gpu, column.rows())?;
+    mark(gpu, column, test, &marks.bits)?;
+    Ok(marks.count(gpu)?.list(gpu, &Selection::All(column.rows()), false)?.0)
+}
+
+pub(crate) fn tag_rows(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
+    let rows = column.rows();
+    let (module, tags) = (gpu.module(Program::Rows)?, gpu.pool.allocate(rows * 4)?);
+    // SAFETY: the test suits the column's type, and there is a tag for each row.
+    unsafe {
+        module.launch(
+            c"tag_passing",
+            Grid::over(rows),
+            &[column, &width_of(column), &(test as u64), &rows, &tags],
+        )?
+    };
+    Ok(tags)
+}
+
+pub(crate) fn count_below(gpu: &Gpu, values: &Column, bounds: &Column) -> Result<Buffer> {
+    let rows = bounds.rows();
+    let (module, counts) = (gpu.module(Program::Rows)?, gpu.pool.allocate(rows * 4)?);
+    // SAFETY: both columns are INT32, and there is a count for each bound.
+    unsafe {
+        module.launch(
+            c"count_below",
+            Grid::over(rows),
+            &[values.row_buffer(), &values.rows(), bounds.row_buffer(), &rows, &counts],
+        )?
+    };
+    Ok(counts)
+}
+
+pub(crate) fn locate_rows(gpu: &Gpu, indices: &Column, among: Among) -> Result<Column> {
+    let (offsets, length) = match among {
+        Among::Rows(length) => (Buffer::EMPTY, length),
+        Among::Segments(offsets) => (offsets.row_buffer(), 0),
+    };
+    let (count, width) = (indices.rows(), width_of(indices));
+    let is_signed = !indices.dtype().element().is_some_and(Element::is_unsigned);
+    let (rows, mask) = (gpu.pool.allocate(count * 4)?, gpu.pool.allocate(mask_bytes(count))?);
+    let module = gpu.module(Program::Rows)?;
+    // SAFETY: any offsets are one more than the indices, and both outputs have a place for each.
+    unsafe {
+        module.launch(
+            c"locate_rows",
+            Grid::over(count),
+            &[indices, &width, &is_signed, &count, offsets, &length, &rows, &mask],
+        )?
+    };
+    Ok(Column::fixed(DType::INT32, rows, validity(mask)))
+}
+
+/// 0, then the running totals, of `u32` sizes.
+pub(crate) fn offsets_of_sizes(gpu: &Gpu, sizes: &Buffer) -> Result<Buffer> {
+    let count = sizes.len() / 4;
+    let (module, grid) =
+        (gpu.module(Program::Rows)?, Grid::over((count + 1).div_ceil(THREAD_SIZES)));
+    let mut block_starts = Buffer::default();
+    if grid.blocks > 1 {
+        let block_totals = gpu.pool.allocate(grid.blocks * 4)?;
+        // SAFETY: there are `count` sizes, and a total for each block.
+        unsafe { module.launch(c"total_sizes", grid, &[sizes, &count, &block_totals])? };
+        block_starts = offsets_of_sizes(gpu, &block_totals)?;
+    }
+    let offsets = gpu.pool.allocate((count + 1) * 4)?;
+    // SAFETY: there is a start for each of several blocks, and one more offset than there are sizes.
+    unsafe { module.launch(c"offset_sizes", grid, &[sizes, &count, &block_starts, &offsets])? };
+    Ok(offsets)
+}
