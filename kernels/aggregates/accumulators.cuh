@@ -11,6 +11,7 @@
 // The host knows each one's size and stored form (`groupby/states.rs`).
 #pragma once
 #include "common/floats.cuh"
+#include "common/warp.cuh"
 
 // A state's storage in shared memory has a plane for each of its words, so that neighbouring cells
 // fall in different banks.
@@ -166,10 +167,6 @@ struct Greatest {
   __device__ void add(SharedCell cell, Partial value) const { raise(cell.word<Word>(), value); }
   __device__ void add(u64* cell, Partial value) const {
     raise(reinterpret_cast<Word*>(cell), value);
-  }
-
-  static __device__ void raise(Word* word, Word value) {
-    if (value > *static_cast<volatile Word*>(word)) atomicMax(word, value);
   }
 };
 

@@ -33,6 +33,12 @@ __device__ inline void tally(u32* total, bool counts) {
   if (counting && lane() == 0) atomicAdd(total, __popc(counting));
 }
 
+// An atomic maximum that mostly only reads. Any lanes may call it.
+template <class Word>
+__device__ inline void raise(Word* greatest, Word value) {
+  if (value > *static_cast<volatile Word*>(greatest)) atomicMax(greatest, value);
+}
+
 // Merges the values of the lanes that have the same group, adjacent or not, by a tree of shuffles.
 // Returns whether this lane is the lowest of its group, which then holds the result.
 // `absorb(source, keep)` must shuffle from that lane, and merge what it gets if `keep`.

@@ -45,11 +45,6 @@ extern "C" __global__ void sample_groups(const __grid_constant__ GroupingKeys ke
         has_next && compare_rows(keys.table(), row, selection.row(position + 1)) == 0);
 }
 
-template <class Word>
-__device__ inline void raise(Word* greatest, Word value) {
-  if (value > *static_cast<volatile Word*>(greatest)) atomicMax(greatest, value);
-}
-
 // At least a thread a group.
 extern "C" __global__ void take_census(const __grid_constant__ GroupingKeys keys, const u32* counts,
                                        const u32* representatives, const u32* slots,

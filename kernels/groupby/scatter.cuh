@@ -1,10 +1,10 @@
 // Radix partitioning by hash. A block orders a tile of records by partition in shared memory, and
 // writes each partition's part as one run.
 //
-// The host defines SCATTER_THREADS, SCATTER_ROWS (of a thread), MOST_CHILDREN, WATCH_BITS and
-// BY_ID: whether the keys are group ids, by position.
+// The host defines SCATTER_THREADS, SCATTER_ROWS (of a thread), MOST_CHILDREN, WATCH_BITS;
+// BY_ID: whether the keys are group ids, by position; and SKIMS: whether there are heavy keys.
 #pragma once
-#include "groupby/records.cuh"
+#include "groupby/skim.cuh"
 
 constexpr u32 TILE = SCATTER_THREADS * SCATTER_ROWS;
 constexpr u32 SKIPPED = ~0u;
@@ -74,12 +74,20 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
   }
 }
 
-// The first level, from the columns. It also sets a bit of the sketch for one key in 2^WATCH_BITS,
-// which says how many groups there are far better than a sample of rows can.
+// Sets a bit for one key in 2^WATCH_BITS, which says how many groups there are far better than a
+// sample of rows can.
+__device__ inline void watch(u32* sketch, u32 low_hash) {
+  if (low_hash % (1 << WATCH_BITS) != 0) return;
+  u32 index = low_hash >> WATCH_BITS;
+  atomicOr(sketch + index / 32, 1u << index % 32);
+}
+
+// The first level, from the columns.
 extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     const __grid_constant__ KeyReader reader, const __grid_constant__ Inputs inputs,
     Selection selection, Fan fan, const __grid_constant__ Partitions target, u32* sketch,
-    Progress* progress, const __grid_constant__ Misses misses) {
+    Progress* progress, const __grid_constant__ Misses misses,
+    const __grid_constant__ Heavy heavy) {
   u32 first = blockIdx.x * TILE + threadIdx.x, count = selection.count;
   auto position = [=](u32 i) { return min(first + i * SCATTER_THREADS, count - 1); };
   u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS], wanted = 0, too_long = 0;
@@ -95,19 +103,26 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
 #pragma unroll
   for (u32 i = 0; i < SCATTER_ROWS; ++i) {
     Key key = records[i].key();
-    u64 hash = key.wide_hash(fan.seed);
-    hashes[i] = hash >> 32;
     bool dropped = BY_ID ? key.words[0] == NO_GROUP : reader.drops(numbers[i]);
     if (dropped || first + i * SCATTER_THREADS >= count) continue;
     wanted |= u32(reader.fits(key)) << i;
     too_long |= u32(!reader.fits(key)) << i;
-    if (hash % (1 << WATCH_BITS) == 0) {
-      u32 index = u32(hash) >> WATCH_BITS;
-      atomicOr(sketch + index / 32, 1u << index % 32);
-    }
   }
   misses.list<SCATTER_ROWS>(too_long, [&](u32 i) { return numbers[i]; });
+  u32 used_bytes = TILE * (4 * RECORD_WORDS + 2) + 8 * u32(fan.children);
+  Skimmer& skimmer = *reinterpret_cast<Skimmer*>(shared_memory + (used_bytes + 15) / 16);
+  if constexpr (SKIMS) {
+    skimmer.start(reader, heavy);
+    wanted = skimmer.take<SCATTER_ROWS>(inputs, heavy, records, wanted);
+  }
+#pragma unroll
+  for (u32 i = 0; i < SCATTER_ROWS; ++i) {
+    u64 hash = records[i].key().wide_hash(fan.seed);
+    hashes[i] = hash >> 32;
+    if (wanted >> i & 1) watch(sketch, hash);
+  }
   scatter_tile(records, hashes, wanted, fan, 0, target, progress);
+  if constexpr (SKIMS) skimmer.finish(inputs, heavy);
 }
 
 // The second level: `tiles` blocks for each parent.

@@ -11,11 +11,12 @@ struct Selection {
   __device__ u32 row(u32 position) const { return listed ? listed[position] : position; }
 };
 
-// Mirrors `Misses` in `groupby/misses.rs`.
+// Mirrors `Misses` in `groupby/selection.rs`.
 struct Misses {
   u32* count;  // The word after it is set when the kernel's work must be discarded.
   u32* rows;   // Null when another pass lists them.
   u64 capacity;
+  u64 as_bitmap;  // `rows` then has a bit for every row, and a warp must hold aligned rows.
 
   __device__ void abandon() const { count[1] = 1; }
 
@@ -24,6 +25,16 @@ struct Misses {
   template <u32 BITS, class RowOf>
   __device__ bool list(u32 missed, RowOf row_of) const {
     if (!rows || !__any_sync(ALL_LANES, missed)) return true;
+    if (as_bitmap) {
+      u32 word = 0;
+#pragma unroll
+      for (u32 i = 0; i < BITS; ++i) {
+        u32 lanes = __ballot_sync(ALL_LANES, missed >> i & 1);
+        if (lane() == i) word = lanes;
+      }
+      if (word) rows[row_of(0) / WARP + lane()] = word;
+      return true;
+    }
     u32 total = 0, place = 0;
 #pragma unroll
     for (u32 i = 0; i < BITS; ++i) total += __popc(__ballot_sync(ALL_LANES, missed >> i & 1));

@@ -47,7 +47,7 @@ impl<'a> Job<'a> {
         Ok(Self { gpu, fold, states, keys, forced: fold.strategy.and_then(Strategy::named) })
     }
 
-    fn all_rows(&self) -> Selection {
+    pub fn all_rows(&self) -> Selection {
         Selection::All(self.fold.keys.rows())
     }
 
@@ -64,6 +64,7 @@ impl<'a> Job<'a> {
                     self.known(&sample, planner.estimate.seen(), plan, choice.strategy)?
                 }
                 Plan::Direct(plan) => self.direct(plan, choice.strategy)?,
+                Plan::Skimmed { heavy, rest } => self.skimmed(&sample, *heavy, *rest)?,
                 Plan::Runs => Some(self.runs()?),
                 Plan::Partitioned(_) | Plan::General => return self.any_selection(&rows, &choice),
             };
@@ -81,12 +82,12 @@ impl<'a> Job<'a> {
 
     fn planner(&self, sample: &Sample) -> Result<Planner<'_>> {
         let estimate = sample.estimate(self.gpu, &self.keys)?;
-        Ok(Planner {
-            keys: self.fold.keys,
-            states: &self.states,
-            shared_bytes: self.gpu.device.shared_bytes,
-            estimate,
-        })
+        let (keys, shared_bytes) = (self.fold.keys, self.gpu.device.shared_bytes);
+        let planner =
+            Planner { keys, states: &self.states, shared_bytes, estimate, may_skim: true };
+        let may_skim =
+            planner.heavy_keys().is_some_and(|(_, rest)| self.skimming_pass(rest).is_some());
+        Ok(Planner { may_skim, ..planner })
     }
 
     /// Plans for all the rows, from this sample or a larger one.
@@ -128,7 +129,7 @@ impl<'a> Job<'a> {
             top_share,
             clustering,
             combine: None,
-            miss_capacity,
+            miss_capacity: Some(miss_capacity),
         };
         let known = Known {
             representatives: sample.representatives.slice(0, groups * 4),
@@ -166,7 +167,10 @@ impl<'a> Job<'a> {
             representatives: representatives.slice(0, plan.groups * 4),
             counted: Buffer::default(),
         };
-        let misses = Misses::new(gpu, plan.miss_capacity)?;
+        let misses = match plan.miss_capacity {
+            Some(capacity) => Misses::new(gpu, capacity)?,
+            None => Misses::marked(gpu, fold.keys.rows())?,
+        };
         let (totals, combined) =
             fold_known(gpu, (fold.keys, &self.keys), states, plan, &known, &misses)?;
         let strategy = match strategy {
@@ -300,7 +304,7 @@ impl<'a> Job<'a> {
     }
 
     /// Takes its strategy from the first part. There is at least one.
-    fn joined(&self, parts: Vec<Folded>) -> Result<Folded> {
+    pub fn joined(&self, parts: Vec<Folded>) -> Result<Folded> {
         let (strategy, key_count) = (parts[0].strategy, parts[0].keys.len());
         let mut pieces = vec![Vec::new(); key_count + parts[0].outputs.len()];
         for part in parts {

@@ -6,9 +6,10 @@ use warpfold_core::{Buffer, Column, DType, Result};
 use super::ids::{self, find_groups};
 use super::job::Job;
 use super::packing::Packing;
-use super::partition::Partitioned;
+use super::partition::{Heavy, Partitioned};
 use super::passes::Pass;
-use super::records::{Naming, RecordShape};
+use super::records::{MOST_CHILDREN, Naming, RecordShape};
+use super::sample::Sample;
 use super::selection::{Misses, Selection};
 use super::sizing::{Handicap, PartitionPlan, Sizing};
 use super::strategy::Strategy;
@@ -48,6 +49,39 @@ impl<'a> Job<'a> {
                 .map_or_else(|| self.general(slice), Ok)
         };
         self.in_slices(selection, slices, solve).map(Some)
+    }
+
+    /// The pass that can skim heavy keys from all the rows, if the request suits one.
+    pub(super) fn skimming_pass(&self, plan: PartitionPlan) -> Option<(Pass<'a>, RecordShape)> {
+        let mut passes = self.passes(plan, Strategy::Skimmed)?;
+        let suits = self.states.rounds().count() == 1
+            && passes[0].1.naming != Naming::Id
+            && self.slices_within_budget(&self.all_rows(), plan, &passes) == 1;
+        let (pass, shape) = passes.pop().filter(|_| suits)?;
+        let shape = RecordShape { skims: true, ..shape };
+        (shape.scatter_bytes(MOST_CHILDREN) <= self.gpu.device.shared_bytes)
+            .then_some((pass, shape))
+    }
+
+    /// Folds the commonest `heavy` groups of the sample while it partitions the rest.
+    pub(super) fn skimmed(
+        &self,
+        sample: &Sample,
+        heavy: usize,
+        plan: PartitionPlan,
+    ) -> Result<Option<Folded>> {
+        let Self { gpu, keys, states, .. } = self;
+        let Some((pass, shape)) = self.skimming_pass(plan) else { return Ok(None) };
+        let ranked = sample.ranked(gpu, sample.estimate(gpu, keys)?.seen())?;
+        let totals = Totals::zeroed(gpu, states, heavy)?;
+        let heavy =
+            Heavy { representatives: ranked.slice(0, heavy * 4), planes: totals.planes_of(&pass) };
+        let (rows, strategy) = (self.all_rows(), Strategy::Skimmed);
+        let Some(rest) = self.partition_by_key(&rows, plan, (&pass, &shape), &heavy, strategy)?
+        else {
+            return Ok(None);
+        };
+        self.joined(vec![self.finish(&heavy.representatives, &totals, strategy)?, rest]).map(Some)
     }
 
     /// One pass by packed key if that will do. Otherwise the keys are replaced by group numbers,
@@ -110,7 +144,7 @@ impl<'a> Job<'a> {
     ) -> Result<Option<Folded>> {
         match &passes[..] {
             [(pass, shape)] if shape.naming != Naming::Id => {
-                self.partition_by_key(selection, plan, (pass, shape), strategy)
+                self.partition_by_key(selection, plan, (pass, shape), &Heavy::default(), strategy)
             }
             _ => self.partition_by_id(selection, plan, passes),
         }
@@ -121,13 +155,15 @@ impl<'a> Job<'a> {
         selection: &Selection,
         plan: PartitionPlan,
         (pass, shape): (&Pass, &RecordShape),
+        heavy: &Heavy,
         strategy: Strategy,
     ) -> Result<Option<Folded>> {
         let Self { gpu, fold, states, .. } = self;
         let sizing = self.sizing(shape, plan, selection.count());
         // Only a string longer than any that was sampled can miss, and few are.
         let misses = Misses::new(gpu, selection.count() / 512 + SAMPLE_ROWS)?;
-        let partitioned = Partitioned::new(gpu, &sizing, fold.keys, pass, selection, &misses)?;
+        let partitioned =
+            Partitioned::new(gpu, &sizing, fold.keys, pass, selection, (&misses, heavy))?;
         let name_bytes = if shape.naming == Naming::Key { 4 * shape.packing.words() } else { 4 };
         let mut capacity = if plan.handicap == Some(Handicap::Misled) {
             1
@@ -179,7 +215,8 @@ impl<'a> Job<'a> {
         let misses = Misses::new(gpu, 0)?;
         for (pass, shape) in passes.iter().filter(|(pass, _)| !pass.indices.is_empty()) {
             let sizing = self.sizing(shape, plan, selection.count());
-            let partitioned = Partitioned::new(gpu, &sizing, ids, pass, selection, &misses)?;
+            let partitioned =
+                Partitioned::new(gpu, &sizing, ids, pass, selection, (&misses, &Heavy::default()))?;
             if partitioned.fold(pass, &totals, &Buffer::default(), groups.count())?.is_none() {
                 return Ok(None);
             }

@@ -57,6 +57,15 @@ impl Argument for Partitions {
     }
 }
 
+/// `Heavy` in `groupby/skim.cuh`. The default is no keys.
+#[derive(Clone, Default)]
+pub(super) struct Heavy {
+    /// A row of each.
+    pub representatives: Buffer,
+    /// [`Totals::planes_of`] their zeroed totals.
+    pub planes: Vec<u64>,
+}
+
 /// The records of one pass, partitioned finely enough to fold.
 pub(super) struct Partitioned<'a> {
     scatter: Scatter<'a>,
@@ -72,28 +81,34 @@ struct Scatter<'a> {
 }
 
 impl<'a> Partitioned<'a> {
-    /// Rows with a string too long for the packing go to `misses`.
+    /// Rows with a string too long for the packing go to `misses`, and those of the `heavy` keys
+    /// to their totals.
     pub fn new(
         gpu: &'a Gpu,
         sizing: &'a Sizing<'a>,
         keys: Keys,
         pass: &Pass,
         selection: &Selection,
-        misses: &Misses,
+        (misses, heavy): (&Misses, &Heavy),
     ) -> Result<Self> {
         let module = GroupByProgram::FoldPartitions(sizing.shape.clone()).load(gpu)?;
         let scatter = Scatter { gpu, module, sizing, seed: fresh_seed() };
         let (module, seed, tile) = (&scatter.module, scatter.seed, sizing.shape.tile());
 
         let (parents, mut misses) = (sizing.first_level(), misses.clone());
+        let Heavy { representatives, mut planes } = heavy.clone();
+        planes.resize(3 * pass.indices.len().max(1), 0);
+        let mut is_repeat = false;
         let (mut partitions, progress) = scatter.level(parents, |target, progress| {
             let (grid, fan) = (
                 scatter.grid(selection.count().div_ceil(tile), parents),
                 fields![seed, parents, parents],
             );
             let sketch = Marks::new(gpu, SKETCH_BITS)?;
+            let folded = u64::from(std::mem::replace(&mut is_repeat, true));
+            let heavy = fields![representatives, representatives.len() / 4, folded, planes];
             // SAFETY: the shape was made from these columns and the selection is within them. The
-            // kernel writes no record past a partition's room.
+            // kernel writes no record past a partition's room, and each heavy key has its totals.
             unsafe {
                 module.launch(
                     c"scatter_rows",
@@ -107,6 +122,7 @@ impl<'a> Partitioned<'a> {
                         &sketch.bits,
                         progress,
                         &misses,
+                        &heavy,
                     ],
                 )?
             };

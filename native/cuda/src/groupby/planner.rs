@@ -6,6 +6,7 @@ use warpfold_core::fold::Keys;
 use super::direct::DirectPlan;
 use super::packing::Packing;
 use super::passes::StateLayout;
+use super::records::MOST_HEAVY;
 use super::runs::Runs;
 use super::sample::Estimate;
 use super::shared::{KnownPlan, table_capacity};
@@ -19,6 +20,7 @@ pub(super) enum Plan {
     Known(KnownPlan),
     Direct(DirectPlan),
     Runs,
+    Skimmed { heavy: usize, rest: PartitionPlan },
     Partitioned(PartitionPlan),
     General,
 }
@@ -36,6 +38,8 @@ pub(super) struct Planner<'a> {
     pub states: &'a StateLayout<'a>,
     pub shared_bytes: usize,
     pub estimate: Estimate,
+    /// Whether the request suits the skimming of [`Self::heavy_keys`].
+    pub may_skim: bool,
 }
 
 impl Planner<'_> {
@@ -79,8 +83,15 @@ impl Planner<'_> {
                 "the keys are integers in a range whose states fit L2",
             );
         }
+        if let Some(plan) = self.worthwhile_skimming() {
+            return choice(
+                plan,
+                Strategy::Skimmed,
+                "a handful of many groups hold many of the rows",
+            );
+        }
         match self.front().filter(|_| self.has_heavy_key() && estimate.rows > FEW_ROWS) {
-            Some(plan) => choice(
+            Some((plan, _)) => choice(
                 Plan::Known(plan),
                 Strategy::HotKeys,
                 "a few of many groups hold many of the rows",
@@ -119,13 +130,14 @@ impl Planner<'_> {
             Strategy::SharedMisled => self.all_known(self.packing(), 1).map(|plan| {
                 Plan::Known(KnownPlan {
                     combine: Some(false),
-                    miss_capacity: self.estimate.rows / 2,
+                    miss_capacity: Some(self.estimate.rows / 2),
                     ..plan
                 })
             }),
-            Strategy::HotKeys => {
-                self.front().map(|plan| Plan::Known(KnownPlan { combine: Some(false), ..plan }))
-            }
+            Strategy::HotKeys => self
+                .front()
+                .map(|(plan, _)| Plan::Known(KnownPlan { combine: Some(false), ..plan })),
+            Strategy::Skimmed => self.skimming(),
             Strategy::Direct => self.direct(true).map(Plan::Direct),
             Strategy::DirectGlobal => self.direct(false).map(Plan::Direct),
             Strategy::Runs => Some(Plan::Runs),
@@ -152,7 +164,7 @@ impl Planner<'_> {
         let capacity = MOST_CLASSES * self.capacity(self.packing().as_ref());
         let wanted = match estimate.groups() {
             groups if groups <= capacity => (groups * SAMPLED_ROWS_PER_GROUP).min(LARGEST_SAMPLE),
-            _ if self.has_heavy_key() => FRONT_SAMPLE,
+            _ if self.has_heavy_key() && self.worthwhile_skimming().is_none() => FRONT_SAMPLE,
             _ => 0,
         };
         let wanted = wanted.min(estimate.rows / 32);
@@ -187,18 +199,45 @@ impl Planner<'_> {
     }
 
     fn partitioned(&self, handicap: Option<Handicap>) -> Plan {
-        let Estimate { census, .. } = self.estimate;
-        let (groups, collision) = (self.estimate.groups(), self.estimate.collision());
+        Plan::Partitioned(PartitionPlan { handicap, ..self.partitions(self.estimate.collision()) })
+    }
+
+    fn partitions(&self, collision: f64) -> PartitionPlan {
+        let (groups, longest_string) =
+            (self.estimate.groups(), self.estimate.census.longest_string);
         // For equally common keys this product is about 1.
         let is_long_tailed = collision * groups as f64 > 1.5;
         let groups =
             (groups * if is_long_tailed { LONG_TAIL_FACTOR } else { 1 }).min(self.estimate.rows);
-        Plan::Partitioned(PartitionPlan {
-            groups,
-            collision,
-            longest_string: census.longest_string as usize,
-            handicap,
-        })
+        PartitionPlan { groups, collision, longest_string: longest_string as usize, handicap: None }
+    }
+
+    /// The first class whose groups may be heavy.
+    fn heavy_class(&self) -> usize {
+        ((HEAVY_SHARE * self.estimate.sampled as f64) as usize + 1).next_power_of_two().ilog2()
+            as usize
+    }
+
+    /// How many of the commonest groups to skim, and the partitions for the rest.
+    pub fn heavy_keys(&self) -> Option<(usize, PartitionPlan)> {
+        let heavy = self.estimate.classes().skip(self.heavy_class()).map(|(groups, _)| groups);
+        let heavy = Some(heavy.sum::<usize>().min(MOST_HEAVY)).filter(|&heavy| heavy > 0)?;
+        Some((heavy, self.partitions(self.estimate.collision_below(self.heavy_class()))))
+    }
+
+    fn skimming(&self) -> Option<Plan> {
+        let (heavy, rest) = self.heavy_keys().filter(|_| self.may_skim)?;
+        Some(Plan::Skimmed { heavy, rest })
+    }
+
+    /// If it takes every heavy key, and nearly as many rows as a front would.
+    fn worthwhile_skimming(&self) -> Option<Plan> {
+        let Estimate { rows, sampled, .. } = self.estimate;
+        let heavy = self.estimate.classes().skip(self.heavy_class());
+        let (groups, skimmed) = heavy.fold((0, 0), |sum, class| (sum.0 + class.0, sum.1 + class.1));
+        let gain = self.front().map_or(0.0, |(_, share)| share - skimmed as f64 / sampled as f64);
+        self.skimming()
+            .filter(|_| groups <= MOST_HEAVY && gain < LEAST_FRONT_GAIN && rows > FEW_ROWS)
     }
 
     /// Room for this share of the rows, with a margin for chance.
@@ -209,7 +248,7 @@ impl Planner<'_> {
     }
 
     /// The commonest `groups` of the sample.
-    fn known(&self, packing: Option<Packing>, groups: usize, missed_share: f64) -> KnownPlan {
+    fn known(&self, packing: Option<Packing>, groups: usize) -> KnownPlan {
         let estimate = &self.estimate;
         let is_hot = |&(groups, rows): &(usize, usize)| {
             rows as f64 >= groups as f64 * estimate.sampled as f64 * HOT_SHARE
@@ -228,21 +267,22 @@ impl Planner<'_> {
             top_share: estimate.top_share(),
             clustering: estimate.clustering(),
             combine: None,
-            miss_capacity: self.miss_capacity(missed_share),
+            miss_capacity: None,
         }
     }
 
     /// Every sampled group, in as few classes as hold them.
     fn all_known(&self, packing: Option<Packing>, fewest_classes: usize) -> Option<KnownPlan> {
         let capacity = self.capacity(packing.as_ref());
-        let plan = self.known(packing, self.estimate.seen(), self.estimate.unseen());
+        let miss_capacity = Some(self.miss_capacity(self.estimate.unseen()));
+        let plan = KnownPlan { miss_capacity, ..self.known(packing, self.estimate.seen()) };
         let mut plans =
             (fewest_classes..=MOST_CLASSES).map(|classes| KnownPlan { classes, ..plan.clone() });
         plans.find(|plan| (1..=capacity).contains(&plan.entries()))
     }
 
-    /// The commonest of the groups that were sampled more than twice.
-    fn front(&self) -> Option<KnownPlan> {
+    /// The commonest of the groups that were sampled more than twice, and their share of the rows.
+    fn front(&self) -> Option<(KnownPlan, f64)> {
         let packing = self.packing();
         let capacity = self.capacity(packing.as_ref());
         let (mut groups, mut sampled, mut covered) = (0, 0, 0);
@@ -254,8 +294,8 @@ impl Planner<'_> {
             // By Good and Turing, the rows of groups that only just made the cut do not count.
             covered = sampled - in_class * ((1 << (class - 1)) + 1);
         }
-        let missed_share = 1.0 - covered as f64 / self.estimate.sampled as f64;
-        (groups > 0).then(|| self.known(packing, groups, missed_share))
+        let share = covered as f64 / self.estimate.sampled as f64;
+        (groups > 0).then(|| (self.known(packing, groups), share))
     }
 
     /// Whether shared memory can take nearly all the rows.

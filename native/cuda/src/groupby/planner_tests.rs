@@ -42,7 +42,8 @@ fn choose(estimate: Estimate) -> Choice {
     let keys = Keys { columns: &columns, drop_nulls: false };
     let states = [State::Of { input: 0, fold: Fold::Sum(Total::Int64) }];
     let fold = KeyedFold { keys, inputs: &columns, states: &states, outputs: &[], strategy: None };
-    Planner { keys, states: &StateLayout::new(&fold), shared_bytes: 226 << 10, estimate }.choose()
+    let (states, shared_bytes) = (&StateLayout::new(&fold), 226 << 10);
+    Planner { keys, states, shared_bytes, estimate, may_skim: true }.choose()
 }
 
 #[test]
@@ -74,11 +75,17 @@ fn clustered_keys_are_combined_in_runs() {
 }
 
 #[test]
-fn a_front_has_room_for_every_row_but_those_of_its_hot_key() {
+fn one_hot_key_is_skimmed_from_evenly_spread_partitions() {
     // Half of the rows on one key; the other groups that were sampled twice or more are no commoner
     // than those that were not.
     let choice = choose(estimate(&[(1, 131_072), (114_970, 1), (7535, 2), (344, 3)]));
+    let Plan::Skimmed { heavy: 1, rest } = choice.plan else { panic!("{choice:?}") };
+    assert!(rest.collision < 1e-6 && rest.groups < 2_000_000, "{rest:?}");
+}
+
+#[test]
+fn a_front_for_many_hot_keys_has_room_for_any_number_of_misses() {
+    let choice = choose(estimate(&[(40, 3277), (114_970, 1), (7535, 2), (344, 3)]));
     let Plan::Known(plan) = &choice.plan else { panic!("{choice:?}") };
-    assert_eq!((choice.strategy, plan.hot), (Strategy::HotKeys, 1));
-    assert!((ROWS / 2..ROWS * 6 / 10).contains(&plan.miss_capacity), "{plan:?}");
+    assert_eq!((choice.strategy, plan.hot, plan.miss_capacity), (Strategy::HotKeys, 40, None));
 }

@@ -10,6 +10,9 @@ pub(super) const MOST_CHILDREN: usize = 1024;
 /// The sketch of the distinct keys watches one key in 2 to this power.
 pub(super) const WATCH_BITS: u32 = 10;
 
+/// The most keys that are skimmed; each costs every row a comparison.
+pub(super) const MOST_HEAVY: usize = 16;
+
 /// How a folded group says which it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Naming {
@@ -26,6 +29,8 @@ pub(crate) struct RecordShape {
     pub packing: Packing,
     pub pass: PassShape,
     pub naming: Naming,
+    /// Whether the first level folds the rows of heavy keys.
+    pub skims: bool,
     /// The rows that a thread scatters at a time.
     pub scatter_rows: usize,
     pub fold_rows: usize,
@@ -40,7 +45,7 @@ impl RecordShape {
         shared_bytes: usize,
     ) -> Option<Self> {
         const REGISTERS: usize = 32;
-        let mut shape = Self { packing, pass, naming, scatter_rows: 0, fold_rows: 0 };
+        let mut shape = Self { packing, pass, naming, skims: false, scatter_rows: 0, fold_rows: 0 };
         shape.scatter_rows = (REGISTERS / shape.words()).clamp(1, 8);
         // One narrow state does best with 2 when most rows are new groups: 4.0 ms, against 4.2.
         let (words, states) = (shape.words(), shape.pass.states().count());
@@ -76,9 +81,11 @@ impl RecordShape {
         SCATTER_THREADS * self.scatter_rows
     }
 
-    /// The shared memory of a scatter: each record with its child, and two words a child.
+    /// The shared memory of a scatter: each record with its child, two words a child, and the
+    /// heavy keys with their states.
     pub fn scatter_bytes(&self, children: usize) -> usize {
-        self.tile() * (4 * self.words() + 2) + 8 * children
+        let skimmer = 32 + MOST_HEAVY * (4 * self.packing.words() + self.pass.shared_bytes());
+        self.tile() * (4 * self.words() + 2) + 8 * children + if self.skims { skimmer } else { 0 }
     }
 
     pub fn definitions(&self) -> String {
@@ -90,16 +97,19 @@ impl RecordShape {
         let starts: Vec<_> =
             self.pass.inputs.iter().map(|input| next(input.source.words()).to_string()).collect();
         let (row, flags) = (next(self.has_row().into()), next(self.has_flags().into()));
-        let Self { packing, pass, naming, scatter_rows, fold_rows } = self;
+        let Self { packing, pass, naming, skims, scatter_rows, fold_rows } = self;
         format!(
             "{}{}constexpr u32 RECORD_WORDS = {end}, ROW_WORD = {row}, FLAGS_WORD = {flags};\n\
              constexpr u32 VALUE_WORDS[] = {{{}}};\n\
              constexpr u32 SCATTER_THREADS = {SCATTER_THREADS}, SCATTER_ROWS = {scatter_rows};\n\
              constexpr u32 MOST_CHILDREN = {MOST_CHILDREN}, WATCH_BITS = {WATCH_BITS};\n\
+             constexpr u32 MOST_HEAVY = {}, STATE_WORDS = {};\nconstexpr bool SKIMS = {skims};\n\
              constexpr u32 FOLD_ROWS = {fold_rows};\nconstexpr bool BY_ID = {}, EMITS_ROWS = {}, RETRIES = {};\n",
             packing.definitions(),
             pass.definitions(),
             starts.join(", "),
+            if *skims { MOST_HEAVY } else { 1 },
+            pass.shared_bytes() / 4,
             *naming == Naming::Id,
             *naming == Naming::Row,
             pass.states().any(DeviceState::retries),

@@ -170,8 +170,14 @@ impl Estimate {
 
     /// The chance that two rows picked at random have the same key.
     pub fn collision(&self) -> f64 {
+        self.collision_below(CLASSES)
+    }
+
+    /// The part of that chance which is due to the classes below this one.
+    pub fn collision_below(&self, class: usize) -> f64 {
         let pairs = self
             .classes()
+            .take(class)
             .map(|(groups, rows)| rows as f64 * (rows as f64 / groups.max(1) as f64 - 1.0));
         pairs.sum::<f64>() / (self.sampled as f64).powi(2)
     }

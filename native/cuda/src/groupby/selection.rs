@@ -37,6 +37,8 @@ pub(super) struct Misses {
     /// A count, and whether the kernel gave up.
     tally: Buffer,
     rows: Buffer,
+    /// Set when `rows` is the bitmap of these.
+    marks: Option<(Marks, Selection)>,
 }
 
 impl Misses {
@@ -45,16 +47,27 @@ impl Misses {
     }
 
     pub fn with_tally(gpu: &Gpu, capacity: usize, tally: Buffer) -> Result<Self> {
-        Ok(Self { tally, rows: gpu.pool.allocate(rounded_up(capacity.max(1)) * 4)? })
+        Ok(Self { tally, rows: gpu.pool.allocate(rounded_up(capacity.max(1)) * 4)?, marks: None })
+    }
+
+    /// For many misses among this many rows: a bitmap cannot fill up, and needs no atomics. No two
+    /// warps may miss neighbouring rows.
+    pub fn marked(gpu: &Gpu, rows: usize) -> Result<Self> {
+        let marks = Marks::new(gpu, rows)?;
+        let (tally, bits) = (gpu.pool.zeroed(size_of::<[u32; 2]>())?, marks.bits.clone());
+        Ok(Self { tally, rows: bits, marks: Some((marks, Selection::All(rows))) })
     }
 
     /// For a later pass, which misses the same rows and lists none.
     pub fn unlisted(&self) -> Self {
-        Self { tally: self.tally.clone(), rows: Buffer::default() }
+        Self { tally: self.tally.clone(), rows: Buffer::default(), marks: None }
     }
 
     pub fn read(&self, gpu: &Gpu) -> Result<Option<Selection>> {
-        Ok(self.listed(gpu.read(&self.tally)?))
+        let Some((marks, all)) = self.marks.clone() else {
+            return Ok(self.listed(gpu.read(&self.tally)?));
+        };
+        Ok(Some(Selection::Listed(marks.count(gpu)?.list(gpu, &all, false)?.0)))
     }
 
     /// `None` if the kernel gave up, and its work must be discarded.
@@ -65,11 +78,13 @@ impl Misses {
 
 impl Argument for Misses {
     fn append(&self, words: &mut Vec<u64>) {
-        fields![self.tally, self.rows, self.rows.len() / 4].append(words);
+        fields![self.tally, self.rows, self.rows.len() / 4, u64::from(self.marks.is_some())]
+            .append(words);
     }
 }
 
 /// A bit for each position of a selection, for a kernel to set.
+#[derive(Clone)]
 pub(crate) struct Marks {
     pub bits: Buffer,
     total: Buffer,

@@ -61,7 +61,8 @@ pub(super) struct KnownPlan {
     pub clustering: f64,
     /// Overrides the choice of whether lanes combine.
     pub combine: Option<bool>,
-    pub miss_capacity: usize,
+    /// `None` for any number, which needs a single class.
+    pub miss_capacity: Option<usize>,
 }
 
 fn key_bytes(packing: Option<&Packing>) -> usize {

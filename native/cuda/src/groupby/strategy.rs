@@ -36,6 +36,8 @@ strategies! {
     SharedMisled "shared_misled",
     /// The same for the commonest groups only; the other rows go on to another strategy.
     HotKeys "hot_keys",
+    /// Folds a few heavy keys in registers while it partitions the other rows.
+    Skimmed "skimmed",
     /// The key indexes states in shared memory.
     Direct "direct",
     /// The key indexes states in global memory.

@@ -93,9 +93,9 @@ pub(crate) fn programs() -> Vec<Program> {
             _ => Naming::Row,
         };
         if index < 9 {
-            programs.extend(
-                RecordShape::new(packing, pass.clone(), naming, 200 << 10).map(FoldPartitions),
-            );
+            let skims = naming != Naming::Id && [2, 3, 4, 7].contains(&index);
+            let shape = RecordShape::new(packing, pass.clone(), naming, 200 << 10);
+            programs.extend(shape.map(|shape| FoldPartitions(RecordShape { skims, ..shape })));
         }
         programs.push(match index % 2 {
             0 => FoldById(pass),

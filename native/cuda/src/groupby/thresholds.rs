@@ -51,6 +51,8 @@ pub(super) const LEAST_CLUSTERING: f64 = 0.85;
 /// A key with this share of the rows would give one block a quarter more work than the others have,
 /// so it is folded in front.
 pub(super) const HEAVY_SHARE: f64 = 0.002;
+/// A front is a pass of its own, so it must take this share of the rows more than skimming would.
+pub(super) const LEAST_FRONT_GAIN: f64 = 0.3;
 
 /// The slots for each group of a partition's table. Ten million groups take 3.5 ms with 2, 3.3 with 3
 /// and 3.2 with 5, but a single level does best with the fewest partitions.

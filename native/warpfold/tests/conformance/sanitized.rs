@@ -13,7 +13,7 @@ use crate::workload::{Answer, Pattern, Spread, Workload};
 
 const ROWS: usize = 3001;
 /// At least as many as any backend has strategies, with one for the planner's choice.
-const SHARES: usize = 16;
+const SHARES: usize = 17;
 
 /// Dense keys suit every strategy, so none hands over to another.
 fn dense() -> Workload {
