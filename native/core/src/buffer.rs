@@ -92,6 +92,15 @@ impl Buffer {
         }
     }
 
+    /// The same memory, for Arrow; `None` if it is on a device.
+    pub fn shared_host(&self) -> Option<arrow_buffer::Buffer> {
+        match &self.0 {
+            Storage::Empty => Some(arrow_buffer::Buffer::default()),
+            Storage::Host(bytes) => Some(bytes.clone()),
+            Storage::Device { .. } => None,
+        }
+    }
+
     /// The device address; 0 for an empty buffer.
     ///
     /// # Panics

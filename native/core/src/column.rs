@@ -33,6 +33,11 @@ impl Validity {
         Self { bits, offset: 0, nulls: Arc::default() }
     }
 
+    /// A mask whose first row is bit `offset` of `bits`.
+    pub fn from_bit(bits: Buffer, offset: usize) -> Self {
+        Self { offset: offset % 8, ..Self::new(bits.slice(offset / 8, bits.len() - offset / 8)) }
+    }
+
     pub fn bits(&self) -> &Buffer {
         &self.bits
     }

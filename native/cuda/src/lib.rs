@@ -12,6 +12,7 @@ mod rows;
 mod scan;
 mod segments;
 mod sort;
+mod survey;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -224,7 +224,7 @@ impl Engine {
         self.run(table, |backend| groupby::explain(backend, table, request))
     }
 
-    fn run<'a, T>(
+    pub(crate) fn run<'a, T>(
         &self,
         inputs: impl IntoIterator<Item = &'a Column>,
         operation: impl FnOnce(&dyn Backend) -> Result<T>,

@@ -18,11 +18,13 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 
+mod arrow;
 mod engine;
 mod host;
 mod settings;
 mod startup;
 
+pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;
 pub use settings::{BackendChoice, Settings};

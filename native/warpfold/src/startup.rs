@@ -1,6 +1,5 @@
 //! Choosing and starting a backend.
 
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use warpfold_core::{Backend, Memory, Result};
 use warpfold_cpu::CpuBackend;
 use warpfold_cuda::{CudaBackend, CudaOptions};
@@ -22,13 +21,26 @@ pub(crate) fn start(settings: &Settings) -> Result<(Box<dyn Backend>, String)> {
     })
 }
 
+impl Settings {
+    /// This library's version and each thing that the GPU backend needs, by name, with what these
+    /// settings find or why they find nothing.
+    pub fn survey(&self) -> Vec<(&'static str, String)> {
+        let version = ("native version", env!("CARGO_PKG_VERSION").to_owned());
+        [version].into_iter().chain(cuda_options(self).survey()).collect()
+    }
+}
+
 fn gpu(settings: &Settings) -> Result<Box<dyn Backend>> {
-    Ok(Box::new(CudaBackend::new(&CudaOptions {
+    Ok(Box::new(CudaBackend::new(&cuda_options(settings))?))
+}
+
+fn cuda_options(settings: &Settings) -> CudaOptions {
+    CudaOptions {
         device: settings.device,
         memory_limit: settings.memory_limit,
         nvrtc: settings.nvrtc.clone(),
         cache_dir: settings.cache_dir.clone(),
-    })?))
+    }
 }
 
 fn cpu(settings: &Settings) -> Result<Box<dyn Backend>> {
@@ -41,11 +53,24 @@ fn cpu(settings: &Settings) -> Result<Box<dyn Backend>> {
 }
 
 fn machine_bytes() -> usize {
+    // Zero means that the system would not say.
+    usize::try_from(reported_bytes()).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX)
+}
+
+#[cfg(target_os = "macos")]
+fn reported_bytes() -> u64 {
+    // SAFETY: `sysconf` only reads a number.
+    let read = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
+    read(libc::_SC_PHYS_PAGES) * read(libc::_SC_PAGESIZE)
+}
+
+#[cfg(not(target_os = "macos"))]
+fn reported_bytes() -> u64 {
+    use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(ram);
-    let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    // Zero means that the system would not say.
-    usize::try_from(bytes).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX)
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }
 
 /// A heap that may grow to fill the machine seldom does, so it never takes the last sixteenth.

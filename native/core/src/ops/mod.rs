@@ -19,7 +19,7 @@ pub mod whole_groups;
 use crate::{Column, Result, invalid};
 
 /// The number of rows of a table whose columns all have it.
-fn table_rows(table: &[Column]) -> Result<usize> {
+pub fn table_rows(table: &[Column]) -> Result<usize> {
     let rows = table.first().ok_or_else(|| invalid!("a table needs at least one column"))?.rows();
     match table.iter().position(|column| column.rows() != rows) {
         Some(at) => {

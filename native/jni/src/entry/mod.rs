@@ -1,6 +1,7 @@
 //! The entry points, one module for each family of operations.
 
 mod aggregations;
+mod arrow;
 mod columns;
 mod elementwise;
 mod group_by;

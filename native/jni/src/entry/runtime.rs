@@ -1,7 +1,9 @@
 //! Setting up the library and the backend, and facts about them.
 
+use std::ffi::c_void;
+
 use jni::objects::{JClass, JString};
-use jni::sys::{jboolean, jlong};
+use jni::sys::{JavaVM, jboolean, jlong};
 use jni::{Env, EnvUnowned, jni_mangle, jni_sig, jni_str};
 use warpfold::{BackendKind, Kind, Settings};
 
@@ -32,16 +34,38 @@ pub fn kind_table<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> JString<'l> {
 pub fn start_backend<'l>(env: EnvUnowned<'l>, _: JClass<'l>, heap_bytes: jlong) {
     guarded(env, |env| {
         let heap_bytes = wire::size(heap_bytes, "the heap size")?;
-        let mut failure = None;
-        let settings = Settings::from_properties(|name| {
-            system_property(env, name).unwrap_or_else(|error| {
-                failure.get_or_insert(error);
-                None
-            })
-        });
-        failure.map_or(Ok(()), Err)?;
-        engine::start(settings.map(|settings| Settings { heap_bytes, ..settings })).map(drop)
+        engine::start(settings(env)?.map(|settings| Settings { heap_bytes, ..settings })).map(drop)
     })
+}
+
+/// The JVM calls this when the class loader that loaded the library has been collected. Without it,
+/// each redeployment of an application would leave threads and device memory behind.
+#[unsafe(no_mangle)]
+extern "system" fn JNI_OnUnload(_: *mut JavaVM, _: *mut c_void) {
+    // SAFETY: no call is running, or its class would have kept the loader alive.
+    let _ = std::panic::catch_unwind(|| unsafe { engine::stop() });
+}
+
+/// Lines of a name, a tab, and what was found or is missing.
+#[jni_mangle("dev.warpfold.NativeRuntime")]
+pub fn survey<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> JString<'l> {
+    guarded(env, |env| {
+        let facts = settings(env)??.survey();
+        let lines = facts.iter().map(|(name, found)| format!("{name}\t{found}\n"));
+        Ok(JString::new(env, lines.collect::<String>())?)
+    })
+}
+
+/// The inner error is a malformed setting.
+fn settings(env: &mut Env) -> Result<warpfold::Result<Settings>> {
+    let mut failure = None;
+    let settings = Settings::from_properties(|name| {
+        system_property(env, name).unwrap_or_else(|error| {
+            failure.get_or_insert(error);
+            None
+        })
+    });
+    failure.map_or(Ok(settings), Err)
 }
 
 fn system_property(env: &mut Env, name: &str) -> Result<Option<String>> {

@@ -24,6 +24,8 @@ mod transfer;
 mod vectors;
 mod workload;
 
+use nested::arrow;
+
 /// Declares `cpu::name` and `gpu::name`, which call the function with a target and the arguments.
 macro_rules! on_each_backend {
     ($($name:ident: $module:ident::$function:ident($($argument:expr),*);)*) => {
@@ -227,6 +229,12 @@ on_each_backend! {
     picking_filter: collecting::filter();
     picking_bad_arguments: collecting::bad_picks();
     sort_lists: collecting::sort_lists();
+    arrow_round_trips: arrow::round_trips();
+    arrow_widened_exports: arrow::widened_exports();
+    arrow_slices: arrow::slices();
+    arrow_dictionaries_and_views: arrow::dictionaries_and_views();
+    arrow_malformed: arrow::malformed();
+    arrow_sharing_and_release: arrow::sharing_and_release();
 
     concatenate: copying::concatenate();
     slices_of_slices: copying::slices();

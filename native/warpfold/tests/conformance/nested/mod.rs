@@ -2,6 +2,9 @@
 
 pub mod keys;
 pub mod tree;
+pub mod arrow;
+mod keys;
+mod tree;
 
 use fastrand::Rng;
 use warpfold::{

@@ -1,0 +1,146 @@
+//! From a column to an Arrow array in host memory.
+
+use arrow_buffer::bit_mask::set_bits;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_data::ffi::FFI_ArrowArray;
+use arrow_data::{ArrayData, ArrayDataBuilder};
+use arrow_schema::ffi::FFI_ArrowSchema;
+use arrow_schema::{DataType, Field};
+use warpfold_core::buffer::Location;
+use warpfold_core::ops::{cast, table_rows, transfer};
+use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
+
+use super::{bad_schema, types};
+use crate::{Column, DType, Result};
+
+pub(super) fn structs(name: &str, data: &ArrayData) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
+    let schema = FFI_ArrowSchema::try_from(field(name, data)).map_err(bad_schema)?;
+    Ok((schema, FFI_ArrowArray::new(data)))
+}
+
+pub(super) fn batch(backend: &dyn Backend, table: &[Column], names: &[&str]) -> Result<ArrayData> {
+    let rows = table_rows(table)?;
+    if names.len() != table.len() {
+        return Err(invalid!("there are {} names for {} columns", names.len(), table.len()));
+    }
+    Ok(build(of_fields(backend, table, names)?.len(rows)))
+}
+
+pub(super) fn column(backend: &dyn Backend, column: &Column) -> Result<ArrayData> {
+    // A slice refers to all of its parent's bytes or elements, which is free only if they are shared.
+    let must_trim = match column.layout() {
+        Layout::Strings { .. } => backend.location() != Location::Host,
+        layout => matches!(layout, Layout::List { .. }),
+    };
+    let column = &if must_trim { transfer::compact(backend, column)? } else { column.clone() };
+    let offsets = || match column.rows() {
+        0 => Ok(vec![0_i32].into()),
+        _ => on_host(backend, column.row_buffer()),
+    };
+    let builder = match column.layout() {
+        Layout::Fixed(bytes) if column.dtype() == DType::BOOL8 => {
+            ArrayData::builder(DataType::Boolean).add_buffer(packed(backend, bytes)?)
+        }
+        Layout::Fixed(_) => {
+            let (dtype, data_type) = types::exported(column.dtype())?;
+            let values = cast::cast(backend, column, dtype)?;
+            ArrayData::builder(data_type).add_buffer(on_host(backend, values.row_buffer())?)
+        }
+        Layout::Strings { bytes, span, .. } => ArrayData::builder(DataType::Utf8)
+            .add_buffers([offsets()?, on_host(backend, &bytes.slice(0, span.end))?]),
+        Layout::Dictionary { indices, values } => {
+            let values = self::column(backend, values)?;
+            let types = (DataType::Int32.into(), values.data_type().clone().into());
+            ArrayData::builder(DataType::Dictionary(types.0, types.1))
+                .add_buffer(on_host(backend, indices)?)
+                .add_child_data(values)
+        }
+        Layout::List { elements, .. } => {
+            let elements = self::column(backend, elements)?;
+            ArrayData::builder(DataType::List(field("item", &elements).into()))
+                .add_buffer(offsets()?)
+                .add_child_data(elements)
+        }
+        Layout::Struct(fields) => {
+            let names: Vec<_> = (0..fields.len()).map(|at| format!("f{at}")).collect();
+            of_fields(backend, fields, &names)?
+        }
+    };
+    let nulls = column.validity().map(|mask| nulls(backend, mask, column.rows())).transpose()?;
+    Ok(build(builder.len(column.rows()).nulls(nulls)))
+}
+
+fn of_fields(
+    backend: &dyn Backend,
+    fields: &[Column],
+    names: &[impl AsRef<str>],
+) -> Result<ArrayDataBuilder> {
+    let children = fields.iter().map(|field| column(backend, field)).collect::<Result<Vec<_>>>()?;
+    let fields = names.iter().zip(&children).map(|(name, child)| field(name.as_ref(), child));
+    Ok(ArrayData::builder(DataType::Struct(fields.collect())).child_data(children))
+}
+
+fn field(name: &str, data: &ArrayData) -> Field {
+    Field::new(name, data.data_type().clone(), true)
+}
+
+fn build(builder: ArrayDataBuilder) -> ArrayData {
+    // SAFETY: a column keeps Arrow's invariants, except that a string may not be UTF-8. The result
+    // only has its pointers put into the C structs, and is never read as text.
+    unsafe { builder.build_unchecked() }
+}
+
+/// Arrow's mask starts where the values do.
+fn nulls(backend: &dyn Backend, mask: &Validity, rows: usize) -> Result<NullBuffer> {
+    let mut bits = on_host(backend, mask.bits())?;
+    if mask.offset() != 0 {
+        bits = filled(backend, rows.div_ceil(8), |shifted| {
+            set_bits(shifted, &bits, 0, mask.offset(), rows);
+            Ok(())
+        })?;
+    }
+    Ok(NullBuffer::new(BooleanBuffer::new(bits, 0, rows)))
+}
+
+/// A bit for each byte of 0 or 1.
+fn packed(backend: &dyn Backend, bytes: &Buffer) -> Result<arrow_buffer::Buffer> {
+    filled(backend, bytes.len().div_ceil(8), |bits| {
+        backend.download(bytes, &mut |at, chunk| {
+            (at..).zip(chunk).for_each(|(row, &flag)| bits[row / 8] |= flag << (row % 8));
+            Ok(())
+        })
+    })
+}
+
+fn on_host(backend: &dyn Backend, buffer: &Buffer) -> Result<arrow_buffer::Buffer> {
+    if let Some(shared) = buffer.shared_host() {
+        return Ok(shared);
+    }
+    filled(backend, buffer.len(), |bytes| {
+        backend.download(buffer, &mut |at, chunk| {
+            bytes[at..at + chunk.len()].copy_from_slice(chunk);
+            Ok(())
+        })
+    })
+}
+
+/// Host memory, zeroed before `fill` sees it. The GPU's limit is on device memory, so only the CPU
+/// backend counts it.
+fn filled(
+    backend: &dyn Backend,
+    len: usize,
+    mut fill: impl FnMut(&mut [u8]) -> Result<()>,
+) -> Result<arrow_buffer::Buffer> {
+    if backend.location() == Location::Host {
+        let whole = backend.upload(len, &mut |_, bytes| {
+            assert_eq!(bytes.len(), len, "host memory is filled in one piece");
+            bytes.fill(0);
+            fill(bytes)
+        })?;
+        return on_host(backend, &whole);
+    }
+    let mut words = bytemuck::try_zeroed_vec::<i128>(len.div_ceil(size_of::<i128>()))
+        .map_err(|()| backend.memory().exhausted(len))?;
+    fill(&mut bytemuck::cast_slice_mut(&mut words)[..len])?;
+    Ok(arrow_buffer::Buffer::from_vec(words).slice_with_length(0, len))
+}

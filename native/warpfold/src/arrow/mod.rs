@@ -1,0 +1,74 @@
+//! Columns to and from Arrow's C Data Interface.
+
+mod export;
+mod import;
+mod rows;
+mod types;
+
+pub use arrow_data::ffi::FFI_ArrowArray;
+use arrow_schema::ArrowError;
+pub use arrow_schema::ffi::FFI_ArrowSchema;
+use warpfold_core::invalid;
+
+use crate::{Column, Engine, Error, Result};
+
+impl Engine {
+    /// Takes over an Arrow array. It is released with the last column that shares its memory, or
+    /// before this returns if none does. Offsets, views and dictionary indices are checked.
+    ///
+    /// The CPU backend shares each aligned buffer whose layout is its own. Those bytes stay the
+    /// producer's, and do not count against the memory limit.
+    ///
+    /// # Safety
+    /// The interface gives no buffer's size, so each must be as long as the type, the array's
+    /// length and its last offset say. Nothing may write to them until the array is released.
+    pub unsafe fn import_arrow(
+        &self,
+        schema: &FFI_ArrowSchema,
+        array: FFI_ArrowArray,
+    ) -> Result<Column> {
+        let data_type = types::read(schema, 0)?;
+        // SAFETY: the caller promises the same.
+        self.run([], |backend| unsafe { import::Importer::new(backend, array) }.column(&data_type))
+    }
+
+    /// As [`Self::import_arrow`], for a record batch: a struct array whose fields are the columns.
+    ///
+    /// # Safety
+    /// As for [`Self::import_arrow`].
+    pub unsafe fn import_arrow_batch(
+        &self,
+        schema: &FFI_ArrowSchema,
+        array: FFI_ArrowArray,
+    ) -> Result<Vec<Column>> {
+        let data_type = types::read(schema, 1)?;
+        // SAFETY: the caller promises the same.
+        self.run([], |backend| unsafe { import::Importer::new(backend, array) }.batch(&data_type))
+    }
+
+    /// The column in host memory. The CPU backend shares its buffers where Arrow's layout is the
+    /// same, and they stay live until the array is released. Strings are not checked to be UTF-8.
+    pub fn export_arrow(
+        &self,
+        column: &Column,
+        name: &str,
+    ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
+        let data = self.run([column], |backend| export::column(backend, column))?;
+        export::structs(name, &data)
+    }
+
+    /// As [`Self::export_arrow`], for a record batch with one name for each column.
+    pub fn export_arrow_batch(
+        &self,
+        table: &[Column],
+        names: &[impl AsRef<str>],
+    ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
+        let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+        let data = self.run(table, |backend| export::batch(backend, table, &names))?;
+        export::structs("", &data)
+    }
+}
+
+fn bad_schema(error: ArrowError) -> Error {
+    invalid!("the Arrow schema is malformed: {error}")
+}
