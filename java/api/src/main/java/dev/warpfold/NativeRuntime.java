@@ -10,6 +10,7 @@ final class NativeRuntime {
   private static volatile boolean loaded;
   private static volatile boolean backendStarted;
   private static WarpfoldException loadFailure;
+  private static String librarySource;
 
   private NativeRuntime() {}
 
@@ -28,6 +29,11 @@ final class NativeRuntime {
     }
   }
 
+  static String librarySource() {
+    requireLibrary();
+    return librarySource;
+  }
+
   static boolean isBackendStarted() {
     return backendStarted;
   }
@@ -35,7 +41,7 @@ final class NativeRuntime {
   private static synchronized void load() {
     if (!loaded && loadFailure == null) {
       try {
-        LibraryLoader.load();
+        librarySource = LibraryLoader.load();
         checkKindTable(kindTable());
         startLogging(Settings.get("log", "warn"));
         loaded = true;
@@ -69,6 +75,9 @@ final class NativeRuntime {
 
   /** Native code keeps a failure, and throws it again at every call. */
   private static native void startBackend(long heapBytes);
+
+  /** Lines of a name, a tab, and what was found or is missing. */
+  static native String survey();
 
   static native boolean isGpu();
 

@@ -51,6 +51,21 @@ final class Scenarios {
     }
   }
 
+  /** Native code must throw this class loader's exception, not another's of the same name. */
+  static void catchOwnException() {
+    try (ColumnVector words = ColumnVector.fromStrings("a")) {
+      assertRefused(CudfException.class, words::round, "STRING");
+    }
+  }
+
+  static void redeploy() throws Exception {
+    LoadingTest.redeploy();
+  }
+
+  static void diagnose() {
+    Diagnostics.main(new String[0]);
+  }
+
   /** Prints the one error that every call which needs the backend throws. */
   static void printStartupFailure() {
     Set<String> errors = Stream.<Executable>of(

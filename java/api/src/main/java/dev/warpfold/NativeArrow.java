@@ -1,0 +1,27 @@
+package dev.warpfold;
+
+import java.lang.ref.Reference;
+
+/** Reads and writes Arrow's C structs. */
+final class NativeArrow {
+  private NativeArrow() {}
+
+  static ColumnVector[] read(long schema, long array, boolean isBatch) {
+    NativeRuntime.requireBackend();
+    return Results.vectors(importStructs(schema, array, isBatch));
+  }
+
+  static void write(
+      ColumnView[] columns, String[] names, boolean isBatch, long schema, long array) {
+    try {
+      exportStructs(NativeNested.handles(columns), names, isBatch, schema, array);
+    } finally {
+      Reference.reachabilityFence(columns);
+    }
+  }
+
+  private static native long[] importStructs(long schema, long array, boolean isBatch);
+
+  private static native void exportStructs(
+      long[] columns, String[] names, boolean isBatch, long schema, long array);
+}
