@@ -1,6 +1,7 @@
 import dev.warpfold.gradle.Cargo
 import dev.warpfold.gradle.CargoTest
 import dev.warpfold.gradle.ClangFormat
+import dev.warpfold.gradle.CrossToolchain
 import dev.warpfold.gradle.PythonTool
 
 plugins {
@@ -25,6 +26,33 @@ val cargoTest = tasks.register<CargoTest>("cargoTest") {
   description = "Runs the Rust tests that need no GPU, which include compiling the kernels."
   arguments.addAll("test", "--workspace", "--no-fail-fast")
   nvrtcVersion = libs.versions.nvrtc
+}
+
+val crossToolchain = CrossToolchain.of(project)
+
+val checkOldestRust = tasks.register<Cargo>("checkOldestRust") {
+  description = "Checks that everything compiles with the oldest Rust that is supported."
+  toolchain = crossToolchain
+  arguments.addAll("check", "--workspace", "--all-targets")
+}
+
+tasks.register<Cargo>("checkPortability") {
+  group = "verification"
+  description = "Checks that the Rust sources compile for Windows and each released platform."
+  dependsOn(checkOldestRust)
+  toolchain = crossToolchain
+  arguments.addAll("check", "--workspace")
+  arguments.addAll(CrossToolchain.TARGETS.flatMap { listOf("--target", it) })
+}
+
+tasks.register<Cargo>("testAarch64") {
+  group = "verification"
+  description = "Runs the Rust tests for linux-aarch64 under qemu; see docs/development.md."
+  toolchain = crossToolchain
+  arguments.addAll("test", "--workspace", "--tests", "--no-fail-fast")
+  arguments.addAll("--exclude", "warpfold-cuda", "--target", "aarch64-unknown-linux-gnu")
+  environment.put(
+    "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu")
 }
 
 tasks.withType<ClangFormat>().configureEach {

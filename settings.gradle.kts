@@ -9,10 +9,13 @@ dependencyResolutionManagement {
 
 rootProject.name = "warpfold"
 
-for (name in listOf("api", "bench", "duckdb", "examples")) {
+for (name in listOf("api", "arrow", "bench", "duckdb", "examples")) {
   include(name)
   project(":$name").projectDir = file("java/$name")
 }
+
+include("consumers")
+project(":consumers").projectDir = file("tests/consumers")
 
 include("gpu-bundle")
 project(":gpu-bundle").projectDir = file("gradle/gpu-bundle")

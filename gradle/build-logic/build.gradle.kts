@@ -9,6 +9,11 @@ gradlePlugin.plugins.create("java") {
   implementationClass = "dev.warpfold.gradle.JavaConventions"
 }
 
+gradlePlugin.plugins.create("library") {
+  id = "warpfold.library"
+  implementationClass = "dev.warpfold.gradle.PublishedLibrary"
+}
+
 tasks.compileJava {
   options.release = 17
   options.compilerArgs.addAll(listOf("-Xlint:all", "-Werror"))

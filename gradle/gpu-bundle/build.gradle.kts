@@ -15,7 +15,7 @@ val jars = configurations.resolvable("jars") {
 }
 
 dependencies {
-  for (path in listOf(":api", ":bench", ":examples")) {
+  for (path in listOf(":api", ":arrow", ":bench", ":examples")) {
     bundled(project(path))
     bundled(project(path, "tests"))
   }
@@ -72,5 +72,5 @@ tasks.register<SizeLimit>("gpuBundle") {
   group = "distribution"
   description = "Makes build/gpu-bundle, which runs the tests and benchmarks without Rust or Java."
   subject.from(assembleBundle)
-  megabytes = 55
+  megabytes = 58
 }

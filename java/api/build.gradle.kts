@@ -1,40 +1,70 @@
 import dev.warpfold.gradle.CargoArtifacts
+import dev.warpfold.gradle.CrossToolchain
+import dev.warpfold.gradle.GlibcLimit
 import dev.warpfold.gradle.Platform
 import dev.warpfold.gradle.SizeLimit
 
 plugins {
-  `java-library`
-  id("warpfold.java")
+  id("warpfold.library")
 }
 
-base.archivesName = "warpfold"
+description = "Aggregation, windows and rounding of columns, on an NVIDIA GPU or the CPU"
 
-tasks.compileJava { options.release = 11 }
+val isRelease = providers.gradleProperty("release").isPresent
+val isOptimised = providers.gradleProperty("cargo.profile").get() != "dev"
+val glibcMinor = if (isRelease) 28 else 34
 
-val nativeLibrary = tasks.register<CargoArtifacts>("nativeLibrary") {
-  description = "Builds the JNI library for this machine."
+val releaseTargets = mapOf(
+  "linux-x86_64" to "x86_64-unknown-linux-gnu.2.$glibcMinor",
+  "linux-aarch64" to "aarch64-unknown-linux-gnu.2.$glibcMinor",
+  "macos-aarch64" to "aarch64-apple-darwin",
+)
+
+val checkGlibc = tasks.register<GlibcLimit>("checkGlibc") {
+  group = "verification"
+  description = "Checks that the libraries need no newer C library than the README says."
+  minorVersion = glibcMinor
+  // Elsewhere the library is only for the machine that built it, whatever that has.
+  strict = isRelease || providers.environmentVariable("CI").isPresent
+}
+
+val checkLibraries = tasks.register("checkLibraries") { dependsOn(checkGlibc) }
+
+fun pack(platform: String, name: String, howToBuild: CargoArtifacts.() -> Unit) {
+  val library = tasks.register<CargoArtifacts>(name) {
+    description = "Builds the JNI library for $platform."
+    kind = CargoArtifacts.Kind.SHARED_LIBRARIES
+    stripped = false
+    destination = layout.buildDirectory.dir("native/$platform")
+    howToBuild()
+  }
+  val checkSize = tasks.register<SizeLimit>("${name}Size") {
+    description = "Checks that it is small. A development build is exempt."
+    enabled = isOptimised
+    subject.from(library)
+    megabytes = 10
+  }
+  checkGlibc { libraries.from(library) }
+  checkLibraries { dependsOn(checkSize) }
+  tasks.processResources { from(library) { into("dev/warpfold/native/$platform") } }
+}
+
+if (isRelease) {
+  for ((platform, target) in releaseTargets) {
+    pack(platform, "$platform-library") {
+      toolchain = CrossToolchain.of(project)
+      arguments.addAll("zigbuild", "--locked", "--package", "warpfold-jni", "--target", target)
+    }
+  }
+  tasks.jar { dependsOn(checkLibraries) }
+} else {
   // The whole workspace, so that features are as in the tests and no crate is compiled twice.
-  arguments.addAll("build", "--workspace", "--lib")
-  kind = CargoArtifacts.Kind.SHARED_LIBRARIES
-  stripped = false
-  destination = layout.buildDirectory.dir("native")
-}
-
-tasks.processResources {
-  from(nativeLibrary) { into("dev/warpfold/native/${Platform.name()}") }
+  pack(Platform.name(), "nativeLibrary") { arguments.addAll("build", "--workspace", "--lib") }
 }
 
 tasks.jar {
-  manifest.attributes("Automatic-Module-Name" to "dev.warpfold", "Implementation-Version" to version)
-  metaInf.from(layout.settingsDirectory.file("LICENSE"))
-}
-
-val checkJarSize = tasks.register<SizeLimit>("checkJarSize") {
-  group = "verification"
-  description = "Checks that the jar is small. A development build of the library is exempt."
-  enabled = providers.gradleProperty("cargo.profile").get() != "dev"
-  subject.from(tasks.jar)
-  megabytes = 10
+  manifest.attributes(
+    "Main-Class" to "dev.warpfold.Diagnostics", "Enable-Native-Access" to "ALL-UNNAMED")
 }
 
 val checkNoDependencies = tasks.register("checkNoDependencies") {
@@ -44,23 +74,4 @@ val checkNoDependencies = tasks.register("checkNoDependencies") {
   doLast { check(needed.isEmpty) { "The API must have no dependencies, but has ${needed.files}" } }
 }
 
-val checkGlibc = tasks.register("checkGlibc") {
-  group = "verification"
-  description = "Checks that the library needs no newer C library than the README says."
-  val oldestMinor = 34
-  val libraries = files(nativeLibrary).asFileTree
-  // Elsewhere the library is only for the machine that built it, whatever that has.
-  val isStrict = providers.environmentVariable("CI").isPresent
-  inputs.files(libraries)
-  doLast {
-    val needed = libraries
-      .flatMap { Regex("GLIBC_2\\.(\\d+)").findAll(it.readText(Charsets.ISO_8859_1)) }
-      .maxOfOrNull { it.groupValues[1].toInt() } ?: 0
-    val complaint = "The library needs glibc 2.$needed; the oldest supported is 2.$oldestMinor."
-    if (needed > oldestMinor) {
-      if (isStrict) error(complaint) else logger.warn(complaint)
-    }
-  }
-}
-
-tasks.check { dependsOn(checkJarSize, checkNoDependencies, checkGlibc) }
+tasks.check { dependsOn(checkLibraries, checkNoDependencies) }

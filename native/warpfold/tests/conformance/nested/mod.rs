@@ -1,10 +1,8 @@
 //! Lists and structs: making, moving and refusing them.
 
+pub mod arrow;
 pub mod keys;
 pub mod tree;
-pub mod arrow;
-mod keys;
-mod tree;
 
 use fastrand::Rng;
 use warpfold::{

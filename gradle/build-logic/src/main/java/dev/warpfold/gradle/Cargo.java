@@ -6,7 +6,10 @@ import org.gradle.api.DefaultTask;
 import org.gradle.api.GradleException;
 import org.gradle.api.file.ProjectLayout;
 import org.gradle.api.provider.ListProperty;
+import org.gradle.api.provider.MapProperty;
+import org.gradle.api.provider.Property;
 import org.gradle.api.tasks.Input;
+import org.gradle.api.tasks.Optional;
 import org.gradle.api.tasks.TaskAction;
 import org.gradle.api.tasks.UntrackedTask;
 import org.gradle.process.ExecOperations;
@@ -18,6 +21,14 @@ public abstract class Cargo extends DefaultTask {
   /** Cargo's arguments, starting with the subcommand. */
   @Input
   public abstract ListProperty<String> getArguments();
+
+  /** The tools to build with, in place of the user's Rust. */
+  @Input
+  @Optional
+  public abstract Property<CrossToolchain> getToolchain();
+
+  @Input
+  public abstract MapProperty<String, String> getEnvironment();
 
   @Inject
   protected abstract ExecOperations getExec();
@@ -31,10 +42,13 @@ public abstract class Cargo extends DefaultTask {
   }
 
   final void cargo(Action<ExecSpec> adjust) {
-    String cargo = Programs.find("cargo").orElseThrow(() -> new GradleException(
-        "cargo is not on the PATH. Install Rust from https://rustup.rs and try again."));
+    Action<ExecSpec> chooseRust = getToolchain().isPresent()
+        ? getToolchain().get().install(getExec(), getLayout().getSettingsDirectory())
+        : spec -> spec.executable(Programs.find("cargo").orElseThrow(() -> new GradleException(
+            "cargo is not on the PATH. Install Rust from https://rustup.rs and try again.")));
     getExec().exec(spec -> {
-      spec.executable(cargo);
+      chooseRust.execute(spec);
+      spec.environment(getEnvironment().get());
       spec.args(getArguments().get());
       spec.workingDir(getLayout().getSettingsDirectory());
       adjust.execute(spec);

@@ -28,14 +28,21 @@ public final class JavaConventions implements Plugin<Project> {
   @Override
   public void apply(Project project) {
     project.getPluginManager().apply("java");
-    VersionCatalog libs =
-        project.getExtensions().getByType(VersionCatalogsExtension.class).named("libs");
     configureCompiler(project);
-    configureCheckstyle(project, libs);
+    configureCheckstyle(project);
     configureJavadoc(project);
-    configureJunit(project, libs);
+    configureJunit(project, catalog(project));
     shareTests(project);
     forwardSettings(project);
+    allowNativeMemory(project);
+  }
+
+  static String version(Project project, String name) {
+    return catalog(project).findVersion(name).orElseThrow().getRequiredVersion();
+  }
+
+  private static VersionCatalog catalog(Project project) {
+    return project.getExtensions().getByType(VersionCatalogsExtension.class).named("libs");
   }
 
   private static void configureCompiler(Project project) {
@@ -46,10 +53,10 @@ public final class JavaConventions implements Plugin<Project> {
     });
   }
 
-  private static void configureCheckstyle(Project project, VersionCatalog libs) {
+  private static void configureCheckstyle(Project project) {
     project.getPluginManager().apply("checkstyle");
     CheckstyleExtension checkstyle = project.getExtensions().getByType(CheckstyleExtension.class);
-    checkstyle.setToolVersion(libs.findVersion("checkstyle").orElseThrow().getRequiredVersion());
+    checkstyle.setToolVersion(version(project, "checkstyle"));
     checkstyle.getConfigDirectory().set(rootFolder(project, "gradle/checkstyle"));
   }
 
@@ -109,6 +116,13 @@ public final class JavaConventions implements Plugin<Project> {
     project.getTasks().withType(Test.class).configureEach(task -> task.systemProperties(settings));
     project.getTasks().withType(JavaExec.class)
         .configureEach(task -> task.systemProperties(settings));
+  }
+
+  /** Arrow's allocators read the addresses of direct buffers. */
+  private static void allowNativeMemory(Project project) {
+    String option = "--add-opens=java.base/java.nio=ALL-UNNAMED";
+    project.getTasks().withType(Test.class).configureEach(task -> task.jvmArgs(option));
+    project.getTasks().withType(JavaExec.class).configureEach(task -> task.jvmArgs(option));
   }
 
   private static Directory rootFolder(Project project, String path) {

@@ -1,0 +1,110 @@
+package dev.warpfold.arrow;
+
+import static dev.warpfold.arrow.Structs.notNull;
+
+import dev.warpfold.CDataInterface;
+import dev.warpfold.ColumnVector;
+import dev.warpfold.ColumnView;
+import dev.warpfold.DType;
+import dev.warpfold.Table;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.arrow.c.ArrowArray;
+import org.apache.arrow.c.ArrowArrayStream;
+import org.apache.arrow.c.ArrowSchema;
+import org.apache.arrow.c.CDataDictionaryProvider;
+import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+
+/**
+ * Makes Arrow data of columns and tables. The caller closes each result, and may close the column
+ * or table first. A result may share the column's buffers, so do not write to it.
+ *
+ * <p>Every decimal becomes a 128-bit one, and DURATION_DAYS becomes seconds. A struct's fields are
+ * named {@code f0}, {@code f1} and so on.
+ */
+public final class ArrowExport {
+  private ArrowExport() {}
+
+  /** Returns a vector of a column. A dictionary is decoded. */
+  public static FieldVector vector(BufferAllocator allocator, ColumnView column, String name) {
+    return vector(allocator, column, name, null);
+  }
+
+  /** Returns a vector of a column. A dictionary's values go into {@code dictionaries}, if given. */
+  public static FieldVector vector(
+      BufferAllocator allocator,
+      ColumnView column,
+      String name,
+      CDataDictionaryProvider dictionaries) {
+    if (notNull(column, "column").getType().equals(DType.DICTIONARY32) && dictionaries == null) {
+      try (ColumnVector decoded = ColumnVector.concatenate(column)) {
+        return vector(allocator, decoded, name);
+      }
+    }
+    try (Structs structs = new Structs(allocator)) {
+      column(column, name, structs.schema, structs.array);
+      return Data.importVector(allocator, structs.lendArray(), structs.lendSchema(), dictionaries);
+    }
+  }
+
+  /** Fills two empty structs with a column, for any consumer, which must release them. */
+  public static void column(ColumnView column, String name, ArrowSchema schema, ArrowArray array) {
+    CDataInterface.exportColumn(column, name,
+        notNull(schema, "schema").memoryAddress(), notNull(array, "array").memoryAddress());
+  }
+
+  /** Returns a batch of a table, with one name for each column. Dictionaries are decoded. */
+  public static VectorSchemaRoot batch(BufferAllocator allocator, Table table, List<String> names) {
+    return batch(allocator, table, names, null);
+  }
+
+  /** Returns a batch of a table. Dictionaries' values go into {@code dictionaries}, if given. */
+  public static VectorSchemaRoot batch(
+      BufferAllocator allocator,
+      Table table,
+      List<String> names,
+      CDataDictionaryProvider dictionaries) {
+    int count = notNull(table, "table").getNumberOfColumns();
+    if (notNull(names, "names").size() != count) {
+      throw new IllegalArgumentException(
+          "there are " + names.size() + " names for " + count + " columns");
+    }
+    List<FieldVector> vectors = new ArrayList<>();
+    try {
+      for (String name : names) {
+        vectors.add(vector(allocator, table.getColumn(vectors.size()), name, dictionaries));
+      }
+      return new VectorSchemaRoot(vectors);
+    } catch (RuntimeException | Error failure) {
+      vectors.forEach(FieldVector::close);
+      throw failure;
+    }
+  }
+
+  /** Like {@link #column}, as a record batch with one name for each column. */
+  public static void table(Table table, List<String> names, ArrowSchema schema, ArrowArray array) {
+    CDataInterface.exportTable(table, notNull(names, "names").toArray(new String[0]),
+        notNull(schema, "schema").memoryAddress(), notNull(array, "array").memoryAddress());
+  }
+
+  /**
+   * Returns a reader with a batch for each table. It closes each table that it takes. There must be
+   * at least one, to give the schema, and all must have the same types. Dictionaries are decoded.
+   */
+  public static ArrowReader reader(
+      BufferAllocator allocator, Iterator<Table> tables, List<String> names) {
+    return new BatchReader(notNull(allocator, "allocator"), notNull(tables, "tables"),
+        new ArrayList<>(notNull(names, "names")));
+  }
+
+  /** Like {@link #reader}, into an empty C stream, which its consumer must release. */
+  public static void stream(
+      BufferAllocator allocator, Iterator<Table> tables, List<String> names, ArrowArrayStream out) {
+    Data.exportArrayStream(allocator, reader(allocator, tables, names), notNull(out, "out"));
+  }
+}
