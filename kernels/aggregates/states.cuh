@@ -32,6 +32,12 @@ struct Count : StateOver<Counter> {
   __device__ u32 lift(Cue<Input>) const { return 1; }
 };
 
+template <class Input>
+struct NonZeros : StateOver<Counter> {
+  using StateOver::StateOver;
+  __device__ u32 lift(Cue<Input> cue) const { return cue.value != 0; }
+};
+
 template <class Input, u32 LIMBS>
 struct SumOfIntegers : StateOver<IntegerSum<LIMBS>> {
   using StateOver<IntegerSum<LIMBS>>::StateOver;

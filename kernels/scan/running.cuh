@@ -7,7 +7,7 @@
 #pragma once
 #include "aggregates/accumulators.cuh"
 #include "common/column.cuh"
-#include "scan/offsets.cuh"
+#include "segments/offsets.cuh"
 
 struct Place {
   u32 row, rows;

@@ -7,8 +7,8 @@ use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::map::{Map, Mapped, NullMap, Sequence};
 use crate::rows::{Among, Partition, RowTest};
 use crate::scan::Scan;
-use crate::segments::OffsetSurvey;
-use crate::{Buffer, Column, Element, Memory, Result, Validity};
+use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
+use crate::{Buffer, Column, Element, Memory, Result, Segments, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
 /// calling thread; their offsets and addresses are multiples of 16.
@@ -121,6 +121,22 @@ pub trait Backend: Send + Sync {
 
     /// `offsets` is INT32 without a mask, of two or more rows that may hold anything.
     fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
+
+    /// A column for each output, with a row for each segment. `any_empty` may be false only if no
+    /// segment is empty.
+    fn fold_segments(
+        &self,
+        folds: &Folds,
+        segments: &Segments,
+        any_empty: bool,
+    ) -> Result<Vec<Column>>;
+
+    /// A set bit for the first row, and for each whose keys differ from those of the row before.
+    /// Keys are equal as in [`Keys`], nulls too.
+    fn mark_runs(&self, keys: &[Column]) -> Result<Validity>;
+
+    /// A column for each output. For runs, the label of each one's first place comes before those.
+    fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>>;
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
 

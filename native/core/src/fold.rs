@@ -54,6 +54,8 @@ pub enum Fold {
     Any,
     /// 1 if none is zero, else 0.
     All,
+    /// How many are not zero.
+    NonZeros,
     /// Of integers of up to 64 bits.
     Bits(BitwiseOp),
     /// The count, the mean and M2 (the sum of squared distances from the mean) of the values, taken as

@@ -32,7 +32,7 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
-use warpfold_core::segments::OffsetSurvey;
+use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
@@ -158,6 +158,18 @@ impl Backend for CpuBackend {
 
     fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
         segments::survey_offsets(self, offsets)
+    }
+
+    fn fold_segments(&self, folds: &Folds, segments: &Segments, _: bool) -> Result<Vec<Column>> {
+        segments::fold_segments(self, folds, &segments::Bounds::new(segments, folds.rows()))
+    }
+
+    fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
+        segments::mark_runs(self, keys)
+    }
+
+    fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
+        segments::fold_lines(self, folds, lines, parts)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

@@ -23,7 +23,7 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
-use warpfold_core::segments::OffsetSurvey;
+use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use gpu::Gpu;
@@ -152,6 +152,23 @@ impl Backend for CudaBackend {
 
     fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
         segments::survey_offsets(self.gpu()?, offsets)
+    }
+
+    fn fold_segments(
+        &self,
+        folds: &Folds,
+        segments: &Segments,
+        any_empty: bool,
+    ) -> Result<Vec<Column>> {
+        segments::fold_segments(self.gpu()?, folds, segments, any_empty)
+    }
+
+    fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
+        groupby::mark_runs(self.gpu()?, keys)
+    }
+
+    fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
+        segments::fold_lines(self.gpu()?, folds, lines, parts)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

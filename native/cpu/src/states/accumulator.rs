@@ -10,7 +10,8 @@ use warpfold_core::fold::{Fold, State, Total};
 use warpfold_core::{Column, DType, Element, Memory, Result};
 
 use super::aggregates::{
-    Aggregate, Bits, Count, Factor, LargeSum, Product, Sum, SumOfHalves, SumOfSquares, Truth,
+    Aggregate, Bits, Count, Factor, LargeSum, NonZeros, Product, Sum, SumOfHalves, SumOfSquares,
+    Truth,
 };
 use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
 use super::inputs::{Input, Values, lane_for};
@@ -151,15 +152,39 @@ fn update<A: Aggregate<Input: Input>>(
         ),
         Ids::OfRuns { ids, bounds } => {
             for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
-                let (mut state, run) = (states[id as usize], start as usize..end as usize);
-                A::Input::prefetch(values, run.clone());
-                for value in A::Input::read(values, run) {
-                    A::add(instructions, &mut state, value);
-                }
-                states[id as usize] = state;
+                let (state, run) = (states[id as usize], start as usize..end as usize);
+                states[id as usize] = fold_run::<A>(instructions, state, values, run);
             }
         }
     }
+}
+
+/// A long run is dealt out among several small states, so that no row waits for the one before.
+#[inline(always)]
+fn fold_run<A: Aggregate<Input: Input>>(
+    instructions: impl Instructions,
+    mut state: A::State,
+    values: Values,
+    mut run: Range<usize>,
+) -> A::State {
+    const WAYS: usize = 16;
+    if size_of::<A::State>() <= 8 && run.len() >= 4 * WAYS {
+        let mut ways = [A::identity(); WAYS];
+        while run.len() >= WAYS {
+            let at = run.start..run.start + WAYS;
+            A::Input::prefetch(values, at.clone());
+            for (way, value) in ways.iter_mut().zip(A::Input::read(values, at)) {
+                A::add(instructions, way, value);
+            }
+            run.start += WAYS;
+        }
+        state = ways.into_iter().fold(state, A::merge);
+    }
+    A::Input::prefetch(values, run.clone());
+    for value in A::Input::read(values, run) {
+        A::add(instructions, &mut state, value);
+    }
+    state
 }
 
 /// An accumulator with no groups yet.
@@ -202,6 +227,7 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
         Fold::Max => boxed::<Max<L>>(memory),
         Fold::ArgMin => boxed::<ArgMin<L>>(memory),
         Fold::ArgMax => boxed::<ArgMax<L>>(memory),
+        Fold::NonZeros => boxed::<NonZeros<L>>(memory),
         Fold::Any => boxed::<Truth<L, false>>(memory),
         Fold::All => boxed::<Truth<L, true>>(memory),
         Fold::Bits(And) => boxed::<Bits<{ And as u8 }>>(memory),

@@ -182,6 +182,18 @@ impl Summand for Count {
     }
 }
 
+pub struct NonZeros<L>(PhantomData<L>);
+
+impl<L: Native> Summand for NonZeros<L> {
+    type Input = L;
+    type Total = i64;
+
+    #[inline(always)]
+    fn term(value: L) -> i64 {
+        (value != L::default()).into()
+    }
+}
+
 pub struct Sum<L, T>(PhantomData<(L, T)>);
 
 impl<L: Native, T: Total> Summand for Sum<L, T> {

@@ -25,20 +25,29 @@ mod thresholds;
 mod totals;
 
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
-use warpfold_core::{Column, DType, Error, Result};
+use warpfold_core::{Column, DType, Error, Result, Validity};
 
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 use job::Job;
-pub(crate) use program::GroupByProgram;
+pub(crate) use passes::{PassShape, StateLayout};
+pub(crate) use program::{GroupByProgram, state_constants};
 pub(crate) use selection::{Marks, Selection};
+pub(crate) use states::DeviceState;
 pub(crate) use strategy::STRATEGIES;
+pub(crate) use totals::{Totals, Wanted};
 
 pub(crate) fn group_ids(gpu: &Gpu, keys: Keys) -> Result<GroupIds> {
     let groups =
         ids::find_groups(gpu, &GroupingKeys::new(gpu, keys)?, &Selection::All(keys.rows()))?;
     let column = |values| Column::fixed(DType::INT32, values, None);
     Ok(GroupIds { ids: column(groups.ids), representatives: column(groups.representatives) })
+}
+
+/// The marks are padded with zeros to a multiple of 128.
+pub(crate) fn mark_runs(gpu: &Gpu, columns: &[Column]) -> Result<Validity> {
+    let keys = Keys { columns, drop_nulls: false };
+    Ok(Validity::new(runs::mark_starts(gpu, keys, &GroupingKeys::new(gpu, keys)?)?.bits))
 }
 
 pub(crate) fn fold_by_key(gpu: &Gpu, fold: &KeyedFold) -> Result<Folded> {

@@ -112,7 +112,7 @@ impl PassShape {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Pass<'a> {
+pub(crate) struct Pass<'a> {
     pub shape: PassShape,
     pub columns: Vec<&'a Column>,
     /// Each state's index in [`StateLayout::states`].
@@ -128,7 +128,7 @@ impl Pass<'_> {
 }
 
 /// A request's states, by input.
-pub(super) struct StateLayout<'a> {
+pub(crate) struct StateLayout<'a> {
     /// Each with the first column of its input.
     pub states: Vec<(DeviceState, &'a Column)>,
     /// For each of [`KeyedFold::states`], the index of its first part in `states`.

@@ -57,10 +57,14 @@ impl GroupByProgram {
             Self::FoldDirect(shape) => (shape.definitions(), "groupby/fold_direct.cu"),
             Self::FoldPartitions(shape) => (shape.definitions(), "groupby/fold_partitions.cu"),
         };
-        let contract = format!(
-            "[[maybe_unused]] constexpr i32 LARGE_EXPONENT = {LARGE_EXPONENT}, LARGE_SHIFT = {LARGE_SHIFT};\n\
-             [[maybe_unused]] constexpr u32 BIN_BITS = {BIN_BITS}, KEPT_BINS = {KEPT_BINS};\n"
-        );
-        (contract + &definitions, file)
+        (state_constants() + &definitions, file)
     }
+}
+
+/// What `aggregates/` needs of the contract in core.
+pub(crate) fn state_constants() -> String {
+    format!(
+        "[[maybe_unused]] constexpr i32 LARGE_EXPONENT = {LARGE_EXPONENT}, LARGE_SHIFT = {LARGE_SHIFT};\n\
+             [[maybe_unused]] constexpr u32 BIN_BITS = {BIN_BITS}, KEPT_BINS = {KEPT_BINS};\n"
+    )
 }

@@ -29,33 +29,7 @@ impl Runs {
 
     /// Marks the first row of each.
     pub fn mark(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<CountedMarks> {
-        let rows = keys.rows();
-        let marks = Marks::new(gpu, rows)?;
-        let has_strings = keys.columns.iter().any(|key| key.dtype().element().is_none());
-        // SAFETY: the keys have `rows` rows, the packing is theirs, and there is a mark for each row.
-        unsafe {
-            match Packing::new(keys.columns, 0)
-                .filter(|packing| !has_strings && packing.words() <= 4)
-            {
-                Some(packing) => {
-                    let grid = Grid::over(rows.div_ceil(32 * MARK_ROWS) * 32);
-                    GroupByProgram::MarkRuns(packing).load(gpu)?.launch(
-                        c"mark_runs",
-                        grid,
-                        &[&keys, &rows, &marks.bits],
-                    )?;
-                }
-                None => {
-                    let module = GroupByProgram::GroupIds.load(gpu)?;
-                    module.launch(
-                        c"mark_runs",
-                        Grid::over(rows),
-                        &[described, &rows, &marks.bits],
-                    )?;
-                }
-            }
-        }
-        marks.count(gpu)
+        mark_starts(gpu, keys, described)?.count(gpu)
     }
 
     pub fn list(gpu: &Gpu, marks: CountedMarks, rows: usize) -> Result<Self> {
@@ -69,6 +43,30 @@ impl Runs {
     pub fn selection(&self) -> Selection {
         Selection::Listed(self.starts.clone())
     }
+}
+
+pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<Marks> {
+    let rows = keys.rows();
+    let marks = Marks::new(gpu, rows)?;
+    let has_strings = keys.columns.iter().any(|key| key.dtype().element().is_none());
+    // SAFETY: the keys have `rows` rows, the packing is theirs, and there is a mark for each row.
+    unsafe {
+        match Packing::new(keys.columns, 0).filter(|packing| !has_strings && packing.words() <= 4) {
+            Some(packing) => {
+                let grid = Grid::over(rows.div_ceil(32 * MARK_ROWS) * 32);
+                GroupByProgram::MarkRuns(packing).load(gpu)?.launch(
+                    c"mark_runs",
+                    grid,
+                    &[&keys, &rows, &marks.bits],
+                )?;
+            }
+            None => {
+                let module = GroupByProgram::GroupIds.load(gpu)?;
+                module.launch(c"mark_runs", Grid::over(rows), &[described, &rows, &marks.bits])?;
+            }
+        }
+    }
+    Ok(marks)
 }
 
 /// Whether the keys strictly ascend, or descend, which proves them distinct.

@@ -7,6 +7,7 @@ use warpfold_core::fold::{Fold, Total};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum DeviceState {
     Count,
+    NonZeros,
     SumOfIntegers {
         limbs: usize,
     },
@@ -52,6 +53,7 @@ impl DeviceState {
             }
             Fold::Sum(Total::Reproducible) => return vec![Self::Peak, Self::BinnedSum],
             Fold::Count => Self::Count,
+            Fold::NonZeros => Self::NonZeros,
             Fold::Sum(Total::Int64) => Self::SumOfIntegers { limbs: 1 },
             Fold::Sum(Total::Int128) => Self::SumOfIntegers { limbs: 2 },
             Fold::Sum(Total::Int192) => Self::SumOfIntegers { limbs: 3 },
@@ -104,7 +106,7 @@ impl DeviceState {
 
     pub fn shared_bytes(self) -> usize {
         match self {
-            Self::Count | Self::Truth { .. } | Self::ExtremeRow { .. } => 4,
+            Self::Count | Self::NonZeros | Self::Truth { .. } | Self::ExtremeRow { .. } => 4,
             Self::Extreme { element, .. } | Self::Bitwise { element, .. } => element.width().max(4),
             _ => 8 * self.global_words(),
         }

@@ -34,10 +34,10 @@ fn every_fold(element: Element) -> Vec<Fold> {
         I64 | U64 => [Fold::Sum(Total::Int128), Fold::Bits(BitwiseOp::Xor)],
         _ => [Fold::Sum(Total::Int64), Fold::Bits(BitwiseOp::And)],
     });
-    [folds, vec![Fold::Product, Fold::SumOfSquares, Fold::Any]].concat()
+    [folds, vec![Fold::Product, Fold::SumOfSquares, Fold::Any, Fold::NonZeros]].concat()
 }
 
-fn passes() -> Vec<PassShape> {
+pub(crate) fn passes() -> Vec<PassShape> {
     let mut passes = vec![
         vec![input(plain(I64), false, &[Fold::Sum(Total::Int64)])],
         vec![input(plain(I128), false, &[Fold::Sum(Total::Int128)])],

@@ -67,12 +67,12 @@ impl Step {
 
 /// The groups that a result has.
 #[derive(Clone, Copy)]
-pub(super) enum Wanted<'a> {
+pub(crate) enum Wanted<'a> {
     First(usize),
     Listed(&'a Buffer),
 }
 
-pub(super) struct Totals<'a> {
+pub(crate) struct Totals<'a> {
     /// An array for each of the layout's states.
     planes: Vec<Buffer>,
     groups: usize,

@@ -1,5 +1,7 @@
-//! Work on ranges of neighbouring rows.
+//! Work on ranges of neighbouring rows, and on the lines of arrays.
 
+mod fold;
+mod lines;
 mod offsets;
 
 use std::sync::Arc;
@@ -9,11 +11,17 @@ use warpfold_core::Result;
 use crate::compiler::Program;
 use crate::driver::Module;
 use crate::gpu::Gpu;
+use crate::groupby::{PassShape, state_constants};
+pub(crate) use fold::fold_segments;
+pub(crate) use lines::fold_lines;
 pub(crate) use offsets::{mark_heads, survey_offsets};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum SegmentProgram {
     Offsets,
+    Runs,
+    FoldSpans(PassShape),
+    FoldLines(PassShape),
 }
 
 impl SegmentProgram {
@@ -22,9 +30,18 @@ impl SegmentProgram {
     }
 
     pub fn definitions_and_file(&self) -> (String, &'static str) {
+        let of_pass = |shape: &PassShape| state_constants() + &shape.definitions();
         match self {
             Self::Offsets => {
-                (format!("constexpr u32 ITEMS = {};\n", offsets::ITEMS), "scan/offsets.cu")
+                (format!("constexpr u32 ITEMS = {};\n", offsets::ITEMS), "segments/offsets.cu")
+            }
+            Self::Runs => (String::new(), "segments/runs.cu"),
+            Self::FoldSpans(shape) => {
+                (of_pass(shape) + &fold::definitions(shape), "segments/fold_spans.cu")
+            }
+            Self::FoldLines(shape) => {
+                let steps = format!("constexpr u32 STEPS = {};\n", fold::steps(shape).min(4));
+                (of_pass(shape) + &steps, "segments/fold_lines.cu")
             }
         }
     }
@@ -32,5 +49,9 @@ impl SegmentProgram {
 
 #[cfg(test)]
 pub(crate) fn test_programs() -> Vec<Program> {
-    vec![Program::Segments(SegmentProgram::Offsets)]
+    use SegmentProgram::*;
+    let passes = crate::groupby::test_shapes::passes();
+    let spans = [0, 4, 5, 6].map(|pass| FoldSpans(passes[pass].clone()));
+    let others = [Offsets, Runs, FoldLines(passes[5].clone())];
+    spans.into_iter().chain(others).map(Program::Segments).collect()
 }

@@ -8,10 +8,10 @@ use crate::copy::mask_bytes;
 use crate::driver::{Argument, Grid};
 use crate::gpu::Gpu;
 
-/// The segments that a thread of `scan/offsets.cu` takes.
+/// The segments that a thread of `segments/offsets.cu` takes.
 pub(super) const ITEMS: usize = 8;
 
-/// `Offsets` in `scan/offsets.cuh`.
+/// `Offsets` in `segments/offsets.cuh`.
 impl Argument for Segments {
     fn append(&self, words: &mut Vec<u64>) {
         let bounds = match self {
@@ -49,7 +49,7 @@ pub(crate) fn mark_heads(
     Ok(marks)
 }
 
-/// `Survey` in `scan/offsets.cu`.
+/// `Survey` in `segments/offsets.cu`.
 type Survey = [i32; 4];
 
 pub(crate) fn survey_offsets(gpu: &Gpu, offsets: &Column) -> Result<OffsetSurvey> {

@@ -2,7 +2,7 @@
 //
 // The host defines ITEMS.
 #include "scan/block.cuh"
-#include "scan/offsets.cuh"
+#include "segments/offsets.cuh"
 
 __device__ inline u32 first_segment() { return thread_index() / WARP * WARP * ITEMS + lane(); }
 
