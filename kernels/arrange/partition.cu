@@ -65,24 +65,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
   });
   const bool has_digit = threadIdx.x <= mask;
   const u32 start = has_digit ? starts[threadIdx.x * gridDim.x + blockIdx.x] : 0;
-  Value own_values[ITEMS];
-  auto load_values = [&] {
-    if (!source.per_row) {
-#pragma unroll
-      for (u32 i = 0; i < ITEMS; ++i) own_values[i] = first + i * WARP;
-      return;
-    }
-#pragma unroll
-    for (u32 i = 0; i < ITEMS; ++i) own_values[i] = exists(i) ? source.stream<Value>(first + i * WARP) : 0;
-  };
-  if constexpr (EARLY) load_values();
-  if constexpr (PREFETCH > 0) {
-    if (source.per_row) {
-      const u8* values = static_cast<const u8*>(source.per_row) + u64(blockIdx.x) * TILE * sizeof(Value);
-      for (u32 at = threadIdx.x * PREFETCH; at < filled * sizeof(Value); at += THREADS * PREFETCH) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at));
-      }
-    }
+  // There are registers for the values only after the ranking, by when they will be in L2.
+  const Value* values = static_cast<const Value*>(source.per_row);
+  constexpr u32 LINE = 64 / sizeof(Value);
+  for (u32 at = threadIdx.x * LINE; values && at < filled; at += THREADS * LINE) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + blockIdx.x * TILE + at));
   }
   if (source.validity) {
 #pragma unroll
@@ -121,7 +108,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
     slots[i] += warp_counts[own_words[i] & mask];
     shared.words[slots[i]] = own_words[i];
   }
-  if constexpr (!EARLY) load_values();
+  Value own_values[ITEMS];
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; ++i) {
+    own_values[i] = values && exists(i) ? source.stream<Value>(first + i * WARP) : first + i * WARP;
+  }
   __syncthreads();
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) shared.values[slots[i]] = own_values[i];

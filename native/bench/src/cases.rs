@@ -93,6 +93,8 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
         add(&format!("mean_std_{size}"), group_by([first(Sparse, ids)], moments));
         add(&format!("sum_decimal128_{size}"), sum(first(Sparse, ids), DECIMALS_128));
         add(&format!("sum_string_{size}"), sum(first(Text(10), ids), LONGS));
+        let collected = [(LONGS, Aggregation::collect_list(NullPolicy::Exclude))];
+        add(&format!("collect_list_{size}"), group_by([first(Sparse, ids)], collected));
     }
 
     let two_keys = [first(Dense, 1000), second(Sparse, 1000)];

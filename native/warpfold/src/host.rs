@@ -119,7 +119,7 @@ impl HostColumn {
         bytemuck::pod_read_unaligned::<u32>(&self.part(Part::Offsets)[index * 4..][..4]) as usize
     }
 
-    pub(crate) fn part(&self, part: Part) -> &[u8] {
+    pub fn part(&self, part: Part) -> &[u8] {
         &self.parts[part as usize]
     }
 

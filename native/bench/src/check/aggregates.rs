@@ -32,6 +32,7 @@ pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<
         (Kind::Std, true) if *aggregation.parameters() == Parameters::Ddof(1) => {
             sample_deviation(groups, values)
         }
+        (Kind::CollectList, _) if dtype == DType::INT64 => super::lists::collected(groups, values),
         (kind, _) => bail!("there is no reference for {} of {dtype}", kind.name()),
     })
 }

@@ -4,6 +4,7 @@ mod aggregates;
 pub mod digest;
 mod elementwise;
 mod groups;
+mod lists;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
@@ -12,7 +13,7 @@ use warpfold::{DType, HostColumn};
 
 use crate::data::{Input, Key};
 use crate::operation::Operation;
-use groups::Groups;
+pub use groups::Groups;
 
 /// The right answer to a case, computed once for any number of strategies.
 pub struct Expected(Answer);
@@ -127,7 +128,12 @@ impl ExpectedColumn {
     ) -> Result<()> {
         check_shape(column, self.dtype, rows)?;
         (0..rows).into_par_iter().try_for_each(|row| {
-            (self.judge)(source(row), column.bytes(row)).with_context(|| format!("row {row}"))
+            let bytes = if self.dtype == DType::LIST {
+                lists::bytes(column, row)
+            } else {
+                column.bytes(row)
+            };
+            (self.judge)(source(row), bytes).with_context(|| format!("row {row}"))
         })
     }
 }

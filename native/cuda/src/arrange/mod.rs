@@ -10,29 +10,20 @@ pub(crate) use self::partition::partition;
 use crate::driver::{Argument, fields};
 use crate::gpu::Gpu;
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ArrangeProgram {
     Numbers,
     /// For values of this many bytes.
-    Partition(usize),
+    Partition(usize, Tile),
 }
 
 impl ArrangeProgram {
     pub fn definitions_and_file(self) -> (String, &'static str) {
         match self {
-            Self::Numbers => (numbers::tile().definitions(), "arrange/numbers.cu"),
-            Self::Partition(width) => {
-                let tile = partition::tile(width).definitions();
-                let knobs = format!(
-                    "constexpr u32 EARLY = {}, PREFETCH = {};\n",
-                    knob("P_EARLY", 0),
-                    knob("P_PREFETCH", 128)
-                );
-                (format!("using Value = u{};\n{tile}{knobs}", 8 * width), "arrange/partition.cu")
+            Self::Numbers => (numbers::TILE.definitions(), "arrange/numbers.cu"),
+            Self::Partition(width, tile) => {
+                let value = format!("using Value = u{};\n", 8 * width);
+                (value + &tile.definitions(), "arrange/partition.cu")
             }
         }
     }
@@ -42,12 +33,13 @@ impl ArrangeProgram {
 pub(crate) fn test_programs() -> Vec<crate::compiler::Program> {
     use crate::compiler::Program::{Arrange, Rows};
     use ArrangeProgram::{Numbers, Partition};
-    vec![Rows, Arrange(Numbers), Arrange(Partition(1)), Arrange(Partition(16))]
+    let partition = |width, shared| Arrange(Partition(width, partition::tile(width, shared)));
+    vec![Rows, Arrange(Numbers), partition(1, 63 << 10), partition(16, 226 << 10)]
 }
 
 /// A block's threads, each one's rows, and the blocks that should fit a multiprocessor.
-#[derive(Clone, Copy)]
-struct Tile {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tile {
     threads: usize,
     items: usize,
     blocks: usize,

@@ -3,7 +3,7 @@
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
-use super::{ArrangeProgram, Tile, Words, knob};
+use super::{ArrangeProgram, Tile, Words};
 use crate::compiler::Program;
 use crate::driver::{Grid, fields};
 use crate::gpu::Gpu;
@@ -13,20 +13,19 @@ const BUCKET_BYTES: usize = 16;
 /// Few keys get two buckets each, and many get one.
 const SPARE_BUCKETS: usize = 1024;
 
-pub(super) fn tile() -> Tile {
-    Tile { threads: 256, items: knob("N_ITEMS", 8), blocks: knob("N_BLOCKS", 4) }
-}
+/// On an H100, 100 million INT64 keys take 0.33 ms in 100 groups and 0.91 in a million. Half the
+/// items add 0.3 ms to each, and so do 60% of the buckets to the second.
+pub(super) const TILE: Tile = Tile { threads: 256, items: 8, blocks: 4 };
 
 pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
     let (rows, groups) = (keys.rows(), distinct[0].rows());
-    let size = groups * knob("N_SIZE", 100) / 100 + groups.min(SPARE_BUCKETS);
+    let size = groups + groups.min(SPARE_BUCKETS);
     let buckets = gpu.pool.zeroed(size * BUCKET_BYTES)?;
     let numbers = Words::allocate(gpu, rows, groups.ilog2() + 1)?;
     let distinct = GroupingKeys::new(gpu, Keys { columns: distinct, drop_nulls: false })?;
     let (keys, table) = (GroupingKeys::new(gpu, keys)?, fields![buckets, size, groups]);
     let module = gpu.module(Program::Arrange(ArrangeProgram::Numbers))?;
-    let grid =
-        Grid { blocks: rows.div_ceil(tile().rows()), threads: tile().threads, shared_bytes: 0 };
+    let grid = Grid { blocks: rows.div_ceil(TILE.rows()), threads: TILE.threads, shared_bytes: 0 };
     // SAFETY: the table is zeroed and has room for every key, both sets of keys have the same
     // types, and there is a number for each row.
     unsafe {

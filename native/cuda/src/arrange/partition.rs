@@ -5,7 +5,7 @@
 use warpfold_core::rows::{Partition, RowTest};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
-use super::{ArrangeProgram, Tile, Words, knob};
+use super::{ArrangeProgram, Tile, Words};
 use crate::compiler::Program;
 use crate::copy::mask_bytes;
 use crate::driver::Grid;
@@ -16,15 +16,16 @@ use crate::rows::{mark, offsets_of_sizes};
 const DIGIT_BITS: u32 = 8;
 const DIGIT_VALUES: usize = 1 << DIGIT_BITS;
 
-/// A tile must fit the 64 KB of shared memory that every device has.
-pub(super) fn tile(width: usize) -> Tile {
-    let items = if width == 16 { 8 } else { knob("P_ITEMS", 16) };
-    Tile { threads: knob("P_THREADS", 256), items, blocks: knob("P_BLOCKS", 4) }
+/// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms less
+/// with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
+pub(super) fn tile(width: usize, device_shared_bytes: usize) -> Tile {
+    let large = Tile { threads: 512, items: if width == 16 { 8 } else { 16 }, blocks: 2 };
+    let fits = large.blocks * shared_bytes(width, large) <= device_shared_bytes;
+    if fits { large } else { Tile { threads: 256, blocks: 4, ..large } }
 }
 
 /// The size of `Staging` in `arrange/partition.cu`.
-fn shared_bytes(width: usize) -> usize {
-    let tile = tile(width);
+fn shared_bytes(width: usize, tile: Tile) -> usize {
     let counts = tile.threads / 32 * DIGIT_VALUES * 4;
     counts.max(tile.rows() * width) + (tile.rows() + DIGIT_VALUES) * 4
 }
@@ -32,11 +33,12 @@ fn shared_bytes(width: usize) -> usize {
 pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> Result<Column> {
     let (rows, dtype) = (by.numbers.rows(), source.map_or(DType::INT32, Column::dtype));
     let width = dtype.element().map_or(0, Element::width);
-    let (module, tile) =
-        (gpu.module(Program::Arrange(ArrangeProgram::Partition(width)))?, tile(width));
+    let tile = tile(width, gpu.device.shared_bytes);
+    let module = gpu.module(Program::Arrange(ArrangeProgram::Partition(width, tile)))?;
     let blocks = rows.div_ceil(tile.rows());
     let counting = Grid { blocks, threads: DIGIT_VALUES, shared_bytes: 0 };
-    let scattering = Grid { blocks, threads: tile.threads, shared_bytes: shared_bytes(width) };
+    let scattering =
+        Grid { blocks, threads: tile.threads, shared_bytes: shared_bytes(width, tile) };
 
     let numbers = by.numbers.row_buffer();
     let mut words = Words { data: numbers.clone(), width: numbers.len() / rows };

@@ -115,7 +115,7 @@ pub fn key_types(target: &Target, dtypes: &[DType]) {
 
 /// Two passes over two tiles, for values that are carried along and for ones that are gathered.
 pub fn sanitized(target: &Target) {
-    let (rng, rows) = (&mut Rng::with_seed(0), 4500);
+    let (rng, rows) = (&mut Rng::with_seed(0), 8500);
     let table = [
         sparse_keys(rng, rows, 300, uniform),
         numbered(rng, DType::INT64, rows, Percent(10)),

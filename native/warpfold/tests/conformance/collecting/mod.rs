@@ -27,7 +27,7 @@ const EQUALITIES: [(NullEquality, NanEquality); 4] = [
     (NullEquality::Equal, NanEquality::AllEqual),
 ];
 
-/// Rows, the percentage of nulls, and the margin of the slice. A tile has 4,096 rows.
+/// Rows, the percentage of nulls, and the margin of the slice. A small tile has 4,096 rows.
 fn shapes() -> &'static [(usize, u8, usize)] {
     let full = &[(700, 15, 5), (0, 0, 0), (1, 0, 3), (33, 0, 0), (65, 100, 1), (4100, 5, 0)];
     sized(full, &[(70, 15, 5)])
