@@ -1,5 +1,6 @@
 // Turns finished states into result columns. The outputs are described at run time, so this
 // compiles once.
+#include "aggregates/signed192.cuh"
 #include "aggregates/two_round.cuh"
 
 // The order of these is that of `Step` in `groupby/totals.rs`.
@@ -10,6 +11,7 @@ enum class Step : u64 {
   ROW,
   VALUE_AT_ROW,
   OVERFLOWS,
+  WRAPS,
   INTEGER_MEAN,
   FLOAT_MEAN,
   CUT_MEAN,
@@ -41,51 +43,6 @@ struct Output {
 struct Outputs {
   u64 count;
   Output items[OUTPUTS_PER_LAUNCH];
-};
-
-// A two's-complement integer of up to three limbs, taken apart.
-struct Signed192 {
-  bool negative;
-  u64 high;
-  u128 low;
-
-  __device__ Signed192(const u64* limbs, u32 count) {
-    low = count == 1 ? u128(i64(limbs[0])) : u128(limbs[1]) << 64 | limbs[0];
-    high = count == 3 ? limbs[2] : -u64(i128(low) < 0);
-    negative = i64(high) < 0;
-    if (negative) {
-      low = 0 - low;
-      high = ~high + (low == 0);
-    }
-  }
-
-  __device__ bool fits(u32 bits) const { return !high && low < (u128(1) << (bits - 1)) + negative; }
-
-  // The float nearest this times 2^exponent.
-  template <class F>
-  __device__ __noinline__ F scaled(i32 exponent) const {
-    u128 top = high ? u128(high) << 64 | u64(low >> 64) : low;
-    if (top == 0) return 0;
-    i32 zeros = leading_zeros(top);
-    top <<= zeros;
-    // A set lowest bit stands for whatever is dropped, so that this rounds once.
-    bool inexact = u64(top) || (high && u64(low));
-    F result = round_to_float<F>(u64(top >> 64) | inexact, exponent + (high ? 128 : 64) - zeros);
-    return negative ? -result : result;
-  }
-
-  // Long division. A mean lies among its values, so the quotient fits.
-  __device__ u128 cut_mean(u32 count) const {
-    u64 rest = high % count;
-    u128 quotient = 0;
-#pragma unroll 1
-    for (i32 shift = 96; shift >= 0; shift -= 32) {
-      u64 dividend = rest << 32 | u32(low >> shift);
-      quotient = quotient << 32 | dividend / count;
-      rest = dividend % count;
-    }
-    return negative ? 0 - quotient : quotient;
-  }
 };
 
 // The sum, divided by 2^shift.
@@ -160,8 +117,10 @@ __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
                                    : Values<u128, false, false>::at(&output.input, first - 1);
     case Step::OVERFLOWS:
       return !Signed192(limbs, output.limbs).fits(output.checked_bits);
+    case Step::WRAPS:
+      return limbs[2] + (i64(limbs[1]) < 0);
     case Step::CUT_MEAN:
-      return count ? Signed192(limbs, output.limbs).cut_mean(count) : 0;
+      return count ? Signed192(limbs, output.limbs).cut_mean(u32(count)) : 0;
     default:
       f64 result = float_result(output, group, first, count);
       return output.width == 4 ? bits_with_one_nan(f32(result)) : bits_with_one_nan(result);

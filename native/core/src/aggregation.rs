@@ -1,5 +1,6 @@
 //! An aggregation: a kind with its validated parameters.
 
+use crate::fold::Portion;
 use crate::kind::Kind;
 use crate::{Result, invalid};
 
@@ -61,6 +62,8 @@ pub enum Parameters {
     /// TDIGEST and MERGE_TDIGEST.
     Delta(i32),
     Bitwise(BitwiseOp),
+    /// Never on the wire: a streaming group-by asks for these in place of a SUM's result.
+    Portion(Portion),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +93,15 @@ impl Aggregation {
 
     const fn plain(kind: Kind) -> Self {
         Self { kind, parameters: Parameters::None }
+    }
+
+    /// The parameters must be those of the kind.
+    pub(crate) const fn of(kind: Kind, parameters: Parameters) -> Self {
+        Self { kind, parameters }
+    }
+
+    pub(crate) const fn portion(portion: Portion) -> Self {
+        Self::of(Kind::Sum, Parameters::Portion(portion))
     }
 
     pub const fn count(nulls: NullPolicy) -> Self {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use crate::buffer::Location;
+use crate::combine::Combination;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::map::{Map, Mapped, NullMap, Sequence};
 use crate::rows::{Among, Partition, RowTest};
 use crate::scan::Scan;
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
-use crate::{Buffer, Column, Element, Memory, Result, Segments, Validity};
+use crate::{Buffer, Column, DType, Element, Memory, Result, Segments, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
 /// calling thread; their offsets and addresses are multiples of 16.
@@ -69,6 +70,13 @@ pub trait Backend: Send + Sync {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer>;
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
+
+    /// Of fixed-width inputs, whose masks it ignores.
+    fn combine(&self, inputs: &[Column], combination: Combination, output: DType)
+    -> Result<Column>;
+
+    /// A byte for each row, with 1 to 8 `bits` of a hash of its key and the seed alone.
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer>;
 
     /// `input` may have any layout.
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer>;

@@ -7,6 +7,9 @@ pub enum Error {
     /// A malformed argument. The text names it, its value and what is allowed.
     #[error("{0}")]
     InvalidArgument(String),
+    /// A call that comes too early or too late in an object's life.
+    #[error("{0}")]
+    InvalidState(String),
     /// An operation that does not take this type or context.
     #[error("{0}")]
     Unsupported(String),
@@ -20,6 +23,9 @@ pub enum Error {
         "out of memory: asked for {requested} bytes with {in_use} in use and a limit of {limit}"
     )]
     OutOfMemory { requested: usize, in_use: usize, limit: usize },
+    /// A spill file cannot be made, written or read.
+    #[error("{0}")]
+    Spill(String),
     /// The GPU cannot be used. The text names what is missing.
     #[error("{0}")]
     GpuUnavailable(String),

@@ -117,11 +117,31 @@ pub enum Formula {
         moments: usize,
         moment: Moment,
     },
+    /// `I64`: how many times 2^128 is taken off a sum of 192 bits when it wraps to 128.
+    Wraps {
+        sum: usize,
+    },
     /// `U8`: 1 if the integer sum is outside the range of this signed element.
     Overflows {
         sum: usize,
         element: Element,
     },
+}
+
+/// A column of a state, kept wide enough to be merged with those of other rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    /// DECIMAL128 at the input's scale: the exact total, wrapped.
+    ExactSum,
+    /// [`Formula::Wraps`] of that total.
+    Wraps,
+    /// This and the next three are FLOAT64.
+    FloatSum,
+    FloatProduct,
+    FloatSquares,
+    LargeSum,
+    /// Of a decimal's digits, without its scale.
+    Moment(Moment),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,6 +160,7 @@ impl Output {
         let states = match &mut self.formula {
             Formula::State(state)
             | Formula::Moment { moments: state, .. }
+            | Formula::Wraps { sum: state }
             | Formula::Overflows { sum: state, .. } => vec![state],
             Formula::FloatMean { sum, large_sum, count } => {
                 [sum, count].into_iter().chain(large_sum).collect()

@@ -7,6 +7,7 @@ pub mod aggregation;
 pub mod backend;
 pub mod buffer;
 pub mod column;
+pub mod combine;
 pub mod dtype;
 pub mod error;
 pub mod fold;

@@ -1,24 +1,31 @@
 //! The ledger through which a backend's allocator counts bytes against the limit.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Memory {
     limit: usize,
     live: AtomicUsize,
     peak: AtomicUsize,
+    requests: AtomicUsize,
+    refused: Range<AtomicUsize>,
 }
 
 impl Memory {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, live: AtomicUsize::new(0), peak: AtomicUsize::new(0) })
+        Arc::new(Self { limit, ..Self::default() })
     }
 
     /// Counts `bytes` as in use until the reservation is dropped.
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        let refused = self.refused.start.load(Relaxed)..self.refused.end.load(Relaxed);
+        if !refused.is_empty() && refused.contains(&self.requests.fetch_add(1, Relaxed)) {
+            return Err(self.exhausted(bytes));
+        }
         let within_limit = |live: usize| live.checked_add(bytes).filter(|&sum| sum <= self.limit);
         let before = self
             .live
@@ -26,6 +33,14 @@ impl Memory {
             .map_err(|_| self.exhausted(bytes))?;
         self.peak.fetch_max(before + bytes, Relaxed);
         Ok(Reservation { memory: Arc::clone(self), bytes })
+    }
+
+    /// For tests of failure: refuses the requests to come whose numbers, from 0, are in this range.
+    /// Returns how many were made under the range before, unless that was empty.
+    pub fn refuse_requests(&self, numbers: Range<usize>) -> usize {
+        self.refused.start.store(numbers.start, Relaxed);
+        self.refused.end.store(numbers.end, Relaxed);
+        self.requests.swap(0, Relaxed)
     }
 
     /// The error for a request that the limit, or the system below it, refused.

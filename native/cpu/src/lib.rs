@@ -6,6 +6,8 @@
 
 mod arrange;
 mod array;
+mod buckets;
+mod combine;
 mod concatenate;
 mod gather;
 mod groupby;
@@ -28,12 +30,13 @@ use std::sync::Arc;
 
 use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
+use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
-use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
+use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
 use crate::workers::Workers;
@@ -98,6 +101,19 @@ impl Backend for CpuBackend {
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
         map::map(self, input, map, output)
+    }
+
+    fn combine(
+        &self,
+        inputs: &[Column],
+        combination: Combination,
+        output: DType,
+    ) -> Result<Column> {
+        combine::combine(self, inputs, combination, output)
+    }
+
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
+        buckets::hash_keys(self, keys, seed, bits)
     }
 
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {

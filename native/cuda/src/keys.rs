@@ -49,6 +49,12 @@ pub(crate) struct KeyTable {
 }
 
 impl KeyTable {
+    pub fn for_hashing(gpu: &Gpu, keys: &[Column]) -> Result<Self> {
+        let mut words = Vec::new();
+        keys.iter().for_each(|key| describe(key, false, false, &mut words));
+        Ok(Self { descriptions: gpu.write_all(&words)?, count: keys.len() })
+    }
+
     pub fn for_sorting(gpu: &Gpu, keys: &[SortKey]) -> Result<Self> {
         Ok(Self { descriptions: upload(gpu, keys)?, count: keys.len() })
     }

@@ -1,6 +1,7 @@
 //! The GPU backend. Kernels live in `kernels/` and are compiled at first use.
 
 mod arrange;
+mod combine;
 mod compiler;
 mod copy;
 mod driver;
@@ -19,12 +20,13 @@ use std::sync::Arc;
 
 use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
+use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
-use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
+use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use gpu::Gpu;
 
@@ -92,6 +94,19 @@ impl Backend for CudaBackend {
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
         map::map(self.gpu()?, input, map, output)
+    }
+
+    fn combine(
+        &self,
+        inputs: &[Column],
+        combination: Combination,
+        output: DType,
+    ) -> Result<Column> {
+        combine::combine(self.gpu()?, inputs, combination, output)
+    }
+
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
+        combine::hash_keys(self.gpu()?, keys, seed, bits)
     }
 
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {

@@ -26,10 +26,12 @@ impl Failure {
         match self {
             Self::Engine(error) => match error {
                 Error::InvalidArgument(_) => jni_str!("java/lang/IllegalArgumentException"),
+                Error::InvalidState(_) => jni_str!("java/lang/IllegalStateException"),
                 Error::Unsupported(_) => jni_str!("dev/warpfold/CudfException"),
                 Error::SizeOverflow(_) => jni_str!("dev/warpfold/CudfColumnSizeOverflowException"),
                 Error::Arithmetic(_) => jni_str!("java/lang/ArithmeticException"),
                 Error::OutOfMemory { .. } => jni_str!("dev/warpfold/OutOfMemoryException"),
+                Error::Spill(_) => jni_str!("dev/warpfold/SpillException"),
                 Error::GpuUnavailable(_) | Error::Cuda(_) => jni_str!("dev/warpfold/CudaException"),
                 Error::CudaFatal(_) => jni_str!("dev/warpfold/CudaFatalException"),
                 Error::Internal(_) => jni_str!("dev/warpfold/WarpfoldException"),

@@ -37,17 +37,17 @@ struct Slot<T> {
     value: Option<T>,
 }
 
-struct Slots<T> {
+pub struct Slots<T> {
     slots: Vec<Slot<T>>,
     free: Vec<u32>,
 }
 
 impl<T> Slots<T> {
-    const fn new() -> Self {
+    pub const fn new() -> Self {
         Self { slots: Vec::new(), free: Vec::new() }
     }
 
-    fn insert(&mut self, value: T) -> i64 {
+    pub fn insert(&mut self, value: T) -> i64 {
         let index = self.free.pop().unwrap_or_else(|| {
             let index = u32::try_from(self.slots.len()).expect("fewer than 2^32 open columns");
             // Starting at 1 leaves zero and other small numbers invalid.
@@ -64,11 +64,11 @@ impl<T> Slots<T> {
         (slot.generation == (handle >> 32) as u32).then_some(slot)
     }
 
-    fn get(&mut self, handle: i64) -> Option<&T> {
+    pub fn get(&mut self, handle: i64) -> Option<&T> {
         self.slot(handle)?.value.as_ref()
     }
 
-    fn remove(&mut self, handle: i64) -> Option<T> {
+    pub fn remove(&mut self, handle: i64) -> Option<T> {
         let slot = self.slot(handle)?;
         let value = slot.value.take()?;
         // A slot that has used up its generations is retired, so no handle is given out twice.

@@ -1,6 +1,6 @@
 //! Reading the requests that Java packs into words.
 
-use warpfold::{Aggregation, DType, TypeId};
+use warpfold::{Aggregation, DType, GroupByOptions, TypeId};
 
 use crate::guard::{Failure, Result};
 
@@ -43,6 +43,16 @@ impl<'a> Reader<'a> {
     pub fn list(&mut self) -> Result<&'a [i64]> {
         let length = size(self.word()?, "the length of a list")?;
         self.take(length)
+    }
+
+    pub fn group_by_options(&mut self) -> Result<GroupByOptions> {
+        Ok(GroupByOptions {
+            ignore_null_keys: self.flag()?,
+            keys_sorted: self.flag()?,
+            sorted_output: self.flag()?,
+            reproducible_sums: self.flag()?,
+            strategy: None,
+        })
     }
 
     /// The kind's ID, a list of integer parameters and a list of the bits of doubles.

@@ -8,6 +8,8 @@ use warpfold_core::ops::{
 };
 use warpfold_core::{Backend, invalid};
 
+use crate::copier::Copier;
+use crate::streaming::Spilling;
 use crate::{
     BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory, OnOverflow,
     OrderBy, PartSink, PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,
@@ -24,12 +26,16 @@ pub enum BackendKind {
 pub struct Engine {
     backend: Box<dyn Backend>,
     reason: String,
+    pub(crate) spilling: Spilling,
+    copier: Copier,
 }
 
 impl Engine {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (backend, reason) = startup::start(settings)?;
-        let engine = Self { backend, reason };
+        let spilling = Spilling::new(settings, backend.location());
+        let copier = Copier::new(startup::threads(settings));
+        let engine = Self { backend, reason, spilling, copier };
         log::info!("{}", engine.describe());
         Ok(engine)
     }
@@ -70,6 +76,15 @@ impl Engine {
         self.run(children, |backend| transfer::import(backend, shape, children, source))
     }
 
+    /// Copies on several threads. One thread cannot keep up with a GPU's link, so this is the way
+    /// to fill the chunks of [`Self::import`] and empty those of [`Self::export`].
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    pub fn copy_bytes(&self, from: &[u8], into: &mut [u8]) {
+        self.copier.copy(from, into);
+    }
+
     /// The form in which a column is exported; [`Shape::of`] it gives the size of each part.
     pub fn compact(&self, column: &Column) -> Result<Column> {
         self.run([column], |backend| transfer::compact(backend, column))
@@ -87,7 +102,7 @@ impl Engine {
             host.shape(),
             &children.collect::<Result<Vec<_>>>()?,
             &mut |part, at, chunk| {
-                chunk.copy_from_slice(&host.part(part)[at..at + chunk.len()]);
+                self.copy_bytes(&host.part(part)[at..at + chunk.len()], chunk);
                 Ok(())
             },
         )
@@ -99,7 +114,7 @@ impl Engine {
         let children = column.stored_children().iter().map(|child| self.download(child));
         let mut host = HostColumn::zeroed(Shape::of(&column), children.collect::<Result<_>>()?);
         self.export(&column, &mut |part, at, chunk| {
-            host.part_mut(part)[at..at + chunk.len()].copy_from_slice(chunk);
+            self.copy_bytes(chunk, &mut host.part_mut(part)[at..at + chunk.len()]);
             Ok(())
         })?;
         Ok(host)

@@ -19,15 +19,18 @@
 //! ```
 
 mod arrow;
+mod copier;
 mod engine;
 mod host;
 mod settings;
 mod startup;
+mod streaming;
 
 pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;
 pub use settings::{BackendChoice, Settings};
+pub use streaming::{SpillOptions, StreamingGroupBy};
 pub use warpfold_core::aggregation::{
     Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, Parameters, QuantileMethod,
     RoundMode,
@@ -39,6 +42,7 @@ pub use warpfold_core::map::{BitCount, Sequence};
 pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
 pub use warpfold_core::ops::round::OnOverflow;
 pub use warpfold_core::ops::sort::OrderBy;
+pub use warpfold_core::ops::streaming::SpilledBytes;
 pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
 pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,

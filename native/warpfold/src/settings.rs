@@ -27,6 +27,11 @@ pub struct Settings {
     pub nvrtc: Option<PathBuf>,
     /// Where compiled kernels are kept; by default `warpfold` in the user's cache folder.
     pub cache_dir: Option<PathBuf>,
+    /// Where a streaming group-by spills; by default the system's temporary folder.
+    pub spill_dir: Option<PathBuf>,
+    /// The host bytes that streaming group-bys may spill to, together, before they use the disk. By
+    /// default a quarter of the CPU backend's default limit on a GPU, and none on the CPU.
+    pub host_spill_limit: Option<usize>,
     /// The most that the host program's own heap can take.
     pub heap_bytes: usize,
 }
@@ -56,6 +61,7 @@ impl Settings {
         };
         let nvrtc = text("warpfold.nvrtc", "WARPFOLD_NVRTC").map(PathBuf::from);
         let cache_dir = text("warpfold.cacheDir", "WARPFOLD_CACHE_DIR").map(PathBuf::from);
+        let spill_dir = text("warpfold.spillDir", "WARPFOLD_SPILL_DIR").map(PathBuf::from);
         let mut number = |name: &str, variable: &str, least: usize| {
             let parse = |value: String| {
                 let number = value.parse().ok().filter(|&number| number >= least);
@@ -71,6 +77,8 @@ impl Settings {
             memory_limit: number("warpfold.memoryLimit", "WARPFOLD_MEMORY_LIMIT", 1)?,
             nvrtc,
             cache_dir,
+            spill_dir,
+            host_spill_limit: number("warpfold.hostSpillLimit", "WARPFOLD_HOST_SPILL_LIMIT", 0)?,
             heap_bytes: 0,
         })
     }

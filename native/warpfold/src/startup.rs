@@ -44,12 +44,16 @@ fn cuda_options(settings: &Settings) -> CudaOptions {
 }
 
 fn cpu(settings: &Settings) -> Result<Box<dyn Backend>> {
-    let threads = settings
-        .threads
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let limit =
-        settings.memory_limit.unwrap_or_else(|| host_limit(machine_bytes(), settings.heap_bytes));
-    Ok(Box::new(CpuBackend::new(threads, Memory::new(limit))?))
+    let limit = settings.memory_limit.unwrap_or_else(|| default_host_limit(settings));
+    Ok(Box::new(CpuBackend::new(threads(settings), Memory::new(limit))?))
+}
+
+pub(crate) fn threads(settings: &Settings) -> usize {
+    settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+pub(crate) fn default_host_limit(settings: &Settings) -> usize {
+    host_limit(machine_bytes(), settings.heap_bytes)
 }
 
 fn machine_bytes() -> usize {

@@ -1,6 +1,7 @@
 //! Running a [`Map`] over a column, and the operations that are no more than that.
 
 use super::dictionary::decode;
+use crate::combine::Combination;
 use crate::dtype::Family;
 use crate::map::{BitCount, Map, NullMap, Remainder, Rescale};
 use crate::{Backend, Column, DType, Element, Error, Result, unsupported};
@@ -44,6 +45,21 @@ pub(super) fn apply(
         }
         None => Ok(input.with_values(output, mapped.values)),
     }
+}
+
+/// The result shares the first input's mask, unless the combination makes its own.
+pub(super) fn combine(
+    backend: &dyn Backend,
+    inputs: &[Column],
+    combination: Combination,
+    output: DType,
+) -> Result<Column> {
+    if inputs[0].rows() == 0 {
+        return Ok(Column::empty(output));
+    }
+    let inputs = inputs.iter().map(|input| decode(backend, input)).collect::<Result<Vec<_>>>()?;
+    let result = backend.combine(&inputs, combination, output)?;
+    Ok(result.with_validity(result.validity().or(inputs[0].validity()).cloned()))
 }
 
 /// Drops `dropped` decimal digits from the right of an `input`, then appends `appended` zeros.

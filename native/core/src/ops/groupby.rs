@@ -69,6 +69,20 @@ pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> R
     Ok(Grouped { columns, strategy })
 }
 
+/// As [`group_by`], but need not sort the groups just because cuDF would.
+pub(super) fn group_by_unsorted(
+    backend: &dyn Backend,
+    table: &[Column],
+    request: &GroupBy,
+) -> Result<Grouped> {
+    if request.options.keys_sorted || request.of_whole_groups().next().is_some() {
+        return group_by(backend, table, request);
+    }
+    let mut query = Query::new(backend, table, request)?;
+    let (folded, _) = query.run(backend, GroupOrder::Any)?;
+    query.finish(backend, folded, None)
+}
+
 /// The groups' keys, and which rows each has; `None` if there is no group. They ascend by key,
 /// unless the keys are said to be sorted.
 pub fn find_groups(
@@ -145,7 +159,7 @@ pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Re
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum GroupOrder {
+pub(super) enum GroupOrder {
     Any,
     Ascending,
     Input,
@@ -176,7 +190,7 @@ impl GroupBy {
         states
     }
 
-    fn group_order(&self) -> GroupOrder {
+    pub(super) fn group_order(&self) -> GroupOrder {
         let implies_sort = |(_, aggregation): &(_, Aggregation)| aggregation.kind().sorts_groups();
         match (self.options.sorted_output, self.options.keys_sorted) {
             (true, _) => GroupOrder::Ascending,

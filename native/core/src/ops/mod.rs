@@ -13,6 +13,7 @@ pub mod round;
 pub mod rows;
 pub mod sort;
 mod states;
+pub mod streaming;
 pub mod transfer;
 pub mod whole_groups;
 

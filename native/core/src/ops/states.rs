@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
-use crate::fold::{Fold, Formula, Moment, Output, State, Total};
+use crate::fold::{Fold, Formula, Moment, Output, Portion, State, Total};
 use crate::kind::{Context, Kind};
 use crate::{Column, DType, Element, Result, unsupported};
 
@@ -36,6 +36,10 @@ impl StatePlan {
         let (kind, dtype) = (aggregation.kind(), self.inputs[input].dtype());
         if !kind.is_allowed_in(Context::GroupBy) {
             return Err(unsupported!("{} is not a group-by aggregation", kind.name()));
+        }
+        if let Parameters::Portion(portion) = *aggregation.parameters() {
+            self.add_portion(input, portion);
+            return Ok(());
         }
         let output = match kind {
             Kind::Count | Kind::WideCount => Some(self.count(input, aggregation)),
@@ -73,6 +77,30 @@ impl StatePlan {
     pub fn add_first_row(&mut self) {
         let formula = Formula::State(self.state(State::FirstRow));
         self.outputs.push(Output { dtype: DType::INT32, formula, valid_count: None });
+    }
+
+    fn add_portion(&mut self, input: usize, portion: Portion) {
+        let dtype = self.inputs[input].dtype();
+        let total = exact_total(dtype.element().expect("only numbers are summed"));
+        let mut float = |fold| (DType::FLOAT64, Formula::State(self.fold(input, fold)));
+        let (dtype, formula) = match portion {
+            Portion::FloatProduct => float(Fold::Product),
+            Portion::FloatSquares => float(Fold::SumOfSquares),
+            Portion::LargeSum => float(Fold::LargeSum),
+            Portion::FloatSum => (DType::FLOAT64, Formula::State(self.sum(input, total))),
+            Portion::ExactSum => {
+                (DType::decimal128(dtype.scale()), Formula::State(self.sum(input, total)))
+            }
+            Portion::Wraps => (DType::INT64, Formula::Wraps { sum: self.sum(input, total) }),
+            Portion::Moment(moment) => (
+                if moment == Moment::Count { DType::INT64 } else { DType::FLOAT64 },
+                Formula::Moment { moments: self.fold(input, Fold::Moments), moment },
+            ),
+        };
+        let nullable = self.inputs[input].validity().is_some();
+        let valid_count =
+            (nullable && !matches!(portion, Portion::Moment(_))).then(|| self.valid_count(input));
+        self.outputs.push(Output { dtype, formula, valid_count });
     }
 
     fn count(&mut self, input: usize, aggregation: &Aggregation) -> Output {

@@ -12,7 +12,7 @@ mod fold;
 mod general;
 mod grouper;
 mod groups;
-mod hash;
+pub mod hash;
 mod ids;
 mod keys;
 mod numbers;
@@ -31,6 +31,7 @@ mod unpack;
 mod words;
 
 pub use self::fold::{explain, fold_by_key};
+pub use self::general::hash_rows;
 pub use self::ids::group_ids;
 pub use self::numbers::number_rows;
 pub use self::plan::STRATEGIES;

@@ -25,6 +25,15 @@ impl Int192 {
         Self::new(low, self.0[2].wrapping_add(other.0[2]).wrapping_add(carry.into()))
     }
 
+    /// `wrapped + wraps * 2^128`.
+    pub fn with_wraps(wrapped: i128, wraps: i64) -> Self {
+        Self::from(wrapped).wrapping_add(Self::new(0, wraps.cast_unsigned()))
+    }
+
+    pub fn wraps(self) -> i64 {
+        self.0[2].cast_signed().wrapping_add((self.wrap_to_i128() < 0).into())
+    }
+
     pub fn times_2_to_64(value: i128) -> Self {
         Self([0, value as u64, (value >> 64) as u64])
     }

@@ -49,7 +49,8 @@ fn evaluate(
     let bins = |state: usize| Some(&states.0[state].states::<Bins>()?[ids.clone()]);
     match formula {
         Formula::State(state) if element == Element::F32 && bins(state).is_some() => {
-            let totals: Vec<_> = bins(state).into_iter().flatten().map(|b| b.for_f32()).collect();
+            let totals: Vec<_> =
+                bins(state).into_iter().flatten().map(|b| b.total().for_f32()).collect();
             write_floats(&totals, element, output);
         }
         Formula::Moment { moments, moment } if element.is_float() => {
@@ -70,7 +71,7 @@ fn evaluate(
             let (mut means, counts) = (floats(sum), floats(count));
             let (large_sums, bins) = (large_sum.map(floats), bins(sum));
             let large = |at: usize| match bins {
-                Some(bins) => Some(bins[at].to_f64(-LARGE_SHIFT)),
+                Some(bins) => Some(bins[at].total().to_f64(-LARGE_SHIFT)),
                 None => Some(large_sums.as_ref()?[at]),
             };
             for (at, mean) in means.iter_mut().enumerate() {
@@ -86,6 +87,9 @@ fn evaluate(
             let counts = integers(count).map(|count| count.wrap_to_i128().max(1) as u64);
             let means = integers(sum).zip(counts).map(|(sum, count)| sum.divide(count));
             write_integers(means, element, output);
+        }
+        Formula::Wraps { sum } => {
+            write_integers(integers(sum).map(|sum| sum.wraps().into()), element, output);
         }
         Formula::Overflows { sum, element: range } => {
             let bits = 8 * range.width() as u32;

@@ -1,6 +1,7 @@
 //! The sum of floats whose bits depend on no order: integer bins at fixed exponents.
 
 use bytemuck::{Pod, Zeroable};
+use warpfold_core::combine::{NEGATIVE_INFINITY, POSITIVE_INFINITY};
 use warpfold_core::fold::{BIN_BITS, KEPT_BINS};
 
 use super::aggregates::{Aggregate, Number, power_of_two};
@@ -12,9 +13,6 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 const LEAST_EXPONENT: i32 = f64::MIN_EXP - f64::MANTISSA_DIGITS as i32;
 /// A mantissa lies within the bins while its lowest bit is at most this far above theirs.
 const HEADROOM: i32 = (KEPT_BINS * BIN_BITS - f64::MANTISSA_DIGITS) as i32;
-
-const SAW_POSITIVE_INFINITY: u32 = 1;
-const SAW_NEGATIVE_INFINITY: u32 = 2;
 
 /// No carry passes between bins, so dropping the lowest cuts each value as if it came last. A bin
 /// has room for the digits of a full column.
@@ -35,6 +33,21 @@ impl Bins {
         self.lowest_bit = lowest_bit;
     }
 
+    pub fn total(self) -> BinTotal {
+        let Self { sums, lowest_bit, infinities } = self;
+        BinTotal { sums: sums.map(i128::from), lowest_bit, infinities }
+    }
+}
+
+/// [`Bins`] with room for the digits of any number of columns.
+#[derive(Clone, Copy)]
+pub struct BinTotal {
+    pub sums: [i128; KEPT_BINS as usize],
+    pub lowest_bit: i32,
+    pub infinities: u32,
+}
+
+impl BinTotal {
     /// The total times `2^scale`, rounded to the nearest double.
     pub fn to_f64(self, scale: i32) -> f64 {
         self.shortened(u128::BITS, scale)
@@ -50,12 +63,12 @@ impl Bins {
     fn shortened(self, bits: u32, scale: i32) -> f64 {
         match self.infinities {
             0 => {}
-            SAW_POSITIVE_INFINITY => return f64::INFINITY,
-            SAW_NEGATIVE_INFINITY => return f64::NEG_INFINITY,
+            POSITIVE_INFINITY => return f64::INFINITY,
+            NEGATIVE_INFINITY => return f64::NEG_INFINITY,
             _ => return f64::NAN,
         }
-        let [low, high] = [0, 2]
-            .map(|bin| i128::from(self.sums[bin]) + (i128::from(self.sums[bin + 1]) << BIN_BITS));
+        let [low, high] =
+            [0, 2].map(|bin| self.sums[bin].wrapping_add(self.sums[bin + 1] << BIN_BITS));
         let (negative, digits, cut) =
             Int192::times_2_to_64(high).wrapping_add(low.into()).leading_bits(bits);
         let exponent = self.lowest_bit + LEAST_EXPONENT + cut as i32 + scale;
@@ -85,8 +98,8 @@ impl Aggregate for ReproducibleSum {
         let is_normal = position.cast_unsigned() < 2 * (f64::MAX_EXP as u32 - 1);
         if !is_normal || position - bins.lowest_bit > HEADROOM {
             if !value.is_finite() {
-                bins.infinities |= (u32::from(value != f64::NEG_INFINITY) * SAW_POSITIVE_INFINITY)
-                    | (u32::from(value != f64::INFINITY) * SAW_NEGATIVE_INFINITY);
+                bins.infinities |= (u32::from(value != f64::NEG_INFINITY) * POSITIVE_INFINITY)
+                    | (u32::from(value != f64::INFINITY) * NEGATIVE_INFINITY);
                 return;
             } else if is_normal {
                 let top_bin = (position.cast_unsigned() + FRACTION_BITS) / BIN_BITS;
@@ -108,7 +121,7 @@ impl Aggregate for ReproducibleSum {
     }
 
     fn finish(bins: Bins) -> Number {
-        Number::Float(bins.to_f64(0))
+        Number::Float(bins.total().to_f64(0))
     }
 }
 
@@ -138,13 +151,17 @@ mod tests {
         for (values, total) in cases {
             for split in 0..=values.len() {
                 let merged = ReproducibleSum::merge(bins(&values[split..]), bins(&values[..split]));
-                assert_eq!(merged.to_f64(0).to_bits(), total.to_bits(), "{values:?} at {split}");
+                assert_eq!(
+                    merged.total().to_f64(0).to_bits(),
+                    total.to_bits(),
+                    "{values:?} at {split}"
+                );
             }
         }
     }
 
     #[test]
     fn a_float_total_is_not_rounded_twice() {
-        assert_eq!(bins(&[16_777_216.0, 1.0, 1e-15]).for_f32() as f32, 16_777_218.0);
+        assert_eq!(bins(&[16_777_216.0, 1.0, 1e-15]).total().for_f32() as f32, 16_777_218.0);
     }
 }

@@ -59,7 +59,9 @@ fn compile_every_shape(architecture: u32) {
     let cache = tempfile::tempdir().unwrap();
     let mut compiler = compiler(cache.path(), architecture);
     compiler.flags.push("--diag-error=177,186,550,20012".into());
-    let fixed = [[Program::Copy].as_slice(), &SortProgram::ALL.map(Program::Sort)].concat();
+    let fixed =
+        [[Program::Copy, Program::Combine].as_slice(), &SortProgram::ALL.map(Program::Sort)]
+            .concat();
     let fixed = [fixed, crate::scan::test_programs(), crate::segments::test_programs()].concat();
     let fixed = [fixed, crate::arrange::test_programs()].concat();
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {

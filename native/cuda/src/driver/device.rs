@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use warpfold_core::{Error, Result};
 
-use super::{STREAM, check, release};
+use super::{STREAM, check, check_alive, release};
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
@@ -49,6 +49,7 @@ unsafe impl Sync for Device {}
 impl Device {
     /// The device is current on the calling thread afterwards.
     pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        check_alive()?;
         // SAFETY: this only tries to open NVIDIA's driver library.
         if !unsafe { sys::is_culib_present() } {
             let missing = "no CUDA driver was found (libcuda.so.1); install the NVIDIA driver";
@@ -121,8 +122,10 @@ impl Device {
         })
     }
 
-    /// Makes the device current on the calling thread.
+    /// Makes the device current on the calling thread. Every call starts here, so after a fatal
+    /// error each fails at once.
     pub fn bind(&self) -> Result<()> {
+        check_alive()?;
         // SAFETY: the context is retained for as long as `self` lives.
         check(unsafe { sys::cuCtxSetCurrent(self.context) }, "selecting the device")
     }

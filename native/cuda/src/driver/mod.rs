@@ -9,6 +9,8 @@ mod launch;
 mod pool;
 mod staging;
 
+use std::sync::OnceLock;
+
 use cudarc::driver::{DriverError, sys};
 use warpfold_core::{Error, Result};
 
@@ -20,11 +22,19 @@ pub(crate) use staging::Staging;
 /// `CU_STREAM_PER_THREAD`.
 const STREAM: sys::CUstream = std::ptr::without_provenance_mut(2);
 
+/// The first error after which CUDA is of no use to the process.
+static FATAL: OnceLock<Error> = OnceLock::new();
+
+fn check_alive() -> Result<()> {
+    FATAL.get().cloned().map_or(Ok(()), Err)
+}
+
 fn check(status: sys::CUresult, doing: &str) -> Result<()> {
     use sys::CUresult::*;
     if status == CUDA_SUCCESS {
         return Ok(());
     }
+    check_alive()?;
     let error = DriverError(status);
     let meaning = error.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
     let message = format!("{status:?} while {doing}: {meaning}");
@@ -38,7 +48,10 @@ fn check(status: sys::CUresult, doing: &str) -> Result<()> {
         | CUDA_ERROR_INVALID_ADDRESS_SPACE
         | CUDA_ERROR_INVALID_PC
         | CUDA_ERROR_LAUNCH_FAILED
-        | CUDA_ERROR_ECC_UNCORRECTABLE => Error::CudaFatal(message),
+        | CUDA_ERROR_ECC_UNCORRECTABLE => {
+            let message = format!("{message}; this process cannot use the GPU again");
+            FATAL.get_or_init(|| Error::CudaFatal(message)).clone()
+        }
         _ => Error::Cuda(message),
     })
 }

@@ -1,5 +1,6 @@
-//! Copies between host and device. Large ones go through two pinned chunks, so that the caller
-//! works on one while the other travels.
+//! Copies between host and device. Large ones go through a pooled pair of pinned chunks, so that the
+//! caller works on one while the other travels. Each is on its thread's own stream, and so overlaps
+//! with the kernels of other threads.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -9,12 +10,19 @@ use warpfold_core::{Buffer, Result};
 
 use super::{Device, Pool, STREAM, check, release};
 
-const CHUNK: usize = 2 << 20;
+/// Nothing overlaps with the first chunk's copy or the last one's journey, so a transfer has at
+/// least this many unless they would be shorter than the least.
+const LEAST_CHUNKS: usize = 8;
+const LEAST_CHUNK: usize = 2 << 20;
+const MOST_CHUNK: usize = 16 << 20;
+/// Pinned memory beyond this goes back to the system after its transfer.
+const MOST_IDLE_BYTES: usize = 256 << 20;
 /// An upload of up to this size is staged by the driver, which need not wait for the device.
 const SMALL: usize = 64 << 10;
 
 pub(crate) struct Staging {
     device: Arc<Device>,
+    /// The longest unused first.
     idle: Mutex<Vec<Pinned>>,
 }
 
@@ -37,8 +45,8 @@ impl Staging {
         match len {
             0 => {}
             1..=SMALL => with_aligned(len, |bytes| source(0, bytes).and_then(|()| send(0, bytes)))?,
-            _ => self.with_pinned(|pinned| {
-                for at in (0..len).step_by(CHUNK) {
+            _ => self.with_pinned(len, |pinned| {
+                for at in (0..len).step_by(pinned.step) {
                     // SAFETY: the last copy from this chunk was waited for in the round before.
                     let chunk = unsafe { pinned.chunk(at, len) };
                     source(at, chunk)?;
@@ -57,12 +65,13 @@ impl Staging {
             return Ok(());
         }
         // SAFETY: each chunk is idle when its copy starts, and is read only after a wait.
-        self.with_pinned(|pinned| unsafe {
+        self.with_pinned(len, |pinned| unsafe {
+            let step = pinned.step;
             fetch(buffer, 0, pinned.chunk(0, len))?;
-            for at in (0..len).step_by(CHUNK) {
+            for at in (0..len).step_by(step) {
                 self.device.wait()?;
-                if at + CHUNK < len {
-                    fetch(buffer, at + CHUNK, pinned.chunk(at + CHUNK, len))?;
+                if at + step < len {
+                    fetch(buffer, at + step, pinned.chunk(at + step, len))?;
                 }
                 sink(at, pinned.chunk(at, len))?;
             }
@@ -70,13 +79,25 @@ impl Staging {
         })
     }
 
-    fn with_pinned(&self, transfer: impl FnOnce(&mut Pinned) -> Result<()>) -> Result<()> {
+    fn with_pinned(
+        &self,
+        len: usize,
+        transfer: impl FnOnce(&mut Pinned) -> Result<()>,
+    ) -> Result<()> {
+        let step = (len / LEAST_CHUNKS).next_power_of_two().clamp(LEAST_CHUNK, MOST_CHUNK);
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let reused = idle().pop();
-        let mut pinned = reused.map_or_else(|| Pinned::new(&self.device), Ok)?;
+        let reused = {
+            let mut idle = idle();
+            idle.iter().rposition(|pinned| pinned.step == step).map(|at| idle.remove(at))
+        };
+        let mut pinned = reused.map_or_else(|| Pinned::new(&self.device, step), Ok)?;
         let result = transfer(&mut pinned);
         self.device.wait()?;
-        idle().push(pinned);
+        let mut idle = idle();
+        idle.push(pinned);
+        while idle.iter().map(|pinned| 2 * pinned.step).sum::<usize>() > MOST_IDLE_BYTES {
+            idle.remove(0);
+        }
         result
     }
 }
@@ -101,20 +122,22 @@ fn with_aligned(len: usize, work: impl FnOnce(&mut [u8]) -> Result<()>) -> Resul
 struct Pinned {
     device: Arc<Device>,
     bytes: *mut u8,
+    /// The size of each.
+    step: usize,
 }
 
 // SAFETY: it owns its memory, which any thread may use.
 unsafe impl Send for Pinned {}
 
 impl Pinned {
-    fn new(device: &Arc<Device>) -> Result<Self> {
+    fn new(device: &Arc<Device>, step: usize) -> Result<Self> {
         let mut bytes = std::ptr::null_mut();
         // SAFETY: the driver writes one pointer, to as many bytes as are then cleared.
         unsafe {
-            check(sys::cuMemHostAlloc(&mut bytes, 2 * CHUNK, 0), "pinning host memory")?;
-            bytes.cast::<u8>().write_bytes(0, 2 * CHUNK);
+            check(sys::cuMemHostAlloc(&mut bytes, 2 * step, 0), "pinning host memory")?;
+            bytes.cast::<u8>().write_bytes(0, 2 * step);
         }
-        Ok(Self { device: Arc::clone(device), bytes: bytes.cast() })
+        Ok(Self { device: Arc::clone(device), bytes: bytes.cast(), step })
     }
 
     /// The chunk that carries bytes `at..` of a transfer of `len`.
@@ -125,8 +148,8 @@ impl Pinned {
         // SAFETY: the range is within one of the two initialised chunks, which is idle.
         unsafe {
             std::slice::from_raw_parts_mut(
-                self.bytes.add(at / CHUNK % 2 * CHUNK),
-                CHUNK.min(len - at),
+                self.bytes.add(at / self.step % 2 * self.step),
+                self.step.min(len - at),
             )
         }
     }

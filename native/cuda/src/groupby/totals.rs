@@ -25,6 +25,7 @@ enum Step {
     Row,
     ValueAtRow,
     Overflows,
+    Wraps,
     IntegerMean,
     FloatMean,
     CutMean,
@@ -50,6 +51,7 @@ impl Step {
                 Moment::Deviation { .. } => Self::Deviation,
             },
             (Formula::Overflows { .. }, _) => Self::Overflows,
+            (Formula::Wraps { .. }, _) => Self::Wraps,
             (Formula::CutMean { .. }, _) => Self::CutMean,
             (Formula::FloatMean { .. }, DeviceState::SumOfFloats) => Self::FloatMean,
             (Formula::FloatMean { .. }, DeviceState::Peak) => Self::ReproducibleMean,
@@ -208,9 +210,9 @@ impl<'a> Totals<'a> {
     /// `Output` in `aggregates/finish.cu`.
     fn describe(&self, output: &Output, values: &Buffer, mask: &Buffer, width: usize) -> Vec<u64> {
         let (main, count, checked_bits) = match output.formula {
-            Formula::State(main) | Formula::Moment { moments: main, .. } => {
-                (main, output.valid_count, 0)
-            }
+            Formula::State(main)
+            | Formula::Wraps { sum: main }
+            | Formula::Moment { moments: main, .. } => (main, output.valid_count, 0),
             Formula::FloatMean { sum, count, .. } | Formula::CutMean { sum, count } => {
                 (sum, Some(count), 0)
             }

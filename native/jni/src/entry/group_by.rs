@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use jni::objects::{JClass, JLongArray, JString};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Column, GroupBy, GroupByOptions};
+use warpfold::{Column, GroupBy};
 
 use crate::engine::engine;
 use crate::guard::{Result, guarded};
@@ -31,13 +31,7 @@ pub fn plan<'l>(env: EnvUnowned<'l>, _: JClass<'l>, request: JLongArray<'l>) -> 
 /// column's handle and the aggregation itself.
 fn read(request: &[i64]) -> Result<(Vec<Column>, GroupBy)> {
     let mut request = wire::Reader::new(request);
-    let options = GroupByOptions {
-        ignore_null_keys: request.flag()?,
-        keys_sorted: request.flag()?,
-        sorted_output: request.flag()?,
-        reproducible_sums: request.flag()?,
-        strategy: None,
-    };
+    let options = request.group_by_options()?;
     let mut table = UsedColumns::default();
     let keys = request.list()?.iter().map(|&key| table.index_of(key)).collect::<Result<_>>()?;
     let mut aggregations = Vec::new();

@@ -9,4 +9,5 @@ mod nested;
 mod rows;
 mod runtime;
 mod sort;
+mod streaming;
 mod transfers;

@@ -34,7 +34,11 @@ pub fn kind_table<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> JString<'l> {
 pub fn start_backend<'l>(env: EnvUnowned<'l>, _: JClass<'l>, heap_bytes: jlong) {
     guarded(env, |env| {
         let heap_bytes = wire::size(heap_bytes, "the heap size")?;
-        engine::start(settings(env)?.map(|settings| Settings { heap_bytes, ..settings })).map(drop)
+        let mut settings = settings(env)?.map(|settings| Settings { heap_bytes, ..settings });
+        if let Ok(Settings { spill_dir: unset @ None, .. }) = &mut settings {
+            *unset = system_property(env, "java.io.tmpdir")?.map(Into::into);
+        }
+        engine::start(settings).map(drop)
     })
 }
 
@@ -95,6 +99,19 @@ pub fn describe<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> JString<'l> {
 #[jni_mangle("dev.warpfold.NativeRuntime")]
 pub fn live_bytes<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jlong {
     guarded(env, |_| Ok(engine()?.memory().live_bytes() as jlong))
+}
+
+#[jni_mangle("dev.warpfold.NativeRuntime")]
+pub fn refuse_allocations<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    start: jlong,
+    end: jlong,
+) -> jlong {
+    guarded(env, |_| {
+        let refused = wire::size(start, "start")?..wire::size(end, "end")?;
+        Ok(engine()?.memory().refuse_requests(refused) as jlong)
+    })
 }
 
 #[jni_mangle("dev.warpfold.NativeRuntime")]

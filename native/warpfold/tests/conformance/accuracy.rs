@@ -13,7 +13,7 @@ const SPREADS: [(usize, Spread); 4] =
 type Source = fn(&mut Rng, u64, usize) -> f64;
 
 /// Keys, then a column from each source.
-fn table(seed: u64, groups: usize, spread: Spread, columns: &[(DType, Source)]) -> Vec<Data> {
+pub fn table(seed: u64, groups: usize, spread: Spread, columns: &[(DType, Source)]) -> Vec<Data> {
     let (rng, rows) = (&mut Rng::with_seed(seed), sized(20_000, 3001));
     let ids = Workload { rows, groups, spread, ..Workload::default() }.ids(rng);
     let mut table = vec![Data::integers(DType::INT64, ids.iter().map(|&id| id as i128))];
@@ -38,7 +38,7 @@ fn check_table(engine: &Engine, table: &[Data], request: &GroupBy, what: &str) {
     check_group_by(engine, table, &columns, request, what);
 }
 
-fn hard_for_moments(rng: &mut Rng, group: u64, nth: usize) -> f64 {
+pub fn hard_for_moments(rng: &mut Rng, group: u64, nth: usize) -> f64 {
     let mut of_group = Rng::with_seed(group);
     match group % 8 {
         0 => 4e12 + f64::from(rng.u8(..10)),
@@ -115,7 +115,7 @@ pub fn merged_null_structs(target: &Target) {
     }
 }
 
-fn hard_for_sums(rng: &mut Rng, group: u64, nth: usize) -> f64 {
+pub fn hard_for_sums(rng: &mut Rng, group: u64, nth: usize) -> f64 {
     let sign = if rng.bool() { 1.0 } else { -1.0 };
     let with_exponent =
         |rng: &mut Rng, biased: u64| f64::from_bits(biased << 52 | rng.u64(..1 << 52));
@@ -143,7 +143,7 @@ fn hard_for_sums(rng: &mut Rng, group: u64, nth: usize) -> f64 {
     }
 }
 
-fn reproducible_request() -> GroupBy {
+pub fn reproducible_request() -> GroupBy {
     let options = GroupByOptions { reproducible_sums: true, ..GroupByOptions::default() };
     let aggregations = vec![(1, Aggregation::SUM), (1, Aggregation::MEAN)];
     GroupBy { keys: vec![0], aggregations, options }

@@ -19,6 +19,7 @@ mod round;
 mod sanitized;
 mod settings;
 mod sort;
+mod streaming;
 mod support;
 mod transfer;
 mod vectors;
@@ -235,6 +236,25 @@ on_each_backend! {
     arrow_dictionaries_and_views: arrow::dictionaries_and_views();
     arrow_malformed: arrow::malformed();
     arrow_sharing_and_release: arrow::sharing_and_release();
+
+    streaming_narrow_values: streaming::every_kind(&[DType::BOOL8, DType::INT32]);
+    streaming_long_values: streaming::every_kind(&[DType::INT64, DType::UINT64]);
+    streaming_float_values: streaming::every_kind(&[DType::FLOAT32, DType::FLOAT64]);
+    streaming_decimal_values: streaming::every_kind(&[DType::decimal64(3), DType::decimal128(-10)]);
+    streaming_other_values: streaming::every_kind(&[crate::support::times()[2], DType::STRING]);
+    streaming_moments: streaming::moments();
+    streaming_reproducible_float32: streaming::reproducible_sums(DType::FLOAT32);
+    streaming_reproducible_float64: streaming::reproducible_sums(DType::FLOAT64);
+    streaming_group_order: streaming::group_order();
+    streaming_nested_keys: streaming::nested_keys();
+    streaming_whole_groups_of_floats: streaming::whole_groups_of_floats();
+    streaming_whole_groups_of_lists: streaming::whole_groups_of_lists();
+    streaming_past_int32: streaming::past_int32();
+    streaming_small_batches: streaming::memory_follows_groups();
+    streaming_past_the_limit: streaming::past_the_limit();
+    streaming_spill_places: streaming::spill_places();
+    streaming_misuse: streaming::misuse();
+    sanitized_streaming: streaming::sanitized();
 
     concatenate: copying::concatenate();
     slices_of_slices: copying::slices();

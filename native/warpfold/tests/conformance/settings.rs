@@ -15,6 +15,8 @@ fn with_property(name: &str, value: &str) -> Result<Settings> {
         ("warpfold.memoryLimit", "5000000000"),
         ("warpfold.nvrtc", "lib/nvrtc"),
         ("warpfold.cacheDir", "kernels"),
+        ("warpfold.spillDir", "scratch"),
+        ("warpfold.hostSpillLimit", "0"),
     ];
     let properties = [[(name, value)].as_slice(), &defaults].concat();
     Settings::from_properties(|asked| {
@@ -31,6 +33,8 @@ fn every_property_is_read() {
         memory_limit: Some(5_000_000_000),
         nvrtc: Some("lib/nvrtc".into()),
         cache_dir: Some("kernels".into()),
+        spill_dir: Some("scratch".into()),
+        host_spill_limit: Some(0),
         heap_bytes: 0,
     };
     assert_eq!(with_property("warpfold.backend", "GPU"), Ok(wanted));

@@ -13,11 +13,11 @@ import java.util.function.LongFunction;
 public class ColumnView implements AutoCloseable {
   final RefCount refCount = new RefCount("column");
   private final Results.Column column;
-  private final ColumnCleanup cleanup;
+  private final Cleanup cleanup;
 
   ColumnView(Results.Column column) {
     this.column = column;
-    this.cleanup = new ColumnCleanup(this, column);
+    this.cleanup = new Cleanup(this, "column", column, column.handle, NativeColumns::release);
   }
 
   /** Returns the type, which is DICTIONARY32 for the result of {@link #dictionaryEncode}. */

@@ -38,21 +38,27 @@ final class NativeGroupBy {
       ColumnView[] keys,
       GroupByOptions options,
       AggregationOnColumn[] aggregations) {
-    int wordCount = OPTION_WORDS + 1 + keys.length;
-    for (AggregationOnColumn aggregation : aggregations) {
-      wordCount += 1 + aggregation.spec.words.length;
-    }
-    LongBuffer request = LongBuffer.allocate(wordCount)
-        .put(options.ignoreNullKeys ? 1 : 0)
-        .put(options.keysSorted ? 1 : 0)
-        .put(options.sortedOutput ? 1 : 0)
-        .put(options.reproducibleSums ? 1 : 0);
+    LongBuffer request = startRequest(options, keys.length, aggregations);
     NativeColumns.putHandles(request, keys);
     for (AggregationOnColumn aggregation : aggregations) {
       int index = Arguments.index(aggregation.columnIndex, table.length, "the aggregated column");
       request.put(table[index].handle()).put(aggregation.spec.words);
     }
     return request.array();
+  }
+
+  /** The options, with room for a list of keys and for each aggregation after its column. */
+  static LongBuffer startRequest(
+      GroupByOptions options, int keyCount, AggregationOnColumn[] aggregations) {
+    int wordCount = OPTION_WORDS + 1 + keyCount;
+    for (AggregationOnColumn aggregation : aggregations) {
+      wordCount += 1 + aggregation.spec.words.length;
+    }
+    return LongBuffer.allocate(wordCount)
+        .put(options.ignoreNullKeys ? 1 : 0)
+        .put(options.keysSorted ? 1 : 0)
+        .put(options.sortedOutput ? 1 : 0)
+        .put(options.reproducibleSums ? 1 : 0);
   }
 
   static native long[] run(long[] request);

@@ -85,6 +85,12 @@ final class NativeRuntime {
 
   static native long liveBytes();
 
+  /**
+   * For tests: refuses the allocations to come whose numbers, from 0, are in this range. Returns
+   * how many were asked for since the last call.
+   */
+  static native long refuseAllocations(long start, long end);
+
   /** Passes through the guard and does nothing, so that a benchmark can time the boundary. */
   static native void emptyCall();
 }

@@ -25,7 +25,7 @@ public final class Table implements AutoCloseable {
   }
 
   /** Takes over the one reference that each result of an operation starts with. */
-  private static Table adopt(ColumnVector[] results) {
+  static Table adopt(ColumnVector[] results) {
     return new Table(results, false);
   }
 
@@ -137,7 +137,7 @@ public final class Table implements AutoCloseable {
     return "Table" + (refCount.get() == 0 ? "(closed)" : List.of(columns));
   }
 
-  private ColumnVector[] open() {
+  ColumnVector[] open() {
     refCount.checkOpen();
     return columns;
   }

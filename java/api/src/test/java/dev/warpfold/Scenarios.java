@@ -92,7 +92,7 @@ final class Scenarios {
   private static boolean isReportingLeak() {
     return Thread.getAllStackTraces().values().stream()
         .flatMap(Arrays::stream)
-        .anyMatch(frame -> frame.getClassName().equals(ColumnCleanup.class.getName()));
+        .anyMatch(frame -> frame.getClassName().equals(Cleanup.class.getName()));
   }
 
   /** Needs a limit of 16 MiB. */

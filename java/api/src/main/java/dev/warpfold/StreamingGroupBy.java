@@ -1,0 +1,180 @@
+package dev.warpfold;
+
+import java.lang.ref.Reference;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+
+/**
+ * A group-by over any number of batches, in memory that follows the groups rather than the rows.
+ * Its result is that of {@link Table.GroupByOperation#aggregate} on all the batches end to end.
+ * Groups that outgrow {@code warpfold.memoryLimit} are spilled, to host memory and then to disk.
+ *
+ * <p>It takes every group-by kind but {@code hostUDF}. The collecting kinds, {@code nunique},
+ * {@code median} and {@code quantile} keep the values that they need, and a t-digest is the merge
+ * of its batches' digests.
+ *
+ * <p>Any number of threads may add batches; their calls take turns. A batch that is refused for its
+ * columns changes nothing. After any other failure all memory and files are freed, and each later
+ * call to add or finish throws the same exception.
+ */
+public final class StreamingGroupBy implements AutoCloseable {
+  private static final String NOUN = "streaming group-by";
+
+  private final RefCount refCount = new RefCount(NOUN);
+  private final long handle;
+  private final Cleanup cleanup;
+  private final Object resultLock = new Object();
+  private boolean finished;
+
+  /** The batch that {@code hasNext} has made and {@code next} has not handed over. */
+  private Table waiting;
+
+  /** Groups by the columns with these indices. Null keys form groups of their own. */
+  public StreamingGroupBy(int[] keys, GroupByAggregationOnColumn... aggregations) {
+    this(GroupByOptions.DEFAULT, keys, aggregations);
+  }
+
+  /** Groups by the columns with these indices. */
+  public StreamingGroupBy(
+      GroupByOptions options, int[] keys, GroupByAggregationOnColumn... aggregations) {
+    this(options, SpillOptions.DEFAULT, keys, aggregations);
+  }
+
+  /**
+   * Groups by the columns with these indices, and spills as told.
+   *
+   * @throws CudfException if a kind cannot be merged
+   */
+  public StreamingGroupBy(
+      GroupByOptions options,
+      SpillOptions spill,
+      int[] keys,
+      GroupByAggregationOnColumn... aggregations) {
+    Arguments.notNull(options, "options").checkDescribes(Arguments.notNull(keys, "keys").length);
+    AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
+    handle = NativeStreaming.open(options, Arguments.notNull(spill, "spill"), keys, requests);
+    cleanup = new Cleanup(this, NOUN, List.of(requests), handle, NativeStreaming::release);
+  }
+
+  /**
+   * Takes in a batch, which has the column types of the first and which the caller still closes.
+   *
+   * @throws CudfException if a kind is not available for its column's type
+   * @throws SpillException if the groups have to be spilled and cannot be
+   */
+  public void add(Table batch) {
+    try {
+      NativeStreaming.add(handle(), Arguments.notNull(batch, "batch").open());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Ends the input, and returns one row for each group: its keys, then a column for each
+   * aggregation. If that may not fit in memory, use {@link #finishInBatches}.
+   *
+   * @throws IllegalStateException if it is finished already, or has no batch to tell the types
+   * @throws CudfColumnSizeOverflowException if a count or a row number does not fit INT32
+   */
+  public Table finish() {
+    return take(true);
+  }
+
+  /**
+   * Ends the input, and returns the rows of {@link #finish} as one or more tables, each made when
+   * it is asked for. The caller closes those that it takes, and may stop early.
+   */
+  public Iterator<Table> finishInBatches() {
+    synchronized (resultLock) {
+      if (finished) {
+        throw new IllegalStateException("this " + NOUN + " has already been finished");
+      }
+      waiting = take(false);
+    }
+    return new Batches();
+  }
+
+  /** Returns the number of rows that have been added. */
+  public long getRowCount() {
+    return counter(NativeStreaming.ROWS);
+  }
+
+  /** Returns the bytes that have been spilled to host memory, in all. */
+  public long getBytesSpilledToHost() {
+    return counter(NativeStreaming.HOST_BYTES);
+  }
+
+  /** Returns the bytes that have been spilled to disk, in all. */
+  public long getBytesSpilledToDisk() {
+    return counter(NativeStreaming.DISK_BYTES);
+  }
+
+  /** Frees the groups, their spill files, and any batch of the result that was not taken. */
+  @Override
+  public void close() {
+    refCount.release();
+    synchronized (resultLock) {
+      if (waiting != null) {
+        waiting.close();
+        waiting = null;
+      }
+    }
+    try {
+      cleanup.close();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private long handle() {
+    refCount.checkOpen();
+    return handle;
+  }
+
+  private long counter(int index) {
+    try {
+      return NativeStreaming.counters(handle())[index];
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Null after the last batch. */
+  private Table take(boolean whole) {
+    synchronized (resultLock) {
+      try {
+        ColumnVector[] columns = Results.vectors(NativeStreaming.take(handle(), whole));
+        finished = true;
+        return columns.length == 0 ? null : Table.adopt(columns);
+      } finally {
+        Reference.reachabilityFence(this);
+      }
+    }
+  }
+
+  private final class Batches implements Iterator<Table> {
+    @Override
+    public boolean hasNext() {
+      synchronized (resultLock) {
+        if (waiting == null) {
+          waiting = take(false);
+        }
+        return waiting != null;
+      }
+    }
+
+    @Override
+    public Table next() {
+      synchronized (resultLock) {
+        if (!hasNext()) {
+          throw new NoSuchElementException("the result has no more batches");
+        }
+        Table batch = waiting;
+        waiting = null;
+        return batch;
+      }
+    }
+  }
+}

@@ -1,0 +1,330 @@
+//! Holding tables of groups within a budget: merging them as they come, and spilling by partition.
+
+use super::partition::Partitioner;
+use super::spill::{Shelf, SpillSpace, Stored};
+use crate::ops::copying::{concatenate, slice};
+use crate::{Backend, Column, DType, Error, Result};
+
+/// What is held takes at most this part of the memory. Merging it takes a copy, a result and up to
+/// three times as much scratch.
+const HELD_SHARE: usize = 6;
+/// However little is free, this much is worth trying to hold.
+const LEAST_HELD: usize = 256 << 10;
+/// When memory runs out with less than this in hand, dividing it will not help.
+const LEAST_DIVIDED: usize = 64 << 10;
+/// Tables are merged when they come to this many times the first, so each row is merged few times.
+const GROWTH: usize = 4;
+/// Nor are they merged for their size before they come to this.
+const LEAST_MERGED: usize = 4 << 20;
+/// This many tables of one generation become one of the next, however small they are.
+const MOST_ALIKE: usize = 32;
+/// While merging before a spill does not pay, it is tried only before one spill in this many.
+const SPILLS_PER_TRIAL: usize = 8;
+/// Spilled partitions are read back together up to this size.
+const JOINED_BYTES: usize = 16 << 20;
+const MOST_LEVELS: u32 = 12;
+
+/// What is done with the tables.
+pub trait Role {
+    fn keys<'a>(&self, table: &'a [Column]) -> &'a [Column];
+
+    /// Whether partitions are ascending ranges of the keys, rather than of their hashes.
+    fn is_ordered(&self) -> bool;
+
+    /// One row for each key.
+    fn merge(&self, backend: &dyn Backend, table: &[Column]) -> Result<Vec<Column>>;
+
+    /// Takes a merged table.
+    fn finish(&self, backend: &dyn Backend, table: &[Column]) -> Result<Vec<Column>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub backend: &'a dyn Backend,
+    pub role: &'a dyn Role,
+    pub space: &'a SpillSpace,
+}
+
+struct Piece {
+    table: Vec<Column>,
+    bytes: usize,
+    is_merged: bool,
+    generation: u32,
+}
+
+impl Piece {
+    fn new(table: Vec<Column>, is_merged: bool, generation: u32) -> Self {
+        Self { bytes: footprint(&table), table, is_merged, generation }
+    }
+}
+
+/// The rows of one key stay in the order in which they came.
+#[derive(Default)]
+pub struct Holder {
+    /// How many times these rows have been spilled before.
+    level: u32,
+    held: Vec<Piece>,
+    spilled: Option<Spilled>,
+    /// The spills to go before merging is tried again.
+    unmerged_spills: usize,
+}
+
+struct Spilled {
+    partitioner: Partitioner,
+    shelf: Shelf,
+    partitions: Vec<Vec<Stored>>,
+}
+
+impl Holder {
+    pub fn add(&mut self, setting: Setting, table: Vec<Column>, is_merged: bool) -> Result<()> {
+        // One table without rows is kept, for its types.
+        if table[0].rows() > 0 || self.held.is_empty() {
+            self.held.retain(|piece| piece.table[0].rows() > 0);
+            self.held.push(Piece::new(table, is_merged, 0));
+        }
+        match self.settle(setting) {
+            Err(error) if self.relieve(setting, &error)? => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Spills, if that might cure the error, and says whether it did.
+    pub fn relieve(&mut self, setting: Setting, error: &Error) -> Result<bool> {
+        let may_help = is_shortage(error) && self.can_spill() && self.bytes() >= LEAST_DIVIDED;
+        if may_help { self.spill(setting).map(|()| true) } else { Ok(false) }
+    }
+
+    /// The finished table, unless it had to be spilled.
+    fn close(
+        mut self,
+        setting: Setting,
+        waiting: &mut Vec<Partition>,
+    ) -> Result<Option<Vec<Column>>> {
+        if self.spilled.is_none() {
+            let finish = |table| setting.role.finish(setting.backend, table);
+            match self.merge_from(setting, 0).and_then(|()| finish(&self.held[0].table)) {
+                Err(error) if self.relieve(setting, &error)? => {}
+                outcome => return outcome.map(Some),
+            }
+        }
+        self.spill(setting)?;
+        let partitions = self.spilled.into_iter().flat_map(|spilled| spilled.partitions);
+        let filled = partitions.rev().filter(|pieces| !pieces.is_empty());
+        waiting.extend(filled.map(|pieces| Partition { level: self.level + 1, pieces }));
+        Ok(None)
+    }
+
+    fn bytes(&self) -> usize {
+        self.held.iter().map(|piece| piece.bytes).sum()
+    }
+
+    /// The bytes that may be held, given what others have taken.
+    fn capacity(&self, setting: Setting) -> usize {
+        let memory = setting.backend.memory();
+        let free = (memory.limit() - memory.live_bytes()).saturating_add(self.bytes());
+        (free / HELD_SHARE).max(LEAST_HELD).min(setting.space.budget() / HELD_SHARE)
+    }
+
+    /// One group cannot be divided, however large it is.
+    fn can_spill(&self) -> bool {
+        let rows: usize = self.held.iter().map(|piece| piece.table[0].rows()).sum();
+        rows > usize::from(self.spilled.is_none()) && self.level < MOST_LEVELS
+    }
+
+    fn settle(&mut self, setting: Setting) -> Result<()> {
+        let (bytes, capacity) = (self.bytes(), self.capacity(setting));
+        if bytes > capacity && self.can_spill() {
+            if self.unmerged_spills > 0 {
+                self.unmerged_spills -= 1;
+                return self.spill(setting);
+            }
+            let was_several = self.held.len() > 1;
+            self.merge_from(setting, 0)?;
+            if self.bytes() > capacity / 2 && self.can_spill() {
+                if was_several && self.bytes() > bytes / 4 * 3 {
+                    self.unmerged_spills = SPILLS_PER_TRIAL - 1;
+                }
+                self.spill(setting)?;
+            }
+            return Ok(());
+        }
+        let merges_early =
+            self.level == 0 && self.unmerged_spills == 0 && !setting.role.is_ordered();
+        if merges_early && bytes >= LEAST_MERGED.max(GROWTH * self.held[0].bytes) {
+            return self.merge_from(setting, 0);
+        }
+        while let Some(first) = self.held.len().checked_sub(MOST_ALIKE)
+            && self.held[first].generation == self.held[self.held.len() - 1].generation
+        {
+            match self.level {
+                0 => self.merge_from(setting, first)?,
+                _ => self.join_from(setting, first)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the tables from `first` on end to end.
+    fn join_from(&mut self, setting: Setting, first: usize) -> Result<()> {
+        let pieces = &self.held[first..];
+        if pieces.len() > 1 {
+            let join = |at: usize| {
+                let parts: Vec<_> = pieces.iter().map(|piece| piece.table[at].clone()).collect();
+                concatenate(setting.backend, &parts)
+            };
+            let table = (0..pieces[0].table.len()).map(join).collect::<Result<_>>()?;
+            let joined = Piece::new(table, false, pieces[0].generation + 1);
+            self.held.splice(first.., [joined]);
+        }
+        Ok(())
+    }
+
+    fn merge_from(&mut self, setting: Setting, first: usize) -> Result<()> {
+        self.join_from(setting, first)?;
+        let piece = &mut self.held[first];
+        if !piece.is_merged {
+            let merged = setting.role.merge(setting.backend, &piece.table)?;
+            *piece = Piece::new(merged, true, piece.generation);
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self, setting: Setting) -> Result<()> {
+        // Joined, they make fewer and larger writes, but apart they will do.
+        self.join_from(setting, 0)
+            .or_else(|error| is_shortage(&error).then_some(()).ok_or(error))?;
+        let mut tables: Vec<_> = self.held.drain(..).rev().map(|piece| piece.table).collect();
+        tables.retain(|table| table[0].rows() > 0);
+        while let Some(table) = tables.pop() {
+            if let Err(error) = self.put_away(setting, &table) {
+                push_halves(setting.backend, &table, error, &mut tables)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores all of the table's rows, or on failure none.
+    fn put_away(&mut self, setting: Setting, table: &[Column]) -> Result<()> {
+        let Setting { backend, role, space } = setting;
+        let keys = role.keys(table);
+        let spilled = match &mut self.spilled {
+            Some(spilled) => spilled,
+            none => {
+                let partitioner = match role.is_ordered() {
+                    true => Partitioner::by_ranges_of(backend, keys)?,
+                    false => Partitioner::Hash { seed: self.level.into() },
+                };
+                none.insert(Spilled {
+                    partitioner,
+                    shelf: Shelf::new(table),
+                    partitions: Vec::new(),
+                })
+            }
+        };
+        let mut stored = Vec::new();
+        for (partition, rows) in spilled.partitioner.divide(backend, keys)? {
+            stored.push((partition, spilled.shelf.store(backend, space, table, &rows)?));
+        }
+        for (partition, piece) in stored {
+            let count = spilled.partitions.len().max(partition + 1);
+            spilled.partitions.resize_with(count, Vec::new);
+            spilled.partitions[partition].push(piece);
+        }
+        Ok(())
+    }
+}
+
+struct Partition {
+    level: u32,
+    pieces: Vec<Stored>,
+}
+
+impl Partition {
+    fn bytes(&self) -> usize {
+        self.pieces.iter().map(Stored::bytes).sum()
+    }
+}
+
+/// Gives a holder's groups, finished, a few partitions at a time. One that is too large for memory
+/// is spilled again, by another hash or by narrower ranges.
+pub struct Drain {
+    first: Option<Holder>,
+    /// The next is the last.
+    waiting: Vec<Partition>,
+}
+
+impl Drain {
+    pub fn new(holder: Holder) -> Self {
+        Self { first: Some(holder), waiting: Vec::new() }
+    }
+
+    pub fn next(&mut self, setting: Setting) -> Result<Option<Vec<Column>>> {
+        while let Some(holder) = self.next_holder(setting)? {
+            if let Some(table) = holder.close(setting, &mut self.waiting)? {
+                return Ok(Some(table));
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_holder(&mut self, setting: Setting) -> Result<Option<Holder>> {
+        if self.first.is_some() {
+            return Ok(self.first.take());
+        }
+        let Some(mut partition) = self.waiting.pop() else { return Ok(None) };
+        let mut holder = Holder { level: partition.level, ..Holder::default() };
+        let room = (holder.capacity(setting) / 2).min(JOINED_BYTES);
+        while let Some(next) = self.waiting.pop_if(|next| {
+            next.level == partition.level && partition.bytes() + next.bytes() <= room
+        }) {
+            partition.pieces.extend(next.pieces);
+        }
+        for piece in partition.pieces {
+            let table = match piece.load(setting.backend) {
+                Err(error) if holder.relieve(setting, &error)? => piece.load(setting.backend)?,
+                outcome => outcome?,
+            };
+            holder.add(setting, table, false)?;
+        }
+        Ok(Some(holder))
+    }
+}
+
+/// Puts the second half of a table on the stack and then the first, if fewer rows at a time might
+/// cure the error.
+pub fn push_halves(
+    backend: &dyn Backend,
+    table: &[Column],
+    error: Error,
+    stack: &mut Vec<Vec<Column>>,
+) -> Result<()> {
+    let rows = table[0].rows();
+    if !is_shortage(&error) || rows < 2 || footprint(table) < LEAST_DIVIDED {
+        return Err(error);
+    }
+    for rows in [rows / 2..rows, 0..rows / 2] {
+        let half = table.iter().map(|column| slice(backend, column, rows.clone()));
+        stack.push(half.collect::<Result<_>>()?);
+    }
+    Ok(())
+}
+
+fn is_shortage(error: &Error) -> bool {
+    matches!(error, Error::OutOfMemory { .. } | Error::SizeOverflow(_))
+}
+
+/// About the bytes of the columns' own rows.
+fn footprint(columns: &[Column]) -> usize {
+    let bytes = |column: &Column| {
+        let children = column.stored_children();
+        let below = match column.dtype() {
+            DType::LIST => {
+                footprint(children).div_ceil(children[0].rows().max(1)) * column.span().len()
+            }
+            _ => footprint(children),
+        };
+        let mask = column.validity().map_or(0, |mask| mask.bits().len());
+        column.row_buffer().len() + column.string_bytes() + mask + below
+    };
+    columns.iter().map(bytes).sum()
+}

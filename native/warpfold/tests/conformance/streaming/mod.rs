@@ -1,0 +1,260 @@
+//! A group-by over batches, which must give what one call does however they are cut or spilled.
+
+mod spilling;
+
+use fastrand::Rng;
+use warpfold::{
+    Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NanEquality,
+    NullEquality, NullPolicy, Sequence, SpillOptions, StreamingGroupBy,
+};
+
+pub use self::spilling::{memory_follows_groups, past_the_limit, spill_places};
+use crate::accuracy::{self, hard_for_moments, hard_for_sums, reproducible_request};
+use crate::groupby::kinds_for;
+use crate::nested::tree::{Tree, Type};
+use crate::support::{Data, Nulls, Target, check_error, sized, succeed, upload_slice};
+use crate::workload::{Answer, Spread, Workload};
+
+/// How a table is fed: in this many batches, and with this budget, which must make it spill.
+#[derive(Clone, Copy, Debug)]
+struct Feed(usize, Option<usize>);
+
+/// Cuts at random, so some batches may be empty. A spilled result is taken in batches.
+fn streamed(
+    engine: &Engine,
+    rows: usize,
+    batch: impl Fn(std::ops::Range<usize>) -> Vec<Column>,
+    request: &GroupBy,
+    feed @ Feed(batches, memory_budget): Feed,
+) -> Vec<Column> {
+    let (what, rng) = (format!("{feed:?} of {request:?}"), &mut Rng::with_seed(batches as u64));
+    let mut cuts: Vec<_> = (1..batches).map(|_| rng.usize(..=rows)).chain([0, rows]).collect();
+    cuts.sort();
+    let options = SpillOptions { memory_budget, ..SpillOptions::default() };
+    let mut stream = succeed(StreamingGroupBy::new(engine, request.clone(), options), &what);
+    cuts.windows(2).for_each(|cut| succeed(stream.add(&batch(cut[0]..cut[1])), &what));
+    assert_eq!(stream.rows(), rows as u64, "{what}");
+    if memory_budget.is_none() {
+        return succeed(stream.finish(), &what);
+    }
+    let parts: Vec<_> = std::iter::from_fn(|| succeed(stream.next_batch(), &what)).collect();
+    assert!(parts.len() > 1, "{what} was not divided");
+    let column = |at: usize| parts.iter().map(|part| part[at].clone()).collect::<Vec<_>>();
+    (0..parts[0].len()).map(|at| succeed(engine.concatenate(&column(at)), &what)).collect()
+}
+
+/// Batches differ in whether they are dictionaries, and in whether they have masks.
+fn check_with_reference(engine: &Engine, table: &[Data], request: &GroupBy, feeds: &[Feed]) {
+    let answer = Answer::new(table, request);
+    let batch = |rows: std::ops::Range<usize>| {
+        let upload = |data: &Data| {
+            let mut data = data.take(rows.clone());
+            data.valid.take_if(|valid| !valid.contains(&false));
+            upload_slice(engine, &data, rows.start % 2 * 3, rows.start % 3 == 1)
+        };
+        table.iter().map(upload).collect()
+    };
+    for &feed in feeds {
+        let got = streamed(engine, table[0].rows(), batch, request, feed);
+        answer.check(engine, &got, &format!("{feed:?}"));
+    }
+}
+
+/// For the kinds and keys whose one call other tests check.
+fn check_with_one_call(engine: &Engine, table: &[Column], request: &GroupBy, feeds: &[Feed]) {
+    let wanted = succeed(engine.group_by(table, request), "one call").columns;
+    let batch = |rows: std::ops::Range<usize>| {
+        table.iter().map(|column| succeed(engine.slice(column, rows.clone()), "slicing")).collect()
+    };
+    for &feed in feeds {
+        let got = streamed(engine, table[0].rows(), batch, request, feed);
+        assert_eq!(got.len(), wanted.len());
+        for (at, (got, wanted)) in got.iter().zip(&wanted).enumerate() {
+            let kind = at.checked_sub(request.keys.len()).map(|at| &request.aggregations[at]);
+            let what = format!("{feed:?}, column {at}, {kind:?}");
+            assert_eq!(
+                (got.type_name(), got.rows()),
+                (wanted.type_name(), wanted.rows()),
+                "{what}"
+            );
+            let [got, wanted] =
+                [got, wanted].map(|column| Tree::rows_of(&succeed(engine.download(column), &what)));
+            got.iter().zip(&wanted).for_each(|(got, wanted)| assert_eq!(got, wanted, "{what}"));
+        }
+    }
+}
+
+pub fn every_kind(target: &Target, dtypes: &[DType]) {
+    let rounds = [
+        (3000, 150, Spread::Uniform, [Feed(40, None), Feed(3, Some(20_000))]),
+        (300, 9, Spread::Clustered, [Feed(1, None), Feed(9, None)]),
+        (0, 1, Spread::Uniform, [Feed(1, None), Feed(2, None)]),
+    ];
+    for &dtype in dtypes {
+        for (seed, (rows, groups, spread, feeds)) in (0..sized(3, 1)).zip(rounds) {
+            let values = vec![(dtype, Nulls::Percent(20), kinds_for(dtype))];
+            let workload = Workload { seed, rows, groups, spread, values, ..Workload::default() };
+            let feeds = sized(&feeds[..], &[Feed(2, None)]);
+            check_with_reference(target.engine(), &workload.table(), &workload.request(), feeds);
+        }
+    }
+}
+
+pub fn moments(target: &Target) {
+    let kinds = [Aggregation::variance(1), Aggregation::standard_deviation(2), Aggregation::M2];
+    let aggregations = kinds.map(|kind| (1, kind)).to_vec();
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let table = accuracy::table(0, 48, Spread::Uniform, &[(DType::FLOAT64, hard_for_moments)]);
+    check_with_reference(
+        target.engine(),
+        &table,
+        &request,
+        &[Feed(2, None), Feed(sized(70, 3), None)],
+    );
+
+    let engine = target.engine();
+    let table = accuracy::partial_moments(1, 48, Spread::Uniform);
+    let batch = |rows: std::ops::Range<usize>| {
+        let columns: Vec<_> =
+            table.iter().map(|data| data.take(rows.clone()).upload(engine)).collect();
+        vec![columns[0].clone(), succeed(engine.make_struct(rows.len(), &columns[1..]), "a struct")]
+    };
+    let request = accuracy::merge_request();
+    let got = streamed(engine, table[0].rows(), batch, &request, Feed(5, None));
+    Answer::new(&table, &request).check(engine, &got, "merging moments");
+}
+
+pub fn reproducible_sums(target: &Target, dtype: DType) {
+    let table = accuracy::table(0, 240, Spread::Uniform, &[(dtype, hard_for_sums)]);
+    let feeds = [Feed(2, None), Feed(45, None), Feed(4, Some(30_000))];
+    let feeds = &feeds[..sized(3, 1)];
+    check_with_reference(target.engine(), &table, &reproducible_request(), feeds);
+}
+
+pub fn group_order(target: &Target) {
+    let options = [(true, false, false), (false, true, true), (false, false, true)];
+    for (seed, (sorted_output, keys_sorted, ignore_null_keys)) in (0..).zip(options) {
+        let workload = Workload {
+            seed,
+            rows: sized(9000, 900),
+            groups: sized(4000, 400),
+            keys: vec![(DType::FLOAT64, Nulls::Percent(2)), (DType::STRING, Nulls::Percent(2))],
+            options: GroupByOptions {
+                sorted_output,
+                keys_sorted,
+                ignore_null_keys,
+                ..Default::default()
+            },
+            ..Workload::default()
+        };
+        // The last is so small that partitions are spilled again.
+        let feeds = [Feed(3, Some(sized(100_000, 30_000))), Feed(4, None), Feed(2, Some(7000))];
+        let feeds = &feeds[..sized(3, 1)];
+        check_with_reference(target.engine(), &workload.table(), &workload.request(), feeds);
+    }
+}
+
+fn trees(engine: &Engine, ty: &Type, seed: u64) -> Column {
+    let rng = &mut Rng::with_seed(seed);
+    let rows = ty.random_rows(rng, sized(900, 200), 10);
+    ty.upload(engine, rng, &rows, 3)
+}
+
+pub fn nested_keys(target: &Target) {
+    let (engine, types) = (target.engine(), crate::nested::types());
+    for (seed, ty) in (0..sized(4, 1)).zip(&types) {
+        let table = [(ty, seed), (&types[3], 8), (&Type::Flat(DType::FLOAT64), 9)];
+        let table = table.map(|(ty, seed)| trees(engine, ty, seed));
+        let kinds =
+            [Aggregation::MIN, Aggregation::ARG_MAX, Aggregation::count(NullPolicy::Exclude)];
+        let aggregations = kinds.map(|kind| (1, kind)).into_iter().chain([(2, Aggregation::SUM)]);
+        let options = GroupByOptions {
+            sorted_output: true,
+            reproducible_sums: true,
+            ignore_null_keys: seed % 2 == 1,
+            ..GroupByOptions::default()
+        };
+        let request = GroupBy { keys: vec![0], aggregations: aggregations.collect(), options };
+        check_with_one_call(engine, &table, &request, &[Feed(5, None), Feed(3, Some(9000))]);
+    }
+}
+
+fn whole_groups(engine: &Engine, ty: &Type, mut kinds: Vec<Aggregation>) {
+    for nulls in [NullPolicy::Exclude, NullPolicy::Include] {
+        kinds.extend(
+            [0, -1, 1, -2, 9, -10, i32::MAX, i32::MIN].map(|at| Aggregation::nth(at, nulls)),
+        );
+        kinds.push(Aggregation::collect_list(nulls));
+        kinds.push(Aggregation::collect_set(nulls, NullEquality::Equal, NanEquality::Unequal));
+    }
+    let (values, rng) = (trees(engine, ty, 1), &mut Rng::with_seed(2));
+    let keys = (0..values.rows()).map(|row| rng.i128(0..=row as i128 / 10));
+    let table = [Data::integers(DType::INT32, keys).upload(engine), values];
+    let aggregations = kinds.into_iter().map(|kind| (1, kind)).collect();
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let feeds = [Feed(3, None), Feed(3, Some(150_000))];
+    check_with_one_call(engine, &table, &request, &feeds[..sized(2, 1)]);
+}
+
+pub fn whole_groups_of_floats(target: &Target) {
+    whole_groups(target.engine(), &Type::Flat(DType::FLOAT64), vec![Aggregation::HISTOGRAM]);
+}
+
+pub fn whole_groups_of_lists(target: &Target) {
+    let sets = Aggregation::merge_sets(NullEquality::Unequal, NanEquality::AllEqual);
+    let kinds = vec![Aggregation::MERGE_LISTS, sets];
+    whole_groups(target.engine(), &Type::Flat(DType::STRING).list(), kinds);
+}
+
+fn stream_of<'a>(engine: &'a Engine, kinds: &[Aggregation]) -> StreamingGroupBy<'a> {
+    let aggregations = kinds.iter().map(|kind| (0, kind.clone())).collect();
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    succeed(StreamingGroupBy::new(engine, request, SpillOptions::default()), "starting")
+}
+
+/// One batch, added until its group has more rows than an INT32 counts.
+pub fn past_int32(target: &Target) {
+    let (engine, rows, batches) = (target.engine(), 1 << 24, sized(129, 0));
+    let sevens = Sequence::Integer { first: 7, step: 0 };
+    let batch = [succeed(engine.sequence(DType::INT8, sevens, rows), "a batch")];
+    let finish = |kinds: &[Aggregation]| {
+        let mut stream = stream_of(engine, kinds);
+        (0..batches).for_each(|_| succeed(stream.add(&batch), "adding"));
+        stream.finish()
+    };
+    if batches > 0 {
+        let counts = succeed(finish(&[Aggregation::wide_count(NullPolicy::Include)]), "counting");
+        assert_eq!(succeed(engine.download(&counts[1]), "").values::<u64>(), [129 << 24]);
+        let narrow = finish(&[Aggregation::count(NullPolicy::Include)]);
+        check_error(narrow, "SizeOverflow", "use wideCount", "a count");
+    }
+}
+
+pub fn misuse(target: &Target) {
+    let engine = target.engine();
+    let ints = || succeed(engine.upload(&HostColumn::from_values(DType::INT32, &[2, 2])), "");
+    let text = || succeed(engine.upload(&HostColumn::from_strings(["a", "b"])), "");
+    let keyless = StreamingGroupBy::new(engine, GroupBy::default(), SpillOptions::default());
+    check_error(keyless, "InvalidArgument", "at least one key", "no key");
+
+    let mut stream = stream_of(engine, &[Aggregation::SUM]);
+    check_error(stream.finish(), "InvalidState", "needs a batch", "no batch");
+    check_error(stream.add(&[]), "InvalidArgument", "at least one column", "no column");
+    check_error(stream.add(&[text()]), "Unsupported", "SUM of STRING", "strings");
+    succeed(stream.add(&[ints()]), "after a refusal");
+    let other_type = "column 0 is STRING in this batch and INT32 in the first";
+    check_error(stream.add(&[text()]), "InvalidArgument", other_type, "another type");
+    check_error(stream.add(&[ints(), ints()]), "InvalidArgument", "2 columns", "more columns");
+    succeed(stream.add(&[ints()]), "after a refusal");
+    let sums = succeed(stream.finish(), "finishing");
+    assert_eq!(succeed(engine.download(&sums[1]), "").values::<i64>(), [8]);
+    check_error(stream.add(&[ints()]), "InvalidState", "finished", "a late batch");
+    check_error(stream.finish(), "InvalidState", "already been finished", "twice");
+}
+
+pub fn sanitized(target: &Target) {
+    let values = vec![(DType::decimal128(0), Nulls::Percent(5), vec![Aggregation::MEAN])];
+    let workload = Workload { rows: 300, groups: 3, values, ..Workload::default() };
+    let feeds = [Feed(2, Some(600))];
+    check_with_reference(target.engine(), &workload.table(), &workload.request(), &feeds);
+}
