@@ -29,6 +29,8 @@ ordinal_enum!(NullEquality { Unequal, Equal });
 ordinal_enum!(NanEquality { Unequal, AllEqual });
 ordinal_enum!(QuantileMethod { Linear, Lower, Higher, Midpoint, Nearest });
 ordinal_enum!(BitwiseOp { And, Or, Xor });
+ordinal_enum!(ScanType { Inclusive, Exclusive });
+ordinal_enum!(ReplacePolicy { Preceding, Following });
 ordinal_enum!(RoundMode { HalfUp, HalfEven });
 
 /// The parameters of a kind. On the wire they are integers in the order of the fields here, with
@@ -85,6 +87,9 @@ impl Aggregation {
     pub const ALL: Self = Self::plain(Kind::All);
     pub const ARG_MIN: Self = Self::plain(Kind::ArgMin);
     pub const ARG_MAX: Self = Self::plain(Kind::ArgMax);
+    pub const RANK: Self = Self::plain(Kind::Rank);
+    pub const DENSE_RANK: Self = Self::plain(Kind::DenseRank);
+    pub const PERCENT_RANK: Self = Self::plain(Kind::PercentRank);
     pub const M2: Self = Self::plain(Kind::M2);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
     pub const MERGE_LISTS: Self = Self::plain(Kind::MergeLists);

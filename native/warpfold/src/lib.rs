@@ -22,6 +22,7 @@ mod arrow;
 mod copier;
 mod engine;
 mod host;
+mod reductions;
 mod settings;
 mod startup;
 mod streaming;
@@ -33,7 +34,7 @@ pub use settings::{BackendChoice, Settings};
 pub use streaming::{SpillOptions, StreamingGroupBy};
 pub use warpfold_core::aggregation::{
     Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, Parameters, QuantileMethod,
-    RoundMode,
+    ReplacePolicy, RoundMode, ScanType,
 };
 pub use warpfold_core::dtype::Family;
 pub use warpfold_core::fold::Explanation;
@@ -41,6 +42,8 @@ pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::map::{BitCount, Sequence};
 pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
 pub use warpfold_core::ops::round::OnOverflow;
+pub use warpfold_core::ops::runs::{RunReduction, RunsRequest};
+pub use warpfold_core::ops::scan::GroupScan;
 pub use warpfold_core::ops::sort::OrderBy;
 pub use warpfold_core::ops::streaming::SpilledBytes;
 pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};

@@ -120,6 +120,14 @@ impl Lowered {
         Ok(Self { plan, finishes })
     }
 
+    /// The count of a numeric column's non-zero values, which is no kind.
+    pub fn non_zero_count(column: &Column) -> Self {
+        let mut plan = StatePlan::default();
+        let input = plan.add_input(column.clone());
+        plan.add_non_zero_count(input);
+        Self { plan, finishes: vec![Finish::Itself] }
+    }
+
     /// A column for each aggregation.
     pub fn results(&self, backend: &dyn Backend, outputs: Vec<Column>) -> Result<Vec<Column>> {
         let mut outputs = outputs.into_iter();

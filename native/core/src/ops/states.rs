@@ -6,6 +6,7 @@ use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
 use crate::fold::{Fold, Formula, Moment, Output, Portion, State, Total};
 use crate::kind::{Context, Kind};
+use crate::segments::Folds;
 use crate::{Column, DType, Element, Result, unsupported};
 
 #[derive(Debug, Default)]
@@ -101,6 +102,25 @@ impl StatePlan {
         let valid_count =
             (nullable && !matches!(portion, Portion::Moment(_))).then(|| self.valid_count(input));
         self.outputs.push(Output { dtype, formula, valid_count });
+    }
+
+    /// Adds an INT32 output with the number of values that are not zero.
+    pub fn add_non_zero_count(&mut self, input: usize) {
+        let formula = Formula::State(self.fold(input, Fold::NonZeros));
+        self.outputs.push(Output { dtype: DType::INT32, formula, valid_count: None });
+    }
+
+    /// Makes every output null for a group of no rows.
+    pub fn allow_empty_groups(&mut self) {
+        for at in 0..self.outputs.len() {
+            let count = self.outputs[at].valid_count.unwrap_or_else(|| self.state(State::Rows));
+            self.outputs[at].valid_count = Some(count);
+        }
+    }
+
+    pub fn folds(&self) -> Folds<'_> {
+        let Self { inputs, states, outputs, .. } = self;
+        Folds { inputs, states, outputs, nan_substitute: None }
     }
 
     fn count(&mut self, input: usize, aggregation: &Aggregation) -> Output {

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use jni::objects::{JClass, JLongArray, JString};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Column, GroupBy};
+use warpfold::{Column, GroupBy, GroupByOptions};
 
 use crate::engine::engine;
 use crate::guard::{Result, guarded};
@@ -31,9 +31,8 @@ pub fn plan<'l>(env: EnvUnowned<'l>, _: JClass<'l>, request: JLongArray<'l>) -> 
 /// column's handle and the aggregation itself.
 fn read(request: &[i64]) -> Result<(Vec<Column>, GroupBy)> {
     let mut request = wire::Reader::new(request);
-    let options = request.group_by_options()?;
     let mut table = UsedColumns::default();
-    let keys = request.list()?.iter().map(|&key| table.index_of(key)).collect::<Result<_>>()?;
+    let (options, keys) = read_grouping(&mut request, &mut table)?;
     let mut aggregations = Vec::new();
     while !request.is_empty() {
         aggregations.push((table.index_of(request.word()?)?, request.aggregation()?));
@@ -41,15 +40,25 @@ fn read(request: &[i64]) -> Result<(Vec<Column>, GroupBy)> {
     Ok((table.columns, GroupBy { keys, aggregations, options }))
 }
 
+/// The options and the keys.
+pub(super) fn read_grouping(
+    request: &mut wire::Reader,
+    table: &mut UsedColumns,
+) -> Result<(GroupByOptions, Vec<usize>)> {
+    let options = request.group_by_options()?;
+    let keys = request.list()?.iter().map(|&key| table.index_of(key)).collect::<Result<_>>()?;
+    Ok((options, keys))
+}
+
 /// A table of just the columns that a request names, each once so that it is loaded once.
 #[derive(Default)]
-struct UsedColumns {
-    columns: Vec<Column>,
+pub(super) struct UsedColumns {
+    pub columns: Vec<Column>,
     indices: HashMap<i64, usize>,
 }
 
 impl UsedColumns {
-    fn index_of(&mut self, handle: i64) -> Result<usize> {
+    pub fn index_of(&mut self, handle: i64) -> Result<usize> {
         match self.indices.entry(handle) {
             Entry::Occupied(known) => Ok(*known.get()),
             Entry::Vacant(new) => {

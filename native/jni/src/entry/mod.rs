@@ -6,6 +6,7 @@ mod columns;
 mod elementwise;
 mod group_by;
 mod nested;
+mod reductions;
 mod rows;
 mod runtime;
 mod sort;

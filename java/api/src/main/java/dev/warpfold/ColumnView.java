@@ -10,7 +10,7 @@ import java.util.function.LongFunction;
  * <p>Each operation returns new columns, which the caller closes. A null row gives a null unless
  * the method says otherwise.
  */
-public class ColumnView implements AutoCloseable {
+public class ColumnView extends Reducible implements AutoCloseable {
   final RefCount refCount = new RefCount("column");
   private final Results.Column column;
   private final Cleanup cleanup;
@@ -210,6 +210,7 @@ public class ColumnView implements AutoCloseable {
   }
 
   /** The type of the values, for a dictionary too. */
+  @Override
   final DType valueType() {
     return column.valueType;
   }
@@ -232,6 +233,7 @@ public class ColumnView implements AutoCloseable {
     }
   }
 
+  @Override
   final ColumnVector derive(LongFunction<long[]> operation) {
     return Results.vector(withHandle(operation));
   }

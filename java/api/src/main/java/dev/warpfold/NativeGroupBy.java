@@ -33,7 +33,7 @@ final class NativeGroupBy {
     }
   }
 
-  private static long[] pack(
+  static long[] pack(
       ColumnView[] table,
       ColumnView[] keys,
       GroupByOptions options,

@@ -167,6 +167,27 @@ public final class Table implements AutoCloseable {
     }
 
     /**
+     * Returns each row's keys, then its running result within its group for each aggregation. Rows
+     * are stably sorted by key, nulls last, unless the keys are said to be sorted. A null value
+     * gives null, except in a count or a rank, and the scan goes on after it.
+     *
+     * @throws CudfException if a kind is not available for its column's type
+     */
+    public Table scan(GroupByScanAggregationOnColumn... aggregations) {
+      AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
+      return adopt(NativeScans.scanGroups(table.open(), keys, options, requests));
+    }
+
+    /**
+     * Returns each row's keys, then each of these columns with its nulls replaced from within the
+     * row's group. Rows are in the order of {@link #scan}.
+     */
+    public Table replaceNulls(ReplacePolicyWithColumn... replacements) {
+      ReplacePolicyWithColumn[] requests = Arguments.copyWithoutNulls(replacements, "replacements");
+      return adopt(NativeScans.replaceNullsInGroups(table.open(), keys, options, requests));
+    }
+
+    /**
      * Returns a line on the strategy that {@link #aggregate} would start with, the number of
      * groups that a sample of the keys suggests, and why. The wording may change.
      *
