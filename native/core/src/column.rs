@@ -63,7 +63,7 @@ pub enum Layout {
     /// offset to the last. A column of no rows has no offsets.
     Strings { offsets: Buffer, bytes: Buffer, span: Range<usize> },
     /// One `i32` a row, which indexes `values` if the row is valid. The values are plain, never
-    /// null, distinct bit for bit, and ascending unless they are floats.
+    /// null, distinct bit for bit, and in ascending order as keys.
     Dictionary { indices: Buffer, values: Arc<Column> },
     /// As `Strings`, with the rows of `elements` for bytes. No child is a dictionary.
     List { offsets: Buffer, elements: Arc<Column>, span: Range<usize> },

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::copying::gather;
-use super::sort::ascending_order;
+use super::sort::rank_groups;
 use crate::dtype::Family;
 use crate::fold::Keys;
 use crate::{Backend, Buffer, Column, DType, Element, Layout, Result};
@@ -31,10 +31,9 @@ fn indices_and_values(backend: &dyn Backend, column: &Column) -> Result<(Buffer,
     let groups = backend.group_ids(Keys { columns: &[key], drop_nulls: true })?;
     let distinct = gather(backend, column, &groups.representatives)?;
     let distinct = Column::new(distinct.dtype(), distinct.rows(), distinct.layout().clone(), None);
-    let order = ascending_order(backend, std::slice::from_ref(&distinct))?;
-    let rank_of_group = ascending_order(backend, std::slice::from_ref(&order))?;
+
     let ids = column.with_values(DType::INT32, groups.ids.row_buffer().clone());
-    let indices = backend.gather(&rank_of_group, &ids)?;
+    let (indices, order) = rank_groups(backend, &ids, std::slice::from_ref(&distinct), false)?;
     Ok((indices.row_buffer().clone(), gather(backend, &distinct, &order)?))
 }
 
@@ -78,11 +77,29 @@ pub(super) struct KeyForm {
 impl KeyForm {
     pub fn of(backend: &dyn Backend, column: &Column) -> Result<Self> {
         match parts(column) {
-            // Distinct floats can be equal as keys, so their indices will not do.
-            Some((indices, values)) if column.dtype().family() != Family::Float => {
+            Some((indices, values)) if !has_equal_keys(backend, values)? => {
                 Ok(Self { column: indices, values: Some(values.clone()) })
             }
             _ => Ok(Self { column: decode(backend, column)?, values: None }),
         }
     }
+}
+
+/// What [`KeyForm::of`] allocates.
+pub(super) fn key_form_bytes(backend: &dyn Backend, column: &Column) -> Result<usize> {
+    Ok(match (parts(column), column.dtype().element()) {
+        (Some((_, values)), Some(element)) if has_equal_keys(backend, values)? => {
+            column.rows() * element.width()
+        }
+        _ => 0,
+    })
+}
+
+/// Two zeros, or two NaNs, are distinct values and one key.
+fn has_equal_keys(backend: &dyn Backend, values: &Column) -> Result<bool> {
+    if values.dtype().family() != Family::Float || values.rows() < 2 {
+        return Ok(false);
+    }
+    let keys = Keys { columns: std::slice::from_ref(values), drop_nulls: false };
+    Ok(backend.group_ids(keys)?.representatives.rows() < values.rows())
 }

@@ -6,6 +6,7 @@ use super::groups::Groups;
 use super::lowering::Lowered;
 use super::nested::keys::{canonical, for_grouping};
 use super::sort::ascending_order;
+use super::streaming::Batches;
 use super::{column_at, table_rows, whole_groups};
 use crate::aggregation::{Aggregation, NullPolicy};
 use crate::fold::{Explanation, Folded, KeyedFold, Keys};
@@ -48,6 +49,17 @@ pub struct Grouped {
 }
 
 pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+    match request.batches(backend, table)? {
+        Some(batches) => batches.group(backend),
+        None => group_by_at_once(backend, table, request),
+    }
+}
+
+pub(super) fn group_by_at_once(
+    backend: &dyn Backend,
+    table: &[Column],
+    request: &GroupBy,
+) -> Result<Grouped> {
     let mut whole_results = request.empty_whole_results(table)?;
     if whole_results.is_empty() {
         return fold_groups(backend, table, request);
@@ -76,7 +88,7 @@ pub(super) fn group_by_unsorted(
     request: &GroupBy,
 ) -> Result<Grouped> {
     if request.options.keys_sorted || request.of_whole_groups().next().is_some() {
-        return group_by(backend, table, request);
+        return group_by_at_once(backend, table, request);
     }
     let mut query = Query::new(backend, table, request)?;
     let (folded, _) = query.run(backend, GroupOrder::Any)?;
@@ -146,6 +158,21 @@ pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Re
         explanation.reason += "; the values are then arranged group by group";
         return Ok(explanation);
     }
+    if let Some(batches) = request.batches(backend, table)?
+        && batches.are_needed(backend)?
+    {
+        let mut explanation = explain_at_once(backend, &batches.first(backend)?, request)?;
+        explanation.reason += "; that is for the first of several batches, whose groups are merged";
+        return Ok(explanation);
+    }
+    explain_at_once(backend, table, request)
+}
+
+fn explain_at_once(
+    backend: &dyn Backend,
+    table: &[Column],
+    request: &GroupBy,
+) -> Result<Explanation> {
     let query = Query::new(backend, table, request)?;
     if query.has_no_rows() {
         let reason = "there are no rows".into();
@@ -166,6 +193,19 @@ pub(super) enum GroupOrder {
 }
 
 impl GroupBy {
+    /// Kinds that need whole groups take memory for every row in any case.
+    fn batches<'a>(
+        &'a self,
+        backend: &dyn Backend,
+        table: &'a [Column],
+    ) -> Result<Option<Batches<'a>>> {
+        table_rows(table)?;
+        match self.of_whole_groups().next() {
+            Some(_) => Ok(None),
+            None => Batches::of(backend, table, self),
+        }
+    }
+
     fn of_whole_groups(&self) -> impl Iterator<Item = &(usize, Aggregation)> {
         self.aggregations.iter().filter(|(_, of)| whole_groups::supports(of.kind()))
     }

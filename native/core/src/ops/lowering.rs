@@ -6,7 +6,7 @@ use super::column_at;
 use super::copying::gather;
 use super::dictionary::KeyForm;
 use super::elementwise::apply;
-use super::nested::keys::{Comparison, ranks};
+use super::nested::keys::{Comparison, grouping_bytes, ranking_bytes, ranks};
 use super::nested::{make_struct, masked_fields, nulls_of};
 use super::states::StatePlan;
 use crate::aggregation::Aggregation;
@@ -59,6 +59,16 @@ impl InputForm {
                 values: Some(column.clone()),
             }),
         }
+    }
+}
+
+/// About the most that is allocated to lower one aggregation.
+pub(super) fn stand_in_bytes(kind: Kind, column: &Column) -> usize {
+    match InputForm::of(kind, column) {
+        InputForm::Nulls => column.rows(),
+        InputForm::Ranks => ranking_bytes(column, column.rows()),
+        _ if kind == Kind::MergeM2 => grouping_bytes(column, false),
+        _ => 0,
     }
 }
 

@@ -49,3 +49,17 @@ pub fn order_by(backend: &dyn Backend, table: &[Column], order: &[OrderBy]) -> R
 pub(super) fn ascending_order(backend: &dyn Backend, table: &[Column]) -> Result<Column> {
     sort_order(backend, table, &(0..table.len()).map(OrderBy::asc).collect::<Vec<_>>())
 }
+
+/// Given each row's group and each group's keys: the place of each row's group in ascending order,
+/// and the groups in that order.
+pub(super) fn rank_groups(
+    backend: &dyn Backend,
+    ids: &Column,
+    keys: &[Column],
+    null_smallest: bool,
+) -> Result<(Column, Column)> {
+    let key = |column| OrderBy { column, descending: false, null_smallest };
+    let order = sort_order(backend, keys, &(0..keys.len()).map(key).collect::<Vec<_>>())?;
+    let places = ascending_order(backend, std::slice::from_ref(&order))?;
+    Ok((backend.gather(&places, ids)?, order))
+}

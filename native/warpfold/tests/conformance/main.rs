@@ -200,6 +200,8 @@ on_each_backend! {
     nested_group_by_4_of_6: nested::group_by(3);
     nested_group_by_5_of_6: nested::group_by(4);
     nested_group_by_6_of_6: nested::group_by(5);
+    nested_few_groups_in_batches: nested::few_groups();
+    nested_distinct_keys_in_batches: nested::distinct_keys();
     nested_extremes_of_structs: nested::extremes_of_structs();
 
     collecting_narrow_values: collecting::flat_types(&[DType::BOOL8, DType::INT16]);

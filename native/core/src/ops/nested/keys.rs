@@ -10,7 +10,7 @@ use crate::map::{Map, Remainder, Sequence};
 use crate::ops::cast::cast;
 use crate::ops::copying::{gather, gather_all, sequence};
 use crate::ops::elementwise::{apply, shift_digits};
-use crate::ops::sort::{OrderBy, ascending_order, sort_order};
+use crate::ops::sort::rank_groups;
 use crate::{Backend, Column, DType, Element, Layout, Result};
 
 /// How the values inside a nested column compare.
@@ -68,6 +68,34 @@ pub fn for_grouping(backend: &dyn Backend, key: &Column, drop_nulls: bool) -> Re
     flatten(backend, key, by)
 }
 
+/// About the most that [`for_grouping`] allocates.
+pub fn grouping_bytes(key: &Column, drop_nulls: bool) -> usize {
+    match drop_nulls && has_nullable_field(key) {
+        true => ranking_bytes(key, key.rows()),
+        false => flattening_bytes(key, key.rows()),
+    }
+}
+
+/// The same for [`ranks`], of this many of a column's rows.
+pub fn ranking_bytes(column: &Column, rows: usize) -> usize {
+    /// A row's group and rank, and its share of the table and of the sort if all are distinct.
+    const RANK_BYTES: usize = 48;
+    rows * RANK_BYTES + flattening_bytes(column, rows)
+}
+
+fn flattening_bytes(column: &Column, rows: usize) -> usize {
+    let children = column.stored_children();
+    if column.dtype() == DType::LIST {
+        let elements = column.span().len() * rows / column.rows().max(1);
+        return 8 * rows + ranking_bytes(&children[0], elements);
+    }
+    let below: usize = children.iter().map(|field| flattening_bytes(field, rows)).sum();
+    match column.dtype() == DType::STRUCT && (column.validity().is_some() || children.is_empty()) {
+        true => below + rows * if has_nullable_field(column) { 8 } else { 1 },
+        false => below,
+    }
+}
+
 fn has_nullable_field(column: &Column) -> bool {
     let nullable = |field: &Column| field.validity().is_some() || has_nullable_field(field);
     column.dtype() == DType::STRUCT && column.stored_children().iter().any(nullable)
@@ -86,10 +114,8 @@ fn dense_ranks(backend: &dyn Backend, column: &Column, by: Comparison) -> Result
     let flat = flatten(backend, column, by)?;
     let groups = backend.group_ids(Keys { columns: &flat, drop_nulls: false })?;
     let distinct = gather_all(backend, &flat, &groups.representatives)?;
-    let key = |column| OrderBy { column, descending: false, null_smallest: by.null_smallest };
-    let order = sort_order(backend, &distinct, &(0..flat.len()).map(key).collect::<Vec<_>>())?;
-    let rank_of_group = ascending_order(backend, &[order])?;
-    Ok((backend.gather(&rank_of_group, &groups.ids)?, rank_of_group.rows()))
+    let (ranks, order) = rank_groups(backend, &groups.ids, &distinct, by.null_smallest)?;
+    Ok((ranks, order.rows()))
 }
 
 /// Each list as the string of its elements' big-endian ranks.

@@ -314,7 +314,7 @@ fn is_shortage(error: &Error) -> bool {
 }
 
 /// About the bytes of the columns' own rows.
-fn footprint(columns: &[Column]) -> usize {
+pub fn footprint(columns: &[Column]) -> usize {
     let bytes = |column: &Column| {
         let children = column.stored_children();
         let below = match column.dtype() {

@@ -5,6 +5,7 @@
 //! partition is merged and made into [`results`]. Groups that must come back in order then go
 //! through a second holder, which sorts them.
 
+mod batched;
 mod holder;
 mod partition;
 mod plan;
@@ -12,6 +13,7 @@ mod results;
 mod spill;
 mod states;
 
+pub(super) use self::batched::Batches;
 use self::holder::{Drain, Holder, Role, Setting, push_halves};
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpilledBytes};

@@ -25,13 +25,18 @@ pub struct SpilledBytes {
 pub struct SpillSpace {
     budget: usize,
     host: Arc<Memory>,
-    directory: PathBuf,
+    directory: Option<PathBuf>,
     spilled: Cell<SpilledBytes>,
 }
 
 impl SpillSpace {
     pub fn new(budget: usize, host: Arc<Memory>, directory: PathBuf) -> Self {
-        Self { budget, host, directory, spilled: Cell::default() }
+        Self { directory: Some(directory), ..Self::without_disk(budget, host) }
+    }
+
+    /// Runs out of memory when the host is full.
+    pub(super) fn without_disk(budget: usize, host: Arc<Memory>) -> Self {
+        Self { budget, host, directory: None, spilled: Cell::default() }
     }
 
     pub(super) fn budget(&self) -> usize {
@@ -91,9 +96,10 @@ impl Shelf {
             spilled.host += len as u64;
             place
         } else {
-            let file = match &self.file {
-                Some(file) => file,
-                None => self.file.insert(SpillFile::create(&space.directory)?.into()),
+            let file = match (&self.file, &space.directory) {
+                (Some(file), _) => file,
+                (None, Some(directory)) => self.file.insert(SpillFile::create(directory)?.into()),
+                (None, None) => return Err(space.host.exhausted(len)),
             };
             spilled.disk += len as u64;
             self.file_end += len as u64;

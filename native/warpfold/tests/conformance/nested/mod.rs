@@ -1,6 +1,7 @@
 //! Lists and structs: making, moving and refusing them.
 
 pub mod arrow;
+pub mod batches;
 pub mod keys;
 pub mod tree;
 
@@ -10,6 +11,7 @@ use warpfold::{
     OrderBy, RoundMode, Sequence,
 };
 
+pub use self::batches::{distinct_keys, few_groups};
 pub use self::keys::{extremes_of_structs, group_by, many_distinct_elements, sort};
 use self::tree::{Tree, Type};
 use crate::support::{Target, check_error, sized, succeed};
