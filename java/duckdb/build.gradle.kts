@@ -1,10 +1,22 @@
-// Only tests: they compare warpfold's answers with DuckDB's. The driver is too large for the GPU
-// bundle, which is why they are not among the API's own.
+// All that needs DuckDB, whose driver is too large for the GPU bundle: the example that reads files
+// through it, and the tests that compare warpfold's answers with its own.
 plugins {
   id("warpfold.java")
 }
 
 dependencies {
-  testImplementation(project(":api"))
-  testRuntimeOnly(libs.duckdb)
+  implementation(project(":arrow"))
+  implementation(libs.duckdb)
+  implementation(libs.picocli)
+  runtimeOnly(libs.arrow.memory.unsafe)
+  // Without a logger, Arrow starts by complaining of that.
+  runtimeOnly(libs.slf4j.nop)
+}
+
+tasks.register<JavaExec>("summarise") {
+  group = "application"
+  description = "Groups a Parquet or CSV file; try --args=--help."
+  classpath = sourceSets.main.get().runtimeClasspath
+  mainClass = "dev.warpfold.duckdb.SummariseExample"
+  workingDir = rootDir
 }
