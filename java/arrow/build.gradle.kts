@@ -12,4 +12,7 @@ dependencies {
   testRuntimeOnly(libs.arrow.memory.unsafe)
 }
 
+// Arrow's classes have annotations whose own classes it does not bring, and javac warns of that.
+tasks.compileTestJava { options.compilerArgs.add("-Xlint:-classfile") }
+
 tasks.test { jvmArgs("-Xcheck:jni") }

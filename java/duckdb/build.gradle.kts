@@ -13,6 +13,9 @@ dependencies {
   runtimeOnly(libs.slf4j.nop)
 }
 
+// Arrow's classes have annotations whose own classes it does not bring, and javac warns of that.
+tasks.compileJava { options.compilerArgs.add("-Xlint:-classfile") }
+
 tasks.register<JavaExec>("summarise") {
   group = "application"
   description = "Groups a Parquet or CSV file; try --args=--help."

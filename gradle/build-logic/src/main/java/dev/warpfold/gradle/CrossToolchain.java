@@ -43,7 +43,8 @@ public record CrossToolchain(String rust, String zig, String zigbuild) implement
       // It has Cargo's build, check and test commands, and runs Cargo with Zig set up.
       spec.executable(linker.resolve("bin/cargo-zigbuild"));
       spec.environment("PYTHONPATH", linker);
-      spec.environment("PATH", compiler.resolve("bin") + File.pathSeparator + System.getenv("PATH"));
+      spec.environment(
+          "PATH", compiler.resolve("bin") + File.pathSeparator + System.getenv("PATH"));
       spec.environment("CARGO_TARGET_DIR", workspace.dir("target/cross"));
     };
   }

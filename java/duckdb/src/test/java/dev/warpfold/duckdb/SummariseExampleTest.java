@@ -81,7 +81,8 @@ class SummariseExampleTest {
         List.of("odd|sum:cents|max:small|mean:small", "false|11000.00|252|251.0",
             "true|22000.00|253|252.0"),
         file, "--by", "odd", "sum:cents", "max:small", "mean:small");
-    assertTrue(err.toString().matches("(?s).* rows \\(\\d\\d%\\).*Read 2,200,000 rows.*"), "" + err);
+    String progress = err.toString();
+    assertTrue(progress.matches("(?s).* rows \\(\\d\\d%\\).*Read 2,200,000 rows.*"), progress);
   }
 
   @Test
@@ -120,7 +121,7 @@ class SummariseExampleTest {
   /** DuckDB guesses the types from the first rows, and fails when a later one disagrees. */
   @Test
   void aFailureHalfWayIsNotTakenForTheEnd() throws Exception {
-    Path file = Files.writeString(folder.resolve("late.csv"), "k\n" + "1\n".repeat(3_000_000) + "x");
+    Path file = Files.writeString(folder.resolve("k.csv"), "k\n" + "1\n".repeat(3_000_000) + "x");
     assertFails(1, "Cannot summarise", file, "--by", "k", "count");
     assertEquals("", out.toString());
   }
