@@ -8,8 +8,8 @@
 #include "arrange/words.cuh"
 #include "groupby/row_table.cuh"
 
-// Set in a bucket's first entry if some key went on to the next bucket.
-constexpr u32 OVERFLOWED = TOP_BIT<u32>;
+// Set in a bucket's first entry if it has a tag twice, or some key went on to the next bucket.
+constexpr u32 UNCERTAIN = TOP_BIT<u32>;
 
 // An entry is 0, or a tag above one more than a number.
 struct NumberTable {
@@ -18,12 +18,16 @@ struct NumberTable {
 
   __device__ u32 home(u32 hash) const { return __umulhi(hash, size); }
   __device__ u32 after(u32 bucket) const { return bucket + 1 == u32(size) ? 0 : bucket + 1; }
-  __device__ u32 tag(u32 hash) const { return hash << (32 - __clz(groups)) & ~OVERFLOWED; }
+  __device__ u32 tag(u32 hash) const { return hash << (32 - __clz(groups)) & ~UNCERTAIN; }
 
-  // For each entry its number if it has the tag, and otherwise at least `groups`.
+  // The entry's number if it has the tag, and otherwise at least `groups`.
+  __device__ u32 candidate(u32 entry, u32 hash) const {
+    return ((entry & ~UNCERTAIN) ^ tag(hash)) - 1;
+  }
+
   __device__ uint4 candidates(uint4 bucket, u32 hash) const {
-    auto number = [tag = tag(hash)](u32 entry) { return (entry ^ tag) - 1; };
-    return {number(bucket.x & ~OVERFLOWED), number(bucket.y), number(bucket.z), number(bucket.w)};
+    return {candidate(bucket.x, hash), candidate(bucket.y, hash), candidate(bucket.z, hash),
+            candidate(bucket.w, hash)};
   }
 };
 
@@ -84,9 +88,11 @@ extern "C" __global__ void enter_numbers(const __grid_constant__ GroupingKeys di
   for (u32 at = table.home(hash);; at = table.after(at)) {
     u32* entries = reinterpret_cast<u32*>(table.buckets + at);
     for (u32 i = 0; i < 4; ++i) {
-      if (atomicCAS(entries + i, 0, table.tag(hash) | (number[0] + 1)) == 0) return;
+      u32 held = atomicCAS(entries + i, 0, table.tag(hash) | (number[0] + 1));
+      if (held == 0) return;
+      if (table.candidate(held, hash) < table.groups) atomicOr(entries, UNCERTAIN);
     }
-    atomicOr(entries, OVERFLOWED);
+    atomicOr(entries, UNCERTAIN);
   }
 }
 
@@ -116,7 +122,7 @@ __device__ inline u32 search(NumberTable table, u32 hash, KeyTable keys, u32 row
       if (found < table.groups && have_same_key(keys, row, distinct, found)) return found;
       found = left.x;
     }
-    if (!(bucket.x & OVERFLOWED)) return found;
+    if (!(bucket.x & UNCERTAIN)) return found;
   }
 }
 
@@ -136,9 +142,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {
     uint4 each = table.candidates(buckets[i], hashes[i]);
-    u32 matches = (each.x < groups) + (each.y < groups) + (each.z < groups) + (each.w < groups);
     found[i] = min(min(each.x, each.y), min(each.z, each.w));
-    in_doubt |= u32(matches != 1 || buckets[i].x & OVERFLOWED) << i;
+    in_doubt |= buckets[i].x / UNCERTAIN << i;
   }
   if (keys.drop_nulls) {
 #pragma unroll

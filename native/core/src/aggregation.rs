@@ -1,7 +1,10 @@
 //! An aggregation: a kind with its validated parameters.
 
 use crate::fold::Portion;
+use std::sync::Arc;
+
 use crate::kind::Kind;
+use crate::udf::{HostUdf, SharedUdf};
 use crate::{Result, invalid};
 
 /// An enum whose variants cross JNI as their ordinals in the Java enum of the same name.
@@ -64,6 +67,9 @@ pub enum Parameters {
     /// TDIGEST and MERGE_TDIGEST.
     Delta(i32),
     Bitwise(BitwiseOp),
+    /// Has no wire form. A HOST_UDF without it gives each group's values as a list, for a caller in
+    /// another language to finish.
+    Udf(SharedUdf),
     /// Never on the wire: a streaming group-by asks for these in place of a SUM's result.
     Portion(Portion),
 }
@@ -153,6 +159,10 @@ impl Aggregation {
             kind: Kind::MergeSets,
             parameters: Parameters::MergeSets { null_equality, nan_equality },
         }
+    }
+
+    pub fn host_udf(udf: impl HostUdf + 'static) -> Self {
+        Self { kind: Kind::HostUdf, parameters: Parameters::Udf(SharedUdf(Arc::new(udf))) }
     }
 
     /// Builds any kind from its ID and its [`Parameters`] in wire form.

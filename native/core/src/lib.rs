@@ -19,6 +19,7 @@ pub mod ops;
 pub mod rows;
 pub mod scan;
 pub mod segments;
+pub mod udf;
 
 pub use backend::Backend;
 pub use buffer::Buffer;

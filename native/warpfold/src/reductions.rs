@@ -45,6 +45,12 @@ impl Engine {
         self.run([lists], |backend| reduce::list_reduce(backend, lists, aggregation, nulls, to))
     }
 
+    /// What group-by gives for the elements of each list. An empty list is like a group with no
+    /// valid value, and a null list is whatever its offsets enclose.
+    pub fn aggregate_lists(&self, lists: &Column, aggregation: &Aggregation) -> Result<Column> {
+        self.run([lists], |backend| reduce::aggregate_lists(backend, lists, aggregation))
+    }
+
     /// A running result for each row, in the column's own type unless it is a rank.
     pub fn scan(
         &self,

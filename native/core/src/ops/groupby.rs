@@ -10,7 +10,7 @@ use super::streaming::Batches;
 use super::{column_at, table_rows, whole_groups};
 use crate::aggregation::{Aggregation, NullPolicy};
 use crate::fold::{Explanation, Folded, KeyedFold, Keys};
-use crate::kind::Context;
+use crate::kind::{Context, Kind};
 use crate::{Backend, Column, Result, invalid};
 
 /// Stands for the strategy of a table without rows.
@@ -68,6 +68,12 @@ pub(super) fn group_by_at_once(
     if let Some(groups) = groups {
         let requests: Vec<_> = request.of_whole_groups().collect();
         whole_results = whole_groups::aggregate_groups(backend, table, &groups, &requests)?;
+    } else {
+        for (result, (index, of)) in whole_results.iter_mut().zip(request.of_whole_groups()) {
+            if of.kind() == Kind::HostUdf {
+                *result = whole_groups::udf::of_no_groups(backend, &table[*index], of)?;
+            }
+        }
     }
     let Grouped { mut columns, strategy } = folded;
     let mut folded_results = columns.split_off(request.keys.len()).into_iter();

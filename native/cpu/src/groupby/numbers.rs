@@ -20,8 +20,8 @@ use crate::{BATCH, CpuBackend};
 
 /// An entry is 0, or a tag above one more than a number.
 type Bucket = [u32; 4];
-/// Set in a bucket's first entry if some key went on to the next bucket.
-const OVERFLOWED: u32 = 1 << 31;
+/// Set in a bucket's first entry if it has a tag twice, or some key went on to the next bucket.
+const UNCERTAIN: u32 = 1 << 31;
 /// Few keys get two buckets each, and many get one.
 const SPARE_BUCKETS: usize = 4096;
 /// The rows by which fetching a bucket runs ahead of reading it.
@@ -45,13 +45,13 @@ impl Shape {
 
     #[inline(always)]
     fn tag(self, hash: u32) -> u32 {
-        hash << (u32::BITS - self.groups.leading_zeros()) & !OVERFLOWED
+        hash << (u32::BITS - self.groups.leading_zeros()) & !UNCERTAIN
     }
 
-    /// For each entry its number if it has the tag, and otherwise at least the number of groups.
+    /// The entry's number if it has the tag, and otherwise at least the number of groups.
     #[inline(always)]
-    fn candidates(self, bucket: Bucket, hash: u32) -> Bucket {
-        bucket.map(|entry| (entry & !OVERFLOWED ^ self.tag(hash)).wrapping_sub(1))
+    fn candidate(self, entry: u32, hash: u32) -> u32 {
+        (entry & !UNCERTAIN ^ self.tag(hash)).wrapping_sub(1)
     }
 }
 
@@ -100,11 +100,20 @@ fn build(cpu: &CpuBackend, shape: Shape, distinct: &[Column]) -> Result<Array<Bu
         hashes.iter().for_each(|&hash| prefetch(&buckets[shape.home(hash)]));
         for (number, &hash) in numbers.zip(hashes) {
             let (entry, mut at) = (shape.tag(hash) | (number as u32 + 1), shape.home(hash));
-            let claim = |slot: &AtomicU32| {
-                slot.load(Relaxed) == 0 && slot.compare_exchange(0, entry, Relaxed, Relaxed).is_ok()
-            };
-            while !buckets[at].iter().any(claim) {
-                buckets[at][0].fetch_or(OVERFLOWED, Relaxed);
+            loop {
+                let mut has_twin = false;
+                let is_placed = buckets[at].iter().any(|slot| {
+                    let claimed = slot.compare_exchange(0, entry, Relaxed, Relaxed);
+                    has_twin |=
+                        claimed.is_err_and(|held| shape.candidate(held, hash) < shape.groups);
+                    claimed.is_ok()
+                });
+                if has_twin || !is_placed {
+                    buckets[at][0].fetch_or(UNCERTAIN, Relaxed);
+                }
+                if is_placed {
+                    break;
+                }
                 at = shape.after(at);
             }
         }
@@ -128,10 +137,11 @@ fn look_up(
                     prefetch(&table[shape.home(later)]);
                 }
                 let bucket = table[shape.home(hash)];
-                let candidates = shape.candidates(bucket, hash);
-                let count: u32 = candidates.iter().map(|&n| u32::from(n < shape.groups)).sum();
-                *number = match count == 1 && bucket[0] & OVERFLOWED == 0 {
-                    true => candidates.into_iter().fold(u32::MAX, u32::min),
+                *number = match bucket[0] & UNCERTAIN == 0 {
+                    true => {
+                        let [a, b, c, d] = bucket.map(|entry| shape.candidate(entry, hash));
+                        a.min(b).min(c.min(d))
+                    }
                     false => search(table, shape, hash, &|number| has_key(at, number)),
                 };
             }
@@ -144,13 +154,14 @@ fn look_up(
 fn search(table: &[Bucket], shape: Shape, hash: u32, has_key: &dyn Fn(u32) -> bool) -> u32 {
     let (mut at, mut found) = (shape.home(hash), shape.groups);
     loop {
-        for number in shape.candidates(table[at], hash).into_iter().filter(|&n| n < shape.groups) {
+        let numbers = table[at].into_iter().map(|entry| shape.candidate(entry, hash));
+        for number in numbers.filter(|&number| number < shape.groups) {
             if found < shape.groups && has_key(found) {
                 return found;
             }
             found = number;
         }
-        if table[at][0] & OVERFLOWED == 0 {
+        if table[at][0] & UNCERTAIN == 0 {
             return found;
         }
         at = shape.after(at);

@@ -5,6 +5,7 @@ mod arrow;
 mod columns;
 mod elementwise;
 mod group_by;
+mod host_udfs;
 mod nested;
 mod reductions;
 mod rows;

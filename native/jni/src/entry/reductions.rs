@@ -16,11 +16,11 @@ use crate::{arrays, handles, results, wire};
 /// Stands for no type, and for no column.
 const NONE: jlong = -1;
 
-fn aggregation(env: &Env, words: &JLongArray) -> Result<Aggregation> {
+pub(super) fn aggregation(env: &Env, words: &JLongArray) -> Result<Aggregation> {
     wire::Reader::new(&arrays::to_vec(env, words)?).aggregation()
 }
 
-fn result_type(word: jlong) -> Result<Option<DType>> {
+pub(super) fn result_type(word: jlong) -> Result<Option<DType>> {
     let nested = [DType::LIST, DType::STRUCT].into_iter().find(|&of| wire::dtype_word(of) == word);
     (word != NONE).then(|| nested.map_or_else(|| wire::dtype(word), Ok)).transpose()
 }

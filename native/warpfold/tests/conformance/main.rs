@@ -218,6 +218,8 @@ on_each_backend! {
     collecting_histograms_of_floats: collecting::merged_histograms(DType::FLOAT64);
     collecting_histograms_of_strings: collecting::merged_histograms(DType::STRING);
     collecting_refusals: collecting::refusals();
+    collecting_by_host_udf: collecting::udf_in_each_context();
+    collecting_by_failing_host_udf: collecting::udf_failures();
     arranging_few_groups: collecting::group_counts(&[256, 1, 2, 3, 128, 255, 257, 2048, 2049]);
     arranging_many_groups: collecting::group_counts(&[4097, 65_535, 65_536]);
     arranging_very_many_groups: collecting::group_counts(&[513, 140_000]);

@@ -1,5 +1,6 @@
 //! Reductions of a whole column, of its segments, and of its lists.
 
+mod groups;
 mod request;
 mod segmented;
 
@@ -9,6 +10,8 @@ use super::masks::{boolean, nulls_like};
 use crate::aggregation::{Aggregation, NullPolicy};
 use crate::kind::{Context, Kind};
 use crate::{Backend, Column, DType, Error, Result, Segments, unsupported};
+pub use groups::aggregate_lists;
+pub(crate) use groups::aggregate_segments;
 use request::Request;
 pub use segmented::{list_reduce, segmented_reduce};
 

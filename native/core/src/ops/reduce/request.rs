@@ -36,7 +36,7 @@ impl Request {
         to: Option<DType>,
     ) -> Result<Self> {
         let (kind, own) = (aggregation.kind(), column.dtype());
-        let name = if context == Context::Reduction { "reduction" } else { "segmented reduction" };
+        let name = whole_groups::name_of(context);
         let natural = match whole_groups::supports(kind) {
             _ if !kind.is_allowed_in(context) => None,
             true => Some(whole_groups::empty_result(column, aggregation, context)?),
@@ -45,11 +45,12 @@ impl Request {
         let natural = natural.ok_or_else(|| refusal(name, kind, column))?.dtype();
         let is_float_statistic =
             own.family() == Float && natural == DType::FLOAT64 && kind != Kind::HostUdf;
+        let keeps_type = context != Context::GroupBy && (is_total(kind) || is_float_statistic);
         let mut request = Self {
             aggregation: aggregation.clone(),
             subject: format!("{name} by {} of {}", kind.name(), column.type_name()),
             input: None,
-            output: to.or((is_total(kind) || is_float_statistic).then_some(own)),
+            output: to.or(keeps_type.then_some(own)),
         };
         // Only its result tells the type of a host UDF.
         if kind != Kind::HostUdf {
@@ -120,9 +121,16 @@ impl Request {
 
     /// No rows of the result, not yet converted.
     pub fn no_results(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
+        let (aggregation, kind) = (&self.aggregation, self.aggregation.kind());
         match self.output {
             Some(to) if !to.is_nested() => Ok(Column::empty(to)),
-            _ => Ok(empty_fold(backend, column, &self.aggregation)?.unwrap_or(column.emptied())),
+            _ if kind == Kind::HostUdf => {
+                whole_groups::udf::of_no_groups(backend, column, aggregation)
+            }
+            _ if whole_groups::supports(kind) => {
+                whole_groups::empty_result(column, aggregation, Context::GroupBy)
+            }
+            _ => Ok(empty_fold(backend, column, aggregation)?.unwrap_or(column.emptied())),
         }
     }
 

@@ -2,11 +2,13 @@
 
 pub(crate) mod collect;
 pub(crate) mod distinct;
+pub(crate) mod udf;
 
 use self::collect::{Segmented, merge_elements, nth_rows};
 use self::distinct::{Equality, histogram, merge_histogram};
 use super::copying::gather;
 use super::groups::Groups;
+use super::rows::ramp;
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::kind::{Context, Kind};
 use crate::nesting::check_depth;
@@ -17,7 +19,8 @@ pub const fn supports(kind: Kind) -> bool {
     matches!(kind.id(), 11 | 12 | 15 | 16 | 18..=21 | 24 | 30..=33)
 }
 
-/// No rows, of the result's full type; or the refusal. Does no work.
+/// No rows, of the result's full type; or the refusal. Does no work, so the type of a host UDF
+/// is a stand-in for that of [`udf::of_no_groups`].
 pub fn empty_result(
     values: &Column,
     aggregation: &Aggregation,
@@ -26,7 +29,10 @@ pub fn empty_result(
     let kind = aggregation.kind();
     let result = match kind {
         _ if !kind.is_allowed_in(context) => None,
-        Kind::NthElement => Some(values.emptied()),
+        Kind::HostUdf if *aggregation.parameters() == Parameters::None => {
+            Some(no_lists_of(values.emptied())?)
+        }
+        Kind::NthElement | Kind::HostUdf => Some(values.emptied()),
         Kind::CollectList | Kind::CollectSet => Some(no_lists_of(values.emptied())?),
         Kind::MergeLists | Kind::MergeSets => {
             (values.dtype() == DType::LIST).then(|| values.emptied())
@@ -67,6 +73,7 @@ pub fn aggregate(
             let equality = Equality { nulls: null_equality, nans: nan_equality };
             merge_elements(backend, values, segments, |all| all.into_sets(backend, equality))
         }
+        (Kind::HostUdf, _) => udf::call(backend, values, segments, aggregation),
         (Kind::Histogram, _) => histogram(backend, values, None, segments),
         (Kind::MergeHistogram, _) if values.dtype() == DType::LIST => {
             merge_elements(backend, values, segments, |entries| merge_histogram(backend, entries))
@@ -87,10 +94,20 @@ pub(super) fn aggregate_groups(
     places.sort_by_key(|&place| requests[place].0);
     let mut results = vec![None; requests.len()];
     for places in places.chunk_by(|&a, &b| requests[a].0 == requests[b].0) {
-        let values = groups.arrange(backend, &table[requests[places[0]].0])?;
+        let column = &table[requests[places[0]].0];
+        // To pick one string or nested value of each group, it is enough to arrange row numbers.
+        let is_nth = |&place: &usize| requests[place].1.kind() == Kind::NthElement;
+        let by_rows = column.dtype().element().is_none() && places.iter().all(is_nth);
+        let values = match by_rows {
+            true => {
+                let rows = ramp(backend, 0, 1, column.rows())?;
+                groups.arrange(backend, &rows.with_validity(column.validity().cloned()))?
+            }
+            false => groups.arrange(backend, column)?,
+        };
         for &place in places {
-            let aggregation = &requests[place].1;
-            results[place] = Some(aggregate(backend, &values, &groups.segments(), aggregation)?);
+            let result = aggregate(backend, &values, &groups.segments(), &requests[place].1)?;
+            results[place] = Some(if by_rows { gather(backend, column, &result)? } else { result });
         }
     }
     Ok(results.into_iter().flatten().collect())
@@ -122,10 +139,14 @@ fn histogram_values(histograms: &Column, context: Context) -> Option<&Column> {
 }
 
 fn refusal(values: &Column, kind: Kind, context: Context) -> Error {
-    let context = match context {
+    unsupported!("{} does not support {} of {}", name_of(context), kind.name(), values.type_name())
+}
+
+/// Of a context that has groups, for messages.
+pub(super) fn name_of(context: Context) -> &'static str {
+    match context {
         Context::GroupBy => "group-by",
         Context::SegmentedReduction => "segmented reduction",
         _ => "reduction",
-    };
-    unsupported!("{context} does not support {} of {}", kind.name(), values.type_name())
+    }
 }

@@ -3,16 +3,18 @@
 mod arranging;
 mod naive;
 mod rows;
+mod udf;
 
 use fastrand::Rng;
 use warpfold::{
-    Aggregation, Column, Context, DType, Engine, GroupBy, GroupByOptions, MAX_DEPTH, NanEquality,
-    NullEquality, NullPolicy,
+    Aggregation, Column, Context, DType, Engine, GroupBy, GroupByOptions, Kind, MAX_DEPTH,
+    NanEquality, NullEquality, NullPolicy,
 };
 
 pub use self::arranging::{group_counts, key_types, one_giant_group, sanitized};
 use self::naive::{aggregate, result_type};
 pub use self::rows::{bad_picks, filter, gather, sort_lists};
+pub use self::udf::{udf_failures, udf_in_each_context};
 use crate::nested::keys::groups;
 use crate::nested::tree::{Tree, Type};
 use crate::support::{Target, check_error, sized, succeed};
@@ -74,8 +76,20 @@ fn check_kinds(engine: &Engine, ty: &Type, kinds: &[Aggregation]) {
             let wanted: Vec<_> = groups.iter().map(of_group).collect();
             let what = format!("{kind:?} by key, {} rows", rows.len());
             result_type(kind, ty).check(engine, Ok(got), &wanted, &what);
+            if kind.kind() != Kind::MergeHistogram {
+                check_reduction(engine, ty, rows, &table[1], kind);
+            }
         }
     });
+}
+
+fn check_reduction(engine: &Engine, ty: &Type, rows: &[Tree], column: &Column, kind: &Aggregation) {
+    // The reference takes time in the square of a set's size.
+    if rows.len() < 1000 || *ty == LONG || kind.kind() == Kind::NthElement {
+        let wanted = aggregate(kind, rows.iter().collect(), Context::Reduction);
+        let what = format!("{kind:?} of {} rows", rows.len());
+        result_type(kind, ty).check(engine, engine.reduce(column, kind, None), &[wanted], &what);
+    }
 }
 
 fn check_type(engine: &Engine, ty: &Type) {
@@ -96,6 +110,8 @@ fn check_type(engine: &Engine, ty: &Type) {
         Type::Struct(_) => {}
     }
     check_kinds(engine, ty, &kinds);
+    // With no other kind on the column, only row numbers are arranged.
+    check_kinds(engine, ty, &POLICIES.map(|nulls| Aggregation::nth(1, nulls)));
 }
 
 pub fn flat_types(target: &Target, dtypes: &[DType]) {
@@ -108,7 +124,11 @@ pub fn nested_type(target: &Target, index: usize) {
 
 pub fn merged_histograms(target: &Target, dtype: DType) {
     let entry = Type::Struct(vec![Type::Flat(dtype), LONG]);
-    check_kinds(target.engine(), &entry.list(), &[Aggregation::MERGE_HISTOGRAM]);
+    let (engine, kind) = (target.engine(), &Aggregation::MERGE_HISTOGRAM);
+    for_columns_of(engine, &entry, |_, rows, column| {
+        check_reduction(engine, &entry, rows, &column, kind)
+    });
+    check_kinds(engine, &entry.list(), std::slice::from_ref(kind));
 }
 
 pub fn refusals(target: &Target) {

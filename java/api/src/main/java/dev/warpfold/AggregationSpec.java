@@ -80,6 +80,11 @@ final class AggregationSpec {
         Kind.HOST_UDF, new long[0], NO_DOUBLES, Arguments.notNull(udf, "udf"));
   }
 
+  /** Null unless this is a host UDF. */
+  HostUDFWrapper udf() {
+    return kind == Kind.HOST_UDF ? (HostUDFWrapper) attachment : null;
+  }
+
   private static long word(Enum<?> value, String name) {
     return Arguments.notNull(value, name).ordinal();
   }

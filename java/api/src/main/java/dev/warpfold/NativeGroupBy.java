@@ -15,7 +15,8 @@ final class NativeGroupBy {
       GroupByOptions options,
       AggregationOnColumn[] aggregations) {
     try {
-      return Results.vectors(run(pack(table, keys, options, aggregations)));
+      ColumnVector[] columns = Results.vectors(run(pack(table, keys, options, aggregations)));
+      return NativeHostUdfs.applyAll(columns, aggregations);
     } finally {
       Reference.reachabilityFence(table);
     }

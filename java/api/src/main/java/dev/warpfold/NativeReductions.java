@@ -1,15 +1,18 @@
 package dev.warpfold;
 
+import java.util.function.LongFunction;
+
 /** Reductions of a column, of its segments and of its lists. A null type asks for the default. */
 final class NativeReductions {
   /** Stands for no type, and for no column. */
-  private static final long NONE = -1;
+  static final long NONE = -1;
 
   private NativeReductions() {}
 
   static Scalar reduce(Reducible column, ReductionAggregation aggregation, DType type) {
-    long[] words = Arguments.notNull(aggregation, "aggregation").spec.words;
-    try (ColumnVector oneRow = column.derive(handle -> ofColumn(handle, words, word(type)))) {
+    AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec;
+    try (ColumnVector oneRow = run(
+        spec, true, type, to -> column.derive(handle -> ofColumn(handle, spec.words, to)))) {
       return oneRow.getScalarElement(0);
     }
   }
@@ -38,9 +41,24 @@ final class NativeReductions {
       SegmentedReductionAggregation aggregation,
       NullPolicy nullPolicy,
       DType type) {
-    long[] words = Arguments.notNull(aggregation, "aggregation").spec.words;
+    AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec;
     int nulls = Arguments.notNull(nullPolicy, "nullPolicy").ordinal();
-    return column.derive(handle -> ofSegments(handle, offsets, words, nulls, word(type)));
+    return run(spec, false, type,
+        to -> column.derive(handle -> ofSegments(handle, offsets, spec.words, nulls, to)));
+  }
+
+  /** Calls {@code reduction} with the word of the type that it is to give. */
+  private static ColumnVector run(
+      AggregationSpec spec,
+      boolean isWholeColumn,
+      DType type,
+      LongFunction<ColumnVector> reduction) {
+    if (spec.udf() == null) {
+      return reduction.apply(word(type));
+    }
+    try (ColumnVector lists = reduction.apply(NONE)) {
+      return NativeHostUdfs.apply(spec.udf(), lists, isWholeColumn, word(type));
+    }
   }
 
   private static long word(DType type) {

@@ -1,0 +1,67 @@
+//! Aggregations that a user implements.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::aggregation::Aggregation;
+use crate::ops::reduce::aggregate_segments;
+use crate::{Backend, Column, Result, Segments};
+
+/// The body of [`Aggregation::host_udf`]. A closure is one.
+pub trait HostUdf: Send + Sync {
+    /// A row for each group. It is called once, on the caller's thread, and may use the engine.
+    /// With no group it is still called, for the result's type. An error reaches the caller as it is.
+    fn aggregate(&self, groups: &GroupedValues) -> Result<Column>;
+}
+
+impl<F: Fn(&GroupedValues) -> Result<Column> + Send + Sync> HostUdf for F {
+    fn aggregate(&self, groups: &GroupedValues) -> Result<Column> {
+        self(groups)
+    }
+}
+
+/// The groups of a group-by, the segments of a segmented reduction, or a whole column as one group.
+pub struct GroupedValues<'a> {
+    pub(crate) backend: &'a dyn Backend,
+    pub(crate) values: Column,
+    pub(crate) offsets: Column,
+}
+
+impl GroupedValues<'_> {
+    pub fn count(&self) -> usize {
+        self.offsets.rows() - 1
+    }
+
+    /// Group after group, in input order within each, nulls included. Never a dictionary.
+    pub fn values(&self) -> &Column {
+        &self.values
+    }
+
+    /// INT32: where each group starts among the values, and then where the last one ends.
+    pub fn offsets(&self) -> &Column {
+        &self.offsets
+    }
+
+    /// What a group-by aggregation gives for each group. A row number counts among the values.
+    pub fn aggregate(&self, aggregation: &Aggregation) -> Result<Column> {
+        let segments = Segments::Offsets(self.offsets.clone());
+        let result = aggregate_segments(self.backend, &self.values, &segments, aggregation);
+        self.backend.wait().and(result)
+    }
+}
+
+/// Equal only to its own clones.
+#[derive(Clone)]
+pub struct SharedUdf(pub(crate) Arc<dyn HostUdf>);
+
+impl PartialEq for SharedUdf {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for SharedUdf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("HostUdf")
+    }
+}
