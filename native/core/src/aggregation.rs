@@ -97,6 +97,7 @@ impl Aggregation {
     pub const DENSE_RANK: Self = Self::plain(Kind::DenseRank);
     pub const PERCENT_RANK: Self = Self::plain(Kind::PercentRank);
     pub const M2: Self = Self::plain(Kind::M2);
+    pub const MEDIAN: Self = Self::plain(Kind::Median);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
     pub const MERGE_LISTS: Self = Self::plain(Kind::MergeLists);
     pub const HISTOGRAM: Self = Self::plain(Kind::Histogram);
@@ -121,6 +122,24 @@ impl Aggregation {
 
     pub const fn wide_count(nulls: NullPolicy) -> Self {
         Self { kind: Kind::WideCount, parameters: Parameters::Nulls(nulls) }
+    }
+
+    pub const fn nunique(nulls: NullPolicy) -> Self {
+        Self { kind: Kind::NUnique, parameters: Parameters::Nulls(nulls) }
+    }
+
+    /// One or more, each from 0 to 1. Several give a list.
+    pub fn quantile(method: QuantileMethod, quantiles: &[f64]) -> Result<Self> {
+        Self::from_wire(Kind::Quantile.id(), &[method as i64], quantiles)
+    }
+
+    /// A t-digest of at most `delta` centroids.
+    pub fn tdigest(delta: i32) -> Result<Self> {
+        Self::from_wire(Kind::TDigest.id(), &[delta.into()], &[])
+    }
+
+    pub fn merge_tdigest(delta: i32) -> Result<Self> {
+        Self::from_wire(Kind::MergeTDigest.id(), &[delta.into()], &[])
     }
 
     /// Divides by `count - ddof`, so 1 gives the sample variance.

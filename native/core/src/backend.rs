@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::aggregation::QuantileMethod;
 use crate::buffer::Location;
 use crate::combine::Combination;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
@@ -9,6 +10,7 @@ use crate::map::{Map, Mapped, NullMap, Sequence};
 use crate::rows::{Among, Partition, RowTest};
 use crate::scan::Scan;
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
+use crate::statistics::{Digests, Quantiles};
 use crate::{Buffer, Column, DType, Element, Memory, Result, Segments, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
@@ -145,6 +147,39 @@ pub trait Backend: Send + Sync {
 
     /// A column for each output. For runs, the label of each one's first place comes before those.
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>>;
+
+    /// Of each segment's valid values, in the order of [`crate::fold::Fold::Min`]. Integers and
+    /// decimals are interpolated before they are rounded to a double. `values` has a fixed width,
+    /// and here and in the next two may have no rows. There is at least one quantile.
+    fn quantiles(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        method: QuantileMethod,
+        quantiles: &[f64],
+    ) -> Result<Quantiles>;
+
+    /// For each segment, an `i32`: how many of its fixed-width values differ as keys.
+    fn count_distinct(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        null_counts: bool,
+    ) -> Result<Buffer>;
+
+    /// A digest of each segment's valid FLOAT64 values.
+    fn digest(&self, values: &Column, segments: &Segments, delta: usize) -> Result<Digests>;
+
+    /// A digest of each segment's digests, of which there may be none at all.
+    fn merge_digests(
+        &self,
+        digests: &Digests,
+        segments: &Segments,
+        delta: usize,
+    ) -> Result<Digests>;
+
+    /// Estimates any number of quantiles of each digest.
+    fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles>;
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
 

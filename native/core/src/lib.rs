@@ -19,6 +19,7 @@ pub mod ops;
 pub mod rows;
 pub mod scan;
 pub mod segments;
+pub mod statistics;
 pub mod udf;
 
 pub use backend::Backend;

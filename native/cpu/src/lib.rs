@@ -9,11 +9,14 @@ mod array;
 mod buckets;
 mod combine;
 mod concatenate;
+mod digest;
+mod distinct_count;
 mod gather;
 mod groupby;
 mod lanes;
 mod map;
 mod mask;
+mod pieces;
 mod pool;
 mod processor;
 mod quantile;
@@ -28,6 +31,7 @@ mod workers;
 
 use std::sync::Arc;
 
+use warpfold_core::aggregation::QuantileMethod;
 use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
@@ -36,6 +40,7 @@ use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
+use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
@@ -186,6 +191,42 @@ impl Backend for CpuBackend {
 
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
         segments::fold_lines(self, folds, lines, parts)
+    }
+
+    fn quantiles(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        method: QuantileMethod,
+        quantiles: &[f64],
+    ) -> Result<Quantiles> {
+        quantile::quantiles(self, values, segments, method, quantiles)
+    }
+
+    fn count_distinct(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        null_counts: bool,
+    ) -> Result<Buffer> {
+        distinct_count::count_distinct(self, values, segments, null_counts)
+    }
+
+    fn digest(&self, values: &Column, segments: &Segments, delta: usize) -> Result<Digests> {
+        digest::digest(self, values, segments, delta)
+    }
+
+    fn merge_digests(
+        &self,
+        digests: &Digests,
+        segments: &Segments,
+        delta: usize,
+    ) -> Result<Digests> {
+        digest::merge_digests(self, digests, segments, delta)
+    }
+
+    fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
+        digest::digest_quantiles(self, digests, quantiles)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

@@ -2,7 +2,7 @@
 
 use warpfold_core::backend::SortKey;
 use warpfold_core::fold::Keys;
-use warpfold_core::{Buffer, Column, Result};
+use warpfold_core::{Buffer, Column, Element, Result};
 
 use crate::driver::{Argument, fields};
 use crate::gpu::Gpu;
@@ -11,20 +11,27 @@ use crate::gpu::Gpu;
 const DESCRIPTION_WORDS: usize = 8;
 
 #[derive(Clone, Copy)]
-enum Encoding {
+pub(crate) enum Encoding {
     Unsigned,
     Signed,
     Float,
     String,
 }
 
+impl Encoding {
+    pub fn of(column: &Column) -> Self {
+        match column.dtype().element() {
+            None => Self::String,
+            Some(element) if element.is_float() => Self::Float,
+            Some(element) if element.is_unsigned() => Self::Unsigned,
+            Some(_) => Self::Signed,
+        }
+    }
+}
+
 fn describe(column: &Column, descending: bool, nulls_first: bool, words: &mut Vec<u64>) {
-    let (encoding, width) = match column.dtype().element() {
-        None => (Encoding::String, 0),
-        Some(element) if element.is_float() => (Encoding::Float, element.width()),
-        Some(element) if element.is_unsigned() => (Encoding::Unsigned, element.width()),
-        Some(element) => (Encoding::Signed, element.width()),
-    };
+    let (encoding, width) =
+        (Encoding::of(column), column.dtype().element().map_or(0, Element::width));
     let sign = |negative: bool| if negative { u64::MAX } else { 1 };
     fields![column, encoding as u64, width, sign(descending), sign(nulls_first)].append(words);
 }

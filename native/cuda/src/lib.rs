@@ -13,11 +13,13 @@ mod rows;
 mod scan;
 mod segments;
 mod sort;
+mod statistics;
 mod survey;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use warpfold_core::aggregation::QuantileMethod;
 use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
@@ -26,6 +28,7 @@ use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
+use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use gpu::Gpu;
@@ -184,6 +187,42 @@ impl Backend for CudaBackend {
 
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
         segments::fold_lines(self.gpu()?, folds, lines, parts)
+    }
+
+    fn quantiles(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        method: QuantileMethod,
+        quantiles: &[f64],
+    ) -> Result<Quantiles> {
+        statistics::quantiles(self.gpu()?, values, segments, method, quantiles)
+    }
+
+    fn count_distinct(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        null_counts: bool,
+    ) -> Result<Buffer> {
+        statistics::count_distinct(self.gpu()?, values, segments, null_counts)
+    }
+
+    fn digest(&self, values: &Column, segments: &Segments, delta: usize) -> Result<Digests> {
+        statistics::digest(self.gpu()?, values, segments, delta)
+    }
+
+    fn merge_digests(
+        &self,
+        digests: &Digests,
+        segments: &Segments,
+        delta: usize,
+    ) -> Result<Digests> {
+        statistics::merge_digests(self.gpu()?, digests, segments, delta)
+    }
+
+    fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
+        statistics::digest_quantiles(self.gpu()?, digests, quantiles)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

@@ -22,6 +22,7 @@ mod arrow;
 mod copier;
 mod engine;
 mod host;
+mod quantiles;
 mod reductions;
 mod settings;
 mod startup;

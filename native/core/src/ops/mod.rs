@@ -3,6 +3,7 @@
 pub mod cast;
 pub mod copying;
 pub mod dictionary;
+pub mod digests;
 pub mod elementwise;
 pub mod groupby;
 pub mod groups;
@@ -10,6 +11,7 @@ pub mod list_sort;
 mod lowering;
 mod masks;
 pub mod nested;
+pub mod quantiles;
 pub mod reduce;
 pub mod round;
 pub mod rows;

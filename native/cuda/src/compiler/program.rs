@@ -8,6 +8,7 @@ use crate::map::MapShape;
 use crate::scan::ScanShape;
 use crate::segments::SegmentProgram;
 use crate::sort::SortProgram;
+use crate::statistics::StatisticsProgram;
 
 /// Holds types and small numbers of our own making, so no text of a user's can reach the source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +18,7 @@ pub(crate) enum Program {
     Arrange(ArrangeProgram),
     Combine,
     Sort(SortProgram),
+    Statistics(StatisticsProgram),
     Map(MapShape),
     Scan(ScanShape),
     Segments(SegmentProgram),
@@ -32,6 +34,7 @@ impl Program {
             Self::Arrange(program) => program.definitions_and_file(),
             Self::Combine => (crate::combine::definitions(), "map/combine.cu"),
             Self::Sort(program) => program.definitions_and_file(),
+            Self::Statistics(program) => program.definitions_and_file(),
             Self::Map(shape) => (shape.definitions(), "map/map.cu"),
             Self::Scan(shape) => (shape.definitions(), "scan/scan.cu"),
             Self::Segments(program) => program.definitions_and_file(),

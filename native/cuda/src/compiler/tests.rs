@@ -12,6 +12,7 @@ use super::*;
 use crate::groupby::test_shapes;
 use crate::map::MapShape;
 use crate::sort::SortProgram;
+use crate::statistics::StatisticsProgram;
 
 fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
@@ -64,6 +65,7 @@ fn compile_every_shape(architecture: u32) {
             .concat();
     let fixed = [fixed, crate::scan::test_programs(), crate::segments::test_programs()].concat();
     let fixed = [fixed, crate::arrange::test_programs()].concat();
+    let fixed = [fixed, StatisticsProgram::SOME.map(Program::Statistics).to_vec()].concat();
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
         match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
             Ok(is_elf) => assert!(is_elf, "{program:?}"),

@@ -7,6 +7,7 @@ mod elementwise;
 mod group_by;
 mod host_udfs;
 mod nested;
+mod quantiles;
 mod reductions;
 mod rows;
 mod runtime;

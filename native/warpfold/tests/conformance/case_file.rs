@@ -5,6 +5,7 @@ use warpfold::{
     RoundMode, TypeId,
 };
 
+use crate::reference::statistics::METHODS;
 use crate::support::{Data, Value, Wanted, data_path, extremes};
 
 pub enum Operation {
@@ -154,13 +155,30 @@ fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
             _ => {
                 let (name, column) = call(word)?;
                 let mut all = AGGREGATIONS.into_iter().chain([("merge_m2", Aggregation::MERGE_M2)]);
-                let (_, aggregation) = all.find(|(known, _)| *known == name)?;
+                let known =
+                    all.find(|(known, _)| *known == name).map(|(_, aggregation)| aggregation);
+                let aggregation = known.or_else(|| statistic(name))?;
                 request.aggregations.push((index(column), aggregation));
             }
         }
     }
     request.options.sorted_output = !request.options.keys_sorted;
     Some(request)
+}
+
+/// `median`, `nunique`, `nunique_all`, or a quantile such as `quantile_NEAREST_0.25`.
+fn statistic(name: &str) -> Option<Aggregation> {
+    match name.split('_').collect::<Vec<_>>()[..] {
+        ["median"] => Some(Aggregation::MEDIAN),
+        ["nunique"] => Some(Aggregation::nunique(NullPolicy::Exclude)),
+        ["nunique", "all"] => Some(Aggregation::nunique(NullPolicy::Include)),
+        ["quantile", method, quantile] => {
+            let is_named = |known: &_| format!("{known:?}").eq_ignore_ascii_case(method);
+            Aggregation::quantile(METHODS.into_iter().find(is_named)?, &[quantile.parse().ok()?])
+                .ok()
+        }
+        _ => None,
+    }
 }
 
 fn order_by(word: &str) -> Option<OrderBy> {

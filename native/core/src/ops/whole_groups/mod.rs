@@ -2,6 +2,7 @@
 
 pub(crate) mod collect;
 pub(crate) mod distinct;
+mod nunique;
 pub(crate) mod udf;
 
 use self::collect::{Segmented, merge_elements, nth_rows};
@@ -9,6 +10,7 @@ use self::distinct::{Equality, histogram, merge_histogram};
 use super::copying::gather;
 use super::groups::Groups;
 use super::rows::ramp;
+use super::{digests, quantiles};
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::kind::{Context, Kind};
 use crate::nesting::check_depth;
@@ -33,6 +35,9 @@ pub fn empty_result(
             Some(no_lists_of(values.emptied())?)
         }
         Kind::NthElement | Kind::HostUdf => Some(values.emptied()),
+        Kind::Median | Kind::Quantile => quantiles::empty_result(values, aggregation),
+        Kind::NUnique => Some(Column::empty(DType::INT32)),
+        Kind::TDigest | Kind::MergeTDigest => digests::empty_result(values, kind),
         Kind::CollectList | Kind::CollectSet => Some(no_lists_of(values.emptied())?),
         Kind::MergeLists | Kind::MergeSets => {
             (values.dtype() == DType::LIST).then(|| values.emptied())
@@ -58,6 +63,15 @@ pub fn aggregate(
 ) -> Result<Column> {
     let segmented = |nulls| Segmented::new(backend, values, segments, nulls);
     match (aggregation.kind(), aggregation.parameters()) {
+        (Kind::Median | Kind::Quantile, _) => {
+            quantiles::aggregate(backend, values, segments, aggregation)
+        }
+        (Kind::NUnique, &Parameters::Nulls(nulls)) => {
+            nunique::count(backend, values, segments, nulls)
+        }
+        (kind @ (Kind::TDigest | Kind::MergeTDigest), &Parameters::Delta(delta)) => {
+            digests::aggregate(backend, values, segments, kind, delta as usize)
+        }
         (Kind::NthElement, &Parameters::Nth { index, nulls }) => {
             gather(backend, values, &nth_rows(backend, values, segments, index, nulls)?)
         }

@@ -3,18 +3,21 @@
 use num_bigint::BigInt;
 use warpfold::{
     Aggregation, BitwiseOp, DType, Element, Family, GroupByOptions, Kind, NullPolicy, Parameters,
+    QuantileMethod,
 };
 
 use super::Key;
 use super::exact::{Moments, reproducible};
 use super::numbers::{fits, wrap};
+use super::statistics::{Sorted, distinct_count};
 use crate::support::{Data, Value, Wanted};
 
 /// `None` if the kind does not take the type.
 pub fn result_type(kind: Kind, input: DType) -> Option<DType> {
     use Family::{Bool, Decimal, Duration, Float, Integer};
     Some(match (kind, input.family()) {
-        (Kind::Count | Kind::ArgMin | Kind::ArgMax, _) => DType::INT32,
+        (Kind::Count | Kind::NUnique | Kind::ArgMin | Kind::ArgMax, _) => DType::INT32,
+        (Kind::Median | Kind::Quantile, Integer | Bool | Float | Decimal) => DType::FLOAT64,
         (Kind::Any | Kind::All, Integer | Bool | Float | Decimal) => DType::BOOL8,
         (Kind::Variance | Kind::Std | Kind::M2, Integer | Bool | Float | Decimal) => DType::FLOAT64,
         (Kind::BitwiseAgg, Integer | Bool) => input,
@@ -81,6 +84,13 @@ fn aggregate(
     let dtype = result_type(kind, column.dtype).unwrap();
     let values: Vec<_> = rows.iter().filter_map(|&row| column.get(row)).collect();
     match (kind, aggregation.parameters()) {
+        (Kind::NUnique, &Parameters::Nulls(nulls)) => {
+            Wanted::Exactly(Value::Int(distinct_count(column, rows, nulls) as i128))
+        }
+        (Kind::Median, _) => Sorted::of(column, rows).quantile(QuantileMethod::Linear, 0.5),
+        (_, Parameters::Quantiles { method, quantiles }) => {
+            Sorted::of(column, rows).quantile(*method, quantiles[0])
+        }
         (_, Parameters::Nulls(NullPolicy::Include)) => {
             Wanted::Exactly(Value::Int(rows.len() as i128))
         }

@@ -9,7 +9,7 @@ use crate::support::{Value, Wanted};
 const LEAST_EXPONENT: i64 = -1074;
 
 /// A finite double as `(m, e)`, where it is `m * 2^e`.
-fn split(value: f64) -> (BigInt, i64) {
+pub fn split(value: f64) -> (BigInt, i64) {
     let (exponent, fraction) =
         ((value.to_bits() >> 52 & 0x7FF) as i64, value.to_bits() << 12 >> 12);
     let digits = BigInt::from(fraction | u64::from(exponent > 0) << 52);

@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod exact;
 pub mod numbers;
+pub mod statistics;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;

@@ -195,6 +195,31 @@ public class ColumnView extends Reducible implements AutoCloseable {
     return rounded(places, mode, true);
   }
 
+  /**
+   * Returns a FLOAT64 row for each quantile of the valid values, which need not be sorted. The
+   * rows are all null if there is no valid value.
+   *
+   * @param quantiles from 0 to 1; q is at position {@code q * (n - 1)} of the sorted values
+   */
+  public final ColumnVector quantile(QuantileMethod method, double[] quantiles) {
+    return NativeQuantiles.exact(this, method, quantiles);
+  }
+
+  /**
+   * For each t-digest of this column, returns a LIST of FLOAT64 estimates, or null if the digest
+   * is empty.
+   *
+   * @param percentiles from 0 to 1
+   */
+  public final ColumnVector approxPercentile(double[] percentiles) {
+    return NativeQuantiles.estimate(this, percentiles);
+  }
+
+  /** Like {@link #approxPercentile(double[])}. A null FLOAT64 percentile gives a null element. */
+  public final ColumnVector approxPercentile(ColumnView percentiles) {
+    return NativeQuantiles.estimate(this, percentiles);
+  }
+
   /** Drops one reference. A call that another thread has begun on this column still finishes. */
   @Override
   public final void close() {

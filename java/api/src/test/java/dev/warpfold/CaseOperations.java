@@ -29,6 +29,9 @@ final class CaseOperations {
       Map.entry("std", GroupByAggregation.standardDeviation()),
       Map.entry("m2", GroupByAggregation.M2()),
       Map.entry("merge_m2", GroupByAggregation.mergeM2()),
+      Map.entry("median", GroupByAggregation.median()),
+      Map.entry("nunique", GroupByAggregation.nunique()),
+      Map.entry("nunique_all", GroupByAggregation.nunique(NullPolicy.INCLUDE)),
       Map.entry("arg_min", GroupByAggregation.argMin()),
       Map.entry("arg_max", GroupByAggregation.argMax()),
       Map.entry("any", GroupByAggregation.any()),
@@ -101,7 +104,7 @@ final class CaseOperations {
             columns.subList(column, column + 3).toArray(new ColumnView[0])));
         column = columns.size() - 1;
       }
-      requests.add(lookUp(AGGREGATIONS, word).onColumn(column));
+      requests.add(aggregation(word).onColumn(column));
     }
     int[] keyColumns = Arrays.stream(keys.split(",")).mapToInt(Integer::parseInt).toArray();
     try (Table withStructs = adopt(columns);
@@ -109,6 +112,15 @@ final class CaseOperations {
             .aggregate(requests.toArray(new GroupByAggregationOnColumn[0]))) {
       return withFields(result);
     }
+  }
+
+  private static GroupByAggregation aggregation(String word) {
+    String[] parts = word.split("[_()]");
+    if (parts[0].equals("quantile")) {
+      return GroupByAggregation.quantile(
+          QuantileMethod.valueOf(parts[1]), Double.parseDouble(parts[2]));
+    }
+    return lookUp(AGGREGATIONS, word);
   }
 
   /** Puts the fields of each struct in its place. They must have as many nulls as it has. */

@@ -1,0 +1,102 @@
+//! Exact quantiles: MEDIAN, QUANTILE, and those of a whole column.
+
+use super::copying::{gather, repeat};
+use super::dictionary::decode;
+use super::rows::ramp;
+use crate::aggregation::{Aggregation, Parameters, QuantileMethod};
+use crate::column::check_size;
+use crate::dtype::Family;
+use crate::statistics::Quantiles;
+use crate::{Backend, Column, DType, Result, Segments, invalid, unsupported};
+
+/// A FLOAT64 row for each quantile of the column's valid values; all null if it has none.
+pub fn of_column(
+    backend: &dyn Backend,
+    column: &Column,
+    method: QuantileMethod,
+    quantiles: &[f64],
+) -> Result<Column> {
+    if !is_numeric(column) {
+        return Err(unsupported!(
+            "quantile does not take {}; it takes numbers",
+            column.type_name()
+        ));
+    }
+    check_shares(quantiles, "quantile")?;
+    if quantiles.is_empty() {
+        return Ok(Column::empty(DType::FLOAT64));
+    }
+    let found = find(backend, column, &Segments::Whole, method, quantiles)?;
+    let presence = Column::fixed(DType::FLOAT64, found.values.slice(0, 8), Some(found.validity));
+    let presence = repeat(backend, &presence, quantiles.len())?;
+    Ok(presence.with_values(DType::FLOAT64, found.values))
+}
+
+pub(super) fn is_numeric(column: &Column) -> bool {
+    use Family::*;
+    matches!(column.dtype().family(), Integer | Bool | Float | Decimal)
+}
+
+pub(super) fn check_shares(shares: &[f64], name: &str) -> Result<()> {
+    match shares.iter().position(|share| !(0.0..=1.0).contains(share)) {
+        Some(at) => Err(invalid!("{name} {at} is {}; use 0 to 1", shares[at])),
+        None => Ok(()),
+    }
+}
+
+fn request(aggregation: &Aggregation) -> (QuantileMethod, &[f64]) {
+    match aggregation.parameters() {
+        Parameters::Quantiles { method, quantiles } => (*method, quantiles),
+        _ => (QuantileMethod::Linear, &[0.5]),
+    }
+}
+
+/// No rows of the result of MEDIAN or QUANTILE, if they take these values.
+pub(super) fn empty_result(values: &Column, aggregation: &Aggregation) -> Option<Column> {
+    let empty = Column::empty(DType::FLOAT64);
+    is_numeric(values).then(|| match request(aggregation).1 {
+        [_] => empty,
+        _ => Column::of_elements(Default::default(), empty, None),
+    })
+}
+
+pub(super) fn aggregate(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    aggregation: &Aggregation,
+) -> Result<Column> {
+    let (method, quantiles) = request(aggregation);
+    let Quantiles { values, validity } = find(backend, values, segments, method, quantiles)?;
+    if quantiles.len() == 1 {
+        return Ok(Column::fixed(DType::FLOAT64, values, Some(validity)));
+    }
+    let elements = Column::fixed(DType::FLOAT64, values, None);
+    let lists = equal_lists(backend, elements, segments.count())?;
+    without_hidden_elements(backend, &lists.with_validity(Some(validity)))
+}
+
+fn find(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    method: QuantileMethod,
+    quantiles: &[f64],
+) -> Result<Quantiles> {
+    check_size(segments.count().saturating_mul(quantiles.len()), "quantiles")?;
+    backend.quantiles(&decode(backend, values)?, segments, method, quantiles)
+}
+
+/// The elements, cut into one or more lists of the same length.
+pub(super) fn equal_lists(backend: &dyn Backend, elements: Column, rows: usize) -> Result<Column> {
+    let offsets = ramp(backend, 0, (elements.rows() / rows) as i32, rows + 1)?;
+    Ok(Column::of_elements(offsets.row_buffer().clone(), elements, None))
+}
+
+/// The same lists, with no elements under the null ones.
+pub(super) fn without_hidden_elements(backend: &dyn Backend, lists: &Column) -> Result<Column> {
+    if lists.null_count(backend)? == 0 {
+        return Ok(lists.with_validity(None));
+    }
+    gather(backend, lists, &ramp(backend, 0, 1, lists.rows())?)
+}

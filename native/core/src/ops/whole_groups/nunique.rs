@@ -1,0 +1,32 @@
+//! NUNIQUE: how many values differ as keys.
+
+use crate::aggregation::NullPolicy;
+use crate::fold::Keys;
+use crate::ops::dictionary::KeyForm;
+use crate::ops::nested::keys::for_grouping;
+use crate::{Backend, Column, DType, Result, Segments};
+
+pub(super) fn count(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    nulls: NullPolicy,
+) -> Result<Column> {
+    let null_counts = nulls == NullPolicy::Include;
+    let counts = backend.count_distinct(&fixed_width(backend, values)?, segments, null_counts)?;
+    Ok(Column::fixed(DType::INT32, counts, None))
+}
+
+/// A plain fixed-width column with the same nulls, whose rows are equal where these are.
+fn fixed_width(backend: &dyn Backend, values: &Column) -> Result<Column> {
+    if values.rows() == 0 {
+        return Ok(Column::empty(DType::INT32));
+    }
+    let values = KeyForm::of(backend, values)?.column;
+    if values.dtype().element().is_some() {
+        return Ok(values);
+    }
+    let columns = &for_grouping(backend, &values, false)?;
+    let ids = backend.group_ids(Keys { columns, drop_nulls: false })?.ids;
+    Ok(ids.with_validity(values.validity().cloned()))
+}

@@ -1,0 +1,111 @@
+//! Sharing out work that needs all of a segment's values, as unsigned keys that order as they do.
+//!
+//! Neighbouring segments make a [`Batch`] for one thread. A segment too large for that is [`Split`]
+//! into buckets, which any thread may take.
+
+mod keys;
+mod split;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use warpfold_core::{Result, Segments};
+
+pub use self::keys::{Key, Source, Zeros, float_of_key, integer_of_key, key_of_float};
+pub use self::split::{Bucket, Split};
+use crate::CpuBackend;
+use crate::array::Array;
+use crate::workers::{MORSEL, split_by_lengths};
+
+/// A segment is split if it is more than one thread's share of the rows, and has at least this many.
+const FEWEST_TO_SPLIT: usize = 2 * MORSEL;
+/// It is always split with more, which bounds each thread's scratch.
+const MOST_UNSPLIT: usize = 1 << 21;
+
+pub fn offsets_of(segments: &Segments, rows: usize) -> Cow<'_, [u32]> {
+    match segments {
+        Segments::Whole => vec![0, rows as u32].into(),
+        Segments::Offsets(offsets) => offsets.row_buffer().host::<u32>().into(),
+    }
+}
+
+/// Some neighbouring segments, with their keys loaded.
+pub struct Batch<'a, K> {
+    pub segments: Range<usize>,
+    offsets: &'a [u32],
+    source: &'a Source<'a, K>,
+    keys: Array<K>,
+}
+
+impl<K: Key> Batch<'_, K> {
+    /// The rows of each segment, valid or not.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        lengths(self.offsets)
+    }
+
+    /// The valid keys of each segment, and whether it has a null.
+    pub fn valid_keys(&mut self) -> impl Iterator<Item = (&mut [K], bool)> {
+        let source = self.source;
+        let all = split_by_lengths(&mut self.keys, lengths(self.offsets));
+        all.zip(self.offsets).map(move |(keys, &start)| {
+            let (rows, valid) = (keys.len(), source.drop_nulls(start as usize, keys));
+            (&mut keys[..valid], valid < rows)
+        })
+    }
+}
+
+fn lengths(offsets: &[u32]) -> impl Iterator<Item = usize> {
+    offsets.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
+}
+
+/// A result for each batch and each split segment, in the order of the segments.
+pub fn map_segments<K: Key, T: Send>(
+    cpu: &CpuBackend,
+    source: &Source<K>,
+    offsets: &[u32],
+    of_batch: impl Fn(Batch<K>) -> Result<T> + Sync,
+    of_split: impl Fn(usize, Split<K>) -> Result<T>,
+) -> Result<Vec<T>> {
+    let count = offsets.len() - 1;
+    let rows_of =
+        |segments: &Range<usize>| offsets[segments.start] as usize..offsets[segments.end] as usize;
+    let rows = rows_of(&(0..count)).len();
+    let most_unsplit = (rows / cpu.workers.threads()).clamp(FEWEST_TO_SPLIT, MOST_UNSPLIT);
+    let is_split = |segments: &Range<usize>| rows_of(segments).len() > most_unsplit;
+
+    let mut tasks = Vec::new();
+    let mut first = 0;
+    while first < count {
+        let ends = &offsets[first + 1..=count.min(first + MORSEL)];
+        let taken = ends.partition_point(|&end| (end - offsets[first]) as usize <= MORSEL).max(1);
+        tasks.push(first..first + taken);
+        first += taken;
+    }
+    let batches = cpu.workers.try_map(rows + count, tasks.iter(), |segments| {
+        if is_split(segments) {
+            return Ok(None);
+        }
+        let mut keys = Array::for_overwrite(&cpu.memory, rows_of(segments).len())?;
+        source.load(rows_of(segments).start, &mut keys);
+        let offsets = &offsets[segments.start..=segments.end];
+        of_batch(Batch { segments: segments.clone(), offsets, source, keys }).map(Some)
+    })?;
+    let finish = |(batch, segments): (Option<T>, &Range<usize>)| match batch {
+        Some(result) => Ok(result),
+        None => of_split(segments.start, Split::new(cpu, source, rows_of(segments))?),
+    };
+    batches.into_iter().zip(&tasks).map(finish).collect()
+}
+
+/// The parts end to end.
+pub fn join<'a, T: Pod + Send + Sync>(
+    cpu: &CpuBackend,
+    parts: impl Iterator<Item = &'a [T]> + Clone + Send,
+) -> Result<Array<T>> {
+    let total = parts.clone().map(<[T]>::len).sum();
+    let mut joined = Array::for_overwrite(&cpu.memory, total)?;
+    let targets = split_by_lengths(&mut joined, parts.clone().map(<[T]>::len));
+    cpu.workers.each(total, targets.zip(parts), |(target, part)| target.copy_from_slice(part));
+    Ok(joined)
+}
