@@ -83,6 +83,8 @@ def group_by_cases(rows: int) -> Iterator[Case]:
         yield case(f"mean_std_{size}", key, Doubles(), moments)
         yield case(f"sum_decimal128_{size}", key, Decimals(38))
         yield case(f"sum_string_{size}", Key(text, ids[size], digits=10))
+        yield case(f"median_{size}", key, Doubles(), [aggregate("median")])
+        yield case(f"nunique_{size}", key, longs, [Result("count(DISTINCT v)", V.n_unique())])
 
     two = {"k": Key(dense, min(1000, rows)), "l": Key(sparse, min(1000, rows), stream=6)}
     yield Case("groupby/sum_two_keys_1m", rows, two, {"v": longs}, total)

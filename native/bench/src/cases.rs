@@ -13,6 +13,9 @@ pub struct Case {
     pub operation: Operation,
 }
 
+/// The most centroids in a t-digest.
+const DELTA: i32 = 100;
+
 const LONGS: Values = Values::Longs;
 pub const DOUBLES: Values = doubles(3);
 const NULLABLE_DOUBLES: Values = Values::Doubles { stream: 3, tenth_null: true };
@@ -93,6 +96,15 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
         add(&format!("mean_std_{size}"), group_by([first(Sparse, ids)], moments));
         add(&format!("sum_decimal128_{size}"), sum(first(Sparse, ids), DECIMALS_128));
         add(&format!("sum_string_{size}"), sum(first(Text(10), ids), LONGS));
+        let distinct = Aggregation::nunique(NullPolicy::Exclude);
+        let digest = Aggregation::tdigest(DELTA).expect("delta is positive");
+        for (kind, request) in [
+            ("median", (DOUBLES, Aggregation::MEDIAN)),
+            ("nunique", (LONGS, distinct)),
+            ("tdigest", (DOUBLES, digest)),
+        ] {
+            add(&format!("{kind}_{size}"), group_by([first(Sparse, ids)], [request]));
+        }
         let collected = [(LONGS, Aggregation::collect_list(NullPolicy::Exclude))];
         add(&format!("collect_list_{size}"), group_by([first(Sparse, ids)], collected));
     }

@@ -44,6 +44,11 @@ fn tampered(column: &HostColumn, change: impl Fn(&mut [u8])) -> HostColumn {
         change(&mut values[(0..column.rows()).find(|&row| column.is_valid(row)).unwrap()]);
         HostColumn::from_values(column.dtype(), &values).with_validity(|row| column.is_valid(row))
     }
+    if column.dtype() == warpfold::DType::STRUCT {
+        let mut fields = column.children().to_vec();
+        fields[0] = tampered(&fields[0], change);
+        return HostColumn::from_fields(column.rows(), fields);
+    }
     if column.dtype() == warpfold::DType::LIST {
         let ends = (0..column.rows()).map(|row| column.element_rows(row).unwrap().end as i32);
         let offsets: Vec<_> = [0].into_iter().chain(ends).collect();

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use warpfold::{Aggregation, DType, Kind, NullPolicy, Parameters};
 
 use super::groups::Groups;
-use super::{ExpectedColumn, is_128_bits};
+use super::{ExpectedColumn, is_128_bits, order};
 use crate::data::Values;
 
 pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<ExpectedColumn> {
@@ -32,6 +32,12 @@ pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<
         (Kind::Std, true) if *aggregation.parameters() == Parameters::Ddof(1) => {
             sample_deviation(groups, values)
         }
+        (Kind::Median, _) => order::median(groups, values)?,
+        (Kind::NUnique, _) => order::distinct_count(groups, values)?,
+        (Kind::TDigest, true) => match *aggregation.parameters() {
+            Parameters::Delta(delta) => order::digest(groups, values, delta as usize)?,
+            _ => bail!("a t-digest has no delta"),
+        },
         (Kind::CollectList, _) if dtype == DType::INT64 => super::lists::collected(groups, values),
         (kind, _) => bail!("there is no reference for {} of {dtype}", kind.name()),
     })

@@ -31,6 +31,10 @@ impl Groups {
         &self.keys
     }
 
+    pub fn of_rows(&self) -> &[u32] {
+        &self.group_of_row
+    }
+
     pub fn present_count(&self) -> usize {
         self.present.par_iter().filter(|&&present| present).count()
     }

@@ -5,6 +5,7 @@ pub mod digest;
 mod elementwise;
 mod groups;
 mod lists;
+mod order;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
@@ -128,10 +129,11 @@ impl ExpectedColumn {
     ) -> Result<()> {
         check_shape(column, self.dtype, rows)?;
         (0..rows).into_par_iter().try_for_each(|row| {
-            let bytes = if self.dtype == DType::LIST {
-                lists::bytes(column, row)
-            } else {
-                column.bytes(row)
+            let digest = order::digest_bytes(column, row);
+            let bytes = match self.dtype {
+                DType::LIST => lists::bytes(column, row),
+                DType::STRUCT => digest.as_deref(),
+                _ => column.bytes(row),
             };
             (self.judge)(source(row), bytes).with_context(|| format!("row {row}"))
         })

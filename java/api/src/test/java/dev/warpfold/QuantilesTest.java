@@ -9,8 +9,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.warpfold.HostColumnVector.StructData;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Exact quantiles and t-digests through the Java API. */
+@ExtendWith(NoLeaks.class)
 class QuantilesTest {
   private static final double[] QUARTILES = {0.25, 0.5, 0.75};
 
