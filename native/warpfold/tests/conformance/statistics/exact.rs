@@ -33,7 +33,8 @@ pub fn quantiles(target: &Target, dtypes: &[DType]) {
         let wanted = shares.map(|share| sorted.quantile(method, share));
         check_doubles(engine, engine.quantile(column, method, &shares), &wanted, &what);
         let median = [sorted.quantile(QuantileMethod::Linear, 0.5)];
-        check_doubles(engine, reduce(engine, column, &Aggregation::MEDIAN), &median, &what);
+        let reduced = engine.reduce(column, &Aggregation::MEDIAN, Some(DType::FLOAT64));
+        check_doubles(engine, reduced, &median, &what);
         if engine.backend() == BackendKind::Gpu {
             check_bits_are_the_cpus(engine, sample, &[shares[0], 1e-30, 0.5, shares[5]]);
         }
