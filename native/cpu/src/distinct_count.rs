@@ -9,13 +9,16 @@ use crate::CpuBackend;
 use crate::array::Array;
 use crate::lanes::element_of;
 use crate::pieces::{Batch, Key, Source, Split, Zeros, join, map_segments, offsets_of};
-use crate::processor::vectorized;
+use crate::processor::{prefetch, vectorized};
 
 /// Up to this many keys are compared pair by pair, without a branch.
 const MOST_TO_COMPARE: usize = 32;
 /// A bitmap is used while it has at most this many bits for each key, and so is no larger than a
 /// table.
 const BITS_PER_KEY: u128 = 128;
+/// A table of this many slots stays in the second-level cache.
+const CACHED_SLOTS: usize = 1 << 15;
+const PREFETCH_DISTANCE: usize = 16;
 
 pub fn count_distinct(
     cpu: &CpuBackend,
@@ -103,12 +106,18 @@ impl<K: Key> Counter<K> {
 
     /// `free` is one of the keys. It marks the free slots, and is counted apart.
     fn by_hashing(&mut self, keys: &[K], free: K) -> Result<u32> {
-        let slots = (2 * keys.len()).next_power_of_two();
+        // An emptier table mispredicts fewer probes, which pays for clearing it while it is small.
+        let slots = (8 * keys.len()).min(CACHED_SLOTS).max(2 * keys.len()).next_power_of_two();
         self.table.resize_for_overwrite(0)?;
         self.table.resize(slots, free)?;
         let (table, mut count) = (&mut *self.table, 1);
-        for &key in keys {
-            let mut slot = self.hasher.hash_one(key) as usize & (slots - 1);
+        let home = |key: K| self.hasher.hash_one(key) as usize & (slots - 1);
+        for (at, &key) in keys.iter().enumerate() {
+            if let Some(&later) = keys.get(at + PREFETCH_DISTANCE).filter(|_| slots > CACHED_SLOTS)
+            {
+                prefetch(&table[home(later)]);
+            }
+            let mut slot = home(key);
             while (table[slot] != key) & (table[slot] != free) {
                 slot = (slot + 1) & (slots - 1);
             }

@@ -169,15 +169,17 @@ impl<K: Key> Tree<K> {
 
     #[inline(always)]
     fn buckets(&self, keys: &[K; ABREAST]) -> [u8; ABREAST] {
-        let mut nodes = [1_u8; ABREAST];
+        // The remainder changes nothing, but saves a check of the bounds.
+        let splitter = |node: usize| self.0[node % (2 << DEPTH)];
+        let mut nodes = [1; ABREAST];
         for _ in 0..DEPTH {
-            for (node, key) in nodes.iter_mut().zip(keys) {
-                *node = *node << 1 | u8::from(self.0[usize::from(*node)] < *key);
+            for (node, &key) in nodes.iter_mut().zip(keys) {
+                *node = 2 * *node + usize::from(splitter(*node) < key);
             }
         }
-        // The shift drops the bit that marks a leaf.
+        // The cast drops the bit that marks a leaf.
         std::array::from_fn(|at| {
-            nodes[at] << 1 | u8::from(self.0[usize::from(nodes[at])] == keys[at])
+            (2 * nodes[at] + usize::from(splitter(nodes[at]) == keys[at])) as u8
         })
     }
 }
