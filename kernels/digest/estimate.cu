@@ -53,6 +53,7 @@ extern "C" __global__ void estimate_quantiles(Digests digests, u32 rows, const f
   const u64 index = thread_index();
   if (index >= u64(rows) * count) return;
   const u32 row = u32(index) / count;
-  f64 value = totals[row] > 0 ? estimate(digests, row, totals[row], quantiles[u32(index) % count]) : 0;
+  f64 value =
+      totals[row] > 0 ? estimate(digests, row, totals[row], quantiles[u32(index) % count]) : 0;
   results[index] = bit_cast<f64>(bits_with_one_nan(value));
 }

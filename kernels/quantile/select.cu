@@ -90,7 +90,8 @@ extern "C" __global__ void interpolate_picks(Goal goal, const u32* places, u32 s
   const u32 segment = u32(index) / u32(goal.count), quantile = places[index - segment * goal.count];
   const u32 valid = goal.valid_counts[segment];
   const Key* pair = goal.picks + 2 * (segment * goal.count + quantile);
-  results[index] = valid == 0 ? 0
-                              : between_keys(pair[0], pair[1],
-                                             goal.position(quantile, valid).fraction, encoding, scale);
+  results[index] = valid == 0
+                       ? 0
+                       : between_keys(pair[0], pair[1], goal.position(quantile, valid).fraction,
+                                      encoding, scale);
 }
