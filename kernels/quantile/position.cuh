@@ -50,6 +50,7 @@ __device__ __noinline__ f64 between_wide_integers(i128 low, i128 high, f64 fract
   constexpr i32 KEPT_DIGITS = 15;
   constexpr u64 UNIT = 1000000000000000;
   f64 scaled = fraction * 0x1p64;
+  // Only a position below 2^-11 has finer bits than these.
   if (scaled != floor(scaled)) {
     return between_floats(nearest_signed(low, exponent), nearest_signed(high, exponent), fraction);
   }

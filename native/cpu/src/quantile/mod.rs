@@ -76,7 +76,7 @@ impl Request<'_> {
         for ((keys, _), (values, found)) in batch.valid_keys().zip(outputs) {
             match keys.len() {
                 0 => continue,
-                ..=MOST_TO_SORT => keys.sort_unstable(),
+                1..=MOST_TO_SORT => keys.sort_unstable(),
                 count => {
                     self.list_ranks(count, &mut ranks);
                     select(keys, 0, &ranks);

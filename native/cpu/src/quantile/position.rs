@@ -70,6 +70,7 @@ impl Position {
         const UNIT: u128 = 10_u128.pow(KEPT_DIGITS);
         let nearest = |digits, exponent| Decimal { digits, exponent }.to_float::<f64>();
         let steps = self.fraction * (1_u128 << 64) as f64;
+        // Only a position below 2^-11 has finer bits than these.
         if steps.fract() != 0.0 {
             return self.between_floats(nearest(low, exponent), nearest(high, exponent));
         }
