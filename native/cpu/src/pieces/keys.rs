@@ -80,9 +80,10 @@ impl<'a, K: Key> Source<'a, K> {
         let zero = if zeros == Zeros::Equal { 0.0 } else { -0.0 };
         with_native!(element_of(column), T => {
             let values: &[T] = column.row_buffer().host();
+            let flip = zero_key::<K>(T::ELEMENT);
             let key = move |value: T| match T::ELEMENT.is_float() {
                 true => K::from(key_of_float(value.to_f64() + zero)),
-                false => K::wrapping_from(value.to_i128().cast_unsigned() ^ zero_key::<K>(T::ELEMENT)),
+                false => K::wrapping_from(value.to_i128().cast_unsigned() ^ flip),
             };
             Self::new(Mask::of(column), move |first, keys| convert(&values[first..], keys, key))
         })

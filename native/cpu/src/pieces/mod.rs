@@ -18,7 +18,7 @@ use crate::CpuBackend;
 use crate::array::Array;
 use crate::workers::{MORSEL, split_by_lengths};
 
-/// A segment is split if it is more than one thread's share of the rows, and has at least this many.
+/// A segment is split if it is more than one thread's share of the rows, and than this many.
 const FEWEST_TO_SPLIT: usize = 2 * MORSEL;
 /// It is always split with more, which bounds each thread's scratch.
 const MOST_UNSPLIT: usize = 1 << 21;

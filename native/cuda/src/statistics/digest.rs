@@ -166,7 +166,7 @@ pub(crate) fn digest_quantiles(
     let totals = gpu.pool.allocate(rows * size_of::<f64>())?;
     let mask = gpu.pool.allocate(mask_bytes(rows))?;
     let values = gpu.pool.allocate(rows * count * size_of::<f64>())?;
-    // SAFETY: the digests' offsets lie among their centroids, and the outputs were sized just above.
+    // SAFETY: the offsets lie among the centroids, and the outputs were sized just above.
     unsafe {
         module.launch(c"weigh_digests", Grid::over(rows), &[digests, &rows, &totals, &mask])?;
         if count > 0 {

@@ -1,7 +1,7 @@
 //! Cutting segments into pieces that a team of threads can hold, round after round.
 //!
 //! A round reads its large pieces twice, and moves only the buckets that the goal wants. It divides
-//! a piece's length by up to a block's threads, so a million rows take one round and a billion three.
+//! a piece's length by up to a block's threads, so a million rows take one round.
 
 use std::ffi::CStr;
 use std::hash::{BuildHasher, RandomState};
@@ -153,8 +153,8 @@ impl<'a> Pieces<'a> {
         unsafe { self.launch(c"enlist_segments", blocks, 0, &[&self.offsets, &segments, &lists])? };
         let mut tally = Tally::read(self.gpu, &lists)?;
         loop {
-            // SAFETY: the tally is that of the lists, whose pieces lie in the source, and the caller
-            // vouches for the goal.
+            // SAFETY: the tally is that of the lists, whose pieces lie in the source, and the
+            // caller vouches for the goal.
             unsafe {
                 self.finish_small(&source, &lists, &tally, goal)?;
                 if tally.large == 0 {
@@ -201,7 +201,7 @@ impl<'a> Pieces<'a> {
         for (class, &count) in tally.small.iter().enumerate().filter(|(_, count)| **count > 0) {
             let (pieces, team) = (&lists.small[class], 1_usize << class);
             let blocks = (count * team).div_ceil(threads);
-            // SAFETY: a team of this size holds a piece of this class; the caller vouches for the rest.
+            // SAFETY: such a team holds a piece of this class; the caller vouches for the rest.
             unsafe {
                 self.launch(
                     c"finish_pieces",

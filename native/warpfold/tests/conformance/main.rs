@@ -179,19 +179,25 @@ on_each_backend! {
     sanitized_copying: sanitized::copying();
     sanitized_rounding: round::first_overflow();
 
-    quantiles_of_narrow_integers: statistics::quantiles(&[DType::INT8, DType::UINT8, DType::BOOL8, DType::INT16, DType::UINT16]);
-    quantiles_of_32_bits: statistics::quantiles(&[DType::INT32, DType::UINT32, DType::FLOAT32, DType::decimal32(-2)]);
-    quantiles_of_64_bits: statistics::quantiles(&[DType::INT64, DType::UINT64, DType::FLOAT64, DType::decimal64(3)]);
-    quantiles_of_128_bits: statistics::quantiles(&[DType::decimal128(-10), DType::decimal128(-330)]);
+    quantiles_of_8_bits: statistics::quantiles(&[DType::INT8, DType::BOOL8, DType::UINT8]);
+    quantiles_of_16_bits: statistics::quantiles(&[DType::UINT16, DType::INT16]);
+    quantiles_of_32_bits:
+        statistics::quantiles(&[DType::INT32, DType::UINT32, DType::FLOAT32, DType::decimal32(-2)]);
+    quantiles_of_64_bits:
+        statistics::quantiles(&[DType::INT64, DType::UINT64, DType::FLOAT64, DType::decimal64(3)]);
+    quantiles_of_128_bits:
+        statistics::quantiles(&[DType::decimal128(-10), DType::decimal128(-330)]);
     quantiles_by_the_hundred: statistics::many_quantiles();
     quantiles_refusals: statistics::refusals();
-    nunique_of_32_bits: statistics::nunique(&[DType::INT8, DType::UINT16, DType::INT32, DType::FLOAT32]);
+    nunique_of_32_bits:
+        statistics::nunique(&[DType::INT8, DType::UINT16, DType::INT32, DType::FLOAT32]);
     nunique_of_64_bits: statistics::nunique(&[DType::INT64, DType::UINT64, DType::FLOAT64]);
     nunique_of_wide_values: statistics::nunique(&[DType::decimal128(-3), DType::STRING]);
     nunique_of_nested_values: statistics::nunique_of_nested_values();
     statistics_of_no_rows: statistics::no_rows();
     statistics_of_millions_of_rows: statistics::millions_of_rows();
-    tdigest_of_any_values: statistics::digests(&[DType::FLOAT64, DType::INT16, DType::decimal64(-2)]);
+    tdigest_of_any_values:
+        statistics::digests(&[DType::FLOAT64, DType::INT16, DType::decimal64(-2)]);
     tdigest_rank_error: statistics::rank_error();
     tdigest_merging: statistics::merging();
     tdigest_malformed: statistics::malformed_digests();
