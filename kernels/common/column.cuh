@@ -58,6 +58,11 @@ struct Column {
   }
 };
 
+// Asks for a line of memory, without waiting for it.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Element `index` of an array of elements `width` bytes wide, extended with zeros.
 __device__ inline u128 load_element(const void* array, u32 width, u32 index) {
   switch (width) {
@@ -91,6 +96,17 @@ __device__ inline void store_element(void* array, u32 width, u32 index, u128 val
     default:
       static_cast<u128*>(array)[index] = value;
   }
+}
+
+// The validity of rows 32 * word and up, with zeros from `rows` on.
+__device__ inline u32 validity_word(const u8* mask, u32 first_bit, u32 rows, u64 word) {
+  if (WARP * word >= rows) return 0;
+  u32 count = min(u64(WARP), rows - WARP * word);
+  u64 bits = mask ? 0 : ~u64(0);
+  for (u32 byte = 0; mask && 8 * byte < first_bit + count; ++byte) {
+    bits |= u64(mask[4 * word + byte]) << 8 * byte;
+  }
+  return bits >> first_bit & ((u64(1) << count) - 1);
 }
 
 // Writes a warp's word of a mask, if there is a mask. The warp holds 32 aligned, consecutive rows.

@@ -43,6 +43,16 @@ __device__ inline F float_of_ordered(Bits<F> ordered) {
   return bit_cast<F>(ordered & TOP_BIT<F> ? ordered ^ TOP_BIT<F> : ~ordered);
 }
 
+// The same for any type.
+template <class T>
+__device__ inline T value_of_ordered(Bits<T> ordered) {
+  if constexpr (IS_FLOAT<T>) {
+    return float_of_ordered<T>(ordered);
+  } else {
+    return ordered ^ (IS_SIGNED<T> ? TOP_BIT<T> : 0);
+  }
+}
+
 // The float nearest `significand * 2^exponent`, ties to even. The significand has at least 63 bits.
 template <class F>
 __device__ inline F round_to_float(u64 significand, i32 exponent) {

@@ -1,5 +1,6 @@
 // Kernels that make, move and count rows. Element widths are arguments, so this compiles once.
 #include "common/column.cuh"
+#include "copy/ranges.cuh"
 
 extern "C" __global__ void integer_sequence(void* output, u32 width, u32 rows, Halves first,
                                             Halves step) {
@@ -22,17 +23,6 @@ extern "C" __global__ void mark_nulls(Column input, u8* output, u32 rows) {
 extern "C" __global__ void row_or_default(Column input, u32* output, u32 rows, u32 for_null) {
   u64 row = thread_index();
   if (row < rows) output[row] = input.is_valid(row) ? row : for_null;
-}
-
-// The validity of rows 32 * word and up, with zeros from `rows` on.
-__device__ inline u32 validity_word(const u8* mask, u32 first_bit, u32 rows, u64 word) {
-  if (WARP * word >= rows) return 0;
-  u32 count = min(u64(WARP), rows - WARP * word);
-  u64 bits = mask ? 0 : ~u64(0);
-  for (u32 byte = 0; mask && 8 * byte < first_bit + count; ++byte) {
-    bits |= u64(mask[4 * word + byte]) << 8 * byte;
-  }
-  return bits >> first_bit & ((u64(1) << count) - 1);
 }
 
 // A thread a word.
@@ -73,11 +63,6 @@ extern "C" __global__ void gather(Column source, Column picks, u32 rows, u32 wid
   }
 }
 
-// Some bytes of strings, or elements of lists.
-struct Range {
-  u32 start, length;
-};
-
 __device__ inline Range gathered_range(Column source, Column picks, u32 rows) {
   i32 pick = gathered_row(source, picks, thread_index(), rows);
   if (pick < 0) return {};
@@ -100,26 +85,6 @@ extern "C" __global__ void sizes_to_starts(u64* sizes, u32 count) {
     start += prefix.total;
   }
   if (threadIdx.x == 0) sizes[count] = start;
-}
-
-// Launched as measure_ranges was. Writes the new offsets, and calls `copy(from, to)` for each item.
-template <class Copy>
-__device__ inline void gather_ranges(Range range, u32 rows, const u64* block_starts, u32* offsets,
-                                     Copy copy) {
-  u32 start = block_starts[blockIdx.x] + block_prefix_sum(range.length).before;
-  u64 row = thread_index();
-  if (row == 0) offsets[0] = 0;
-  if (row < rows) offsets[row + 1] = start + range.length;
-
-  // A long range is copied by the whole warp.
-  bool is_long = range.length > WARP;
-  for (u32 i = 0; !is_long && i < range.length; ++i) copy(range.start + i, start + i);
-  for (u32 waiting = __ballot_sync(ALL_LANES, is_long); waiting; waiting &= waiting - 1) {
-    u32 owner = __ffs(waiting) - 1;
-    Range from = shuffle(range, owner);
-    u32 to = shuffle(start, owner);
-    for (u32 i = lane(); i < from.length; i += WARP) copy(from.start + i, to + i);
-  }
 }
 
 extern "C" __global__ void gather_strings(Column source, Column picks, u32 rows,

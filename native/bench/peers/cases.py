@@ -40,6 +40,7 @@ def all_cases(rows: int) -> Iterator[Case]:
         name, keys = f"small/sum_sparse_100_rows_{size}", {"k": Key(Spelling.SPARSE, 100)}
         yield Case(name, small, keys, {"v": Longs()}, [aggregate("sum")])
     yield from column_cases(rows)
+    yield from rolling_cases(rows)
     yield from group_by_cases(rows)
 
 
@@ -53,6 +54,20 @@ def column_cases(rows: int) -> Iterator[Case]:
     yield case("round/decimal64_2_half_up", Decimals(18), "round(v, 2)", half_up)
     yield case("round/decimal128_2_half_even", Decimals(38), "round_even(v, 2)", half_even)
     yield case("bits/popcount_int64", Longs(), "bit_count(v)", V.bitwise_count_ones())
+
+
+def rolling_cases(rows: int) -> Iterator[Case]:
+    def case(function: str, values: Longs | Doubles, width: int) -> Case:
+        sql = f"{function}(v) OVER (ROWS {width - 1} PRECEDING)"
+        polars = getattr(V, f"rolling_{function}")(width, min_samples=1)
+        name = f"rolling/{function}_{'int64' if isinstance(values, Longs) else 'float64'}_{width}"
+        return Case(name, rows, {}, {"v": values}, [Result(sql, polars)])
+
+    for width in (10, 1000):
+        yield case("sum", Longs(), width)
+        yield case("max", Doubles(), width)
+    for width in (100, 10_000):
+        yield case("median", Doubles(), width)
 
 
 def group_by_cases(rows: int) -> Iterator[Case]:

@@ -4,6 +4,7 @@ use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 
 use crate::data::{Key, Spelling, Spread, Values};
 use crate::operation::Operation;
+use crate::rolling::{Framing, Rolling, Statistic};
 
 pub const FULL_ROWS: usize = 100_000_000;
 
@@ -41,7 +42,7 @@ pub fn all(rows: usize) -> Vec<Case> {
         cases.push(Case { name, rows, operation: sum(key, LONGS) });
     }
     let columns = column_cases().map(|(name, operation)| (name.to_owned(), operation));
-    let large = columns.into_iter().chain(group_by_cases(rows as u64));
+    let large = columns.into_iter().chain(rolling_cases()).chain(group_by_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));
     cases
 }
@@ -56,6 +57,15 @@ fn column_cases() -> [(&'static str, Operation); 5] {
         ("round/decimal128_2_half_even", round(DECIMALS_128, 2, HalfEven)),
         ("bits/popcount_int64", Operation::PopCount(LONGS)),
     ]
+}
+
+fn rolling_cases() -> [(String, Operation); 6] {
+    use Statistic::{Max, Median, Sum};
+    let case = |(statistic, width): (Statistic, usize)| {
+        let rolling = Rolling { statistic, framing: Framing::Fixed, width };
+        (format!("rolling/{}_{width}", statistic.name()), Operation::Rolling(rolling))
+    };
+    [(Sum, 10), (Max, 10), (Sum, 1000), (Max, 1000), (Median, 100), (Median, 10_000)].map(case)
 }
 
 fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {

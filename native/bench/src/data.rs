@@ -125,6 +125,8 @@ impl Key {
 pub enum Values {
     /// In [-10^6, 10^6).
     Longs,
+    /// Ascending INT64s at uneven steps, which average [`Values::TICKS_A_ROW`].
+    Times,
     /// In [0, 100), with six decimal places.
     Doubles { stream: u64, tenth_null: bool },
     /// Doubles that hold whole numbers below 2^22, so that any sum of a column is exact.
@@ -135,10 +137,11 @@ pub enum Values {
 
 impl Values {
     pub const DECIMAL_SCALE: i32 = -4;
+    pub const TICKS_A_ROW: i64 = 16;
 
     pub fn dtype(self) -> DType {
         match self {
-            Self::Longs => DType::INT64,
+            Self::Longs | Self::Times => DType::INT64,
             Self::Doubles { .. } | Self::WholeDoubles => DType::FLOAT64,
             Self::Decimals { dtype, .. } => dtype,
         }
@@ -147,7 +150,7 @@ impl Values {
     /// The number of decimal places in [`Self::unscaled`].
     pub fn places(self) -> i32 {
         match self {
-            Self::Longs | Self::WholeDoubles => 0,
+            Self::Longs | Self::Times | Self::WholeDoubles => 0,
             Self::Doubles { .. } => 6,
             Self::Decimals { .. } => -Self::DECIMAL_SCALE,
         }
@@ -157,6 +160,9 @@ impl Values {
     pub fn unscaled(self, row: usize) -> i64 {
         match self {
             Self::Longs => draw(2, 2_000_000, row) as i64 - 1_000_000,
+            Self::Times => {
+                row as i64 * Self::TICKS_A_ROW + draw(7, Self::TICKS_A_ROW as u64, row) as i64
+            }
             Self::Doubles { stream, .. } => draw(stream, 100_000_000, row) as i64,
             Self::WholeDoubles => draw(3, 1 << 22, row) as i64,
             Self::Decimals { stream, .. } => draw(stream, 1_000_000_000_000, row) as i64,

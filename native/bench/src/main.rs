@@ -1,17 +1,20 @@
 //! The benchmark program; see `warpfold-bench --help`.
 
 mod cases;
+mod chart;
 mod check;
 mod data;
 mod limits;
 mod measure;
 mod operation;
 mod options;
+mod rolling;
 mod sums;
 mod sweep;
 #[cfg(test)]
 mod tests;
 mod upload;
+mod widths;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -43,6 +46,10 @@ fn main() -> Result<()> {
         Some(Command::Limits(limits)) => report(&options, |engine, print| {
             limits.run(engine, &Settings::from_env()?, options.rows, options.clock(), print)
         }),
+        Some(Command::Widths(widths)) => report(&options, |engine, print| {
+            widths.run(engine, options.rows, options.clock(), print)
+        }),
+        Some(Command::PlotWidths(plot)) => plot.draw(options.output.as_deref()),
         Some(Command::Plot(plot)) => plot.draw(options.output.as_deref()),
     }
 }

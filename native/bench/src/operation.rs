@@ -6,10 +6,12 @@ use warpfold::{
 };
 
 use crate::data::{Input, Key, Values};
+use crate::rolling::Rolling;
 
 pub enum Operation {
     Round { values: Values, places: i32, mode: RoundMode },
     PopCount(Values),
+    Rolling(Rolling),
     GroupBy { keys: Vec<Key>, aggregations: Vec<(Values, Aggregation)>, keys_sorted: bool },
 }
 
@@ -33,6 +35,7 @@ impl Operation {
     pub fn inputs(&self) -> Vec<Input> {
         match self {
             Self::Round { values, .. } | Self::PopCount(values) => vec![Input::Values(*values)],
+            Self::Rolling(rolling) => rolling.inputs(),
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
                 for &(values, _) in aggregations {
@@ -58,6 +61,12 @@ impl Operation {
             Self::PopCount(_) => Box::new(move |engine, table| {
                 engine.count_bits(&table[0], BitCount::Ones).map(one_column)
             }),
+            Self::Rolling(rolling) => {
+                let request = rolling.request();
+                Box::new(move |engine, table| {
+                    engine.windows(table, &request).map(|columns| Answer { columns, strategy: "" })
+                })
+            }
             Self::GroupBy { ref keys, ref aggregations, keys_sorted } => {
                 let inputs = self.inputs();
                 let on_column = |(values, aggregation): &(Values, Aggregation)| {

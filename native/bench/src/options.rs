@@ -10,6 +10,7 @@ use crate::cases::FULL_ROWS;
 use crate::limits::Limits;
 use crate::measure::Clock;
 use crate::sweep::{Plot, Sweep};
+use crate::widths::{PlotWidths, Widths};
 
 /// The name, in a list of strategies, for the planner's own choice.
 pub const PLANNED: &str = "auto";
@@ -60,6 +61,10 @@ pub enum Command {
     Limits(Limits),
     /// Draws the table of a sweep, with libcudf's times beside it
     Plot(Plot),
+    /// Times windows of 10 rows to all of them, and fails if the width or the framing costs too much
+    Widths(Widths),
+    /// Draws the table of the widths, with libcudf's times beside it
+    PlotWidths(PlotWidths),
 }
 
 fn count_from(least: u64) -> RangedU64ValueParser<usize> {
@@ -85,6 +90,7 @@ impl Options {
         let recorded = match &self.command {
             None => Some("docs/benchmarks/h100.tsv"),
             Some(Command::Sweep(sweep)) if *sweep == Sweep::whole() => Some(Sweep::RECORDED),
+            Some(Command::Widths(Widths { only: None })) => Some(Widths::RECORDED),
             Some(_) => None,
         };
         self.output.clone().or_else(|| recorded.filter(|_| is_standard).map(PathBuf::from))

@@ -96,6 +96,7 @@ impl Aggregation {
     pub const RANK: Self = Self::plain(Kind::Rank);
     pub const DENSE_RANK: Self = Self::plain(Kind::DenseRank);
     pub const PERCENT_RANK: Self = Self::plain(Kind::PercentRank);
+    pub const ROW_NUMBER: Self = Self::plain(Kind::RowNumber);
     pub const M2: Self = Self::plain(Kind::M2);
     pub const MEDIAN: Self = Self::plain(Kind::Median);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
@@ -158,6 +159,15 @@ impl Aggregation {
     /// `index` counts from 0, or from the end if it is negative.
     pub const fn nth(index: i32, nulls: NullPolicy) -> Self {
         Self { kind: Kind::NthElement, parameters: Parameters::Nth { index, nulls } }
+    }
+
+    /// The value `offset` rows later in a window.
+    pub const fn lead(offset: i32) -> Self {
+        Self { kind: Kind::Lead, parameters: Parameters::Offset(offset) }
+    }
+
+    pub const fn lag(offset: i32) -> Self {
+        Self { kind: Kind::Lag, parameters: Parameters::Offset(offset) }
     }
 
     pub const fn collect_list(nulls: NullPolicy) -> Self {

@@ -6,6 +6,7 @@ use crate::aggregation::QuantileMethod;
 use crate::buffer::Location;
 use crate::combine::Combination;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
+use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
 use crate::map::{Map, Mapped, NullMap, Sequence};
 use crate::rows::{Among, Partition, RowTest};
 use crate::scan::Scan;
@@ -180,6 +181,18 @@ pub trait Backend: Send + Sync {
 
     /// Estimates any number of quantiles of each digest.
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles>;
+
+    /// Always lists the frames. No group is empty.
+    fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames>;
+
+    fn fold_frames(&self, frames: &Frames, fold: &FrameFold) -> Result<Column>;
+
+    fn locate_in_frames(&self, frames: &Frames, members: Members, place: Place) -> Result<Column>;
+
+    /// Too many elements are an [`crate::Error::SizeOverflow`], before they are allocated.
+    fn list_frames(&self, frames: &Frames, members: Members) -> Result<ListedFrames>;
+
+    fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles>;
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
 

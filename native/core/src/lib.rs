@@ -11,6 +11,7 @@ pub mod combine;
 pub mod dtype;
 pub mod error;
 pub mod fold;
+pub mod frames;
 pub mod kind;
 pub mod map;
 pub mod memory;

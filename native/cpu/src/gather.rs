@@ -75,7 +75,17 @@ fn gather_ranges<T: Pod + Send + Sync>(
         let valid = is_valid(index_mask, row) && is_valid(source_mask, index);
         if valid { bounds[index] as usize..bounds[index + 1] as usize } else { 0..0 }
     };
-    let rows = indices.len();
+    join_ranges(cpu, indices.len(), range, items_name, copy)
+}
+
+/// As [`gather_ranges`], for the range of each of these rows.
+pub fn join_ranges<T: Pod + Send + Sync>(
+    cpu: &CpuBackend,
+    rows: usize,
+    range: impl Fn(usize) -> Range<usize> + Copy + Sync,
+    items_name: &str,
+    copy: impl Fn(Range<usize>, &mut [T]) + Sync,
+) -> Result<(Buffer, Buffer)> {
     let mut sizes = Array::<usize>::zeroed(&cpu.memory, rows.div_ceil(MORSEL))?;
     cpu.workers.each(rows, pieces(0..rows, MORSEL).zip(sizes.iter_mut()), |(rows, size)| {
         *size = rows.map(|row| range(row).len()).sum();

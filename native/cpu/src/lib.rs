@@ -27,6 +27,7 @@ mod sequence;
 mod sort;
 mod states;
 mod strings;
+mod window;
 mod workers;
 
 use std::sync::Arc;
@@ -36,6 +37,9 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::frames::{
+    Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
+};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
@@ -227,6 +231,26 @@ impl Backend for CpuBackend {
 
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         digest::digest_quantiles(self, digests, quantiles)
+    }
+
+    fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames> {
+        window::find_frames(self, groups, extent, rows)
+    }
+
+    fn fold_frames(&self, frames: &Frames, fold: &FrameFold) -> Result<Column> {
+        window::fold_frames(self, frames, fold)
+    }
+
+    fn locate_in_frames(&self, frames: &Frames, members: Members, place: Place) -> Result<Column> {
+        window::locate_in_frames(self, frames, members, place)
+    }
+
+    fn list_frames(&self, frames: &Frames, members: Members) -> Result<ListedFrames> {
+        window::list_frames(self, frames, members)
+    }
+
+    fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles> {
+        window::frame_quantiles(self, frames, request)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

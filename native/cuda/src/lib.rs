@@ -15,6 +15,7 @@ mod segments;
 mod sort;
 mod statistics;
 mod survey;
+mod window;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,6 +25,9 @@ use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::frames::{
+    Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
+};
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
 use warpfold_core::rows::{Among, Partition, RowTest};
 use warpfold_core::scan::Scan;
@@ -223,6 +227,26 @@ impl Backend for CudaBackend {
 
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         statistics::digest_quantiles(self.gpu()?, digests, quantiles)
+    }
+
+    fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames> {
+        window::find_frames(self.gpu()?, groups, extent, rows)
+    }
+
+    fn fold_frames(&self, frames: &Frames, fold: &FrameFold) -> Result<Column> {
+        window::fold_frames(self.gpu()?, frames, fold)
+    }
+
+    fn locate_in_frames(&self, frames: &Frames, members: Members, place: Place) -> Result<Column> {
+        window::locate_in_frames(self.gpu()?, frames, members, place)
+    }
+
+    fn list_frames(&self, frames: &Frames, members: Members) -> Result<ListedFrames> {
+        window::list_frames(self.gpu()?, frames, members)
+    }
+
+    fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles> {
+        window::frame_quantiles(self.gpu()?, frames, request)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {

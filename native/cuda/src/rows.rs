@@ -37,9 +37,21 @@ pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) ->
     }
 }
 
+/// As [`mark`] for the valid rows, a word at a time. `marks` is zeroed.
+fn copy_mask(gpu: &Gpu, column: &Column, marks: &Buffer) -> Result<()> {
+    let (module, rows) = (gpu.module(Program::Copy)?, column.rows());
+    assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
+    let grid = Grid::over(rows.div_ceil(32));
+    // SAFETY: there is a mark for each row.
+    unsafe { module.launch(c"append_validity", grid, &[column, &rows, marks, &0_usize]) }
+}
+
 pub(crate) fn rows_where(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
     let marks = Marks::new(gpu, column.rows())?;
-    mark(gpu, column, test, &marks.bits)?;
+    match test {
+        RowTest::Valid => copy_mask(gpu, column, &marks.bits)?,
+        _ => mark(gpu, column, test, &marks.bits)?,
+    }
     Ok(marks.count(gpu)?.list(gpu, &Selection::All(column.rows()), false)?.0)
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use warpfold_core::buffer::Location;
+use warpfold_core::ops::window::{self, Windows};
 use warpfold_core::ops::{
     cast, copying, dictionary, elementwise, groupby, list_sort, nested, round, rows, sort, transfer,
 };
@@ -237,6 +238,11 @@ impl Engine {
     /// The strategy that [`Self::group_by`] would start with, the groups it expects, and why.
     pub fn explain(&self, table: &[Column], request: &GroupBy) -> Result<Explanation> {
         self.run(table, |backend| groupby::explain(backend, table, request))
+    }
+
+    /// A column for each aggregation, with a row for each of the table's.
+    pub fn windows(&self, table: &[Column], request: &Windows) -> Result<Vec<Column>> {
+        self.run(table, |backend| window::windows(backend, table, request))
     }
 
     pub(crate) fn run<'a, T>(

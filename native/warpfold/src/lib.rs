@@ -48,6 +48,7 @@ pub use warpfold_core::ops::scan::GroupScan;
 pub use warpfold_core::ops::sort::OrderBy;
 pub use warpfold_core::ops::streaming::SpilledBytes;
 pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
+pub use warpfold_core::ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};
 pub use warpfold_core::udf::{GroupedValues, HostUdf};
 pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,

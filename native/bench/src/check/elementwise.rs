@@ -16,7 +16,9 @@ pub fn round(values: Values, places: i32, mode: RoundMode) -> ExpectedColumn {
     let unit = 10_i64.pow((values.places() - places) as u32);
     let units = move |row| divide(values.unscaled(row), unit, mode);
     match values {
-        Values::Longs => ExpectedColumn::integers(DType::INT64, move |row| units(row) * unit),
+        Values::Longs | Values::Times => {
+            ExpectedColumn::integers(DType::INT64, move |row| units(row) * unit)
+        }
         // These doubles have at most eight digits, so they print as the digits that made them.
         Values::Doubles { .. } | Values::WholeDoubles => {
             let scale = 10_i64.pow(places as u32) as f64;

@@ -6,6 +6,7 @@ mod elementwise;
 mod groups;
 mod lists;
 mod order;
+pub mod rolling;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
@@ -32,6 +33,9 @@ impl Expected {
             }
             Operation::PopCount(values) => {
                 Answer::Elementwise { rows, column: elementwise::pop_count(values) }
+            }
+            Operation::Rolling(window) => {
+                Answer::Elementwise { rows, column: rolling::expected(window, rows, 0..rows) }
             }
             Operation::GroupBy { ref keys, ref aggregations, keys_sorted } => {
                 let groups = Groups::new(keys, rows);

@@ -22,6 +22,7 @@ mod states;
 pub mod streaming;
 pub mod transfer;
 pub mod whole_groups;
+pub mod window;
 
 use crate::{Column, Result, invalid};
 

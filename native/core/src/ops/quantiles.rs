@@ -44,7 +44,7 @@ pub(super) fn check_shares(shares: &[f64], name: &str) -> Result<()> {
     }
 }
 
-fn request(aggregation: &Aggregation) -> (QuantileMethod, &[f64]) {
+pub(super) fn request(aggregation: &Aggregation) -> (QuantileMethod, &[f64]) {
     match aggregation.parameters() {
         Parameters::Quantiles { method, quantiles } => (*method, quantiles),
         _ => (QuantileMethod::Linear, &[0.5]),
@@ -67,12 +67,18 @@ pub(super) fn aggregate(
     aggregation: &Aggregation,
 ) -> Result<Column> {
     let (method, quantiles) = request(aggregation);
-    let Quantiles { values, validity } = find(backend, values, segments, method, quantiles)?;
-    if quantiles.len() == 1 {
+    into_column(backend, find(backend, values, segments, method, quantiles)?, quantiles.len())
+}
+
+/// FLOAT64, or a LIST of it if each row has several quantiles.
+pub(super) fn into_column(backend: &dyn Backend, found: Quantiles, each: usize) -> Result<Column> {
+    let Quantiles { values, validity } = found;
+    if each == 1 {
         return Ok(Column::fixed(DType::FLOAT64, values, Some(validity)));
     }
     let elements = Column::fixed(DType::FLOAT64, values, None);
-    let lists = equal_lists(backend, elements, segments.count())?;
+    let rows = elements.rows() / each;
+    let lists = equal_lists(backend, elements, rows)?;
     without_hidden_elements(backend, &lists.with_validity(Some(validity)))
 }
 

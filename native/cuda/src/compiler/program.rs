@@ -9,6 +9,7 @@ use crate::scan::ScanShape;
 use crate::segments::SegmentProgram;
 use crate::sort::SortProgram;
 use crate::statistics::StatisticsProgram;
+use crate::window::WindowProgram;
 
 /// Holds types and small numbers of our own making, so no text of a user's can reach the source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,7 @@ pub(crate) enum Program {
     Scan(ScanShape),
     Segments(SegmentProgram),
     GroupBy(GroupByProgram),
+    Window(WindowProgram),
 }
 
 impl Program {
@@ -39,6 +41,7 @@ impl Program {
             Self::Scan(shape) => (shape.definitions(), "scan/scan.cu"),
             Self::Segments(program) => program.definitions_and_file(),
             Self::GroupBy(program) => program.definitions_and_file(),
+            Self::Window(program) => program.definitions_and_file(),
         };
         format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")
     }

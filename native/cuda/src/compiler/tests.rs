@@ -66,6 +66,7 @@ fn compile_every_shape(architecture: u32) {
     let fixed = [fixed, crate::scan::test_programs(), crate::segments::test_programs()].concat();
     let fixed = [fixed, crate::arrange::test_programs()].concat();
     let fixed = [fixed, StatisticsProgram::SOME.map(Program::Statistics).to_vec()].concat();
+    let fixed = [fixed, crate::window::test_programs()].concat();
     for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
         match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
             Ok(is_elf) => assert!(is_elf, "{program:?}"),

@@ -14,3 +14,4 @@ mod runtime;
 mod sort;
 mod streaming;
 mod transfers;
+mod windows;

@@ -14,6 +14,7 @@ pub enum Operation {
     CountBits(usize, BitCount),
     Cast(usize, DType),
     Sort(Vec<OrderBy>),
+    Window(warpfold::Windows),
 }
 
 pub enum Outcome {
@@ -103,6 +104,9 @@ fn operation(words: &[&str]) -> Option<Operation> {
         ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),
         ["ctz", column] => Operation::CountBits(index(column), BitCount::TrailingZeros),
         ["cast", column, to] => Operation::Cast(index(column), dtype(to)),
+        ["window", keys, preceding, following, ref rest @ ..] => {
+            Operation::Window(crate::windows::case::parse(keys, [preceding, following], rest)?)
+        }
         ["sort", ref order @ ..] => {
             Operation::Sort(order.iter().map(|word| order_by(word)).collect::<Option<_>>()?)
         }
@@ -192,7 +196,7 @@ fn order_by(word: &str) -> Option<OrderBy> {
 }
 
 /// Splits `name(argument)`.
-fn call(word: &str) -> Option<(&str, &str)> {
+pub fn call(word: &str) -> Option<(&str, &str)> {
     word.strip_suffix(')')?.split_once('(')
 }
 
@@ -202,11 +206,11 @@ fn near(word: &str) -> Option<(f64, f64)> {
     value.parse().ok().zip(error.parse().ok())
 }
 
-fn index(word: &str) -> usize {
+pub fn index(word: &str) -> usize {
     word.parse().expect(word)
 }
 
-fn dtype(word: &str) -> DType {
+pub fn dtype(word: &str) -> DType {
     let (name, scale) = call(word).unwrap_or((word, "0"));
     let id = TypeId::ALL.iter().find(|id| id.name() == name).expect(word);
     DType::new(*id, scale.parse().expect(word)).expect(word)

@@ -76,6 +76,10 @@ fn repeated(
     copies: usize,
     place: &str,
 ) {
+    // Repeated rows would no longer be in order.
+    if matches!(operation, Operation::Window(_)) {
+        return;
+    }
     let what = format!("{place}, {copies} copies");
     let rows = table.data[0].rows();
     let keep_order =
@@ -107,6 +111,7 @@ fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<V
         }
         Operation::CountBits(at, count) => vec![engine.count_bits(&table[at], count)?],
         Operation::Cast(at, to) => vec![engine.cast(&table[at], to)?],
+        Operation::Window(ref request) => engine.windows(table, request)?,
         Operation::Sort(ref order) => engine.order_by(table, order)?,
     })
 }

@@ -24,6 +24,7 @@ mod streaming;
 mod support;
 mod transfer;
 mod vectors;
+mod windows;
 mod workload;
 
 use nested::arrow;
@@ -210,6 +211,35 @@ on_each_backend! {
     sort_packed_keys: sort::packed_keys();
     sort_string_lengths: sort::string_lengths();
     sort_row_counts: sort::row_counts();
+
+    windows_of_bytes: windows::every_kind(&[DType::INT8, DType::BOOL8]);
+    windows_of_unsigned: windows::every_kind(&[DType::UINT64]);
+    windows_of_longs: windows::every_kind(&[DType::INT64]);
+    windows_of_float32: windows::every_kind(&[DType::FLOAT32]);
+    windows_of_float64: windows::every_kind(&[DType::FLOAT64]);
+    windows_of_decimal32: windows::every_kind(&[DType::decimal32(-2)]);
+    windows_of_decimal128: windows::every_kind(&[DType::decimal128(-3)]);
+    windows_of_times: windows::every_kind(&crate::support::times());
+    windows_of_strings: windows::every_kind(&[DType::STRING]);
+    windows_of_structs: windows::of_structs();
+    windows_wide_of_shorts: windows::wide_frames_of(DType::UINT16);
+    windows_wide_of_floats: windows::wide_frames_of(DType::FLOAT64);
+    windows_wide_of_decimals: windows::wide_frames_of(DType::decimal128(-3));
+    windows_by_signed: windows::ordered_by(&[DType::INT8, DType::INT16, DType::INT32, DType::INT64]);
+    windows_by_unsigned: windows::ordered_by(&[DType::UINT8, DType::UINT32, DType::UINT64]);
+    windows_by_floats: windows::ordered_by(&[DType::FLOAT32, DType::FLOAT64]);
+    windows_by_decimals: windows::ordered_by(&[DType::decimal32(-2), DType::decimal128(-9)]);
+    windows_by_times: windows::ordered_by_times();
+    windows_by_strings: windows::ordered_by(&[DType::STRING, DType::BOOL8]);
+    windows_by_several: windows::ordered_by_several();
+    windows_by_unsorted: windows::unsorted();
+    windows_long_1_of_4: windows::long_frames(0, 4);
+    windows_long_2_of_4: windows::long_frames(1, 4);
+    windows_long_3_of_4: windows::long_frames(2, 4);
+    windows_long_4_of_4: windows::long_frames(3, 4);
+    windows_refused: windows::refusals();
+    windows_collecting_too_much: windows::too_much_collected();
+    sanitized_windows: windows::sanitized();
 
     nested_copying: nested::copying();
     nested_taking_apart: nested::taking_apart();

@@ -4,6 +4,7 @@ pub mod aggregate;
 pub mod exact;
 pub mod numbers;
 pub mod statistics;
+pub mod window;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;

@@ -85,6 +85,11 @@ final class AggregationSpec {
     return kind == Kind.HOST_UDF ? (HostUDFWrapper) attachment : null;
   }
 
+  /** The defaults of a lead or lag; null if there are none. */
+  ColumnVector defaults() {
+    return attachment instanceof ColumnVector ? (ColumnVector) attachment : null;
+  }
+
   private static long word(Enum<?> value, String name) {
     return Arguments.notNull(value, name).ordinal();
   }

@@ -220,6 +220,16 @@ public class ColumnView extends Reducible implements AutoCloseable {
     return NativeQuantiles.estimate(this, percentiles);
   }
 
+  /**
+   * Aggregates the row frame of each row, at a cost that hardly depends on its width.
+   *
+   * @throws IllegalArgumentException if the options name an order column
+   * @throws CudfException if the kind is not available for this type
+   */
+  public final ColumnVector rollingWindow(RollingAggregation aggregation, WindowOptions options) {
+    return NativeWindows.rolling(this, aggregation, options);
+  }
+
   /** Drops one reference. A call that another thread has begun on this column still finishes. */
   @Override
   public final void close() {

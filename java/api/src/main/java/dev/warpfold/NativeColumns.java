@@ -46,7 +46,7 @@ final class NativeColumns {
     return Results.vector(ramp(type.toWord(), numbers.array(), rows));
   }
 
-  private static void putNumber(LongBuffer halves, Scalar number, String name) {
+  static void putNumber(LongBuffer halves, Scalar number, String name) {
     if (!number.isValid()) {
       throw new IllegalArgumentException(name + " is a null scalar; it must be valid");
     }

@@ -5,4 +5,9 @@ public final class RollingAggregationOnColumn extends AggregationOnColumn {
   RollingAggregationOnColumn(RollingAggregation aggregation, int columnIndex) {
     super(aggregation.spec, columnIndex);
   }
+
+  /** Names the window. The caller keeps the options open for as long as the result is used. */
+  public AggregationOverWindow overWindow(WindowOptions windowOptions) {
+    return new AggregationOverWindow(spec, columnIndex, windowOptions);
+  }
 }

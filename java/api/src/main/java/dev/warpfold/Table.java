@@ -188,6 +188,27 @@ public final class Table implements AutoCloseable {
     }
 
     /**
+     * Aggregates the row frame of each row. The rows of a group are already adjacent, and there may
+     * be no key. Returns only a column for each aggregation, in the order of the input's rows.
+     *
+     * @throws IllegalArgumentException if a window names an order column
+     * @throws CudfException if a kind is not available for its column's type
+     */
+    public Table aggregateWindows(AggregationOverWindow... aggregations) {
+      return adopt(NativeWindows.aggregate(table.open(), keys, aggregations, false));
+    }
+
+    /**
+     * Like {@link #aggregateWindows}, for range frames. Each group is already ordered by the order
+     * columns that they name.
+     *
+     * @throws IllegalArgumentException if a window names none, or a bound does not suit its type
+     */
+    public Table aggregateWindowsOverRanges(AggregationOverWindow... aggregations) {
+      return adopt(NativeWindows.aggregate(table.open(), keys, aggregations, true));
+    }
+
+    /**
      * Returns a line on the strategy that {@link #aggregate} would start with, the number of
      * groups that a sample of the keys suggests, and why. The wording may change.
      *

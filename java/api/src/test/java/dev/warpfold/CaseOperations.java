@@ -53,6 +53,9 @@ final class CaseOperations {
     if (operation.equals("groupby")) {
       return groupBy(table, words.get(0), words.subList(1, words.size()));
     }
+    if (operation.equals("window")) {
+      return WindowCases.run(table, words);
+    }
     if (operation.equals("sort")) {
       return table.orderBy(words.stream()
           .map(word -> lookUp(ORDERS, word).apply(columnOf(word)))

@@ -1,0 +1,85 @@
+//! The kinds with states of a fixed size. They are lowered as group-by's are.
+
+use super::framing::Found;
+use crate::aggregation::Aggregation;
+use crate::dtype::Family;
+use crate::fold::{Fold, Formula, Output, State};
+use crate::frames::{Finish, FrameFold};
+use crate::ops::dictionary::{decode, encode};
+use crate::ops::lowering::Lowered;
+use crate::{Backend, Column, DType, Element, Error, Result};
+
+pub fn empty_result(
+    backend: &dyn Backend,
+    values: &Column,
+    aggregation: &Aggregation,
+) -> Result<Column> {
+    let lowered = lower(backend, &values.emptied(), aggregation)?;
+    let output = Column::empty(lowered.plan.outputs[0].dtype);
+    Ok(lowered.results(backend, vec![output])?.remove(0))
+}
+
+pub fn aggregate(
+    backend: &dyn Backend,
+    values: &Column,
+    aggregation: &Aggregation,
+    found: &Found,
+    min_periods: usize,
+) -> Result<Column> {
+    let lowered = lower(backend, values, aggregation)?;
+    let Output { dtype, formula, .. } = lowered.plan.outputs[0];
+    let (state, finish) = match formula {
+        Formula::FloatMean { sum, .. } => (sum, Finish::FloatMean),
+        Formula::CutMean { sum, .. } => (sum, Finish::CutMean),
+        Formula::Moment { moments, moment } => (moments, Finish::Moment(moment)),
+        Formula::State(state) => (state, Finish::Itself),
+        _ => return Err(Error::Internal(format!("a window has no {formula:?}"))),
+    };
+    let State::Of { input, fold } = lowered.plan.states[state] else {
+        return Err(Error::Internal(format!("{formula:?} folds no column")));
+    };
+    let input = &lowered.plan.inputs[input];
+    // The extreme of other types is looked up by a number that an empty frame does not have.
+    let of_nothing = values.dtype().element().and_then(|_| of_nothing(fold, finish, dtype));
+    let minimum = match min_periods {
+        ..=1 if found.holds_own_row && input.validity().is_none() => 0,
+        0 if of_nothing.is_none() => 1,
+        _ => min_periods,
+    };
+    let of_nothing = of_nothing.unwrap_or(0);
+    let fold = FrameFold { input, fold, finish, dtype, minimum, of_nothing };
+    let output = backend.fold_frames(&found.frames, &fold)?;
+    Ok(lowered.results(backend, vec![output])?.remove(0))
+}
+
+fn lower(backend: &dyn Backend, values: &Column, aggregation: &Aggregation) -> Result<Lowered> {
+    // A string is compared with many others, so each is ranked once.
+    let values = match values.dtype() {
+        DType::STRING => encode(backend, values)?,
+        _ => decode(backend, values)?,
+    };
+    Lowered::new(backend, &[values], &[(0, aggregation.clone())], false)
+}
+
+/// The bits of the result for a frame without valid values, if there is such a result.
+fn of_nothing(fold: Fold, finish: Finish, dtype: DType) -> Option<u128> {
+    match (finish, fold) {
+        (Finish::Itself, Fold::Sum(_)) => Some(0),
+        (Finish::Itself, Fold::Min | Fold::Max) => far_end(dtype, fold == Fold::Min),
+        (Finish::FloatMean, _) => Some(f64::NAN.to_bits().into()),
+        _ => None,
+    }
+}
+
+fn far_end(dtype: DType, greatest: bool) -> Option<u128> {
+    let infinity = if greatest { f32::INFINITY } else { f32::NEG_INFINITY };
+    Some(match dtype.element()? {
+        _ if dtype.family() == Family::Bool => greatest.into(),
+        Element::F32 => infinity.to_bits().into(),
+        Element::F64 => f64::from(infinity).to_bits().into(),
+        element => {
+            let least = u128::from(!element.is_unsigned()) << (8 * element.width() - 1);
+            if greatest { !least } else { least }
+        }
+    })
+}

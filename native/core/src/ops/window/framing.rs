@@ -1,0 +1,152 @@
+//! From the definition of a frame to the rows of each.
+
+use super::bounds::Side::{Following, Preceding};
+use super::bounds::{UNBOUNDED_ROWS, along_order, has_distances, in_rows, stops_at_peers};
+use super::{Frame, Table};
+use crate::column::check_size;
+use crate::frames::{Extent, Frames, Step};
+use crate::map::Sequence;
+use crate::ops::copying::sequence;
+use crate::ops::dictionary::{KeyForm, decode};
+use crate::ops::nested::keys::for_grouping;
+use crate::rows::RowTest;
+use crate::{Backend, Column, DType, Result, Segments};
+
+/// The runs of equal keys.
+pub struct Groups<'a> {
+    keys: &'a [Column],
+    segments: Segments,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(backend: &dyn Backend, keys: &'a [Column]) -> Result<Self> {
+        let segments = if keys.is_empty() { Segments::Whole } else { runs(backend, keys)? };
+        Ok(Self { keys, segments })
+    }
+}
+
+pub struct Found {
+    pub frames: Frames,
+    /// Every frame holds its own row, so none is empty.
+    pub holds_own_row: bool,
+}
+
+/// A validated frame.
+pub enum Framing {
+    Extent(Box<Extent>),
+    /// At least one side stops at the rows with the same order values; any other is unbounded.
+    Peers {
+        order: Vec<Column>,
+        at_start: bool,
+        at_end: bool,
+    },
+}
+
+const WHOLE_GROUP: Extent =
+    Extent::Rows { offsets: -UNBOUNDED_ROWS..UNBOUNDED_ROWS, preceding: None, following: None };
+
+impl Framing {
+    pub(super) fn new(backend: &dyn Backend, table: Table, frame: &Frame) -> Result<Self> {
+        let order =
+            frame.order.iter().map(|order| table.column(order.column, "the order").cloned());
+        let order = order.collect::<Result<Vec<_>>>()?;
+        match &order[..] {
+            [] => {
+                let (before, preceding) = in_rows(backend, table, frame.preceding, Preceding)?;
+                let (after, following) = in_rows(backend, table, frame.following, Following)?;
+                let offsets = 1 - before..(after + 1).min(UNBOUNDED_ROWS);
+                Ok(Self::Extent(Extent::Rows { offsets, preceding, following }.into()))
+            }
+            [order] if has_distances(order.dtype()) => {
+                let start = along_order(order.dtype(), frame.preceding, Preceding)?;
+                let end = along_order(order.dtype(), frame.following, Following)?;
+                let (order, descending) = (order.clone(), frame.order[0].descending);
+                let extent = match (start, end) {
+                    (None, None) => WHOLE_GROUP,
+                    _ => Extent::Values { order, descending, start, end },
+                };
+                Ok(Self::Extent(extent.into()))
+            }
+            _ => {
+                let name = match &order[..] {
+                    [only] => only.type_name(),
+                    _ => "several columns".into(),
+                };
+                let at_start = stops_at_peers(frame.preceding, Preceding, &name)?;
+                let at_end = stops_at_peers(frame.following, Following, &name)?;
+                Ok(match at_start || at_end {
+                    true => Self::Peers { order, at_start, at_end },
+                    false => Self::Extent(WHOLE_GROUP.into()),
+                })
+            }
+        }
+    }
+
+    pub fn find(self, backend: &dyn Backend, groups: &Groups, rows: usize) -> Result<Found> {
+        let (order, at_start, at_end) = match self {
+            Self::Peers { order, at_start, at_end } => (order, at_start, at_end),
+            Self::Extent(extent) => {
+                let holds_own_row = holds_own_row(&extent);
+                let frames = find_frames(backend, &groups.segments, *extent, rows)?;
+                return Ok(Found { frames, holds_own_row });
+            }
+        };
+        let peers = runs(backend, &[groups.keys, &order].concat())?;
+        let mut frames = backend.find_frames(&peers, &WHOLE_GROUP, rows)?;
+        if !(at_start && at_end) {
+            let whole = backend.find_frames(&groups.segments, &WHOLE_GROUP, rows)?;
+            let (first, last) = if at_start { (frames, whole) } else { (whole, frames) };
+            let listed =
+                first.listed.zip(last.listed).map(|([starts, _], [_, ends])| [starts, ends]);
+            frames = Frames { rows, reach: first.reach.start..last.reach.end, listed };
+        }
+        Ok(Found { frames, holds_own_row: true })
+    }
+}
+
+fn find_frames(
+    backend: &dyn Backend,
+    groups: &Segments,
+    extent: Extent,
+    rows: usize,
+) -> Result<Frames> {
+    let plain = |column: Option<Column>| column.map(|column| decode(backend, &column)).transpose();
+    let extent = match extent {
+        Extent::Rows { offsets, preceding: None, following: None } if groups.count() == 1 => {
+            let cut = |offset: i64| offset.clamp(-(rows as i64), rows as i64);
+            return Ok(Frames { rows, reach: cut(offsets.start)..cut(offsets.end), listed: None });
+        }
+        Extent::Rows { offsets, preceding, following } => {
+            Extent::Rows { offsets, preceding: plain(preceding)?, following: plain(following)? }
+        }
+        Extent::Values { order, descending, start, end } => {
+            Extent::Values { order: decode(backend, &order)?, descending, start, end }
+        }
+    };
+    backend.find_frames(groups, &extent, rows)
+}
+
+fn holds_own_row(extent: &Extent) -> bool {
+    let goes = |step: Option<Step>, back: bool| match step {
+        None | Some(Step::Integer { length: Some(0), .. } | Step::Float(0.0)) => true,
+        Some(Step::Integer { backward, .. }) => backward == back,
+        Some(Step::Float(step)) => (step < 0.0) == back,
+    };
+    match extent {
+        Extent::Rows { offsets, preceding: None, following: None } => offsets.contains(&0),
+        Extent::Rows { .. } => false,
+        Extent::Values { start, end, .. } => goes(*start, true) && goes(*end, false),
+    }
+}
+
+fn runs(backend: &dyn Backend, keys: &[Column]) -> Result<Segments> {
+    let mut flat = Vec::new();
+    for key in keys {
+        flat.extend(for_grouping(backend, &KeyForm::of(backend, key)?.column, false)?);
+    }
+    let marked = flat[0].with_validity(Some(backend.mark_runs(&flat)?));
+    let firsts = Column::fixed(DType::INT32, backend.rows_where(&marked, RowTest::Valid)?, None);
+    check_size(firsts.rows() + 1, "offsets of groups")?;
+    let end = Sequence::Integer { first: marked.rows() as i128, step: 0 };
+    Ok(Segments::Offsets(backend.concatenate(&[firsts, sequence(backend, DType::INT32, end, 1)?])?))
+}

@@ -1,0 +1,259 @@
+//! Folding frames into result columns.
+
+use bytemuck::cast_slice_mut;
+use warpfold_core::fold::{Fold, LARGE_SHIFT, Moment, Total};
+use warpfold_core::frames::{Finish, FrameFold, Frames};
+use warpfold_core::{Column, Element, Error, Result, Validity};
+
+use super::FrameReader;
+use super::marks::{ValidRows, marks_before};
+use super::spans::SpanFolder;
+use super::tree::{Lifter, RowInput, Tree};
+use crate::array::{Array, Bytes};
+use crate::lanes::{Float, convert, element_of, with_width};
+use crate::processor::{Instructions, vectorized};
+use crate::states::aggregates::{
+    Aggregate, LargeSum, Number, Sum, SumOfHalves, Summand, power_of_two,
+};
+use crate::states::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
+use crate::states::int192::Int192;
+use crate::states::moments::{Moments, Spread};
+use crate::workers::{MORSEL, pieces};
+use crate::{BATCH, CpuBackend};
+
+/// Writes a result from each state and its count of valid values. That of no values is arbitrary.
+type Writer<'a, S> = dyn Fn(&[S], &[u32], &mut [u8]) + Sync + 'a;
+
+pub fn fold_frames(cpu: &CpuBackend, frames: &Frames, request: &FrameFold) -> Result<Column> {
+    let output = request.dtype.element().expect("a fold's result has a fixed width");
+    let job = Job { cpu, frames, request, output };
+    match (request.fold, element_of(request.input)) {
+        (Fold::Moments, _) => job.moments(),
+        (Fold::Sum(Total::Float64), _) if request.finish == Finish::FloatMean => job.float_means(),
+        (Fold::Sum(Total::Float64), _) => job.floats::<Sum<f64, f64>>(),
+        (Fold::Sum(Total::Int64), _) => job.integers::<Sum<i64, i64>>(),
+        (Fold::Sum(Total::Int128), Element::I64) => job.integers::<SumOfHalves>(),
+        (Fold::Sum(Total::Int128), _) => job.integers::<Sum<i128, i128>>(),
+        (Fold::Sum(Total::Int192), _) => job.integers::<Sum<i128, Int192>>(),
+        (Fold::Min, Element::F32 | Element::F64) => job.floats::<Min<f64>>(),
+        (Fold::Max, Element::F32 | Element::F64) => job.floats::<Max<f64>>(),
+        (_, Element::F32 | Element::F64) => job.row_of_extreme::<f64>(),
+        (_, Element::U64 | Element::I128) => job.extreme::<i128>(),
+        _ => job.extreme::<i64>(),
+    }
+}
+
+struct Job<'a> {
+    cpu: &'a CpuBackend,
+    frames: &'a Frames,
+    request: &'a FrameFold<'a>,
+    output: Element,
+}
+
+impl Job<'_> {
+    fn extreme<L: Ranked + RowInput>(&self) -> Result<Column> {
+        match self.request.fold {
+            Fold::Min => self.integers::<Min<L>>(),
+            Fold::Max => self.integers::<Max<L>>(),
+            _ => self.row_of_extreme::<L>(),
+        }
+    }
+
+    fn row_of_extreme<L: Ranked>(&self) -> Result<Column> {
+        match self.request.fold {
+            Fold::ArgMin => self.integers::<ArgMin<L>>(),
+            Fold::ArgMax => self.integers::<ArgMax<L>>(),
+            other => Err(Error::Internal(format!("a window cannot fold {other:?}"))),
+        }
+    }
+
+    fn integers<A: Aggregate<Input: RowInput>>(&self) -> Result<Column> {
+        let total = |state| A::finish(state).to_integer();
+        self.run::<A>(&|states, counts, output| match self.request.finish {
+            Finish::FloatMean => write_means(states, counts, output, |state, count| {
+                let total = total(state).wrap_to_i128();
+                // Converting 128 bits is a call.
+                i64::try_from(total).map_or_else(|_| wide_to_float(total), |total| total as f64) / count
+            }),
+            Finish::CutMean => with_width!(self.output.width(), T => {
+                for (mean, (&state, &count)) in cast_slice_mut::<u8, T>(output).iter_mut().zip(states.iter().zip(counts)) {
+                    *mean = total(state).divide(count.max(1).into()) as T;
+                }
+            }),
+            _ => with_width!(self.output.width(), T => {
+                convert(states, cast_slice_mut(output), |state| total(state).wrap_to_i128() as T);
+            }),
+        })
+    }
+
+    fn floats<A: Aggregate<Input: RowInput>>(&self) -> Result<Column> {
+        let value = |state| A::finish(state).to_float();
+        self.run::<A>(&|states, _, output| match self.output {
+            Element::F32 => {
+                convert(states, cast_slice_mut(output), |state| f32::narrow(value(state)))
+            }
+            _ => convert(states, cast_slice_mut(output), |state| f64::narrow(value(state))),
+        })
+    }
+
+    fn float_means(&self) -> Result<Column> {
+        self.run::<SumWithFallback>(&|states, counts, output| {
+            write_means(states, counts, output, |[sum, large_sum], count| {
+                let (sum, unit) = if sum.is_finite() {
+                    (sum, 1.0)
+                } else {
+                    (large_sum, power_of_two(LARGE_SHIFT))
+                };
+                sum / count * unit
+            });
+        })
+    }
+
+    fn moments(&self) -> Result<Column> {
+        let Finish::Moment(moment @ (Moment::Variance { ddof } | Moment::Deviation { ddof })) =
+            self.request.finish
+        else {
+            return Err(Error::Internal(format!("a window has no {:?}", self.request.finish)));
+        };
+        self.run::<Moments>(&|states, counts, output| {
+            write_means(states, counts, output, |spread: Spread, count| {
+                if count > ddof.into() { spread.float(moment) } else { f64::NAN }
+            });
+        })
+    }
+
+    fn run<A: Aggregate<Input: RowInput>>(&self, write: &Writer<A::State>) -> Result<Column> {
+        let (input, reader) = (self.request.input, FrameReader::new(self.frames));
+        let tree = Tree::<A>::new(self.cpu, input, self.frames.width())?;
+        let breadth = self.frames.breadth();
+        let may_slide = self.frames.listed.is_none() && (1..=BATCH).contains(&breadth);
+        self.each_morsel(&|| {
+            let mut folder = SpanFolder::new(&tree, Lifter::new(input));
+            let mut folds = vec![A::identity(); BATCH.min(input.rows())];
+            Box::new(move |first_row, [starts, ends], counts, output| {
+                let (folds, first) = (&mut folds[..counts.len()], reader.at(first_row));
+                let last = reader.at(first_row + counts.len() - 1);
+                if may_slide && first.len() == breadth && last.len() == breadth {
+                    folder.slide(first, folds);
+                } else {
+                    folder.fold(starts, ends, folds);
+                }
+                write(folds, counts, output);
+            })
+        })
+    }
+
+    /// All that does not depend on the state. `start` makes the worker for a morsel's batches.
+    fn each_morsel<'a>(&self, start: &(dyn Fn() -> BatchWorker<'a> + Sync)) -> Result<Column> {
+        let (Self { cpu, request, .. }, rows, width) =
+            (self, self.frames.rows, self.output.width());
+        let reader = FrameReader::new(self.frames);
+        let valid = ValidRows::new(cpu, request.input.validity(), rows)?;
+        let mut values = Bytes::for_overwrite(&cpu.memory, rows * width)?;
+        let mut bits = Array::<u8>::for_overwrite(&cpu.memory, rows.div_ceil(8))?;
+        let outputs = values.chunks_mut(MORSEL * width).zip(bits.chunks_mut(MORSEL / 8));
+        cpu.workers.each(rows, pieces(0..rows, MORSEL).zip(outputs), |(rows, (values, bits))| {
+            let (mut worker, mut edges, mut counts) =
+                (start(), <[Vec<u32>; 2]>::default(), Vec::new());
+            let outputs = values.chunks_mut(BATCH * width).zip(bits.chunks_mut(BATCH / 8));
+            for (rows, (values, bits)) in pieces(rows, BATCH).zip(outputs) {
+                let least = vectorized(
+                    #[inline(always)]
+                    || {
+                        reader.read(rows.clone(), &mut edges);
+                        count_valid(&valid, &edges, &mut counts)
+                    },
+                );
+                worker(rows.start, &edges, &counts, values);
+                if least == 0 {
+                    let of_nothing = &request.of_nothing.to_le_bytes()[..width];
+                    let results = values.chunks_mut(width).zip(&counts);
+                    results
+                        .filter(|(_, count)| **count == 0)
+                        .for_each(|(value, _)| value.copy_from_slice(of_nothing));
+                }
+                if least as usize >= request.minimum {
+                    bits.fill(u8::MAX);
+                    continue;
+                }
+                for (byte, counts) in bits.iter_mut().zip(counts.chunks(8)) {
+                    let flags =
+                        counts.iter().map(|&count| u8::from(count as usize >= request.minimum));
+                    *byte = flags.rev().fold(0, |byte, flag| byte << 1 | flag);
+                }
+            }
+        });
+        let validity = (request.minimum > 0).then(|| Validity::new(bits.into_buffer()));
+        Ok(Column::fixed(request.dtype, values.into_buffer(), validity))
+    }
+}
+
+/// Writes a batch's results, given its first row, its frames' edges and their valid counts.
+type BatchWorker<'a> = Box<dyn FnMut(usize, &[Vec<u32>; 2], &[u32], &mut [u8]) + 'a>;
+
+/// Returns the least of the counts.
+#[inline(always)]
+fn count_valid(valid: &ValidRows, [starts, ends]: &[Vec<u32>; 2], counts: &mut Vec<u32>) -> u32 {
+    counts.resize(starts.len(), 0);
+    let frames = counts.iter_mut().zip(starts.iter().zip(ends));
+    match valid.words() {
+        None => frames.for_each(|(count, (start, end))| *count = end - start),
+        Some(words) => {
+            for (count, (&start, &end)) in frames {
+                *count = (marks_before(words, end as usize) - marks_before(words, start as usize))
+                    as u32;
+            }
+        }
+    }
+    counts.iter().copied().fold(u32::MAX, u32::min)
+}
+
+/// Writes doubles that come of a state and its count.
+fn write_means<S: Copy>(
+    states: &[S],
+    counts: &[u32],
+    output: &mut [u8],
+    mean: impl Fn(S, f64) -> f64,
+) {
+    let results = cast_slice_mut::<u8, f64>(output).iter_mut().zip(states.iter().zip(counts));
+    vectorized(
+        #[inline(always)]
+        || {
+            for (result, (&state, &count)) in results {
+                *result = f64::narrow(mean(state, f64::from(count.cast_signed())));
+            }
+        },
+    );
+}
+
+#[cold]
+#[inline(never)]
+fn wide_to_float(total: i128) -> f64 {
+    total as f64
+}
+
+/// A sum of doubles and their [`LargeSum`], side by side.
+struct SumWithFallback;
+
+impl Aggregate for SumWithFallback {
+    type Input = f64;
+    type State = [f64; 2];
+
+    fn identity() -> [f64; 2] {
+        [0.0; 2]
+    }
+
+    #[inline(always)]
+    fn add(_: impl Instructions, sums: &mut [f64; 2], value: f64) {
+        *sums = Self::merge(*sums, [value, LargeSum::term(value)]);
+    }
+
+    #[inline(always)]
+    fn merge(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+        [a[0] + b[0], a[1] + b[1]]
+    }
+
+    fn finish([sum, _]: [f64; 2]) -> Number {
+        Number::Float(sum)
+    }
+}

@@ -1,0 +1,208 @@
+//! Folds a batch of frames in a few merges each, however wide they are. States are only ever
+//! merged, so a value outside a frame cannot affect it.
+
+use std::ops::Range;
+
+use super::tree::{Lifter, RowInput, Tree};
+use crate::processor::vectorized;
+use crate::states::aggregates::Aggregate;
+
+const CHUNK: usize = 8;
+/// The most rows worth lifting for each frame. Frames that are further apart are taken in halves.
+const ROWS_PER_FRAME: usize = 8;
+
+/// A thread's scratch.
+pub struct SpanFolder<'a, A: Aggregate<Input: RowInput>> {
+    tree: &'a Tree<A>,
+    lifter: Lifter<'a, A>,
+    suffixes: Vec<A::State>,
+    prefixes: Vec<A::State>,
+    table: Vec<A::State>,
+}
+
+impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
+    pub fn new(tree: &'a Tree<A>, lifter: Lifter<'a, A>) -> Self {
+        Self { tree, lifter, suffixes: Vec::new(), prefixes: Vec::new(), table: Vec::new() }
+    }
+
+    /// For frames of one width, each a row after the last (van Herk's method). Cut into runs of
+    /// that width, each is the end of one run and the start of the next.
+    pub fn slide(&mut self, first: Range<usize>, folds: &mut [A::State]) {
+        let width = first.len();
+        let states = self.lifter.lift(first.start..first.end + folds.len() - 1);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (at, folds) in folds.chunks_mut(width).enumerate() {
+                    let (run, next) = states[at * width..].split_at(width);
+                    let (starts, shared) = run.split_at(folds.len());
+                    let mut sum = super::tree::fold_all::<A>(shared);
+                    for (fold, &state) in folds.iter_mut().zip(starts).rev() {
+                        sum = A::merge(state, sum);
+                        *fold = sum;
+                    }
+                    sum = A::identity();
+                    for (fold, &state) in folds[1..].iter_mut().zip(next) {
+                        sum = A::merge(sum, state);
+                        *fold = A::merge(*fold, sum);
+                    }
+                }
+            },
+        );
+    }
+
+    /// For any frames, none of which ends before it starts.
+    pub fn fold(&mut self, starts: &[u32], ends: &[u32], folds: &mut [A::State]) {
+        let extremes = |edges: &[u32]| {
+            let widen = |(low, high): (u32, u32), &edge: &u32| (low.min(edge), high.max(edge));
+            let (low, high) = vectorized(
+                #[inline(always)]
+                || edges.iter().fold((u32::MAX, 0), widen),
+            );
+            low as usize..high as usize
+        };
+        let (left, right) = (extremes(starts), extremes(ends));
+        let affordable = ROWS_PER_FRAME * folds.len();
+        if left.end <= right.start && left.len() + right.len() <= affordable {
+            vectorized(
+                #[inline(always)]
+                || self.around_gap(left, right, starts, ends, folds),
+            );
+        } else if right.end - left.start <= affordable {
+            vectorized(
+                #[inline(always)]
+                || self.by_chunks(left.start..right.end, starts, ends, folds),
+            );
+        } else {
+            let half = folds.len() / 2;
+            self.fold(&starts[..half], &ends[..half], &mut folds[..half]);
+            self.fold(&starts[half..], &ends[half..], &mut folds[half..]);
+        }
+    }
+
+    /// Every frame starts in `left` and ends in `right`, so all hold the gap between them.
+    #[inline(always)]
+    fn around_gap(
+        &mut self,
+        left: Range<usize>,
+        right: Range<usize>,
+        starts: &[u32],
+        ends: &[u32],
+        folds: &mut [A::State],
+    ) {
+        let suffixes = sized::<A>(&mut self.suffixes, left.len() + 1);
+        let mut sum = self.tree.fold(&mut self.lifter, left.end..right.start);
+        suffixes[left.len()] = sum;
+        for (suffix, &state) in suffixes.iter_mut().zip(self.lifter.lift(left.clone())).rev() {
+            sum = A::merge(state, sum);
+            *suffix = sum;
+        }
+        let prefixes = sized::<A>(&mut self.prefixes, right.len() + 1);
+        sum = A::identity();
+        prefixes[0] = sum;
+        for (prefix, &state) in prefixes[1..].iter_mut().zip(self.lifter.lift(right.clone())) {
+            sum = A::merge(sum, state);
+            *prefix = sum;
+        }
+        for (fold, (&start, &end)) in folds.iter_mut().zip(starts.iter().zip(ends)) {
+            *fold = A::merge(
+                suffixes[start as usize - left.start],
+                prefixes[end as usize - right.start],
+            );
+        }
+    }
+
+    /// A frame is the end of one chunk, two entries of a table, and the start of another chunk.
+    #[inline(always)]
+    fn by_chunks(
+        &mut self,
+        rows: Range<usize>,
+        starts: &[u32],
+        ends: &[u32],
+        folds: &mut [A::State],
+    ) {
+        let states = self.lifter.lift(rows.clone());
+        let suffixes = sized::<A>(&mut self.suffixes, rows.len());
+        let prefixes = sized::<A>(&mut self.prefixes, rows.len());
+        let (whole, rest) = states.as_chunks::<CHUNK>();
+        let outputs =
+            prefixes.as_chunks_mut::<CHUNK>().0.iter_mut().zip(suffixes.as_chunks_mut::<CHUNK>().0);
+        for (states, (prefixes, suffixes)) in whole.iter().zip(outputs) {
+            fold_both_ways::<A>(states, prefixes, suffixes);
+        }
+        if !rest.is_empty() {
+            let start = whole.len() * CHUNK;
+            fold_both_ways::<A>(rest, &mut prefixes[start..], &mut suffixes[start..]);
+        }
+
+        let widest = starts.iter().zip(ends).map(|(start, end)| end - start).fold(0, u32::max);
+        let table = Table::<A>::new(&mut self.table, suffixes, widest as usize);
+        for (fold, (&start, &end)) in folds.iter_mut().zip(starts.iter().zip(ends)) {
+            let (first, end) = (start as usize - rows.start, end as usize - rows.start);
+            *fold = if end > (first / CHUNK + 1) * CHUNK {
+                let between = table.between(first / CHUNK, (end - 1) / CHUNK);
+                A::merge(A::merge(suffixes[first], between), prefixes[end - 1])
+            } else {
+                super::tree::fold_all::<A>(&states[first..end])
+            };
+        }
+    }
+}
+
+#[inline(always)]
+fn sized<A: Aggregate>(scratch: &mut Vec<A::State>, len: usize) -> &mut [A::State] {
+    scratch.resize(len.max(scratch.len()), A::identity());
+    &mut scratch[..len]
+}
+
+#[inline(always)]
+fn fold_both_ways<A: Aggregate>(
+    states: &[A::State],
+    prefixes: &mut [A::State],
+    suffixes: &mut [A::State],
+) {
+    let last = states.len() - 1;
+    (prefixes[0], suffixes[last]) = (states[0], states[last]);
+    for at in 1..=last {
+        prefixes[at] = A::merge(prefixes[at - 1], states[at]);
+        suffixes[last - at] = A::merge(states[last - at], suffixes[last - at + 1]);
+    }
+}
+
+/// Level `k` splits the chunks into runs of `2^k`. For each chunk it has the fold of its run's
+/// earlier chunks, and of the later ones.
+struct Table<'a, A: Aggregate> {
+    entries: &'a [[A::State; 2]],
+    chunks: usize,
+    /// At this level the first and last chunks of any frame are in one run, or in neighbours.
+    top: usize,
+}
+
+impl<'a, A: Aggregate> Table<'a, A> {
+    #[inline(always)]
+    fn new(scratch: &'a mut Vec<A::State>, suffixes: &[A::State], widest: usize) -> Self {
+        let chunks = suffixes.len().div_ceil(CHUNK);
+        let top = (widest.saturating_sub(2) / CHUNK + 1).next_power_of_two().ilog2() as usize;
+        let (entries, _) = sized::<A>(scratch, 2 * (top + 1) * chunks).as_chunks_mut::<2>();
+        for (level, entries) in entries.chunks_mut(chunks.max(1)).enumerate() {
+            for (run, suffixes) in
+                entries.chunks_mut(1 << level).zip(suffixes.chunks(CHUNK << level))
+            {
+                let (mut earlier, mut later) = (A::identity(), A::identity());
+                for (at, back) in (0..run.len()).zip((0..run.len()).rev()) {
+                    (run[at][0], run[back][1]) = (earlier, later);
+                    earlier = A::merge(earlier, suffixes[at * CHUNK]);
+                    later = A::merge(suffixes[back * CHUNK], later);
+                }
+            }
+        }
+        Self { entries, chunks, top }
+    }
+
+    /// The fold of the chunks that lie between two others.
+    #[inline(always)]
+    fn between(&self, first: usize, last: usize) -> A::State {
+        let level = (((first ^ last) | 1).ilog2() as usize).min(self.top) * self.chunks;
+        A::merge(self.entries[level + first][1], self.entries[level + last][0])
+    }
+}

@@ -1,0 +1,47 @@
+//! Bits that can be counted over any rows at once: `Marks` in `window/frames.cuh`.
+
+use warpfold_core::{Buffer, Result, Validity};
+
+use super::WindowProgram;
+use crate::compiler::Program;
+use crate::driver::{BLOCK, Grid};
+use crate::gpu::Gpu;
+
+pub const WORD_BYTES: usize = 8;
+
+pub fn word_count(rows: usize) -> usize {
+    rows / 32 + 1
+}
+
+/// Completes `words`, which `start` fills by a kernel that ends in `start_marks`. That is given its
+/// grid and the buffer for its blocks' counts.
+pub fn build(
+    gpu: &Gpu,
+    rows: usize,
+    words: &Buffer,
+    start: impl FnOnce(Grid, &Buffer) -> Result<()>,
+) -> Result<()> {
+    assert_eq!(words.len(), word_count(rows) * WORD_BYTES);
+    let grid = Grid::over(word_count(rows));
+    let counts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
+    start(grid, &counts)?;
+    let copy = gpu.module(Program::Copy)?;
+    let members = gpu.module(Program::Window(WindowProgram::Members))?;
+    // SAFETY: there is a count for each block and for the total, and a word for each thread's rows.
+    unsafe {
+        copy.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&counts, &grid.blocks])?;
+        members.launch(c"finish_marks", grid, &[&rows, words, &counts])
+    }
+}
+
+/// Marks the valid rows. Without a mask the buffer is empty, which stands for all rows.
+pub fn of_valid(gpu: &Gpu, mask: Option<&Validity>, rows: usize) -> Result<Buffer> {
+    let Some(mask) = mask else { return Ok(Buffer::default()) };
+    let module = gpu.module(Program::Window(WindowProgram::Members))?;
+    let words = gpu.pool.allocate(word_count(rows) * WORD_BYTES)?;
+    // SAFETY: the mask has `rows` bits after its offset.
+    build(gpu, rows, &words, |grid, counts| unsafe {
+        module.launch(c"mark_valid", grid, &[mask.bits(), &mask.offset(), &rows, &words, counts])
+    })?;
+    Ok(words)
+}

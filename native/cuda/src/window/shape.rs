@@ -1,0 +1,155 @@
+//! The size of a fold's tiles, and of what they keep in shared memory.
+
+use warpfold_core::frames::Frames;
+
+use super::Input;
+use super::measure::Measure;
+use crate::groupby::state_constants;
+
+const WARP: usize = 32;
+pub const FAN_OUT: usize = 16;
+pub const LANES_PER_NODE: usize = 4;
+
+/// The threads of a block and the places of a chunk, as measured on an H100.
+fn block_size(listed: bool, wide: bool, partial_bytes: usize) -> (usize, usize) {
+    let size = match partial_bytes {
+        ..=8 => 0,
+        9..=16 => 1,
+        _ => 2,
+    };
+    match (listed, wide) {
+        (false, false) => [(256, 9), (128, 9), (128, 5)][size],
+        (false, true) => [(128, 11), (128, 9), (128, 5)][size],
+        (true, false) => [(256, 7), (128, 5), (128, 5)][size],
+        (true, true) => [(128, 9), (128, 7), (64, 7)][size],
+    }
+}
+
+/// What a fold's kernels are compiled for. The frames are an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FoldShape {
+    input: Input,
+    measure: Measure,
+    /// Whether the frames are listed, or slide.
+    pub listed: bool,
+    /// Whether the frames of a tile may cover more rows than it has places.
+    pub wide: bool,
+    threads: usize,
+    chunk: usize,
+}
+
+/// How some frames are shared out.
+pub struct Tiling {
+    pub rows: usize,
+    pub threads: usize,
+    /// Of the table of chunks.
+    pub levels: usize,
+    pub shared_bytes: usize,
+}
+
+impl FoldShape {
+    /// `room` is the most shared memory that a block may have.
+    pub fn new(input: Input, measure: Measure, frames: &Frames, room: usize) -> Self {
+        let listed = frames.listed.is_some();
+        let fitted = |wide| {
+            let (threads, chunk) = block_size(listed, wide, measure.partial_bytes(input.element));
+            let mut shape = Self { input, measure, listed, wide, threads, chunk };
+            while shape.shared_bytes(shape.most_levels()) > room {
+                shape.threads /= 2;
+            }
+            shape
+        };
+        let (narrow, wide) = (fitted(false), fitted(true));
+        // Past this, the rows that neighbouring tiles both load cost more than a tree does.
+        let widest = (narrow.places() * 5 / 8).max(WARP * wide.chunk);
+        if frames.breadth() > widest { wide } else { narrow }
+    }
+
+    pub fn partial_bytes(self) -> usize {
+        self.measure.partial_bytes(self.input.element)
+    }
+
+    fn places(self) -> usize {
+        self.threads * self.chunk
+    }
+
+    /// With these, the table has two runs of chunks.
+    fn most_levels(self) -> usize {
+        self.threads.ilog2() as usize - 1
+    }
+
+    /// As `window/fold.cu` and `window/slide.cu` lay it out.
+    fn shared_bytes(self, levels: usize) -> usize {
+        let (places, warps) = (self.places(), self.threads / WARP);
+        let table =
+            (levels + 2) * self.threads + levels.saturating_sub(WARP.ilog2() as usize) * warps;
+        let partials = match (self.listed, self.wide) {
+            (true, true) => 2 * places + table,
+            (true, false) => 3 * places + table,
+            (false, true) => 2 * places + 2 * warps,
+            (false, false) => places + table,
+        };
+        partials * self.partial_bytes()
+    }
+
+    pub fn tiling(self, frames: &Frames) -> Tiling {
+        let (places, breadth, mut threads) = (self.places(), frames.breadth(), self.threads);
+        let rows = match (self.listed, self.wide) {
+            (_, false) => places - breadth,
+            // Starts and ends may move faster than the rows do.
+            (true, true) => places * 7 / 16,
+            (false, true) => {
+                threads = threads.min(breadth / self.chunk / WARP * WARP);
+                threads * self.chunk
+            }
+        };
+        // A frame's first and last chunks must be in neighbouring runs.
+        let apart = if self.listed {
+            breadth.saturating_sub(2) / self.chunk + 1
+        } else {
+            breadth / self.chunk
+        };
+        let levels = (apart.next_power_of_two().ilog2() as usize).min(self.most_levels());
+        Tiling {
+            rows: rows / WARP * WARP,
+            threads,
+            levels,
+            shared_bytes: self.shared_bytes(levels),
+        }
+    }
+
+    pub fn definitions_and_file(self) -> (String, &'static str) {
+        let Self { input, measure, listed, wide, threads, chunk } = self;
+        let definitions = format!(
+            "{}#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
+             static_assert(sizeof(Measure::Partial) == {});\nconstexpr bool WIDE = {wide};\n\
+             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n\
+             constexpr u32 FAN_OUT = {FAN_OUT}, LANES_PER_NODE = {LANES_PER_NODE};\n",
+            state_constants(),
+            input.type_name(),
+            measure.type_name(),
+            self.partial_bytes(),
+        );
+        (definitions, if listed { "window/fold.cu" } else { "window/slide.cu" })
+    }
+
+    #[cfg(test)]
+    pub fn test_shapes() -> Vec<Self> {
+        use warpfold_core::Element::*;
+        let measures = [
+            (I64, Measure::IntegerTotal { limbs: 1, output: I64 }),
+            (F32, Measure::FloatTotal),
+            (I128, Measure::IntegerMean { limbs: 3, cut: true }),
+            (F32, Measure::FloatMean),
+            (F64, Measure::DoubleMean),
+            (I8, Measure::ExtremeValue { least: true }),
+            (I128, Measure::RowOfExtreme { least: false, as_value: true }),
+            (F64, Measure::Spread),
+        ];
+        let shape = |(at, (element, measure)): (usize, _)| {
+            let input = Input { element, nullable: at % 3 == 1 };
+            Self { input, measure, listed: at % 4 < 2, wide: at % 2 == 1, threads: 64, chunk: 3 }
+        };
+        measures.into_iter().enumerate().map(shape).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! Runs a request, and compares some of its rows with the reference.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use warpfold::{Column, DType, Engine, Kind, OverWindow, Parameters, Windows};
+
+use crate::reference::window::{frame_of, groups, result, result_type};
+use crate::reference::{Key, canonical_key};
+use crate::support::{Data, Wanted, check_wanted, succeed, upload_slice};
+
+pub struct Workload<'a> {
+    pub engine: &'a Engine,
+    pub table: Vec<Data>,
+    pub columns: Vec<Column>,
+}
+
+impl<'a> Workload<'a> {
+    /// The columns are slices from `offset` on, and may be dictionaries.
+    pub fn new(engine: &'a Engine, table: Vec<Data>, offset: usize, dictionaries: bool) -> Self {
+        let upload = |data| upload_slice(engine, data, offset, dictionaries);
+        Self { engine, columns: table.iter().map(upload).collect(), table }
+    }
+
+    pub fn check(&self, request: &Windows, rows: impl Iterator<Item = usize>, what: impl Display) {
+        let results = succeed(self.engine.windows(&self.columns, request), &what);
+        assert_eq!(results.len(), request.aggregations.len(), "{what}");
+        let (rows, groups): (Vec<_>, _) = (rows.collect(), groups(&self.table, &request.keys));
+        let mut frames = Vec::new();
+        for (at, (over, got)) in request.aggregations.iter().zip(results).enumerate() {
+            if at == 0 || request.aggregations[at - 1].frame != over.frame {
+                let frame = |&row: &usize| {
+                    (row, frame_of(&self.table, &over.frame, groups[row].clone(), row))
+                };
+                frames = rows.iter().map(frame).collect();
+            }
+            let what =
+                format!("{what}, {over:?} of {}, keys {:?}", self.table[over.column], request.keys);
+            assert_eq!(got.rows(), groups.len(), "{what}");
+            self.compare(over, &frames, &got, &what);
+        }
+    }
+
+    fn compare(
+        &self,
+        over: &OverWindow,
+        frames: &[(usize, Range<usize>)],
+        got: &Column,
+        what: &str,
+    ) {
+        let kind = over.aggregation.kind();
+        let dtype = result_type(kind, self.table[over.column].dtype).unwrap();
+        let wanted =
+            frames.iter().map(|(row, frame)| result(&self.table, over, frame.clone(), *row));
+        let is_list = match over.aggregation.parameters() {
+            Parameters::Quantiles { quantiles, .. } => quantiles.len() > 1,
+            _ => matches!(kind, Kind::CollectList | Kind::CollectSet),
+        };
+        if !is_list {
+            let wanted: Vec<_> =
+                wanted.map(|one| one.map_or(Wanted::Null, |mut one| one.remove(0))).collect();
+            let got =
+                Data::download(self.engine, got, what).take(frames.iter().map(|(row, _)| *row));
+            return check_wanted(&got, dtype, &wanted, what, |at| format!(" {:?}", frames[at]));
+        }
+        assert_eq!(got.dtype(), DType::LIST, "{what}");
+        let lists = succeed(self.engine.download(got), what);
+        let elements =
+            Data::download(self.engine, &succeed(self.engine.children(got), what)[0], what);
+        assert_eq!(elements.dtype, dtype, "{what}");
+        for ((row, frame), wanted) in frames.iter().zip(wanted) {
+            let what = format_args!("{what}, row {row} with frame {frame:?}");
+            assert_eq!(lists.is_valid(*row), wanted.is_some(), "{what}: whether it is valid");
+            let Some(wanted) = wanted else { continue };
+            let mut list = elements.take(lists.element_rows(*row).unwrap());
+            if kind == Kind::CollectSet {
+                let mut order: Vec<_> = (0..list.rows()).collect();
+                order.sort_by_key(|&at| Key::of(list.get(at)));
+                list = list.take(order.into_iter()).map(dtype, |value| canonical_key(dtype, value));
+            }
+            check_wanted(&list, dtype, &wanted, what, |_| String::new());
+        }
+    }
+}

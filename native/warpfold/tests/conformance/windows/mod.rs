@@ -1,0 +1,156 @@
+//! Windows against the quadratic reference.
+
+pub mod case;
+mod checks;
+mod long;
+mod orders;
+mod refusals;
+
+use fastrand::Rng;
+use warpfold::{
+    Aggregation, Bound, DType, Frame, Kind, NanEquality, NullEquality, NullPolicy, OverWindow,
+    QuantileMethod, Windows,
+};
+
+use self::checks::Workload;
+pub use self::long::{long_frames, sanitized, wide_frames_of};
+pub use self::orders::{ordered_by, ordered_by_several, ordered_by_times, unsorted};
+pub use self::refusals::{refusals, too_much_collected};
+use crate::reference::statistics::METHODS;
+use crate::reference::window::result_type;
+use crate::support::Nulls::{NoMask, Percent};
+use crate::support::{Data, Target, any_value, random_data, sized, succeed};
+
+/// Every kind that takes the type, with random parameters.
+fn kinds(rng: &mut Rng, dtype: DType) -> Vec<Aggregation> {
+    let policy = |rng: &mut Rng| if rng.bool() { NullPolicy::Include } else { NullPolicy::Exclude };
+    let offset = |rng: &mut Rng| match rng.u8(..10) {
+        0 => rng.choice([i32::MIN, i32::MAX]).unwrap(),
+        _ => rng.i32(-4..5),
+    };
+    let (nulls, nans) = (
+        rng.choice([NullEquality::Equal, NullEquality::Unequal]).unwrap(),
+        rng.choice([NanEquality::AllEqual, NanEquality::Unequal]).unwrap(),
+    );
+    let method = rng.choice(METHODS).unwrap();
+    let mut kinds = vec![
+        Aggregation::SUM,
+        Aggregation::MIN,
+        Aggregation::MAX,
+        Aggregation::MEAN,
+        Aggregation::ARG_MIN,
+        Aggregation::ARG_MAX,
+        Aggregation::variance(rng.u32(..3)),
+        Aggregation::standard_deviation(1),
+        Aggregation::MEDIAN,
+        Aggregation::quantile(method, &[rng.f64(), 0.0, 1.0, 0.25][..rng.usize(1..5)]).unwrap(),
+        Aggregation::count(policy(rng)),
+        Aggregation::ROW_NUMBER,
+        Aggregation::nth(offset(rng), policy(rng)),
+        Aggregation::lead(offset(rng)),
+        Aggregation::lag(offset(rng)),
+        Aggregation::collect_list(policy(rng)),
+        Aggregation::collect_set(policy(rng), nulls, nans),
+    ];
+    kinds.retain(|kind| result_type(kind.kind(), dtype).is_some());
+    kinds
+}
+
+/// Runs of random lengths. A key comes back after others, and is then another group.
+fn run_keys(rng: &mut Rng, rows: usize, longest: usize) -> Data {
+    let runs = (0..).flat_map(|run| vec![run % 3; rng.usize(1..=longest)]);
+    let keys = Data::integers(DType::INT32, runs.take(rows));
+    Data { valid: Some(keys.values.iter().map(|key| key.bits() != 2).collect()), ..keys }
+}
+
+fn row_count(rng: &mut Rng) -> i32 {
+    match rng.u8(..12) {
+        0 => rng.choice([i32::MIN, i32::MAX]).unwrap(),
+        1 | 2 => rng.i32(-20..40),
+        _ => rng.i32(-1..8),
+    }
+}
+
+fn row_bound(rng: &mut Rng, column: usize) -> Bound {
+    match rng.u8(..8) {
+        0 => Bound::Unbounded,
+        1 => Bound::CurrentRow,
+        2 => Bound::PerRow(column),
+        _ => Bound::rows(row_count(rng)),
+    }
+}
+
+/// Every kind over random row frames.
+pub fn every_kind(target: &Target, dtypes: &[DType]) {
+    for (&dtype, round) in
+        dtypes.iter().flat_map(|dtype| (0..sized(12, 2)).map(move |n| (dtype, n)))
+    {
+        let rng = &mut Rng::with_seed(round);
+        let rows = [70, 33, 1, 45, 0, 64][round as usize % 6];
+        let nulls =
+            [Percent(30), NoMask, Percent(90), Percent(5), Percent(100)][round as usize % 5];
+        let mut values = random_data(rng, dtype, rows, nulls);
+        if round % 2 == 1 {
+            let few: Vec<_> = (0..4).map(|_| any_value(rng, dtype)).collect();
+            values = values.map(dtype, |_| rng.choice(&few).unwrap().clone());
+        }
+        let [preceding, following] = [(); 2]
+            .map(|()| Data::integers(DType::INT32, (0..rows).map(|_| row_count(rng).into())));
+        let defaults = random_data(rng, dtype, rows, Percent(20));
+        let table = vec![values, defaults, preceding, following, run_keys(rng, rows, 25)];
+
+        let frames = [(); 2].map(|()| Frame {
+            order: Vec::new(),
+            preceding: row_bound(rng, 2),
+            following: row_bound(rng, 3),
+        });
+        let over = |kind: Aggregation| OverWindow {
+            defaults: (matches!(kind.kind(), Kind::Lead | Kind::Lag) && rng.bool()).then_some(1),
+            min_periods: rng.choice([0, 0, 1, 1, 1, 2, 5]).unwrap(),
+            ..OverWindow::new(0, kind, rng.choice(&frames).unwrap().clone())
+        };
+        let aggregations = kinds(&mut Rng::with_seed(round), dtype).into_iter().map(over).collect();
+        let request = Windows { keys: [4][..usize::from(round % 3 > 0)].to_vec(), aggregations };
+        let workload =
+            Workload::new(target.engine(), table, round as usize % 4 * 3, round % 4 == 3);
+        workload.check(&request, 0..rows, format_args!("round {round}"));
+    }
+}
+
+/// A struct of one field has that field's results.
+pub fn of_structs(target: &Target) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(7));
+    let table = vec![random_data(rng, DType::INT16, 50, NoMask), run_keys(rng, 50, 20)];
+    let flat = Workload::new(engine, table, 0, false);
+    let wrap = |field| succeed(engine.make_struct(50, std::slice::from_ref(field)), "a struct");
+    let structs: Vec<_> = flat.columns.iter().map(wrap).collect();
+    for kind in kinds(rng, DType::STRING) {
+        let over = OverWindow::new(0, kind.clone(), Frame::rows(4, -1));
+        let request = Windows { keys: vec![1], aggregations: vec![over] };
+        let result =
+            succeed(engine.windows(&structs, &request), format_args!("{kind:?}")).remove(0);
+        let field =
+            |column: &warpfold::Column| succeed(engine.children(column), "children").remove(0);
+        let got = match result.dtype() {
+            DType::STRUCT => field(&result),
+            DType::LIST => {
+                assert_eq!(result.type_name(), "LIST<STRUCT<INT16>>");
+                field(&field(&result))
+            }
+            _ => result,
+        };
+        let wanted = succeed(engine.windows(&flat.columns, &request), "flat").remove(0);
+        let wanted = if wanted.dtype() == DType::LIST { field(&wanted) } else { wanted };
+        crate::support::check(
+            engine,
+            Ok(got),
+            &Data::download(engine, &wanted, "flat"),
+            None,
+            format_args!("{kind:?}"),
+        );
+    }
+}
+
+fn quartiles() -> Aggregation {
+    Aggregation::quantile(QuantileMethod::Linear, &[0.25, 0.5, 0.75]).unwrap()
+}

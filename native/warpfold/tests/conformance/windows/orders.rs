@@ -1,0 +1,148 @@
+//! Range frames. A row's number and a count of all rows pin down its frame.
+
+use fastrand::Rng;
+use warpfold::{
+    Aggregation, Bound, DType, Family, Frame, NullPolicy, OverWindow, TypeId, WindowOrder, Windows,
+};
+
+use super::{Workload, kinds, run_keys};
+use crate::reference::Key;
+use crate::reference::window::groups;
+use crate::support::Nulls::{NoMask, Percent};
+use crate::support::{
+    Data, Target, Value, any_value, extremes, random_data, sized, succeed, times,
+};
+
+/// Near zero and near the type's ends, with ties.
+fn order_value(rng: &mut Rng, dtype: DType) -> Value {
+    let near = rng.choice(extremes(dtype)).unwrap();
+    match dtype.family() {
+        Family::String | Family::Bool => near,
+        Family::Float if rng.u8(..3) == 0 => near,
+        Family::Float => Value::from_float(dtype, f64::from(rng.i32(-12..12)) / 10.0),
+        _ if rng.u8(..8) == 0 => any_value(rng, dtype),
+        _ => Value::from_bits(dtype, near.bits().wrapping_add(rng.i128(-3..4))),
+    }
+}
+
+fn bound(rng: &mut Rng, order: DType) -> Bound {
+    let plain = |id| DType::new(id, 0).unwrap();
+    let dtype = match order.id() {
+        _ if rng.u8(..3) == 0 || matches!(order.family(), Family::String | Family::Bool) => {
+            return if rng.bool() { Bound::Unbounded } else { Bound::CurrentRow };
+        }
+        TypeId::TimestampDays => plain(TypeId::DurationDays),
+        TypeId::TimestampNanoseconds | TypeId::DurationNanoseconds => {
+            use TypeId::{DurationDays, DurationMicroseconds, DurationNanoseconds};
+            plain(rng.choice([DurationDays, DurationMicroseconds, DurationNanoseconds]).unwrap())
+        }
+        id if order.family() == Family::Decimal => {
+            DType::new(id, order.scale() + rng.choice([0, 0, 1, 30]).unwrap()).unwrap()
+        }
+        _ => order,
+    };
+    let value = order_value(rng, dtype);
+    match value.float() {
+        Some(value) => Bound::Float { dtype, value: if value.is_finite() { value } else { 0.5 } },
+        None => Bound::Integer { dtype, value: value.bits() },
+    }
+}
+
+/// Sorts each group. Its nulls go to either end.
+fn sort_groups(rng: &mut Rng, table: &mut [Data], order: &[WindowOrder]) {
+    let mut runs = groups(table, &[0]);
+    runs.dedup();
+    let mut rows = Vec::new();
+    for run in runs {
+        let (mut run, nulls_first): (Vec<_>, _) = (run.collect(), rng.bool());
+        for by in order.iter().rev() {
+            let key = |&row: &usize| Key::of(table[by.column].get(row));
+            run.sort_by(
+                |a, b| if by.descending { key(b).cmp(&key(a)) } else { key(a).cmp(&key(b)) },
+            );
+            run.sort_by_key(|row| (key(row) == Key::Null) != nulls_first);
+        }
+        rows.extend(run);
+    }
+    table.iter_mut().for_each(|column| *column = column.take(rows.iter().copied()));
+}
+
+fn check_orders(target: &Target, dtypes: &[DType], seed: u64) {
+    let (rng, rows) = (&mut Rng::with_seed(seed), 60);
+    let keys = if seed.is_multiple_of(3) { vec![] } else { vec![0] };
+    let one_group = Data::integers(DType::INT32, vec![0; rows]);
+    let mut table = vec![if keys.is_empty() { one_group } else { run_keys(rng, rows, 40) }];
+    table.push(random_data(rng, DType::INT64, rows, Percent(20)));
+    for &dtype in dtypes {
+        let nulls = if seed.is_multiple_of(2) { NoMask } else { Percent(15) };
+        let few: Vec<_> = (0..50 / dtypes.len().pow(2)).map(|_| order_value(rng, dtype)).collect();
+        table.push(
+            random_data(rng, dtype, rows, nulls).map(dtype, |_| rng.choice(&few).unwrap().clone()),
+        );
+    }
+    let order: Vec<_> =
+        (2..table.len()).map(|column| WindowOrder { column, descending: rng.bool() }).collect();
+    sort_groups(rng, &mut table, &order);
+
+    let mut aggregations = Vec::new();
+    for _ in 0..4 {
+        let like = if let [only] = dtypes { *only } else { DType::STRING };
+        let (preceding, following) = (bound(rng, like), bound(rng, like));
+        let frame = Frame { order: order.clone(), preceding, following };
+        let any = kinds(rng, DType::INT64);
+        let any = rng.choice(any).unwrap();
+        for (kind, min_periods) in
+            [(Aggregation::ROW_NUMBER, 1), (Aggregation::count(NullPolicy::Include), 0), (any, 1)]
+        {
+            aggregations
+                .push(OverWindow { min_periods, ..OverWindow::new(1, kind, frame.clone()) });
+        }
+    }
+    let workload = Workload::new(target.engine(), table, seed as usize % 7, seed % 5 == 4);
+    workload.check(&Windows { keys, aggregations }, 0..rows, format_args!("seed {seed}"));
+}
+
+pub fn ordered_by(target: &Target, dtypes: &[DType]) {
+    for &dtype in dtypes {
+        (0..sized(15, 2)).for_each(|seed| check_orders(target, &[dtype], seed));
+    }
+}
+
+pub fn ordered_by_times(target: &Target) {
+    let instants = DType::new(TypeId::TimestampNanoseconds, 0).unwrap();
+    ordered_by(target, &[&times()[..], &[instants]].concat());
+}
+
+pub fn ordered_by_several(target: &Target) {
+    for seed in 0..sized(10, 2) {
+        check_orders(target, &[DType::FLOAT64, DType::STRING, DType::INT8], seed);
+    }
+}
+
+/// The frames are then arbitrary, but stay in their groups.
+pub fn unsorted(target: &Target) {
+    let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(1), sized(40_000, 5000));
+    for (dtype, nulls) in [(DType::INT64, NoMask), (DType::FLOAT64, Percent(10))] {
+        let numbers = Data::integers(DType::INT64, 0..rows as i128);
+        let table = vec![run_keys(rng, rows, 9000), random_data(rng, dtype, rows, nulls), numbers];
+        let (groups, workload) = (groups(&table, &[0]), Workload::new(engine, table, 0, false));
+        for _ in 0..sized(4, 1) {
+            let order = vec![WindowOrder { column: 1, descending: rng.bool() }];
+            let frame = Frame { order, preceding: bound(rng, dtype), following: bound(rng, dtype) };
+            let kinds =
+                [Aggregation::nth(0, NullPolicy::Include), Aggregation::MAX, Aggregation::MEDIAN];
+            let aggregations = kinds.map(|kind| OverWindow::new(2, kind, frame.clone())).into();
+            let results =
+                engine.windows(&workload.columns, &Windows { keys: vec![0], aggregations });
+            let results = succeed(results, format_args!("{frame:?}"));
+            let [first, last, middle] =
+                [0, 1, 2].map(|at| Data::download(engine, &results[at], "rows"));
+            for (row, group) in groups.iter().enumerate() {
+                let Some(first) = first.get(row) else { continue };
+                let ends = [first.bits(), last.values[row].bits()].map(|end| end as usize);
+                assert!(ends.iter().all(|end| group.contains(end)), "row {row} of {frame:?}");
+                assert_eq!(middle.values[row].float(), Some((ends[0] + ends[1]) as f64 / 2.0));
+            }
+        }
+    }
+}
