@@ -78,9 +78,11 @@ class SummariseExampleTest {
     Path file = parquet("SELECT i % 2 = 1 AS odd, (i % 4 * 0.01)::DECIMAL(4, 2) AS cents,"
         + " (i % 4 + 250)::UTINYINT AS small FROM range(2200000) t(i)");
     assertPrints(
-        List.of("odd|sum:cents|max:small|mean:small", "false|11000.00|252|251.0",
-            "true|22000.00|253|252.0"),
-        file, "--by", "odd", "sum:cents", "max:small", "mean:small");
+        List.of("odd|sum:cents|max:small|median:small|nunique:cents|stddev:small",
+            "false|11000.00|252|251.0|2|1.0",
+            "true|22000.00|253|252.0|2|1.0"),
+        file, "--by", "odd", "sum:cents", "max:small", "median:small", "nunique:cents",
+        "stddev:small");
     String progress = err.toString();
     assertTrue(progress.matches("(?s).* rows \\(\\d\\d%\\).*Read 2,200,000 rows.*"), progress);
   }
