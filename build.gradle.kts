@@ -50,7 +50,8 @@ tasks.register<Cargo>("testAarch64") {
   description = "Runs the Rust tests for linux-aarch64 under qemu; see docs/development.md."
   toolchain = crossToolchain
   arguments.addAll("test", "--workspace", "--tests", "--no-fail-fast")
-  arguments.addAll("--exclude", "warpfold-cuda", "--target", "aarch64-unknown-linux-gnu")
+  arguments.addAll("--exclude", "warpfold-cuda", "--exclude", "warpfold-bench")
+  arguments.addAll("--target", "aarch64-unknown-linux-gnu")
   environment.put(
     "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu")
 }
