@@ -12,6 +12,7 @@ val bundled = configurations.dependencyScope("bundled")
 val jars = configurations.resolvable("jars") {
   extendsFrom(bundled.get())
   attributes.attribute(Usage.USAGE_ATTRIBUTE, objects.named(Usage.JAVA_RUNTIME))
+  attributes.attribute(Category.CATEGORY_ATTRIBUTE, objects.named(Category.LIBRARY))
 }
 
 dependencies {
