@@ -54,6 +54,8 @@ def column_cases(rows: int) -> Iterator[Case]:
     yield case("round/decimal64_2_half_up", Decimals(18), "round(v, 2)", half_up)
     yield case("round/decimal128_2_half_even", Decimals(38), "round_even(v, 2)", half_even)
     yield case("bits/popcount_int64", Longs(), "bit_count(v)", V.bitwise_count_ones())
+    yield case("reduce/sum_float64", Doubles(), "sum(v)", V.sum())
+    yield case("scan/sum_int64", Longs(), "sum(v) OVER (ROWS UNBOUNDED PRECEDING)", V.cum_sum())
 
 
 def rolling_cases(rows: int) -> Iterator[Case]:

@@ -3,6 +3,7 @@
 use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 
 use crate::data::{Key, Spelling, Spread, Values};
+use crate::folds::{self, RunLengths};
 use crate::operation::Operation;
 use crate::rolling::{Framing, Rolling, Statistic};
 
@@ -42,7 +43,9 @@ pub fn all(rows: usize) -> Vec<Case> {
         cases.push(Case { name, rows, operation: sum(key, LONGS) });
     }
     let columns = column_cases().map(|(name, operation)| (name.to_owned(), operation));
-    let large = columns.into_iter().chain(rolling_cases()).chain(group_by_cases(rows as u64));
+    let folds = folds::cases().into_iter().map(|(name, fold)| (name, Operation::Fold(fold)));
+    let large =
+        columns.into_iter().chain(folds).chain(rolling_cases()).chain(group_by_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));
     cases
 }
@@ -74,7 +77,7 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
     let key = |spelling, spread, ids: u64| Key { spelling, spread, ids: ids.min(rows) };
     let first = |spelling, ids| key(spelling, Spread::Uniform { stream: 1 }, ids);
     let second = |spelling, ids| key(spelling, Spread::Uniform { stream: 6 }, ids);
-    let runs = |spelling| key(spelling, Spread::Runs(100), rows.div_ceil(100));
+    let runs = |spelling| key(spelling, Spread::Runs(RunLengths::All(100)), rows.div_ceil(100));
     let mut cases = Vec::new();
     let mut add = |name: &str, operation| cases.push((format!("groupby/{name}"), operation));
 

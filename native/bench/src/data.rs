@@ -3,6 +3,8 @@
 
 use warpfold::DType;
 
+use crate::folds::RunLengths;
+
 const INCREMENT: u64 = 0x9E37_79B9_7F4A_7C15;
 const MULTIPLIERS: [u64; 2] = [0xBF58_476D_1CE4_E5B9, 0x94D0_49BB_1331_11EB];
 /// Their inverses modulo 2^64.
@@ -55,8 +57,8 @@ pub enum Spread {
     ShiftingAt(usize),
     /// No id twice. The number of ids must be a power of two, and no less than that of the rows.
     Distinct,
-    /// Ascending ids in runs of this length.
-    Runs(u64),
+    /// Ascending ids in runs.
+    Runs(RunLengths),
 }
 
 pub const UNIFORM: Spread = Spread::Uniform { stream: 1 };
@@ -99,7 +101,7 @@ impl Key {
             Spread::Skewed { .. } | Spread::ShiftingAt(_) => draw(1, self.ids, row),
             Spread::Zipf => zipf(self.ids, row),
             Spread::Distinct => (row as u64).wrapping_mul(INCREMENT) & (self.ids - 1),
-            Spread::Runs(length) => row as u64 / length,
+            Spread::Runs(lengths) => lengths.run_of(row) as u64,
         }
     }
 
@@ -188,6 +190,8 @@ impl Values {
 pub enum Input {
     Key(Key),
     Values(Values),
+    /// The bounds of the runs; see [`Input::rows`].
+    Offsets(RunLengths),
 }
 
 impl Input {
@@ -199,7 +203,13 @@ impl Input {
                 Spelling::Text(_) => DType::STRING,
             },
             Self::Values(values) => values.dtype(),
+            Self::Offsets(_) => DType::INT32,
         }
+    }
+
+    /// Its own rows, in a case of this many.
+    pub fn rows(self, case_rows: usize) -> usize {
+        if let Self::Offsets(lengths) = self { lengths.count(case_rows) + 1 } else { case_rows }
     }
 
     /// The bytes in each row; the strings of a column are all as long.
@@ -213,6 +223,9 @@ impl Input {
     /// Fills the row's [`Self::width`] bytes.
     pub fn write(self, row: usize, bytes: &mut [u8]) {
         match self {
+            Self::Offsets(lengths) => {
+                bytes.copy_from_slice(&(lengths.first_row(row) as u32).to_ne_bytes())
+            }
             Self::Key(key) => write_key(key.spelling, key.id(row), bytes),
             Self::Values(values @ (Values::Doubles { .. } | Values::WholeDoubles)) => {
                 bytes.copy_from_slice(&values.double(row).to_ne_bytes());

@@ -6,12 +6,14 @@ use warpfold::{
 };
 
 use crate::data::{Input, Key, Values};
+use crate::folds::Fold;
 use crate::rolling::Rolling;
 
 pub enum Operation {
     Round { values: Values, places: i32, mode: RoundMode },
     PopCount(Values),
     Rolling(Rolling),
+    Fold(Fold),
     GroupBy { keys: Vec<Key>, aggregations: Vec<(Values, Aggregation)>, keys_sorted: bool },
 }
 
@@ -36,6 +38,7 @@ impl Operation {
         match self {
             Self::Round { values, .. } | Self::PopCount(values) => vec![Input::Values(*values)],
             Self::Rolling(rolling) => rolling.inputs(),
+            Self::Fold(fold) => fold.inputs(),
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
                 for &(values, _) in aggregations {
@@ -57,6 +60,9 @@ impl Operation {
         match *self {
             Self::Round { places, mode, .. } => Box::new(move |engine, table| {
                 engine.round(&table[0], places, mode, OnOverflow::Wrap).map(one_column)
+            }),
+            Self::Fold(fold) => Box::new(move |engine, table| {
+                Ok(Answer { columns: fold.call(engine, table)?, strategy: "" })
             }),
             Self::PopCount(_) => Box::new(move |engine, table| {
                 engine.count_bits(&table[0], BitCount::Ones).map(one_column)

@@ -7,8 +7,8 @@ use crate::data::Input;
 
 const TASK_BYTES: usize = 32 << 10;
 
-pub fn upload(engine: &Engine, input: Input, rows: usize) -> Result<Column> {
-    let (dtype, width) = (input.dtype(), input.width());
+pub fn upload(engine: &Engine, input: Input, case_rows: usize) -> Result<Column> {
+    let (dtype, width, rows) = (input.dtype(), input.width(), input.rows(case_rows));
     let nullable = match input {
         Input::Values(values) if values.is_nullable() => Some(values),
         _ => None,
@@ -17,7 +17,13 @@ pub fn upload(engine: &Engine, input: Input, rows: usize) -> Result<Column> {
     let shape = Shape { dtype, rows, string_bytes, nullable: nullable.is_some() };
     engine.import(shape, &mut |part, at, chunk| {
         match part {
-            Part::Values => fill(chunk, at, width, |row, bytes| input.write(row, bytes)),
+            Part::Values => fill(chunk, at, width, |row, bytes| match input {
+                // The last run is cut short.
+                Input::Offsets(_) if row + 1 == rows => {
+                    bytes.copy_from_slice(&(case_rows as u32).to_ne_bytes())
+                }
+                _ => input.write(row, bytes),
+            }),
             Part::Offsets => fill(chunk, at, size_of::<i32>(), |row, bytes| {
                 bytes.copy_from_slice(&((row * width) as i32).to_ne_bytes());
             }),

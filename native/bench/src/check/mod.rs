@@ -3,6 +3,7 @@
 mod aggregates;
 pub mod digest;
 mod elementwise;
+mod folds;
 mod groups;
 mod lists;
 mod order;
@@ -22,6 +23,7 @@ pub struct Expected(Answer);
 
 enum Answer {
     Elementwise { rows: usize, column: ExpectedColumn },
+    InOrder { rows: usize, columns: Vec<ExpectedColumn> },
     Grouped { groups: Groups, in_order: bool, columns: Vec<ExpectedColumn> },
 }
 
@@ -36,6 +38,10 @@ impl Expected {
             }
             Operation::Rolling(window) => {
                 Answer::Elementwise { rows, column: rolling::expected(window, rows, 0..rows) }
+            }
+            Operation::Fold(fold) => {
+                let (rows, columns) = folds::of(fold, rows);
+                Answer::InOrder { rows, columns }
             }
             Operation::GroupBy { ref keys, ref aggregations, keys_sorted } => {
                 let groups = Groups::new(keys, rows);
@@ -53,6 +59,18 @@ impl Expected {
             Answer::Elementwise { rows, column } => {
                 ensure!(answer.len() == 1, "{} columns, not 1", answer.len());
                 column.check(&answer[0], *rows, |row| row)
+            }
+            Answer::InOrder { rows, columns } => {
+                ensure!(
+                    answer.len() == columns.len(),
+                    "{} columns, not {}",
+                    answer.len(),
+                    columns.len()
+                );
+                columns
+                    .iter()
+                    .zip(answer)
+                    .try_for_each(|(column, got)| column.check(got, *rows, |row| row))
             }
             Answer::Grouped { groups, in_order, columns } => {
                 let width = groups.keys().len() + columns.len();

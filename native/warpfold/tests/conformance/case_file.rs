@@ -15,6 +15,8 @@ pub enum Operation {
     Cast(usize, DType),
     Sort(Vec<OrderBy>),
     Window(warpfold::Windows),
+    /// The words of one of [`crate::folds::cases::OPERATIONS`].
+    Fold(Vec<String>),
 }
 
 pub enum Outcome {
@@ -99,6 +101,9 @@ fn operation(words: &[&str]) -> Option<Operation> {
         [name @ ("round" | "round_checked"), column, places, mode] => {
             let on_overflow = if name == "round" { OnOverflow::Wrap } else { OnOverflow::Fail };
             Operation::Round(index(column), places.parse().ok()?, round_mode(mode), on_overflow)
+        }
+        [name, ..] if crate::folds::cases::OPERATIONS.contains(&name) => {
+            Operation::Fold(words.iter().map(|word| word.to_string()).collect())
         }
         ["popcount", column] => Operation::CountBits(index(column), BitCount::Ones),
         ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),

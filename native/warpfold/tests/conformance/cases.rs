@@ -93,6 +93,8 @@ fn repeated(
         (Operation::GroupBy(request), Outcome::Columns(_)) => {
             workload::check_group_by(engine, &data, &columns, request, &what);
         }
+        // These have property tests at the same sizes.
+        (Operation::Fold(_), _) => {}
         (Operation::Sort(order), Outcome::Columns(_)) => {
             sort::check_sort(engine, &data, &columns, order, &what);
         }
@@ -110,6 +112,7 @@ fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<V
             vec![engine.round(&table[at], places, mode, on_overflow)?]
         }
         Operation::CountBits(at, count) => vec![engine.count_bits(&table[at], count)?],
+        Operation::Fold(ref words) => crate::folds::cases::execute(engine, table, words)?,
         Operation::Cast(at, to) => vec![engine.cast(&table[at], to)?],
         Operation::Window(ref request) => engine.windows(table, request)?,
         Operation::Sort(ref order) => engine.order_by(table, order)?,

@@ -12,7 +12,7 @@ import java.util.function.IntFunction;
 
 /** The operations of the case files, in terms of the public API. */
 final class CaseOperations {
-  private static final Map<String, GroupByAggregation> AGGREGATIONS = Map.ofEntries(
+  static final Map<String, GroupByAggregation> AGGREGATIONS = Map.ofEntries(
       Map.entry("sum", GroupByAggregation.sum()),
       Map.entry("product", GroupByAggregation.product()),
       Map.entry("min", GroupByAggregation.min()),
@@ -55,6 +55,9 @@ final class CaseOperations {
     }
     if (operation.equals("window")) {
       return WindowCases.run(table, words);
+    }
+    if (ReductionCases.OPERATIONS.contains(operation)) {
+      return ReductionCases.run(table, operation, words);
     }
     if (operation.equals("sort")) {
       return table.orderBy(words.stream()
@@ -145,7 +148,7 @@ final class CaseOperations {
     return adopt(columns);
   }
 
-  private static Table adopt(List<ColumnVector> columns) {
+  static Table adopt(List<ColumnVector> columns) {
     try {
       return new Table(columns.toArray(new ColumnVector[0]));
     } finally {
@@ -154,13 +157,13 @@ final class CaseOperations {
   }
 
   /** Looks up the name in {@code name(column)}. */
-  private static <T> T lookUp(Map<String, T> known, String word) {
+  static <T> T lookUp(Map<String, T> known, String word) {
     T found = known.get(word.split("[()]")[0]);
     assertNotNull(found, "unknown word " + word);
     return found;
   }
 
-  private static int columnOf(String word) {
+  static int columnOf(String word) {
     return Integer.parseInt(word.split("[()]")[1]);
   }
 }
