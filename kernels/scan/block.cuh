@@ -20,20 +20,6 @@ __device__ inline Partial warp_scan(const Op& op, Partial value, u32 heads = 0) 
   return value;
 }
 
-// As warp_scan, for 32 items of a longer series. `carry` is the result of the item before them, and
-// becomes that of their last.
-template <class Op, class Partial = typename Op::Partial>
-__device__ inline Partial continue_scan(const Op& op, Partial& carry, Partial value, u32 heads = 0,
-                                        bool exclusive = false) {
-  Partial before = carry;
-  value = warp_scan(op, value, heads);
-  if (!(heads & lanes_through())) value = op.merge(before, value);
-  carry = shuffle(value, WARP - 1);
-  if (!exclusive) return value;
-  Partial below = shuffle(value, lane() - 1);
-  return heads >> lane() & 1 ? op.identity() : lane() == 0 ? before : below;
-}
-
 // Some neighbouring items: the merge of those from the last head on, or of all if they have none.
 template <class Partial>
 struct Stretch {

@@ -102,7 +102,9 @@ struct Rank : Scanned {
   };
 
   __device__ Partial identity() const { return {}; }
-  __device__ u32 finish(Partial rows, const Place&) const { return rows.last_valid - rows.head + 1; }
+  __device__ u32 finish(Partial rows, const Place&) const {
+    return rows.last_valid - rows.head + 1;
+  }
 
   __device__ Partial merge(Partial a, Partial b) const {
     return {max(a.last_valid, b.last_valid), max(a.head, b.head)};

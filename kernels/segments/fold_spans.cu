@@ -2,8 +2,7 @@
 // they are in, and writes the states of those that end there. What it has of the one that goes on
 // past its span is a carry, which a second kernel adds.
 //
-// The host defines STEPS (which divides 32), BLOCKS_PER_MULTIPROCESSOR, CARRY_BYTES and
-// CARRIES_PER_THREAD.
+// The host defines THREADS, STEPS (a power of two below 32), CARRY_BYTES and CARRIES_PER_THREAD.
 #include "scan/block.cuh"
 #include "segments/marks.cuh"
 #include "segments/offsets.cuh"
@@ -47,15 +46,19 @@ __device__ inline void merge_lanes(Lifted& lifted) {
   for (u32 distance = 1; distance < WARP; distance *= 2) lifted.absorb(lane() ^ distance, true);
 }
 
+__device__ inline void close_open(const GlobalStates& states, Lifted& open, u32 segment) {
+  merge_lanes(open);
+  if (lane() == 0) open.put(states, segment);
+  open.clear();
+}
+
 // For 32 rows with at least one head. The lanes' `open` states belong to `open_segment` before, and
 // to the last head's segment after.
 __device__ inline void close_segments(const GlobalStates& states, u32 heads, Lifted lifted,
                                       u32 segment, Lifted& open, u32 open_segment) {
   u32 below = heads & lanes_through(), above = heads & ~lanes_through();
   if (!below) open.merge(lifted);
-  merge_lanes(open);
-  if (lane() == 0) open.put(states, open_segment);
-  open.clear();
+  close_open(states, open, open_segment);
   if (!above) open.merge(lifted);
   if (__popc(heads) == 1) return;
 
@@ -68,10 +71,11 @@ __device__ inline void close_segments(const GlobalStates& states, u32 heads, Lif
 }
 
 // `span` is a multiple of CHUNK. The states of empty segments are left as they are.
-extern "C" __global__ void __launch_bounds__(256, BLOCKS_PER_MULTIPROCESSOR)
+extern "C" __global__ void __launch_bounds__(THREADS, 4)
     fold_spans(const __grid_constant__ Reader reader, u32 rows, u32 span, Heads heads,
                const __grid_constant__ GlobalStates states, Carry* carries) {
-  const u32 warp = thread_index() / WARP;
+  // The shuffle tells the compiler that the lanes agree, which spares it checks for divergence.
+  const u32 warp = shuffle(u32(thread_index() / WARP), 0);
   if (u64(warp) * span >= rows) return;
   const u32 first = warp * span, end = min(first + span, rows);
   u32 next_word = heads.own_word(first, end), open_segment = heads.open_before(first);
@@ -79,6 +83,7 @@ extern "C" __global__ void __launch_bounds__(256, BLOCKS_PER_MULTIPROCESSOR)
 #pragma unroll 1
   for (u32 chunk = first; chunk < end; chunk += CHUNK) {
     const u32 own_word = next_word, with_heads = __ballot_sync(ALL_LANES, own_word);
+    const u32 all_heads = __ballot_sync(ALL_LANES, own_word == ALL_LANES && !heads.any_empty);
     next_word = heads.own_word(chunk + CHUNK, end);
 #pragma unroll 1
     for (u32 step = 0; step < WARP && chunk + step * WARP < end; step += STEPS) {
@@ -87,6 +92,18 @@ extern "C" __global__ void __launch_bounds__(256, BLOCKS_PER_MULTIPROCESSOR)
       Row loaded[STEPS];
 #pragma unroll
       for (u32 i = 0; i < STEPS; ++i) loaded[i].load(reader.inputs, min(row_at(i), rows - 1));
+      // Rows that each start a segment need no merging. The last may yet be continued.
+      if ((~all_heads >> step) % (1u << STEPS) == 0) {
+        close_open(states, open, open_segment);
+#pragma unroll
+        for (u32 i = 0; i < STEPS; ++i) {
+          u32 segment = open_segment + 1 + i * WARP + lane();
+          Lifted lifted = reader.lift(loaded[i], row_at(i), states, segment);
+          i + 1 < STEPS || lane() + 1 < WARP ? lifted.put(states, segment) : open.merge(lifted);
+        }
+        open_segment += STEPS * WARP;
+        continue;
+      }
 #pragma unroll
       for (u32 i = 0; i < STEPS; ++i) {
         const u32 row = row_at(i);

@@ -1,33 +1,31 @@
-// Kernels over the offsets of segments. A warp takes ITEMS * 32 neighbouring segments.
+// Kernels over the offsets of segments. A thread takes ITEMS of them.
 //
-// The host defines ITEMS.
-#include "scan/block.cuh"
+// The host defines ITEMS, a multiple of four.
 #include "segments/offsets.cuh"
 
-__device__ inline u32 first_segment() { return thread_index() / WARP * WARP * ITEMS + lane(); }
-
-struct Union {
-  using Partial = u32;
-  __device__ u32 merge(u32 a, u32 b) const { return a | b; }
-};
-
 // Sets the bit of each segment's first row, in zeroed `marks`. Going `backward`, rows are counted
-// from the last.
+// from the last. Offsets are loaded in aligned quads, of which allocations hold whole ones.
 extern "C" __global__ void mark_heads(Offsets offsets, u32 rows, bool backward, u32* marks) {
-  u32 heads[ITEMS];
+  const u32 skew = u64(offsets.bounds) / 4 % 4, first = thread_index() * ITEMS;
+  const u32 end = skew + offsets.segments + 1;
+  uint4 quads[ITEMS / 4] = {};
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; i += 4) {
+    auto quad = reinterpret_cast<const uint4*>(offsets.bounds - skew + first + i);
+    if (first + i < end) quads[i / 4] = __ldg(quad);
+  }
+  u32 word = 0, bits = 0;
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {
-    u32 segment = min(first_segment() + i * WARP, u32(offsets.segments - 1));
-    heads[i] = backward ? rows - offsets.bounds[segment + 1] : offsets.bounds[segment];
+    const uint4& quad = quads[i / 4];
+    const u32 bounds[] = {quad.x, quad.y, quad.z, quad.w};
+    const u32 head = backward ? rows - bounds[i % 4] : bounds[i % 4];
+    if (first + i < skew || first + i >= end || head == rows) continue;
+    if (head / WARP != word && bits) atomicOr(marks + word, bits);
+    bits = (head / WARP == word ? bits : 0) | 1u << head % WARP;
+    word = head / WARP;
   }
-#pragma unroll
-  for (u32 head : heads) {
-    u32 word = head / WARP;
-    u32 firsts = __ballot_sync(ALL_LANES, word != shuffle(word, lane() - 1)) | 1;
-    u32 bits = warp_scan(Union(), u32(head < rows) << head % WARP, firsts);
-    bool is_last = (firsts >> 1 | TOP_BIT<u32>) >> lane() & 1;
-    if (is_last && bits) atomicOr(marks + word, bits);
-  }
+  if (bits) atomicOr(marks + word, bits);
 }
 
 // Mirrors `Survey` in `segments/offsets.rs`. Starts out zeroed.
@@ -43,11 +41,12 @@ extern "C" __global__ void survey_offsets(const i32* offsets, u32 segments, Surv
     survey->first = offsets[0];
     survey->last = offsets[segments];
   }
+  const u32 first = thread_index() / WARP * WARP * ITEMS + lane();
   u32 fall = 0;
   bool any_empty = false;
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {
-    u32 segment = min(first_segment() + i * WARP, segments - 1);
+    u32 segment = min(first + i * WARP, segments - 1);
     i32 start = offsets[segment], end = offsets[segment + 1];
     if (end < start) fall = max(fall, ~(segment + 1));
     any_empty |= end == start;

@@ -8,9 +8,10 @@ use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::segments::mark_heads;
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+const THREADS: usize = 256;
+/// The shared memory for a thread's rows, of which five blocks fit a large multiprocessor. On an
+/// H100, 100 million INT64s take 0.65 ms so, and 0.73 with four blocks of larger tiles.
+const WORDS_A_THREAD: usize = 42;
 
 /// What a scan's kernel is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,9 +41,9 @@ impl ScanShape {
         }
     }
 
-    /// The rows that a thread holds.
+    /// The rows that a thread scans; an odd number.
     fn items(self) -> usize {
-        knob("K_ITEMS", 16) * 2 / self.words().max(2)
+        (WORDS_A_THREAD / self.words().max(2)) | 1
     }
 
     pub fn definitions(self) -> String {
@@ -61,11 +62,9 @@ impl ScanShape {
         format!(
             "#include \"scan/running.cuh\"\n\
              constexpr bool NULLABLE = {nullable}, BACKWARD = {backward};\n\
-             constexpr u32 THREADS = {}, ITEMS = {}, BLOCKS_PER_MULTIPROCESSOR = {};\n\
+             constexpr u32 THREADS = {THREADS}, ITEMS = {};\n\
              using Out = {};\nusing Running = {name};\nstatic_assert(sizeof(Running::Partial) == {});\n",
-            knob("K_THREADS", 512),
             self.items(),
-            knob("K_BLOCKS", 2),
             type_name(self.output),
             4 * self.words()
         )
@@ -76,8 +75,8 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Buffer> {
     let &Scan { input, segments, exclusive, backward, .. } = scan;
     let (shape, rows) = (ScanShape::new(scan), input.rows());
     let module = gpu.module(Program::Scan(shape))?;
-    let threads = knob("K_THREADS", 512);
-    let grid = Grid { blocks: rows.div_ceil(threads * shape.items()), threads, shared_bytes: 0 };
+    let grid =
+        Grid { blocks: rows.div_ceil(THREADS * shape.items()), threads: THREADS, shared_bytes: 0 };
     let output = gpu.pool.allocate(rows * shape.output.width())?;
     let marks = mark_heads(gpu, segments, rows, backward)?;
     let reports = gpu.pool.zeroed((1 + grid.blocks * shape.words()) * 8)?;

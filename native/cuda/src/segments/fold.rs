@@ -4,15 +4,14 @@ use warpfold_core::segments::Folds;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
 use super::{SegmentProgram, mark_heads};
-use crate::driver::{Argument, Grid, fields};
+use crate::driver::{Argument, BLOCK, Grid, fields};
 use crate::gpu::Gpu;
 use crate::groupby::{DeviceState, PassShape, StateLayout, Totals, Wanted};
-use crate::scan::knob;
 
 /// `CHUNK` in `segments/marks.cuh`.
 pub(super) const CHUNK: usize = 1024;
 /// Several times the warps that a device holds, so that the last to start soon finish.
-const MOST_SPANS: usize = 1 << 15;
+const MOST_SPANS: usize = 1 << 16;
 const CARRIES_PER_THREAD: usize = 8;
 
 /// `Heads` in `segments/fold_spans.cu`.
@@ -34,7 +33,7 @@ impl Argument for Heads<'_> {
 pub(super) fn steps(shape: &PassShape) -> usize {
     let compares_rows = shape.states().any(|state| matches!(state, DeviceState::ExtremeRow { .. }));
     match shape.rows_per_thread(1) {
-        6.. if !compares_rows => knob("K_STEPS", 8),
+        6.. if !compares_rows => 8,
         rows => 1 << rows.ilog2(),
     }
 }
@@ -46,10 +45,9 @@ fn carry_bytes(shape: &PassShape) -> usize {
 
 pub(super) fn definitions(shape: &PassShape) -> String {
     format!(
-        "constexpr u32 STEPS = {}, BLOCKS_PER_MULTIPROCESSOR = {}, CARRY_BYTES = {}, \
+        "constexpr u32 THREADS = {BLOCK}, STEPS = {}, CARRY_BYTES = {}, \
          CARRIES_PER_THREAD = {CARRIES_PER_THREAD};\n",
         steps(shape),
-        knob("K_FOLD_BLOCKS", 4),
         carry_bytes(shape)
     )
 }
@@ -83,7 +81,7 @@ pub(super) fn fold_spans(
         true => Totals::zeroed(gpu, &layout, segments)?,
         false => Totals::unwritten(gpu, &layout, segments)?,
     };
-    let span = rows.div_ceil(knob("K_SPANS", MOST_SPANS)).next_multiple_of(CHUNK);
+    let span = rows.div_ceil(MOST_SPANS).next_multiple_of(CHUNK);
     let spans = rows.div_ceil(span);
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
         let (reader, count) = (reader(folds, &pass.columns), spans - 1);

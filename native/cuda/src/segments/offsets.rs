@@ -38,11 +38,12 @@ pub(crate) fn mark_heads(
         return Ok(Buffer::default());
     }
     let (module, marks) = (SegmentProgram::Offsets.load(gpu)?, gpu.pool.zeroed(mask_bytes(rows))?);
-    // SAFETY: no offset is past the rows, each of which has a mark.
+    // SAFETY: no offset is past the rows, each of which has a mark. The grid has room for the last
+    // offset, and for three before the first in its quad.
     unsafe {
         module.launch(
             c"mark_heads",
-            grid(segments.count()),
+            grid(segments.count() + 4),
             &[segments, &rows, &backward, &marks],
         )?
     };

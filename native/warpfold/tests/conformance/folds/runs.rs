@@ -165,7 +165,12 @@ pub fn long_runs(target: &Target) {
     }
     let rows = sized(270_000, 9000);
     let values = Sample::random(engine, rng, DType::INT64, rows, NoMask);
-    for lengths in [&[1, 1, 1, 2][..], &[1024], &[70_000, 1, 3, 500]] {
+    for lengths in [
+        &[[1; 1000].as_slice(), &[3, 300]].concat()[..],
+        &[1, 1, 1, 2],
+        &[1024],
+        &[70_000, 1, 3, 500],
+    ] {
         check_runs(engine, &keys(engine, rng, rows, lengths), &values, &sums());
     }
 }
