@@ -12,6 +12,7 @@ use super::rows::ramp;
 use super::transfer::read;
 use super::whole_groups;
 use crate::aggregation::Aggregation;
+use crate::column::check_size;
 use crate::dtype::Family::{Bool, Decimal, Float, Integer};
 use crate::kind::Kind;
 use crate::map::{Map, Remainder, Rescale};
@@ -61,7 +62,7 @@ impl RunsRequest {
             return Err(invalid!("the shape {shape:?} does not match the {rows} values"));
         }
         let (stride, blocks) = (product(&shape[..dim]), product(&shape[dim + 1..]));
-        crate::column::check_size(stride.saturating_mul(blocks), "lines")?;
+        check_size(stride.saturating_mul(blocks), "lines")?;
         Ok(Lines { stride, length: shape[dim], blocks })
     }
 

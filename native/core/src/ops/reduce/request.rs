@@ -143,7 +143,9 @@ impl Request {
         any_empty: bool,
     ) -> Result<Column> {
         let mut lowered = lower(backend, column, aggregation)?;
-        if any_empty {
+        let is_never_null =
+            matches!(aggregation.kind(), Kind::Count | Kind::WideCount | Kind::M2 | Kind::MergeM2);
+        if any_empty && !is_never_null {
             lowered.plan.allow_empty_groups();
         }
         // A total comes straight from its wide state: FLOAT32 is not rounded on the way to FLOAT64.

@@ -3,6 +3,7 @@
 use super::lower;
 use super::request::Request;
 use crate::aggregation::{Aggregation, NullPolicy};
+use crate::column::check_size;
 use crate::kind::{Context, Kind};
 use crate::ops::copying::{gather, slice};
 use crate::ops::dictionary::decode;
@@ -80,6 +81,7 @@ pub fn list_reduce(
     let Layout::List { elements, .. } = lists.layout() else {
         return Err(unsupported!("listReduce does not take {}; it takes lists", lists.type_name()));
     };
+    check_size(lists.rows() + 1, "list offsets")?;
     let offsets = Column::fixed(DType::INT32, lists.row_buffer().clone(), None);
     let result = segmented_reduce(backend, elements, &offsets, aggregation, nulls, to)?;
     masked(backend, result, lists.validity())
