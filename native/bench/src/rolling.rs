@@ -6,6 +6,7 @@ use warpfold::{Aggregation, Bound, DType, Frame, OverWindow, WindowOrder, Window
 
 use crate::cases::DOUBLES;
 use crate::data::{Input, Key, Spelling, Spread, Values};
+use crate::folds::RunLengths;
 
 /// A group is this many times as long as its window is wide.
 const WINDOWS_IN_A_GROUP: usize = 100;
@@ -67,7 +68,11 @@ impl Rolling {
     pub fn inputs(self) -> Vec<Input> {
         let length = (self.width * WINDOWS_IN_A_GROUP) as u64;
         let ids = (warpfold::MAX_ROWS as u64).div_ceil(length);
-        let key = Key { spelling: Spelling::Dense, spread: Spread::Runs(length), ids };
+        let key = Key {
+            spelling: Spelling::Dense,
+            spread: Spread::Runs(RunLengths::All(length as usize)),
+            ids,
+        };
         let mut inputs = vec![Input::Values(self.statistic.values())];
         inputs.extend((self.framing == Framing::Grouped).then_some(Input::Key(key)));
         inputs.extend((self.framing == Framing::Range).then_some(Input::Values(Values::Times)));

@@ -77,7 +77,8 @@ fn fields_of(engine: &Engine, column: Column) -> Vec<Column> {
 
 /// Consecutive ranges that cover the rows, with lengths drawn from those given.
 fn cut(rng: &mut Rng, rows: usize, lengths: &[usize]) -> Vec<Range<usize>> {
-    let mut ranges = vec![0..rows.min(lengths[0])];
+    let first = 0..rows.min(lengths[0]);
+    let mut ranges = vec![first];
     while let Some(start) = ranges.last().map(|range| range.end).filter(|&end| end < rows) {
         ranges.push(start..rows.min(start + rng.choice(lengths).unwrap()));
     }
