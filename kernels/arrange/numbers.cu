@@ -1,8 +1,8 @@
 // Finds each row's key among the distinct keys.
 //
-// Every key is known to be there, so the table holds no keys: only each one's number under some bits
-// of its hash. That keeps it small enough for a cache, and most rows need one load. Keys are compared
-// only when two entries on a row's path have the same bits.
+// Every key is known to be there, so the table holds no keys: only each one's number under some
+// bits of its hash. That keeps it small enough for a cache, and most rows need one load. Keys are
+// compared only when two entries on a row's path have the same bits.
 //
 // The host defines THREADS and ITEMS (the rows of a thread).
 #include "arrange/words.cuh"

@@ -10,7 +10,7 @@ use crate::{Backend, Column, Result, Segments};
 /// The body of [`Aggregation::host_udf`]. A closure is one.
 pub trait HostUdf: Send + Sync {
     /// A row for each group. It is called once, on the caller's thread, and may use the engine.
-    /// With no group it is still called, for the result's type. An error reaches the caller as it is.
+    /// With no group it is still called, for the result's type. Its error reaches the caller.
     fn aggregate(&self, groups: &GroupedValues) -> Result<Column>;
 }
 

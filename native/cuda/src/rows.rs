@@ -116,7 +116,7 @@ pub(crate) fn offsets_of_sizes(gpu: &Gpu, sizes: &Buffer) -> Result<Buffer> {
         block_starts = offsets_of_sizes(gpu, &block_totals)?;
     }
     let offsets = gpu.pool.allocate((count + 1) * 4)?;
-    // SAFETY: there is a start for each of several blocks, and one more offset than there are sizes.
+    // SAFETY: there is a start for each of several blocks, and one more offset than sizes.
     unsafe { module.launch(c"offset_sizes", grid, &[sizes, &count, &block_starts, &offsets])? };
     Ok(offsets)
 }

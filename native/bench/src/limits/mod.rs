@@ -1,5 +1,6 @@
 //! Promises about time and memory that hold on any backend. Each is a figure and its limit.
 
+mod kinds;
 mod memory;
 mod requests;
 mod spreads;
@@ -26,6 +27,8 @@ pub enum Limit {
     Cliffs,
     /// Half of 50 million rows on one key of a million is no slower than an even spread
     HotKey,
+    /// For every kind, nine rows in ten on one key of a million cost at most twice an even spread
+    GiantGroup,
     /// An input that misleads a sample costs at most 3 times the best forced strategy
     Misleading,
     /// Byte for byte, a long string key costs at most twice a short one
@@ -52,6 +55,7 @@ impl Limit {
             Self::Wide => requests::wide(trial),
             Self::Cliffs => spreads::cliffs(trial),
             Self::HotKey => spreads::hot_key(trial),
+            Self::GiantGroup => kinds::giant_group(trial),
             Self::Misleading => spreads::misleading(trial),
             Self::LongKeys => spreads::long_keys(trial),
             Self::Rows => spreads::ten_times_the_rows(trial),

@@ -31,7 +31,7 @@ pub fn filter(backend: &dyn Backend, table: &[Column], mask: &Column) -> Result<
     gather_all(backend, table, &rows_where(backend, &decode(backend, mask)?, RowTest::True)?)
 }
 
-/// [`Backend::locate_rows`] for any number of `indices`. The result has a mask only if it has nulls.
+/// [`Backend::locate_rows`] for any number of `indices`. The result has no needless mask.
 pub(crate) fn locate(backend: &dyn Backend, indices: &Column, among: Among) -> Result<Column> {
     if indices.rows() == 0 {
         return Ok(Column::empty(DType::INT32));

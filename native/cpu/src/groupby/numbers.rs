@@ -174,8 +174,8 @@ fn have_same_key(left: &[Column], a: usize, right: &[Column], b: usize) -> bool 
             (true, true) => match Strings::of(left).zip(Strings::of(right)) {
                 Some((left, right)) => left.get(a) == right.get(b),
                 None => with_native!(element_of(left), T => {
-                    let bits = |column: &Column, row: usize| column.row_buffer().host::<T>()[row].key_bits();
-                    bits(left, a) == bits(right, b)
+                    let [left, right] = [left, right].map(|key| key.row_buffer().host::<T>());
+                    left[a].key_bits() == right[b].key_bits()
                 }),
             },
             (left, right) => left == right,

@@ -16,8 +16,8 @@ use crate::rows::{mark, offsets_of_sizes};
 const DIGIT_BITS: u32 = 8;
 const DIGIT_VALUES: usize = 1 << DIGIT_BITS;
 
-/// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms less
-/// with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
+/// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms
+/// less with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
 pub(super) fn tile(width: usize, device_shared_bytes: usize) -> Tile {
     let large = Tile { threads: 512, items: if width == 16 { 8 } else { 16 }, blocks: 2 };
     let fits = large.blocks * shared_bytes(width, large) <= device_shared_bytes;
@@ -48,7 +48,7 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
         let bits = bits_left.div_ceil(bits_left.div_ceil(DIGIT_BITS));
         let kept = if bits == bits_left { by.kept_rows } else { rows };
         let counts = gpu.pool.allocate((blocks << bits) * 4)?;
-        // SAFETY: the words are a whole allocation, and there is a count for each digit of each tile.
+        // SAFETY: the words are a whole allocation, and each digit of each tile has a count.
         unsafe {
             module.launch(c"count_digits", counting, &[&words, &rows, &(bits as u64), &counts])?
         };

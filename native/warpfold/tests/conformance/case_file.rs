@@ -9,6 +9,8 @@ use crate::reference::statistics::METHODS;
 use crate::support::{Data, Value, Wanted, data_path, extremes};
 
 pub enum Operation {
+    /// The words of one of [`crate::collecting::cases::OPERATIONS`].
+    Collect(Vec<String>),
     GroupBy(GroupBy),
     Round(usize, i32, RoundMode, OnOverflow),
     CountBits(usize, BitCount),
@@ -104,6 +106,9 @@ fn operation(words: &[&str]) -> Option<Operation> {
         }
         [name, ..] if crate::folds::cases::OPERATIONS.contains(&name) => {
             Operation::Fold(words.iter().map(|word| word.to_string()).collect())
+        }
+        [name, ..] if crate::collecting::cases::OPERATIONS.contains(&name) => {
+            Operation::Collect(words.iter().map(|word| word.to_string()).collect())
         }
         ["popcount", column] => Operation::CountBits(index(column), BitCount::Ones),
         ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),

@@ -94,7 +94,7 @@ fn repeated(
             workload::check_group_by(engine, &data, &columns, request, &what);
         }
         // These have property tests at the same sizes.
-        (Operation::Fold(_), _) => {}
+        (Operation::Fold(_) | Operation::Collect(_), _) => {}
         (Operation::Sort(order), Outcome::Columns(_)) => {
             sort::check_sort(engine, &data, &columns, order, &what);
         }
@@ -111,6 +111,7 @@ fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<V
         Operation::Round(at, places, mode, on_overflow) => {
             vec![engine.round(&table[at], places, mode, on_overflow)?]
         }
+        Operation::Collect(ref words) => crate::collecting::cases::execute(engine, table, words)?,
         Operation::CountBits(at, count) => vec![engine.count_bits(&table[at], count)?],
         Operation::Fold(ref words) => crate::folds::cases::execute(engine, table, words)?,
         Operation::Cast(at, to) => vec![engine.cast(&table[at], to)?],

@@ -22,7 +22,7 @@ pub const fn supports(kind: Kind) -> bool {
 }
 
 /// No rows, of the result's full type; or the refusal. Does no work, so the type of a host UDF
-/// is a stand-in for that of [`udf::of_no_groups`].
+/// is only a stand-in.
 pub fn empty_result(
     values: &Column,
     aggregation: &Aggregation,

@@ -1,6 +1,7 @@
 //! The kinds that pick, list or count a group's values, and the arranging of rows under them.
 
 mod arranging;
+pub mod cases;
 mod naive;
 mod rows;
 mod udf;

@@ -64,6 +64,9 @@ final class CaseOperations {
           .map(word -> lookUp(ORDERS, word).apply(columnOf(word)))
           .toArray(OrderByArg[]::new));
     }
+    if (CollectingCases.OPERATIONS.contains(operation)) {
+      return CollectingCases.run(table, operation, words);
+    }
     ColumnVector input = table.getColumn(Integer.parseInt(words.get(0)));
     try (ColumnVector result = map(input, operation, words)) {
       return new Table(result);

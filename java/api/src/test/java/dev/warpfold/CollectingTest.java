@@ -106,7 +106,8 @@ class CollectingTest {
     try (ColumnVector all = ColumnVector.fromBoxedInts(numbers);
         ColumnVector outer = all.subVector(37, 71);
         ColumnVector inner = outer.subVector(3, 20);
-        ColumnVector parity = ColumnVector.fromInts(IntStream.range(40, 57).map(i -> i % 2).toArray());
+        ColumnVector parity =
+            ColumnVector.fromInts(IntStream.range(40, 57).map(i -> i % 2).toArray());
         Table table = new Table(parity, inner)) {
       assertByKey(table, GroupByAggregation.collectList(),
           row(42, 44, 46, 48, 52, 54, 56), row(41, 43, 47, 49, 51, 53));
