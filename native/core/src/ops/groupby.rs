@@ -49,6 +49,7 @@ pub struct Grouped {
 }
 
 pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+    request.refuse_before_stand_ins(backend, table)?;
     match request.batches(backend, table)? {
         Some(batches) => batches.group(backend),
         None => group_by_at_once(backend, table, request),
@@ -159,6 +160,7 @@ pub(super) fn fold_with_first_rows(
 
 /// What [`group_by`] would do. Refuses what that refuses.
 pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Explanation> {
+    request.refuse_before_stand_ins(backend, table)?;
     if !request.empty_whole_results(table)?.is_empty() {
         let mut explanation = explain(backend, table, &request.of_states())?;
         explanation.reason += "; the values are then arranged group by group";
@@ -199,6 +201,19 @@ pub(super) enum GroupOrder {
 }
 
 impl GroupBy {
+    /// Lowering checks each aggregation as it comes to it, and on the way makes stand-ins for
+    /// nested and encoded columns. That is work, so such a table is first lowered without its rows.
+    fn refuse_before_stand_ins(&self, backend: &dyn Backend, table: &[Column]) -> Result<()> {
+        if table.iter().any(|column| column.dtype().is_nested() || column.is_dictionary()) {
+            self.keys.iter().try_for_each(|&key| column_at(table, key, "the key").map(drop))?;
+            let no_rows: Vec<_> = table.iter().map(Column::emptied).collect();
+            let mut aggregations = self.aggregations.clone();
+            aggregations.retain(|(_, of)| !whole_groups::supports(of.kind()));
+            Lowered::new(backend, &no_rows, &aggregations, false)?;
+        }
+        Ok(())
+    }
+
     /// Kinds that need whole groups take memory for every row in any case.
     fn batches<'a>(
         &'a self,

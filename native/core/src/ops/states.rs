@@ -35,14 +35,12 @@ impl StatePlan {
     /// Adds an output for a group-by aggregation, or one for each field of its struct; or refuses it.
     pub fn add(&mut self, input: usize, aggregation: &Aggregation) -> Result<()> {
         let (kind, dtype) = (aggregation.kind(), self.inputs[input].dtype());
-        if !kind.is_allowed_in(Context::GroupBy) {
-            return Err(unsupported!("{} is not a group-by aggregation", kind.name()));
-        }
         if let Parameters::Portion(portion) = *aggregation.parameters() {
             self.add_portion(input, portion);
             return Ok(());
         }
         let output = match kind {
+            _ if !kind.is_allowed_in(Context::GroupBy) => None,
             Kind::Count | Kind::WideCount => Some(self.count(input, aggregation)),
             Kind::Variance | Kind::Std | Kind::M2 => self.moment(input, aggregation),
             _ => self.of_values(input, aggregation),
