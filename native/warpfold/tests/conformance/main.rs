@@ -12,6 +12,7 @@ mod collecting;
 mod copying;
 mod folds;
 mod groupby;
+mod matrix;
 mod nested;
 mod planning;
 mod reference;
@@ -245,6 +246,30 @@ on_each_backend! {
     tdigest_merging: statistics::merging();
     tdigest_malformed: statistics::malformed_digests();
     sanitized_statistics: statistics::every_kernel();
+
+    matrix_of_int8: matrix::results(&["INT8"]);
+    matrix_of_uint8: matrix::results(&["UINT8", "BOOL8"]);
+    matrix_of_int16: matrix::results(&["INT16"]);
+    matrix_of_uint16: matrix::results(&["UINT16"]);
+    matrix_of_int32: matrix::results(&["INT32"]);
+    matrix_of_uint32: matrix::results(&["UINT32"]);
+    matrix_of_int64: matrix::results(&["INT64"]);
+    matrix_of_uint64: matrix::results(&["UINT64"]);
+    matrix_of_float32: matrix::results(&["FLOAT32"]);
+    matrix_of_float64: matrix::results(&["FLOAT64"]);
+    matrix_of_decimal32: matrix::results(&["DECIMAL32"]);
+    matrix_of_decimal64: matrix::results(&["DECIMAL64"]);
+    matrix_of_decimal128: matrix::results(&["DECIMAL128"]);
+    matrix_of_timestamps: matrix::results(&["TIMESTAMP"]);
+    matrix_of_durations: matrix::results(&["DURATION"]);
+    matrix_of_strings: matrix::results(&["STRING"]);
+    matrix_of_lists: matrix::results(&["LIST"]);
+    matrix_of_structs: matrix::results(&["STRUCT"]);
+    matrix_of_dictionaries: matrix::results(&["dictionary"]);
+    matrix_refusals: matrix::refusals();
+    matrix_extremes_with_nan: matrix::extremes_with_nan();
+    matrix_variance_far_from_zero: matrix::variance_far_from_zero();
+    matrix_counts_of_long_runs: matrix::counts_of_long_runs();
 
     sort_one_key: sort::one_key();
     sort_several_keys: sort::several_keys();

@@ -2,7 +2,7 @@
 
 mod arranging;
 pub mod cases;
-mod naive;
+pub mod naive;
 mod rows;
 mod udf;
 

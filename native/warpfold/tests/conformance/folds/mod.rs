@@ -14,7 +14,7 @@ use warpfold::{Column, DType, Engine, Family};
 pub use self::nested::{lists, structs};
 pub use self::reduce::{bad_offsets, conversions, long_segments, whole_groups};
 pub use self::runs::{arrays, bad_shapes, keys_of_runs, long_runs, ragged};
-pub use self::scan::{grouped_scans, long_scans, scans};
+pub use self::scan::{grouped_scans, long_scans, running, scans};
 use crate::support::Nulls::{NoMask, Percent};
 use crate::support::{Data, Nulls, Target, Value, random_data, sized, succeed, upload_slice};
 
@@ -48,7 +48,7 @@ impl Sample {
 
 /// Values that many rows do not drown: no NaN, and products that seldom reach zero. Floats add and
 /// multiply exactly, in any order.
-fn tame(rng: &mut Rng, dtype: DType, rows: usize, nulls: Nulls) -> Data {
+pub fn tame(rng: &mut Rng, dtype: DType, rows: usize, nulls: Nulls) -> Data {
     random_data(rng, dtype, rows, nulls).map(dtype, |value| match dtype.family() {
         Family::String | Family::Bool => value.clone(),
         Family::Float => {
@@ -76,7 +76,7 @@ fn fields_of(engine: &Engine, column: Column) -> Vec<Column> {
 }
 
 /// Consecutive ranges that cover the rows, with lengths drawn from those given.
-fn cut(rng: &mut Rng, rows: usize, lengths: &[usize]) -> Vec<Range<usize>> {
+pub fn cut(rng: &mut Rng, rows: usize, lengths: &[usize]) -> Vec<Range<usize>> {
     let first = 0..rows.min(lengths[0]);
     let mut ranges = vec![first];
     while let Some(start) = ranges.last().map(|range| range.end).filter(|&end| end < rows) {

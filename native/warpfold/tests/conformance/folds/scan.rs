@@ -60,7 +60,7 @@ fn step(kind: Kind, dtype: DType, so_far: Option<&Value>, value: &Value) -> Valu
 }
 
 /// The inclusive result for each of `rows`.
-fn running(of: &Aggregation, dtype: DType, data: &Data, rows: &[usize]) -> Vec<Option<Value>> {
+pub fn running(of: &Aggregation, dtype: DType, data: &Data, rows: &[usize]) -> Vec<Option<Value>> {
     let (mut so_far, mut count, mut rank, mut dense_rank) = (None, 0, 0, 0);
     let result = |(place, &row): (usize, &usize)| {
         let value = data.get(row);

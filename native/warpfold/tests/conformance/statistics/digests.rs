@@ -119,11 +119,22 @@ pub(super) fn check_made(engine: &Engine, sample: &Sample, delta: usize) -> Colu
     let what = format!("delta {delta} of {}", sample.what);
     let request = [Aggregation::tdigest(delta as i32).unwrap()];
     let made = succeed(group_by(engine, &sample.table, &request), &what).remove(0);
-    assert_eq!(made.rows(), sample.groups.len(), "{what}");
-    for (digest, rows) in Digest::download(engine, &made).iter().zip(&sample.groups) {
-        check_of_values(digest, &sorted_doubles(&sample.data, rows), delta, &what);
-    }
+    check_digests_of(engine, &made, &sample.data, &sample.groups, delta, &what);
     made
+}
+
+pub fn check_digests_of(
+    engine: &Engine,
+    made: &Column,
+    data: &Data,
+    groups: &[Vec<usize>],
+    delta: usize,
+    what: &str,
+) {
+    assert_eq!(made.rows(), groups.len(), "{what}");
+    for (digest, rows) in Digest::download(engine, made).iter().zip(groups) {
+        check_of_values(digest, &sorted_doubles(data, rows), delta, what);
+    }
 }
 
 /// Merges the rows of each of `groups`, which hold every row once.
@@ -145,9 +156,21 @@ pub(super) fn check_merged(
             succeed(group_by(engine, &table, &request), &what).remove(0)
         }
     };
-    assert_eq!(merged.rows(), groups.len(), "{what}");
     let inputs = Tree::rows_of(&engine.download(digests).unwrap());
-    for (digest, rows) in Digest::download(engine, &merged).iter().zip(groups) {
+    check_merged_digests(engine, &merged, &inputs, groups, delta, &what);
+    merged
+}
+
+pub fn check_merged_digests(
+    engine: &Engine,
+    merged: &Column,
+    inputs: &[Tree],
+    groups: &[Vec<usize>],
+    delta: usize,
+    what: &str,
+) {
+    assert_eq!(merged.rows(), groups.len(), "{what}");
+    for (digest, rows) in Digest::download(engine, merged).iter().zip(groups) {
         let has_centroids =
             |tree: &&Tree| tree.parts().first().is_some_and(|list| !list.parts().is_empty());
         let parts: Vec<_> = rows
@@ -167,9 +190,8 @@ pub(super) fn check_merged(
             [] => [0.0; 2],
             _ => [candidates(0)[0], candidates(1).pop().unwrap()],
         };
-        digest.check(&items, extremes, delta, &what);
+        digest.check(&items, extremes, delta, what);
     }
-    merged
 }
 
 pub fn digests(target: &Target, dtypes: &[DType]) {

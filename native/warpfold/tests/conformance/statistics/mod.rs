@@ -9,7 +9,9 @@ use warpfold::{
 };
 
 use self::digests::{Digest, estimates};
-pub use self::digests::{digests, malformed_digests, merging, rank_error};
+pub use self::digests::{
+    check_digests_of, check_merged_digests, digests, malformed_digests, merging, rank_error,
+};
 pub use self::exact::{many_quantiles, nunique, nunique_of_nested_values, quantiles, refusals};
 use crate::support::{
     Data, Nulls, Target, any_value, extremes, random_data, sized, succeed, upload_slice,

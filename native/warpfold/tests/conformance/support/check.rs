@@ -21,7 +21,7 @@ impl Wanted {
         value.cloned().map_or(Self::Null, Self::Exactly)
     }
 
-    fn accepts(&self, got: Option<&Value>) -> bool {
+    pub fn accepts(&self, got: Option<&Value>) -> bool {
         let float = got.and_then(Value::float);
         match self {
             Self::Null => got.is_none(),
