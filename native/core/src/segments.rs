@@ -74,7 +74,7 @@ impl Lines {
     }
 }
 
-/// What is folded of each line. The results are laid out as the rows are, with a place for each part.
+/// What is folded of each line. Results are laid out as the rows are, with a place for each part.
 #[derive(Clone, Copy, Debug)]
 pub enum LineParts<'a> {
     Runs {

@@ -8,8 +8,8 @@ use crate::{
 };
 
 impl Engine {
-    /// One row, of the type `to`. By default that is the column's own for a sum, a product, a sum of
-    /// squares and any statistic of floats, and otherwise the type that group-by gives.
+    /// One row, of the type `to`. By default that is the column's own for a sum, a product, a sum
+    /// of squares and any statistic of floats, and otherwise the type that group-by gives.
     pub fn reduce(
         &self,
         column: &Column,

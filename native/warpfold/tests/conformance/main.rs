@@ -152,6 +152,9 @@ on_each_backend! {
     reduce_dates: folds::reductions_and_runs(crate::support::times()[0]);
     reduce_durations: folds::reductions_and_runs(crate::support::times()[2]);
     reduce_strings: folds::reductions_and_runs(DType::STRING);
+    reduce_long_column_of_int64: folds::long_column(DType::INT64);
+    reduce_long_column_of_float64: folds::long_column(DType::FLOAT64);
+    reduce_long_column_of_strings: folds::long_column(DType::STRING);
     reduce_long_segments: folds::long_segments();
     reduce_to_other_types: folds::conversions();
     reduce_whole_groups: folds::whole_groups();

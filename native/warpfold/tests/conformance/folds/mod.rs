@@ -12,7 +12,7 @@ use fastrand::Rng;
 use warpfold::{Column, DType, Engine, Family};
 
 pub use self::nested::{lists, structs};
-pub use self::reduce::{bad_offsets, conversions, long_segments, whole_groups};
+pub use self::reduce::{bad_offsets, conversions, long_column, long_segments, whole_groups};
 pub use self::runs::{arrays, bad_shapes, keys_of_runs, long_runs, ragged};
 pub use self::scan::{grouped_scans, long_scans, running, scans};
 use crate::support::Nulls::{NoMask, Percent};

@@ -140,14 +140,21 @@ pub fn long_segments(target: &Target) {
             check_segments(engine, &encoded, &ranges, &Aggregation::MAX);
         }
     }
+}
+
+/// A whole column of several tasks or spans.
+pub fn long_column(target: &Target, dtype: DType) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(11));
+    let sample = Sample::random(engine, rng, dtype, sized(140_000, 9000), Percent(5));
     let kinds =
         [Aggregation::MEAN, Aggregation::variance(1), Aggregation::ARG_MIN, Aggregation::PRODUCT];
-    for aggregation in &kinds {
-        [&longs, &floats, &encoded].iter().for_each(|of| check_reduction(engine, of, aggregation));
+    for aggregation in kinds.iter().filter(|of| result_type(of.kind(), dtype).is_some()) {
+        check_reduction(engine, &sample, aggregation);
     }
-    let strings = Sample::random(engine, rng, DType::STRING, rows, Percent(5));
-    check_reduction(engine, &strings, &Aggregation::ARG_MAX);
-    check_reduction(engine, &strings.encoded(engine), &Aggregation::MIN);
+    let encoded = sample.encoded(engine);
+    [Aggregation::MIN, Aggregation::ARG_MAX]
+        .iter()
+        .for_each(|of| check_reduction(engine, &encoded, of));
 }
 
 /// Where nothing is lost on the way, each numeric type gives the same number.
