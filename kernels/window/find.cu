@@ -164,18 +164,24 @@ extern "C" __global__ void find_tile_frames(const __grid_constant__ Search searc
 }
 
 __device__ inline void record_greatest(u32* record, i32 value) {
+#if __CUDA_ARCH__ >= 800
+  value = __reduce_max_sync(ALL_LANES, value);
+#else
   for (u32 distance = 1; distance < WARP; distance *= 2) {
     value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
   }
-  if (lane() == 0) raise(record, ordered_bits(value));
+#endif
+  if (lane() == 0) atomicMax(record, ordered_bits(value));
 }
 
-// `reach` gets the ordered bits of the most rows that a frame starts before its own, and ends
-// after.
+// `reach` gets the ordered bits of the greatest of: a row less its frame's start, the opposite of
+// that, its frame's end less the row, and the opposite of that. `starts` and `ends` may be null.
 extern "C" __global__ __launch_bounds__(THREADS) void find_frames(
     const __grid_constant__ Search search, const Found* tile_anchors, u32* __restrict__ starts,
     u32* __restrict__ ends, u32* reach) {
   __shared__ Found anchors[THREADS + 1];
+  __shared__ u32 block_reach[4];
+  if (threadIdx.x < 4) block_reach[threadIdx.x] = 0;
   u32 first = blockIdx.x * TILE, rows = search.rows;
   search.extent.prepare(min(first + threadIdx.x * STRIDE + STRIDE / 2, rows - 1));
   Found low = tile_anchors[blockIdx.x], high = tile_anchors[blockIdx.x + 1];
@@ -183,16 +189,20 @@ extern "C" __global__ __launch_bounds__(THREADS) void find_frames(
   if (threadIdx.x == 0) anchors[THREADS] = high;
   __syncthreads();
 
-  i32 behind = -i32(rows), ahead = -i32(rows);
+  i32 greatest[] = {-i32(rows), -i32(rows), -i32(rows), -i32(rows)};
 #pragma unroll(FINDS_VALUES ? 1 : 4)
   for (u32 place = threadIdx.x; place < min(TILE, rows - first); place += THREADS) {
     u32 row = first + place;
     Found found = search.find(row, anchors[place / STRIDE], anchors[place / STRIDE + 1]);
-    starts[row] = found.start;
-    ends[row] = found.end;
-    behind = max(behind, i32(row - found.start));
-    ahead = max(ahead, i32(found.end - row));
+    if (starts) starts[row] = found.start;
+    if (ends) ends[row] = found.end;
+    i32 offsets[] = {i32(row - found.start), i32(found.start - row), i32(found.end - row),
+                     i32(row - found.end)};
+#pragma unroll
+    for (u32 i = 0; i < 4; ++i) greatest[i] = max(greatest[i], offsets[i]);
   }
-  record_greatest(reach, behind);
-  record_greatest(reach + 1, ahead);
+#pragma unroll
+  for (u32 i = 0; i < 4; ++i) record_greatest(block_reach + i, greatest[i]);
+  __syncthreads();
+  if (threadIdx.x < 4) raise(reach + threadIdx.x, block_reach[threadIdx.x]);
 }

@@ -51,12 +51,13 @@ struct Folds {
   Measure measure;
   // From each place to the end of its chunk, and from the start of its chunk through each place.
   Planes<PLACES> suffixes = shared_places(), prefixes = suffixes + 1;
-  // Each place alone. Wide frames seldom lie inside one chunk, so the suffixes then replace these.
-  Planes<PLACES> singles = suffixes + (WIDE ? 0 : 2);
+  // Each place alone. Unless frames are short enough to lie inside one chunk, the suffixes
+  // replace these.
+  Planes<PLACES> singles = suffixes + (SHORT ? 2 : 0);
   ChunkTable chunks;
 
   __device__ Folds(Measure measure, u32 levels)
-      : measure(measure), chunks{measure, levels, {(suffixes + (WIDE ? 2 : 3)).first}} {}
+      : measure(measure), chunks{measure, levels, {(suffixes + (SHORT ? 3 : 2)).first}} {}
 
   // Returns the fold of the thread's whole chunk.
   __device__ Partial fold_chunk() const {
@@ -108,8 +109,8 @@ extern "C" __global__ __launch_bounds__(THREADS) void fold_tiles(const __grid_co
   Span upcoming = frames.listed(min(first + threadIdx.x, end - 1));
   // The later frames of this tile are then in the cache by the time that they are needed.
   if (first + threadIdx.x * WARP < end) {
-    prefetch(frames.starts + first + threadIdx.x * WARP);
-    prefetch(frames.ends + first + threadIdx.x * WARP);
+    if (frames.starts) prefetch(frames.starts + first + threadIdx.x * WARP);
+    if (frames.ends) prefetch(frames.ends + first + threadIdx.x * WARP);
   }
 #pragma unroll
   for (u32 i = 0; i < CHUNK; ++i) {
@@ -133,7 +134,7 @@ extern "C" __global__ __launch_bounds__(THREADS) void fold_tiles(const __grid_co
     if (count > 0) {
       if (from / CHUNK < (to - 1) / CHUNK && (!WIDE || to != NOWHERE)) {
         partial = folds.across(from, to - 1);
-      } else if (!WIDE) {
+      } else if (SHORT) {
         partial = folds.inside_chunk(from, to - 1);
       } else {
         if (frame.start != remembered.start || frame.end != remembered.end) {

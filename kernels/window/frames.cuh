@@ -16,7 +16,8 @@ __device__ inline u32 shifted(u32 row, i64 offset) {
 }
 
 struct Frames {
-  const u32* starts;  // Null when each frame is all of its reach.
+  // Each is null when that edge of every frame is at its reach.
+  const u32* starts;
   const u32* ends;
   i64 reach_start, reach_end;
   u64 rows;
@@ -25,14 +26,17 @@ struct Frames {
   __device__ u32 moved(u32 row, i64 offset) const { return min(shifted(row, offset), u32(rows)); }
 
   // This one may end before it starts.
-  __device__ Span listed(u32 row) const { return {__ldcs(starts + row), __ldcs(ends + row)}; }
+  __device__ Span listed(u32 row) const {
+    return {starts ? __ldcs(starts + row) : moved(row, reach_start),
+            ends ? __ldcs(ends + row) : moved(row, reach_end)};
+  }
 
   __device__ Span reach_of(u32 row) const {
     return {moved(row, reach_start), moved(row, max(reach_start, reach_end))};
   }
 
   __device__ Span of(u32 row) const {
-    Span frame = starts ? listed(row) : reach_of(row);
+    Span frame = listed(row);
     return {frame.start, max(frame.start, frame.end)};
   }
 };

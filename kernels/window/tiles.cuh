@@ -1,5 +1,5 @@
-// What the kernels that fold a tile of frames share. The host defines THREADS, CHUNK and WIDE
-// before this file, and what `tree.cuh` needs.
+// What the kernels that fold a tile of frames share. The host defines THREADS, CHUNK, SHORT and
+// WIDE before this file, and what `tree.cuh` needs.
 //
 // A block puts the rows that its frames cover in places of shared memory, as partial results. Each
 // thread takes a chunk of neighbouring places.

@@ -15,7 +15,8 @@ pub struct Frames {
     /// from zero than `rows`.
     pub reach: Range<i64>,
     /// Each frame's start, and each frame's end, as `i32`s from 0 to `rows`. Without them a frame
-    /// is all of the column's rows within its reach.
+    /// is all of the column's rows within its reach. A backend that can read them so may leave one
+    /// empty, if that edge of every frame is at its reach.
     pub listed: Option<[Buffer; 2]>,
 }
 

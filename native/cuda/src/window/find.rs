@@ -1,7 +1,7 @@
 //! Finding each row's frame.
 
 use warpfold_core::frames::{Extent, Frames, Step};
-use warpfold_core::{Column, Element, Result, Segments};
+use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::{Input, WindowProgram};
 use crate::compiler::Program;
@@ -78,8 +78,14 @@ pub(crate) fn find_frames(
     let module = gpu.module(Program::Window(WindowProgram::Find(order)))?;
     let tiles = rows.div_ceil(BLOCK * STRIDE);
     let anchors = gpu.pool.allocate((tiles + 1) * ANCHOR_BYTES)?;
-    let (starts, ends) = (gpu.pool.allocate(rows * 4)?, gpu.pool.allocate(rows * 4)?);
-    let reach = gpu.pool.zeroed(8)?;
+    // No group cuts an edge that is at the row itself.
+    let edges = |is_own_row: bool| gpu.pool.allocate(if is_own_row { 0 } else { rows * 4 });
+    let starts = edges(
+        matches!(extent, Extent::Rows { offsets, preceding: None, .. } if offsets.start == 0),
+    )?;
+    let ends =
+        edges(matches!(extent, Extent::Rows { offsets, following: None, .. } if offsets.end == 1))?;
+    let reach = gpu.pool.zeroed(16)?;
     let search = fields![groups, rows, extent];
     // SAFETY: the program was chosen by the extent, whose columns have `rows` rows. Searches stay
     // within a group whatever the order values are.
@@ -88,7 +94,10 @@ pub(crate) fn find_frames(
         let grid = Grid::over(tiles * BLOCK);
         module.launch(c"find_frames", grid, &[&search, &anchors, &starts, &ends, &reach])?;
     }
-    let [behind, ahead] =
-        gpu.read::<[i32; 2]>(&reach)?.map(|ordered| i64::from(ordered ^ i32::MIN));
-    Ok(Frames { rows, reach: -behind..ahead, listed: Some([starts, ends]) })
+    let [behind, last_start, ahead, first_end] =
+        gpu.read::<[i32; 4]>(&reach)?.map(|ordered| i64::from(ordered ^ i32::MIN));
+    // An edge that keeps its distance from the row is not worth reading.
+    let unless = |is_steady: bool, edges| if is_steady { Buffer::default() } else { edges };
+    let listed = [unless(last_start == -behind, starts), unless(first_end == -ahead, ends)];
+    Ok(Frames { rows, reach: -behind..ahead, listed: Some(listed) })
 }

@@ -21,7 +21,7 @@ pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Re
     let measure = Measure::of(request, input.element).ok_or_else(unknown)?;
     let shape = FoldShape::new(input, measure, frames, gpu.device.shared_bytes);
     let module = gpu.module(Program::Window(WindowProgram::Fold(shape)))?;
-    let nodes = match shape.wide {
+    let nodes = match shape.is_wide() {
         true => build_tree(gpu, &module, shape, request.input)?,
         false => Buffer::default(),
     };
@@ -29,10 +29,10 @@ pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Re
 
     let Tiling { rows: tile_rows, threads, levels, shared_bytes } = shape.tiling(frames);
     let tiles = rows.div_ceil(tile_rows);
-    let planned = if shape.wide { tiles } else { 0 };
+    let planned = if shape.is_wide() { tiles } else { 0 };
     let layouts = gpu.pool.allocate(if shape.listed { planned * LAYOUT_BYTES } else { 0 })?;
     let gaps = gpu.pool.allocate(planned * shape.partial_bytes())?;
-    if shape.wide {
+    if shape.is_wide() {
         let name = if shape.listed { c"plan_tiles" } else { c"fold_gaps" };
         let arguments = fields![tree, frames, tile_rows, gaps, layouts];
         let arguments = &arguments[..arguments.len() - usize::from(!shape.listed)];

@@ -10,18 +10,28 @@ const WARP: usize = 32;
 pub const FAN_OUT: usize = 16;
 pub const LANES_PER_NODE: usize = 4;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Breadth {
+    Short,
+    /// Too broad for the tiles of short frames.
+    Medium,
+    /// The frames of a tile may cover more rows than it has places.
+    Wide,
+}
+
 /// The threads of a block and the places of a chunk, as measured on an H100.
-fn block_size(listed: bool, wide: bool, partial_bytes: usize) -> (usize, usize) {
-    let size = match partial_bytes {
-        ..=8 => 0,
-        9..=16 => 1,
-        _ => 2,
+fn block_size(listed: bool, breadth: Breadth, partial_bytes: usize) -> (usize, usize) {
+    let sizes = match (listed, breadth) {
+        (false, Breadth::Wide) => [(128, 11), (128, 9), (128, 5)],
+        (false, _) => [(256, 9), (128, 9), (128, 5)],
+        (true, Breadth::Short) => [(256, 7), (128, 5), (128, 5)],
+        (true, Breadth::Medium) => [(256, 11), (128, 7), (64, 7)],
+        (true, Breadth::Wide) => [(128, 11), (128, 7), (64, 7)],
     };
-    match (listed, wide) {
-        (false, false) => [(256, 9), (128, 9), (128, 5)][size],
-        (false, true) => [(128, 11), (128, 9), (128, 5)][size],
-        (true, false) => [(256, 7), (128, 5), (128, 5)][size],
-        (true, true) => [(128, 9), (128, 7), (64, 7)][size],
+    match partial_bytes {
+        ..=8 => sizes[0],
+        9..=16 => sizes[1],
+        _ => sizes[2],
     }
 }
 
@@ -32,8 +42,7 @@ pub(crate) struct FoldShape {
     measure: Measure,
     /// Whether the frames are listed, or slide.
     pub listed: bool,
-    /// Whether the frames of a tile may cover more rows than it has places.
-    pub wide: bool,
+    breadth: Breadth,
     threads: usize,
     chunk: usize,
 }
@@ -51,18 +60,27 @@ impl FoldShape {
     /// `room` is the most shared memory that a block may have.
     pub fn new(input: Input, measure: Measure, frames: &Frames, room: usize) -> Self {
         let listed = frames.listed.is_some();
-        let fitted = |wide| {
-            let (threads, chunk) = block_size(listed, wide, measure.partial_bytes(input.element));
-            let mut shape = Self { input, measure, listed, wide, threads, chunk };
-            while shape.shared_bytes(shape.most_levels()) > room {
-                shape.threads /= 2;
-            }
-            shape
-        };
-        let (narrow, wide) = (fitted(false), fitted(true));
+        let [short, medium, wide] =
+            [Breadth::Short, Breadth::Medium, Breadth::Wide].map(|breadth| {
+                let (threads, chunk) =
+                    block_size(listed, breadth, measure.partial_bytes(input.element));
+                let mut shape = Self { input, measure, listed, breadth, threads, chunk };
+                while shape.shared_bytes(shape.most_levels()) > room {
+                    shape.threads /= 2;
+                }
+                shape
+            });
         // Past this, the rows that neighbouring tiles both load cost more than a tree does.
-        let widest = (narrow.places() * 5 / 8).max(WARP * wide.chunk);
-        if frames.breadth() > widest { wide } else { narrow }
+        let widest = (medium.places() * 5 / 8).max(if listed { 0 } else { WARP * wide.chunk });
+        match frames.breadth() {
+            breadth if breadth > widest => wide,
+            breadth if listed && breadth > short.places() / 4 => medium,
+            _ => short,
+        }
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.breadth == Breadth::Wide
     }
 
     pub fn partial_bytes(self) -> usize {
@@ -83,18 +101,18 @@ impl FoldShape {
         let (places, warps) = (self.places(), self.threads / WARP);
         let table =
             (levels + 2) * self.threads + levels.saturating_sub(WARP.ilog2() as usize) * warps;
-        let partials = match (self.listed, self.wide) {
-            (true, true) => 2 * places + table,
-            (true, false) => 3 * places + table,
-            (false, true) => 2 * places + 2 * warps,
-            (false, false) => places + table,
+        let partials = match (self.listed, self.breadth) {
+            (true, Breadth::Short) => 3 * places + table,
+            (true, _) => 2 * places + table,
+            (false, Breadth::Wide) => 2 * places + 2 * warps,
+            (false, _) => places + table,
         };
         partials * self.partial_bytes()
     }
 
     pub fn tiling(self, frames: &Frames) -> Tiling {
         let (places, breadth, mut threads) = (self.places(), frames.breadth(), self.threads);
-        let rows = match (self.listed, self.wide) {
+        let rows = match (self.listed, self.is_wide()) {
             (_, false) => places - breadth,
             // Starts and ends may move faster than the rows do.
             (true, true) => places * 7 / 16,
@@ -119,10 +137,12 @@ impl FoldShape {
     }
 
     pub fn definitions_and_file(self) -> (String, &'static str) {
-        let Self { input, measure, listed, wide, threads, chunk } = self;
+        let Self { input, measure, listed, breadth, threads, chunk } = self;
+        let (short, wide) = (breadth == Breadth::Short, self.is_wide());
         let definitions = format!(
             "{}#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
-             static_assert(sizeof(Measure::Partial) == {});\nconstexpr bool WIDE = {wide};\n\
+             static_assert(sizeof(Measure::Partial) == {});\n\
+             [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
              constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n\
              constexpr u32 FAN_OUT = {FAN_OUT}, LANES_PER_NODE = {LANES_PER_NODE};\n",
             state_constants(),
@@ -148,7 +168,8 @@ impl FoldShape {
         ];
         let shape = |(at, (element, measure)): (usize, _)| {
             let input = Input { element, nullable: at % 3 == 1 };
-            Self { input, measure, listed: at % 4 < 2, wide: at % 2 == 1, threads: 64, chunk: 3 }
+            let breadth = [Breadth::Short, Breadth::Wide, Breadth::Medium][at % 3];
+            Self { input, measure, listed: at % 2 == 0, breadth, threads: 64, chunk: 3 }
         };
         measures.into_iter().enumerate().map(shape).collect()
     }

@@ -282,15 +282,19 @@ on_each_backend! {
     sort_string_lengths: sort::string_lengths();
     sort_row_counts: sort::row_counts();
 
-    windows_of_bytes: windows::every_kind(&[DType::INT8, DType::BOOL8]);
-    windows_of_unsigned: windows::every_kind(&[DType::UINT64]);
-    windows_of_longs: windows::every_kind(&[DType::INT64]);
-    windows_of_float32: windows::every_kind(&[DType::FLOAT32]);
-    windows_of_float64: windows::every_kind(&[DType::FLOAT64]);
-    windows_of_decimal32: windows::every_kind(&[DType::decimal32(-2)]);
-    windows_of_decimal128: windows::every_kind(&[DType::decimal128(-3)]);
-    windows_of_times: windows::every_kind(&crate::support::times());
-    windows_of_strings: windows::every_kind(&[DType::STRING]);
+    windows_of_bytes: windows::every_kind(&[DType::INT8], true);
+    windows_of_truths: windows::every_kind(&[DType::BOOL8], true);
+    windows_of_unsigned: windows::every_kind(&[DType::UINT64], true);
+    windows_of_longs: windows::every_kind(&[DType::INT64], true);
+    windows_of_float32: windows::every_kind(&[DType::FLOAT32], true);
+    windows_of_float64: windows::every_kind(&[DType::FLOAT64], true);
+    windows_of_decimal32: windows::every_kind(&[DType::decimal32(-2)], true);
+    windows_of_decimal128: windows::every_kind(&[DType::decimal128(-3)], true);
+    windows_of_times: windows::every_kind(&crate::support::times(), true);
+    windows_of_strings: windows::every_kind(&[DType::STRING], true);
+    windows_of_valid_longs: windows::every_kind(&[DType::INT64], false);
+    windows_of_valid_floats: windows::every_kind(&[DType::FLOAT64], false);
+    windows_of_valid_strings: windows::every_kind(&[DType::STRING], false);
     windows_of_structs: windows::of_structs();
     windows_wide_of_shorts: windows::wide_frames_of(DType::UINT16);
     windows_wide_of_floats: windows::wide_frames_of(DType::FLOAT64);

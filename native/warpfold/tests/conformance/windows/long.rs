@@ -52,8 +52,15 @@ fn frames() -> Vec<(Vec<usize>, Frame)> {
     let (all, own) = (Bound::Unbounded, Bound::CurrentRow);
     let span = |value| Bound::Integer { dtype: DType::INT64, value };
     for keys in [vec![], vec![SHORT_RUNS], vec![LONG_RUNS]] {
-        let by_rows =
-            [(all, own), (own, all), (all, all), (Bound::rows(12), own), (Bound::rows(3000), own)];
+        let by_rows = [
+            (all, own),
+            (own, all),
+            (all, all),
+            (Bound::rows(12), own),
+            (Bound::rows(3000), own),
+            (Bound::rows(1500), Bound::rows(200)),
+            (own, Bound::rows(250)),
+        ];
         let varying =
             COUNTS.map(|column| (Bound::PerRow(column), Bound::PerRow(column.min(COUNTS[1]))));
         frames.extend(

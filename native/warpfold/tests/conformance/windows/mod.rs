@@ -80,15 +80,14 @@ fn row_bound(rng: &mut Rng, column: usize) -> Bound {
     }
 }
 
-/// Every kind over random row frames.
-pub fn every_kind(target: &Target, dtypes: &[DType]) {
+/// Every kind over random row frames. Values with and without a mask have kernels of their own.
+pub fn every_kind(target: &Target, dtypes: &[DType], masked: bool) {
     for (&dtype, round) in
         dtypes.iter().flat_map(|dtype| (0..sized(12, 2)).map(move |n| (dtype, n)))
     {
         let rng = &mut Rng::with_seed(round);
         let rows = [70, 33, 1, 45, 0, 64][round as usize % 6];
-        let nulls =
-            [Percent(30), NoMask, Percent(90), Percent(5), Percent(100)][round as usize % 5];
+        let nulls = if masked { Percent([30, 0, 90, 5, 100][round as usize % 5]) } else { NoMask };
         let mut values = random_data(rng, dtype, rows, nulls);
         if round % 2 == 1 {
             let few: Vec<_> = (0..4).map(|_| any_value(rng, dtype)).collect();

@@ -16,7 +16,8 @@ public final class AggregationOverWindow extends AggregationOnColumn {
 
   @Override
   public boolean equals(Object other) {
-    return super.equals(other) && windowOptions.equals(((AggregationOverWindow) other).windowOptions);
+    return super.equals(other)
+        && windowOptions.equals(((AggregationOverWindow) other).windowOptions);
   }
 
   @Override

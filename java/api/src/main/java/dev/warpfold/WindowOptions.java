@@ -178,7 +178,7 @@ public final class WindowOptions implements AutoCloseable {
       return set(preceding, WindowBound.CURRENT_ROW);
     }
 
-    /** Makes it a range frame. Each group is already ordered by this column, nulls at either end. */
+    /** Makes it a range frame. Groups are already ordered by this column, nulls at either end. */
     public Builder orderByColumnIndex(int index) {
       int[] columns = {Arguments.notNegative(index, "the order column")};
       useOneOrder().orderColumns = columns;

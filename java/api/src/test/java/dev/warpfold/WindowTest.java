@@ -60,7 +60,8 @@ class WindowTest {
     try (ColumnVector column = ColumnVector.fromInts(1, 2, 4)) {
       assertResult(column.rollingWindow(SUM, options), DType.INT64, 3L, 3L, 7L);
       options.close();
-      assertRefused(IllegalStateException.class, () -> column.rollingWindow(SUM, options), "closed");
+      assertRefused(IllegalStateException.class,
+          () -> column.rollingWindow(SUM, options), "closed");
       assertRefused(IllegalStateException.class, options::close, "too many times");
     }
   }
@@ -135,7 +136,8 @@ class WindowTest {
   @Test
   void tooMuchCollectedIsRefused() {
     try (ColumnVector column = ColumnVector.fromInts(new int[50_000]);
-        WindowOptions all = WindowOptions.builder().unboundedPreceding().unboundedFollowing().build()) {
+        WindowOptions all =
+            WindowOptions.builder().unboundedPreceding().unboundedFollowing().build()) {
       assertRefused(CudfColumnSizeOverflowException.class,
           () -> column.rollingWindow(RollingAggregation.collectList(), all), "2500000000");
     }

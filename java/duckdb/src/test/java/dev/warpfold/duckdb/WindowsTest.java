@@ -71,7 +71,8 @@ class WindowsTest {
         "6 PRECEDING AND 2 PRECEDING", rows(7, -2),
         "3 FOLLOWING AND 40 FOLLOWING", rows(-2, 40),
         "UNBOUNDED PRECEDING AND CURRENT ROW", builder().unboundedPreceding().currentRowFollowing(),
-        "CURRENT ROW AND UNBOUNDED FOLLOWING", builder().currentRowPreceding().unboundedFollowing());
+        "CURRENT ROW AND UNBOUNDED FOLLOWING",
+        builder().currentRowPreceding().unboundedFollowing());
     return frames.entrySet().stream().map(frame -> dynamicTest(frame.getKey(), () -> {
       try (Table table = load(OrderByArg.asc(0))) {
         compare("PARTITION BY k ORDER BY id ROWS BETWEEN " + frame.getKey(),
@@ -85,8 +86,7 @@ class WindowsTest {
   @Test
   void boundsFromColumns() throws SQLException {
     try (Table table = load(OrderByArg.asc(0))) {
-      compare(
-          "PARTITION BY k ORDER BY id ROWS BETWEEN back - 1 PRECEDING AND ahead FOLLOWING",
+      compare("PARTITION BY k ORDER BY id ROWS BETWEEN back - 1 PRECEDING AND ahead FOLLOWING",
           builder().window(column(table, "back"), column(table, "ahead")), table.groupBy(0), false);
     }
   }
@@ -109,7 +109,8 @@ class WindowsTest {
   void severalOrderColumns() throws SQLException {
     try (Table table = load(OrderByArg.asc(0), OrderByArg.desc(3), OrderByArg.asc(8))) {
       WindowOptions.Builder frame = builder().unboundedPreceding().currentRowFollowing()
-          .orderByColumns(new int[] {3, 8}, new boolean[] {false, true}, new boolean[] {true, false});
+          .orderByColumns(
+              new int[] {3, 8}, new boolean[] {false, true}, new boolean[] {true, false});
       compare("PARTITION BY k ORDER BY s DESC NULLS FIRST, ahead", frame, table.groupBy(0), true);
     }
   }
@@ -129,15 +130,16 @@ class WindowsTest {
 
   @Test
   void sets() throws SQLException {
-    RollingAggregation set =
-        RollingAggregation.collectSet(NullPolicy.EXCLUDE, NullEquality.EQUAL, NaNEquality.ALL_EQUAL);
+    RollingAggregation set = RollingAggregation.collectSet(
+        NullPolicy.EXCLUDE, NullEquality.EQUAL, NaNEquality.ALL_EQUAL);
     try (Table table = load(OrderByArg.asc(0));
         WindowOptions frame = rows(20, 3).build();
         ColumnVector sets = column(table, "s").rollingWindow(set, frame);
         ColumnVector sorted = sets.listSortRows(false, false);
         Table result = new Table(sorted)) {
       duckDb.assertGives("SELECT list_sort(list_distinct(list(s) OVER"
-          + " (ORDER BY id ROWS BETWEEN 19 PRECEDING AND 3 FOLLOWING))) FROM t ORDER BY id", result);
+          + " (ORDER BY id ROWS BETWEEN 19 PRECEDING AND 3 FOLLOWING))) FROM t ORDER BY id",
+          result);
     }
   }
 
