@@ -7,6 +7,7 @@ import dev.warpfold.ColumnVector;
 import dev.warpfold.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.apache.arrow.c.ArrowArray;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.ArrowSchema;
@@ -49,13 +50,7 @@ public final class ArrowImport {
    * failure, and the caller still closes them.
    */
   public static ColumnVector column(ArrowSchema schema, ArrowArray array) {
-    long schemaAddress = notNull(schema, "schema").memoryAddress();
-    long arrayAddress = notNull(array, "array").memoryAddress();
-    try {
-      return CDataInterface.importColumn(schemaAddress, arrayAddress);
-    } finally {
-      Structs.release(schema, array);
-    }
+    return consume(schema, array, CDataInterface::importColumn);
   }
 
   /** Returns a table of a batch, which stays the caller's. */
@@ -78,13 +73,7 @@ public final class ArrowImport {
 
   /** Like {@link #column(ArrowSchema, ArrowArray)}, for a record batch. */
   public static Table table(ArrowSchema schema, ArrowArray array) {
-    long schemaAddress = notNull(schema, "schema").memoryAddress();
-    long arrayAddress = notNull(array, "array").memoryAddress();
-    try {
-      return CDataInterface.importTable(schemaAddress, arrayAddress);
-    } finally {
-      Structs.release(schema, array);
-    }
+    return consume(schema, array, CDataInterface::importTable);
   }
 
   /**
@@ -101,6 +90,17 @@ public final class ArrowImport {
    */
   public static TableReader stream(BufferAllocator allocator, ArrowArrayStream stream) {
     return new TableReader.OfStream(notNull(allocator, "allocator"), notNull(stream, "stream"));
+  }
+
+  private static <T> T consume(
+      ArrowSchema schema, ArrowArray array, BiFunction<Long, Long, T> importer) {
+    long schemaAddress = notNull(schema, "schema").memoryAddress();
+    long arrayAddress = notNull(array, "array").memoryAddress();
+    try {
+      return importer.apply(schemaAddress, arrayAddress);
+    } finally {
+      Structs.release(schema, array);
+    }
   }
 
   /** The C structs carry no buffer's size, so only this side can see that one is too short. */
