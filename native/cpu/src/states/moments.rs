@@ -18,9 +18,10 @@ pub struct Spread {
 
 impl Spread {
     /// Merges two whose means are not finite, or further apart than the largest double.
-    #[cold]
+    /// A call would keep a running state in memory, which makes a loop of merges four times slower.
+    #[inline(always)]
     fn merged_afar(self, other: Self) -> Self {
-        let [a, b] = [self, other].map(|spread| spread.float(Moment::Mean));
+        let (a, b) = (self.float(Moment::Mean), other.float(Moment::Mean));
         let total = self.count as f64 + other.count as f64;
         let share =
             |mean: f64, count: i64| if count == 0 { 0.0 } else { mean * (count as f64 / total) };
@@ -33,6 +34,13 @@ impl Spread {
         }
     }
 
+    /// [`Self::merged_afar`], kept out of the loop over rows.
+    #[cold]
+    fn added_afar(self, one: Self) -> Self {
+        self.merged_afar(one)
+    }
+
+    #[inline(always)]
     pub fn float(self, moment: Moment) -> f64 {
         let variance = |ddof: u32| self.m2 / self.count.wrapping_sub(ddof.into()) as f64;
         match moment {
@@ -66,7 +74,7 @@ impl Aggregate for Moments {
         let distance = offset - spread.mean_offset;
         if !distance.is_finite() {
             let one = Spread { count: 1, origin: value, mean_offset: 0.0, m2: 0.0 };
-            return *spread = Spread { count: spread.count - 1, ..*spread }.merged_afar(one);
+            return *spread = Spread { count: spread.count - 1, ..*spread }.added_afar(one);
         }
         // The reciprocal does not wait for the mean before it.
         spread.mean_offset += distance * (1.0 / spread.count as f64);
