@@ -91,8 +91,11 @@ struct IntegerSum {
   __device__ void add(SharedCell cell, Partial partial) const {
     bool carry = false;
 #pragma unroll
-    for (u32 i = 0; i < 2 * LIMBS; ++i) {
-      carry = add_word(cell.word<u32>(i), u32(partial.limbs[i / 2] >> 32 * (i % 2)), carry);
+    for (u32 i = 0; i < LIMBS; ++i) {
+      // The highest of several is nearly always just the sign, which one test passes over.
+      if (i > 0 && i == LIMBS - 1 && partial.limbs[i] + carry == 0) return;
+      carry = add_word(cell.word<u32>(2 * i), u32(partial.limbs[i]), carry);
+      carry = add_word(cell.word<u32>(2 * i + 1), u32(partial.limbs[i] >> 32), carry);
     }
   }
 

@@ -22,6 +22,7 @@ enum class Step : u64 {
   M2,
   VARIANCE,
   DEVIATION,
+  KEY,
 };
 
 struct Output {
@@ -30,7 +31,7 @@ struct Output {
   u64 width;
   Step step;
   // The state's arrays. A float mean's second is its large sum, if it has one, and the fifth of
-  // moments is there only if they are merged.
+  // moments is there only if they are merged. A key's first has a row of each group.
   const u64* parts[5];
   u64 limbs;         // Of the first part.
   u64 flipped_bits;  // Undoes the stored form of its first word.
@@ -101,6 +102,10 @@ __device__ inline f64 float_result(const Output& output, u64 group, u64 first, u
 }
 
 __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
+  if (output.step == Step::KEY) {
+    u32 row = reinterpret_cast<const u32*>(output.parts[0])[group];
+    return load_element(output.input.per_row, output.width, row);
+  }
   const u64* limbs = output.parts[0] + group * output.limbs;
   u64 first = limbs[0] ^ output.flipped_bits;
   switch (output.step) {

@@ -85,15 +85,16 @@ struct BinnedSum : StateOver<IntegerSum<3>, 2> {
   static_assert(BIN_BITS * KEPT_BINS == 128);
 
   __device__ Partial lift(Cue<Input> cue) const {
-    constexpr u64 IMPLICIT_BIT = u64(1) << 52;
     f64 value = cue.value;
-    u32 exponent = biased_exponent(value);
     if (u32(cue.anchor) >= INFINITE_PEAK) {
-      return {exponent == INFINITE_PEAK && value > 0, exponent == INFINITE_PEAK && value < 0, 0};
+      bool is_infinite = biased_exponent(value) == INFINITE_PEAK;
+      return {is_infinite && value > 0, is_infinite && value < 0, 0};
     }
-    u64 significand = bit_cast<u64>(value) % IMPLICIT_BIT + (exponent ? IMPLICIT_BIT : 0);
-    i32 shift = i32(max(exponent, 1)) - 1 - lowest_kept_bit(cue.anchor);
-    u128 cut = shift >= 0 ? u128(significand) << shift : significand >> min(-shift, 63);
+    // In units of the second limb. Each step is exact, and far cheaper than a shift of 128 bits.
+    constexpr i32 BIASED_UNIT = 1023 + 1074 - 64;
+    f64 scaled =
+        fabs(value) * __hiloint2double((BIASED_UNIT - lowest_kept_bit(cue.anchor)) << 20, 0);
+    u128 cut = u128(u64(scaled)) << 64 | u64((scaled - trunc(scaled)) * 0x1p64);
     bool negative = value < 0 && cut != 0;
     if (negative) cut = 0 - cut;
     return {u64(cut), u64(cut >> 64), -u64(negative)};

@@ -17,8 +17,30 @@ struct String {
     u32 word = __funnelshift_r(low, high, 8 * skew);
     return left >= 4 ? word : word & ((1u << 8 * max(left, 0)) - 1);
   }
+};
 
-  __device__ u32 words() const { return (length + 3) / 4; }
+// Goes through a string eight bytes at a time, with one aligned load for each step.
+struct StringReader {
+  const u64* next;
+  u32 skew;
+  i32 left;
+  u64 held;
+
+  __device__ StringReader(String string)
+      : next(reinterpret_cast<const u64*>(string.bytes - u64(string.bytes) % 8)),
+        skew(u64(string.bytes) % 8),
+        left(string.length),
+        held(left > 0 ? __ldg(next++) : 0) {}
+
+  // Has zeros past the end. Some bytes must be left.
+  __device__ u64 take() {
+    u64 ahead = left > i32(8 - skew) ? __ldg(next++) : 0;
+    u64 bytes = held >> 8 * skew | ahead << 1 << (63 - 8 * skew);
+    if (left < 8) bytes &= (u64(1) << 8 * left) - 1;
+    held = ahead;
+    left -= 8;
+    return bytes;
+  }
 };
 
 struct Column {

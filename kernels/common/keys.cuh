@@ -25,8 +25,9 @@ __device__ inline u32 big_endian(u32 word) {
 }
 
 __device__ inline i32 compare_strings(String a, String b) {
-  for (u32 index = 0; index < min(a.words(), b.words()); ++index) {
-    u32 x = a.word(index), y = b.word(index);
+  for (StringReader first(a), second(b); first.left > 0 && second.left > 0;) {
+    u64 ours = first.take(), theirs = second.take();
+    u32 shift = u32(ours) == u32(theirs) ? 32 : 0, x = ours >> shift, y = theirs >> shift;
     if (x != y) return three_way(big_endian(x), big_endian(y));
   }
   return three_way(a.length, b.length);
@@ -66,8 +67,10 @@ struct KeyColumn {
     }
     String string = column.string(row);
     seed = mix(seed ^ string.length);
-    for (u32 index = 0; index < string.words(); ++index) seed = mix(seed ^ string.word(index));
-    return seed;
+    for (StringReader reader(string); reader.left > 0; seed ^= seed >> 32) {
+      seed = (seed ^ reader.take()) * 0xD6E8FEB86659FD93;
+    }
+    return mix(seed);
   }
 };
 

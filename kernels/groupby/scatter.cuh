@@ -90,7 +90,7 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     const __grid_constant__ Heavy heavy) {
   u32 first = blockIdx.x * TILE + threadIdx.x, count = selection.count;
   auto position = [=](u32 i) { return min(first + i * SCATTER_THREADS, count - 1); };
-  u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS], wanted = 0, too_long = 0;
+  u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS] = {}, wanted = 0, too_long = 0;
   Record records[SCATTER_ROWS];
 #pragma unroll
   for (u32 i = 0; i < SCATTER_ROWS; ++i) numbers[i] = selection.row(position(i));
@@ -100,6 +100,11 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     row.load(inputs, numbers[i]);
     records[i].pack(reader.load(BY_ID ? position(i) : numbers[i]), numbers[i], row);
   }
+  auto hash_record = [&](u32 i) {
+    u64 hash = records[i].key().wide_hash(fan.seed);
+    hashes[i] = hash >> 32;
+    watch(sketch, hash);
+  };
 #pragma unroll
   for (u32 i = 0; i < SCATTER_ROWS; ++i) {
     Key key = records[i].key();
@@ -107,6 +112,7 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     if (dropped || first + i * SCATTER_THREADS >= count) continue;
     wanted |= u32(reader.fits(key)) << i;
     too_long |= u32(!reader.fits(key)) << i;
+    if (!SKIMS) hash_record(i);
   }
   misses.list<SCATTER_ROWS>(too_long, [&](u32 i) { return numbers[i]; });
   u32 used_bytes = TILE * (4 * RECORD_WORDS + 2) + 8 * u32(fan.children);
@@ -114,12 +120,10 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
   if constexpr (SKIMS) {
     skimmer.start(reader, heavy);
     wanted = skimmer.take<SCATTER_ROWS>(inputs, heavy, records, wanted);
-  }
 #pragma unroll
-  for (u32 i = 0; i < SCATTER_ROWS; ++i) {
-    u64 hash = records[i].key().wide_hash(fan.seed);
-    hashes[i] = hash >> 32;
-    if (wanted >> i & 1) watch(sketch, hash);
+    for (u32 i = 0; i < SCATTER_ROWS; ++i) {
+      if (wanted >> i & 1) hash_record(i);
+    }
   }
   scatter_tile(records, hashes, wanted, fan, 0, target, progress);
   if constexpr (SKIMS) skimmer.finish(inputs, heavy);

@@ -77,7 +77,8 @@ impl<'a> Job<'a> {
             Some(Strategy::SharedMisled) => MISLED_SAMPLE_ROWS,
             _ => (self.fold.keys.rows() / 64).clamp(SAMPLE_ROWS / 4, SAMPLE_ROWS),
         };
-        Sample::take(self.gpu, &self.keys, &self.all_rows(), count)
+        let hoped_totals = Totals::bytes(&self.states, HOPED_GROUPS);
+        Sample::take(self.gpu, &self.keys, &self.all_rows(), count, hoped_totals)
     }
 
     fn planner(&self, sample: &Sample) -> Result<Planner<'_>> {
@@ -96,7 +97,7 @@ impl<'a> Job<'a> {
         if let Some(count) =
             planner.larger_sample().filter(|_| self.forced != Some(Strategy::SharedMisled))
         {
-            sample = Sample::take(self.gpu, &self.keys, &self.all_rows(), count)?;
+            sample = Sample::take(self.gpu, &self.keys, &self.all_rows(), count, 0)?;
             planner = self.planner(&sample)?;
         }
         let choice =
@@ -136,7 +137,8 @@ impl<'a> Job<'a> {
             counted: sample.census.clone(),
         };
         let misses = Misses::with_tally(gpu, miss_capacity, sample.miss_tally())?;
-        let (totals, _) = fold_known(gpu, (fold.keys, &self.keys), states, &plan, &known, &misses)?;
+        let totals = Totals::within(&sample.spare, states, groups)?;
+        fold_known(gpu, (fold.keys, &self.keys), &totals, &plan, &known, &misses)?;
         let mut folded = self.finish(&known.representatives, &totals, Strategy::Shared)?;
         // With many rows the hope often fails, and then the planner should not have to wait again.
         let Census { groups: found, misses: tally, .. } = match rows {
@@ -171,8 +173,8 @@ impl<'a> Job<'a> {
             Some(capacity) => Misses::new(gpu, capacity)?,
             None => Misses::marked(gpu, fold.keys.rows())?,
         };
-        let (totals, combined) =
-            fold_known(gpu, (fold.keys, &self.keys), states, plan, &known, &misses)?;
+        let totals = Totals::zeroed(gpu, states, plan.groups)?;
+        let combined = fold_known(gpu, (fold.keys, &self.keys), &totals, plan, &known, &misses)?;
         let strategy = match strategy {
             Strategy::Shared if combined => Strategy::SharedCombining,
             Strategy::Shared if plan.packing.is_none() => Strategy::SharedHashed,
@@ -276,9 +278,15 @@ impl<'a> Job<'a> {
         totals: &Totals,
         strategy: Strategy,
     ) -> Result<Folded> {
-        let outputs =
-            totals.finish(self.gpu, self.fold.outputs, Wanted::First(representatives.len() / 4))?;
-        Ok(Folded { keys: self.keys_at(representatives)?, outputs, strategy: strategy.name() })
+        let Self { gpu, fold: KeyedFold { keys: Keys { columns, .. }, outputs, .. }, .. } = self;
+        let is_bare = |key: &Column| key.dtype().element().is_some() && key.validity().is_none();
+        let (keys, outputs) = if columns.iter().all(is_bare) {
+            totals.finish_with_keys(gpu, (columns, representatives), outputs)?
+        } else {
+            let outputs = totals.finish(gpu, outputs, Wanted::First(representatives.len() / 4))?;
+            (self.keys_at(representatives)?, outputs)
+        };
+        Ok(Folded { keys, outputs, strategy: strategy.name() })
     }
 
     fn keys_at(&self, rows: &Buffer) -> Result<Vec<Column>> {
@@ -299,7 +307,8 @@ impl<'a> Job<'a> {
         if selection.count() <= FEW_ROWS {
             return self.general(selection);
         }
-        let planner = self.planner(&Sample::take(self.gpu, &self.keys, selection, SAMPLE_ROWS)?)?;
+        let planner =
+            self.planner(&Sample::take(self.gpu, &self.keys, selection, SAMPLE_ROWS, 0)?)?;
         self.any_selection(selection, &planner.choose_for_rest())
     }
 

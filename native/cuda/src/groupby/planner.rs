@@ -14,6 +14,7 @@ use super::sizing::{Handicap, PartitionPlan};
 use super::states::DeviceState;
 use super::strategy::Strategy;
 use super::thresholds::*;
+use super::totals::Totals;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Plan {
@@ -348,9 +349,7 @@ impl Planner<'_> {
         let first_key = if element.is_unsigned() { first } else { first ^ (largest / 2 + 1) };
         let plan =
             DirectPlan { first_key, range, in_shared, miss_capacity: self.miss_capacity(0.0) };
-        let global_bytes = range
-            * 8
-            * self.states.states.iter().map(|(state, _)| state.global_words()).sum::<usize>();
+        let global_bytes = Totals::bytes(self.states, range);
         (plan.shared_bytes(self.states.widest_input()) <= self.shared_bytes
             && (in_shared || global_bytes <= L2_BYTES))
             .then_some(plan)

@@ -44,6 +44,8 @@ pub(super) struct Sample {
     pub representatives: Buffer,
     counts: Buffer,
     slots: Buffer,
+    /// Zeros for the caller, which cost no launch of their own.
+    pub spare: Buffer,
     estimate: Cell<Option<Estimate>>,
 }
 
@@ -54,11 +56,12 @@ impl Sample {
         keys: &GroupingKeys,
         selection: &Selection,
         wanted: usize,
+        spare_bytes: usize,
     ) -> Result<Self> {
         let count = wanted.min(selection.count());
         let size = 2 * count;
-        let [census, table, counts, representatives, slots] =
-            gpu.zeroed_together([size_of::<Census>(), size * 4, size * 4, count * 4, count * 4])?;
+        let sizes = [size_of::<Census>(), size * 4, size * 4, count * 4, count * 4, spare_bytes];
+        let [census, table, counts, representatives, slots, spare] = gpu.zeroed_together(sizes)?;
         let (module, table) = (GroupByProgram::Sample.load(gpu)?, fields![table, size]);
         // SAFETY: the selection is within the keys, the table is at most half full, and each list
         // has a word for every sampled row.
@@ -86,6 +89,7 @@ impl Sample {
             representatives,
             counts,
             slots,
+            spare,
             estimate: Cell::default(),
         })
     }
@@ -97,7 +101,7 @@ impl Sample {
 
     /// Completes the census, and waits for it.
     pub fn estimate(&self, gpu: &Gpu, keys: &GroupingKeys) -> Result<Estimate> {
-        let Self { count, rows, census, representatives, counts, slots, estimate } = self;
+        let Self { count, rows, census, representatives, counts, slots, estimate, .. } = self;
         if let Some(known) = estimate.get() {
             return Ok(known);
         }

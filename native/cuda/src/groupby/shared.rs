@@ -200,17 +200,18 @@ pub(super) struct Known {
     pub counted: Buffer,
 }
 
-/// Folds the rows of the known groups, and lists the rest. Also says whether lanes combined.
-pub(super) fn fold_known<'a>(
+/// Folds the rows of the known groups into their zeroed totals, and lists the rest. Says whether
+/// lanes combined.
+pub(super) fn fold_known(
     gpu: &Gpu,
     (keys, described): (Keys, &GroupingKeys),
-    states: &'a StateLayout<'a>,
+    totals: &Totals,
     plan: &KnownPlan,
     known: &Known,
     misses: &Misses,
-) -> Result<(Totals<'a>, bool)> {
+) -> Result<bool> {
     let (rows, device) = (keys.rows(), &gpu.device);
-    let totals = Totals::zeroed(gpu, states, plan.groups)?;
+
     let reader: &dyn Argument = if plan.packing.is_some() { &keys } else { described };
     let known = fields![known.representatives, plan.groups, known.counted];
     let room = ((device.shared_bytes - HOT_BYTES) / plan.entries())
@@ -241,5 +242,5 @@ pub(super) fn fold_known<'a>(
         misses = misses.unlisted();
         Ok(())
     })?;
-    Ok((totals, combined))
+    Ok(combined)
 }

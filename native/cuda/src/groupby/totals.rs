@@ -36,6 +36,7 @@ enum Step {
     M2,
     Variance,
     Deviation,
+    Key,
 }
 
 impl Step {
@@ -85,6 +86,16 @@ impl<'a> Totals<'a> {
     /// Every state starts at its identity.
     pub fn zeroed(gpu: &Gpu, layout: &'a StateLayout<'a>, groups: usize) -> Result<Self> {
         Self::new(layout, groups, |bytes| gpu.pool.zeroed(bytes))
+    }
+
+    /// The same for few groups, in [`Self::bytes`] that are already zero.
+    pub fn within(zeroed: &Buffer, layout: &'a StateLayout<'a>, groups: usize) -> Result<Self> {
+        assert!(groups <= FEW_GROUPS, "one allocation holds the states");
+        Self::new(layout, groups, |bytes| Ok(zeroed.slice(0, bytes)))
+    }
+
+    pub fn bytes(layout: &StateLayout, groups: usize) -> usize {
+        8 * groups * layout.states.iter().map(|(state, _)| state.global_words()).sum::<usize>()
     }
 
     /// For a kernel that writes each state whole.
@@ -165,6 +176,38 @@ impl<'a> Totals<'a> {
     }
 
     pub fn finish(&self, gpu: &Gpu, outputs: &[Output], wanted: Wanted) -> Result<Vec<Column>> {
+        self.finish_after(gpu, Vec::new(), outputs, wanted)
+    }
+
+    /// The keys and the outputs of the first groups in one launch, given a row of each. The keys
+    /// are of fixed width and have no masks.
+    pub fn finish_with_keys(
+        &self,
+        gpu: &Gpu,
+        (keys, rows): (&[Column], &Buffer),
+        outputs: &[Output],
+    ) -> Result<(Vec<Column>, Vec<Column>)> {
+        let (groups, mut described) = (rows.len() / 4, Vec::new());
+        let mut allocate = |key: &Column| {
+            let width = key.dtype().element().map_or(0, Element::width);
+            let (values, mut words) = (gpu.pool.allocate(groups * width)?, Vec::new());
+            fields![values, 0_u64, width, Step::Key as u64, rows, vec![0_u64; 9], key]
+                .append(&mut words);
+            described.push(words);
+            Ok(Column::fixed(key.dtype(), values, None))
+        };
+        let keys = keys.iter().map(&mut allocate).collect::<Result<_>>()?;
+        Ok((keys, self.finish_after(gpu, described, outputs, Wanted::First(groups))?))
+    }
+
+    /// Also writes the columns that are already `described`.
+    fn finish_after(
+        &self,
+        gpu: &Gpu,
+        mut described: Vec<Vec<u64>>,
+        outputs: &[Output],
+        wanted: Wanted,
+    ) -> Result<Vec<Column>> {
         let (rows, listed) = match wanted {
             Wanted::First(rows) => (rows, Buffer::default()),
             Wanted::Listed(groups) => (groups.len() / 4, groups.clone()),
@@ -173,7 +216,6 @@ impl<'a> Totals<'a> {
             return Ok(outputs.iter().map(|output| Column::empty(output.dtype)).collect());
         }
         let mut columns = Vec::with_capacity(outputs.len());
-        let mut described = Vec::new();
         for output in outputs {
             let width = output.dtype.element().map_or(0, Element::width);
             let mask = gpu.pool.allocate(output.valid_count.map_or(0, |_| mask_bytes(rows)))?;
