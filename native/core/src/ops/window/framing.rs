@@ -29,6 +29,10 @@ pub struct Found {
     pub frames: Frames,
     /// Every frame holds its own row, so none is empty.
     pub holds_own_row: bool,
+    /// That is only so if the order column is sorted, which nothing checks.
+    pub trusts_order: bool,
+    /// Set when each frame is its row's whole group.
+    pub whole_groups: Option<Segments>,
 }
 
 /// A validated frame.
@@ -87,8 +91,10 @@ impl Framing {
             Self::Peers { order, at_start, at_end } => (order, at_start, at_end),
             Self::Extent(extent) => {
                 let holds_own_row = holds_own_row(&extent);
+                let trusts_order = matches!(*extent, Extent::Values { .. });
+                let whole_groups = is_whole_group(&extent, rows).then(|| groups.segments.clone());
                 let frames = find_frames(backend, &groups.segments, *extent, rows)?;
-                return Ok(Found { frames, holds_own_row });
+                return Ok(Found { frames, holds_own_row, trusts_order, whole_groups });
             }
         };
         let peers = runs(backend, &[groups.keys, &order].concat())?;
@@ -100,7 +106,7 @@ impl Framing {
                 first.listed.zip(last.listed).map(|([starts, _], [_, ends])| [starts, ends]);
             frames = Frames { rows, reach: first.reach.start..last.reach.end, listed };
         }
-        Ok(Found { frames, holds_own_row: true })
+        Ok(Found { frames, holds_own_row: true, trusts_order: false, whole_groups: None })
     }
 }
 
@@ -124,6 +130,11 @@ fn find_frames(
         }
     };
     backend.find_frames(groups, &extent, rows)
+}
+
+fn is_whole_group(extent: &Extent, rows: usize) -> bool {
+    let Extent::Rows { offsets, preceding: None, following: None } = extent else { return false };
+    offsets.start <= 1 - rows as i64 && offsets.end >= rows as i64
 }
 
 fn holds_own_row(extent: &Extent) -> bool {

@@ -10,6 +10,7 @@ use crate::nesting::check_depth;
 use crate::ops::copying::{concatenate, gather};
 use crate::ops::dictionary::decode;
 use crate::ops::nested::list_offsets;
+use crate::ops::rows::segment_of_rows;
 use crate::ops::{quantiles, whole_groups};
 use crate::{Backend, Buffer, Column, DType, Error, Result, Segments, invalid, unsupported};
 
@@ -94,6 +95,13 @@ pub(super) fn aggregate(
             collect(backend, values, found, members(nulls))
         }
         (_, &Parameters::CollectSet { nulls, .. }) => {
+            // One set then serves all of a group's rows, however many repeats it has.
+            if let Some(groups) = &found.whole_groups {
+                let sets = whole_groups::aggregate(backend, values, groups, &over.aggregation)?;
+                let counts = locate(members(NullPolicy::Include), Place::Count)?;
+                let owners = segment_of_rows(backend, groups, table.rows)?;
+                return gather(backend, &sets, &owners.with_validity(counts.validity().cloned()));
+            }
             let lists = collect(backend, values, found, members(nulls))?;
             let segments = Segments::Offsets(list_offsets(backend, &lists)?);
             let elements = &lists.stored_children()[0];

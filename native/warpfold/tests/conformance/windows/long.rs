@@ -159,8 +159,11 @@ pub fn wide_frames_of(target: &Target, dtype: DType) {
     let over = |kind| OverWindow::new(VALUES, kind, Frame::rows(2100, 3));
     let mut kinds = kinds(rng, dtype);
     kinds.retain(|kind| !matches!(kind.kind(), Kind::CollectList | Kind::CollectSet));
-    let request = Windows { keys: Vec::new(), aggregations: kinds.into_iter().map(over).collect() };
-    workload.check(&request, (0..rows).step_by(sized(1000, 2500)), "wide");
+    let aggregations: Vec<_> = kinds.into_iter().map(over).collect();
+    for keys in [vec![], vec![LONG_RUNS]] {
+        let request = Windows { keys, aggregations: aggregations.clone() };
+        workload.check(&request, (0..rows).step_by(sized(1000, 2500)), "wide");
+    }
 }
 
 /// Launches every kernel, few times each.
@@ -172,6 +175,7 @@ pub fn sanitized(target: &Target) {
     let span = Bound::Integer { dtype: DType::INT64, value: 2500 };
     let wide = Frame { order, preceding: span, following: Bound::CurrentRow };
     let aggregations = [
+        (Aggregation::SUM, Frame::rows(12, 0)),
         (Aggregation::SUM, Frame::rows(700, 0)),
         (Aggregation::SUM, wide.clone()),
         (Aggregation::variance(1), wide),
@@ -186,6 +190,8 @@ pub fn sanitized(target: &Target) {
         (0..rows).step_by(1500),
         "sanitized",
     );
-    let aggregations = vec![OverWindow::new(VALUES, Aggregation::SUM, Frame::rows(3000, 0))];
+    let aggregations = [5, 10, 1000, 3000]
+        .map(|width| OverWindow::new(VALUES, Aggregation::SUM, Frame::rows(width, 0)))
+        .into();
     workload.check(&Windows { keys: vec![], aggregations }, (0..rows).step_by(1500), "sanitized");
 }

@@ -14,7 +14,9 @@ use warpfold::{
 
 use self::checks::Workload;
 pub use self::long::{long_frames, sanitized, wide_frames_of};
-pub use self::orders::{ordered_by, ordered_by_several, ordered_by_times, unsorted};
+pub use self::orders::{
+    ordered_by, ordered_by_long_runs, ordered_by_several, ordered_by_times, unsorted,
+};
 pub use self::refusals::{refusals, too_much_collected};
 use crate::reference::statistics::METHODS;
 use crate::reference::window::result_type;

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use warpfold::{
-    Aggregation, Bound, DType, Family, Frame, NullPolicy, OverWindow, TypeId, WindowOrder, Windows,
+    Aggregation, Bound, DType, Family, Frame, Kind, NullPolicy, OverWindow, TypeId, WindowOrder,
+    Windows,
 };
 
 use super::{Workload, kinds, run_keys};
@@ -68,10 +69,16 @@ fn sort_groups(rng: &mut Rng, table: &mut [Data], order: &[WindowOrder]) {
 }
 
 fn check_orders(target: &Target, dtypes: &[DType], seed: u64) {
-    let (rng, rows) = (&mut Rng::with_seed(seed), 60);
+    check_orders_of(target, dtypes, seed, 60);
+}
+
+/// Of a longer table, about sixty rows are checked.
+fn check_orders_of(target: &Target, dtypes: &[DType], seed: u64, rows: usize) {
+    let rng = &mut Rng::with_seed(seed);
     let keys = if seed.is_multiple_of(3) { vec![] } else { vec![0] };
     let one_group = Data::integers(DType::INT32, vec![0; rows]);
-    let mut table = vec![if keys.is_empty() { one_group } else { run_keys(rng, rows, 40) }];
+    let mut table =
+        vec![if keys.is_empty() { one_group } else { run_keys(rng, rows, rows * 2 / 3) }];
     table.push(random_data(rng, DType::INT64, rows, Percent(20)));
     for &dtype in dtypes {
         let nulls = if seed.is_multiple_of(2) { NoMask } else { Percent(15) };
@@ -89,7 +96,8 @@ fn check_orders(target: &Target, dtypes: &[DType], seed: u64) {
         let like = if let [only] = dtypes { *only } else { DType::STRING };
         let (preceding, following) = (bound(rng, like), bound(rng, like));
         let frame = Frame { order: order.clone(), preceding, following };
-        let any = kinds(rng, DType::INT64);
+        let mut any = kinds(rng, DType::INT64);
+        any.retain(|of| rows < 100 || !matches!(of.kind(), Kind::CollectList | Kind::CollectSet));
         let any = rng.choice(any).unwrap();
         for (kind, min_periods) in
             [(Aggregation::ROW_NUMBER, 1), (Aggregation::count(NullPolicy::Include), 0), (any, 1)]
@@ -99,13 +107,23 @@ fn check_orders(target: &Target, dtypes: &[DType], seed: u64) {
         }
     }
     let workload = Workload::new(target.engine(), table, seed as usize % 7, seed % 5 == 4);
-    workload.check(&Windows { keys, aggregations }, 0..rows, format_args!("seed {seed}"));
+    workload.check(
+        &Windows { keys, aggregations },
+        (0..rows).step_by(rows / 60),
+        format_args!("seed {seed}"),
+    );
 }
 
 pub fn ordered_by(target: &Target, dtypes: &[DType]) {
     for &dtype in dtypes {
         (0..sized(15, 2)).for_each(|seed| check_orders(target, &[dtype], seed));
     }
+}
+
+/// Runs of nulls, of NaNs and of equal values that cross tiles, in either direction.
+pub fn ordered_by_long_runs(target: &Target) {
+    (0..sized(4, 1))
+        .for_each(|seed| check_orders_of(target, &[DType::FLOAT64], 2 * seed + 1, 5003));
 }
 
 pub fn ordered_by_times(target: &Target) {
@@ -129,15 +147,24 @@ pub fn unsorted(target: &Target) {
         for _ in 0..sized(4, 1) {
             let order = vec![WindowOrder { column: 1, descending: rng.bool() }];
             let frame = Frame { order, preceding: bound(rng, dtype), following: bound(rng, dtype) };
-            let kinds =
-                [Aggregation::nth(0, NullPolicy::Include), Aggregation::MAX, Aggregation::MEDIAN];
+            let kinds = [
+                Aggregation::nth(0, NullPolicy::Include),
+                Aggregation::MAX,
+                Aggregation::MEDIAN,
+                Aggregation::ARG_MIN,
+            ];
             let aggregations = kinds.map(|kind| OverWindow::new(2, kind, frame.clone())).into();
             let results =
                 engine.windows(&workload.columns, &Windows { keys: vec![0], aggregations });
             let results = succeed(results, format_args!("{frame:?}"));
-            let [first, last, middle] =
-                [0, 1, 2].map(|at| Data::download(engine, &results[at], "rows"));
+            let [first, last, middle, least] =
+                [0, 1, 2, 3].map(|at| Data::download(engine, &results[at], "rows"));
             for (row, group) in groups.iter().enumerate() {
+                assert_eq!(
+                    least.get(row).map(Value::bits),
+                    first.get(row).map(Value::bits),
+                    "row {row}"
+                );
                 let Some(first) = first.get(row) else { continue };
                 let ends = [first.bits(), last.values[row].bits()].map(|end| end as usize);
                 assert!(ends.iter().all(|end| group.contains(end)), "row {row} of {frame:?}");

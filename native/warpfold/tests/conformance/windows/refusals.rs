@@ -1,8 +1,11 @@
 //! Requests that are refused, beyond those of the case files.
 
-use warpfold::{Aggregation, Bound, DType, Frame, NullPolicy, OverWindow, Sequence, Windows};
+use warpfold::{
+    Aggregation, Bound, DType, Frame, NanEquality, NullEquality, NullPolicy, OverWindow, Sequence,
+    Windows,
+};
 
-use crate::support::{Data, Target, check_error, succeed};
+use crate::support::{Data, Target, check, check_error, succeed};
 
 pub fn refusals(target: &Target) {
     let engine = target.engine();
@@ -36,7 +39,16 @@ pub fn too_much_collected(target: &Target) {
     let ramp = Sequence::Integer { first: 0, step: 1 };
     let table = [succeed(engine.sequence(DType::INT32, ramp, 50_000), "a ramp")];
     let all = Frame { order: vec![], preceding: Bound::Unbounded, following: Bound::Unbounded };
-    let over = OverWindow::new(0, Aggregation::collect_list(NullPolicy::Include), all);
+    let over = OverWindow::new(0, Aggregation::collect_list(NullPolicy::Include), all.clone());
     let result = engine.windows(&table, &Windows { keys: vec![], aggregations: vec![over] });
     check_error(result, "SizeOverflow", "2500000000 values collected from windows", "collecting");
+
+    // The sets of whole groups are judged by their own size, not by that of the frames.
+    let set =
+        Aggregation::collect_set(NullPolicy::Exclude, NullEquality::Equal, NanEquality::AllEqual);
+    let table = [Data::integers(DType::INT32, vec![7; 50_000]).upload(&engine)];
+    let aggregations = vec![OverWindow::new(0, set, all)];
+    let sets = succeed(engine.windows(&table, &Windows { keys: vec![], aggregations }), "sets");
+    let elements = engine.children(&sets[0]).map(|mut children| children.remove(0));
+    check(&engine, elements, &Data::integers(DType::INT32, vec![7; 50_000]), None, "sets");
 }

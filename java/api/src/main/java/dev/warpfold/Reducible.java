@@ -24,7 +24,8 @@ abstract class Reducible {
   /**
    * Like {@link #reduce(ReductionAggregation)}. A numeric result converts to any numeric type as in
    * {@code castTo}. For a sum, a product or a sum of squares it is as if the values did, so the sum
-   * of INT32 as INT64 does not wrap at 32 bits.
+   * of INT32 as INT64 does not wrap at 32 bits. A product or a sum of squares of integers wraps at
+   * 64 bits before it becomes a decimal.
    */
   public Scalar reduce(ReductionAggregation aggregation, DType outType) {
     return NativeReductions.reduce(this, aggregation, Arguments.notNull(outType, "outType"));
