@@ -19,6 +19,7 @@ enum class Step : u64 {
   REPRODUCIBLE_MEAN,
   CENTRE,
   MOMENT_MEAN,
+  RESIDUAL,
   M2,
   VARIANCE,
   DEVIATION,
@@ -67,8 +68,10 @@ __device__ inline f64 moment(const Output& output, u64 group) {
   // The centre is the plain mean, unless scaling it down lost its lowest bits.
   if (output.step == Step::CENTRE)
     return part(1) + (fabs(part(1)) < 0x1p-900 && isfinite(correction) ? correction : 0);
-  if (output.step == Step::MOMENT_MEAN)
-    return part(1) + (isfinite(correction) ? ldexp(correction, shift) : 0);
+  if (output.step == Step::MOMENT_MEAN || output.step == Step::RESIDUAL) {
+    f64 offset = isfinite(correction) ? ldexp(correction, shift) : 0, mean = part(1) + offset;
+    return output.step == Step::MOMENT_MEAN ? mean : isfinite(mean) ? part(1) - mean + offset : 0;
+  }
   f64 m2 = isfinite(part(3)) ? part(3) - correction * part(2) : part(3);
   // What is left below this is the rounding of squares that underflowed.
   if (m2 < count * 0x1p-1074) m2 = 0;

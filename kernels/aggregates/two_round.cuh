@@ -46,7 +46,7 @@ struct Distance : StateOver<FloatSum, 2> {
   __device__ f64 lift(Cue<Input> cue) const {
     Summary summary = summary_of(cue.value);
     f64 mean = bit_cast<f64>(cue.anchor);
-    f64 distance = (summary.mean - mean) * (distance_shift(mean) ? 0x1p-512 : 1);
+    f64 distance = (summary.mean - mean + summary.residual) * (distance_shift(mean) ? 0x1p-512 : 1);
     return (SQUARED ? distance * distance : distance) * summary.count;
   }
 };

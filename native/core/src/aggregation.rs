@@ -1,6 +1,6 @@
 //! An aggregation: a kind with its validated parameters.
 
-use crate::fold::Portion;
+use crate::fold::{Moment, Portion};
 use std::sync::Arc;
 
 use crate::kind::Kind;
@@ -112,6 +112,10 @@ impl Aggregation {
     pub(crate) const fn of(kind: Kind, parameters: Parameters) -> Self {
         Self { kind, parameters }
     }
+
+    /// MERGE_M2 of structs that have a [`Moment::Residual`] after the mean.
+    pub(crate) const MERGE_WITH_RESIDUALS: Self =
+        Self::of(Kind::MergeM2, Parameters::Portion(Portion::Moment(Moment::Residual)));
 
     pub(crate) const fn portion(portion: Portion) -> Self {
         Self::of(Kind::Sum, Parameters::Portion(portion))

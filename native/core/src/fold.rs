@@ -64,12 +64,14 @@ pub enum Fold {
     Moments,
 }
 
-/// A result of [`Fold::Moments`] or [`State::MergedMoments`]. Of no rows, the first three are 0.
+/// A result of [`Fold::Moments`] or [`State::MergedMoments`]. Of no rows, the first four are 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// `I64`; the others are `F64`.
     Count,
     Mean,
+    /// What the mean lost when it was rounded; 0 if it is not finite.
+    Residual,
     M2,
     /// `M2 / (count - ddof)`.
     Variance {
@@ -91,7 +93,8 @@ pub enum State {
     Of { input: usize, fold: Fold },
     /// The moments of all the values that the rows' moments stand for. These name plain inputs of
     /// `I64`, `F64` and `F64`. A row is left out if any is null, or its count is not positive.
-    MergedMoments { counts: usize, means: usize, m2s: usize },
+    /// The `residuals` are `F64` without nulls.
+    MergedMoments { counts: usize, means: usize, residuals: Option<usize>, m2s: usize },
 }
 
 /// How a result is made from states, which are named by their index in [`KeyedFold::states`].

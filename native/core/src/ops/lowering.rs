@@ -100,7 +100,7 @@ impl Lowered {
         for (index, aggregation) in aggregations {
             let (column, kind) = (column_at(table, *index, "the aggregated")?, aggregation.kind());
             if kind == Kind::MergeM2 {
-                finishes.push(merge_moments(backend, column, &mut plan)?);
+                finishes.push(merge_moments(backend, column, aggregation, &mut plan)?);
                 continue;
             }
             let form = InputForm::of(kind, column);
@@ -157,10 +157,17 @@ impl Lowered {
     }
 }
 
-fn merge_moments(backend: &dyn Backend, column: &Column, plan: &mut StatePlan) -> Result<Finish> {
+fn merge_moments(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+    plan: &mut StatePlan,
+) -> Result<Finish> {
     const FIELDS: [DType; 3] = [DType::INT64, DType::FLOAT64, DType::FLOAT64];
     let children = column.stored_children();
-    if !children.iter().map(Column::dtype).eq(FIELDS) {
+    if *aggregation != Aggregation::MERGE_WITH_RESIDUALS
+        && !children.iter().map(Column::dtype).eq(FIELDS)
+    {
         return Err(unsupported!(
             "group-by does not support MERGE_M2 of {}; it takes STRUCT<INT64, FLOAT64, FLOAT64>",
             column.type_name()
@@ -169,10 +176,10 @@ fn merge_moments(backend: &dyn Backend, column: &Column, plan: &mut StatePlan) -
     // One null field leaves a row out, so the struct's own nulls need only reach the counts.
     let counts = Column::of_fields(column.rows(), children[..1].into(), column.validity().cloned());
     let counts = masked_fields(backend, &counts)?.remove(0);
-    let fields = [counts, children[1].clone(), children[2].clone()];
-    let fields = fields.map(|field| plan.add_input(field));
+    let fields = [counts].into_iter().chain(children[1..].iter().cloned());
+    let fields: Vec<_> = fields.map(|field| plan.add_input(field)).collect();
     let nulls = column.validity().map(|mask| children[0].with_validity(Some(mask.clone())));
     let nulls = nulls.map(|nulls| plan.add_input(nulls));
-    plan.add_merged_moments(fields, nulls);
-    Ok(Finish::Struct(FIELDS.len()))
+    plan.add_merged_moments(&fields, nulls);
+    Ok(Finish::Struct(fields.len()))
 }

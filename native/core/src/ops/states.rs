@@ -60,12 +60,16 @@ impl StatePlan {
         Ok(())
     }
 
-    /// Adds outputs for the count, mean and M2 of the inputs that hold those. They are null where
-    /// a group has no valid row of the input `nulls`.
-    pub fn add_merged_moments(&mut self, [counts, means, m2s]: [usize; 3], nulls: Option<usize>) {
-        let moments = self.state(State::MergedMoments { counts, means, m2s });
+    /// Adds outputs for the count, mean, residual if there is one, and M2 of the inputs that hold
+    /// those. They are null where a group has no valid row of the input `nulls`.
+    pub fn add_merged_moments(&mut self, fields: &[usize], nulls: Option<usize>) {
+        let (counts, means, m2s) = (fields[0], fields[1], fields[fields.len() - 1]);
+        let residuals = (fields.len() > 3).then(|| fields[2]);
+        let moments = self.state(State::MergedMoments { counts, means, residuals, m2s });
         let valid_count = nulls.map(|input| self.valid_count(input));
-        for moment in [Moment::Count, Moment::Mean, Moment::M2] {
+        let residual = residuals.map(|_| Moment::Residual);
+        for moment in [Moment::Count, Moment::Mean].into_iter().chain(residual).chain([Moment::M2])
+        {
             let dtype = if moment == Moment::Count { DType::INT64 } else { DType::FLOAT64 };
             let formula = Formula::Moment { moments, moment };
             self.outputs.push(Output { dtype, formula, valid_count });

@@ -63,7 +63,9 @@ impl<'a> Needs<'a> {
                 State::Of { input, fold } => {
                     (vec![input], lane_for(fold, inputs[input].dtype().element()))
                 }
-                State::MergedMoments { counts, means, m2s } => (vec![counts, means, m2s], None),
+                State::MergedMoments { counts, means, residuals, m2s } => {
+                    ([counts, means, m2s].into_iter().chain(residuals).collect(), None)
+                }
             };
             row_numbers |= matches!(
                 state,
@@ -121,7 +123,9 @@ impl<'a> Feeder<'a> {
             let entries = |input: usize| batch.entries(input, &inputs[input]);
             let mut values = Values { rows, ..Values::default() };
             match reader.inputs[..] {
-                [counts, means, m2s] => {
+                [counts, means, m2s, ref residuals @ ..] => {
+                    values.residuals =
+                        residuals.first().map_or(&[], |&at| bytemuck::cast_slice(entries(at)));
                     values.signed = bytemuck::cast_slice(entries(counts));
                     values.floats = bytemuck::cast_slice(entries(means));
                     values.m2s = bytemuck::cast_slice(entries(m2s));

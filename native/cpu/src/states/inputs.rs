@@ -16,6 +16,8 @@ pub struct Values<'a> {
     pub floats: &'a [f64],
     /// The M2s that go with counts in `signed` and means in `floats`.
     pub m2s: &'a [f64],
+    /// Those means' residuals; empty if they have none.
+    pub residuals: &'a [f64],
     pub rows: &'a [u32],
 }
 
@@ -65,10 +67,11 @@ impl<L: Input> Input for (L, u32) {
     }
 }
 
-impl Input for (i64, f64, f64) {
+impl Input for (i64, f64, f64, f64) {
     #[inline(always)]
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
-        at.map(move |at| (values.signed[at], values.floats[at], values.m2s[at]))
+        let residual = move |at| values.residuals.get(at).copied().unwrap_or_default();
+        at.map(move |at| (values.signed[at], values.floats[at], residual(at), values.m2s[at]))
     }
 }
 

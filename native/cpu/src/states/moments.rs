@@ -46,6 +46,10 @@ impl Spread {
         match moment {
             Moment::Count => self.count as f64,
             Moment::Mean => self.origin + self.mean_offset,
+            Moment::Residual => {
+                let lost = self.origin - self.float(Moment::Mean) + self.mean_offset;
+                if lost.is_finite() { lost } else { 0.0 }
+            }
             Moment::M2 => self.m2,
             Moment::Variance { ddof } => variance(ddof),
             Moment::Deviation { ddof } => variance(ddof).sqrt(),
@@ -107,8 +111,8 @@ impl Aggregate for Moments {
 pub struct MergedMoments;
 
 impl Aggregate for MergedMoments {
-    /// A count, a mean and an M2.
-    type Input = (i64, f64, f64);
+    /// A count, a mean, its residual and an M2.
+    type Input = (i64, f64, f64, f64);
     type State = Spread;
 
     fn identity() -> Spread {
@@ -116,11 +120,15 @@ impl Aggregate for MergedMoments {
     }
 
     #[inline(always)]
-    fn add(_: impl Instructions, spread: &mut Spread, (count, origin, m2): Self::Input) {
+    fn add(
+        _: impl Instructions,
+        spread: &mut Spread,
+        (count, origin, mean_offset, m2): Self::Input,
+    ) {
         if count > 0 {
             // NaN if the mean is not finite, and otherwise unchanged.
             let m2 = m2 + origin * 0.0;
-            *spread = Self::merge(*spread, Spread { count, origin, mean_offset: 0.0, m2 });
+            *spread = Self::merge(*spread, Spread { count, origin, mean_offset, m2 });
         }
     }
 

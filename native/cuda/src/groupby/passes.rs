@@ -24,8 +24,10 @@ pub(crate) enum Source {
     },
     /// The first bytes of plain strings.
     Strings,
-    /// Three columns: counts, means and M2s.
-    Summaries,
+    /// Counts, means and M2s, and perhaps a fourth column of residuals.
+    Summaries {
+        residuals: bool,
+    },
 }
 
 impl Source {
@@ -35,12 +37,12 @@ impl Source {
             Self::RowNumbers => 0,
             Self::Values { element, .. } => element.width().div_ceil(4),
             Self::Strings => 2,
-            Self::Summaries => 6,
+            Self::Summaries { .. } => 8,
         }
     }
 
     fn columns(self) -> usize {
-        if self == Self::Summaries { 3 } else { 1 }
+        if let Self::Summaries { residuals } = self { 3 + usize::from(residuals) } else { 1 }
     }
 }
 
@@ -88,7 +90,7 @@ impl PassShape {
                     format!("Values<{}, {nullable}, {dictionary}>", type_name(*element))
                 }
                 Source::Strings => format!("Strings<{nullable}>"),
-                Source::Summaries => "Summaries".into(),
+                Source::Summaries { residuals } => format!("Summaries<{residuals}>"),
             };
             text += &format!("using Input{i} = {input};\n");
             inputs += &format!(" X({i}, {column})");
@@ -156,9 +158,11 @@ impl<'a> StateLayout<'a> {
                 State::Rows => by_input[of_rows].push((index, Fold::Count)),
                 State::FirstRow => by_input[of_rows].push((index, Fold::Min)),
                 State::Of { input, fold } => by_input[input].push((index, fold)),
-                State::MergedMoments { counts, means, m2s } => {
-                    let columns = [counts, means, m2s].map(|input| &fold.inputs[input]);
-                    layout.add_input(Source::Summaries, true, &columns, &[(index, Fold::Moments)]);
+                State::MergedMoments { counts, means, residuals, m2s } => {
+                    let inputs = [counts, means, m2s].into_iter().chain(residuals);
+                    let columns: Vec<_> = inputs.map(|input| &fold.inputs[input]).collect();
+                    let source = Source::Summaries { residuals: residuals.is_some() };
+                    layout.add_input(source, true, &columns, &[(index, Fold::Moments)]);
                 }
             }
         }
@@ -202,7 +206,7 @@ impl<'a> StateLayout<'a> {
                 DeviceState::of(fold, element).into_iter().map(|state| (state, columns[0])),
             );
         }
-        if source == Source::Summaries {
+        if let Source::Summaries { .. } = source {
             self.states.push((DeviceState::SumOfM2s, columns[0]));
         }
         let states = self.states[first..].iter().map(|&(state, _)| state).collect();

@@ -16,7 +16,7 @@ use crate::compiler::Program;
 
 fn input(source: Source, nullable: bool, folds: &[Fold]) -> InputShape {
     let element = if let Source::Values { element, .. } = source { element } else { U32 };
-    let m2s = (source == Source::Summaries).then_some(DeviceState::SumOfM2s);
+    let m2s = matches!(source, Source::Summaries { .. }).then_some(DeviceState::SumOfM2s);
     let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).chain(m2s).collect();
     InputShape { source, nullable, states }
 }
@@ -53,7 +53,7 @@ pub(crate) fn passes() -> Vec<PassShape> {
             input(plain(I16), false, &[Fold::Moments]),
         ],
         vec![
-            input(Source::Summaries, true, &[Fold::Moments]),
+            input(Source::Summaries { residuals: true }, true, &[Fold::Moments]),
             input(plain(F64), false, &[Fold::Sum(Total::Reproducible)]),
         ],
     ];

@@ -33,6 +33,7 @@ enum Step {
     ReproducibleMean,
     Centre,
     MomentMean,
+    Residual,
     M2,
     Variance,
     Deviation,
@@ -47,6 +48,7 @@ impl Step {
             (Formula::Moment { moment, .. }, _) => match moment {
                 Moment::Count => Self::Integer,
                 Moment::Mean => Self::MomentMean,
+                Moment::Residual => Self::Residual,
                 Moment::M2 => Self::M2,
                 Moment::Variance { .. } => Self::Variance,
                 Moment::Deviation { .. } => Self::Deviation,

@@ -102,11 +102,13 @@ fn nulls(backend: &dyn Backend, mask: &Validity, rows: usize) -> Result<NullBuff
     Ok(NullBuffer::new(BooleanBuffer::new(bits, 0, rows)))
 }
 
-/// A bit for each byte of 0 or 1.
+/// A bit for each byte. Under a null, that may be any.
 fn packed(backend: &dyn Backend, bytes: &Buffer) -> Result<arrow_buffer::Buffer> {
     filled(backend, bytes.len().div_ceil(8), |bits| {
         backend.download(bytes, &mut |at, chunk| {
-            (at..).zip(chunk).for_each(|(row, &flag)| bits[row / 8] |= flag << (row % 8));
+            (at..)
+                .zip(chunk)
+                .for_each(|(row, &flag)| bits[row / 8] |= u8::from(flag != 0) << (row % 8));
             Ok(())
         })
     })

@@ -5,7 +5,7 @@ use super::results::{Finish, Input};
 use super::states::{Pass, Stage, State};
 use crate::aggregation::Aggregation;
 use crate::map::Sequence;
-use crate::ops::copying::{gather_all, sequence};
+use crate::ops::copying::{concatenate, gather_all, sequence};
 use crate::ops::groupby::{GroupBy, GroupByOptions, GroupOrder, group_by};
 use crate::ops::sort::ascending_order;
 use crate::ops::table_rows;
@@ -70,6 +70,12 @@ impl Plan {
         let pass = Pass::new(backend, batch, self.request.keys.clone(), options);
         let inputs = self.states.iter().map(|&(index, _)| index).collect();
         let mut table = self.run(backend, pass, batch, inputs, Stage::Rows { before })?;
+        // A list of values that were already in order shares the batch, which its owner may refill.
+        for state in &mut table[self.key_count()..] {
+            if state.dtype() == DType::LIST && state.rows() > 0 {
+                *state = concatenate(backend, std::slice::from_ref(state))?;
+            }
+        }
         if self.keeps_input_order() {
             let places = Sequence::Integer { first: before.into(), step: 1 };
             table.push(sequence(backend, DType::INT64, places, table[0].rows())?);

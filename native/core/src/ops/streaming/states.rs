@@ -19,7 +19,7 @@ pub enum State {
     Plain(Aggregation, Aggregation),
     /// A sum of 128-bit values, and its wraps.
     WideSum,
-    /// The count, mean and M2.
+    /// The count, the mean, what its rounding lost, and M2.
     Moments,
     /// A reproducible sum: its lowest bin, its infinities, and the sum of each bin's digits.
     Bins,
@@ -43,7 +43,7 @@ impl State {
         match self {
             Self::Plain(..) | Self::Ends { .. } => 1,
             Self::WideSum | Self::Extreme(_) => 2,
-            Self::Moments => 3,
+            Self::Moments => 4,
             Self::Bins => 2 + KEPT_BINS as usize,
         }
     }
@@ -63,14 +63,14 @@ impl State {
                 }
             }
             (Self::Moments, Stage::Rows { .. }) => {
-                for moment in [Moment::Count, Moment::Mean, Moment::M2] {
+                for moment in [Moment::Count, Moment::Mean, Moment::Residual, Moment::M2] {
                     pass.ask(at, portion(Portion::Moment(moment)));
                 }
             }
             (Self::Moments, Stage::States) => {
                 let fields = pass.table[at..at + self.width()].to_vec();
                 let summaries = Column::of_fields(fields[0].rows(), fields, None);
-                pass.ask_of(summaries, Aggregation::MERGE_M2);
+                pass.ask_of(summaries, Aggregation::MERGE_WITH_RESIDUALS);
             }
             (Self::Bins, _) => self.request_bins(pass, at, stage)?,
             (&Self::Ends { nulls, .. }, Stage::Rows { .. }) => {

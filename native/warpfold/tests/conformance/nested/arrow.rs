@@ -10,8 +10,8 @@ use arrow_data::{ArrayData, ArrayDataBuilder, ByteView};
 use arrow_schema::{DataType, Field, TimeUnit};
 use bytemuck::Pod;
 use warpfold::{
-    BackendKind, Column, DType, Engine, FFI_ArrowArray, FFI_ArrowSchema, MAX_DEPTH, OrderBy,
-    Result, TypeId,
+    Aggregation, BackendKind, Column, DType, Engine, FFI_ArrowArray, FFI_ArrowSchema, GroupBy,
+    GroupByOptions, HostColumn, MAX_DEPTH, OrderBy, Result, TypeId,
 };
 
 use super::tree::{Tree, Type};
@@ -117,6 +117,18 @@ pub fn widened_exports(target: &Target) {
     }
     let tiny = Column::empty(DType::decimal64(-128));
     check_error(engine.export_arrow(&tiny, "x"), "Unsupported", "scale -128", "scale");
+}
+
+/// Any byte may lie under a null, and must not reach the bits of other rows.
+pub fn booleans_beside_nulls(target: &Target) {
+    let engine = target.engine();
+    let flags = HostColumn::from_values(DType::BOOL8, &[0_u8; 2]).with_validity(|row| row == 1);
+    let hosts = [HostColumn::from_values(DType::INT32, &[1, 2]), flags];
+    let table = hosts.map(|host| succeed(engine.upload(&host), "uploading"));
+    let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
+    let request = GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::MIN)], options };
+    let least = succeed(engine.group_by(&table, &request), "grouping").columns.remove(1);
+    assert_eq!(text(engine, round_trip(engine, &least)), "null 0");
 }
 
 pub fn slices(target: &Target) {

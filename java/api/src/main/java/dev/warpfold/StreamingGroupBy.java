@@ -30,6 +30,9 @@ public final class StreamingGroupBy implements AutoCloseable {
   /** The batch that {@code hasNext} has made and {@code next} has not handed over. */
   private Table waiting;
 
+  /** The JVM failed while a batch was handed over, so going on would leave its groups out. */
+  private VirtualMachineError lostBatch;
+
   /** Groups by the columns with these indices. Null keys form groups of their own. */
   public StreamingGroupBy(int[] keys, GroupByAggregationOnColumn... aggregations) {
     this(GroupByOptions.DEFAULT, keys, aggregations);
@@ -144,10 +147,16 @@ public final class StreamingGroupBy implements AutoCloseable {
   /** Null after the last batch. */
   private Table take(boolean whole) {
     synchronized (resultLock) {
+      if (lostBatch != null) {
+        throw lostBatch;
+      }
       try {
         ColumnVector[] columns = Results.vectors(NativeStreaming.take(handle(), whole));
         finished = true;
         return columns.length == 0 ? null : Table.adopt(columns);
+      } catch (VirtualMachineError error) {
+        lostBatch = error;
+        throw error;
       } finally {
         Reference.reachabilityFence(this);
       }
