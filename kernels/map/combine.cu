@@ -67,8 +67,8 @@ __device__ inline i64 digit(f64 value, i32 bin) {
   static_assert(BIN_BITS == 32);
   FixedPoint fixed(value);
   i32 shift = fixed.place - bin * i32(BIN_BITS);
-  i64 bits = u32(shift >= 0 ? fixed.significand << min(shift, 63)
-                            : fixed.significand >> min(-shift, 63));
+  i64 bits =
+      u32(shift >= 0 ? fixed.significand << min(shift, 63) : fixed.significand >> min(-shift, 63));
   return value < 0 ? -bits : bits;
 }
 

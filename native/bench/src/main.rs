@@ -10,6 +10,7 @@ mod measure;
 mod operation;
 mod options;
 mod rolling;
+mod stream;
 mod sums;
 mod sweep;
 #[cfg(test)]
@@ -51,6 +52,9 @@ fn main() -> Result<()> {
             widths.run(engine, options.rows, options.clock(), print)
         }),
         Some(Command::PlotWidths(plot)) => plot.draw(options.output.as_deref()),
+        Some(Command::Stream(streams)) => report(&options, |engine, print| {
+            streams.run(engine.backend(), &Settings::from_env()?, options.rows, print)
+        }),
         Some(Command::Plot(plot)) => plot.draw(options.output.as_deref()),
     }
 }

@@ -9,6 +9,7 @@ use regex_lite::Regex;
 use crate::cases::FULL_ROWS;
 use crate::limits::Limits;
 use crate::measure::Clock;
+use crate::stream::Streams;
 use crate::sweep::{Plot, Sweep};
 use crate::widths::{PlotWidths, Widths};
 
@@ -59,6 +60,8 @@ pub enum Command {
     Sweep(Sweep),
     /// Checks the limits on time and memory that hold on any backend, and fails if one is passed
     Limits(Limits),
+    /// Times streaming sums from host memory: uploads, many rows, and groups that spill
+    Stream(Streams),
     /// Draws the table of a sweep, with libcudf's times beside it
     Plot(Plot),
     /// Times windows of 10 rows to all of them, and fails if the width or the framing costs too much

@@ -152,6 +152,16 @@ fn every_limit_is_measured_on_right_answers() {
 }
 
 #[test]
+fn every_stream_is_measured_on_right_answers() {
+    let settings = Settings { backend: BackendChoice::Cpu, ..Settings::default() };
+    let only = <stream::Stream as clap::ValueEnum>::value_variants().to_vec();
+    let (count, streams) = (only.len(), stream::Streams { only });
+    let lines = lines_of(|print| streams.run(cpu().backend(), &settings, 1000, print));
+    assert_eq!(lines.iter().find(|line| line.contains("FAILED")), None);
+    assert_eq!(lines.len(), 1 + count);
+}
+
+#[test]
 fn a_digest_notices_any_change_but_that_of_the_order() {
     let engine = cpu();
     let key = data::Key::sparse(data::UNIFORM, 4);

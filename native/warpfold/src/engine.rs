@@ -28,14 +28,14 @@ pub struct Engine {
     backend: Box<dyn Backend>,
     reason: String,
     pub(crate) spilling: Spilling,
-    copier: Copier,
+    pub(crate) copier: Copier,
 }
 
 impl Engine {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (backend, reason) = startup::start(settings)?;
         let spilling = Spilling::new(settings, backend.location());
-        let copier = Copier::new(startup::threads(settings));
+        let copier = Copier::new(startup::threads(settings), backend.location());
         let engine = Self { backend, reason, spilling, copier };
         log::info!("{}", engine.describe());
         Ok(engine)

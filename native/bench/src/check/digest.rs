@@ -85,6 +85,26 @@ impl Digest {
         Self { key, dtypes: values.iter().map(|values| values.dtype()).collect(), totals }
     }
 
+    /// Of the same rows this many times over.
+    pub fn repeated(mut self, rounds: usize) -> Self {
+        self.totals.weighted_sums.iter_mut().for_each(|sum| *sum *= rounds as u128);
+        self
+    }
+
+    /// Checks an answer with all the sums that comes in batches, and returns its rows.
+    pub fn check_batches(
+        &self,
+        engine: &Engine,
+        mut next: impl FnMut() -> warpfold::Result<Option<Vec<Column>>>,
+    ) -> Result<usize> {
+        let mut got = Totals::zero(self.dtypes.len());
+        while let Some(batch) = next()? {
+            got = got.merge(self.totals_of_all(engine, &batch)?);
+        }
+        ensure!(got == self.totals, "the digest is {got:?}, not {:?}", self.totals);
+        Ok(got.groups)
+    }
+
     /// `answer` holds the keys, then the sums of the values with the indices `summed`.
     pub fn check(&self, engine: &Engine, summed: Range<usize>, answer: &[Column]) -> Result<()> {
         let (groups, key_type) = (self.totals.groups, Input::Key(self.key).dtype());
@@ -93,13 +113,17 @@ impl Digest {
         let wanted: Vec<_> = dtypes.map(|&dtype| (dtype, groups)).collect();
         ensure!(shape == wanted, "the columns are {shape:?}, not {wanted:?}");
 
-        let got = slices(groups)
-            .map(|rows| self.totals_of(engine, answer, rows))
-            .try_reduce(|| Totals::zero(summed.len()), |a, b| Ok(a.merge(b)))?;
+        let got = self.totals_of_all(engine, answer)?;
         let weighted_sums = self.totals.weighted_sums[summed].to_vec();
         let wanted = Totals { weighted_sums, ..self.totals };
         ensure!(got == wanted, "the digest is {got:?}, not {wanted:?}");
         Ok(())
+    }
+
+    fn totals_of_all(&self, engine: &Engine, answer: &[Column]) -> Result<Totals> {
+        slices(answer[0].rows())
+            .map(|rows| self.totals_of(engine, answer, rows))
+            .try_reduce(|| Totals::zero(answer.len() - 1), |a, b| Ok(a.merge(b)))
     }
 
     fn totals_of(&self, engine: &Engine, answer: &[Column], rows: Range<usize>) -> Result<Totals> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use warpfold_core::{Memory, Result};
 
 use super::grouper::Grouper;
@@ -11,6 +12,7 @@ use super::keys::{Encoder, KeyCoding, Slice};
 use super::table::{Table, Window};
 use super::words::KeyBuffer;
 use crate::BATCH;
+use crate::array::Array;
 use crate::states::FIRST_ID;
 use crate::workers::pieces;
 
@@ -40,7 +42,8 @@ pub struct Sample {
     pub range: Option<(i64, i64)>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 struct Tally {
     rows: u32,
     /// A run counts once.
@@ -54,7 +57,7 @@ pub fn sample(memory: &Arc<Memory>, coding: &KeyCoding) -> Result<Sample> {
     let mut encoder = Encoder::new(memory, coding, Slice::default())?;
     let mut grouper = Grouper::new(memory, coding)?;
     let mut buffer = KeyBuffer::new(memory, coding.words(), BATCH)?;
-    let (mut tallies, mut read, mut neighbours, mut changes) = (Vec::new(), 0, 0, 0);
+    let (mut tallies, mut read, mut neighbours, mut changes) = (Array::empty(memory), 0, 0, 0);
     let mut round = 0..STRETCHES.0;
     let [once, twice, visits] = loop {
         for indices in pieces(round.clone(), BATCH / STRETCH_ROWS) {
@@ -66,7 +69,7 @@ pub fn sample(memory: &Arc<Memory>, coding: &KeyCoding) -> Result<Sample> {
                 ends.push(buffer.len());
             }
             let ids = grouper.ids(&mut table, buffer.view())?;
-            tallies.resize(table.groups(), Tally::default());
+            tallies.resize(table.groups(), Tally::default())?;
             for ids in ends.array_windows().map(|&[start, end]| &ids[start..end]) {
                 neighbours += ids.len().saturating_sub(1);
                 for (index, run) in ids.chunk_by(|a, b| a == b).enumerate() {

@@ -349,6 +349,8 @@ impl<'a> Job<'a> {
                     self.sliced_if_short_of_memory(slice, retries - 1, &|| self.listed(slice))
                 })
             }
+            // Few rows may still have a wide range of keys to index.
+            Err(Error::OutOfMemory { .. }) if retries == MOST_RETRIES => self.general(selection),
             result => result,
         }
     }

@@ -15,12 +15,14 @@ use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
 
 use super::rows::Rows;
 use super::types::fixed_width;
+use crate::copier::Copier;
 use crate::{Column, DType, Element, Result};
 
 const VIEW_BYTES: usize = 16;
 
 pub(super) struct Importer<'a> {
     backend: &'a dyn Backend,
+    copier: &'a Copier,
     root: Arc<FFI_ArrowArray>,
 }
 
@@ -42,8 +44,8 @@ impl Offsets {
 impl<'a> Importer<'a> {
     /// # Safety
     /// As for [`crate::Engine::import_arrow`], with the type that is then asked for.
-    pub unsafe fn new(backend: &'a dyn Backend, array: FFI_ArrowArray) -> Self {
-        Self { backend, root: Arc::new(array) }
+    pub unsafe fn new(backend: &'a dyn Backend, copier: &'a Copier, array: FFI_ArrowArray) -> Self {
+        Self { backend, copier, root: Arc::new(array) }
     }
 
     pub fn column(&self, data_type: &DataType) -> Result<Column> {
@@ -285,7 +287,7 @@ impl<'a> Importer<'a> {
                 }
                 let count = piece.len().min(chunk.len());
                 let (filled, rest) = chunk.split_at_mut(count);
-                filled.copy_from_slice(&piece[..count]);
+                self.copier.copy(&piece[..count], filled);
                 (piece, chunk) = (&piece[count..], rest);
             }
             Ok(())

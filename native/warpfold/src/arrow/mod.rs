@@ -28,8 +28,10 @@ impl Engine {
         array: FFI_ArrowArray,
     ) -> Result<Column> {
         let data_type = types::read(schema, 0)?;
-        // SAFETY: the caller promises the same.
-        self.run([], |backend| unsafe { import::Importer::new(backend, array) }.column(&data_type))
+        self.run([], |backend| {
+            // SAFETY: the caller promises the same.
+            unsafe { import::Importer::new(backend, &self.copier, array) }.column(&data_type)
+        })
     }
 
     /// As [`Self::import_arrow`], for a record batch: a struct array whose fields are the columns.
@@ -42,8 +44,10 @@ impl Engine {
         array: FFI_ArrowArray,
     ) -> Result<Vec<Column>> {
         let data_type = types::read(schema, 1)?;
-        // SAFETY: the caller promises the same.
-        self.run([], |backend| unsafe { import::Importer::new(backend, array) }.batch(&data_type))
+        self.run([], |backend| {
+            // SAFETY: the caller promises the same.
+            unsafe { import::Importer::new(backend, &self.copier, array) }.batch(&data_type)
+        })
     }
 
     /// The column in host memory. The CPU backend shares its buffers where Arrow's layout is the

@@ -6,7 +6,7 @@ use crate::case_file::{Operation, Outcome, Step, read_cases};
 use crate::support::{
     Data, Target, check_error, check_wanted, sized, strategies, succeed, upload_slice,
 };
-use crate::{sort, workload};
+use crate::{sort, streaming, workload};
 
 /// A case's table, as values and on the backend.
 #[derive(Default)]
@@ -65,6 +65,9 @@ fn as_written(
         let result = execute(engine, &table.columns, &Operation::GroupBy(request));
         compare(engine, result, outcome, 1, &what);
     }
+    let streamed = streaming::in_thirds(engine, &table.columns, request);
+    let streamed = streamed.map(|columns| workload::with_fields(engine, &columns));
+    compare(engine, streamed, outcome, 1, &format!("{place}, in batches"));
 }
 
 /// The answers of a group-by or a sort change with repetition, so those come from the reference.

@@ -381,7 +381,10 @@ on_each_backend! {
     streaming_reproducible_float32: streaming::reproducible_sums(DType::FLOAT32);
     streaming_reproducible_float64: streaming::reproducible_sums(DType::FLOAT64);
     streaming_group_order: streaming::group_order();
-    streaming_nested_keys: streaming::nested_keys();
+    streaming_keys_of_structs: streaming::nested_keys(3);
+    streaming_keys_of_lists: streaming::nested_keys(1);
+    streaming_keys_of_both: streaming::nested_keys(0);
+    streaming_digests: streaming::digests();
     streaming_whole_groups_of_floats: streaming::whole_groups_of_floats();
     streaming_whole_groups_of_lists: streaming::whole_groups_of_lists();
     streaming_past_int32: streaming::past_int32();

@@ -237,12 +237,21 @@ pub fn check_group_by(
 
 /// A group-by on a table without structs: MERGE_M2 takes its column and the next two as fields.
 pub fn group_by_fields(engine: &Engine, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+    let (table, request) = with_structs(engine, table, request)?;
+    engine.group_by(&table, &request)
+}
+
+pub fn with_structs(
+    engine: &Engine,
+    table: &[Column],
+    request: &GroupBy,
+) -> Result<(Vec<Column>, GroupBy)> {
     let (mut table, mut request) = (table.to_vec(), request.clone());
     for (at, _) in request.aggregations.iter_mut().filter(|(_, a)| a.kind() == Kind::MergeM2) {
         table.push(engine.make_struct(table[0].rows(), &table[*at..*at + 3])?);
         *at = table.len() - 1;
     }
-    engine.group_by(&table, &request)
+    Ok((table, request))
 }
 
 /// Puts the fields of each struct in its place. They must have as many nulls as it has.

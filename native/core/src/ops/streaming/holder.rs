@@ -20,8 +20,10 @@ const LEAST_MERGED: usize = 4 << 20;
 const MOST_ALIKE: usize = 32;
 /// While merging before a spill does not pay, it is tried only before one spill in this many.
 const SPILLS_PER_TRIAL: usize = 8;
-/// Spilled partitions are read back together up to this size.
+/// Spilled partitions are read back together up to this size, and this many at a time: never all,
+/// which may be what did not fit.
 const JOINED_BYTES: usize = 16 << 20;
+const MOST_JOINED: usize = 8;
 const MOST_LEVELS: u32 = 12;
 
 /// What is done with the tables.
@@ -274,10 +276,12 @@ impl Drain {
         let Some(mut partition) = self.waiting.pop() else { return Ok(None) };
         let mut holder = Holder { level: partition.level, ..Holder::default() };
         let room = (holder.capacity(setting) / 2).min(JOINED_BYTES);
-        while let Some(next) = self.waiting.pop_if(|next| {
-            next.level == partition.level && partition.bytes() + next.bytes() <= room
-        }) {
-            partition.pieces.extend(next.pieces);
+        let others = self.waiting.iter().rev().take_while(|next| next.level == partition.level);
+        for _ in 0..(others.count() / 2).min(MOST_JOINED - 1) {
+            match self.waiting.pop_if(|next| partition.bytes() + next.bytes() <= room) {
+                Some(next) => partition.pieces.extend(next.pieces),
+                None => break,
+            }
         }
         for piece in partition.pieces {
             let table = match piece.load(setting.backend) {

@@ -90,7 +90,8 @@ impl Shelf {
     fn take_place(&mut self, space: &SpillSpace, len: usize) -> Result<Place> {
         let mut spilled = space.spilled();
         let on_host = space.host.reserve(len).ok().and_then(|reservation| {
-            Some(Place::Host { bytes: bytemuck::try_zeroed_vec(len).ok()?, _held: reservation })
+            let words = bytemuck::try_zeroed_vec(len.div_ceil(size_of::<u128>())).ok()?;
+            Some(Place::Host { words, _held: reservation })
         });
         let place = if let Some(place) = on_host {
             spilled.host += len as u64;
@@ -189,14 +190,16 @@ impl Stored {
 }
 
 enum Place {
-    Host { bytes: Vec<u8>, _held: Reservation },
+    Host { words: Vec<u128>, _held: Reservation },
     Disk { file: Arc<SpillFile>, start: u64 },
 }
 
 impl Place {
     fn write(&mut self, at: usize, from: &[u8]) -> Result<()> {
         match self {
-            Self::Host { bytes, .. } => bytes[at..at + from.len()].copy_from_slice(from),
+            Self::Host { words, .. } => {
+                bytemuck::cast_slice_mut::<_, u8>(words)[at..at + from.len()].copy_from_slice(from);
+            }
             Self::Disk { file, start } => file.write(*start + at as u64, from)?,
         }
         Ok(())
@@ -204,7 +207,9 @@ impl Place {
 
     fn read(&self, at: usize, into: &mut [u8]) -> Result<()> {
         match self {
-            Self::Host { bytes, .. } => into.copy_from_slice(&bytes[at..at + into.len()]),
+            Self::Host { words, .. } => {
+                into.copy_from_slice(&bytemuck::cast_slice::<_, u8>(words)[at..at + into.len()]);
+            }
             Self::Disk { file, start } => file.read(*start + at as u64, into)?,
         }
         Ok(())

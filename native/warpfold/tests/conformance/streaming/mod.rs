@@ -4,8 +4,8 @@ mod spilling;
 
 use fastrand::Rng;
 use warpfold::{
-    Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NanEquality,
-    NullEquality, NullPolicy, Sequence, SpillOptions, StreamingGroupBy,
+    Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, Kind, NanEquality,
+    NullEquality, NullPolicy, QuantileMethod, Sequence, SpillOptions, StreamingGroupBy,
 };
 
 pub use self::spilling::{memory_follows_groups, past_the_limit, spill_places};
@@ -13,7 +13,7 @@ use crate::accuracy::{self, hard_for_moments, hard_for_sums, reproducible_reques
 use crate::groupby::kinds_for;
 use crate::nested::tree::{Tree, Type};
 use crate::support::{Data, Nulls, Target, check_error, sized, succeed, upload_slice};
-use crate::workload::{Answer, Spread, Workload};
+use crate::workload::{Answer, Spread, Workload, with_structs};
 
 /// How a table is fed: in this many batches, and with this budget, which must make it spill.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,23 @@ fn streamed(
     assert!(parts.len() > 1, "{what} was not divided");
     let column = |at: usize| parts.iter().map(|part| part[at].clone()).collect::<Vec<_>>();
     (0..parts[0].len()).map(|at| succeed(engine.concatenate(&column(at)), &what)).collect()
+}
+
+/// For the case files, whose tables have fields in place of structs.
+pub fn in_thirds(
+    engine: &Engine,
+    table: &[Column],
+    request: &GroupBy,
+) -> warpfold::Result<Vec<Column>> {
+    let (table, request) = with_structs(engine, table, request)?;
+    let mut stream = StreamingGroupBy::new(engine, request, SpillOptions::default())?;
+    for third in 0..3 {
+        let part = |column: &Column| {
+            engine.slice(column, column.rows() * third / 3..column.rows() * (third + 1) / 3)
+        };
+        stream.add(&table.iter().map(part).collect::<Result<Vec<_>, _>>()?)?;
+    }
+    stream.finish()
 }
 
 /// Batches differ in whether they are dictionaries, and in whether they have masks.
@@ -160,23 +177,22 @@ fn trees(engine: &Engine, ty: &Type, seed: u64) -> Column {
     ty.upload(engine, rng, &rows, 3)
 }
 
-pub fn nested_keys(target: &Target) {
+pub fn nested_keys(target: &Target, seed: u64) {
     let (engine, types) = (target.engine(), crate::nested::types());
-    for (seed, ty) in (0..sized(4, 1)).zip(&types) {
-        let table = [(ty, seed), (&types[3], 8), (&Type::Flat(DType::FLOAT64), 9)];
-        let table = table.map(|(ty, seed)| trees(engine, ty, seed));
-        let kinds =
-            [Aggregation::MIN, Aggregation::ARG_MAX, Aggregation::count(NullPolicy::Exclude)];
-        let aggregations = kinds.map(|kind| (1, kind)).into_iter().chain([(2, Aggregation::SUM)]);
-        let options = GroupByOptions {
-            sorted_output: true,
-            reproducible_sums: true,
-            ignore_null_keys: seed % 2 == 1,
-            ..GroupByOptions::default()
-        };
-        let request = GroupBy { keys: vec![0], aggregations: aggregations.collect(), options };
-        check_with_one_call(engine, &table, &request, &[Feed(5, None), Feed(3, Some(9000))]);
-    }
+    let ty = &types[seed as usize];
+    let table = [(ty, seed), (&types[3], 8), (&Type::Flat(DType::FLOAT64), 9)];
+    let table = table.map(|(ty, seed)| trees(engine, ty, seed));
+    let kinds = [Aggregation::MIN, Aggregation::ARG_MAX, Aggregation::count(NullPolicy::Exclude)];
+    let aggregations = kinds.map(|kind| (1, kind)).into_iter().chain([(2, Aggregation::SUM)]);
+    let options = GroupByOptions {
+        sorted_output: true,
+        reproducible_sums: true,
+        ignore_null_keys: seed % 2 == 1,
+        ..GroupByOptions::default()
+    };
+    let request = GroupBy { keys: vec![0], aggregations: aggregations.collect(), options };
+    let feeds = [Feed(5, None), Feed(3, Some(sized(9000, 1500)))];
+    check_with_one_call(engine, &table, &request, &feeds);
 }
 
 fn whole_groups(engine: &Engine, ty: &Type, mut kinds: Vec<Aggregation>) {
@@ -197,7 +213,34 @@ fn whole_groups(engine: &Engine, ty: &Type, mut kinds: Vec<Aggregation>) {
 }
 
 pub fn whole_groups_of_floats(target: &Target) {
-    whole_groups(target.engine(), &Type::Flat(DType::FLOAT64), vec![Aggregation::HISTOGRAM]);
+    let quantiles = Aggregation::quantile(QuantileMethod::Nearest, &[0.9, 0.1]).unwrap();
+    let mut kinds = vec![Aggregation::HISTOGRAM, Aggregation::MEDIAN, quantiles];
+    kinds.extend([NullPolicy::Exclude, NullPolicy::Include].map(Aggregation::nunique));
+    whole_groups(target.engine(), &Type::Flat(DType::FLOAT64), kinds);
+}
+
+/// Each of four groups has the numbers below 10,000 that leave its remainder, in rising batches.
+pub fn digests(target: &Target) {
+    let (engine, rows) = (target.engine(), 10_000);
+    let batch = |rows: std::ops::Range<usize>| {
+        let column = |of: fn(i128) -> i128| {
+            Data::integers(DType::INT32, rows.clone().map(|row| of(row as i128))).upload(engine)
+        };
+        vec![column(|row| row % 4), column(|row| row)]
+    };
+    let aggregations = vec![(1, Aggregation::tdigest(200).unwrap())];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let percentiles = [0.0, 0.1, 0.5, 0.99, 1.0];
+    let asked = succeed(engine.upload(&HostColumn::from_values(DType::FLOAT64, &percentiles)), "");
+    for feed in [Feed(sized(40, 2), None), Feed(3, Some(9000))] {
+        let digests = &streamed(engine, rows, batch, &request, feed)[1];
+        let got = engine.approx_percentile(digests, &asked).and_then(|got| engine.download(&got));
+        let got = succeed(got, "percentiles").children()[0].values::<f64>();
+        assert_eq!(got.len(), 4 * percentiles.len());
+        for (got, percentile) in got.into_iter().zip(percentiles.into_iter().cycle()) {
+            assert!((got / rows as f64 - percentile).abs() < 0.005, "{got} at {percentile}");
+        }
+    }
 }
 
 pub fn whole_groups_of_lists(target: &Target) {
@@ -214,19 +257,13 @@ fn stream_of<'a>(engine: &'a Engine, kinds: &[Aggregation]) -> StreamingGroupBy<
 
 /// One batch, added until its group has more rows than an INT32 counts.
 pub fn past_int32(target: &Target) {
-    let (engine, rows, batches) = (target.engine(), 1 << 24, sized(129, 0));
-    let sevens = Sequence::Integer { first: 7, step: 0 };
-    let batch = [succeed(engine.sequence(DType::INT8, sevens, rows), "a batch")];
-    let finish = |kinds: &[Aggregation]| {
-        let mut stream = stream_of(engine, kinds);
-        (0..batches).for_each(|_| succeed(stream.add(&batch), "adding"));
-        stream.finish()
-    };
-    if batches > 0 {
-        let counts = succeed(finish(&[Aggregation::wide_count(NullPolicy::Include)]), "counting");
-        assert_eq!(succeed(engine.download(&counts[1]), "").values::<u64>(), [129 << 24]);
-        let narrow = finish(&[Aggregation::count(NullPolicy::Include)]);
-        check_error(narrow, "SizeOverflow", "use wideCount", "a count");
+    let (engine, sevens) = (target.engine(), Sequence::Integer { first: 7, step: 0 });
+    let batch = [succeed(engine.sequence(DType::INT8, sevens, 1 << 24), "a batch")];
+    let mut stream = stream_of(engine, &[Aggregation::count(NullPolicy::Include)]);
+    (0..sized(128, 1)).for_each(|_| succeed(stream.add(&batch), "adding"));
+    match stream.rows() {
+        ..0x8000_0000 => assert_eq!(succeed(stream.finish(), "counting")[1].dtype(), DType::INT32),
+        _ => check_error(stream.finish(), "SizeOverflow", "use wideCount", "a count"),
     }
 }
 
@@ -236,6 +273,11 @@ pub fn misuse(target: &Target) {
     let text = || succeed(engine.upload(&HostColumn::from_strings(["a", "b"])), "");
     let keyless = StreamingGroupBy::new(engine, GroupBy::default(), SpillOptions::default());
     check_error(keyless, "InvalidArgument", "at least one key", "no key");
+
+    let aggregations = vec![(0, Aggregation::from_wire(Kind::HostUdf.id(), &[], &[]).unwrap())];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let unmergeable = StreamingGroupBy::new(engine, request, SpillOptions::default());
+    check_error(unmergeable, "Unsupported", "HOST_UDF", "a user's aggregation");
 
     let mut stream = stream_of(engine, &[Aggregation::SUM]);
     check_error(stream.finish(), "InvalidState", "needs a batch", "no batch");

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +22,7 @@ final class ChildJvm {
   private final Path folder;
   private final List<String> options = new ArrayList<>();
   private final ProcessBuilder process = new ProcessBuilder();
+  private Duration patience = Duration.ofMinutes(2);
 
   ChildJvm(Path folder) {
     this.folder = folder;
@@ -41,6 +43,11 @@ final class ChildJvm {
 
   ChildJvm environment(String name, String value) {
     process.environment().put(name, value);
+    return this;
+  }
+
+  ChildJvm within(Duration patience) {
+    this.patience = patience;
     return this;
   }
 
@@ -72,7 +79,7 @@ final class ChildJvm {
     Process child =
         process.command(command).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
     try {
-      assertTrue(child.waitFor(2, TimeUnit.MINUTES), "the child JVM did not exit");
+      assertTrue(child.waitFor(patience.toSeconds(), TimeUnit.SECONDS), "the child did not exit");
     } finally {
       child.destroyForcibly();
     }

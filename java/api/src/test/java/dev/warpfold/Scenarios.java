@@ -62,6 +62,10 @@ final class Scenarios {
     LoadingTest.redeploy();
   }
 
+  static void callAtRandom() throws Exception {
+    RandomCalls.run(RandomCallsTest.SEED, RandomCallsTest.CALLS);
+  }
+
   static void diagnose() {
     Diagnostics.main(new String[0]);
   }

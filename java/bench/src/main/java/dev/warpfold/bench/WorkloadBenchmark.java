@@ -32,7 +32,8 @@ public final class WorkloadBenchmark implements Callable<Integer> {
       new Case("small/sum_sparse_100_rows_10k", rows -> new SumWorkload(Keys.SPARSE, 10_000)),
       new Case("round/float64_2_half_up", RoundWorkload::new),
       new Case("groupby/sum_dense_100", rows -> new SumWorkload(Keys.DENSE, rows)),
-      new Case("groupby/sum_sparse_100", rows -> new SumWorkload(Keys.SPARSE, rows)));
+      new Case("groupby/sum_sparse_100", rows -> new SumWorkload(Keys.SPARSE, rows)),
+      new Case("stream/upload", StreamWorkload::new));
 
   @Spec
   private CommandSpec command;

@@ -37,7 +37,7 @@ class WorkloadBenchmarkTest {
     assertEquals(0, status);
     assertEquals(
         List.of("case", "small/sum_sparse_100_rows_10k", "round/float64_2_half_up",
-            "groupby/sum_dense_100", "groupby/sum_sparse_100"),
+            "groupby/sum_dense_100", "groupby/sum_sparse_100", "stream/upload"),
         Files.readAllLines(table).stream().map(line -> line.split("\t")[0]).toList());
   }
 

@@ -1,0 +1,209 @@
+//! The operations of each family. A new kind is found by itself; a new operation needs a line here.
+
+use warpfold::{
+    Aggregation, BitCount, Bound, Column, Context, DType, Engine, Frame, GroupBy, GroupByOptions,
+    GroupScan, HostColumn, Kind, NullPolicy, OnOverflow, OrderBy, OverWindow, QuantileMethod,
+    ReplacePolicy, Result, RoundMode, RunReduction, RunsRequest, ScanType, Sequence, SpillOptions,
+    StreamingGroupBy, WindowOrder, Windows,
+};
+
+use crate::inputs::{Inputs, aggregation};
+
+/// Is given each operation with its name. An operation gives the same result every time.
+pub type Visit<'a> = dyn FnMut(&str, &dyn Fn() -> Result<Vec<Column>>) + 'a;
+pub type Family = fn(&Engine, &Inputs, &mut Visit);
+
+fn one(column: Result<Column>) -> Result<Vec<Column>> {
+    column.map(|column| vec![column])
+}
+
+fn each_column(inputs: &Inputs, mut with: impl FnMut(&str, &Column)) {
+    for column in
+        [&inputs.longs, &inputs.strings, &inputs.dictionary, &inputs.lists, &inputs.structs]
+    {
+        with(&column.type_name(), column);
+    }
+}
+
+/// Each kind of a context, with each column that it is tried on.
+fn each_kind(
+    engine: &Engine,
+    inputs: &Inputs,
+    context: Context,
+    mut with: impl FnMut(&str, &Aggregation, &Column),
+) {
+    for &kind in Kind::ALL.iter().filter(|kind| kind.is_allowed_in(context)) {
+        for column in inputs.values_for(engine, kind).unwrap() {
+            let name = format!("{context:?} {} of {}", kind.name(), column.type_name());
+            with(&name, &aggregation(kind), &column);
+        }
+    }
+}
+
+fn by_first_column(aggregations: &[Aggregation]) -> GroupBy {
+    let aggregations = aggregations.iter().map(|aggregation| (1, aggregation.clone())).collect();
+    let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
+    GroupBy { keys: vec![0], aggregations, options }
+}
+
+pub fn copying(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let mask = engine.is_null(&inputs.doubles).unwrap();
+    each_column(inputs, |of, column| {
+        let (host, first) = (engine.download(column).unwrap(), engine.slice(column, 0..1).unwrap());
+        let table = [column.clone()];
+        visit(&format!("upload {of}"), &|| one(engine.upload(&host)));
+        visit(&format!("compact {of}"), &|| one(engine.compact(column)));
+        visit(&format!("concatenate {of}"), &|| {
+            one(engine.concatenate(&[first.clone(), column.clone()]))
+        });
+        visit(&format!("repeat {of}"), &|| one(engine.repeat(&first, inputs.rows)));
+        visit(&format!("gather {of}"), &|| engine.gather(&table, &inputs.keys));
+        visit(&format!("filter {of}"), &|| engine.filter(&table, &mask));
+    });
+    let ramp = Sequence::Integer { first: 1, step: 2 };
+    visit("sequence", &|| one(engine.sequence(DType::INT64, ramp, inputs.rows)));
+    visit("encode", &|| one(engine.dictionary_encode(&inputs.strings)));
+    visit("make a list", &|| one(engine.make_list(&inputs.offsets, &inputs.dictionary)));
+    visit("list offsets", &|| one(engine.list_offsets(&inputs.lists)));
+    let value = engine.upload(&HostColumn::from_strings(["none"])).unwrap();
+    visit("replace nulls", &|| one(engine.replace_nulls(&inputs.strings, &value)));
+}
+
+pub fn elementwise(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    for column in [&inputs.longs, &inputs.doubles, &inputs.decimals] {
+        let of = column.dtype();
+        visit(&format!("round {of}"), &|| {
+            one(engine.round(column, -1, RoundMode::HalfEven, OnOverflow::Fail))
+        });
+        visit(&format!("cast {of}"), &|| one(engine.cast(column, DType::FLOAT32)));
+    }
+    visit("count bits", &|| one(engine.count_bits(&inputs.longs, BitCount::Ones)));
+    visit("is null", &|| one(engine.is_null(&inputs.structs)));
+}
+
+pub fn sorting(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    each_column(inputs, |of, column| {
+        let table = [column.clone(), inputs.doubles.clone()];
+        visit(&format!("sort by {of}"), &|| engine.order_by(&table, &[0, 1].map(OrderBy::asc)));
+    });
+    visit("sort lists", &|| one(engine.sort_lists(&inputs.lists, true, true)));
+}
+
+pub fn strategies(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let request = by_first_column(&[Aggregation::SUM, Aggregation::MIN, Aggregation::MEAN]);
+    let table = [inputs.keys.clone(), inputs.doubles.clone()];
+    for strategy in engine.strategies() {
+        let mut request = request.clone();
+        request.options.strategy = Some(strategy.to_string());
+        visit(strategy, &|| Ok(engine.group_by(&table, &request)?.columns));
+    }
+    each_column(inputs, |of, column| {
+        let table = [column.clone(), inputs.doubles.clone()];
+        visit(&format!("group by {of}"), &|| Ok(engine.group_by(&table, &request)?.columns));
+    });
+    let options =
+        GroupByOptions { keys_sorted: true, reproducible_sums: true, ..Default::default() };
+    let (table, request) =
+        ([inputs.runs.clone(), inputs.doubles.clone()], GroupBy { options, ..request });
+    visit("sorted keys", &|| Ok(engine.group_by(&table, &request)?.columns));
+}
+
+/// A quarter of the kinds, since the GPU compiles kernels for each.
+pub fn grouping<const QUARTER: i32>(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    each_kind(engine, inputs, Context::GroupBy, |name, kind, column| {
+        let table = [inputs.keys.clone(), column.clone()];
+        let request = by_first_column(std::slice::from_ref(kind));
+        if kind.kind().id() % 4 == QUARTER {
+            visit(name, &|| Ok(engine.group_by(&table, &request)?.columns));
+        }
+    });
+}
+
+pub fn reductions(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    each_kind(engine, inputs, Context::Reduction, |name, kind, column| {
+        // A reduction merges the entries of histograms, not lists of them.
+        let mut column = column.clone();
+        if kind.kind() == Kind::MergeHistogram {
+            column = engine.children(&column).unwrap().remove(0);
+        }
+        visit(name, &|| one(engine.reduce(&column, kind, None)));
+    });
+    let nulls = NullPolicy::Include;
+    each_kind(engine, inputs, Context::SegmentedReduction, |name, kind, column| {
+        visit(name, &|| one(engine.segmented_reduce(column, &inputs.offsets, kind, nulls, None)));
+    });
+    visit("lists", &|| one(engine.list_reduce(&inputs.lists, &Aggregation::SUM, nulls, None)));
+    let sums = RunsRequest::new(RunReduction::Of(Aggregation::SUM));
+    visit("by key", &|| Ok(engine.reduce_by_key(&inputs.runs, &inputs.doubles, &sums)?.into()));
+    let lengths = engine.slice(&inputs.runs, 0..inputs.rows / 20).unwrap();
+    let lengths = engine.count_bits(&lengths, BitCount::Ones).unwrap();
+    let ragged = RunsRequest { shape: vec![20, inputs.rows / 20], ..sums };
+    visit("ragged", &|| one(engine.ragged_reduce(&inputs.doubles, &lengths, &ragged)));
+}
+
+pub fn quantiles(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    visit("of a column", &|| {
+        one(engine.quantile(&inputs.doubles, QuantileMethod::Linear, &[0.1, 0.9]))
+    });
+    let digests = inputs.values_for(engine, Kind::MergeTDigest).unwrap();
+    let percentiles = engine.upload(&HostColumn::from_values(DType::FLOAT64, &[0.5])).unwrap();
+    visit("of digests", &|| one(engine.approx_percentile(&digests[0], &percentiles)));
+}
+
+pub fn scans(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    each_kind(engine, inputs, Context::Scan, |name, kind, column| {
+        visit(name, &|| one(engine.scan(column, kind, ScanType::Inclusive, NullPolicy::Exclude)));
+    });
+    let by_key = |column: &Column, scan| {
+        let table = [inputs.keys.clone(), column.clone()];
+        engine.scan_groups(&table, &[0], &GroupByOptions::default(), &[(1, scan)])
+    };
+    each_kind(engine, inputs, Context::GroupByScan, |name, kind, column| {
+        visit(name, &|| by_key(column, GroupScan::Running(kind.clone())));
+    });
+    let policy = ReplacePolicy::Following;
+    visit("fill nulls", &|| one(engine.fill_nulls(&inputs.strings, policy)));
+    visit("fill nulls by key", &|| by_key(&inputs.longs, GroupScan::FillNulls(policy)));
+}
+
+pub fn windows(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let over = |column: &Column, kind: &Aggregation, keys: &[usize], frame: &Frame| {
+        let aggregations = vec![OverWindow::new(1, kind.clone(), frame.clone())];
+        let table = [inputs.runs.clone(), column.clone()];
+        engine.windows(&table, &Windows { keys: keys.into(), aggregations })
+    };
+    each_kind(engine, inputs, Context::Window, |name, kind, column| {
+        visit(name, &|| over(column, kind, &[0], &Frame::rows(2, 1)));
+    });
+    let order = vec![WindowOrder { column: 0, descending: false }];
+    let frames = [
+        Frame::rows(5000, 0),
+        Frame { order, ..Frame::rows(30, 2) },
+        Frame { preceding: Bound::Unbounded, ..Frame::rows(1, 0) },
+        Frame { preceding: Bound::PerRow(0), following: Bound::PerRow(0), order: Vec::new() },
+    ];
+    for frame in &frames {
+        visit(&format!("{frame:?}"), &|| over(&inputs.doubles, &Aggregation::SUM, &[], frame));
+    }
+}
+
+pub fn streaming(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let stream = |table: &[Column], request: &GroupBy, memory_budget| {
+        let options = SpillOptions { memory_budget, ..SpillOptions::default() };
+        let mut stream = StreamingGroupBy::new(engine, request.clone(), options)?;
+        stream.add(table)?;
+        stream.add(table)?;
+        stream.finish()
+    };
+    use Kind::*;
+    let kinds = [Mean, Variance, SumOverflow, ArgMin, NthElement, Count].map(aggregation);
+    let table = [inputs.keys.clone(), inputs.decimals.clone()];
+    visit("in memory", &|| stream(&table, &by_first_column(&kinds), None));
+    let mut sums = by_first_column(&[Aggregation::SUM]);
+    let few_keys = engine.count_bits(&inputs.keys, BitCount::Ones).unwrap();
+    visit("spilled", &|| stream(&[few_keys.clone(), inputs.longs.clone()], &sums, Some(300)));
+    sums.options.reproducible_sums = true;
+    visit("reproducible", &|| {
+        stream(&[inputs.strings.clone(), inputs.doubles.clone()], &sums, None)
+    });
+}
