@@ -372,6 +372,7 @@ on_each_backend! {
     arrow_malformed: arrow::malformed();
     arrow_sharing_and_release: arrow::sharing_and_release();
 
+    streaming_keeps_no_batch: streaming::keeps_no_batch();
     streaming_narrow_values: streaming::every_kind(&[DType::BOOL8, DType::INT32]);
     streaming_long_values: streaming::every_kind(&[DType::INT64, DType::UINT64]);
     streaming_float_values: streaming::every_kind(&[DType::FLOAT32, DType::FLOAT64]);

@@ -43,6 +43,7 @@ macro_rules! families {
 
 families! {
     copying: of::copying,
+    arrow: of::arrow,
     elementwise: of::elementwise,
     sorting: of::sorting,
     strategies: of::strategies,

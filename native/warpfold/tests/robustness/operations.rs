@@ -46,6 +46,19 @@ fn by_first_column(aggregations: &[Aggregation]) -> GroupBy {
     GroupBy { keys: vec![0], aggregations, options }
 }
 
+/// The live bytes also show that an exported array is released when its import fails.
+pub fn arrow(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let mut round_trip = |of: &str, column: &Column| {
+        visit(&format!("export and import {of}"), &|| {
+            let (schema, array) = engine.export_arrow(column, "x")?;
+            // SAFETY: the structs are as exported.
+            one(unsafe { engine.import_arrow(&schema, array) })
+        });
+    };
+    round_trip("BOOL8", &engine.is_null(&inputs.longs).unwrap());
+    each_column(inputs, round_trip);
+}
+
 pub fn copying(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     let mask = engine.is_null(&inputs.doubles).unwrap();
     each_column(inputs, |of, column| {

@@ -117,6 +117,20 @@ pub fn every_kind(target: &Target, dtypes: &[DType]) {
     }
 }
 
+/// One group's values are in order as they stand, so its list could be the batch's own buffer.
+pub fn keeps_no_batch(target: &Target) {
+    let engine = &target.own_engine(|_| {});
+    let aggregations = vec![(0, Aggregation::collect_list(NullPolicy::Exclude))];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let mut stream =
+        succeed(StreamingGroupBy::new(engine, request, Default::default()), "starting");
+    let sevens = engine.sequence(DType::INT64, Sequence::Integer { first: 7, step: 0 }, 100_000);
+    let batch = [succeed(sevens.and_then(|sevens| engine.slice(&sevens, 0..2)), "the batch")];
+    succeed(stream.add(&batch), "adding");
+    drop(batch);
+    assert!(engine.memory().live_bytes() < 100_000, "{} bytes", engine.memory().live_bytes());
+}
+
 pub fn moments(target: &Target) {
     let kinds = [Aggregation::variance(1), Aggregation::standard_deviation(2), Aggregation::M2];
     let aggregations = kinds.map(|kind| (1, kind)).to_vec();

@@ -85,7 +85,7 @@ final class ChildJvm {
     }
     Output output = new Output(out, err);
     assertEquals(0, child.exitValue(), output.out + output.err);
-    assertFalse(output.out.matches("(?s).*WARNING.*JNI.*"), output.out);
+    assertFalse(output.out.matches("(?s).*(WARNING.*JNI|WARNING in native method|Warning: Calling).*"), output.out);
     return output;
   }
 }
