@@ -92,6 +92,7 @@ def comparison(options: argparse.Namespace) -> Iterator[Row]:
             "warpfold_ms": f"{float(ours[case.name]['median_ms']):.3f}",
             "duckdb_ms": f"{duckdb.median_ms:.3f}",
             "polars_ms": f"{polars.median_ms:.3f}" if polars else "",
+            "threads": str(options.threads),
         }
 
 

@@ -85,7 +85,8 @@ final class ChildJvm {
     }
     Output output = new Output(out, err);
     assertEquals(0, child.exitValue(), output.out + output.err);
-    assertFalse(output.out.matches("(?s).*(WARNING.*JNI|WARNING in native method|Warning: Calling).*"), output.out);
+    String jniWarning = "(?s).*(WARNING.*JNI|WARNING in native method|Warning: Calling).*";
+    assertFalse(output.out.matches(jniWarning), output.out);
     return output;
   }
 }
