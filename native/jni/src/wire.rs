@@ -50,6 +50,7 @@ impl<'a> Reader<'a> {
             ignore_null_keys: self.flag()?,
             keys_sorted: self.flag()?,
             sorted_output: self.flag()?,
+            any_order: self.flag()?,
             reproducible_sums: self.flag()?,
             strategy: None,
         })

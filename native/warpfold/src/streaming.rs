@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::streaming::{SpillSpace, Stream};
+use warpfold_core::ops::streaming::{Holding, SpillSpace, Stream};
 
 use crate::{Column, Engine, GroupBy, Memory, Result, Settings, SpilledBytes, startup};
 
@@ -86,6 +86,17 @@ impl<'a> StreamingGroupBy<'a> {
     /// Ends the input, and gives the result a part at a time: one or more batches, then `None`.
     pub fn next_batch(&mut self) -> Result<Option<Vec<Column>>> {
         self.engine.run([], |backend| self.stream.next_batch(backend))
+    }
+
+    /// Changes [`SpillOptions::memory_budget`]. Until the input ends, a budget too small for what
+    /// is held spills it at once.
+    pub fn set_memory_budget(&mut self, bytes: usize) -> Result<()> {
+        self.engine.run([], |backend| self.stream.set_budget(backend, bytes))
+    }
+
+    /// Nothing once the input has ended.
+    pub fn holding(&self) -> Holding {
+        self.stream.holding()
     }
 
     /// The rows that have been added.

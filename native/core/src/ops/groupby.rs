@@ -25,6 +25,8 @@ pub struct GroupByOptions {
     pub keys_sorted: bool,
     /// Groups come back ascending by key, nulls last. Wins over `keys_sorted`.
     pub sorted_output: bool,
+    /// Groups need not ascend just because cuDF sorts them for one of the kinds.
+    pub any_order: bool,
     /// Sums and means of floats have the same bits for any order of the rows, on any backend.
     pub reproducible_sums: bool,
     /// For tests and benchmarks: one of [`Backend::strategies`].
@@ -110,7 +112,8 @@ pub fn find_groups(
     keys: &[usize],
     options: &GroupByOptions,
 ) -> Result<(Vec<Column>, Option<Groups>)> {
-    let request = GroupBy { keys: keys.into(), aggregations: Vec::new(), options: options.clone() };
+    let options = GroupByOptions { any_order: false, ..options.clone() };
+    let request = GroupBy { keys: keys.into(), aggregations: Vec::new(), options };
     let (folded, groups) = fold_and_find_rows(backend, table, &request.of_states())?;
     Ok((folded.columns, groups))
 }
@@ -138,7 +141,8 @@ fn fold_and_find_rows(
     if sizes.rows() == 0 {
         return Ok((grouped, None));
     }
-    let groups = Groups::new(backend, query.fold().keys, &distinct, &sizes, order.is_none())?;
+    let in_order = order.is_none() && request.group_order() != GroupOrder::Any;
+    let groups = Groups::new(backend, query.fold().keys, &distinct, &sizes, in_order)?;
     Ok((grouped, Some(groups)))
 }
 
@@ -247,7 +251,7 @@ impl GroupBy {
         states.aggregations.retain(|(_, of)| !whole_groups::supports(of.kind()));
         let size = self.keys.first().map(|&key| (key, Aggregation::count(NullPolicy::Include)));
         states.aggregations.extend(size);
-        states.options.sorted_output |= !self.options.keys_sorted;
+        states.options.sorted_output |= !self.options.keys_sorted && !self.options.any_order;
         states
     }
 
@@ -256,6 +260,7 @@ impl GroupBy {
         match (self.options.sorted_output, self.options.keys_sorted) {
             (true, _) => GroupOrder::Ascending,
             (_, true) => GroupOrder::Input,
+            _ if self.options.any_order => GroupOrder::Any,
             _ if self.aggregations.iter().any(implies_sort) => GroupOrder::Ascending,
             _ => GroupOrder::Any,
         }

@@ -102,6 +102,11 @@ pub fn live_bytes<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jlong {
 }
 
 #[jni_mangle("dev.warpfold.NativeRuntime")]
+pub fn memory_limit<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jlong {
+    guarded(env, |_| Ok(engine()?.memory().limit().try_into().unwrap_or(jlong::MAX)))
+}
+
+#[jni_mangle("dev.warpfold.NativeRuntime")]
 pub fn refuse_allocations<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,

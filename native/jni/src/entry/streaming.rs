@@ -92,13 +92,25 @@ pub fn take<'l>(
     })
 }
 
-/// The rows added, the bytes spilled to the host, and those spilled to disk.
+#[jni_mangle("dev.warpfold.NativeStreaming")]
+pub fn set_budget<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong, bytes: jlong) {
+    guarded(env, |_| {
+        let bytes = wire::size(bytes, "the memory budget")?;
+        Ok(lock(&*stream(handle)?).set_memory_budget(bytes)?)
+    })
+}
+
+/// The rows added, the bytes spilled to the host and to disk, then the groups held, their bytes
+/// and the budget that they need.
 #[jni_mangle("dev.warpfold.NativeStreaming")]
 pub fn counters<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> JLongArray<'l> {
     guarded(env, |env| {
         let stream = stream(handle)?;
         let stream = lock(&stream);
-        let counters = [stream.rows(), stream.spilled().host, stream.spilled().disk];
+        let (spilled, held) = (stream.spilled(), stream.holding());
+        let [groups, bytes, needed] =
+            [held.groups, held.bytes, held.budget_needed].map(|n| n as u64);
+        let counters = [stream.rows(), spilled.host, spilled.disk, groups, bytes, needed];
         let array = JLongArray::new(env, counters.len())?;
         array.set_region(env, 0, &counters.map(u64::cast_signed))?;
         Ok(array)

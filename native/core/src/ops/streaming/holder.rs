@@ -47,6 +47,16 @@ pub struct Setting<'a> {
     pub space: &'a SpillSpace,
 }
 
+/// What a streaming group-by has in the backend's memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Holding {
+    /// A group counts again for each batch that has it and has not been merged yet.
+    pub groups: usize,
+    pub bytes: usize,
+    /// The least memory budget under which these are kept, and can be merged.
+    pub budget_needed: usize,
+}
+
 struct Piece {
     table: Vec<Column>,
     bytes: usize,
@@ -88,6 +98,17 @@ impl Holder {
             Err(error) if self.relieve(setting, &error)? => Ok(()),
             outcome => outcome,
         }
+    }
+
+    /// Spills at once if more is held than the budget now allows.
+    pub fn fit(&mut self, setting: Setting) -> Result<()> {
+        let is_over = self.bytes() > setting.space.budget() / HELD_SHARE && self.can_spill();
+        if is_over { self.spill(setting) } else { Ok(()) }
+    }
+
+    pub fn holding(&self) -> Holding {
+        let groups = self.held.iter().map(|piece| piece.table[0].rows()).sum();
+        Holding { groups, bytes: self.bytes(), budget_needed: self.bytes() * HELD_SHARE }
     }
 
     /// Spills, if that might cure the error, and says whether it did.

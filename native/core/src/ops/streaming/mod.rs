@@ -14,6 +14,7 @@ mod spill;
 mod states;
 
 pub(super) use self::batched::Batches;
+pub use self::holder::Holding;
 use self::holder::{Drain, Holder, Role, Setting, push_halves};
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpilledBytes};
@@ -51,6 +52,27 @@ impl Stream {
 
     pub fn spilled(&self) -> SpilledBytes {
         self.space.spilled()
+    }
+
+    /// Nothing once the input has ended.
+    pub fn holding(&self) -> Holding {
+        match &self.phase {
+            Phase::Adding(_, holder) => holder.holding(),
+            _ => Holding::default(),
+        }
+    }
+
+    /// Until the input ends, a budget too small for what is held spills it at once.
+    pub fn set_budget(&mut self, backend: &dyn Backend, budget: usize) -> Result<()> {
+        self.space.set_budget(budget);
+        if !matches!(self.phase, Phase::Adding(..)) {
+            return Ok(());
+        }
+        self.advance(|phase, space| {
+            let Phase::Adding(plan, mut holder) = phase else { unreachable!("just checked") };
+            holder.fit(Setting { backend, role: &plan, space })?;
+            Ok((Phase::Adding(plan, holder), ()))
+        })
     }
 
     /// A batch that is refused changes nothing.

@@ -64,6 +64,7 @@ impl Plan {
         let options = GroupByOptions {
             keys_sorted: self.keeps_input_order(),
             sorted_output: false,
+            any_order: true,
             reproducible_sums: false,
             ..self.request.options.clone()
         };
@@ -136,7 +137,7 @@ impl Role for Plan {
 
     fn merge(&self, backend: &dyn Backend, table: &[Column]) -> Result<Vec<Column>> {
         let strategy = self.request.options.strategy.clone();
-        let options = GroupByOptions { strategy, ..GroupByOptions::default() };
+        let options = GroupByOptions { strategy, any_order: true, ..GroupByOptions::default() };
         let pass = Pass::new(backend, table, (0..self.key_count()).collect(), options);
         let mut end = self.key_count();
         let start = |(_, state): &(_, State)| {

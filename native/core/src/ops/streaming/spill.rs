@@ -43,6 +43,10 @@ impl SpillSpace {
         self.budget
     }
 
+    pub(super) fn set_budget(&mut self, budget: usize) {
+        self.budget = budget;
+    }
+
     pub(super) fn spilled(&self) -> SpilledBytes {
         self.spilled.get()
     }

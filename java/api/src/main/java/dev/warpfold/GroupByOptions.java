@@ -8,6 +8,7 @@ public final class GroupByOptions {
   final boolean ignoreNullKeys;
   final boolean keysSorted;
   final boolean sortedOutput;
+  final boolean anyOrder;
   final boolean reproducibleSums;
   private final boolean[] keysDescending;
   private final boolean[] keysNullSmallest;
@@ -16,6 +17,7 @@ public final class GroupByOptions {
     ignoreNullKeys = builder.ignoreNullKeys;
     keysSorted = builder.keysSorted;
     sortedOutput = builder.sortedOutput;
+    anyOrder = builder.anyOrder;
     reproducibleSums = builder.reproducibleSums;
     keysDescending = builder.keysDescending;
     keysNullSmallest = builder.keysNullSmallest;
@@ -45,6 +47,7 @@ public final class GroupByOptions {
     private boolean ignoreNullKeys;
     private boolean keysSorted;
     private boolean sortedOutput;
+    private boolean anyOrder;
     private boolean reproducibleSums;
     private boolean[] keysDescending = new boolean[0];
     private boolean[] keysNullSmallest = new boolean[0];
@@ -78,6 +81,15 @@ public final class GroupByOptions {
     /** With true, groups come back ascending by key, nulls last. */
     public Builder withSortedOutput(boolean sortedOutput) {
       this.sortedOutput = sortedOutput;
+      return this;
+    }
+
+    /**
+     * With true, the groups of {@code aggregate} are not sorted just because cuDF sorts them for
+     * one of the kinds, which saves that time. Sorted output and sorted keys still decide.
+     */
+    public Builder withAnyOrder(boolean anyOrder) {
+      this.anyOrder = anyOrder;
       return this;
     }
 

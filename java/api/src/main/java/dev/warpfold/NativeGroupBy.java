@@ -5,7 +5,7 @@ import java.nio.LongBuffer;
 
 /** Packs a grouped aggregation into one request, which names only the columns that it reads. */
 final class NativeGroupBy {
-  private static final int OPTION_WORDS = 4;
+  private static final int OPTION_WORDS = 5;
 
   private NativeGroupBy() {}
 
@@ -59,6 +59,7 @@ final class NativeGroupBy {
         .put(options.ignoreNullKeys ? 1 : 0)
         .put(options.keysSorted ? 1 : 0)
         .put(options.sortedOutput ? 1 : 0)
+        .put(options.anyOrder ? 1 : 0)
         .put(options.reproducibleSums ? 1 : 0);
   }
 

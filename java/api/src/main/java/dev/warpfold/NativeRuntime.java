@@ -85,6 +85,8 @@ final class NativeRuntime {
 
   static native long liveBytes();
 
+  static native long memoryLimit();
+
   /**
    * For tests: refuses the allocations to come whose numbers, from 0, are in this range. Returns
    * how many were asked for since the last call.

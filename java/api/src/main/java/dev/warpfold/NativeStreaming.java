@@ -8,6 +8,9 @@ final class NativeStreaming {
   static final int ROWS = 0;
   static final int HOST_BYTES = 1;
   static final int DISK_BYTES = 2;
+  static final int HELD_GROUPS = 3;
+  static final int HELD_BYTES = 4;
+  static final int BUDGET_NEEDED = 5;
 
   private NativeStreaming() {}
 
@@ -37,6 +40,8 @@ final class NativeStreaming {
   static native long[] take(long stream, boolean whole);
 
   static native long[] counters(long stream);
+
+  static native void setBudget(long stream, long bytes);
 
   static native void release(long stream);
 

@@ -114,6 +114,39 @@ public final class StreamingGroupBy implements AutoCloseable {
     return counter(NativeStreaming.DISK_BYTES);
   }
 
+  /**
+   * Returns the groups that are in the backend's memory, or 0 once the input has ended. A group
+   * counts again for each batch that has it and has not been merged yet.
+   */
+  public long getGroupsHeld() {
+    return counter(NativeStreaming.HELD_GROUPS);
+  }
+
+  /** Returns the bytes of the {@linkplain #getGroupsHeld groups held}. */
+  public long getBytesHeld() {
+    return counter(NativeStreaming.HELD_BYTES);
+  }
+
+  /** Returns the least memory budget that keeps the groups held, with room to merge them. */
+  public long getMemoryBudgetNeeded() {
+    return counter(NativeStreaming.BUDGET_NEEDED);
+  }
+
+  /**
+   * Changes the {@linkplain SpillOptions.Builder#withMemoryBudget memory budget}, for a caller that
+   * shares out memory as it goes. Until the input ends, less than {@link #getMemoryBudgetNeeded}
+   * spills the groups at once.
+   *
+   * @throws SpillException if the groups have to be spilled and cannot be
+   */
+  public void setMemoryBudget(long bytes) {
+    try {
+      NativeStreaming.setBudget(handle(), bytes);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   /** Frees the groups, their spill files, and any batch of the result that was not taken. */
   @Override
   public void close() {

@@ -22,6 +22,12 @@ public final class Warpfold {
     return NativeRuntime.describe();
   }
 
+  /** Returns the most bytes that the backend may hold, and starts it if need be. */
+  public static long memoryLimit() {
+    NativeRuntime.requireBackend();
+    return NativeRuntime.memoryLimit();
+  }
+
   /** Returns the bytes of backend memory that open columns hold; 0 before the backend starts. */
   public static long liveBytes() {
     return NativeRuntime.isBackendStarted() ? NativeRuntime.liveBytes() : 0;
