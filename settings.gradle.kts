@@ -9,7 +9,7 @@ dependencyResolutionManagement {
 
 rootProject.name = "warpfold"
 
-for (name in listOf("api", "arrow", "bench", "doc-samples", "duckdb", "examples")) {
+for (name in listOf("api", "arrow", "bench", "doc-samples", "duckdb", "examples", "spark")) {
   include(name)
   project(":$name").projectDir = file("java/$name")
 }

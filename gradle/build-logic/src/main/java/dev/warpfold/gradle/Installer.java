@@ -61,6 +61,13 @@ final class Installer {
     return run("python3", options, requirements, target);
   }
 
+  /** As {@link #pip}, for packages that are published without wheels. */
+  Optional<Path> pipFromSource(List<String> requirements) {
+    Path target = folder.resolve("pip");
+    List<String> options = List.of("-m", "pip", "install", "--quiet", "--target", "" + target);
+    return run("python3", options, requirements, target);
+  }
+
   /** Returns the prefix of an environment from conda-forge. */
   Optional<Path> conda(List<String> arguments) {
     Path prefix = folder.resolve("conda");

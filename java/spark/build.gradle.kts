@@ -1,0 +1,181 @@
+import dev.warpfold.gradle.JavaRuntime
+import dev.warpfold.gradle.PySparkSample
+import dev.warpfold.gradle.ScalaCompile
+
+plugins {
+  id("warpfold.java")
+  `maven-publish`
+}
+
+description = "Runs Spark's aggregation, windows and rounding in warpfold"
+
+// Everything here is Scala, and is built once for each Spark.
+tasks.jar { enabled = false }
+
+fun classPath(name: String, vararg modules: Any): FileCollection {
+  val declared = configurations.dependencyScope(name)
+  for (module in modules) dependencies.add(name, module)
+  return files(
+    configurations.resolvable("${name}Classpath") {
+      extendsFrom(declared.get())
+      attributes.attribute(Usage.USAGE_ATTRIBUTE, objects.named(Usage.JAVA_RUNTIME))
+    })
+}
+
+val library = classPath("library", project(":api"))
+val junitBom = dependencies.platform(libs.junit.bom)
+val junit = classPath("junit", junitBom, libs.junit.jupiter, libs.junit.console, libs.apiguardian)
+val tpch = classPath("tpch", libs.tpch)
+val jvmOptions = file("jvm.options").readLines()
+
+class Variant(val spark: FileCollection, val plugin: TaskProvider<Jar>, val tests: TaskProvider<Jar>)
+
+fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEveryTest: Boolean): Variant {
+  val (release, scala) = listOf(sparkVersion, scalaVersion).map { it.substringBeforeLast('.') }
+  val name = "Spark${release.first()}"
+  val artifact = "warpfold-spark_$scala"
+  val spark = classPath("spark${release.first()}", "org.apache.spark:spark-sql_$scala:$sparkVersion")
+  val scalac = classPath("scalac$name", "org.scala-lang:scala-compiler:$scalaVersion")
+  val mainSources = files("src/main/scala", "src/spark-$release/scala")
+
+  fun compilation(task: String, folders: FileCollection, path: FileCollection) =
+    tasks.register<ScalaCompile>(task) {
+      compiler.from(scalac)
+      classpath.from(spark, library, path)
+      sources.from(folders)
+      options.addAll("-release", "$oldestJava", "-deprecation", "-feature", "-unchecked", "-Xfatal-warnings")
+      options.addAll("-Xlint:_,-unused", "-Ywarn-unused:imports,privates,locals")
+      destination = layout.buildDirectory.dir("scala/$task")
+    }
+
+  val main = compilation("compile$name", mainSources, files())
+  val plugin = tasks.register<Jar>("jar$name") {
+    group = "build"
+    description = "Builds the plugin for Spark $release, with the library inside."
+    archiveBaseName = artifact
+    from(main)
+    from(zipTree(library.elements.map { it.single() })) { exclude("META-INF/MANIFEST.MF") }
+    manifest.attributes("Implementation-Version" to version, "Main-Class" to "dev.warpfold.Diagnostics")
+  }
+  val sourcesJar = tasks.register<Jar>("sourcesJar$name") {
+    archiveBaseName = artifact
+    archiveClassifier = "sources"
+    destinationDirectory = layout.buildDirectory.dir("sources")
+    from(mainSources)
+  }
+  publishing.publications.create<MavenPublication>("spark${release.first()}") {
+    artifactId = artifact
+    artifact(plugin)
+    artifact(sourcesJar)
+    pom {
+      this.name = artifact
+      description = project.description
+      licenses { license { this.name = "Apache-2.0" } }
+    }
+  }
+
+  val testSources = files("src/test/scala", if (hasEveryTest) "src/bench/scala" else listOf<String>())
+  val testClasses = compilation("compileTests$name", testSources, files(main, junit, tpch))
+  val tests = tasks.register<Jar>("testJar$name") {
+    archiveBaseName = "$artifact-tests"
+    destinationDirectory = layout.buildDirectory.dir("test-jar")
+    from(testClasses, "src/test/resources")
+  }
+  val test = tasks.register<Test>("test$name") {
+    group = "verification"
+    description = "Compares the plugin's jar with plain Spark $release."
+    testClassesDirs = files(testClasses)
+    classpath = files(tests, plugin, spark, junit, tpch)
+    maxHeapSize = "2g"
+    // Most of the time goes to planning small queries, where the optimising JIT never pays.
+    jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1")
+    useJUnitPlatform { if (!hasEveryTest) excludeTags("long") }
+  }
+  tasks.assemble { dependsOn(plugin) }
+  tasks.test { dependsOn(test) }
+  return Variant(spark, plugin, tests)
+}
+
+variant(libs.versions.spark3.get(), libs.versions.scala212.get(), oldestJava = 11, hasEveryTest = false)
+val current = variant(libs.versions.spark4.get(), libs.versions.scala213.get(), oldestJava = 17, hasEveryTest = true)
+
+val scalafmt = classPath("scalafmt", libs.scalafmt)
+
+fun formatter(name: String, taskGroup: String, purpose: String, vararg options: String) =
+  tasks.register<JavaExec>(name) {
+    group = taskGroup
+    description = purpose
+    classpath = scalafmt
+    mainClass = "org.scalafmt.cli.Cli"
+    jvmArgs("-XX:TieredStopAtLevel=1")
+    args(*options, "--non-interactive", "src")
+  }
+
+formatter("formatScala", "formatting", "Lays out the Scala sources.")
+val checkFormat = formatter("scalafmt", "verification", "Checks the layout of the Scala sources.", "--test")
+
+val readmeSample = tasks.register<PySparkSample>("readmeSample") {
+  group = "verification"
+  description = "Runs the README's PySpark example."
+  dependsOn(current.plugin)
+  page = layout.settingsDirectory.file("README.md")
+  sparkVersion = libs.versions.spark4
+  expected.addAll("WarpfoldAggregate", "WarpfoldProject", "|   2|71428.571|")
+}
+
+tasks.check { dependsOn(checkFormat, readmeSample) }
+
+val comet = classPath("comet", libs.comet.plugin, libs.comet.spark)
+
+tasks.register<JavaExec>("sparkBenchmark") {
+  group = "benchmark"
+  description = "Times queries from Parquet on plain Spark, Comet and warpfold."
+  classpath = files(current.tests, current.plugin, current.spark, tpch)
+  mainClass = "dev.warpfold.spark.bench.Benchmark"
+  workingDir = layout.settingsDirectory.asFile
+  jvmArgs(jvmOptions)
+  val cometPath = files(comet, tpch)
+  argumentProviders.add { listOf("--comet-classpath", cometPath.asPath) }
+}
+
+val bundleRuntime = tasks.register<JavaRuntime>("bundleRuntime") {
+  modules.addAll("java.desktop", "java.management", "java.naming", "java.security.jgss")
+  modules.addAll("java.security.sasl", "java.sql", "jdk.management", "jdk.security.auth")
+  modules.addAll("jdk.unsupported")
+  destination = layout.buildDirectory.dir("runtime")
+}
+
+val bundleArchive = tasks.register<Tar>("bundleArchive") {
+  compression = Compression.GZIP
+  destinationDirectory = layout.buildDirectory.dir("bundle")
+  useFileSystemPermissions()
+  duplicatesStrategy = DuplicatesStrategy.EXCLUDE
+  from(bundleRuntime) { into("runtime") }
+  from(files(current.tests, current.plugin, current.spark, junit, tpch.filter { "tpch" in it.name })) {
+    into("jars")
+    // What a local session that reads and writes Parquet never loads.
+    val unused = "arrow avro-ipc curator datasketches ivy jersey leveldb netty-tcnative " +
+      "netty-transport-native protobuf rocksdb tink zookeeper zstd"
+    exclude(unused.split(' ').map { "$it*" })
+  }
+  from(layout.settingsDirectory.dir("tests/vectors")) { into("tests/vectors") }
+  from("jvm.options")
+}
+
+tasks.register("sparkBundle") {
+  group = "distribution"
+  description = "Makes build/spark-bundle, which runs the comparisons and the benchmark without Java."
+  val archive = bundleArchive.flatMap { it.archiveFile }
+  val script = file("bundle/run")
+  val folder = layout.settingsDirectory.dir("build/spark-bundle").asFile
+  inputs.files(archive, script)
+  outputs.dir(folder)
+  doLast {
+    folder.deleteRecursively()
+    script.copyTo(folder.resolve("run")).setExecutable(true)
+    archive.get().asFile.inputStream().use { input ->
+      val parts = generateSequence { input.readNBytes(58_000_000).takeIf { it.isNotEmpty() } }
+      parts.forEachIndexed { index, part -> folder.resolve("part-$index").writeBytes(part) }
+    }
+  }
+}

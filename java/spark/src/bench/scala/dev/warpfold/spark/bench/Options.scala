@@ -1,0 +1,50 @@
+package dev.warpfold.spark.bench
+
+import java.nio.file.{Path, Paths}
+
+/** The benchmark's command line. */
+final class Options(args: Seq[String]) {
+  private val Defaults = Map(
+    "--rows" -> "50000000",
+    "--cases" -> "standard",
+    "--engines" -> "spark,comet,warpfold",
+    "--runs" -> "3",
+    "--heap" -> "8g",
+    "--data" -> "build/spark-bench",
+    "--output" -> "",
+    "--comet-classpath" -> ""
+  )
+
+  private val values = Defaults ++ args.grouped(2).map { pair =>
+    require(
+      pair.size == 2 && Defaults.contains(pair.head),
+      s"cannot read '${pair.mkString(" ")}'; the options and their defaults are " +
+        Defaults.map { case (name, value) => s"$name '$value'" }.mkString(", ")
+    )
+    (pair.head, pair.last)
+  }
+
+  val rows: Long = values("--rows").toLong
+  val runs: Int = values("--runs").toInt
+  val heap: String = values("--heap")
+  val data: Path = Paths.get(values("--data"))
+  val output: Option[Path] = Some(values("--output")).filter(_.nonEmpty).map(Paths.get(_))
+  val cometClassPath: String = values("--comet-classpath")
+  val engines: Seq[String] = among("--engines", Options.Engines)
+
+  val cases: Seq[String] = values("--cases") match {
+    case "standard" => Workloads.Standard
+    case "tpch" => Workloads.AllTpch
+    case _ => among("--cases", (Workloads.Standard ++ Workloads.AllTpch).distinct)
+  }
+
+  private def among(option: String, known: Seq[String]) = {
+    val names = values(option).split(',').toList
+    require(names.forall(known.contains), s"$option takes some of ${known.mkString(",")}")
+    names
+  }
+}
+
+object Options {
+  val Engines: Seq[String] = Seq("spark", "comet", "warpfold")
+}

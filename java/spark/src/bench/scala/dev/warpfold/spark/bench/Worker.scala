@@ -1,0 +1,84 @@
+package dev.warpfold.spark.bench
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.types._
+
+/** Times the cases on one engine, and prints a line for each: its name, time, rows and checksum. */
+object Worker {
+  val Mark = "result"
+
+  /** Each case first runs on this many rows, so that its code is compiled. */
+  private val WarmUpRows = 1000000L
+
+  /** A case is not run again once it has taken this long. */
+  private val EnoughMillis = 10000
+
+  private val Engines = Map(
+    "warpfold" -> Map("spark.plugins" -> "dev.warpfold.spark.WarpfoldPlugin"),
+    "comet" -> Map(
+      "spark.plugins" -> "org.apache.spark.CometPlugin",
+      "spark.shuffle.manager" -> "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
+  )
+
+  /** The first argument is an engine, or `data` just to write the files. */
+  def main(args: Array[String]): Unit = {
+    val (engine, options) = (args.head, new Options(args.toList.tail))
+    val builder = SparkSession
+      .builder()
+      .master("local[*]")
+      .config("spark.ui.enabled", "false")
+      .config("spark.driver.host", "127.0.0.1")
+      .config("spark.memory.offHeap.enabled", "true")
+      .config("spark.memory.offHeap.size", options.heap)
+    Engines.getOrElse(engine, Map.empty).foreach { case (key, value) => builder.config(key, value) }
+    val spark = builder.getOrCreate()
+    try {
+      Workloads.register(spark, options.data, Math.min(WarmUpRows, options.rows), options.cases)
+      if (engine != "data") options.cases.foreach(run(spark, _))
+      Workloads.register(spark, options.data, options.rows, options.cases)
+      if (engine != "data") options.cases.foreach(measure(spark, _, options.runs))
+    } finally spark.stop()
+  }
+
+  private def measure(spark: SparkSession, name: String, runs: Int): Unit = {
+    var times = Vector.empty[Long]
+    var answer = (0L, 0d)
+    while (times.size < runs && times.sum < EnoughMillis) {
+      System.gc()
+      val start = System.nanoTime
+      answer = run(spark, name)
+      times :+= (System.nanoTime - start) / 1000000
+    }
+    println(Seq[Any](Mark, name, times.min, answer._1, answer._2).mkString("\t"))
+  }
+
+  /** Reads every value of the result where it is made. */
+  private def run(spark: SparkSession, name: String): (Long, Double) = {
+    val frame = spark.sql(Workloads.query(name))
+    val types = frame.schema.fields.map(_.dataType)
+    val parts = frame.queryExecution.toRdd.mapPartitions { rows =>
+      var (count, sum) = (0L, 0d)
+      while (rows.hasNext) {
+        sum += checksum(rows.next(), types)
+        count += 1
+      }
+      Iterator.single((count, sum))
+    }
+    parts.collect().foldLeft((0L, 0d))((a, b) => (a._1 + b._1, a._2 + b._2))
+  }
+
+  private def checksum(row: InternalRow, types: Array[DataType]): Double = {
+    var sum = 0d
+    var i = 0
+    while (i < types.length) {
+      val dataType = types(i)
+      sum += (if (row.isNullAt(i)) 0d
+              else if (dataType.isInstanceOf[DoubleType]) row.getDouble(i)
+              else if (dataType.isInstanceOf[LongType]) row.getLong(i).toDouble
+              else row.get(i, dataType).hashCode.toDouble)
+      i += 1
+    }
+    sum
+  }
+}

@@ -1,0 +1,68 @@
+package dev.warpfold.spark.bench
+
+import java.nio.file.{Files, Path}
+
+import org.apache.spark.sql.SparkSession
+
+import dev.warpfold.spark.Tpch
+
+/** The queries, and their Parquet files. */
+object Workloads {
+  private val LineItemsPerScale = 5990000d
+  private val RowsPerFile = 3200000
+
+  private val OnFacts = Seq(
+    "sum_100" -> "SELECT k100, sum(amount) FROM facts GROUP BY k100",
+    "sum_1m" -> "SELECT k1m, sum(amount) FROM facts GROUP BY k1m",
+    "sum_20m" -> "SELECT k20m, sum(amount) FROM facts GROUP BY k20m",
+    "string_key" -> "SELECT name, sum(amount), count(*) FROM facts GROUP BY name",
+    "decimal_sum_avg" -> "SELECT k100, sum(price), avg(price) FROM facts GROUP BY k100",
+    "count_distinct" -> "SELECT k100, count(DISTINCT k1m) FROM facts GROUP BY k100",
+    "median" -> "SELECT k100, median(x) FROM facts GROUP BY k100",
+    "moving_average" -> """SELECT avg(x) OVER (PARTITION BY k10k ORDER BY id
+      |ROWS BETWEEN 29 PRECEDING AND CURRENT ROW) FROM facts""".stripMargin,
+    "round_doubles" -> "SELECT round(x * 1.0825, 2) FROM facts"
+  )
+
+  val Standard: Seq[String] = Seq("tpch_1", "tpch_18") ++ OnFacts.map(_._1)
+  val AllTpch: Seq[String] = (1 to 22).map(number => s"tpch_$number")
+
+  def query(name: String): String =
+    if (AllTpch.contains(name)) Tpch.query(tpchNumber(name)) else OnFacts.toMap.apply(name)
+
+  /** Makes views of what the cases read. `lineitem` and `facts` have at least this many rows. */
+  def register(spark: SparkSession, data: Path, rows: Long, cases: Seq[String]): Unit = {
+    val folder = data.resolve(s"$rows-rows")
+    val files = Math.max(rows / RowsPerFile + 1, 2).toInt
+    val (tpch, others) = cases.partition(AllTpch.contains)
+    tpch.flatMap(name => Tpch.tablesOf(tpchNumber(name))).distinct.foreach {
+      Tpch.register(spark, folder, _, rows / LineItemsPerScale, files)
+    }
+    if (others.nonEmpty) {
+      val facts = folder.resolve("facts")
+      if (!Files.exists(facts.resolve("_SUCCESS"))) writeFacts(spark, facts, rows, files)
+      spark.read.parquet(facts.toString).createOrReplaceTempView("facts")
+    }
+  }
+
+  private def tpchNumber(name: String) = name.stripPrefix("tpch_").toInt
+
+  /** Every column but `id` is uniform, in no order. */
+  private def writeFacts(spark: SparkSession, path: Path, rows: Long, files: Int): Unit = {
+    def below(count: Int, seed: Int) = s"pmod(xxhash64(id, $seed), $count)"
+    val facts = spark
+      .range(0, rows, 1, files)
+      .selectExpr(
+        "id",
+        s"int(${below(100, 1)}) AS k100",
+        s"int(${below(10000, 2)}) AS k10k",
+        s"${below(1000000, 3)} AS k1m",
+        s"${below(20000000, 4)} AS k20m",
+        s"concat('customer-', ${below(10000, 5)}) AS name",
+        s"${below(1000000, 6)} AS amount",
+        s"CAST(CAST(${below(10000000, 7)} AS DECIMAL(9)) * 0.01 AS DECIMAL(15, 2)) AS price",
+        s"${below(1000000, 8)} / 100 AS x"
+      )
+    facts.write.mode("overwrite").parquet(path.toString)
+  }
+}

@@ -1,0 +1,134 @@
+package dev.warpfold.spark.aggregate
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.execution.{ProjectExec, SortExec, SparkPlan}
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.types._
+
+import dev.warpfold.spark.Settings
+import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.plan.{Feeder, Refusal}
+
+/**
+ * Replaces one of Spark's aggregates. Ours reads only columns and gives only keys and functions, so
+ * any other expression goes into a projection below or above it.
+ */
+final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settings: Settings) {
+  private val keys = original.groupingExpressions.map(_.toAttribute)
+  private val staged = mutable.LinkedHashMap.empty[Expression, NamedExpression]
+
+  /** @param finish plans the projection of the results, which may round them */
+  def plan(keepsOrder: Boolean, finish: ProjectExec => SparkPlan): SparkPlan = {
+    val source = unsortedInput
+    val aggregates = original.aggregateExpressions.map(stageInputs)
+    val merged =
+      aggregates.filter(Lowering.isMerge).flatMap(_.aggregateFunction.aggBufferAttributes)
+    val buffers = source.output.takeRight(merged.size)
+    val inputs = (original.groupingExpressions ++ staged.values).distinct ++ buffers
+    Refusal.checkTypes(inputs)
+    aggregates.foreach(Lowering.of)
+    val isReady = inputs.forall(_.isInstanceOf[Attribute])
+    val child = if (isReady) source else ProjectExec(inputs, source)
+    if (keys.isEmpty) checkWithoutKeys(aggregates, child, inputs)
+
+    val isFinal = aggregates.isEmpty || aggregates.exists(Lowering.isFinal)
+    val results = if (isFinal) keys ++ original.aggregateAttributes else original.output
+    val ours = WarpfoldAggregateExec(
+      original.requiredChildDistributionExpressions,
+      keys,
+      aggregates,
+      if (isFinal) original.aggregateAttributes else Nil,
+      results,
+      feeder.feed(child))
+    val finished =
+      if (results == original.resultExpressions) ours
+      else finish(ProjectExec(original.resultExpressions, ours))
+    val order = if (keepsOrder) original.outputOrdering else Nil
+    if (order.isEmpty) finished else SortExec(order, global = false, finished)
+  }
+
+  /** A sort by more than the keys is the user's, and decides what `first` finds. */
+  private def unsortedInput: SparkPlan = original.child match {
+    case sort: SortExec
+        if !sort.global &&
+          sort.sortOrder.corresponds(original.requiredChildOrdering.head)(_.satisfies(_)) =>
+      sort.child
+    case child => child
+  }
+
+  private def checkWithoutKeys(
+      aggregates: Seq[AggregateExpression],
+      child: SparkPlan,
+      inputs: Seq[Expression]): Unit = {
+    // Spark holds such a total in a variable, where it may pass 38 digits and still give a mean.
+    val hasUnboundedTotal = aggregates.filter(Lowering.isFinal).map(_.aggregateFunction).exists {
+      case total @ (_: Sum | _: Average) =>
+        total.aggBufferAttributes.map(_.dataType).exists {
+          case decimal: DecimalType => decimal.precision == DecimalType.MAX_PRECISION
+          case _ => false
+        }
+      case _ => false
+    }
+    Refusal.unless(!hasUnboundedTotal, "a total without keys may pass 38 digits")
+    val functions = aggregates.map(_.aggregateFunction)
+    val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) &&
+      (inputs.isEmpty || !feeder.hasColumns(child))
+    Refusal.unless(
+      settings.isForced || !isTrivial,
+      "without keys, making columns of the rows would cost more than aggregating them")
+  }
+
+  /** Afterwards a function's input is a column, which is null where its FILTER is not true. */
+  private def stageInputs(aggregate: AggregateExpression): AggregateExpression =
+    if (Lowering.isMerge(aggregate)) aggregate
+    else {
+      val function = aggregate.aggregateFunction
+      def filtered(input: Expression) =
+        stage(aggregate.filter.fold(input)(If(_, input, Literal(null, input.dataType))))
+      def reading(input: Expression) = {
+        val children = filtered(input) +: function.children.tail
+        val changed = function.withNewChildren(children).asInstanceOf[AggregateFunction]
+        aggregate.copy(aggregateFunction = changed, filter = None)
+      }
+      (function, function.children) match {
+        case (_: Count, values) =>
+          val counted = countedColumn(values.filter(_.nullable), aggregate.filter)
+          val count = Count(counted.fold[Expression](Literal(1))(stage))
+          aggregate.copy(aggregateFunction = count, filter = None)
+        case (_: Sum, Seq(input)) if input.dataType == FloatType => reading(Cast(input, DoubleType))
+        case (_: Average, Seq(input)) if isPlainNumber(input) => reading(Cast(input, DoubleType))
+        case (_: First | _: Last | _: AnyValue, Seq(input)) =>
+          Refusal.unless(
+            function.isInstanceOf[Last] || input.children.isEmpty || !original.conf.ansiEnabled,
+            s"${function.prettyName} of an expression could raise an error for a row that it skips"
+          )
+          reading(input).copy(filter = aggregate.filter.map(stage))
+        case (_, input +: _) => reading(input)
+        case _ => throw Refusal.ofFunction(function)
+      }
+    }
+
+  private def isPlainNumber(input: Expression) =
+    Seq(ByteType, ShortType, IntegerType, LongType, FloatType).contains(input.dataType)
+
+  /** A column whose valid rows are those to count, unless all are. */
+  private def countedColumn(nullable: Seq[Expression], filter: Option[Expression]) =
+    (nullable, filter) match {
+      case (Seq(column: Attribute), None) if Layout.find(column.dataType).exists(_.width > 0) =>
+        Some(column)
+      case _ =>
+        val condition = (filter.toList ++ nullable.map(IsNotNull)).reduceOption(And)
+        condition.map(If(_, Literal.TrueLiteral, Literal(null, BooleanType)))
+    }
+
+  private def stage(input: Expression): Attribute = {
+    def named = input match {
+      case column: Attribute => column
+      case _ => Alias(input, s"_input${staged.size}")()
+    }
+    staged.getOrElseUpdate(input.canonicalized, named).toAttribute
+  }
+}

@@ -1,0 +1,129 @@
+package dev.warpfold.spark.aggregate
+
+import org.apache.spark.sql.warpfold.Internals
+
+import dev.warpfold.{GroupByOptions, StreamingGroupBy, Table}
+import dev.warpfold.spark.data.HostBatch
+import dev.warpfold.spark.runtime.{Library, OperatorTask, Scope}
+
+/** Aggregates one task's batches. */
+final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask) {
+  import Aggregator._
+
+  private var hasRows = false
+  private var isPassingOn = false
+
+  def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
+    val groups = Iterator.continually(batches).takeWhile(_.hasNext).flatMap { _ =>
+      hasRows = true
+      if (isPassingOn) batches.map(passOn) else new Round().run(batches)
+    }
+    groups ++ (if (hasRows || steps.stage.keys.nonEmpty) Nil else Seq(steps.ofNoRows))
+  }
+
+  private def passOn(batch: HostBatch): HostBatch = {
+    task.memory.reserve(2 * batch.size, 0)
+    task.count("passedRows", batch.rows.toLong)
+    task.timed(steps.passingOn(batch))
+  }
+
+  /** One grouping: of all the batches, unless a partial stage does better to end it early. */
+  final private class Round {
+    private val memory = task.memory
+    private val scope = task.scope.own(new Scope)
+    private val stream = scope.own(
+      new StreamingGroupBy(
+        Options,
+        Library.spillOptions(),
+        steps.keyIndices,
+        steps.aggregations: _*))
+    private var batchBytes = 0L
+    private var spilledBytes = 0L
+
+    def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
+      memory.relieve = () => {
+        stream.setMemoryBudget(0)
+        stream.getGroupsHeld <= 1
+      }
+      var goesOn = true
+      while (goesOn && batches.hasNext) {
+        val batch = batches.next()
+        goesOn = task.timed(add(batch))
+      }
+      memory.relieve = () => false
+      task.timedEach(task.timed(drain()))
+    }
+
+    /** Says whether to add more. */
+    private def add(batch: HostBatch): Boolean = {
+      val columns = steps.toBackend(batch)
+      batchBytes = Math.max(batchBytes, columns.size)
+      val wanted = stream.getMemoryBudgetNeeded + BatchShare * batchBytes + LeastBudget
+      stream.setMemoryBudget(Math.max(memory.reserve(batchBytes, wanted), LeastBudget))
+      val groupsBefore = stream.getGroupsHeld
+      val spilledBefore = spilled
+      Scope(scope => stream.add(scope.own(columns.upload())))
+      val newGroups = stream.getGroupsHeld - groupsBefore
+      val hasSpilled = spilled > spilledBefore
+      if (!steps.stage.isPartial) true
+      else if (!steps.canPassOn) !hasSpilled && stream.getBytesHeld < MostCollected
+      else {
+        val isLarge = batch.rows >= Math.min(task.batchRows, LeastJudged)
+        isPassingOn = isLarge && steps.stage.keys.nonEmpty && newGroups > MostKept * batch.rows
+        !isPassingOn && !hasSpilled
+      }
+    }
+
+    private def spilled = stream.getBytesSpilledToHost + stream.getBytesSpilledToDisk
+
+    /** Spark cannot take this memory back while the result is read, so it keeps little. */
+    private def drain(): Iterator[HostBatch] = {
+      val (held, hasSpilled) = (stream.getBytesHeld, spilled > 0)
+      val tables = stream.finishInBatches()
+      val kept = if (hasSpilled) Math.min(memory.getUsed / 2, MostDraining) else held
+      val budget =
+        memory.reserve(batchBytes, Math.max(kept, if (memory.isOnGpu) MostDraining else 0))
+      stream.setMemoryBudget(Math.max(budget, LeastBudget))
+      val results = Iterator.continually(tables).takeWhile(_.hasNext).flatMap(t => read(t.next()))
+      results ++ {
+        countSpill()
+        task.scope.release(scope)
+        memory.reserve(0, 0)
+        Nil
+      }
+    }
+
+    private def read(groups: Table): Iterator[HostBatch] = {
+      val refined = scope.own(Scope(brief => steps.refine(brief.own(groups))))
+      countSpill()
+      steps.fromBackend(refined, task.batchRows) ++ {
+        scope.release(refined)
+        Nil
+      }
+    }
+
+    private def countSpill(): Unit = {
+      task.count("spillSize", spilled - spilledBytes)
+      Internals.countSpill(task.context, spilled - spilledBytes)
+      spilledBytes = spilled
+    }
+  }
+}
+
+private object Aggregator {
+  private val Options = GroupByOptions.builder().withAnyOrder(true).build()
+
+  /** A batch may be all new groups, and the stream holds a sixth of its budget. */
+  private val BatchShare = 6
+
+  /** Even if Spark grants nothing, less than this would only make tiny spills. */
+  private val LeastBudget = 1L << 20
+  private val MostDraining = 256L << 20
+
+  /** A partial stage that keeps more than this share of a batch's rows is not worth its time. */
+  private val MostKept = 0.8
+  private val LeastJudged = 1 << 17
+
+  /** Collected values never shrink, so a partial stage sends them on when it has this many bytes. */
+  private val MostCollected = 32L << 20
+}

@@ -1,0 +1,76 @@
+package dev.warpfold.spark.aggregate
+
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.types._
+
+import dev.warpfold.{ColumnVector, GroupByAggregation}
+import dev.warpfold.spark.data.{HostColumn, Layout}
+import dev.warpfold.spark.plan.Refusal
+
+/** A column for the backend, from a function's own: its input and FILTER, or its buffers. */
+sealed trait Source
+
+object Source {
+  final case class Own(index: Int) extends Source
+  final case class Made(make: Seq[HostColumn] => HostColumn) extends Source
+
+  /** Any column will do, to count rows. */
+  case object Rows extends Source
+}
+
+/** @param refine a further step on the backend, whose result is to be closed */
+final case class Request(
+    source: Source,
+    aggregation: GroupByAggregation,
+    resultType: DataType,
+    refine: ColumnVector => ColumnVector = _.incRefCount())
+
+/**
+ * One of Spark's functions in the backend's terms.
+ *
+ * @param buffers
+ *   makes Spark's partial buffers from the results of the requests
+ * @param result
+ *   makes the final result from them instead, if Spark has no expression for that
+ */
+final case class Lowering(
+    requests: Seq[Request],
+    buffers: Seq[HostColumn] => Seq[HostColumn] = results => results,
+    result: Option[Seq[HostColumn] => HostColumn] = None)
+
+object Lowering {
+  def isMerge(aggregate: AggregateExpression): Boolean =
+    aggregate.mode == PartialMerge || aggregate.mode == Final
+
+  def isFinal(aggregate: AggregateExpression): Boolean =
+    aggregate.mode == Final || aggregate.mode == Complete
+
+  /** Takes a function whose inputs are staged, and touches no backend. Throws a [[Refusal]]. */
+  def of(aggregate: AggregateExpression): Lowering = {
+    val (function, merges) = (aggregate.aggregateFunction, isMerge(aggregate))
+    def alike(aggregation: GroupByAggregation) = {
+      if (!Layout.isFlat(function.dataType)) throw Refusal.ofInput(function)
+      Lowering(Seq(Request(Source.Own(0), aggregation, function.dataType)))
+    }
+    def pick(place: Int, ignoresNulls: Boolean) =
+      Picks.at(place, function.dataType, ignoresNulls, merges || aggregate.filter.nonEmpty)
+    function match {
+      case count: Count => Sums.count(count, merges)
+      case sum: Sum => Sums.sum(sum, merges)
+      case average: Average => Sums.average(average, merges)
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp => Moments(merges)
+      case _: Min => alike(GroupByAggregation.min())
+      case _: Max => alike(GroupByAggregation.max())
+      case _: BitAndAgg => alike(GroupByAggregation.bitAnd())
+      case _: BitOrAgg => alike(GroupByAggregation.bitOr())
+      case _: BitXorAgg => alike(GroupByAggregation.bitXor())
+      case first: First => pick(0, first.ignoreNulls)
+      case any: AnyValue => pick(0, any.ignoreNulls)
+      case last: Last => pick(-1, last.ignoreNulls)
+      case list: CollectList => Collections.list(list, merges)
+      case set: CollectSet => Collections.set(set, merges)
+      case percentile: Percentile => new Percentiles(percentile).lower(merges, isFinal(aggregate))
+      case _ => throw Refusal.ofFunction(function)
+    }
+  }
+}

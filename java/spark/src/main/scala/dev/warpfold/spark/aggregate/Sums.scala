@@ -1,0 +1,136 @@
+package dev.warpfold.spark.aggregate
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{BindReferences, EvalMode}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Count, Sum}
+import org.apache.spark.sql.types._
+
+import dev.warpfold.{GroupByAggregation, NullPolicy}
+import dev.warpfold.spark.Shims
+import dev.warpfold.spark.data._
+import dev.warpfold.spark.plan.Refusal
+
+/** `count`, `sum` and `avg`. */
+private[aggregate] object Sums {
+  val CountOfRows: Request =
+    Request(Source.Rows, GroupByAggregation.wideCount(NullPolicy.INCLUDE), LongType)
+  val CountOfValues: Request =
+    Request(Source.Own(0), GroupByAggregation.wideCount(NullPolicy.EXCLUDE), LongType)
+
+  def count(count: Count, merges: Boolean): Lowering = Lowering(Seq {
+    if (merges) plainSum(0, LongType)
+    else if (count.references.isEmpty) CountOfRows
+    else CountOfValues
+  })
+
+  def sum(sum: Sum, merges: Boolean): Lowering = {
+    lazy val total = new ExactTotal(if (merges) sum.dataType else sum.child.dataType, sum.dataType)
+    (sum.dataType, Shims.evalMode(sum)) match {
+      case (DoubleType, _) | (LongType, EvalMode.LEGACY) => Lowering(Seq(plainSum(0, sum.dataType)))
+      case (LongType, EvalMode.ANSI) =>
+        Lowering(
+          Seq(total.request),
+          results => Seq(total.orRaise(results.head, () => overflow(sum))))
+      case (LongType | _: DecimalType, _) if merges =>
+        val isEmpty = Request(Source.Own(1), GroupByAggregation.min(), BooleanType)
+        mergedTotal(total, isEmpty)
+      case (LongType | _: DecimalType, _) =>
+        Lowering(Seq(total.request), r => Seq(total.orNull(r.head), total.isEmpty(r.head)))
+      case _ => throw Refusal.ofInput(sum)
+    }
+  }
+
+  def average(average: Average, merges: Boolean): Lowering = {
+    val count = if (merges) plainSum(1, LongType) else CountOfValues
+    average.aggBufferAttributes.head.dataType match {
+      case DoubleType =>
+        Lowering(Seq(plainSum(0, DoubleType), count), r => Seq(zeroForNull(r.head), r(1)))
+      case sumType: DecimalType if merges => mergedTotal(new ExactTotal(sumType, sumType), count)
+      case sumType: DecimalType =>
+        val total = new ExactTotal(average.child.dataType, sumType)
+        Lowering(Seq(total.request, count), r => Seq(total.orNull(r.head), r(1)))
+      case _ => throw Refusal.ofInput(average)
+    }
+  }
+
+  /** Changes doubles that were just downloaded. */
+  def zeroForNull(column: HostColumn): HostColumn = {
+    if (column.hasNull) Loop(column.rows)(row => if (column.isNullAt(row)) column.doubles(row) = 0)
+    column.withValidity(null)
+  }
+
+  private def plainSum(index: Int, resultType: DataType) =
+    Request(Source.Own(index), GroupByAggregation.sum(), resultType)
+
+  /** A null among the partial totals is an overflow, which makes their total null too. */
+  private def mergedTotal(total: ExactTotal, secondBuffer: Request) = Lowering(
+    Seq(total.request, secondBuffer, CountOfValues, CountOfRows),
+    { results =>
+      val (sum, valid, all) = (total.orNull(results.head), results(2).longs, results(3).longs)
+      val intact = Validity.where(sum.rows)(row => valid(row) == all(row))
+      Seq(sum.withValidity(Validity.both(sum.rows, sum.validity, intact)), results(1))
+    }
+  )
+
+  /** Has the function itself overflow, for Spark's own error and its place in the query. */
+  private def overflow(sum: Sum): Unit = {
+    val buffers = sum.aggBufferAttributes ++ sum.inputAggBufferAttributes
+    val merge = BindReferences.bindReference(sum.mergeExpressions.head, buffers)
+    merge.eval(InternalRow(Long.MaxValue, Long.MaxValue))
+  }
+}
+
+/** The exact total of integers or decimals, and whether it fits a buffer. */
+final private class ExactTotal(input: DataType, buffer: DataType) {
+  private val isWide = Layout.of(input) == Layout.Wide
+  private val range = buffer match {
+    case decimal: DecimalType => Int128.ofDigits(decimal.precision)
+    case _ => Int128.Longs
+  }
+
+  val request: Request = {
+    val scale = Some(input).collect { case decimal: DecimalType => decimal.scale }.getOrElse(0)
+    val wide = DecimalType(DecimalType.MAX_PRECISION, scale)
+    if (isWide) {
+      val flagged = new StructType().add("sum", wide).add("overflow", BooleanType)
+      Request(Source.Own(0), GroupByAggregation.sumOverflow(), flagged)
+    } else Request(Source.Own(0), GroupByAggregation.wideSum(), wide)
+  }
+
+  /** Zero for no values, and null for an overflow. */
+  def orNull(result: HostColumn): HostColumn =
+    narrow(result, (to, row) => to.putInt128(row, 0, 0), _.putNull(_))
+
+  /** Null for no values. */
+  def orRaise(result: HostColumn, raise: () => Unit): HostColumn =
+    narrow(
+      result,
+      _.putNull(_),
+      (_, _) => {
+        raise()
+        throw new ArithmeticException("long overflow")
+      })
+
+  def isEmpty(result: HostColumn): HostColumn = {
+    val sums = totals(result)
+    ColumnBuilder.build(BooleanType, sums.rows)(to => row => to.putBoolean(row, sums.isNullAt(row)))
+  }
+
+  private def totals(result: HostColumn) = if (isWide) result.field(0) else result
+
+  private def narrow(
+      result: HostColumn,
+      putEmpty: (ColumnBuilder, Int) => Unit,
+      putOverflow: (ColumnBuilder, Int) => Unit): HostColumn = {
+    val sums = totals(result)
+    val halves = sums.longs
+    ColumnBuilder.build(buffer, sums.rows) { to => row =>
+      val low = halves(2 * row)
+      val high = halves(2 * row + 1)
+      val hasWrapped = isWide && result.children(1).getBoolean(row)
+      if (sums.isNullAt(row)) putEmpty(to, row)
+      else if (hasWrapped || !range.contains(low, high)) putOverflow(to, row)
+      else to.putInt128(row, low, high)
+    }
+  }
+}

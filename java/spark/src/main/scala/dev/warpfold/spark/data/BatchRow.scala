@@ -1,0 +1,42 @@
+package dev.warpfold.spark.data
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.BaseGenericInternalRow
+import org.apache.spark.sql.catalyst.util.ArrayData
+import org.apache.spark.sql.types.{DataType, Decimal}
+import org.apache.spark.unsafe.types.UTF8String
+
+/** One row of a batch. Unlike Spark's, it knows its columns' class, so no getter is virtual. */
+final class BatchRow(columns: Array[HostColumn]) extends BaseGenericInternalRow {
+  private var row = 0
+
+  def moveTo(index: Int): Unit = row = index
+
+  override def numFields: Int = columns.length
+  override def isNullAt(ordinal: Int): Boolean = columns(ordinal).isNullAt(row)
+  override def getBoolean(ordinal: Int): Boolean = columns(ordinal).getBoolean(row)
+  override def getByte(ordinal: Int): Byte = columns(ordinal).getByte(row)
+  override def getShort(ordinal: Int): Short = columns(ordinal).getShort(row)
+  override def getInt(ordinal: Int): Int = columns(ordinal).getInt(row)
+  override def getLong(ordinal: Int): Long = columns(ordinal).getLong(row)
+  override def getFloat(ordinal: Int): Float = columns(ordinal).getFloat(row)
+  override def getDouble(ordinal: Int): Double = columns(ordinal).getDouble(row)
+  override def getUTF8String(ordinal: Int): UTF8String = columns(ordinal).getUTF8String(row)
+  override def getBinary(ordinal: Int): Array[Byte] = columns(ordinal).getBinary(row)
+  override def getArray(ordinal: Int): ArrayData = columns(ordinal).getArray(row)
+  override def getStruct(ordinal: Int, fields: Int): InternalRow = columns(ordinal).getStruct(row)
+
+  override def getDecimal(ordinal: Int, precision: Int, scale: Int): Decimal =
+    columns(ordinal).getDecimal(row, precision, scale)
+
+  override def get(ordinal: Int, dataType: DataType): AnyRef =
+    if (isNullAt(ordinal)) null
+    else InternalRow.getAccessor(dataType)(this, ordinal).asInstanceOf[AnyRef]
+
+  override protected def genericGet(ordinal: Int): Any = get(ordinal, columns(ordinal).dataType)
+
+  override def setNullAt(ordinal: Int): Unit = update(ordinal, null)
+
+  override def update(ordinal: Int, value: Any): Unit =
+    throw new UnsupportedOperationException("a batch's row cannot be changed")
+}

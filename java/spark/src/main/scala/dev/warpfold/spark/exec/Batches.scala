@@ -1,0 +1,106 @@
+package dev.warpfold.spark.exec
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
+
+/** The rows that each batch of a task should have. */
+final case class BatchSizes(most: Int, startsSmall: Boolean) {
+  def iterator: Iterator[Int] =
+    Iterator.iterate(if (startsSmall) Math.min(most, 4096) else most)(n => Math.min(4 * n, most))
+}
+
+/**
+ * Batches that are gathered in one builder. If the source fails, the rows before the failure come
+ * first, since a query with a LIMIT may never ask for more.
+ */
+abstract class GatheredBatches(sizes: Iterator[Int]) extends Iterator[HostBatch] {
+  private var ready: Option[HostBatch] = None
+  private var failure: Option[Exception] = None
+
+  /** `None` at the end. */
+  protected def gather(rows: Int): Option[HostBatch]
+
+  protected def fill(builder: BatchBuilder, rows: Int)(add: => Unit): Option[HostBatch] = {
+    builder.restart(rows)
+    try add
+    catch { case error: Exception if builder.rows > 0 => failure = Some(error) }
+    if (builder.rows > 0) Some(builder.result) else None
+  }
+
+  override def hasNext: Boolean = {
+    if (ready.isEmpty) {
+      failure.foreach(throw _)
+      ready = gather(sizes.next())
+    }
+    ready.nonEmpty
+  }
+
+  override def next(): HostBatch = {
+    if (!hasNext) throw new NoSuchElementException("there are no more batches")
+    try ready.get
+    finally ready = None
+  }
+}
+
+/** Joins some columns of small batches. One of our own that is large enough is not copied. */
+final class MergedBatches(
+    source: Iterator[ColumnarBatch],
+    ordinals: Array[Int],
+    builder: BatchBuilder,
+    sizes: Iterator[Int])
+    extends GatheredBatches(sizes) {
+
+  override protected def gather(rows: Int): Option[HostBatch] =
+    if (!source.hasNext) None
+    else {
+      val first = take()
+      HostBatch.unwrap(first).filter(isLarge(_, rows)).orElse {
+        fill(builder, rows) {
+          builder.append(first)
+          while (!builder.isFull && source.hasNext) builder.append(take())
+        }
+      }
+    }
+
+  private def isLarge(batch: HostBatch, rows: Int) =
+    2L * batch.rows >= rows || 2 * batch.size >= BatchBuilder.MostBytes
+
+  private def take(): ColumnarBatch = {
+    val batch = source.next()
+    new ColumnarBatch(ordinals.map(batch.column), batch.numRows)
+  }
+}
+
+/** The one row that [[WarpfoldRowsToColumnsExec]] gives: at its start, and as each batch fills. */
+final class BatchSignal(val builder: BatchBuilder) extends GenericInternalRow(0) {
+  private var wasFull = false
+
+  /** Ends a row, and says whether it is the one that filled the batch. */
+  def endRow(): Boolean = {
+    builder.endRow()
+    val hasFilled = !wasFull && builder.isFull
+    wasFull |= hasFilled
+    hasFilled
+  }
+
+  def reset(): Unit = wasFull = false
+
+  override def copy(): GenericInternalRow = this
+}
+
+/** Reads the batches of a [[WarpfoldRowsToColumnsExec]], which fills one as it seeks a signal. */
+final class FilledBatches(signals: Iterator[InternalRow], sizes: Iterator[Int])
+    extends GatheredBatches(sizes) {
+  private lazy val signal = if (signals.hasNext) signals.next().asInstanceOf[BatchSignal] else null
+  private var hasEnded = false
+
+  override protected def gather(rows: Int): Option[HostBatch] =
+    if (hasEnded || signal == null) None
+    else {
+      signal.reset()
+      fill(signal.builder, rows)(if (signals.hasNext) signals.next() else hasEnded = true)
+    }
+}

@@ -1,0 +1,66 @@
+package dev.warpfold.spark.exec
+
+import org.apache.spark.{InterruptibleIterator, TaskContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{Attribute, UnsafeProjection}
+import org.apache.spark.sql.execution.UnaryExecNode
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+import dev.warpfold.spark.Settings
+import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
+import dev.warpfold.spark.runtime.OperatorTask
+
+/** An operator from columns to columns. */
+trait WarpfoldExec extends UnaryExecNode {
+  override def supportsColumnar: Boolean = true
+
+  /** The child's columns that this operator reads. */
+  def input: Seq[Attribute] = child.output
+
+  def inputOrdinals: Seq[Int] = input.map(used => child.output.indexWhere(_.exprId == used.exprId))
+
+  /** For the few callers that ask any plan for rows. */
+  override protected def doExecute(): RDD[InternalRow] = {
+    val types = output.map(_.dataType).toArray
+    executeColumnar().mapPartitions { batches =>
+      val toUnsafe = UnsafeProjection.create(types)
+      batches.flatMap(batch => Iterator.range(0, batch.numRows).map(batch.getRow)).map(toUnsafe)
+    }
+  }
+
+  /**
+   * The [[input]], in batches that are worth a call to the backend.
+   *
+   * @param startsSmall
+   *   so that a query that wants few rows need not wait for many
+   */
+  protected def inputBatches(startsSmall: Boolean): RDD[HostBatch] = {
+    val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall)
+    val types = input.map(_.dataType).toList
+    child match {
+      case columns if columns.supportsColumnar =>
+        val ordinals = inputOrdinals.toArray
+        columns.executeColumnar().mapPartitions { batches =>
+          new MergedBatches(batches, ordinals, new BatchBuilder(types), sizes.iterator)
+        }
+      case rows => rows.execute().mapPartitions(new FilledBatches(_, sizes.iterator))
+    }
+  }
+
+  /** Runs each task's batches through a function, and counts the rows in and out. */
+  protected def transformed(batches: RDD[HostBatch])(
+      transform: (OperatorTask, Iterator[HostBatch]) => Iterator[HostBatch]): RDD[ColumnarBatch] = {
+    val (ownMetrics, batchRows) = (metrics, new Settings(conf).batchRows)
+    batches.mapPartitions { input =>
+      val task = new OperatorTask(ownMetrics, batchRows)
+      def counted(metric: String, batches: Iterator[HostBatch]) =
+        new InterruptibleIterator(TaskContext.get(), batches).map { batch =>
+          task.count(metric, batch.rows.toLong)
+          batch
+        }
+      val output = transform(task, counted("numInputRows", input)).filter(_.rows > 0)
+      counted("numOutputRows", output).map(_.toSpark)
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.warpfold.spark.plan
+
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.{ColumnarRule, RowToColumnarExec, SparkPlan}
+
+import dev.warpfold.spark.exec.{WarpfoldExec, WarpfoldRowsToColumnsExec}
+
+/** Adds the rules to a session. The plugin names this class in `spark.sql.extensions`. */
+final class WarpfoldExtensions extends (SparkSessionExtensions => Unit) {
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    // Adaptive execution shows columnar rules one stage at a time, and only as it runs them. An
+    // exchange needs both of its sides in view, and EXPLAIN does not run anything.
+    extensions.injectQueryStagePrepRule(_ => ReplaceOperators)
+    extensions.injectColumnar { _ =>
+      new ColumnarRule {
+        override def preColumnarTransitions: Rule[SparkPlan] = ReplaceOperators
+        override def postColumnarTransitions: Rule[SparkPlan] = ReplaceTransitions
+      }
+    }
+  }
+}
+
+/** Spark's own conversion to columns is interpreted, and makes vectors that we would copy. */
+object ReplaceTransitions extends Rule[SparkPlan] {
+  override def apply(plan: SparkPlan): SparkPlan = plan.transformUp { case ours: WarpfoldExec =>
+    ours.mapChildren {
+      case RowToColumnarExec(rows) => WarpfoldRowsToColumnsExec(ours.inputOrdinals, rows)
+      case columns => columns
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package dev.warpfold.spark.runtime
+
+import java.nio.file.Path
+
+import org.apache.spark.{SparkConf, SparkEnv, TaskContext}
+import org.apache.spark.sql.warpfold.Internals
+import org.slf4j.LoggerFactory
+
+import dev.warpfold.{Backend, SpillOptions, Warpfold}
+import dev.warpfold.spark.Settings
+
+/** The library in an executor. It starts with the first task, so a driver never loads it. */
+object Library {
+  private val log = LoggerFactory.getLogger(getClass)
+  private val Sizes = Set("memoryLimit", "hostSpillLimit")
+
+  @volatile private var started: Option[Backend] = None
+
+  def start(task: TaskContext): Backend = started.getOrElse(synchronized {
+    started.getOrElse {
+      val gpus = task.resources().get("gpu").toList.flatMap(_.addresses)
+      val (decided, defaults) = properties(SparkEnv.get.conf, gpus)
+      for ((name, value) <- defaults if !isSet(name)) System.setProperty(s"warpfold.$name", value)
+      for ((name, value) <- decided) System.setProperty(s"warpfold.$name", value)
+      val backend = Warpfold.backend()
+      log.info("warpfold runs on {}", Warpfold.describe())
+      started = Some(backend)
+      backend
+    }
+  })
+
+  /** The settings that Spark decides, and those that it only suggests. */
+  def properties(conf: SparkConf, gpus: Seq[String]): (Map[String, String], Map[String, String]) = {
+    val configured = conf.getAllWithPrefix(Settings.Prefix).toMap.collect {
+      case (name, _) if Sizes(name) => name -> conf.getSizeAsBytes(Settings.Prefix + name).toString
+      case (name, value) if !Settings.isOfPlugin(name) => name -> value
+    }
+    val assigned = gpus.headOption.filterNot(_ => configured.contains("device")).map { address =>
+      if (!address.forall(_.isDigit)) {
+        throw new IllegalArgumentException(
+          s"Spark assigned the GPU '$address', which is not a CUDA device number; have the " +
+            "discovery script print numbers, or set spark.warpfold.device")
+      }
+      "device" -> address
+    }
+    // Spark already runs a task on each core.
+    val taskCpus = conf.getDouble("spark.task.cpus", 1).ceil.toInt
+    (configured ++ assigned, Map("threads" -> taskCpus.toString))
+  }
+
+  /** Spills go straight to Spark's local directories, unless the library's settings say else. */
+  def spillOptions(): SpillOptions = {
+    val options = SpillOptions.builder()
+    if (!isSet("hostSpillLimit")) options.withHostLimit(0)
+    if (!isSet("spillDir")) options.withDirectory(localDirectory())
+    options.build()
+  }
+
+  private def localDirectory(): Path = {
+    val directories = Internals.localDirectories
+    directories((TaskContext.get().taskAttemptId() % directories.length).toInt).toPath
+  }
+
+  private def isSet(name: String): Boolean = {
+    val variable = "WARPFOLD_" + name.replaceAll("([A-Z])", "_$1").map(_.toUpper)
+    sys.props.get(s"warpfold.$name").orElse(sys.env.get(variable)).exists(_.nonEmpty)
+  }
+}

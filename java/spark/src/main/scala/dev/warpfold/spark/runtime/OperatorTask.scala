@@ -1,0 +1,50 @@
+package dev.warpfold.spark.runtime
+
+import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.warpfold.Internals
+
+import dev.warpfold.Backend
+
+/** What one operator has in one task. It is all freed when the task ends, however it does. */
+final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
+  val context: TaskContext = TaskContext.get()
+  val scope = new Scope
+  context.addTaskCompletionListener[Unit](_ => scope.close())
+
+  /** Starts the library, which a task that has no rows never needs. */
+  lazy val memory: TaskMemory = {
+    val isOnGpu = Library.start(context) == Backend.GPU
+    count(if (isOnGpu) "gpuTasks" else "cpuTasks", 1)
+    val memory = scope.own(new TaskMemory(Internals.memoryManager(context), isOnGpu))
+    scope.own[AutoCloseable](() => count("peakMemory", memory.peak))
+    memory
+  }
+
+  def count(metric: String, amount: Long): Unit = metrics(metric).add(amount)
+
+  def timed[T](body: => T): T = {
+    val start = System.nanoTime
+    try body
+    finally count("time", System.nanoTime - start)
+  }
+
+  /** Times the making of each item. */
+  def timedEach[T](items: Iterator[T]): Iterator[T] = new Iterator[T] {
+    override def hasNext: Boolean = timed(items.hasNext)
+    override def next(): T = timed(items.next())
+  }
+}
+
+object OperatorTask {
+
+  /** The metrics of every operator that uses the backend. */
+  def metrics(context: SparkContext): Map[String, SQLMetric] = Map(
+    "numInputRows" -> SQLMetrics.createMetric(context, "number of input rows"),
+    "numOutputRows" -> SQLMetrics.createMetric(context, "number of output rows"),
+    "time" -> SQLMetrics.createNanoTimingMetric(context, "time in warpfold"),
+    "gpuTasks" -> SQLMetrics.createMetric(context, "tasks on the GPU backend"),
+    "cpuTasks" -> SQLMetrics.createMetric(context, "tasks on the CPU backend"),
+    "peakMemory" -> SQLMetrics.createSizeMetric(context, "peak host memory reserved")
+  )
+}

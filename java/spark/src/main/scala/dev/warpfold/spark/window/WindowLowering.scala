@@ -1,0 +1,232 @@
+package dev.warpfold.spark.window
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.types._
+
+import dev.warpfold.spark.Shims
+import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.plan.Refusal
+
+/** Makes a [[LoweredWindow]], or throws a [[Refusal]]. */
+final private[window] class WindowLowering(
+    input: Seq[Attribute],
+    partitionSpec: Seq[Expression],
+    orderSpec: Seq[SortOrder],
+    hasEvenDays: Boolean) {
+  private val staged = mutable.ArrayBuffer[Expression](input: _*)
+  private val calls = mutable.LinkedHashMap.empty[Call, Attribute]
+  private val limits = mutable.LinkedHashSet.empty[Limit]
+
+  def lower(expressions: Seq[NamedExpression], sortOrder: Seq[SortOrder]): LoweredWindow = {
+    Refusal.checkTypes(expressions)
+    val keys = partitionSpec.map(stage)
+    def lowered(order: Seq[SortOrder]) = order.toList.map { by =>
+      Order(stage(by.child), by.direction == Ascending, by.nullOrdering == NullsFirst)
+    }
+    val (order, sort) = (lowered(orderSpec), lowered(sortOrder))
+    val results = input ++ expressions.map(_.transformDown { case window: WindowExpression =>
+      valueOf(window.windowFunction, window.windowSpec.frameSpecification)
+    })
+    // The backend counts the rows of a column, and there may be none.
+    if (staged.isEmpty) stage(Literal.TrueLiteral)
+    Refusal.checkTypes(staged.toList)
+    Refusal.unless(
+      staged.forall(_.deterministic) && results.forall(_.deterministic),
+      "the window has a nondeterministic function")
+    LoweredWindow(
+      input.toList,
+      staged.toList,
+      keys.toList,
+      order,
+      sort,
+      calls.toList,
+      results.toList,
+      limits.toList)
+  }
+
+  private def valueOf(function: Expression, frame: WindowFrame): Expression = function match {
+    case _: RowNumber => rowCount(Frame.SoFar)
+    case _: Rank => call(Call.Rank, IntegerType)
+    case _: DenseRank => call(Call.DenseRank, IntegerType)
+    case _: PercentRank => call(Call.PercentRank, DoubleType)
+    case _: CumeDist =>
+      val reached = rowCount(Frame.Peers(isOpenBefore = true, isOpenAfter = false))
+      Divide(Cast(reached, DoubleType), Cast(rowCount(Frame.Whole), DoubleType))
+    case tile: NTile => tileOf(tile.buckets)
+    case shift: FrameLessOffsetWindowFunction => shifted(shift)
+    case nth: NthValue =>
+      val place = nth.offset.eval().asInstanceOf[Int] - 1
+      picked(nth.input, frameOf(frame), place, nth.ignoreNulls)
+    case aggregate: AggregateExpression =>
+      Refusal.unless(
+        !aggregate.isDistinct && aggregate.filter.isEmpty,
+        "DISTINCT and FILTER are not supported in a window")
+      aggregated(aggregate.aggregateFunction, frameOf(frame))
+    case _ => throw Refusal.ofFunction(function)
+  }
+
+  private def aggregated(function: AggregateFunction, frame: Frame): Expression = {
+    def argument = function.children.head
+    def count(values: Expression) = call(Call.Count(stage(values), frame, false), IntegerType)
+    def extreme(isMax: Boolean) = {
+      if (!Layout.isFlat(argument.dataType)) throw Refusal.ofInput(function)
+      call(Call.Extreme(stage(argument), frame, isMax), argument.dataType)
+    }
+    function match {
+      case Count(values) =>
+        val counted = values.filter(_.nullable) match {
+          case Seq() => rowCount(frame)
+          case Seq(column: Attribute) => count(column)
+          case several =>
+            val areValid = several.map(IsNotNull).reduce(And)
+            count(If(areValid, Literal.TrueLiteral, Literal(null, BooleanType)))
+        }
+        Cast(counted, LongType)
+      case sum: Sum => total(sum, sum.dataType, frame, Shims.evalMode(sum) == EvalMode.LEGACY)
+      case average: Average =>
+        val sum = total(average, average.aggBufferAttributes.head.dataType, frame, wraps = false)
+        val sumOrZero = Coalesce(Seq(sum, Literal.default(sum.dataType)))
+        evaluated(average, sumOrZero, Cast(count(argument), LongType))
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
+        val values = Cast(count(argument), DoubleType)
+        val m2 = Multiply(call(Call.Variance(stage(argument), frame), DoubleType), values)
+        evaluated(function.asInstanceOf[DeclarativeAggregate], values, Literal(0d), m2)
+      case _: Min => extreme(isMax = false)
+      case _: Max => extreme(isMax = true)
+      case first: First => picked(argument, frame, 0, first.ignoreNulls)
+      case last: Last => picked(argument, frame, -1, last.ignoreNulls)
+      case _ => throw Refusal(s"the function ${function.prettyName} is not supported in a window")
+    }
+  }
+
+  private def total(of: AggregateFunction, sumType: DataType, frame: Frame, wraps: Boolean) = {
+    val values = of.children.head
+    val column = sumType match {
+      case DoubleType if values.dataType != DoubleType => stage(Cast(values, DoubleType))
+      case DoubleType | LongType | _: DecimalType => stage(values)
+      case _ => throw Refusal.ofInput(of)
+    }
+    // Any other total has room for as many rows as a column can have.
+    val mayOverflow = sumType match {
+      case decimal: DecimalType => decimal.precision == DecimalType.MAX_PRECISION
+      case _ => values.dataType == LongType && sumType == LongType && !wraps
+    }
+    if (mayOverflow) limits += Limit(column, greatest(sumType), isOfTotal = true)
+    call(Call.Sum(column, frame, sumType), sumType)
+  }
+
+  /** Spark's own expression for a result, given its buffers. */
+  private def evaluated(function: DeclarativeAggregate, buffers: Expression*): Expression = {
+    val values = AttributeMap(function.aggBufferAttributes.zip(buffers))
+    function.evaluateExpression.transformUp { case buffer: Attribute => values(buffer) }
+  }
+
+  private def picked(values: Expression, frame: Frame, place: Int, ignoresNulls: Boolean) = {
+    checkIsSimple(values)
+    call(Call.Nth(stage(values), frame, place, ignoresNulls), values.dataType)
+  }
+
+  private def shifted(shift: FrameLessOffsetWindowFunction): Expression = {
+    Refusal.unless(!shift.ignoreNulls, s"${shift.prettyName} with IGNORE NULLS is not supported")
+    Seq(shift.input, shift.default).foreach(checkIsSimple)
+    val offset = Option(shift.offset.eval()).collect {
+      case rows: Int if rows > Int.MinValue => rows
+    }
+    Refusal.unless(offset.nonEmpty, s"the offset of ${shift.prettyName} is out of range")
+    val hasDefault = !shift.default.foldable || shift.default.eval() != null
+    val defaults = if (hasDefault) Some(stage(shift.default)) else None
+    call(Call.Shift(stage(shift.input), offset.get, defaults), shift.dataType)
+  }
+
+  /** Spark evaluates these for only some rows, so an error in another row must not be raised. */
+  private def checkIsSimple(values: Expression): Unit = Refusal.unless(
+    values.children.isEmpty || Some(values)
+      .collect { case cast: Cast =>
+        cast.child.children.isEmpty && Cast.canUpCast(cast.child.dataType, cast.dataType)
+      }
+      .contains(true),
+    s"${values.sql} would be evaluated for rows that Spark skips"
+  )
+
+  /** The first `rows % buckets` buckets have one row more than the others. */
+  private def tileOf(buckets: Expression): Expression = {
+    def long(number: Expression) = Cast(number, LongType)
+    val (rows, count, one) = (long(rowCount(Frame.Whole)), long(buckets), Literal(1L))
+    val before = Subtract(long(rowCount(Frame.SoFar)), one)
+    val (size, larger) = (new IntegralDivide(rows, count), Remainder(rows, count))
+    val index = If(
+      LessThan(before, Multiply(larger, Add(size, one))),
+      new IntegralDivide(before, Add(size, one)),
+      new IntegralDivide(Subtract(before, larger), size))
+    Cast(Add(index, one), IntegerType)
+  }
+
+  private def rowCount(frame: Frame) = call(Call.Count(0, frame, countsNulls = true), IntegerType)
+
+  private def frameOf(frame: WindowFrame): Frame = {
+    val SpecifiedWindowFrame(kind, lower, upper) = frame.asInstanceOf[SpecifiedWindowFrame]
+    def bound[T](of: Expression, here: T)(distance: Expression => T): Option[T] = of match {
+      case UnboundedPreceding | UnboundedFollowing => None
+      case CurrentRow => Some(here)
+      case _ => Some(distance(of))
+    }
+    if (lower == UnboundedPreceding && upper == UnboundedFollowing) Frame.Whole
+    else if (kind == RowFrame) Frame.Rows(bound(lower, 0)(inRows), bound(upper, 0)(inRows))
+    else if (Seq(lower, upper).forall(_.isInstanceOf[SpecialFrameBoundary])) {
+      Frame.Peers(lower == UnboundedPreceding, upper == UnboundedFollowing)
+    } else {
+      val zero = BigDecimal(0)
+      Frame.Range(bound(lower, zero)(alongOrder), bound(upper, zero)(alongOrder))
+    }
+  }
+
+  /** Spark adds a row's index to this in an int. */
+  private def inRows(bound: Expression): Int = bound.eval() match {
+    case rows: Int if Math.abs(rows.toLong) <= Int.MaxValue / 2 => rows
+    case other => throw Refusal(s"a frame of $other rows is not supported")
+  }
+
+  private def alongOrder(bound: Expression): BigDecimal = {
+    val order = orderSpec.head.child
+    def refusal = Refusal(
+      s"a range of ${bound.dataType.sql} over ${order.dataType.sql} is not supported")
+    val distance = (order.dataType, bound.dataType, bound.eval()) match {
+      case (_, _, null) => throw refusal
+      case (DoubleType, DoubleType, value: Double) if java.lang.Double.isFinite(value) =>
+        BigDecimal.exact(value)
+      case (decimal: DecimalType, _, value: Decimal) if bound.dataType == decimal =>
+        BigDecimal.exact(value.toJavaBigDecimal.movePointRight(decimal.scale))
+      case (ByteType | ShortType | IntegerType | LongType, same, value: Number)
+          if same == order.dataType =>
+        BigDecimal(value.longValue)
+      case (DateType, IntegerType, days: Int) => BigDecimal(days)
+      case (TimestampNTZType, _: DayTimeIntervalType, micros: Long) => BigDecimal(micros)
+      case (TimestampType, _: DayTimeIntervalType, micros: Long) =>
+        Refusal.unless(hasEvenDays, "days differ in length in the session's time zone")
+        BigDecimal(micros)
+      case _ => throw refusal
+    }
+    if (order.dataType != DoubleType) {
+      val room = greatest(order.dataType) - distance.abs.toDouble
+      limits += Limit(stage(order), room, isOfTotal = false)
+    }
+    distance
+  }
+
+  /** Of a decimal, unscaled. */
+  private def greatest(dataType: DataType): Double = dataType match {
+    case decimal: DecimalType => Math.pow(10, decimal.precision.toDouble) - 1
+    case integer => Math.scalb(1d, 8 * Layout.of(integer).width - 1) - 1
+  }
+
+  private def call(wanted: Call, dataType: DataType): Expression =
+    calls.getOrElseUpdate(wanted, AttributeReference("window", dataType)())
+
+  private def stage(expression: Expression): Int = {
+    if (!staged.exists(_.semanticEquals(expression))) staged += expression
+    staged.indexWhere(_.semanticEquals(expression))
+  }
+}

@@ -1,0 +1,104 @@
+package dev.warpfold.spark.window
+
+import dev.warpfold.{CudfColumnSizeOverflowException, OrderByArg, OutOfMemoryException, Table}
+import dev.warpfold.spark.data.{HostBatch, Projector}
+import dev.warpfold.spark.runtime.{OperatorTask, Scope}
+
+/**
+ * Sorts one task's rows and works out their windows, all at once in the backend. If they do not fit
+ * its memory, or if Spark's arithmetic might overflow on them, they go to Spark's own operators.
+ */
+final private[window] class WindowTask(
+    window: LoweredWindow,
+    fallback: SparkWindow,
+    task: OperatorTask) {
+  private val staging = new Projector(window.staged, window.input)
+  private val measures = new Array[Double](window.limits.size)
+
+  /** Always holds every row that has been taken in, in some form. */
+  private var tables = Vector.empty[Table]
+  private var rows = 0L
+  private var bytes = 0L
+
+  def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
+    var refused = Option.empty[HostBatch]
+    while (refused.isEmpty && batches.hasNext) {
+      refused = Some(batches.next()).filterNot(batch => task.timed(add(batch)))
+    }
+    if (refused.isEmpty && tables.isEmpty) Iterator.empty
+    else {
+      val results = if (refused.isEmpty) task.timed(ifItFits(compute())) else None
+      results.fold(handBack(refused.iterator ++ batches))(read)
+    }
+  }
+
+  private def add(batch: HostBatch): Boolean = {
+    val staged = staging(batch)
+    val isWithinLimits = window.limits.zipWithIndex.forall { case (limit, index) =>
+      measures(index) = limit.measure(measures(index), staged.columns(limit.column))
+      limit.allows(measures(index))
+    }
+    rows += batch.rows
+    bytes += staged.size
+    // The rows are held twice while they are joined or sorted, beside the sort's own memory.
+    val needed = 2 * bytes + rows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
+    isWithinLimits && task.memory.reserve(staged.size, needed) >= needed &&
+    ifItFits(tables :+= task.scope.own(staged.upload())).nonEmpty
+  }
+
+  private def compute(): Table = {
+    if (tables.size > 1) replace(Table.concatenate(tables: _*))
+    val order = window.sort.map { by =>
+      if (by.isAscending) OrderByArg.asc(by.column, by.hasNullsFirst)
+      else OrderByArg.desc(by.column, !by.hasNullsFirst)
+    }
+    if (order.nonEmpty) replace(tables.head.orderBy(order: _*))
+    Scope { scope =>
+      val made = new WindowCalls(window, tables.head, scope).results
+      val input = window.input.indices.map(tables.head.getColumn)
+      replace(new Table(input ++ made: _*))
+    }
+    tables.head
+  }
+
+  private def replace(table: Table): Unit = {
+    tables.foreach(task.scope.release)
+    tables = Vector(task.scope.own(table))
+  }
+
+  private def ifItFits[T](body: => T): Option[T] =
+    try Some(body)
+    catch { case _: OutOfMemoryException | _: CudfColumnSizeOverflowException => None }
+
+  private def read(results: Table): Iterator[HostBatch] = {
+    val attributes = window.input ++ window.calls.map(_._2)
+    val finish = new Projector(window.results, attributes)
+    task.memory.reserve(0, bytes + rows * window.calls.map(_._2.dataType.defaultSize).sum)
+    val batches = HostBatch.download(results, attributes.map(_.dataType), WindowTask.SliceRows)
+    task.timedEach(batches.map(finish(_))) ++ {
+      task.scope.release(results)
+      task.memory.reserve(0, 0)
+      Nil
+    }
+  }
+
+  private def handBack(rest: Iterator[HostBatch]): Iterator[HostBatch] = {
+    // Spark's sort needs this memory, and the tables are freed as it takes their rows.
+    task.memory.reserve(0, 0)
+    val taken = tables.iterator.flatMap { table =>
+      HostBatch.download(table, window.input.map(_.dataType), WindowTask.SliceRows) ++ {
+        task.scope.release(table)
+        Nil
+      }
+    }
+    fallback.run((taken ++ rest).map { batch =>
+      task.count("sparkRows", batch.rows.toLong)
+      batch
+    })
+  }
+}
+
+private object WindowTask {
+  private val SortBytes = 32
+  private val SliceRows = 1 << 16
+}

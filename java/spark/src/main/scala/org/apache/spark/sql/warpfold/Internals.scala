@@ -1,0 +1,22 @@
+package org.apache.spark.sql.warpfold
+
+import java.io.File
+
+import org.apache.spark.{SparkConf, SparkContext, SparkEnv, TaskContext}
+import org.apache.spark.memory.TaskMemoryManager
+import org.apache.spark.sql.execution.SparkPlan
+
+/** What the plugin needs of the members that only Spark's own packages can see. */
+object Internals {
+  def liveConf(spark: SparkContext): SparkConf = spark.conf
+
+  /** A new operator belongs to the thread's active session, and not every thread has one. */
+  def inSessionOf[T](plan: SparkPlan)(body: => T): T = plan.session.withActive(body)
+
+  def memoryManager(task: TaskContext): TaskMemoryManager = task.taskMemoryManager()
+
+  def localDirectories: Array[File] = SparkEnv.get.blockManager.diskBlockManager.localDirs
+
+  def countSpill(task: TaskContext, diskBytes: Long): Unit =
+    task.taskMetrics().incDiskBytesSpilled(diskBytes)
+}

@@ -1,0 +1,122 @@
+package dev.warpfold.spark
+
+import java.io.File
+import java.nio.file.{Files, Path, Paths}
+import java.util.concurrent.TimeUnit
+
+import org.apache.spark.{SparkEnv, TaskContext}
+import org.apache.spark.sql.SparkSession
+import org.junit.jupiter.api.Assertions._
+import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.io.TempDir
+
+import dev.warpfold.Warpfold
+
+/** Submits [[ClusterJob]] as a user would, to a Spark whose own jars do not include the plugin. */
+class ClusterTest {
+  @Test
+  def twoExecutorsAndATaskThatFailsOnce(@TempDir home: Path): Unit = {
+    val (plugin, job) = (jarOf(classOf[WarpfoldPlugin]), jarOf(getClass))
+    val jars = Files.createDirectory(home.resolve("jars"))
+    sys
+      .props("java.class.path")
+      .split(File.pathSeparator)
+      .map(Paths.get(_).toAbsolutePath)
+      .foreach { jar =>
+        if (jar != plugin && jar != job)
+          Files.createSymbolicLink(jars.resolve(jar.getFileName), jar)
+      }
+    Files.createFile(home.resolve("RELEASE"))
+    val discovery = Files.writeString(
+      home.resolve("gpus"),
+      "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"0\", \"1\"]}'\n")
+    assertTrue(discovery.toFile.setExecutable(true))
+
+    val settings = Seq(
+      s"spark.plugins=${classOf[WarpfoldPlugin].getName}",
+      "spark.ui.enabled=false",
+      "spark.sql.shuffle.partitions=4",
+      "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
+      s"spark.worker.resource.gpu.discoveryScript=$discovery",
+      "spark.worker.resource.gpu.amount=2",
+      "spark.executor.resource.gpu.amount=1",
+      "spark.task.resource.gpu.amount=0.5",
+      "spark.warpfold.backend=cpu",
+      "spark.warpfold.memoryLimit=64m",
+      "spark.warpfold.batchRows=1000"
+    )
+    val args = Seq("--master", "local-cluster[2,2,1024]", "--jars", plugin.toString) ++
+      settings.flatMap(Seq("--conf", _)) ++ Seq(
+        "--class",
+        "dev.warpfold.spark.ClusterJob",
+        job.toString)
+    val log = home.resolve("log")
+    val submit = ChildJvm(
+      Seq("-XX:TieredStopAtLevel=1"),
+      s"$jars/*",
+      "org.apache.spark.deploy.SparkSubmit",
+      args)
+    submit.environment.put("SPARK_HOME", home.toString)
+    submit.environment.put("SPARK_SCALA_VERSION", Shims.ScalaRelease)
+    submit.environment.put("SPARK_LOCAL_IP", "127.0.0.1")
+    val process =
+      submit.directory(home.toFile).redirectErrorStream(true).redirectOutput(log.toFile).start()
+    try
+      assertTrue(
+        process.waitFor(10, TimeUnit.MINUTES) && process.exitValue == 0,
+        () => Files.readString(log))
+    finally process.destroy()
+  }
+
+  private def jarOf(member: Class[_]) =
+    Paths.get(member.getProtectionDomain.getCodeSource.getLocation.toURI)
+}
+
+object ClusterJob {
+  private val Query =
+    """SELECT k, round(mean, 1), middle, rank() OVER (PARTITION BY k % 3 ORDER BY middle)
+      |FROM (SELECT id % 50 k, avg(failing(id)) mean, median(id) middle
+      |      FROM range(0, 40000, 1, 8) GROUP BY 1)""".stripMargin
+
+  def main(args: Array[String]): Unit = {
+    val spark = SparkSession.builder().getOrCreate()
+    try check(spark)
+    finally spark.stop()
+  }
+
+  private def check(spark: SparkSession): Unit = {
+    val context = spark.sparkContext
+    while (context.statusTracker.getExecutorInfos.length < 3) Thread.sleep(50)
+    val retries = context.longAccumulator
+    spark.udf.register(
+      "failing",
+      (id: Long) => {
+        if (id == 4000 && TaskContext.get().attemptNumber() == 0)
+          sys.error("the first attempt fails")
+        if (id == 4000) retries.add(1)
+        id
+      })
+    val ours = new SparkSuite.Run(spark.sql(Query))
+    assertEquals(1L, retries.sum)
+    Seq(SparkSuite.Aggregate, SparkSuite.Window, SparkSuite.Project).foreach { operator =>
+      assertTrue(ours.metric(operator, "cpuTasks") > 0, operator)
+    }
+    spark.sql("SET spark.warpfold.enabled=false")
+    assertEquals(None, Answers.difference(spark.sql(Query).collect().toList, ours.outcome.get, 0))
+
+    val executors = context
+      .parallelize(1 to 16, 16)
+      .map { _ =>
+        val assigned = TaskContext.get().resources()("gpu").addresses.head
+        val state = (
+          sys.props.get("warpfold.device").contains(assigned),
+          Warpfold.memoryLimit(),
+          Warpfold.liveBytes())
+        (SparkEnv.get.executorId, state)
+      }
+      .collect()
+      .toSet
+    assertEquals(Set("0", "1").map((_, (true, 64L << 20, 0L))), executors)
+    assertEquals(None, sys.props.get("warpfold.threads"), "the driver started the library")
+  }
+}

@@ -1,0 +1,158 @@
+package dev.warpfold.spark
+
+import org.apache.spark.SparkConf
+import org.junit.jupiter.api.{DynamicTest, Test, TestFactory}
+import org.junit.jupiter.api.Assertions._
+import org.junit.jupiter.api.Assumptions.assumeTrue
+
+import dev.warpfold.spark.SparkSuite._
+import dev.warpfold.spark.runtime.Library
+
+class PlanTest extends SparkSuite {
+  private val Totals = "SELECT k, round(avg(f64), 2) mean, sum(d7) total FROM samples GROUP BY k"
+  private val Ranked = s"SELECT k, round(total / 3, 1), rank() OVER (ORDER BY mean) FROM ($Totals)"
+
+  @TestFactory
+  def dataStaysInColumnsFromParquetToTheLastOperator(): Array[DynamicTest] =
+    each(Seq(true, false)) { isAdaptive =>
+      val names = withConf(Adaptive -> isAdaptive)(runs(Window, Ranked)).names
+      val run = names.dropWhile(!_.startsWith("Warpfold"))
+      val others =
+        run.filterNot(_.matches("Warpfold(Project|Aggregate|Window|Exchange)|.*Shuffle.*"))
+      assertEquals(List("Scan parquet"), others.map(_.take(12)).toList, names.toString)
+    }
+
+  @Test
+  def rowsBecomeColumnsInGeneratedCode(): Unit = {
+    val query = "SELECT word, sum(i32), max(d25), count(list) FROM samples WHERE flag GROUP BY word"
+    val plan = runs(Aggregate, query).plan.toString
+    assertTrue(plan.contains("*(1) WarpfoldRowsToColumns"), plan)
+    withConf("spark.sql.codegen.wholeStage" -> false, BatchRows -> 50)(runs(Aggregate, query))
+    withConf(BatchRows -> 50) {
+      runs(
+        Aggregate,
+        "SELECT a.word, count(b.text) FROM samples a JOIN samples b USING (k) GROUP BY 1")
+    }
+  }
+
+  @TestFactory
+  def eachKindOfVector(): Array[DynamicTest] = each(
+    Seq(
+      "spark.sql.columnVector.offheap.enabled" -> "true",
+      "spark.sql.parquet.columnarReaderBatchSize" -> "37",
+      "spark.sql.parquet.enableVectorizedReader" -> "false"
+    )) { setting =>
+    withConf(setting)(runs(Project, "SELECT *, round(f64) FROM samples", tolerance = 0))
+  }
+
+  @TestFactory
+  def otherSources(): Array[DynamicTest] = each(Seq("parquet", "orc")) { format =>
+    val path = folder.resolve(s"partitioned-$format").toString
+    val writer = spark.table("samples").write.option("parquet.enable.dictionary", "false")
+    writer.partitionBy("flag").format(format).save(path)
+    spark.read.format(format).load(path).createOrReplaceTempView("partitioned")
+    runs(Project, "SELECT *, round(f64) FROM partitioned", tolerance = 0)
+  }
+
+  @Test
+  def cachedTablesOnEitherSide(): Unit = {
+    spark.sql(s"CACHE TABLE totals AS $Totals")
+    try runs(Aggregate, "SELECT k % 2, sum(mean) FROM totals GROUP BY 1")
+    finally spark.catalog.dropTempView("totals")
+  }
+
+  @Test
+  def theOrderOfASortAggregateIsKeptForThoseWhoCountOnIt(): Unit =
+    withConf("spark.sql.autoBroadcastJoinThreshold" -> -1, Adaptive -> false) {
+      val words = "(SELECT many, max(word) word FROM samples GROUP BY many)"
+      val run = runs(Aggregate, s"SELECT id, w.word FROM $words w JOIN samples USING (many)")
+      assertTrue(run.names.contains("SortMergeJoin"))
+    }
+
+  @TestFactory
+  def exchangesAreReused(): Array[DynamicTest] = each(Seq(true, false)) { isAdaptive =>
+    withConf(Adaptive -> isAdaptive) {
+      def twice(other: String) = runs(Aggregate, s"$Totals UNION ALL $other").names
+      assertTrue(twice(Totals).contains("ReusedExchange"))
+      assertFalse(
+        twice(Totals.replace("sum(d7)", "sum(d7) FILTER (WHERE flag)")).contains("ReusedExchange"))
+    }
+  }
+
+  @Test
+  def explainShowsTheOperatorsBeforeTheyRun(): Unit = {
+    val text = spark.sql(s"EXPLAIN $Ranked").head().getString(0)
+    Seq(Aggregate, Window, Project).foreach(name => assertTrue(text.contains(name), text))
+  }
+
+  @Test
+  def eachOperatorHasASwitch(): Unit = {
+    def without(operator: String)(check: String => Unit) = {
+      val setting = s"spark.warpfold.$operator.enabled"
+      spark.sql(s"SET $setting=false")
+      try check(s"$setting is false")
+      finally spark.sql(s"RESET $setting")
+    }
+    without("aggregate")(reason => assertFalse(stays(Ranked, reason).names.contains(Aggregate)))
+    without("window")(reason => assertFalse(stays(Ranked, reason).names.contains(Window)))
+    without("project")(reason => assertFalse(stays(Ranked, reason).names.contains(Project)))
+    without("exchange")(_ => assertFalse(runs(Window, Ranked).names.contains("WarpfoldExchange")))
+  }
+
+  @Test
+  def aBadSettingIsNamed(): Unit = withConf(BatchRows -> "lots") {
+    val error = new Run(spark.sql(Totals)).outcome.failed.get
+    assertTrue(
+      error.getMessage.contains(s"$BatchRows is 'lots'; it must be a number"),
+      error.toString)
+  }
+
+  @Test
+  def aggregatesThatStayWithSpark(): Unit = {
+    def grouped(call: String) = s"SELECT k, $call FROM samples GROUP BY k"
+    stays(grouped("max_by(id, id)"), "the function max_by is not supported")
+    stays(grouped("min(list)"), "min of ARRAY<INT> is not supported")
+    stays(grouped("sum(make_ym_interval(k))"), "sum of INTERVAL YEAR TO MONTH is not supported")
+    stays(
+      grouped("percentile(i8, 0.5, id)"),
+      "a percentile with frequencies or in descending order is not supported")
+    stays("SELECT sum(d38) FROM samples", "a total without keys may pass 38 digits")
+    stays(
+      "SELECT sum(i32) FROM sample_rows",
+      "without keys, making columns of the rows would cost more than aggregating them")
+    runs(Aggregate, "SELECT sum(i32) FROM samples")
+  }
+
+  @Test
+  def collationsStayWithSpark(): Unit = {
+    assumeTrue(Shims.SparkRelease != "3.5", "this Spark has no collations")
+    val run = compare("SELECT count(*) FROM samples GROUP BY word COLLATE UTF8_LCASE")
+    assertTrue(
+      run.reasons.contains("the type STRING COLLATE UTF8_LCASE is not supported"),
+      run.plan.toString)
+  }
+
+  @Test
+  def anUntestedSparkGetsAWarning(): Unit = {
+    val scalaVersion = scala.util.Properties.versionString
+    assertEquals(None, WarpfoldPlugin.warning(spark.version, scalaVersion))
+    assertTrue(
+      WarpfoldPlugin.warning("4.30.0", scalaVersion).exists(_.contains("this is Spark 4.30.0")))
+    assertTrue(WarpfoldPlugin.warning(spark.version, "version 3.3.0").nonEmpty)
+  }
+
+  @Test
+  def sparksSettingsBecomeTheLibrarys(): Unit = {
+    val conf = new SparkConf(false)
+      .set("spark.warpfold.memoryLimit", "2g")
+      .set("spark.task.cpus", "2")
+      .set("spark.warpfold.cacheDir", "kernels")
+      .set("spark.warpfold.window.enabled", "false")
+    val decided = Map("memoryLimit" -> "2147483648", "cacheDir" -> "kernels", "device" -> "3")
+    assertEquals((decided, Map("threads" -> "2")), Library.properties(conf, Seq("3")))
+    assertThrows(classOf[IllegalArgumentException], () => Library.properties(conf, Seq("GPU-a")))
+    assertEquals(
+      "1",
+      Library.properties(conf.set("spark.warpfold.device", "1"), Seq("3"))._1("device"))
+  }
+}

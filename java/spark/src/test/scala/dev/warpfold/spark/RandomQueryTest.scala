@@ -1,0 +1,100 @@
+package dev.warpfold.spark
+
+import scala.util.Random
+
+import org.junit.jupiter.api.{DynamicTest, Tag, TestFactory}
+
+import dev.warpfold.spark.Samples._
+import dev.warpfold.spark.SparkSuite._
+
+/** Each seed gives a query and its settings. `-Dwarpfold.test.seeds=N` tries more of them. */
+@Tag("long")
+class RandomQueryTest extends SparkSuite {
+  private val Seeds = 0 until Integer.getInteger("warpfold.test.seeds", 16)
+
+  final private class Maker(seed: Int) {
+    private val random = new Random(seed * 0x9e3779b97f4a7c15L)
+
+    def any[T](items: Seq[T]): T = items(random.nextInt(items.size))
+    def some[T](most: Int)(make: => T): Seq[T] = Seq.fill(1 + random.nextInt(most))(make).distinct
+
+    def key: String = any(
+      Seq("k", "many", "flag", "word", "odd", "day", "i8 % 3", "pair", "d7 > 0"))
+    def number: String = any(Numbers ++ Seq("i8 * 2", "f64 * k", "d7 * d15", "i32 / 7", "abs(i16)"))
+    def exact: String = any(Integers ++ Decimals)
+    def test: String = any(Seq("flag", "k > 2", "word IS NULL", "id % 3 = 0", "i8 > 120"))
+    def table: String = any(Seq("samples", "sample_rows", s"samples WHERE $test"))
+
+    /** One that does not depend on the order of the rows, and that a window takes too. */
+    def total: String = any(
+      Seq(
+        s"${any(Seq("sum", "try_sum", "avg"))}($number)",
+        s"${any(Seq("min", "max", "count"))}(${any(Ordered)})",
+        s"${any(Seq("stddev", "var_pop"))}(${any(Seq("i16", "f64", "d7", "odd"))})",
+        "count(*)"
+      ))
+
+    def aggregate: String = any(
+      Seq(
+        total,
+        s"$total FILTER (WHERE $test)",
+        s"round(avg(${any(Decimals)}), ${any(-2 to 3)})",
+        s"percentile($exact, ${random.nextInt(101) / 100d})",
+        s"count(DISTINCT ${any(Ordered)})",
+        s"bit_xor(${any(Integers)})",
+        s"sort_array(${any(Seq("collect_list", "collect_set"))}(${any(Seq(exact, "text", "at"))}))"
+      ))
+
+    def window: String = {
+      def order(column: String) =
+        s"$column ${any(Seq("ASC", "DESC"))} NULLS ${any(Seq("FIRST", "LAST"))}"
+      def frame = {
+        val ends = Seq.fill(2)(random.nextInt(41) - 20).sorted.map { rows =>
+          if (rows == 0) "CURRENT ROW"
+          else if (rows < 0) s"${-rows} PRECEDING"
+          else s"$rows FOLLOWING"
+        }
+        s"BETWEEN ${any(Seq(ends.head, "UNBOUNDED PRECEDING"))} AND ${any(Seq(ends.last, "UNBOUNDED FOLLOWING"))}"
+      }
+      val over = s"OVER (PARTITION BY ${some(2)(key).mkString(", ")} ORDER BY"
+      any(
+        Seq(
+          s"$total $over ${order(any(Ordered))}, id ROWS $frame)",
+          s"$total $over ${order(any(Seq("many", "i8", "day", "d7", "odd")))} RANGE $frame)",
+          s"${any(Seq("rank", "dense_rank", "percent_rank"))}() $over ${order(any(Ordered))})",
+          s"${any(Seq("lead", "lag"))}(${any(Ordered)}, ${any(0 to 3)}) $over id)"
+        ))
+    }
+
+    def check(operator: String, query: String): Unit = inBothModes {
+      withConf(
+        BatchRows -> any(Seq(64, 500, 4096)),
+        Adaptive -> random.nextBoolean(),
+        Force -> true) {
+        runs(operator, query, if (operator == Project) 0 else 1e-9)
+      }
+    }
+  }
+
+  @TestFactory
+  def aggregates(): Array[DynamicTest] = each(Seeds) { seed =>
+    val make = new Maker(seed)
+    val keys = make.some(3)(make.key).mkString(", ")
+    val calls = make.some(5)(make.aggregate).mkString(", ")
+    make.check(Aggregate, s"SELECT $keys, $calls FROM ${make.table} GROUP BY $keys")
+  }
+
+  @TestFactory
+  def windows(): Array[DynamicTest] = each(Seeds) { seed =>
+    val make = new Maker(seed)
+    make.check(Window, s"SELECT id, ${make.some(3)(make.window).mkString(", ")} FROM ${make.table}")
+  }
+
+  @TestFactory
+  def rounding(): Array[DynamicTest] = each(Seeds) { seed =>
+    val make = new Maker(seed)
+    val calls =
+      make.some(6)(s"${make.any(Seq("round", "bround"))}(${make.number}, ${make.any(-5 to 8)})")
+    make.check(Project, s"SELECT id, ${calls.mkString(", ")} FROM ${make.table}")
+  }
+}

@@ -1,0 +1,107 @@
+package dev.warpfold.spark
+
+import java.util.concurrent.{CountDownLatch, TimeUnit}
+
+import scala.concurrent.{Await, Future}
+import scala.concurrent.ExecutionContext.Implicits.global
+import scala.concurrent.duration._
+
+import org.junit.jupiter.api.Assertions._
+import org.junit.jupiter.api.Assumptions.assumeTrue
+import org.junit.jupiter.api.Test
+
+import dev.warpfold.{Backend, Warpfold}
+import dev.warpfold.spark.SparkSuite._
+
+/** After each of these the suite checks that no native memory is left, as Spark does of its own. */
+class ResourcesTest extends SparkSuite {
+  private def assumeSparkLimitsTheBackend(): Unit = {
+    runs(Aggregate, "SELECT DISTINCT k FROM samples")
+    assumeTrue(Warpfold.backend() == Backend.CPU, "Spark does not manage a GPU's memory")
+  }
+
+  private def digest(query: String) = s"SELECT count(*), bit_xor(xxhash64(*)) FROM ($query)"
+
+  @Test
+  def metricsSayWhatRanWhere(): Unit = {
+    val run = runs(Aggregate, "SELECT k, sum(i32) FROM samples GROUP BY k")
+    val backends = Seq("gpuTasks", "cpuTasks").map(run.metric(Aggregate, _))
+    assertEquals(if (Warpfold.backend() == Backend.GPU) Seq(3L, 0L) else Seq(0L, 3L), backends)
+    assertEquals(Samples.Rows + 16L, run.metric(Aggregate, "numInputRows"))
+    assertEquals(16L + 8, run.metric(Aggregate, "numOutputRows"))
+    Seq("time", "peakMemory").foreach(name => assertTrue(run.metric(Aggregate, name) > 0, name))
+  }
+
+  @Test
+  def groupsThatOutgrowSparksMemorySpill(): Unit = withConf(BatchRows -> 50000, Force -> true) {
+    assumeSparkLimitsTheBackend()
+    val groups =
+      "SELECT id % 300000, sum(id), max(id), count(*) FROM range(0, 600000, 1, 1) GROUP BY 1"
+    withConf("spark.sql.shuffle.partitions" -> 1) {
+      val run = runs(Aggregate, digest(groups))
+      assertTrue(run.metric(Aggregate, "spillSize") > 0)
+    }
+  }
+
+  @Test
+  def anotherOperatorCanHaveTheMemory(): Unit = withConf(BatchRows -> 50000, Force -> true) {
+    assumeSparkLimitsTheBackend()
+    // The second sort starts when the aggregate above it has taken all that there is.
+    val sorted = "(SELECT id FROM range(0, 200000, 1, 1) SORT BY -id LIMIT 190000)"
+    val rows =
+      s"(SELECT /*+ COALESCE(1) */ * FROM (SELECT id FROM range(0, 300000, 1, 1) UNION ALL $sorted))"
+    withConf("spark.sql.execution.topKSortFallbackThreshold" -> 0) {
+      runs(Aggregate, digest(s"SELECT id, sum(id), min(id) FROM $rows GROUP BY id"))
+    }
+  }
+
+  @Test
+  def aWindowThatOutgrowsSparksMemoryGoesBackToSpark(): Unit =
+    withConf(BatchRows -> 100000, Force -> true) {
+      assumeSparkLimitsTheBackend()
+      val window =
+        "SELECT id, lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM range(0, 800000, 1, 1)"
+      withConf("spark.sql.shuffle.partitions" -> 1) {
+        val run = runs(Window, digest(window))
+        assertEquals(800000L, run.metric(Window, "sparkRows"))
+      }
+    }
+
+  @Test
+  def aLimitStopsEarly(): Unit = withConf(BatchRows -> 100) {
+    for (query <- Seq(
+        "SELECT id, count(*) FROM samples GROUP BY id",
+        "SELECT id, rank() OVER (PARTITION BY k ORDER BY id) FROM samples",
+        "SELECT round(id / 3, 1) FROM range(0, 1000000000000, 1, 1)"
+      )) {
+      val frame = spark.sql(query)
+      assertTrue(frame.queryExecution.executedPlan.toString.contains("Warpfold"))
+      assertEquals(3, frame.rdd.take(3).length)
+    }
+  }
+
+  @Test
+  def aTaskFailsHalfWay(): Unit = withConf(BatchRows -> 100, Ansi -> true) {
+    val rows = "range(0, 1000, 1, 1) WHERE 1 / (id - 900) < 9"
+    assertTrue(runs(Aggregate, s"SELECT id % 3, count(*) FROM $rows GROUP BY 1").outcome.isFailure)
+    assertTrue(runs(Window, s"SELECT sum(id) OVER () FROM $rows").outcome.isFailure)
+  }
+
+  @Test
+  def aJobIsCancelled(): Unit = withConf(BatchRows -> 100) {
+    spark.udf.register(
+      "signal",
+      (id: Long) => { if (id == 5000) ResourcesTest.running.countDown(); id })
+    val endless =
+      spark.sql("SELECT signal(id) % 9, count(*) FROM range(0, 1000000000000, 1, 1) GROUP BY 1")
+    val run = Future(new Run(endless))
+    assertTrue(ResourcesTest.running.await(2, TimeUnit.MINUTES))
+    assertTrue(Warpfold.liveBytes() > 0)
+    spark.sparkContext.cancelAllJobs()
+    assertTrue(Await.result(run, 2.minutes).outcome.isFailure)
+  }
+}
+
+private object ResourcesTest {
+  private val running = new CountDownLatch(1)
+}

@@ -1,0 +1,158 @@
+package dev.warpfold.spark
+
+import org.junit.jupiter.api.{DynamicTest, Tag, Test, TestFactory}
+import org.junit.jupiter.api.Assertions._
+
+import dev.warpfold.spark.Samples._
+import dev.warpfold.spark.SparkSuite._
+
+@Tag("comparison")
+class WindowTest extends SparkSuite {
+  private def query(calls: Seq[String], window: String, table: String = "samples") =
+    s"SELECT id, ${calls.map(_ + " OVER w").mkString(", ")} FROM $table WINDOW w AS ($window)"
+
+  private def native(query: String) = {
+    val run = runs(Window, query)
+    assertEquals(Rows, run.outcome.get.size)
+    assertEquals(0L, run.metric(Window, "sparkRows"), query)
+    assertFalse(run.names.contains("Sort"), run.plan.toString)
+  }
+
+  private val Totals =
+    Seq("count(*)", "count(word)", "sum(i32)", "avg(f64)", "min(d15)", "max(word)")
+
+  @TestFactory
+  def eachFunctionOnEachType(): Array[DynamicTest] = each(
+    Seq(
+      Numbers.map(column => s"sum($column)") :+ "try_sum(i64)",
+      Numbers.map(column => s"avg($column)"),
+      Ordered.flatMap(column => Seq(s"min($column)", s"max($column)")),
+      Seq(
+        "var_pop(f64)",
+        "var_samp(i16)",
+        "stddev_pop(odd)",
+        "stddev(d7)",
+        "count(i8, list)",
+        "bool_or(flag)"),
+      Seq("i32", "d25", "word", "pair").flatMap { column =>
+        Seq("first", "last").flatMap(end => Seq(s"$end($column)", s"$end($column, true)")) ++
+          Seq(s"nth_value($column, 2)", s"nth_value($column, 2) IGNORE NULLS")
+      }
+    )) { calls =>
+    inBothModes(
+      native(query(calls, "PARTITION BY k ORDER BY id ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING")))
+  }
+
+  @TestFactory
+  def rowFrames(): Array[DynamicTest] = each(
+    Seq(
+      "UNBOUNDED PRECEDING AND CURRENT ROW",
+      "UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+      "CURRENT ROW AND UNBOUNDED FOLLOWING",
+      "2 PRECEDING AND 3 FOLLOWING",
+      "2 FOLLOWING AND 1000000 FOLLOWING"
+    )) { frame =>
+    withConf(BatchRows -> 100) {
+      native(
+        query(
+          Totals,
+          s"PARTITION BY word, flag ORDER BY i8 DESC, id ROWS BETWEEN $frame",
+          "sample_rows"))
+    }
+  }
+
+  @TestFactory
+  def rangeFrames(): Array[DynamicTest] = each(
+    Seq(
+      "many" -> "5",
+      "i32 / 4" -> "10000000",
+      "odd" -> "2.5",
+      "f64" -> "20.125",
+      "d15" -> "100.25",
+      "d25" -> "1000",
+      "day" -> "7",
+      "at" -> "INTERVAL '1' DAY")) { case (order, distance) =>
+    val frames = Seq(
+      s"$distance PRECEDING AND CURRENT ROW",
+      s"$distance FOLLOWING AND UNBOUNDED FOLLOWING",
+      s"UNBOUNDED PRECEDING AND $distance PRECEDING",
+      s"$distance PRECEDING AND $distance FOLLOWING"
+    )
+    for (direction <- Seq("ASC", "ASC NULLS LAST", "DESC", "DESC NULLS FIRST")) {
+      val calls =
+        for (frame <- frames; total <- Seq("count(*)", "sum(id)"))
+          yield s"$total OVER (PARTITION BY k ORDER BY $order $direction RANGE BETWEEN $frame)"
+      native(s"SELECT id, ${calls.mkString(", ")} FROM samples")
+    }
+  }
+
+  @TestFactory
+  def ranksAndPeers(): Array[DynamicTest] = each(
+    Seq(
+      "PARTITION BY k ORDER BY word DESC, flag NULLS LAST",
+      "PARTITION BY odd, pair ORDER BY i8",
+      "PARTITION BY many ORDER BY list",
+      "ORDER BY odd")) { window =>
+    native(query(Seq("rank()", "dense_rank()", "percent_rank()", "cume_dist()") ++ Totals, window))
+  }
+
+  @Test
+  def rowNumbersTilesAndNeighbours(): Unit = {
+    val shifts = Seq(
+      "lead(i32)",
+      "lag(word, 2, 'none')",
+      "lead(d25, 3, d25)",
+      "lag(list, -1)",
+      "lag(f64, 0)",
+      "lead(i64, 9999, 7)")
+    val calls = Seq("row_number()", "ntile(1)", "ntile(7)", "ntile(5000)") ++ shifts
+    Seq("PARTITION BY k ORDER BY id", "ORDER BY id DESC").foreach(window =>
+      native(query(calls, window)))
+  }
+
+  @Test
+  def severalWindowsAndTheirNeighbours(): Unit = {
+    native(query(Totals, ""))
+    native(
+      """SELECT id, round(avg(f64) OVER (PARTITION BY k), 2), rank() OVER (PARTITION BY k ORDER BY i8),
+        |  sum(d7) OVER (PARTITION BY flag ORDER BY day) FROM samples""".stripMargin)
+    runs(
+      Window,
+      "SELECT * FROM (SELECT id, rank() OVER (PARTITION BY k ORDER BY i8) r FROM samples) WHERE r < 4")
+    runs(Window, "SELECT k, sum(sum(d15)) OVER (ORDER BY k) FROM samples GROUP BY k")
+    runs(Window, "SELECT count(*) OVER () FROM samples")
+    withConf(Adaptive -> false)(
+      runs(Window, query(Totals, "PARTITION BY k", "(FROM samples SELECT * WHERE id < 0)")))
+  }
+
+  @Test
+  def whatMayOverflowGoesBackToSpark(): Unit = inBothModes {
+    val table = "(SELECT *, 9223372036854775807L - id big FROM samples)"
+    val range = runs(
+      Window,
+      query(Seq("count(*)"), "ORDER BY big RANGE BETWEEN CURRENT ROW AND 9 FOLLOWING", table))
+    val sum = runs(Window, query(Seq("try_sum(big)"), "PARTITION BY k ORDER BY id", table))
+    assertTrue(range.outcome.isFailure || range.metric(Window, "sparkRows") == Rows)
+    assertEquals(Rows.toLong, sum.metric(Window, "sparkRows"))
+    runs(Window, query(Seq("sum(big)"), "PARTITION BY k ORDER BY id", table))
+    runs(
+      Window,
+      query(Seq(s"sum(CAST('9${"0" * 37}' AS DECIMAL(38, 0)))"), "PARTITION BY k ORDER BY id"))
+  }
+
+  @Test
+  def whatStaysWithSpark(): Unit = {
+    def range(order: String, distance: String) =
+      query(Seq("count(*)"), s"ORDER BY $order RANGE BETWEEN $distance PRECEDING AND CURRENT ROW")
+    stays(
+      query(Seq("lag(i32) IGNORE NULLS"), "ORDER BY id"),
+      "lag with IGNORE NULLS is not supported")
+    stays(
+      query(Seq("bit_or(i32)"), "ORDER BY id"),
+      "the function bit_or is not supported in a window")
+    stays(range("f32", "1"), "a range of FLOAT over FLOAT is not supported")
+    withConf("spark.sql.session.timeZone" -> "Europe/Paris") {
+      stays(range("at", "INTERVAL '1' DAY"), "days differ in length in the session's time zone")
+    }
+  }
+}
