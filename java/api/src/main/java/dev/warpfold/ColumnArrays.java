@@ -1,7 +1,9 @@
 package dev.warpfold;
 
+import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * A column as primitive Java arrays in Arrow's layout, for engines that fill and read buffers of
@@ -22,10 +24,18 @@ public final class ColumnArrays {
 
   /** Wraps fixed-width values. */
   public static ColumnArrays ofValues(DType type, int rows, Object values, byte[] validity) {
-    if (Storage.ofFlat(type) == Storage.UTF8) {
+    Storage storage = Storage.ofFlat(type);
+    if (storage == Storage.UTF8) {
       throw new IllegalArgumentException("type is STRING; it must have a fixed width");
     }
-    return wrap(type, rows, Arguments.notNull(values, "values"), null, validity);
+    Class<?> expected = storage.newArray(0).getClass();
+    if (!expected.isInstance(Arguments.notNull(values, "values"))) {
+      throw new IllegalArgumentException(
+          "values is a " + values.getClass().getSimpleName() + "; for " + type + " it must be a "
+              + expected.getSimpleName());
+    }
+    checkLength(Array.getLength(values), (long) rows * storage.elementsPerRow, "values");
+    return wrap(type, rows, values, null, validity);
   }
 
   /** Wraps strings of any bytes. The {@code rows + 1} offsets ascend from 0. */
@@ -76,7 +86,7 @@ public final class ColumnArrays {
   /**
    * Copies the arrays to the backend, after which they may be changed.
    *
-   * @throws IllegalArgumentException if the arrays do not suit the type, the rows or each other
+   * @throws IllegalArgumentException if offsets or children do not suit the rows or each other
    */
   public ColumnVector copyToDevice() {
     return NativeTransfers.upload(data);
@@ -109,6 +119,6 @@ public final class ColumnArrays {
 
   /** Returns a struct's fields, or a list's elements as its one child. */
   public List<ColumnArrays> getChildren() {
-    return List.of(Arrays.stream(data.children).map(ColumnArrays::new).toArray(ColumnArrays[]::new));
+    return Arrays.stream(data.children).map(ColumnArrays::new).collect(Collectors.toList());
   }
 }

@@ -22,7 +22,8 @@ class EmbeddingTest {
 
   @Test
   void arraysMayBeLongerThanTheRows() {
-    ColumnArrays ints = ColumnArrays.ofValues(DType.INT32, 3, new int[] {1, 2, 3, 4}, SECOND_IS_NULL);
+    int[] numbers = {1, 2, 3, 4};
+    ColumnArrays ints = ColumnArrays.ofValues(DType.INT32, 3, numbers, SECOND_IS_NULL);
     assertResult(ints.copyToDevice(), DType.INT32, 1, null, 3);
     byte[] letters = {'a', 'b', 'c', 'd'};
     ColumnArrays strings = ColumnArrays.ofStrings(2, letters, new int[] {0, 2, 3, 9}, null);
@@ -49,12 +50,14 @@ class EmbeddingTest {
   @Test
   void arraysThatDoNotSuitTheRowsAreRefused() {
     Class<IllegalArgumentException> illegal = IllegalArgumentException.class;
-    assertRefused(illegal, () -> ColumnArrays.ofValues(DType.STRING, 0, new byte[0], null), "STRING");
+    assertRefused(
+        illegal, () -> ColumnArrays.ofValues(DType.STRING, 0, new byte[0], null), "STRING");
     assertRefused(
         illegal, () -> ColumnArrays.ofValues(DType.INT8, 9, new byte[9], new byte[1]), "validity");
-    assertRefused(illegal, () -> ColumnArrays.ofStrings(1, new byte[0], new int[1], null), "offsets");
-    assertRefused(illegal, ColumnArrays.ofValues(DType.INT32, 3, new int[2], null)::copyToDevice);
-    assertRefused(illegal, ColumnArrays.ofValues(DType.INT32, 2, new long[2], null)::copyToDevice);
+    assertRefused(
+        illegal, () -> ColumnArrays.ofStrings(1, new byte[0], new int[1], null), "offsets");
+    assertRefused(illegal, () -> ColumnArrays.ofValues(DType.INT32, 3, new int[2], null), "need 3");
+    assertRefused(illegal, () -> ColumnArrays.ofValues(DType.INT32, 2, new long[2], null), "int[]");
     assertRefused(
         illegal, ColumnArrays.ofStrings(1, new byte[1], new int[] {0, 2}, null)::copyToDevice);
   }
@@ -64,9 +67,9 @@ class EmbeddingTest {
     GroupByAggregationOnColumn[] kinds = {
       GroupByAggregation.collectList().onColumn(1), GroupByAggregation.bitOr().onColumn(1)
     };
+    GroupByOptions options = GroupByOptions.builder().withAnyOrder(true).build();
     try (Table table = new Table.TestBuilder().column(9, 2, 9, 5).column(1, 2, 4, 8).build();
-        Table groups =
-            table.groupBy(GroupByOptions.builder().withAnyOrder(true).build(), 0).aggregate(kinds)) {
+        Table groups = table.groupBy(options, 0).aggregate(kinds)) {
       List<List<Object>> expected =
           List.of(row(9, List.of(1, 4), 5), row(2, List.of(2), 2), row(5, List.of(8), 8));
       assertEquals(new HashSet<>(expected), new HashSet<>(rowsOf(groups)));

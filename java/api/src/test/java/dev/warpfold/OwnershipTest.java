@@ -120,7 +120,7 @@ class OwnershipTest {
             () -> NativeTransfers.exportArrays(handle, 0, 1),
             () -> NativeElementwise.round(handle, 0, 0, false),
             () -> NativeElementwise.replaceNulls(inTheSameSlot.handle(), handle),
-            () -> NativeGroupBy.run(new long[] {0, 0, 0, 0, 1, handle}));
+            () -> NativeGroupBy.run(new long[] {0, 0, 0, 0, 0, 1, handle}));
       }
       assertColumn(inTheSameSlot, DType.INT32, 2);
     }
@@ -141,7 +141,7 @@ class OwnershipTest {
         "offset");
     assertRefused(WarpfoldException.class,
         () -> NativeTransfers.importArrays(int64, 1, 0, new byte[8], null, null));
-    assertRefused(malformed, () -> NativeGroupBy.run(new long[] {0, 0, 0, 0, 9}), "cut short");
+    assertRefused(malformed, () -> NativeGroupBy.run(new long[] {0, 0, 0, 0, 0, 9}), "cut short");
   }
 
   @Test
