@@ -88,7 +88,8 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
     classpath = files(tests, plugin, spark, junit, tpch)
     maxHeapSize = "2g"
     // Most of the time goes to planning small queries, where the optimising JIT never pays.
-    jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1")
+    jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1" + "-XX:ReservedCodeCacheSize=256m")
+    maxParallelForks = 2
     useJUnitPlatform { if (!hasEveryTest) excludeTags("long") }
   }
   tasks.assemble { dependsOn(plugin) }

@@ -6,7 +6,6 @@ import org.junit.jupiter.api.Assertions._
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
 
-@Tag("comparison")
 class AggregateTest extends SparkSuite {
   private def calls(functions: String*)(columns: Seq[String]) =
     (for (function <- functions; column <- columns)
@@ -41,6 +40,7 @@ class AggregateTest extends SparkSuite {
     "sum(i64), avg(d15), try_sum(i32), count(word), max(f64), stddev(f32), bit_xor(i8)"
 
   @TestFactory
+  @Tag("long")
   def eachFunctionOnEachType(): Array[DynamicTest] = each(Families.keys.toList) { family =>
     val run = runs(Aggregate, s"SELECT k, ${Families(family)} FROM samples GROUP BY k")
     assertEquals(8, run.outcome.get.size)
@@ -51,6 +51,7 @@ class AggregateTest extends SparkSuite {
   }
 
   @Test
+  @Tag("long")
   def keysOfEachType(): Unit = {
     for (keys <- (Ordered ++ Seq("list", "pair", "k + 1")).grouped(3).map(_.mkString(", "))) {
       runs(Aggregate, s"SELECT $keys, count(*), max(id) FROM samples GROUP BY $keys")
@@ -68,6 +69,7 @@ class AggregateTest extends SparkSuite {
       0)
 
   @Test
+  @Tag("long")
   def picksFollowTheOrderOfTheRows(): Unit = withStableSorts {
     val functions = Seq("first(?)", "last(?)", "first(?, true)", "last(?, true)", "any_value(?)") ++
       Seq("first(?) FILTER (WHERE flag)", "last(?) FILTER (WHERE flag)", "collect_list(?)")

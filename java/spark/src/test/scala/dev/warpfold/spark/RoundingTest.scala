@@ -8,11 +8,11 @@ import org.junit.jupiter.api.Assertions._
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
 
-@Tag("comparison")
 class RoundingTest extends SparkSuite {
   private def exact(query: String) = runs(Project, query, tolerance = 0)
 
   @TestFactory
+  @Tag("long")
   def eachTypeAtManyPlaces(): Array[DynamicTest] = each(Numbers) { column =>
     val places = Seq(-40, -19, -9, -4, -2, -1, 0, 1, 2, 3, 5, 40)
     val calls = places.flatMap(n => Seq(s"round($column, $n)", s"bround($column, $n)"))
@@ -28,6 +28,7 @@ class RoundingTest extends SparkSuite {
 
   /** Ties, their neighbours and the extremes, as inputs. The Spark at hand gives the answers. */
   @Test
+  @Tag("long")
   def theRecordedDoubles(): Unit = {
     val file = Paths.get(sys.props("warpfold.test.data"), "vectors", "spark-round.tsv")
     val lines = Files.readString(file).split('\n').toList.map(_.split("\t", -1))

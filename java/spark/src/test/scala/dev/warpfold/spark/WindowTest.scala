@@ -6,7 +6,6 @@ import org.junit.jupiter.api.Assertions._
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
 
-@Tag("comparison")
 class WindowTest extends SparkSuite {
   private def query(calls: Seq[String], window: String, table: String = "samples") =
     s"SELECT id, ${calls.map(_ + " OVER w").mkString(", ")} FROM $table WINDOW w AS ($window)"
@@ -22,6 +21,7 @@ class WindowTest extends SparkSuite {
     Seq("count(*)", "count(word)", "sum(i32)", "avg(f64)", "min(d15)", "max(word)")
 
   @TestFactory
+  @Tag("long")
   def eachFunctionOnEachType(): Array[DynamicTest] = each(
     Seq(
       Numbers.map(column => s"sum($column)") :+ "try_sum(i64)",
@@ -44,6 +44,7 @@ class WindowTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("long")
   def rowFrames(): Array[DynamicTest] = each(
     Seq(
       "UNBOUNDED PRECEDING AND CURRENT ROW",
@@ -62,6 +63,7 @@ class WindowTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("long")
   def rangeFrames(): Array[DynamicTest] = each(
     Seq(
       "many" -> "5",

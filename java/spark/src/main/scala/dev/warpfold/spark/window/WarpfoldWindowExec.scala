@@ -29,7 +29,7 @@ final case class WarpfoldWindowExec(
   override def output: Seq[Attribute] = child.output ++ windowExpression.map(_.toAttribute)
   override def outputPartitioning: Partitioning = child.outputPartitioning
   override def outputOrdering: Seq[SortOrder] = if (sorts) sortOrder else child.outputOrdering
-  override def requiredChildOrdering: Seq[Seq[SortOrder]] = 
+  override def requiredChildOrdering: Seq[Seq[SortOrder]] =
     if (sorts) Seq(Nil) else asSpark(child).requiredChildOrdering
 
   override def requiredChildDistribution: Seq[Distribution] =
