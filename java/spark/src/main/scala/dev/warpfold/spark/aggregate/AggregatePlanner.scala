@@ -120,13 +120,19 @@ final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settin
       case (Seq(column: Attribute), None) if Layout.find(column.dataType).exists(_.width > 0) =>
         Some(column)
       case _ =>
-        val condition = (filter.toList ++ nullable.map(IsNotNull)).reduceOption(And)
-        condition.map(If(_, Literal.TrueLiteral, Literal(null, BooleanType)))
+        // An AND would go on to evaluate the arguments where the filter is null.
+        val conditions = filter.toList ++ nullable.map(IsNotNull)
+        val counted = conditions.foldRight[Expression](Literal.TrueLiteral) { (condition, rest) =>
+          If(condition, rest, Literal(null, BooleanType))
+        }
+        if (conditions.isEmpty) None else Some(counted)
     }
 
   private def stage(input: Expression): Attribute = {
+    // A normalised float key has the ID of the column that it is made from.
+    val madeKeys = original.groupingExpressions.collect { case key: Alias => key.exprId }
     def named = input match {
-      case column: Attribute => column
+      case column: Attribute if !madeKeys.contains(column.exprId) => column
       case _ => Alias(input, s"_input${staged.size}")()
     }
     staged.getOrElseUpdate(input.canonicalized, named).toAttribute

@@ -60,7 +60,12 @@ trait WarpfoldExec extends UnaryExecNode {
           batch
         }
       val output = transform(task, counted("numInputRows", input)).filter(_.rows > 0)
-      counted("numOutputRows", output).map(_.toSpark)
+      // A task may go on to other partitions, or to other operators, that need the memory.
+      def finished = {
+        task.scope.close()
+        Iterator.empty
+      }
+      counted("numOutputRows", output).map(_.toSpark) ++ finished
     }
   }
 }

@@ -24,6 +24,10 @@ final private[window] class WindowLowering(
     Refusal.checkTypes(expressions)
     val keys = partitionSpec.map(stage)
     def lowered(order: Seq[SortOrder]) = order.toList.map { by =>
+      // Spark moves only the outermost nulls, where the backend moves those inside a value too.
+      Refusal.unless(
+        Layout.isFlat(by.dataType) || by.nullOrdering == by.direction.defaultNullOrdering,
+        "the order moves the nulls of a nested column")
       Order(stage(by.child), by.direction == Ascending, by.nullOrdering == NullsFirst)
     }
     val (order, sort) = (lowered(orderSpec), lowered(sortOrder))
