@@ -14,7 +14,8 @@ class EdgeCaseTest extends SparkSuite {
 
   @Test
   def interpretedExpressionsSeeNullsInsideValues(): Unit = {
-    val values = "array(1, NULL) a, array(array(NULL, 2)) b, struct(int(NULL) n, array(3, NULL) l) s"
+    val values =
+      "array(1, NULL) a, array(array(NULL, 2)) b, struct(int(NULL) n, array(3, NULL) l) s"
     store("holes", s"SELECT id / 7 d, $values FROM range(3)")
     val results = "transform(a, x -> x + 1), transform(b, y -> transform(y, x -> x + s.n)), " +
       "transform(s.l, x -> x + 1)"

@@ -23,7 +23,7 @@ final class BatchRow(columns: Array[HostColumn]) extends BaseGenericInternalRow 
   override def getDouble(ordinal: Int): Double = columns(ordinal).getDouble(row)
   override def getUTF8String(ordinal: Int): UTF8String = columns(ordinal).getUTF8String(row)
   override def getBinary(ordinal: Int): Array[Byte] = columns(ordinal).getBinary(row)
-  
+
   override def getArray(ordinal: Int): ArrayData =
     withNulls(columns(ordinal).getArray(row), columns(ordinal).dataType).asInstanceOf[ArrayData]
 
