@@ -49,7 +49,7 @@ class EdgeCaseTest extends SparkSuite {
     spark.read.parquet(path).createOrReplaceTempView("parts")
     withConf("spark.sql.files.minPartitionNum" -> 12, "spark.sql.files.maxPartitionBytes" -> "1m") {
       val rounded = "SELECT /*+ COALESCE(1) */ round(x, 2) r, k FROM parts SORT BY k"
-      runs(Project, s"SELECT sum(r) FROM ($rounded LIMIT 2000000)")
+      runs(Project, s"SELECT k, sum(r) FROM ($rounded LIMIT 2000000) GROUP BY k")
     }
   }
 }
