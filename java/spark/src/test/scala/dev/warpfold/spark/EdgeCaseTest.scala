@@ -19,8 +19,11 @@ class EdgeCaseTest extends SparkSuite {
     store("holes", s"SELECT id / 7 d, $values FROM range(3)")
     val results = "transform(a, x -> x + 1), transform(b, y -> transform(y, x -> x + s.n)), " +
       "transform(s.l, x -> x + 1)"
-    runs(Project, s"SELECT round(d, 2), $results FROM holes")
-    runs(Aggregate, "SELECT d, sum(size(filter(a, x -> x IS NULL))) FROM holes GROUP BY d")
+    // Plain Spark 4 itself reads under these nulls when they come from its vectorised reader.
+    withConf("spark.sql.parquet.enableNestedColumnVectorizedReader" -> false) {
+      runs(Project, s"SELECT round(d, 2), $results FROM holes")
+      runs(Aggregate, "SELECT d, sum(size(filter(a, x -> x IS NULL))) FROM holes GROUP BY d")
+    }
   }
 
   @Test
