@@ -1,6 +1,9 @@
 import dev.warpfold.gradle.JavaRuntime
 import dev.warpfold.gradle.PySparkSample
 import dev.warpfold.gradle.ScalaCompile
+import java.util.zip.ZipEntry
+import java.util.zip.ZipFile
+import java.util.zip.ZipOutputStream
 
 plugins {
   id("warpfold.java")
@@ -28,13 +31,13 @@ val junit = classPath("junit", junitBom, libs.junit.jupiter, libs.junit.console,
 val tpch = classPath("tpch", libs.tpch)
 val jvmOptions = file("jvm.options").readLines()
 
-class Variant(val spark: FileCollection, val plugin: TaskProvider<Jar>, val tests: TaskProvider<Jar>)
+class Variant(val spark: FileCollection, val plugin: Provider<Jar>, val tests: Provider<Jar>)
 
-fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEveryTest: Boolean): Variant {
+fun variant(sparkVersion: String, scalaVersion: String, java: Int, isCurrent: Boolean): Variant {
   val (release, scala) = listOf(sparkVersion, scalaVersion).map { it.substringBeforeLast('.') }
   val name = "Spark${release.first()}"
   val artifact = "warpfold-spark_$scala"
-  val spark = classPath("spark${release.first()}", "org.apache.spark:spark-sql_$scala:$sparkVersion")
+  val spark = classPath(name.lowercase(), "org.apache.spark:spark-sql_$scala:$sparkVersion")
   val scalac = classPath("scalac$name", "org.scala-lang:scala-compiler:$scalaVersion")
   val mainSources = files("src/main/scala", "src/spark-$release/scala")
 
@@ -43,7 +46,8 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
       compiler.from(scalac)
       classpath.from(spark, library, path)
       sources.from(folders)
-      options.addAll("-release", "$oldestJava", "-deprecation", "-feature", "-unchecked", "-Xfatal-warnings")
+      options.addAll("-release", "$java", "-Xfatal-warnings")
+      options.addAll("-deprecation", "-feature", "-unchecked")
       options.addAll("-Xlint:_,-unused", "-Ywarn-unused:imports,privates,locals")
       destination = layout.buildDirectory.dir("scala/$task")
     }
@@ -55,7 +59,8 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
     archiveBaseName = artifact
     from(main)
     from(zipTree(library.elements.map { it.single() })) { exclude("META-INF/MANIFEST.MF") }
-    manifest.attributes("Implementation-Version" to version, "Main-Class" to "dev.warpfold.Diagnostics")
+    manifest.attributes(
+      "Implementation-Version" to version, "Main-Class" to "dev.warpfold.Diagnostics")
   }
   val sourcesJar = tasks.register<Jar>("sourcesJar$name") {
     archiveBaseName = artifact
@@ -63,7 +68,7 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
     destinationDirectory = layout.buildDirectory.dir("sources")
     from(mainSources)
   }
-  publishing.publications.create<MavenPublication>("spark${release.first()}") {
+  publishing.publications.create<MavenPublication>(name.lowercase()) {
     artifactId = artifact
     artifact(plugin)
     artifact(sourcesJar)
@@ -74,7 +79,7 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
     }
   }
 
-  val testSources = files("src/test/scala", if (hasEveryTest) "src/bench/scala" else listOf<String>())
+  val testSources = files("src/test/scala", if (isCurrent) "src/bench/scala" else listOf<String>())
   val testClasses = compilation("compileTests$name", testSources, files(main, junit, tpch))
   val tests = tasks.register<Jar>("testJar$name") {
     archiveBaseName = "$artifact-tests"
@@ -90,15 +95,15 @@ fun variant(sparkVersion: String, scalaVersion: String, oldestJava: Int, hasEver
     // Most of the time goes to planning small queries, where the optimising JIT never pays.
     jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1" + "-XX:ReservedCodeCacheSize=256m")
     maxParallelForks = 2
-    useJUnitPlatform { if (!hasEveryTest) excludeTags("long") }
+    useJUnitPlatform { if (!isCurrent) excludeTags("long") }
   }
   tasks.assemble { dependsOn(plugin) }
   tasks.test { dependsOn(test) }
   return Variant(spark, plugin, tests)
 }
 
-variant(libs.versions.spark3.get(), libs.versions.scala212.get(), oldestJava = 11, hasEveryTest = false)
-val current = variant(libs.versions.spark4.get(), libs.versions.scala213.get(), oldestJava = 17, hasEveryTest = true)
+variant(libs.versions.spark3.get(), libs.versions.scala212.get(), java = 11, isCurrent = false)
+val current = variant(libs.versions.spark4.get(), libs.versions.scala213.get(), java = 17, isCurrent = true)
 
 val scalafmt = classPath("scalafmt", libs.scalafmt)
 
@@ -113,7 +118,8 @@ fun formatter(name: String, taskGroup: String, purpose: String, vararg options: 
   }
 
 formatter("formatScala", "formatting", "Lays out the Scala sources.")
-val checkFormat = formatter("scalafmt", "verification", "Checks the layout of the Scala sources.", "--test")
+val checkFormat =
+  formatter("scalafmt", "verification", "Checks the layout of the Scala sources.", "--test")
 
 val readmeSample = tasks.register<PySparkSample>("readmeSample") {
   group = "verification"
@@ -142,30 +148,49 @@ tasks.register<JavaExec>("sparkBenchmark") {
 val bundleRuntime = tasks.register<JavaRuntime>("bundleRuntime") {
   modules.addAll("java.desktop", "java.management", "java.naming", "java.security.jgss")
   modules.addAll("java.security.sasl", "java.sql", "jdk.management", "jdk.security.auth")
-  modules.addAll("jdk.unsupported")
+  modules.addAll("java.compiler", "jdk.unsupported")
   destination = layout.buildDirectory.dir("runtime")
+}
+
+val bundleJars = tasks.register("bundleJars") {
+  description = "Copies jars uncompressed, as their classes pack better together."
+  // What a local session that reads and writes Parquet never loads.
+  val unused = ("arrow-compression arrow-memory-netty avro-ipc curator jersey leveldb " +
+    "netty-tcnative netty-transport-native protobuf rocksdb tink zookeeper zstd").split(' ')
+  val generator = tpch.filter { "tpch" in it.name }
+  val jars = files(current.tests, current.plugin, current.spark, junit, generator)
+  val folder = layout.buildDirectory.dir("bundle-jars").get().asFile
+  inputs.files(jars)
+  outputs.dir(folder)
+  doLast {
+    folder.listFiles()?.forEach { it.delete() }
+    for (jar in jars.files.filterNot { jar -> unused.any(jar.name::startsWith) }) {
+      ZipOutputStream(folder.resolve(jar.name).outputStream().buffered()).use { output ->
+        output.setLevel(0)
+        ZipFile(jar).use { input ->
+          for (entry in input.entries()) {
+            output.putNextEntry(ZipEntry(entry.name).apply { time = 0 })
+            input.getInputStream(entry).copyTo(output)
+          }
+        }
+      }
+    }
+  }
 }
 
 val bundleArchive = tasks.register<Tar>("bundleArchive") {
   compression = Compression.GZIP
   destinationDirectory = layout.buildDirectory.dir("bundle")
   useFileSystemPermissions()
-  duplicatesStrategy = DuplicatesStrategy.EXCLUDE
   from(bundleRuntime) { into("runtime") }
-  from(files(current.tests, current.plugin, current.spark, junit, tpch.filter { "tpch" in it.name })) {
-    into("jars")
-    // What a local session that reads and writes Parquet never loads.
-    val unused = "arrow avro-ipc curator datasketches ivy jersey leveldb netty-tcnative " +
-      "netty-transport-native protobuf rocksdb tink zookeeper zstd"
-    exclude(unused.split(' ').map { "$it*" })
-  }
+  from(bundleJars) { into("jars") }
   from(layout.settingsDirectory.dir("tests/vectors")) { into("tests/vectors") }
   from("jvm.options")
 }
 
 tasks.register("sparkBundle") {
   group = "distribution"
-  description = "Makes build/spark-bundle, which runs the comparisons and the benchmark without Java."
+  description = "Makes build/spark-bundle, which runs tests and the benchmark without Java."
   val archive = bundleArchive.flatMap { it.archiveFile }
   val script = file("bundle/run")
   val folder = layout.settingsDirectory.dir("build/spark-bundle").asFile

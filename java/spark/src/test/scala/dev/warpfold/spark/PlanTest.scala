@@ -69,6 +69,33 @@ class PlanTest extends SparkSuite {
       assertTrue(run.names.contains("SortMergeJoin"))
     }
 
+  /** The join has one side from each kind of exchange, and no other between. */
+  @TestFactory
+  def rowsGoWhereSparkWouldSendThem(): Array[DynamicTest] =
+    each(Seq("i32, i64", "day, d7, at", "k, text, i8")) { keys =>
+      withConf(
+        "spark.sql.autoBroadcastJoinThreshold" -> -1,
+        Adaptive -> false,
+        "spark.sql.shuffle.partitions" -> 7) {
+        val counts = s"(SELECT $keys, count(*) n FROM samples GROUP BY $keys)"
+        val run = runs(Aggregate, s"SELECT id, n FROM $counts LEFT JOIN samples USING ($keys)")
+        assertEquals(Seq("WarpfoldExchange", "Exchange"), run.names.filter(_.endsWith("Exchange")))
+      }
+    }
+
+  @Test
+  def eachFileHasADictionaryOfItsOwn(): Unit = {
+    val path = folder.resolve("dictionaries").toString
+    spark
+      .range(0, 40000, 1, 4)
+      .selectExpr("concat('word ', id div 5000, id % 7) word")
+      .write
+      .parquet(path)
+    withConf("spark.sql.files.minPartitionNum" -> 1) {
+      runs(Aggregate, s"SELECT word, count(*) FROM parquet.`$path` GROUP BY word")
+    }
+  }
+
   @TestFactory
   def exchangesAreReused(): Array[DynamicTest] = each(Seq(true, false)) { isAdaptive =>
     withConf(Adaptive -> isAdaptive) {

@@ -34,7 +34,7 @@ object Benchmark {
   private def work(engine: String, args: Seq[String], options: Options): Map[String, Result] = {
     val classPath = if (engine == "comet") cometClassPath(options) else sys.props("java.class.path")
     val main = Worker.getClass.getName.stripSuffix("$")
-    val heap = Seq(s"-Xms${options.heap}", s"-Xmx${options.heap}")
+    val heap = Seq(s"-Xms${options.heap}", s"-Xmx${options.heap}", "-XX:+AlwaysPreTouch")
     val process =
       ChildJvm(heap, classPath, main, engine +: args).redirectError(Redirect.INHERIT).start()
     val lines = Source.fromInputStream(process.getInputStream).getLines().map(_.split('\t'))

@@ -58,21 +58,29 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
     private def add(batch: HostBatch): Boolean = {
       val columns = steps.toBackend(batch)
       batchBytes = Math.max(batchBytes, columns.size)
-      val wanted = stream.getMemoryBudgetNeeded + BatchShare * batchBytes + LeastBudget
-      stream.setMemoryBudget(Math.max(memory.reserve(batchBytes, wanted), LeastBudget))
+      // A batch's groups may be wider than its rows, so if there is room they are judged once made.
+      val wanted = budgetWanted
+      val granted = memory.reserve(batchBytes, wanted)
+      stream.setMemoryBudget(
+        if (granted >= wanted) Long.MaxValue else Math.max(granted, LeastBudget))
       val groupsBefore = stream.getGroupsHeld
       val spilledBefore = spilled
       Scope(scope => stream.add(scope.own(columns.upload())))
       val newGroups = stream.getGroupsHeld - groupsBefore
-      val hasSpilled = spilled > spilledBefore
-      if (!steps.stage.isPartial) true
-      else if (!steps.canPassOn) !hasSpilled && stream.getBytesHeld < MostCollected
+      val budget = Math.max(memory.reserve(batchBytes, budgetWanted), LeastBudget)
+      val fits = spilled == spilledBefore && budget >= stream.getMemoryBudgetNeeded
+      if (!steps.stage.isPartial) {
+        stream.setMemoryBudget(budget)
+        true
+      } else if (!steps.canPassOn) fits && stream.getBytesHeld < MostCollected
       else {
         val isLarge = batch.rows >= Math.min(task.batchRows, LeastJudged)
         isPassingOn = isLarge && steps.stage.keys.nonEmpty && newGroups > MostKept * batch.rows
-        !isPassingOn && !hasSpilled
+        fits && !isPassingOn
       }
     }
+
+    private def budgetWanted = stream.getMemoryBudgetNeeded + BatchShare * batchBytes + LeastBudget
 
     private def spilled = stream.getBytesSpilledToHost + stream.getBytesSpilledToDisk
 
@@ -113,8 +121,8 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
 private object Aggregator {
   private val Options = GroupByOptions.builder().withAnyOrder(true).build()
 
-  /** A batch may be all new groups, and the stream holds a sixth of its budget. */
-  private val BatchShare = 6
+  /** Grouping a batch takes its copy in the backend, and up to three times as much scratch. */
+  private val BatchShare = 4
 
   /** Even if Spark grants nothing, less than this would only make tiny spills. */
   private val LeastBudget = 1L << 20
@@ -124,6 +132,6 @@ private object Aggregator {
   private val MostKept = 0.8
   private val LeastJudged = 1 << 17
 
-  /** Collected values never shrink, so a partial stage sends them on when it has this many bytes. */
-  private val MostCollected = 32L << 20
+  /** Collected values never shrink, so a partial stage sends on this many bytes of them. */
+  private val MostCollected = 8L << 20
 }

@@ -7,8 +7,8 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.unsafe.Platform
 
 /**
- * A batch as the bytes of one row without fields, for a shuffle: its row count, and then each column's validity, offsets, values
- * and children, with no gaps.
+ * A batch as the bytes of one row without fields, for a shuffle: its row count, and then each
+ * column's validity, offsets, values and children, with no gaps.
  */
 object BatchCodec {
 

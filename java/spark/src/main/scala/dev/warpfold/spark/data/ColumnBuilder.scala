@@ -97,11 +97,16 @@ final class ColumnBuilder(val dataType: DataType) {
   def putDecimal(row: Int, value: Decimal): Unit =
     if (!value.changePrecision(precision, scale)) putNull(row)
     else if (layout eq Layout.Longs) putLong(row, value.toUnscaledLong)
-    else {
-      val unscaled = value.toJavaBigDecimal.unscaledValue
-      val low = unscaled.longValue
-      val high = if (unscaled.bitLength < 64) low >> 63 else unscaled.shiftRight(64).longValue
-      putInt128(row, low, high)
+    else putWide(row, value.toJavaBigDecimal)
+
+  private def putWide(row: Int, value: java.math.BigDecimal): Unit =
+    if (value.precision <= Decimal.MAX_LONG_DIGITS) {
+      // Unlike asking for the unscaled value, this makes no BigInteger.
+      val unscaled = value.scaleByPowerOfTen(scale).longValue
+      putInt128(row, unscaled, unscaled >> 63)
+    } else {
+      val unscaled = value.unscaledValue
+      putInt128(row, unscaled.longValue, unscaled.shiftRight(64).longValue)
     }
 
   def putUTF8String(row: Int, value: UTF8String): Unit =

@@ -11,8 +11,7 @@ final private[data] class VectorCopier(to: ColumnBuilder) {
     case _ => 0
   }
 
-  /** For each entry of a dictionary, one more than the row that it was first copied to. */
-  private var firstRows = new Array[Int](0)
+  private lazy val dictionary = new DecodedDictionary
 
   def copy(from: ColumnVector, rows: Int, at: Int): Unit = from match {
     case own: HostColumn => VectorCopier.copyOwn(own, rows, to, at)
@@ -92,41 +91,24 @@ final private[data] class VectorCopier(to: ColumnBuilder) {
     if (to.dataType eq BinaryType) to.putBinary(place, from.getBinary(row))
     else to.putUTF8String(place, from.getUTF8String(row))
 
-  /** Decoding an entry allocates, so a repeated one is copied from its first row instead. */
   private def copyEntries(from: WritableColumnVector, rows: Int, at: Int): Unit = {
-    val (hasNull, offsets) = (from.hasNull, to.offsets)
+    val hasNull = from.hasNull
     val entries = from.getDictionaryIds.getInts(0, rows)
-    java.util.Arrays.fill(firstRows, 0)
+    val decoded = dictionary
+    decoded.turnTo(from)
     var row = 0
     while (row < rows) {
-      val entry = entries(row)
-      val place = at + row
-      if (hasNull && from.isNullAt(row)) to.putNull(place)
-      else if (entry < firstRows.length && firstRows(entry) > 0) {
-        val start = offsets(firstRows(entry) - 1)
-        val length = offsets(firstRows(entry)) - start
-        val bytes = to.reserveBytes(offsets(place).toLong + length)
-        System.arraycopy(bytes, start, bytes, offsets(place), length)
-        offsets(place + 1) = offsets(place) + length
-      } else {
-        copyString(from, row, place)
-        remember(entry, place)
+      if (hasNull && from.isNullAt(row)) to.putNull(at + row)
+      else {
+        if (!decoded.has(entries(row))) decoded.add(entries(row), from.getBinary(row))
+        decoded.put(entries(row), to, at + row)
       }
       row += 1
     }
   }
-
-  private def remember(entry: Int, place: Int): Unit = if (entry < VectorCopier.MostEntries) {
-    if (entry >= firstRows.length) firstRows = java.util.Arrays.copyOf(firstRows, 2 * entry + 1)
-    firstRows(entry) = place + 1
-  }
 }
 
 private object VectorCopier {
-
-  /** The entries of a larger dictionary seldom repeat within a vector. */
-  private val MostEntries = 8192
-
   private def copyOwn(from: HostColumn, rows: Int, to: ColumnBuilder, at: Int): Unit = {
     if (from.hasNull) Loop(rows)(row => if (from.isNullAt(row)) to.markNull(at + row))
     if (from.layout.hasOffsets) {

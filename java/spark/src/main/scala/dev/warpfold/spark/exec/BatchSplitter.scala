@@ -12,38 +12,45 @@ final class BatchSplitter(
     partitions: Int,
     input: Seq[Attribute],
     time: SQLMetric) {
-  private val numbering = new Projector(partitionOfRow.toList, input)
-  private var order = new Array[Int](0)
+  private val numbering = partitionOfRow.map(new PartitionNumbers(_, input))
+  private val arranged = input.map(column => new Arranged(column.dataType))
 
   def split(batch: HostBatch): Iterator[Product2[Int, InternalRow]] =
-    if (partitionOfRow.isEmpty) Iterator.single((0, timed(BatchCodec.encode(batch))))
+    if (numbering.isEmpty) Iterator.single((0, timed(BatchCodec.encode(batch))))
     else {
-      val starts = timed(arrange(numbering(batch).columns.head))
+      val starts = timed(arrange(batch))
       Iterator.range(0, partitions).filter(p => starts(p + 1) > starts(p)).map { partition =>
         val (start, count) = (starts(partition), starts(partition + 1) - starts(partition))
-        def part = HostBatch(count, batch.columns.map(Gather(_, order, start, count)))
+        def part = HostBatch(count, arranged.toIndexedSeq.map(_.slice(start, count)))
         (partition, timed(BatchCodec.encode(part)))
       }
     }
 
-  /** A counting sort into `order`. Returns where each partition starts, then the end. */
-  private def arrange(column: HostColumn): Array[Int] = {
-    val (numbers, rows) = (column.ints, column.rows)
-    if (order.length < rows) order = new Array[Int](numbers.length)
+  /** A counting sort. Returns where each partition starts, then the end. */
+  private def arrange(batch: HostBatch): Array[Int] = {
+    val places = numbering.get.of(batch)
+    val rows = batch.rows
     val starts = new Array[Int](partitions + 1)
     var row = 0
     while (row < rows) {
-      starts(numbers(row) + 1) += 1
+      starts(places(row) + 1) += 1
       row += 1
     }
     Loop(partitions)(partition => starts(partition + 1) += starts(partition))
-    val (next, arranged) = (starts.clone, order)
+    val next = starts.clone
     row = 0
     while (row < rows) {
-      arranged(next(numbers(row))) = row
-      next(numbers(row)) += 1
+      val partition = places(row)
+      places(row) = next(partition)
+      next(partition) += 1
       row += 1
     }
+    lazy val order = {
+      val inverse = new Array[Int](rows)
+      Loop(rows)(row => inverse(places(row)) = row)
+      inverse
+    }
+    arranged.zip(batch.columns).foreach { case (to, column) => to.fill(column, places, order) }
     starts
   }
 

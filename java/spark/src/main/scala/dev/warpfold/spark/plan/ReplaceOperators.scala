@@ -13,7 +13,7 @@ import dev.warpfold.spark.exec.Rounding
 import dev.warpfold.spark.window.WindowPlanner
 
 /**
- * Puts warpfold's operators in place of Spark's, or says why not. Each one gives what Spark's would,
+ * Puts warpfold's operators in place of Spark's, or says why not. Each gives what Spark's would,
  * partial buffers included, so each is decided by itself. Applying this twice changes nothing.
  */
 object ReplaceOperators extends Rule[SparkPlan] {
