@@ -4,15 +4,9 @@
 // Groups, starts and ends all ascend with the row, so those of two rows bound those of the rows
 // between them. Three rounds narrow the search: the first row of each tile, every STRIDEth row of
 // a tile, and the rest. A row's search is then over a few rows, however wide its frame.
-#include "aggregates/accumulators.cuh"
-#include "aggregates/inputs.cuh"
-#include "window/frames.cuh"
+#include "window/ranges.cuh"
 
 constexpr u32 TILE = THREADS * STRIDE;
-
-struct Found {
-  u32 group, start, end;
-};
 
 __device__ inline u32 within(i64 row, Span group) {
   return min(max(row, i64(group.start)), i64(group.end));
@@ -35,105 +29,6 @@ struct RowExtent {
   }
 };
 
-// The order of these is that of `Heading` in `window/find.rs`.
-enum class Heading : u64 { UNBOUNDED, STAYS, FORWARD, BACKWARD };
-
-struct Step {
-  Heading heading;
-  u64 is_too_long;
-  Halves length;  // For floats, the low half holds a double with its sign.
-};
-
-// Tells the order values before one edge of a frame from the rest. An end lies after its value.
-template <class T, bool IS_END, bool = IS_FLOAT<T>>
-struct Edge {
-  using Key = Bits<T>;
-  Key flip, limit;
-  bool is_past_all;
-
-  __device__ Edge(T own, Step step, bool descending) : flip(descending ? ~Key(0) : 0) {
-    Key key = ordered_bits(own) ^ flip, length = step.length.value();
-    bool forward = step.heading == Heading::FORWARD;
-    bool overflows = step.is_too_long || step.length.value() > Key(~Key(0)) ||
-                     length > Key(forward ? ~key : key);
-    limit = overflows ? 0 : Key((forward ? key + length : key - length) + IS_END);
-    is_past_all = overflows ? forward : IS_END && limit == 0;
-  }
-
-  __device__ bool is_after(T value) const {
-    return is_past_all | (Key(ordered_bits(value) ^ flip) < limit);
-  }
-};
-
-template <class T, bool IS_END>
-struct Edge<T, IS_END, true> {
-  T sign, limit;
-
-  __device__ Edge(T own, Step step, bool descending) : sign(descending ? -1 : 1) {
-    T largest = bit_cast<T>(Format<T>::INFINITE - 1);
-    limit = sign * own + T(bit_cast<f64>(step.length.low));
-    if (isfinite(own)) limit = IS_END ? min(limit, largest) : max(limit, -largest);
-  }
-
-  __device__ bool is_after(T value) const {
-    return IS_END ? sign * value <= limit : sign * value < limit;
-  }
-};
-
-struct ValueExtent {
-  using T = Order::Type;
-  enum Class { NUMBER, NOT_A_NUMBER, MISSING };
-
-  Column order;
-  u64 descending;
-  Step start, end;
-
-  // The rows between those that the threads search for first would each cost a wait.
-  __device__ void prepare(u32 row) const { prefetch(static_cast<const T*>(order.per_row) + row); }
-
-  __device__ Class class_of(u32 row, T value) const {
-    if (Order::NULLABLE && !order.mask_bit(row)) return MISSING;
-    if constexpr (IS_FLOAT<T>) return value == value ? NUMBER : NOT_A_NUMBER;
-    return NUMBER;
-  }
-
-  // The edge is from `low` to `high`, unless the values are not sorted.
-  template <bool IS_END>
-  __device__ u32 search(u32 row, Span group, u32 low, u32 high) const {
-    Step step = IS_END ? end : start;
-    if (step.heading == Heading::UNBOUNDED) return IS_END ? group.end : group.start;
-    T own = order.at<T>(row);
-    Class own_class = class_of(row, own);
-    if (step.heading == Heading::STAYS) {
-      // Most rows equal neither neighbour.
-      u32 next = IS_END ? row + 1 : row - 1;
-      if (next - group.start >= group.length()) return row + IS_END;
-      T value = order.at<T>(next);
-      if (class_of(next, value) != own_class || (own_class == NUMBER && value != own)) {
-        return row + IS_END;
-      }
-    }
-    Edge<T, IS_END> edge(own, step, descending);
-    low = min(max(low, group.start), group.end);
-    high = min(high, group.end);
-    while (low < high) {
-      u32 middle = (low + high) / 2;
-      T value = order.at<T>(middle);
-      bool is_before = class_of(middle, value) != own_class ? middle < row
-                       : own_class == NUMBER                ? edge.is_after(value)
-                                                            : IS_END;
-      low = is_before ? middle + 1 : low;
-      high = is_before ? high : middle;
-    }
-    return low;
-  }
-
-  __device__ Span find(u32 row, Span group, Found low, Found high) const {
-    return {search<false>(row, group, low.start, high.start),
-            search<true>(row, group, low.end, high.end)};
-  }
-};
-
 struct Search {
   const u32* offsets;  // Of the groups; null for one of all the rows.
   u64 groups, rows;
@@ -148,9 +43,12 @@ struct Search {
       group = has_begun ? middle : group;
       last = has_begun ? last : middle - 1;
     }
-    Span own = offsets ? Span{offsets[group], offsets[group + 1]} : Span{0, u32(rows)};
-    Span frame = extent.find(row, own, low, high);
+    Span frame = extent.find(row, rows_of(group), low, high);
     return {group, frame.start, frame.end};
+  }
+
+  __device__ Span rows_of(u32 group) const {
+    return offsets ? Span{offsets[group], offsets[group + 1]} : Span{0, u32(rows)};
   }
 };
 
@@ -174,6 +72,53 @@ __device__ inline void record_greatest(u32* record, i32 value) {
   if (lane() == 0) atomicMax(record, ordered_bits(value));
 }
 
+// The last two rounds of a block's tile.
+struct TileSearch {
+  Span tile;
+  Found low, high;
+  u32 *starts, *ends;
+  Found* anchors;
+  i32 greatest[4];
+
+  // `find` takes a row, and the frames of rows on either side of it.
+  template <u32 UNROLLED, class Find>
+  __device__ void run(Find find) {
+    anchors[threadIdx.x] = find(min(tile.start + threadIdx.x * STRIDE, tile.end - 1), low, high);
+    if (threadIdx.x == 0) anchors[THREADS] = high;
+    __syncthreads();
+#pragma unroll UNROLLED
+    for (u32 place = threadIdx.x; place < tile.length(); place += THREADS) {
+      u32 row = tile.start + place;
+      Found found = find(row, anchors[place / STRIDE], anchors[place / STRIDE + 1]);
+      if (starts) starts[row] = found.start;
+      if (ends) ends[row] = found.end;
+      i32 offsets[] = {i32(row - found.start), i32(found.start - row), i32(found.end - row),
+                       i32(row - found.end)};
+#pragma unroll
+      for (u32 i = 0; i < 4; ++i) greatest[i] = max(greatest[i], offsets[i]);
+    }
+  }
+
+  // Returns whether the tile was plain. The block's threads agree on that.
+  template <bool DESCENDING>
+  __device__ bool run_if_plain(const ValueExtent& extent, Span group) {
+    PlainExtent<DESCENDING> plain{extent, group};
+    if (!plain.suits(tile, low, high)) return false;
+    run<1>([&](u32 row, Found before, Found after) {
+      Span frame = plain.find(row, before, after);
+      return Found{0, frame.start, frame.end};
+    });
+    return true;
+  }
+
+  __device__ bool run_if_plain(const ValueExtent& extent, Span group) {
+    return extent.descending ? run_if_plain<true>(extent, group)
+                             : run_if_plain<false>(extent, group);
+  }
+
+  __device__ bool run_if_plain(const RowExtent&, Span) { return false; }
+};
+
 // `reach` gets the ordered bits of the greatest of: a row less its frame's start, the opposite of
 // that, its frame's end less the row, and the opposite of that. `starts` and `ends` may be null.
 extern "C" __global__ __launch_bounds__(THREADS) void find_frames(
@@ -185,24 +130,15 @@ extern "C" __global__ __launch_bounds__(THREADS) void find_frames(
   u32 first = blockIdx.x * TILE, rows = search.rows;
   search.extent.prepare(min(first + threadIdx.x * STRIDE + STRIDE / 2, rows - 1));
   Found low = tile_anchors[blockIdx.x], high = tile_anchors[blockIdx.x + 1];
-  anchors[threadIdx.x] = search.find(min(first + threadIdx.x * STRIDE, rows - 1), low, high);
-  if (threadIdx.x == 0) anchors[THREADS] = high;
-  __syncthreads();
-
-  i32 greatest[] = {-i32(rows), -i32(rows), -i32(rows), -i32(rows)};
-#pragma unroll(FINDS_VALUES ? 1 : 4)
-  for (u32 place = threadIdx.x; place < min(TILE, rows - first); place += THREADS) {
-    u32 row = first + place;
-    Found found = search.find(row, anchors[place / STRIDE], anchors[place / STRIDE + 1]);
-    if (starts) starts[row] = found.start;
-    if (ends) ends[row] = found.end;
-    i32 offsets[] = {i32(row - found.start), i32(found.start - row), i32(found.end - row),
-                     i32(row - found.end)};
-#pragma unroll
-    for (u32 i = 0; i < 4; ++i) greatest[i] = max(greatest[i], offsets[i]);
+  i32 least = -i32(rows);
+  TileSearch own{{first, min(first + TILE, rows)}, low, high, starts, ends, anchors,
+                 {least, least, least, least}};
+  if (low.group != high.group || !own.run_if_plain(search.extent, search.rows_of(low.group))) {
+    own.run<FINDS_VALUES ? 1 : 4>(
+        [&](u32 row, Found before, Found after) { return search.find(row, before, after); });
   }
 #pragma unroll
-  for (u32 i = 0; i < 4; ++i) record_greatest(block_reach + i, greatest[i]);
+  for (u32 i = 0; i < 4; ++i) record_greatest(block_reach + i, own.greatest[i]);
   __syncthreads();
   if (threadIdx.x < 4) raise(reach + threadIdx.x, block_reach[threadIdx.x]);
 }

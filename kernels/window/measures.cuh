@@ -50,7 +50,7 @@ struct IntegerMean : SumOfIntegers<Input, LIMBS> {
   }
 };
 
-// For values too small for their sum to overflow.
+// For values too small for their sum to overflow. Doubles are watched for any that is not.
 template <class Input>
 struct FloatMean : SumOfFloats<Input> {
   using SumOfFloats<Input>::SumOfFloats;

@@ -1,7 +1,8 @@
 // The fold of any span of a column, from a tree of partial results.
 //
 // A node folds FAN_OUT nodes of the level below, or rows. Levels lie end to end from the lowest,
-// and have only full nodes. The host defines FAN_OUT, `Input` and `Measure` before this file.
+// and have only full nodes. The host defines FAN_OUT, WATCHES_OVERFLOW, `Input` and `Measure`
+// before this file.
 #pragma once
 #include "window/frames.cuh"
 
@@ -11,6 +12,7 @@ struct Tree {
   Column input;
   const Partial* nodes;
   u64 rows;
+  u32* overflow_risk;  // Set on lifting a value whose sums may overflow.
 
   __device__ Measure measure() const { return Measure(&input); }
 
@@ -19,6 +21,10 @@ struct Tree {
   }
 
   __device__ Partial lift(Item<Input::Type> item, u32 row) const {
+    if constexpr (WATCHES_OVERFLOW) {
+      f64 size = fabs(f64(item.value));
+      if (item.valid && size >= ldexp(1.0, LARGE_EXPONENT) && isfinite(size)) *overflow_risk = 1;
+    }
     Partial lifted = measure().lift({item.value, row, 0}), none = measure().identity();
     return item.valid ? lifted : none;
   }

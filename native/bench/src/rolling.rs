@@ -1,4 +1,4 @@
-//! A statistic over a window that ends at each row.
+//! A statistic over a window at each row.
 
 use std::ops::Range;
 
@@ -50,6 +50,8 @@ pub enum Framing {
     Grouped,
     /// By [`Values::Times`], over about as many rows.
     Range,
+    /// The same, with the row in the middle.
+    Centred,
     /// From the first row. This and the next have no width of their own.
     Running,
     /// All rows.
@@ -75,7 +77,8 @@ impl Rolling {
         };
         let mut inputs = vec![Input::Values(self.statistic.values())];
         inputs.extend((self.framing == Framing::Grouped).then_some(Input::Key(key)));
-        inputs.extend((self.framing == Framing::Range).then_some(Input::Values(Values::Times)));
+        let is_by_time = matches!(self.framing, Framing::Range | Framing::Centred);
+        inputs.extend(is_by_time.then_some(Input::Values(Values::Times)));
         inputs
     }
 
@@ -83,10 +86,11 @@ impl Rolling {
         let mut frame = Frame::rows(self.width as i32, 0);
         match self.framing {
             Framing::Fixed | Framing::Grouped => {}
-            Framing::Range => {
+            Framing::Range | Framing::Centred => {
                 frame.order.push(WindowOrder { column: 1, descending: false });
-                frame.preceding = Bound::Integer { dtype: DType::INT64, value: self.span().into() };
-                frame.following = Bound::CurrentRow;
+                [frame.preceding, frame.following] = self
+                    .sides()
+                    .map(|rows| Bound::Integer { dtype: DType::INT64, value: ticks(rows).into() });
             }
             Framing::Running => frame.preceding = Bound::Unbounded,
             Framing::Whole => {
@@ -100,8 +104,10 @@ impl Rolling {
         }
     }
 
-    fn span(self) -> i64 {
-        self.width as i64 * Values::TICKS_A_ROW
+    /// About how many rows a range reaches back, and ahead.
+    fn sides(self) -> [usize; 2] {
+        let ahead = if self.framing == Framing::Centred { self.width / 2 } else { 0 };
+        [self.width - ahead, ahead]
     }
 
     /// The rows in a row's window.
@@ -110,14 +116,20 @@ impl Rolling {
         match self.framing {
             Framing::Fixed => start..row + 1,
             Framing::Grouped => start.max(row - row % (self.width * WINDOWS_IN_A_GROUP))..row + 1,
-            Framing::Range => {
-                // The row before `start` is the only one that may lie on either side.
-                let time = |row| Values::Times.unscaled(row);
-                let is_within = start > 0 && time(start - 1) >= time(row) - self.span();
-                start - usize::from(is_within)..row + 1
+            Framing::Range | Framing::Centred => {
+                // Only the row that is just so many rows away may lie on either side of a bound.
+                let ([back, ahead], time) = (self.sides(), |row| Values::Times.unscaled(row));
+                let has_first = row >= back && time(row) - time(row - back) <= ticks(back);
+                let has_last = time(row + ahead) - time(row) <= ticks(ahead);
+                let start = (row + usize::from(!has_first)).saturating_sub(back);
+                start..rows.min(row + ahead + usize::from(has_last))
             }
             Framing::Running => 0..row + 1,
             Framing::Whole => 0..rows,
         }
     }
+}
+
+fn ticks(rows: usize) -> i64 {
+    rows as i64 * Values::TICKS_A_ROW
 }

@@ -65,7 +65,7 @@ fn cases(rows: usize) -> Vec<(Rolling, Case)> {
     use Framing::*;
     let bounded = WIDTHS
         .into_iter()
-        .flat_map(|width| [Fixed, Grouped, Range].map(|framing| (framing, width)));
+        .flat_map(|width| [Fixed, Grouped, Range, Centred].map(|framing| (framing, width)));
     let mut cases = Vec::new();
     for (framing, width) in bounded.chain([(Running, rows), (Whole, rows)]) {
         for statistic in STATISTICS {
@@ -94,7 +94,7 @@ fn allowance(rolling: Rolling) -> Option<(usize, f64)> {
     match (rolling.statistic, rolling.framing, rolling.width) {
         (Statistic::Median, _, 10_000) => Some((100, 4.0)),
         (Statistic::Median, ..) => None,
-        (_, Framing::Grouped | Framing::Range, width) => Some((width, 3.0)),
+        (_, Framing::Grouped | Framing::Range | Framing::Centred, width) => Some((width, 3.0)),
         (_, Framing::Fixed, ..100_000) => None,
         _ => Some((10, 2.0)),
     }

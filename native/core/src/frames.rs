@@ -14,10 +14,19 @@ pub struct Frames {
     /// The frame of row `i` lies within `i + reach.start..i + reach.end`. Neither end is further
     /// from zero than `rows`.
     pub reach: Range<i64>,
-    /// Each frame's start, and each frame's end, as `i32`s from 0 to `rows`. Without them a frame
-    /// is all of the column's rows within its reach. A backend that can read them so may leave one
-    /// empty, if that edge of every frame is at its reach.
-    pub listed: Option<[Buffer; 2]>,
+    /// The frames' starts, and their ends.
+    pub edges: [Edges; 2],
+}
+
+/// One side of every frame.
+#[derive(Clone, Debug)]
+pub enum Edges {
+    /// At its reach, or at the column's end if that is nearer.
+    AtReach,
+    /// The same, within groups that have these offsets. Only a backend that finds these reads them.
+    AtReachInGroups(Buffer),
+    /// An `i32` for each row, from 0 to the number of rows.
+    Listed(Buffer),
 }
 
 impl Frames {

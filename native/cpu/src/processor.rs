@@ -30,6 +30,17 @@ pub trait Instructions: Copy {
     fn zero_mask(self, values: &[u32; 64]) -> u64 {
         values.iter().rev().fold(0, |mask, &value| mask << 1 | u64::from(value == 0))
     }
+
+    #[inline(always)]
+    fn count_below(self, values: [u64; 8], limits: [u64; 4]) -> [u32; 4] {
+        count_below(values, limits)
+    }
+}
+
+/// How many of the values are below each limit.
+#[inline(always)]
+pub fn count_below<T: PartialOrd>(values: [T; 8], limits: [T; 4]) -> [u32; 4] {
+    limits.map(|limit| values.iter().map(|value| u32::from(*value < limit)).sum())
 }
 
 /// What every processor has.
@@ -136,6 +147,26 @@ mod target {
             // SAFETY: `self` exists only if the processor has AVX2.
             unsafe { zero_mask(values) }
         }
+
+        #[inline(always)]
+        fn count_below(self, values: [u64; 8], limits: [u64; 4]) -> [u32; 4] {
+            // SAFETY: `self` exists only if the processor has AVX2.
+            unsafe { count_below(values, limits) }
+        }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn count_below(values: [u64; 8], limits: [u64; 4]) -> [u32; 4] {
+        // The comparison is signed, so each side's top bit is flipped.
+        let limits = _mm256_xor_si256(bytemuck::cast(limits), _mm256_set1_epi64x(i64::MIN));
+        let mut counts = _mm256_setzero_si256();
+        for value in values {
+            let value = _mm256_set1_epi64x(value.cast_signed() ^ i64::MIN);
+            counts = _mm256_sub_epi64(counts, _mm256_cmpgt_epi64(limits, value));
+        }
+        let lows = _mm256_permutevar8x32_epi32(counts, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0));
+        bytemuck::cast(_mm256_castsi256_si128(lows))
     }
 
     #[inline]
@@ -269,6 +300,8 @@ mod tests {
             Baseline.add_halves(&mut wanted, value);
             assert_eq!(got, wanted, "adding {value}");
         }
+        let values = [0, 5, 5, 6, 1 << 62, 1 << 63, 3 << 62, u64::MAX];
+        assert_eq!(vectors.count_below(values, [0, 6, 1 << 63, u64::MAX]), [0, 3, 5, 7]);
         let values = std::array::from_fn(|at| (at * at % 7) as u32);
         assert_eq!(vectors.zero_mask(&values), Baseline.zero_mask(&values));
     }

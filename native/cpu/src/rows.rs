@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use arrow_buffer::bit_chunk_iterator::UnalignedBitChunk;
+use arrow_buffer::bit_iterator::BitIndexIterator;
 use warpfold_core::rows::{Among, RowTest};
-use warpfold_core::{Buffer, Column, DType, Result};
+use warpfold_core::{Buffer, Column, DType, Result, Validity};
 
 use crate::array::Array;
 use crate::lanes::{element_of, read};
@@ -45,6 +47,9 @@ fn test_batches(
 
 pub fn rows_where(cpu: &CpuBackend, column: &Column, test: RowTest) -> Result<Buffer> {
     let rows = column.rows();
+    if let (RowTest::Valid, Some(mask)) = (test, column.validity()) {
+        return Ok(set_bits(cpu, mask, rows, 0)?.into_buffer());
+    }
     let counts = cpu.workers.try_map(rows, pieces(0..rows, MORSEL), |rows| {
         let mut count = 0;
         test_batches(column, test, rows, |_, fails| {
@@ -62,6 +67,27 @@ pub fn rows_where(cpu: &CpuBackend, column: &Column, test: RowTest) -> Result<Bu
         });
     });
     Ok(passing.into_buffer())
+}
+
+/// The rows that a mask has, and then room for so many more.
+pub fn set_bits(
+    cpu: &CpuBackend,
+    mask: &Validity,
+    rows: usize,
+    spare: usize,
+) -> Result<Array<u32>> {
+    let (bits, offset) = (mask.bits().host::<u8>(), mask.offset());
+    let counts = cpu.workers.try_map(rows / 64, pieces(0..rows, MORSEL), |rows| {
+        Ok(UnalignedBitChunk::new(bits, offset + rows.start, rows.len()).count_ones())
+    })?;
+    let count: usize = counts.iter().sum();
+    let mut found = Array::<u32>::for_overwrite(&cpu.memory, count + spare)?;
+    let morsels = pieces(0..rows, MORSEL).zip(split_by_lengths(&mut found, counts.into_iter()));
+    cpu.workers.each(count.max(rows / 64), morsels, |(rows, found)| {
+        let places = BitIndexIterator::new(bits, offset + rows.start, rows.len());
+        found.iter_mut().zip(places).for_each(|(row, at)| *row = (rows.start + at) as u32);
+    });
+    Ok(found)
 }
 
 pub fn tag_rows(cpu: &CpuBackend, column: &Column, test: RowTest) -> Result<Buffer> {

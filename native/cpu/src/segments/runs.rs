@@ -8,8 +8,9 @@ use crate::array::Array;
 use crate::lanes::{Native, element_of, with_native};
 use crate::mask::Mask;
 use crate::processor::{prefetch_stream, vectorized};
+use crate::rows::set_bits;
 use crate::strings::Strings;
-use crate::workers::{MORSEL, pieces, split_by_lengths};
+use crate::workers::{MORSEL, pieces};
 use crate::{BATCH, CpuBackend};
 
 const WORD: usize = u64::BITS as usize;
@@ -77,22 +78,7 @@ fn flag(
 
 /// The rows that [`mark_runs`] marked, and then the number of rows.
 pub fn run_bounds(cpu: &CpuBackend, marks: &Validity, rows: usize) -> Result<Array<u32>> {
-    let morsels = marks.bits().host::<u64>().chunks(MORSEL / WORD);
-    let count = |words: &[u64]| Ok(words.iter().map(|word| word.count_ones() as usize).sum());
-    let counts: Vec<usize> = cpu.workers.try_map(rows / WORD, morsels.clone(), count)?;
-    let runs: usize = counts.iter().sum();
-    let mut bounds = Array::for_overwrite(&cpu.memory, runs + 1)?;
-    bounds[runs] = rows as u32;
-    let parts = morsels.zip(split_by_lengths(&mut bounds, counts.into_iter())).enumerate();
-    cpu.workers.each(runs.max(rows / WORD), parts, |(morsel, (words, starts))| {
-        let mut found = 0;
-        for (first, &(mut word)) in (morsel * MORSEL..).step_by(WORD).zip(words) {
-            while word != 0 {
-                starts[found] = first as u32 + word.trailing_zeros();
-                found += 1;
-                word &= word - 1;
-            }
-        }
-    });
+    let mut bounds = set_bits(cpu, marks, rows, 1)?;
+    *bounds.last_mut().expect("there is room for it") = rows as u32;
     Ok(bounds)
 }

@@ -3,15 +3,16 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-use warpfold_core::frames::{Extent, Frames, Step};
-use warpfold_core::{Column, Element, Result, Segments};
+use warpfold_core::frames::{Edges, Extent, Frames, Step};
+use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
+use super::keys::Key;
+use super::reader::groups_among;
 use crate::CpuBackend;
 use crate::array::Array;
 use crate::lanes::{element_of, with_width};
 use crate::mask::{Mask, is_valid};
-use crate::processor::vectorized;
+use crate::processor::{Baseline, Instructions, Vectors, prefetch_stream, vectorized};
 use crate::workers::{MORSEL, pieces};
 
 /// Some neighbouring rows of one group, and where their frames go.
@@ -27,6 +28,13 @@ pub fn find_frames(
     extent: &Extent,
     rows: usize,
 ) -> Result<Frames> {
+    if let (
+        Extent::Rows { offsets: reach, preceding: None, following: None },
+        Segments::Offsets(offsets),
+    ) = (extent, groups)
+    {
+        return within_groups(cpu, offsets.row_buffer(), reach, rows);
+    }
     let whole = [0, rows as u32];
     let offsets: &[u32] = match groups {
         Segments::Whole => &whole,
@@ -38,10 +46,7 @@ pub fn find_frames(
     let morsels =
         pieces(0..rows, MORSEL).zip(starts.chunks_mut(MORSEL).zip(ends.chunks_mut(MORSEL)));
     let reaches = cpu.workers.try_map(rows, morsels, |(morsel, (starts, ends))| {
-        let first = offsets.partition_point(|&offset| offset as usize <= morsel.start) - 1;
-        let groups = offsets[first..].array_windows().map(|&[a, b]| a as usize..b as usize);
-        for group in groups.take_while(|group| group.start < morsel.end) {
-            let rows = group.start.max(morsel.start)..group.end.min(morsel.end);
+        for (group, rows) in groups_among(offsets, morsel.clone()) {
             let places = rows.start - morsel.start..rows.end - morsel.start;
             find(Piece { rows, group, edges: [&mut starts[places.clone()], &mut ends[places]] });
         }
@@ -57,8 +62,26 @@ pub fn find_frames(
     })?;
     let widest = |a: (i32, i32), b: (i32, i32)| (a.0.min(b.0), a.1.max(b.1));
     let (start, end) = reaches.into_iter().reduce(widest).unwrap_or_default();
-    let listed = Some([starts.into_buffer(), ends.into_buffer()]);
-    Ok(Frames { rows, reach: start.into()..end.into(), listed })
+    let edges = [starts, ends].map(|edges| Edges::Listed(edges.into_buffer()));
+    Ok(Frames { rows, reach: start.into()..end.into(), edges })
+}
+
+/// Cutting a frame to its group takes less time than reading its edges from a list would.
+fn within_groups(
+    cpu: &CpuBackend,
+    offsets: &Buffer,
+    reach: &Range<i64>,
+    rows: usize,
+) -> Result<Frames> {
+    let bounds: &[u32] = offsets.host();
+    let groups = bounds.len() - 1;
+    let longest = cpu.workers.try_map(groups, pieces(0..groups, MORSEL), |groups| {
+        Ok(bounds[groups.start..=groups.end].array_windows().map(|[a, b]| b - a).fold(0, u32::max))
+    })?;
+    let longest = i64::from(longest.into_iter().fold(0, u32::max));
+    let cut = |offset: i64| offset.clamp(-longest, longest);
+    let edges = [(); 2].map(|()| Edges::AtReachInGroups(offsets.clone()));
+    Ok(Frames { rows, reach: cut(reach.start)..cut(reach.end), edges })
 }
 
 type Finder<'a> = Box<dyn Fn(Piece) + Sync + 'a>;
@@ -104,72 +127,6 @@ fn count_rows(
         },
     );
 }
-
-/// A stored order value, and a key of the same type that ascends along the order.
-trait Key: Pod + PartialOrd + Sync {
-    const HAS_NAN: bool;
-
-    fn key(self, direction: Self) -> Self;
-
-    /// The least key past an edge that lies `step` from this key; `None` if no key is past it.
-    /// An end lies after its key, and a start before.
-    fn limit(self, step: Step, is_end: bool) -> Option<Self>;
-}
-
-macro_rules! integer_keys {
-    ($($bits:ty)*) => {$(
-        impl Key for $bits {
-            const HAS_NAN: bool = false;
-
-            #[inline(always)]
-            fn key(self, flipped: Self) -> Self {
-                self ^ flipped
-            }
-
-            #[inline(always)]
-            fn limit(self, step: Step, is_end: bool) -> Option<Self> {
-                let Step::Integer { length, backward } = step else { return None };
-                let length = length.and_then(|length| Self::try_from(length).ok());
-                match backward {
-                    false => self.checked_add(length?)?.checked_add(is_end.into()),
-                    true => match length.and_then(|length| self.checked_sub(length)) {
-                        Some(moved) => moved.checked_add(is_end.into()),
-                        None => Some(0),
-                    },
-                }
-            }
-        }
-    )*};
-}
-
-integer_keys!(u8 u16 u32 u64 u128);
-
-macro_rules! float_keys {
-    ($($float:ty)*) => {$(
-        impl Key for $float {
-            const HAS_NAN: bool = true;
-
-            #[inline(always)]
-            fn key(self, sign: Self) -> Self {
-                self * sign
-            }
-
-            #[inline(always)]
-            fn limit(self, step: Step, is_end: bool) -> Option<Self> {
-                let Step::Float(step) = step else { return None };
-                let moved = self + step as Self;
-                match (self.is_finite(), is_end) {
-                    (true, true) => Some(moved.min(Self::MAX).next_up()),
-                    (true, false) => Some(moved.max(Self::MIN)),
-                    (false, true) => (self < 0.0).then_some(Self::MIN),
-                    (false, false) => Some(self),
-                }
-            }
-        }
-    )*};
-}
-
-float_keys!(f32 f64);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -218,6 +175,10 @@ impl<'a, T: Key> Order<'a, T> {
                 match self.steps[usize::from(is_end)] {
                     None => edges.fill(edge_of(&group) as u32),
                     Some(_) if class != Class::Number => edges.fill(edge_of(&run) as u32),
+                    Some(Step::Integer { length: Some(0), .. } | Step::Float(0.0)) => vectorized(
+                        #[inline(always)]
+                        || self.peers(&own, &run, is_end, edges),
+                    ),
                     Some(step) => vectorized(
                         #[inline(always)]
                         || self.follow(&own, &run, step, is_end, edges),
@@ -225,6 +186,36 @@ impl<'a, T: Key> Order<'a, T> {
                 }
             }
             row = own.end;
+        }
+    }
+
+    /// One edge of the equal values around each of some rows, among a run of numbers.
+    #[inline(always)]
+    fn peers(&self, rows: &Range<usize>, run: &Range<usize>, is_end: bool, edges: &mut [u32]) {
+        let (values, last) = (&self.values[rows.clone()], rows.len() - 1);
+        let first = (rows.start + usize::from(is_end)) as u32;
+        edges.iter_mut().enumerate().for_each(|(at, edge)| *edge = first + at as u32);
+        if is_end {
+            edges[last] =
+                first_failing(rows.end..run.end, |at| self.values[at] == values[last]) as u32;
+        } else {
+            let before = first_failing(0..rows.start - run.start, |back| {
+                self.values[rows.start - 1 - back] == values[0]
+            });
+            edges[0] -= before as u32;
+        }
+        let ties = values.iter().zip(&values[1..]).map(|(a, b)| a == b);
+        if !ties.clone().fold(false, |any, is_tie| any | is_tie) {
+            return;
+        }
+        let mut shared = edges[if is_end { last } else { 0 }];
+        let share = |(edge, is_tie): (&mut u32, bool)| {
+            shared = std::hint::select_unpredictable(is_tie, shared, *edge);
+            *edge = shared;
+        };
+        match is_end {
+            true => edges[..last].iter_mut().zip(ties).rev().for_each(share),
+            false => edges[1..].iter_mut().zip(ties).for_each(share),
         }
     }
 
@@ -238,23 +229,68 @@ impl<'a, T: Key> Order<'a, T> {
         is_end: bool,
         edges: &mut [u32],
     ) {
-        /// An edge mostly moves less far than this, and then no branch depends on how far.
-        const GLANCE: usize = 4;
-        let (values, mut edge) = (&self.values[..run.end], run.start);
-        for (own, output) in values[rows.clone()].iter().zip(edges) {
-            edge = match own.key(self.direction).limit(step, is_end) {
-                None => run.end,
-                Some(limit) => {
-                    let is_before = |value: &T| value.key(self.direction) < limit;
-                    let next = values[edge..].first_chunk::<GLANCE>();
-                    match next.map(|next| next.iter().filter(|value| is_before(value)).count()) {
-                        Some(passed @ ..GLANCE) => edge + passed,
-                        _ => first_failing(edge..run.end, |at| is_before(&values[at])),
-                    }
-                }
+        const AT_ONCE: usize = 64;
+        let (limiter, direction) = (T::limiter(step, is_end), self.direction);
+        let limit_of = |own: &T| limiter(own.key(direction));
+        let (mut limits, mut edge) = ([T::zeroed(); AT_ONCE], run.start);
+        for (own, edges) in self.values[rows.clone()].chunks(AT_ONCE).zip(edges.chunks_mut(AT_ONCE))
+        {
+            prefetch_stream(own);
+
+            // Once a row has no limit, no later one has.
+            let limited = match own.last().and_then(limit_of) {
+                Some(_) => own.len(),
+                None => own.partition_point(|own| limit_of(own).is_some()),
             };
-            *output = edge as u32;
+            for (limit, own) in limits.iter_mut().zip(own) {
+                *limit = limit_of(own).unwrap_or(T::zeroed());
+            }
+            let (found, rest) = edges.split_at_mut(limited);
+            edge = match Vectors::detect() {
+                Some(vectors) => {
+                    self.pass_limits(vectors, &limits[..limited], edge..run.end, found)
+                }
+                None => self.pass_limits(Baseline, &limits[..limited], edge..run.end, found),
+            };
+            rest.fill(run.end as u32);
         }
+    }
+
+    /// Writes the first of some rows whose key reaches each limit, and returns the last written.
+    #[inline(always)]
+    fn pass_limits(
+        &self,
+        instructions: impl Instructions,
+        limits: &[T],
+        rows: Range<usize>,
+        edges: &mut [u32],
+    ) -> usize {
+        /// This many edges are found side by side. They mostly move less far than a glance
+        /// together, and then no branch depends on how far.
+        const LANES: usize = 4;
+        const GLANCE: usize = 2 * LANES;
+        let (values, direction, mut edge) = (&self.values[..rows.end], self.direction, rows.start);
+        let one_by_one = |mut edge, limits: &[T], edges: &mut [u32]| {
+            for (limit, output) in limits.iter().zip(edges) {
+                edge = first_failing(edge..rows.end, |at| values[at].key(direction) < *limit);
+                *output = edge as u32;
+            }
+            edge
+        };
+        let (limits, last_limits) = limits.as_chunks::<LANES>();
+        let (edges, last_edges) = edges.as_chunks_mut::<LANES>();
+        for (limits, edges) in limits.iter().zip(edges) {
+            match values[edge..].first_chunk::<GLANCE>() {
+                Some(next) if next[GLANCE - 1].key(direction) >= limits[LANES - 1] => {
+                    let keys = next.map(|value| value.key(direction));
+                    *edges = T::count_below(instructions, keys, *limits)
+                        .map(|passed| edge as u32 + passed);
+                    edge = edges[LANES - 1] as usize;
+                }
+                _ => edge = one_by_one(edge, limits, edges),
+            }
+        }
+        one_by_one(edge, last_limits, last_edges)
     }
 }
 

@@ -1,12 +1,14 @@
 //! Folding frames into result columns.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use bytemuck::cast_slice_mut;
-use warpfold_core::fold::{Fold, LARGE_SHIFT, Moment, Total};
+use warpfold_core::fold::{Fold, LARGE_EXPONENT, LARGE_SHIFT, Moment, Total};
 use warpfold_core::frames::{Finish, FrameFold, Frames};
 use warpfold_core::{Column, Element, Error, Result, Validity};
 
-use super::FrameReader;
 use super::marks::{ValidRows, marks_before};
+use super::reader::FrameBatch;
 use super::spans::SpanFolder;
 use super::tree::{Lifter, RowInput, Tree};
 use crate::array::{Array, Bytes};
@@ -97,6 +99,35 @@ impl Job<'_> {
     }
 
     fn float_means(&self) -> Result<Column> {
+        let all_finite = AtomicBool::new(true);
+        let means = self.run::<Sum<f64, f64>>(&|sums, counts, output| {
+            write_means(sums, counts, output, |sum, count| sum / count);
+            if !vectorized(
+                #[inline(always)]
+                || sums.iter().fold(true, |all, sum| all & sum.is_finite()),
+            ) {
+                all_finite.store(false, Relaxed);
+            }
+        })?;
+        if all_finite.into_inner() || !self.has_large_values()? {
+            return Ok(means);
+        }
+        drop(means);
+        self.means_of_large_values()
+    }
+
+    /// Whether a sum of finite values may overflow.
+    fn has_large_values(&self) -> Result<bool> {
+        let (input, large) = (self.request.input, power_of_two(LARGE_EXPONENT)..f64::INFINITY);
+        if element_of(input) != Element::F64 {
+            return Ok(false);
+        }
+        let morsels = input.row_buffer().host::<f64>().chunks(MORSEL);
+        let has_any = |values: &[f64]| Ok(values.iter().any(|value| large.contains(&value.abs())));
+        Ok(self.cpu.workers.try_map(input.rows(), morsels, has_any)?.contains(&true))
+    }
+
+    fn means_of_large_values(&self) -> Result<Column> {
         self.run::<SumWithFallback>(&|states, counts, output| {
             write_means(states, counts, output, |[sum, large_sum], count| {
                 let (sum, unit) = if sum.is_finite() {
@@ -123,21 +154,15 @@ impl Job<'_> {
     }
 
     fn run<A: Aggregate<Input: RowInput>>(&self, write: &Writer<A::State>) -> Result<Column> {
-        let (input, reader) = (self.request.input, FrameReader::new(self.frames));
+        let (input, breadth) = (self.request.input, self.frames.breadth());
         let tree = Tree::<A>::new(self.cpu, input, self.frames.width())?;
-        let breadth = self.frames.breadth();
-        let may_slide = self.frames.listed.is_none() && (1..=BATCH).contains(&breadth);
+
         self.each_morsel(&|| {
             let mut folder = SpanFolder::new(&tree, Lifter::new(input));
             let mut folds = vec![A::identity(); BATCH.min(input.rows())];
-            Box::new(move |first_row, [starts, ends], counts, output| {
-                let (folds, first) = (&mut folds[..counts.len()], reader.at(first_row));
-                let last = reader.at(first_row + counts.len() - 1);
-                if may_slide && first.len() == breadth && last.len() == breadth {
-                    folder.slide(first, folds);
-                } else {
-                    folder.fold(starts, ends, folds);
-                }
+            Box::new(move |batch, counts, output| {
+                let folds = &mut folds[..counts.len()];
+                folder.fold_batch(&batch.starts, &batch.ends, breadth, folds);
                 write(folds, counts, output);
             })
         })
@@ -147,24 +172,21 @@ impl Job<'_> {
     fn each_morsel<'a>(&self, start: &(dyn Fn() -> BatchWorker<'a> + Sync)) -> Result<Column> {
         let (Self { cpu, request, .. }, rows, width) =
             (self, self.frames.rows, self.output.width());
-        let reader = FrameReader::new(self.frames);
+
         let valid = ValidRows::new(cpu, request.input.validity(), rows)?;
         let mut values = Bytes::for_overwrite(&cpu.memory, rows * width)?;
         let mut bits = Array::<u8>::for_overwrite(&cpu.memory, rows.div_ceil(8))?;
         let outputs = values.chunks_mut(MORSEL * width).zip(bits.chunks_mut(MORSEL / 8));
         cpu.workers.each(rows, pieces(0..rows, MORSEL).zip(outputs), |(rows, (values, bits))| {
-            let (mut worker, mut edges, mut counts) =
-                (start(), <[Vec<u32>; 2]>::default(), Vec::new());
+            let (mut worker, mut batch, mut counts) = (start(), FrameBatch::default(), Vec::new());
             let outputs = values.chunks_mut(BATCH * width).zip(bits.chunks_mut(BATCH / 8));
             for (rows, (values, bits)) in pieces(rows, BATCH).zip(outputs) {
+                batch.read(self.frames, rows);
                 let least = vectorized(
                     #[inline(always)]
-                    || {
-                        reader.read(rows.clone(), &mut edges);
-                        count_valid(&valid, &edges, &mut counts)
-                    },
+                    || count_valid(&valid, &batch, &mut counts),
                 );
-                worker(rows.start, &edges, &counts, values);
+                worker(&batch, &counts, values);
                 if least == 0 {
                     let of_nothing = &request.of_nothing.to_le_bytes()[..width];
                     let results = values.chunks_mut(width).zip(&counts);
@@ -188,12 +210,13 @@ impl Job<'_> {
     }
 }
 
-/// Writes a batch's results, given its first row, its frames' edges and their valid counts.
-type BatchWorker<'a> = Box<dyn FnMut(usize, &[Vec<u32>; 2], &[u32], &mut [u8]) + 'a>;
+/// Writes a batch's results, given its frames and their valid counts.
+type BatchWorker<'a> = Box<dyn FnMut(&FrameBatch, &[u32], &mut [u8]) + 'a>;
 
 /// Returns the least of the counts.
 #[inline(always)]
-fn count_valid(valid: &ValidRows, [starts, ends]: &[Vec<u32>; 2], counts: &mut Vec<u32>) -> u32 {
+fn count_valid(valid: &ValidRows, batch: &FrameBatch, counts: &mut Vec<u32>) -> u32 {
+    let FrameBatch { starts, ends } = batch;
     counts.resize(starts.len(), 0);
     let frames = counts.iter_mut().zip(starts.iter().zip(ends));
     match valid.words() {

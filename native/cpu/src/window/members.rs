@@ -6,12 +6,12 @@ use warpfold_core::backend::GatheredLists;
 use warpfold_core::frames::{Frames, ListedFrames, Members, Place};
 use warpfold_core::{Column, DType, Result};
 
-use super::FrameReader;
 use super::marks::ValidRows;
+use super::reader::{FrameBatch, FrameIndex};
 use crate::array::Array;
 use crate::gather::join_ranges;
 use crate::workers::{MORSEL, pieces};
-use crate::{CpuBackend, mask};
+use crate::{BATCH, CpuBackend, mask};
 
 pub fn locate_in_frames(
     cpu: &CpuBackend,
@@ -19,11 +19,11 @@ pub fn locate_in_frames(
     members: Members,
     place: Place,
 ) -> Result<Column> {
-    let (reader, rows) = (FrameReader::new(frames), frames.rows);
+    let rows = frames.rows;
     let valid = ValidRows::new(cpu, members.mask, rows)?;
     let listed = if matches!(place, Place::Nth(_)) { valid.list(cpu, rows)? } else { None };
-    let answer = |row: usize| {
-        let frame = Some(reader.at(row)).filter(|frame| frame.len() >= members.minimum)?;
+    let answer = |row: usize, frame: Range<usize>| {
+        let frame = Some(frame).filter(|frame| frame.len() >= members.minimum)?;
         match place {
             Place::Count => Some(valid.among(frame).len()),
             Place::RowNumber => Some((row + 1).wrapping_sub(frame.start)),
@@ -45,10 +45,14 @@ pub fn locate_in_frames(
     let morsels =
         pieces(0..rows, MORSEL).zip(answers.chunks_mut(MORSEL).zip(bits.chunks_mut(MORSEL / 8)));
     cpu.workers.each(rows, morsels, |(rows, (answers, bits))| {
-        for (at, (row, output)) in rows.zip(answers).enumerate() {
-            let found = answer(row);
-            *output = found.unwrap_or(0) as u32;
-            bits[at / 8] |= u8::from(found.is_some()) << (at % 8);
+        let (first, mut batch) = (rows.start, FrameBatch::default());
+        for rows in pieces(rows, BATCH) {
+            batch.read(frames, rows.clone());
+            for (row, frame) in rows.zip(batch.iter()) {
+                let (at, found) = (row - first, answer(row, frame));
+                answers[at] = found.unwrap_or(0) as u32;
+                bits[at / 8] |= u8::from(found.is_some()) << (at % 8);
+            }
         }
     });
     let validity =
@@ -57,7 +61,8 @@ pub fn locate_in_frames(
 }
 
 pub fn list_frames(cpu: &CpuBackend, frames: &Frames, members: Members) -> Result<ListedFrames> {
-    let (reader, rows) = (FrameReader::new(frames), frames.rows);
+    let index = FrameIndex::new(cpu, frames)?;
+    let (reader, rows) = (index.reader(), frames.rows);
     let valid = ValidRows::new(cpu, members.mask, rows)?;
     let listed = valid.list(cpu, rows)?;
     let has_enough = |row| reader.at(row).len() >= members.minimum;

@@ -8,8 +8,8 @@ use warpfold_core::frames::{FrameQuantiles, Frames};
 use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Buffer, Element, Result};
 
-use super::FrameReader;
 use super::marks::{MarkWord, ValidRows, WORD, marks_before};
+use super::reader::{FrameIndex, FrameReader};
 use crate::array::Array;
 use crate::lanes::{Native, element_of, read};
 use crate::mask::{self, Mask, is_valid};
@@ -30,7 +30,8 @@ pub fn frame_quantiles(
     request: &FrameQuantiles,
 ) -> Result<Quantiles> {
     let valid = ValidRows::new(cpu, request.input.validity(), frames.rows)?;
-    let job = Job { cpu, reader: FrameReader::new(frames), request, valid };
+    let index = FrameIndex::new(cpu, frames)?;
+    let job = Job { cpu, reader: index.reader(), request, valid };
     let values = match element_of(request.input) {
         Element::F32 | Element::F64 => job.run::<f64>(),
         Element::U64 | Element::I128 => job.run::<i128>(),

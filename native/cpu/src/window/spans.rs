@@ -10,6 +10,8 @@ use crate::states::aggregates::Aggregate;
 const CHUNK: usize = 8;
 /// The most rows worth lifting for each frame. Frames that are further apart are taken in halves.
 const ROWS_PER_FRAME: usize = 8;
+/// Fewer frames than this are not worth taking apart from the rest of their batch.
+const LEAST_SLID: usize = 64;
 
 /// A thread's scratch.
 pub struct SpanFolder<'a, A: Aggregate<Input: RowInput>> {
@@ -25,10 +27,41 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         Self { tree, lifter, suffixes: Vec::new(), prefixes: Vec::new(), table: Vec::new() }
     }
 
+    /// For the frames of neighbouring rows. Those with `breadth` rows fill their reach, so each is
+    /// a row after the last.
+    pub fn fold_batch(
+        &mut self,
+        starts: &[u32],
+        ends: &[u32],
+        breadth: usize,
+        folds: &mut [A::State],
+    ) {
+        let stretch = |from: usize, is_full: bool| {
+            let is_alike = |start: u32, end: u32| (end - start == breadth as u32) == is_full;
+            from + count_leading(&starts[from..], &ends[from..], is_alike)
+        };
+        let mut done = 0;
+        while done < folds.len() && breadth > 0 {
+            let cut = stretch(done, false);
+            let full = stretch(cut, true);
+            if cut > 0 && full - cut < LEAST_SLID {
+                break;
+            }
+            self.fold(&starts[done..cut], &ends[done..cut], &mut folds[done..cut]);
+            self.slide(starts[cut] as usize..ends[cut] as usize, &mut folds[cut..full]);
+            done = full;
+        }
+        self.fold(&starts[done..], &ends[done..], &mut folds[done..]);
+    }
+
     /// For frames of one width, each a row after the last (van Herk's method). Cut into runs of
     /// that width, each is the end of one run and the start of the next.
-    pub fn slide(&mut self, first: Range<usize>, folds: &mut [A::State]) {
+    fn slide(&mut self, first: Range<usize>, folds: &mut [A::State]) {
         let width = first.len();
+        if width >= folds.len() {
+            return self.slide_within_run(first, folds);
+        }
+
         let states = self.lifter.lift(first.start..first.end + folds.len() - 1);
         vectorized(
             #[inline(always)]
@@ -51,8 +84,41 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         );
     }
 
+    /// For frames that are no more than they are wide, so that all hold the rows in the middle.
+    fn slide_within_run(&mut self, first: Range<usize>, folds: &mut [A::State]) {
+        let moves = folds.len() - 1;
+        let middle = self.tree.fold(&mut self.lifter, first.start + moves..first.end);
+        let leaving = self.lifter.lift(first.start..first.start + moves);
+        folds[moves] = middle;
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut sum = middle;
+                for (fold, &state) in folds.iter_mut().zip(leaving).rev() {
+                    sum = A::merge(state, sum);
+                    *fold = sum;
+                }
+            },
+        );
+        let entering = self.lifter.lift(first.end..first.end + moves);
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut sum = A::identity();
+                for (fold, &state) in folds[1..].iter_mut().zip(entering) {
+                    sum = A::merge(sum, state);
+                    *fold = A::merge(*fold, sum);
+                }
+            },
+        );
+    }
+
     /// For any frames, none of which ends before it starts.
-    pub fn fold(&mut self, starts: &[u32], ends: &[u32], folds: &mut [A::State]) {
+    fn fold(&mut self, starts: &[u32], ends: &[u32], folds: &mut [A::State]) {
+        if folds.is_empty() {
+            return;
+        }
+
         let extremes = |edges: &[u32]| {
             let widen = |(low, high): (u32, u32), &edge: &u32| (low.min(edge), high.max(edge));
             let (low, high) = vectorized(
@@ -67,6 +133,11 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
             vectorized(
                 #[inline(always)]
                 || self.around_gap(left, right, starts, ends, folds),
+            );
+        } else if right.end - left.start <= affordable && ascend(starts) && ascend(ends) {
+            vectorized(
+                #[inline(always)]
+                || self.around_pivots(left.start..right.end, starts, ends, folds),
             );
         } else if right.end - left.start <= affordable {
             vectorized(
@@ -112,6 +183,47 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         }
     }
 
+    /// For frames whose edges never fall. The end of one is a pivot for all that start by then: each
+    /// is a suffix of the rows before it, and a prefix of those after.
+    #[inline(always)]
+    fn around_pivots(
+        &mut self,
+        rows: Range<usize>,
+        starts: &[u32],
+        ends: &[u32],
+        folds: &mut [A::State],
+    ) {
+        let states = self.lifter.lift(rows.clone());
+        let suffixes = sized::<A>(&mut self.suffixes, rows.len() + 1);
+        let prefixes = sized::<A>(&mut self.prefixes, rows.len() + 1);
+        let place = |edge: u32| edge as usize - rows.start;
+        let mut first = 0;
+        while first < folds.len() {
+            let (start, pivot) = (place(starts[first]), place(ends[first]));
+            let served = starts[first..].iter().take_while(|&&start| start <= ends[first]).count();
+            let (own, end) = (first..first + served, place(ends[first + served - 1]));
+            let mut sum = A::identity();
+            (suffixes[pivot], prefixes[pivot]) = (sum, sum);
+            for (suffix, &state) in
+                suffixes[start..pivot].iter_mut().zip(&states[start..pivot]).rev()
+            {
+                sum = A::merge(state, sum);
+                *suffix = sum;
+            }
+            sum = A::identity();
+            for (prefix, &state) in prefixes[pivot + 1..end + 1].iter_mut().zip(&states[pivot..end])
+            {
+                sum = A::merge(sum, state);
+                *prefix = sum;
+            }
+            let frames = starts[own.clone()].iter().zip(&ends[own.clone()]);
+            for (fold, (&start, &end)) in folds[own].iter_mut().zip(frames) {
+                *fold = A::merge(suffixes[place(start)], prefixes[place(end)]);
+            }
+            first += served;
+        }
+    }
+
     /// A frame is the end of one chunk, two entries of a table, and the start of another chunk.
     #[inline(always)]
     fn by_chunks(
@@ -147,6 +259,31 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
             };
         }
     }
+}
+
+fn ascend(edges: &[u32]) -> bool {
+    count_leading(&edges[..edges.len() - 1], &edges[1..], |edge, next| edge <= next)
+        == edges.len() - 1
+}
+
+/// How many pairs of edges pass a test before one fails it.
+fn count_leading(starts: &[u32], ends: &[u32], passes: impl Fn(u32, u32) -> bool) -> usize {
+    const AT_ONCE: usize = 32;
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut passed = 0;
+            for (starts, ends) in
+                starts.as_chunks::<AT_ONCE>().0.iter().zip(ends.as_chunks::<AT_ONCE>().0)
+            {
+                if !(0..AT_ONCE).fold(true, |all, at| all & passes(starts[at], ends[at])) {
+                    break;
+                }
+                passed += AT_ONCE;
+            }
+            (passed..starts.len()).find(|&at| !passes(starts[at], ends[at])).unwrap_or(starts.len())
+        },
+    )
 }
 
 #[inline(always)]

@@ -5,9 +5,9 @@ use std::ops::Range;
 use warpfold_core::{Column, Result};
 
 use crate::array::Array;
-use crate::lanes::{Native, read};
+use crate::lanes::{Native, entries, read};
 use crate::mask::Mask;
-use crate::processor::{Baseline, vectorized};
+use crate::processor::{Baseline, prefetch_stream, vectorized};
 use crate::states::aggregates::Aggregate;
 use crate::workers::{MORSEL, pieces};
 use crate::{BATCH, CpuBackend};
@@ -59,6 +59,7 @@ impl<'a, A: Aggregate<Input: RowInput>> Lifter<'a, A> {
 
     /// A null row has the identity.
     pub fn lift(&mut self, rows: Range<usize>) -> &[A::State] {
+        prefetch_stream(entries(self.column, rows.clone()));
         let values = read(self.column, rows.clone(), &mut self.widened);
         let lift = |(&value, row)| {
             let mut state = A::identity();
@@ -80,6 +81,15 @@ impl<'a, A: Aggregate<Input: RowInput>> Lifter<'a, A> {
 #[inline(always)]
 pub fn fold_all<A: Aggregate>(states: &[A::State]) -> A::State {
     states.iter().fold(A::identity(), |sum, &state| A::merge(sum, state))
+}
+
+/// In lanes, so that no merge waits for the one before.
+#[inline(always)]
+fn fold_node<A: Aggregate>(below: &[A::State; FAN_OUT]) -> A::State {
+    let (rows, _) = below.as_chunks::<4>();
+    let merge = |a: [_; 4], b: &[_; 4]| std::array::from_fn(|lane| A::merge(a[lane], b[lane]));
+    let [a, b, c, d] = rows[1..].iter().fold(rows[0], merge);
+    A::merge(A::merge(a, c), A::merge(b, d))
 }
 
 /// A node folds [`FAN_OUT`] nodes of the level below, or rows. Levels have only full nodes.
@@ -107,7 +117,7 @@ impl<A: Aggregate<Input: RowInput>> Tree<A> {
                             for (node, below) in
                                 nodes.iter_mut().zip(below.as_chunks::<FAN_OUT>().0)
                             {
-                                *node = fold_all::<A>(below);
+                                *node = fold_node::<A>(below);
                             }
                         },
                     );

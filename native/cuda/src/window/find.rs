@@ -1,7 +1,7 @@
 //! Finding each row's frame.
 
-use warpfold_core::frames::{Extent, Frames, Step};
-use warpfold_core::{Buffer, Column, Element, Result, Segments};
+use warpfold_core::frames::{Edges, Extent, Frames, Step};
+use warpfold_core::{Column, Element, Result, Segments};
 
 use super::{Input, WindowProgram};
 use crate::compiler::Program;
@@ -97,7 +97,8 @@ pub(crate) fn find_frames(
     let [behind, last_start, ahead, first_end] =
         gpu.read::<[i32; 4]>(&reach)?.map(|ordered| i64::from(ordered ^ i32::MIN));
     // An edge that keeps its distance from the row is not worth reading.
-    let unless = |is_steady: bool, edges| if is_steady { Buffer::default() } else { edges };
-    let listed = [unless(last_start == -behind, starts), unless(first_end == -ahead, ends)];
-    Ok(Frames { rows, reach: -behind..ahead, listed: Some(listed) })
+    let unless =
+        |is_steady: bool, edges| if is_steady { Edges::AtReach } else { Edges::Listed(edges) };
+    let edges = [unless(last_start == -behind, starts), unless(first_end == -ahead, ends)];
+    Ok(Frames { rows, reach: -behind..ahead, edges })
 }

@@ -16,16 +16,38 @@ use crate::gpu::Gpu;
 const LAYOUT_BYTES: usize = 12;
 
 pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Result<Column> {
-    let (input, rows) = (Input::of(request.input), frames.rows);
+    let element = Input::of(request.input).element;
     let unknown = || Error::Internal(format!("a window cannot fold {:?}", request.fold));
-    let measure = Measure::of(request, input.element).ok_or_else(unknown)?;
+    let measure = Measure::of(request, element).ok_or_else(unknown)?;
+    if !measure.risks_overflow(element) {
+        return fold_by(gpu, frames, request, measure, Buffer::EMPTY);
+    }
+    // Such values are rare, and allowing for them doubles the size of a partial result.
+    let overflow_risk = gpu.pool.zeroed(4)?;
+    let means = fold_by(gpu, frames, request, measure, &overflow_risk)?;
+    if gpu.read::<u32>(&overflow_risk)? == 0 {
+        return Ok(means);
+    }
+    drop(means);
+    fold_by(gpu, frames, request, Measure::DoubleMean, Buffer::EMPTY)
+}
+
+/// `overflow_risk` is a word, if the measure runs that risk.
+fn fold_by(
+    gpu: &Gpu,
+    frames: &Frames,
+    request: &FrameFold,
+    measure: Measure,
+    overflow_risk: &Buffer,
+) -> Result<Column> {
+    let (input, rows) = (Input::of(request.input), frames.rows);
     let shape = FoldShape::new(input, measure, frames, gpu.device.shared_bytes);
     let module = gpu.module(Program::Window(WindowProgram::Fold(shape)))?;
     let nodes = match shape.is_wide() {
-        true => build_tree(gpu, &module, shape, request.input)?,
+        true => build_tree(gpu, &module, shape, request.input, overflow_risk)?,
         false => Buffer::default(),
     };
-    let tree = fields![request.input, nodes, rows];
+    let tree = fields![request.input, nodes, rows, overflow_risk];
 
     let Tiling { rows: tile_rows, threads, levels, shared_bytes } = shape.tiling(frames);
     let tiles = rows.div_ceil(tile_rows);
@@ -60,12 +82,18 @@ pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Re
 }
 
 /// The nodes of a `Tree`.
-fn build_tree(gpu: &Gpu, module: &Module, shape: FoldShape, input: &Column) -> Result<Buffer> {
+fn build_tree(
+    gpu: &Gpu,
+    module: &Module,
+    shape: FoldShape,
+    input: &Column,
+    overflow_risk: &Buffer,
+) -> Result<Buffer> {
     let (rows, bytes) = (input.rows(), shape.partial_bytes());
     let counts = std::iter::successors(Some(rows / FAN_OUT), |count| Some(count / FAN_OUT));
     let counts = counts.take_while(|&count| count > 0);
     let nodes = gpu.pool.allocate(counts.clone().sum::<usize>() * bytes)?;
-    let tree = fields![input, nodes, rows];
+    let tree = fields![input, nodes, rows, overflow_risk];
     let (mut below, mut start) = (Buffer::default(), 0);
     for count in counts {
         let level = nodes.slice(start, count * bytes);

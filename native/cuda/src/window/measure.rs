@@ -24,8 +24,7 @@ impl Measure {
         let least = matches!(request.fold, Fold::Min | Fold::ArgMin);
         Some(match (request.fold, request.finish) {
             (Fold::Sum(Total::Float64), Finish::Itself) => Self::FloatTotal,
-            (Fold::Sum(Total::Float64), _) if element == Element::F32 => Self::FloatMean,
-            (Fold::Sum(Total::Float64), _) => Self::DoubleMean,
+            (Fold::Sum(Total::Float64), _) => Self::FloatMean,
             (Fold::Sum(total), finish) => {
                 let widths = [Total::Int64, Total::Int128, Total::Int192];
                 let limbs = 1 + widths.iter().position(|&width| width == total)?;
@@ -44,6 +43,11 @@ impl Measure {
             (Fold::Moments, _) => Self::Spread,
             _ => return None,
         })
+    }
+
+    /// Whether a sum may overflow where the mean does not, which only `DoubleMean` gets right.
+    pub fn risks_overflow(self, element: Element) -> bool {
+        self == Self::FloatMean && element == Element::F64
     }
 
     pub fn type_name(self) -> String {

@@ -8,7 +8,7 @@ mod members;
 mod select;
 mod shape;
 
-use warpfold_core::frames::Frames;
+use warpfold_core::frames::{Edges, Frames};
 use warpfold_core::{Buffer, Column, Element};
 
 pub(crate) use self::find::find_frames;
@@ -63,7 +63,11 @@ impl WindowProgram {
 /// `Frames` in `window/frames.cuh`.
 impl Argument for Frames {
     fn append(&self, words: &mut Vec<u64>) {
-        let [starts, ends] = self.listed.as_ref().map_or([Buffer::EMPTY; 2], <[_; 2]>::each_ref);
+        let [starts, ends] = self.edges.each_ref().map(|edges| match edges {
+            Edges::AtReach => Buffer::EMPTY,
+            Edges::AtReachInGroups(_) => unreachable!("this backend lists the edges in groups"),
+            Edges::Listed(edges) => edges,
+        });
         fields![starts, ends, self.reach.start as u64, self.reach.end as u64, self.rows]
             .append(words);
     }

@@ -1,6 +1,6 @@
 //! The size of a fold's tiles, and of what they keep in shared memory.
 
-use warpfold_core::frames::Frames;
+use warpfold_core::frames::{Edges, Frames};
 
 use super::Input;
 use super::measure::Measure;
@@ -59,7 +59,7 @@ pub struct Tiling {
 impl FoldShape {
     /// `room` is the most shared memory that a block may have.
     pub fn new(input: Input, measure: Measure, frames: &Frames, room: usize) -> Self {
-        let listed = frames.listed.is_some();
+        let listed = !matches!(frames.edges, [Edges::AtReach, Edges::AtReach]);
         let [short, medium, wide] =
             [Breadth::Short, Breadth::Medium, Breadth::Wide].map(|breadth| {
                 let (threads, chunk) =
@@ -143,12 +143,14 @@ impl FoldShape {
             "{}#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
              static_assert(sizeof(Measure::Partial) == {});\n\
              [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
+             constexpr bool WATCHES_OVERFLOW = {};\n\
              constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n\
              constexpr u32 FAN_OUT = {FAN_OUT}, LANES_PER_NODE = {LANES_PER_NODE};\n",
             state_constants(),
             input.type_name(),
             measure.type_name(),
             self.partial_bytes(),
+            measure.risks_overflow(input.element),
         );
         (definitions, if listed { "window/fold.cu" } else { "window/slide.cu" })
     }
@@ -160,7 +162,7 @@ impl FoldShape {
             (I64, Measure::IntegerTotal { limbs: 1, output: I64 }),
             (F32, Measure::FloatTotal),
             (I128, Measure::IntegerMean { limbs: 3, cut: true }),
-            (F32, Measure::FloatMean),
+            (F64, Measure::FloatMean),
             (F64, Measure::DoubleMean),
             (I8, Measure::ExtremeValue { least: true }),
             (I128, Measure::RowOfExtreme { least: false, as_value: true }),

@@ -304,6 +304,7 @@ on_each_backend! {
     windows_by_floats: windows::ordered_by(&[DType::FLOAT32, DType::FLOAT64]);
     windows_by_decimals: windows::ordered_by(&[DType::decimal32(-2), DType::decimal128(-9)]);
     windows_by_long_runs: windows::ordered_by_long_runs();
+        windows_by_dense_values: windows::ordered_by_dense_values();
     windows_by_times: windows::ordered_by_times();
     windows_by_strings: windows::ordered_by(&[DType::STRING, DType::BOOL8]);
     windows_by_several: windows::ordered_by_several();

@@ -4,7 +4,7 @@ use super::bounds::Side::{Following, Preceding};
 use super::bounds::{UNBOUNDED_ROWS, along_order, has_distances, in_rows, stops_at_peers};
 use super::{Frame, Table};
 use crate::column::check_size;
-use crate::frames::{Extent, Frames, Step};
+use crate::frames::{Edges, Extent, Frames, Step};
 use crate::map::Sequence;
 use crate::ops::copying::sequence;
 use crate::ops::dictionary::{KeyForm, decode};
@@ -102,9 +102,9 @@ impl Framing {
         if !(at_start && at_end) {
             let whole = backend.find_frames(&groups.segments, &WHOLE_GROUP, rows)?;
             let (first, last) = if at_start { (frames, whole) } else { (whole, frames) };
-            let listed =
-                first.listed.zip(last.listed).map(|([starts, _], [_, ends])| [starts, ends]);
-            frames = Frames { rows, reach: first.reach.start..last.reach.end, listed };
+            let ([starts, _], [_, ends]) = (first.edges, last.edges);
+            frames =
+                Frames { rows, reach: first.reach.start..last.reach.end, edges: [starts, ends] };
         }
         Ok(Found { frames, holds_own_row: true, trusts_order: false, whole_groups: None })
     }
@@ -120,7 +120,8 @@ fn find_frames(
     let extent = match extent {
         Extent::Rows { offsets, preceding: None, following: None } if groups.count() == 1 => {
             let cut = |offset: i64| offset.clamp(-(rows as i64), rows as i64);
-            return Ok(Frames { rows, reach: cut(offsets.start)..cut(offsets.end), listed: None });
+            let edges = [Edges::AtReach, Edges::AtReach];
+            return Ok(Frames { rows, reach: cut(offsets.start)..cut(offsets.end), edges });
         }
         Extent::Rows { offsets, preceding, following } => {
             Extent::Rows { offsets, preceding: plain(preceding)?, following: plain(following)? }

@@ -126,6 +126,45 @@ pub fn ordered_by_long_runs(target: &Target) {
         .for_each(|seed| check_orders_of(target, &[DType::FLOAT64], 2 * seed + 1, 5003));
 }
 
+/// Many tiles of close values. Those of an INT16 lie so near its ends that some bounds pass them.
+pub fn ordered_by_dense_values(target: &Target) {
+    let (rng, rows) = (&mut Rng::with_seed(5), 13_001);
+    let dtypes = [DType::INT16, DType::UINT32, DType::FLOAT32, DType::decimal128(-2)];
+    for (dtype, descending) in dtypes.into_iter().flat_map(|dtype| [(dtype, false), (dtype, true)])
+    {
+        let is_float = dtype.family() == Family::Float;
+        let least = if dtype == DType::UINT32 { (1 << 31) - 30_000 } else { -30_000 };
+        let times = random_data(rng, dtype, rows, if is_float { Percent(3) } else { NoMask });
+        let times = times.map(dtype, |_| match least + rng.i128(0..20_000) * 3 {
+            time if is_float && time % 50 == 0 => Value::from_float(dtype, f64::NAN),
+            time if is_float => Value::from_float(dtype, time as f64 / 10.0),
+            time => Value::from_bits(dtype, time),
+        });
+        let mut table = vec![Data::integers(DType::INT32, vec![0; rows]), times];
+        let order = vec![WindowOrder { column: 1, descending }];
+        sort_groups(rng, &mut table, &order);
+        let span = |value: i128| match dtype {
+            _ if is_float => Bound::Float { dtype, value: f64::from(value as f32 / 10.0) },
+            DType::UINT32 => Bound::Integer { dtype, value: value.abs() },
+            _ => Bound::Integer { dtype, value },
+        };
+        let (all, own) = (Bound::Unbounded, Bound::CurrentRow);
+        let sides =
+            [(span(30), own), (own, span(15_000)), (span(15_000), span(-90)), (all, span(3))];
+        let mut aggregations = Vec::new();
+        for (preceding, following) in sides {
+            let frame = Frame { order: order.clone(), preceding, following };
+            let kinds = [Aggregation::ROW_NUMBER, Aggregation::count(NullPolicy::Include)];
+            aggregations.extend(kinds.map(|kind| OverWindow::new(0, kind, frame.clone())));
+        }
+        Workload::new(target.engine(), table, 0, false).check(
+            &Windows { keys: vec![], aggregations },
+            (0..rows).step_by(sized(401, 1999)),
+            format_args!("{dtype}, descending: {descending}"),
+        );
+    }
+}
+
 pub fn ordered_by_times(target: &Target) {
     let instants = DType::new(TypeId::TimestampNanoseconds, 0).unwrap();
     ordered_by(target, &[&times()[..], &[instants]].concat());
