@@ -392,6 +392,8 @@ on_each_backend! {
     streaming_past_int32: streaming::past_int32();
     streaming_small_batches: streaming::memory_follows_groups();
     streaming_past_the_limit: streaming::past_the_limit();
+        streaming_one_large_group: streaming::one_group_past_the_budget();
+    streaming_large_dictionary: streaming::dictionary_past_the_limit();
     streaming_spill_places: streaming::spill_places();
     streaming_misuse: streaming::misuse();
     sanitized_streaming: streaming::sanitized();

@@ -215,6 +215,22 @@ pub fn streaming(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     let mut sums = by_first_column(&[Aggregation::SUM]);
     let few_keys = engine.count_bits(&inputs.keys, BitCount::Ones).unwrap();
     visit("spilled", &|| stream(&[few_keys.clone(), inputs.longs.clone()], &sums, Some(300)));
+    let kinds = [Median, CollectSet, NUnique, Histogram].map(aggregation);
+    let table = [inputs.structs.clone(), inputs.doubles.clone()];
+    visit("whole groups", &|| stream(&table, &by_first_column(&kinds), None));
+    // Among many rows these lists are large enough to be halved when an allocation fails.
+    let lists = by_first_column(&[aggregation(CollectList)]);
+    visit("spilled lists", &|| {
+        let mut stream = StreamingGroupBy::new(engine, lists.clone(), SpillOptions::default())?;
+        for values in [&inputs.longs, &engine.cast(&inputs.runs, DType::INT64)?] {
+            stream.add(&[few_keys.clone(), values.clone()])?;
+            stream.set_memory_budget(0)?;
+        }
+        stream.set_memory_budget(usize::MAX)?;
+        let batches = std::iter::from_fn(|| stream.next_batch().transpose());
+        let lists = batches.map(|batch| Ok(batch?.remove(1))).collect::<Result<Vec<_>>>()?;
+        one(engine.concatenate(&lists))
+    });
     sums.options.reproducible_sums = true;
     visit("reproducible", &|| {
         stream(&[inputs.strings.clone(), inputs.doubles.clone()], &sums, None)

@@ -3,7 +3,7 @@
 use super::partition::Partitioner;
 use super::spill::{Shelf, SpillSpace, Stored};
 use crate::ops::copying::{concatenate, slice};
-use crate::{Backend, Column, DType, Error, Result};
+use crate::{Backend, Column, Error, Layout, Result};
 
 /// What is held takes at most this part of the memory. Merging it takes a copy, a result and up to
 /// three times as much scratch.
@@ -156,7 +156,10 @@ impl Holder {
 
     fn settle(&mut self, setting: Setting) -> Result<()> {
         let (bytes, capacity) = (self.bytes(), self.capacity(setting));
-        if bytes > capacity && self.can_spill() {
+        // A lone group stays, so merging it whenever it is too large would copy it for each batch.
+        let is_lone = self.spilled.is_none() && self.held[0].table[0].rows() == 1;
+        let tolerated = if is_lone { capacity.max(2 * self.held[0].bytes) } else { capacity };
+        if bytes > tolerated && self.can_spill() {
             if self.unmerged_spills > 0 {
                 self.unmerged_spills -= 1;
                 return self.spill(setting);
@@ -338,15 +341,14 @@ fn is_shortage(error: &Error) -> bool {
     matches!(error, Error::OutOfMemory { .. } | Error::SizeOverflow(_))
 }
 
-/// About the bytes of the columns' own rows.
+/// About the bytes of the columns' own rows, with a dictionary's values written out.
 pub fn footprint(columns: &[Column]) -> usize {
     let bytes = |column: &Column| {
-        let children = column.stored_children();
-        let below = match column.dtype() {
-            DType::LIST => {
-                footprint(children).div_ceil(children[0].rows().max(1)) * column.span().len()
-            }
-            _ => footprint(children),
+        let each_row = |of: &Column| footprint(std::slice::from_ref(of)).div_ceil(of.rows().max(1));
+        let below = match column.layout() {
+            Layout::List { elements, span, .. } => each_row(elements) * span.len(),
+            Layout::Dictionary { values, .. } => each_row(values) * column.rows(),
+            _ => footprint(column.stored_children()),
         };
         let mask = column.validity().map_or(0, |mask| mask.bits().len());
         column.row_buffer().len() + column.string_bytes() + mask + below

@@ -8,7 +8,10 @@ use warpfold::{
     NullEquality, NullPolicy, QuantileMethod, Sequence, SpillOptions, StreamingGroupBy,
 };
 
-pub use self::spilling::{memory_follows_groups, past_the_limit, spill_places};
+pub use self::spilling::{
+    dictionary_past_the_limit, memory_follows_groups, one_group_past_the_budget, past_the_limit,
+    spill_places,
+};
 use crate::accuracy::{self, hard_for_moments, hard_for_sums, reproducible_request};
 use crate::groupby::kinds_for;
 use crate::nested::tree::{Tree, Type};

@@ -1,8 +1,11 @@
 //! What a streaming group-by holds, and where it puts the rest.
 
 use warpfold::{
-    Aggregation, Column, DType, Engine, GroupBy, Sequence, SpillOptions, StreamingGroupBy,
+    Aggregation, Column, DType, Engine, GroupBy, HostColumn, NullPolicy, Sequence, SpillOptions,
+    StreamingGroupBy,
 };
+
+use warpfold_core::Layout;
 
 use super::stream_of;
 use crate::support::{Target, check_error, sized, succeed};
@@ -48,6 +51,48 @@ pub fn past_the_limit(target: &Target) {
     }
     check_sums(engine, &mut stream, batches * rows, 1);
     assert_eq!(engine.memory().live_bytes(), 0);
+}
+
+pub fn one_group_past_the_budget(target: &Target) {
+    let (engine, batches) = (target.engine(), 128);
+    let aggregations = vec![(1, Aggregation::collect_list(NullPolicy::Include))];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let options = SpillOptions { memory_budget: Some(10_000), ..SpillOptions::default() };
+    let mut stream = succeed(StreamingGroupBy::new(engine, request, options), "starting");
+    let key =
+        succeed(engine.sequence(DType::INT8, Sequence::Integer { first: 7, step: 0 }, 300), "");
+    let mut merges = 0;
+    for batch in 0..batches {
+        let [values] = ramp(engine, batch * 300, 300);
+        succeed(stream.add(&[key.clone(), values]), "adding");
+        merges += usize::from(stream.holding().groups == 1);
+    }
+    assert!(merges <= 10, "the group was copied {merges} times");
+    let list = succeed(stream.finish(), "finishing").remove(1);
+    let values = succeed(engine.download(&succeed(engine.children(&list), "")[0]), "");
+    assert!(values.values::<u64>().into_iter().eq(0..batches as u64 * 300));
+}
+
+/// The batch is small, but its values written out take more than the limit.
+pub fn dictionary_past_the_limit(target: &Target) {
+    let (rows, text) = (2000, "x".repeat(10_000));
+    let engine = &target.own_engine(|settings| settings.memory_limit = Some(16 << 20));
+    let one = succeed(engine.upload(&HostColumn::from_strings([&text])), "a string");
+
+    let zeros = engine.sequence(DType::INT32, Sequence::Integer { first: 0, step: 0 }, rows);
+    let indices = succeed(zeros, "the indices").row_buffer().clone();
+    let texts =
+        Column::new(DType::STRING, rows, Layout::Dictionary { indices, values: one.into() }, None);
+    let aggregations = vec![(1, Aggregation::collect_list(NullPolicy::Include))];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let mut stream = succeed(StreamingGroupBy::new(engine, request, SpillOptions::default()), "");
+    let [keys] = ramp(engine, 0, rows);
+    succeed(stream.add(&[keys, texts]), "adding");
+    let mut bytes = 0;
+    while let Some(batch) = succeed(stream.next_batch(), "the next batch") {
+        bytes += succeed(engine.children(&batch[1]), "the strings")[0].string_bytes();
+    }
+    assert_eq!(bytes, rows * text.len());
 }
 
 pub fn spill_places(target: &Target) {
