@@ -26,10 +26,12 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn open(options: &CudaOptions) -> Result<Self> {
         let device = Device::open(options.device)?;
+        let compiler = Compiler::new(options, device.driver_version, device.architecture)?;
+        let pool = Pool::new(&device, options.memory_limit)?;
         Ok(Self {
-            compiler: Compiler::new(options, device.driver_version, device.architecture)?,
-            pool: Pool::new(&device, options.memory_limit)?,
-            staging: Staging::new(&device),
+            compiler,
+            staging: Staging::new(&device, pool.memory()),
+            pool,
             group_by_ready: Once::new(),
             modules: Mutex::default(),
             device,

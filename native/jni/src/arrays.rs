@@ -4,13 +4,14 @@ use bytemuck::Pod;
 use jni::Env;
 use jni::objects::{JObject, JPrimitiveArray, Reference, ReleaseMode, TypeArray};
 use jni::sys::jsize;
-use warpfold::{Element, Engine, Error};
+use warpfold::{BackendKind, Element, Engine, Error};
 
 use crate::guard::Result;
 
 /// The JVM cannot collect garbage during one copy, so long ones are cut up.
 const COPY_BYTES: usize = 1 << 20;
-/// A longer read pins the array while several threads copy from it, this much at a time.
+/// For a GPU, a longer read pins the array while several threads copy from it, this much at a time.
+/// Pinning can starve an older JVM's collector, which only a GPU's link is worth.
 const PINNED_BYTES: usize = 16 << 20;
 
 pub fn to_vec<T: TypeArray + Pod>(env: &Env, array: &JPrimitiveArray<T>) -> Result<Vec<T>> {
@@ -41,7 +42,8 @@ impl<T: TypeArray + Pod> ByteAddressed for JPrimitiveArray<'_, T> {
         at: usize,
         into: &mut [u8],
     ) -> jni::errors::Result<()> {
-        for (piece, at) in into.chunks_mut(PINNED_BYTES).zip((at..).step_by(PINNED_BYTES)) {
+        let step = if engine.backend() == BackendKind::Gpu { PINNED_BYTES } else { COPY_BYTES };
+        for (piece, at) in into.chunks_mut(step).zip((at..).step_by(step)) {
             if piece.len() <= COPY_BYTES {
                 self.get_region(env, index::<T>(at)?, bytemuck::cast_slice_mut(piece))?;
                 continue;

@@ -6,6 +6,7 @@
 
 mod device;
 mod launch;
+mod peaks;
 mod pool;
 mod staging;
 
@@ -48,7 +49,10 @@ fn check(status: sys::CUresult, doing: &str) -> Result<()> {
         | CUDA_ERROR_INVALID_ADDRESS_SPACE
         | CUDA_ERROR_INVALID_PC
         | CUDA_ERROR_LAUNCH_FAILED
-        | CUDA_ERROR_ECC_UNCORRECTABLE => {
+        | CUDA_ERROR_ECC_UNCORRECTABLE
+        | CUDA_ERROR_NVLINK_UNCORRECTABLE
+        | CUDA_ERROR_MPS_CLIENT_TERMINATED
+        | CUDA_ERROR_UNKNOWN => {
             let message = format!("{message}; this process cannot use the GPU again");
             FATAL.get_or_init(|| Error::CudaFatal(message)).clone()
         }

@@ -1,11 +1,12 @@
 //! The one allocator of device memory.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::sys;
 use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
+use super::peaks::Peaks;
 use super::{Device, STREAM, check, release};
 
 /// Kernels read strings, and write masks, in whole words.
@@ -21,12 +22,17 @@ pub(crate) fn rounded_up(size: usize) -> usize {
 /// allocation splits a large free block, and the next large one costs milliseconds of remapping.
 const SIZE_CLASSES: [usize; 3] = [0, 32 << 20, 1 << 30];
 
+fn size_class(bytes: usize) -> usize {
+    SIZE_CLASSES.partition_point(|&least| least <= bytes) - 1
+}
+
 /// Driver pools of our own, so that their settings touch no other library in the process.
 #[derive(Debug)]
 pub(crate) struct Pool {
     device: Arc<Device>,
     /// One for each of [`SIZE_CLASSES`].
     handles: Vec<sys::CUmemoryPool>,
+    peaks: Mutex<Peaks>,
     memory: Arc<Memory>,
 }
 
@@ -42,7 +48,8 @@ impl Pool {
         let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
         check(status, "reading the free memory")?;
         let memory = Memory::new(limit.unwrap_or(free / 10 * 9));
-        let mut pool = Self { device: Arc::clone(device), handles: Vec::new(), memory };
+        let peaks = Mutex::new(Peaks::new(SIZE_CLASSES.len(), memory.limit()));
+        let mut pool = Self { device: Arc::clone(device), handles: Vec::new(), peaks, memory };
         SIZE_CLASSES.iter().try_for_each(|_| pool.add_handle())?;
         Ok(Arc::new(pool))
     }
@@ -72,7 +79,7 @@ impl Pool {
 
     /// `None` if the device has no room.
     fn take(&self, bytes: usize) -> Result<Option<u64>> {
-        let handle = self.handles[SIZE_CLASSES.partition_point(|&least| least <= bytes) - 1];
+        let handle = self.handles[size_class(bytes)];
         let mut address = 0;
         // SAFETY: the pool is live, and the driver writes one address.
         match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, handle, STREAM) } {
@@ -89,6 +96,10 @@ impl Pool {
         self.handles.iter().try_for_each(trim)
     }
 
+    fn peaks(&self) -> MutexGuard<'_, Peaks> {
+        self.peaks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn memory(&self) -> &Arc<Memory> {
         &self.memory
     }
@@ -100,19 +111,27 @@ impl Pool {
         }
         let padded = len.next_multiple_of(PADDING);
         let reservation = self.memory.reserve(padded)?;
-        let mut taken = self.take(padded)?;
-        if taken.is_none() {
-            self.trim()?;
-            taken = self.take(padded)?;
+        let is_crowded = self.peaks().take(size_class(padded), padded);
+        let mut owner = Allocation {
+            pool: Arc::clone(self),
+            address: None,
+            bytes: padded,
+            _reservation: reservation,
+        };
+        if !is_crowded {
+            owner.address = self.take(padded)?;
         }
-        let Some(address) = taken else {
-            drop(reservation);
+        if owner.address.is_none() {
+            self.trim()?;
+            owner.address = self.take(padded)?;
+        }
+        let Some(address) = owner.address else {
+            drop(owner);
             return Err(self.memory.exhausted(padded));
         };
-        let owner =
-            Arc::new(Allocation { pool: Arc::clone(self), address, _reservation: reservation });
+
         // SAFETY: the owner frees these bytes only when it is dropped.
-        Ok(unsafe { Buffer::from_device(self.device.ordinal, address, len, owner) })
+        Ok(unsafe { Buffer::from_device(self.device.ordinal, address, len, Arc::new(owner)) })
     }
 
     pub fn zeroed(self: &Arc<Self>, len: usize) -> Result<Buffer> {
@@ -153,16 +172,18 @@ impl Drop for Pool {
 #[derive(Debug)]
 struct Allocation {
     pool: Arc<Pool>,
-    address: u64,
+    /// `None` until the device has given it.
+    address: Option<u64>,
+    bytes: usize,
     _reservation: Reservation,
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.pool.peaks().give_back(size_class(self.bytes), self.bytes);
+        let Some(address) = self.address else { return };
         // SAFETY: no buffer refers to it any more. Work that does is either ahead in this thread's
         // stream, or was waited for before its thread let go of the buffer.
-        release(&self.pool.device, "freeing", || unsafe {
-            sys::cuMemFreeAsync(self.address, STREAM)
-        });
+        release(&self.pool.device, "freeing", || unsafe { sys::cuMemFreeAsync(address, STREAM) });
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::sys;
 use warpfold_core::backend::{Sink, Source};
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Memory, Result};
 
 use super::{Device, Pool, STREAM, check, release};
 
@@ -22,13 +22,15 @@ const SMALL: usize = 64 << 10;
 
 pub(crate) struct Staging {
     device: Arc<Device>,
+    /// Only for reporting a shortage: the limit does not count pinned memory.
+    memory: Arc<Memory>,
     /// The longest unused first.
     idle: Mutex<Vec<Pinned>>,
 }
 
 impl Staging {
-    pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: Arc::clone(device), idle: Mutex::default() }
+    pub fn new(device: &Arc<Device>, memory: &Arc<Memory>) -> Self {
+        Self { device: Arc::clone(device), memory: Arc::clone(memory), idle: Mutex::default() }
     }
 
     pub fn upload(&self, pool: &Arc<Pool>, len: usize, source: &mut Source) -> Result<Buffer> {
@@ -90,7 +92,8 @@ impl Staging {
             let mut idle = idle();
             idle.iter().rposition(|pinned| pinned.step == step).map(|at| idle.remove(at))
         };
-        let mut pinned = reused.map_or_else(|| Pinned::new(&self.device, step), Ok)?;
+        let mut pinned =
+            reused.map_or_else(|| Pinned::new(&self.device, &self.memory, step), Ok)?;
         let result = transfer(&mut pinned);
         self.device.wait()?;
         let mut idle = idle();
@@ -130,11 +133,14 @@ struct Pinned {
 unsafe impl Send for Pinned {}
 
 impl Pinned {
-    fn new(device: &Arc<Device>, step: usize) -> Result<Self> {
+    fn new(device: &Arc<Device>, memory: &Memory, step: usize) -> Result<Self> {
         let mut bytes = std::ptr::null_mut();
         // SAFETY: the driver writes one pointer, to as many bytes as are then cleared.
         unsafe {
-            check(sys::cuMemHostAlloc(&mut bytes, 2 * step, 0), "pinning host memory")?;
+            match sys::cuMemHostAlloc(&mut bytes, 2 * step, 0) {
+                sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Err(memory.exhausted(2 * step)),
+                status => check(status, "pinning host memory")?,
+            }
             bytes.cast::<u8>().write_bytes(0, 2 * step);
         }
         Ok(Self { device: Arc::clone(device), bytes: bytes.cast(), step })
