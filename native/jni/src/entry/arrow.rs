@@ -20,7 +20,7 @@ pub fn import_structs<'l>(
 ) -> JLongArray<'l> {
     guarded(env, |env| {
         let (engine, (schema, array)) = (engine()?, structs(schema, array)?);
-        // SAFETY: Java's `CDataInterface` requires structs that keep the interface's rules.
+        // SAFETY: `warpfold-arrow` passes Arrow's own structs, which keep the interface's rules.
         let columns = unsafe {
             let (schema, array) = (&*schema, FFI_ArrowArray::from_raw(array));
             match is_batch {
@@ -53,7 +53,7 @@ pub fn export_structs<'l>(
             ([column], [name]) if !is_batch => engine()?.export_arrow(column, name)?,
             _ => engine()?.export_arrow_batch(&columns, &names)?,
         };
-        // SAFETY: Java's `CDataInterface` requires room for one struct at each address.
+        // SAFETY: `warpfold-arrow` passes the addresses of Arrow's own structs.
         unsafe {
             schema.write(exported.0);
             array.write(exported.1);

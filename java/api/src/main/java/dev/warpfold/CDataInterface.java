@@ -2,12 +2,10 @@ package dev.warpfold;
 
 /**
  * Imports and exports through the addresses of Arrow's {@code ArrowSchema} and {@code ArrowArray}
- * structs. Programs that have Arrow's Java library should use {@code warpfold-arrow} instead.
- *
- * <p>This is the one class that must trust its caller: <b>a wrong address, or a buffer shorter than
- * its array says, can crash the JVM.</b> What the buffers hold is checked.
+ * structs. A wrong address would crash the JVM, so this is not public: {@code warpfold-arrow} finds
+ * these methods by name.
  */
-public final class CDataInterface {
+final class CDataInterface {
   private CDataInterface() {}
 
   /**
@@ -17,12 +15,12 @@ public final class CDataInterface {
    * called once no column shares its memory. Until then its buffers must not be written to. If this
    * throws and the struct is not marked, the array is still the caller's.
    */
-  public static ColumnVector importColumn(long schemaAddress, long arrayAddress) {
+  static ColumnVector importColumn(long schemaAddress, long arrayAddress) {
     return NativeArrow.read(schemaAddress, arrayAddress, false)[0];
   }
 
   /** Like {@link #importColumn}, for a record batch: a struct array of the table's columns. */
-  public static Table importTable(long schemaAddress, long arrayAddress) {
+  static Table importTable(long schemaAddress, long arrayAddress) {
     ColumnVector[] columns = NativeArrow.read(schemaAddress, arrayAddress, true);
     try {
       return new Table(columns);
@@ -35,7 +33,7 @@ public final class CDataInterface {
    * Fills two empty structs, which their consumer must release. They do not depend on the column
    * staying open. Their buffers may be the column's own, and must not be written to.
    */
-  public static void exportColumn(
+  static void exportColumn(
       ColumnView column, String name, long schemaAddress, long arrayAddress) {
     ColumnView[] columns = {Arguments.notNull(column, "column")};
     String[] names = {Arguments.notNull(name, "name")};
@@ -43,7 +41,7 @@ public final class CDataInterface {
   }
 
   /** Like {@link #exportColumn}, as a record batch with one name for each column. */
-  public static void exportTable(
+  static void exportTable(
       Table table, String[] names, long schemaAddress, long arrayAddress) {
     ColumnView[] columns = new ColumnView[Arguments.notNull(table, "table").getNumberOfColumns()];
     for (int i = 0; i < columns.length; i++) {

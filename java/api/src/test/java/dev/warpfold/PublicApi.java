@@ -48,9 +48,6 @@ final class PublicApi {
     }
   }
 
-  /** A program, which exits; and a class that must trust the addresses that it is given. */
-  private static final List<Class<?>> LEFT_OUT = List.of(Diagnostics.class, CDataInterface.class);
-
   final List<Member> members = new ArrayList<>();
   private final Map<Class<?>, List<Member>> producers = new ConcurrentHashMap<>();
   private final Map<Class<?>, List<Member>> setters = new ConcurrentHashMap<>();
@@ -58,7 +55,8 @@ final class PublicApi {
   PublicApi() throws IOException, URISyntaxException, ClassNotFoundException {
     for (String name : classNames()) {
       Class<?> type = Class.forName("dev.warpfold." + name);
-      if (Modifier.isPublic(type.getModifiers()) && !LEFT_OUT.contains(type)) {
+      // That one is a program, which exits.
+      if (Modifier.isPublic(type.getModifiers()) && type != Diagnostics.class) {
         Stream.concat(Stream.of(type.getConstructors()), Stream.of(type.getMethods()))
             .filter(member -> isOwn(type, member))
             .forEach(member -> members.add(new Member(type, member)));

@@ -2,7 +2,6 @@ package dev.warpfold.arrow;
 
 import static dev.warpfold.arrow.Structs.notNull;
 
-import dev.warpfold.CDataInterface;
 import dev.warpfold.ColumnVector;
 import dev.warpfold.ColumnView;
 import dev.warpfold.DType;

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.warpfold.Backend;
-import dev.warpfold.CDataInterface;
 import dev.warpfold.ColumnVector;
 import dev.warpfold.CudfException;
 import dev.warpfold.DType;
