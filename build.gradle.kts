@@ -52,8 +52,9 @@ tasks.register<Cargo>("testAarch64") {
   arguments.addAll("test", "--workspace", "--tests", "--no-fail-fast")
   arguments.addAll("--exclude", "warpfold-cuda", "--exclude", "warpfold-bench")
   arguments.addAll("--target", "aarch64-unknown-linux-gnu")
-  environment.put(
-    "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu")
+  for (name in listOf("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "WARPFOLD_TEST_EMULATOR")) {
+    environment.put(name, "qemu-aarch64 -L /usr/aarch64-linux-gnu")
+  }
 }
 
 tasks.withType<ClangFormat>().configureEach {

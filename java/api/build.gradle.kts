@@ -1,4 +1,5 @@
 import dev.warpfold.gradle.CargoArtifacts
+import dev.warpfold.gradle.CrateLicences
 import dev.warpfold.gradle.CrossToolchain
 import dev.warpfold.gradle.GlibcLimit
 import dev.warpfold.gradle.Platform
@@ -62,7 +63,15 @@ if (isRelease) {
   pack(Platform.name(), "nativeLibrary") { arguments.addAll("build", "--workspace", "--lib") }
 }
 
+val crateLicences = tasks.register<CrateLicences>("crateLicences") {
+  description = "Gathers the licences of the crates in the native library."
+  arguments.addAll("--package", "warpfold-jni", "--edges", "normal,no-proc-macro")
+  if (isRelease) arguments.addAll(CrossToolchain.TARGETS.flatMap { listOf("--target", it) })
+  destination = layout.buildDirectory.file("THIRD-PARTY-LICENSES")
+}
+
 tasks.jar {
+  metaInf.from(crateLicences)
   manifest.attributes(
     "Main-Class" to "dev.warpfold.Diagnostics", "Enable-Native-Access" to "ALL-UNNAMED")
 }

@@ -62,7 +62,12 @@ fn a_bad_value_is_named_with_its_property() {
 #[test]
 fn the_environment_fills_in_for_properties() {
     if std::env::var_os("WARPFOLD_TEST_CHILD").is_none() {
-        let child = Command::new(std::env::current_exe().unwrap())
+        // A program that runs under an emulator can start another only through it.
+        let emulator = std::env::var("WARPFOLD_TEST_EMULATOR").unwrap_or_default();
+        let mut words =
+            emulator.split_whitespace().map(Into::into).chain([std::env::current_exe().unwrap()]);
+        let child = Command::new(words.next().unwrap())
+            .args(words)
             .args(["--exact", "settings::the_environment_fills_in_for_properties"])
             .envs([
                 ("WARPFOLD_TEST_CHILD", "1"),
