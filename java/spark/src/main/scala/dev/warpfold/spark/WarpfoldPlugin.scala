@@ -2,7 +2,7 @@ package dev.warpfold.spark
 
 import java.util.{Collections, Map => JavaMap}
 
-import org.apache.spark.SparkContext
+import org.apache.spark.{SPARK_VERSION, SparkContext}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext, SparkPlugin}
 import org.apache.spark.sql.warpfold.Internals
 import org.slf4j.LoggerFactory
@@ -16,9 +16,7 @@ import org.slf4j.LoggerFactory
 final class WarpfoldPlugin extends SparkPlugin {
   override def driverPlugin(): DriverPlugin = new DriverPlugin {
     override def init(spark: SparkContext, plugin: PluginContext): JavaMap[String, String] = {
-      val warning = WarpfoldPlugin.warning(spark.version, scala.util.Properties.versionString)
-      if (warning.isEmpty) WarpfoldPlugin.addExtensions(spark)
-      else LoggerFactory.getLogger(classOf[WarpfoldPlugin]).warn(warning.get)
+      if (WarpfoldPlugin.isTestedSpark) WarpfoldPlugin.addExtensions(spark)
       Collections.emptyMap()
     }
   }
@@ -29,6 +27,13 @@ final class WarpfoldPlugin extends SparkPlugin {
 object WarpfoldPlugin {
   private val ExtensionsKey = "spark.sql.extensions"
   private val Extensions = "dev.warpfold.spark.plan.WarpfoldExtensions"
+
+  /** Warns if it is not. */
+  private[spark] def isTestedSpark: Boolean = {
+    val found = warning(SPARK_VERSION, scala.util.Properties.versionString)
+    if (found.isDefined) LoggerFactory.getLogger(classOf[WarpfoldPlugin]).warn(found.get)
+    found.isEmpty
+  }
 
   private[spark] def warning(spark: String, scala: String): Option[String] =
     if (spark.startsWith(Shims.SparkRelease + ".") && scala.contains(Shims.ScalaRelease + ".")) None

@@ -18,7 +18,7 @@ object Shims {
 
   def keepsNulls(collect: CollectSet): Boolean = false
 
-  def isPipelined(exchange: ShuffleExchangeExec): Boolean = false
+  def needsOwnExchange(exchange: ShuffleExchangeExec): Boolean = false
 
   /** A percentile between two values, to the last bit. */
   def interpolate(low: Double, high: Double, position: Double): Double =

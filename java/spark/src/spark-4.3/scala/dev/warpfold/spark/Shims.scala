@@ -18,7 +18,9 @@ object Shims {
 
   def keepsNulls(collect: CollectSet): Boolean = !collect.ignoreNulls
 
-  def isPipelined(exchange: ShuffleExchangeExec): Boolean = exchange.pipelined
+  /** By checksums of its rows, Spark's exchange notices a retried task that gave other ones. */
+  def needsOwnExchange(exchange: ShuffleExchangeExec): Boolean =
+    exchange.pipelined || exchange.conf.shuffleChecksumMismatchFullRetryEnabled && !exchange.child.deterministic
 
   /** A percentile between two values, to the last bit. */
   def interpolate(low: Double, high: Double, position: Double): Double =

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.io.TempDir
 
-import dev.warpfold.Warpfold
+import dev.warpfold.{CudaFatalException, Warpfold}
 
 /** Submits [[ClusterJob]] as a user would, to a Spark whose own jars do not include the plugin. */
 class ClusterTest {
@@ -35,6 +35,7 @@ class ClusterTest {
     val settings = Seq(
       s"spark.plugins=${classOf[WarpfoldPlugin].getName}",
       "spark.ui.enabled=false",
+      "spark.task.maxFailures=100",
       "spark.sql.shuffle.partitions=4",
       "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
       s"spark.worker.resource.gpu.discoveryScript=$discovery",
@@ -118,5 +119,25 @@ object ClusterJob {
       .toSet
     assertEquals(Set("0", "1").map((_, (true, 64L << 20, 0L))), executors)
     assertEquals(None, sys.props.get("warpfold.threads"), "the driver started the library")
+    checkFailedGpu(spark)
+  }
+
+  /** The task fails in either of the first executors, so only a new one can finish it. */
+  private def checkFailedGpu(spark: SparkSession): Unit = {
+    spark.udf.register(
+      "failingGpu",
+      (id: Long) => {
+        if (id == 4000 && Set("0", "1")(SparkEnv.get.executorId)) {
+          val fatal = classOf[CudaFatalException].getDeclaredConstructor(classOf[String])
+          fatal.setAccessible(true)
+          throw fatal.newInstance("the GPU has failed")
+        }
+        id
+      }
+    )
+    spark.sql("SET spark.warpfold.enabled=true")
+    val counts =
+      spark.sql("SELECT failingGpu(id) % 2, count(*) FROM range(0, 5000, 1, 1) GROUP BY 1")
+    assertEquals(List(2500L, 2500L), counts.collect().map(_.getLong(1)).toList)
   }
 }

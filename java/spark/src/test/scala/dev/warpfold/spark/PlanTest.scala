@@ -84,6 +84,21 @@ class PlanTest extends SparkSuite {
     }
 
   @Test
+  def aUnionOfAggregatesIsGroupedAgain(): Unit = {
+    def counts(filter: String) = s"SELECT many, count(*) n FROM samples WHERE $filter GROUP BY many"
+    val both = s"${counts("flag")} UNION ALL ${counts("k > 2")}"
+    for (isAdaptive <- Seq(true, false)) withConf(Adaptive -> isAdaptive) {
+      runs(Aggregate, s"SELECT many, sum(n) FROM ($both) GROUP BY many")
+    }
+  }
+
+  @Test
+  def randomRowsKeepTheExchangeThatChecksRetries(): Unit = {
+    val names = runs(Aggregate, "SELECT int(rand(1) * 9), count(*) FROM samples GROUP BY 1").names
+    assertEquals(Shims.SparkRelease != "3.5", names.contains("Exchange"), names.toString)
+  }
+
+  @Test
   def eachFileHasADictionaryOfItsOwn(): Unit = {
     val path = folder.resolve("dictionaries").toString
     spark

@@ -1,11 +1,14 @@
 package dev.warpfold.spark
 
 import java.util.concurrent.{CountDownLatch, TimeUnit}
+import java.util.concurrent.atomic.LongAdder
 
 import scala.concurrent.{Await, Future}
 import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
 
+import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
+import org.apache.spark.sql.warpfold.Internals
 import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Assumptions.assumeTrue
 import org.junit.jupiter.api.Test
@@ -66,6 +69,35 @@ class ResourcesTest extends SparkSuite {
         assertEquals(800000L, run.metric(Window, "sparkRows"))
       }
     }
+
+  @Test
+  def aJoinThatMakesMillionsOfEachRowIsNotHeldAtOnce(): Unit = {
+    val spilled = new LongAdder
+    val listener = new SparkListener {
+      override def onTaskEnd(end: SparkListenerTaskEnd): Unit =
+        if (end.taskMetrics != null) spilled.add(end.taskMetrics.diskBytesSpilled)
+    }
+    spark.sparkContext.addSparkListener(listener)
+    runs(
+      Aggregate,
+      """SELECT /*+ BROADCAST(b, c) */ (b.id + c.id) % 10, first(b.id), last(c.id), sum(a.id + b.id)
+        |FROM range(0, 2, 1, 1) a, range(0, 1500, 1, 1) b, range(0, 3000, 1, 1) c GROUP BY 1""".stripMargin
+    )
+    val deadline = 1.minute.fromNow
+    while (spilled.sum == 0 && deadline.hasTimeLeft()) Thread.sleep(10)
+    spark.sparkContext.removeSparkListener(listener)
+    assertTrue(spilled.sum > 200e6, spilled.toString)
+    val files = Internals.localDirectories.flatMap(_.listFiles).flatMap(_.list)
+    assertEquals(Nil, files.filter(_.startsWith("temp_local")).toList)
+  }
+
+  @Test
+  def aPercentileHoldsEachDistinctValueOnce(): Unit = withConf(BatchRows -> 20000) {
+    val values = "SELECT id % 2, median(id div 2 % 10000) FROM range(0, 4000000, 1, 200) GROUP BY 1"
+    withConf("spark.sql.shuffle.partitions" -> 1) {
+      assertEquals(0L, runs(Aggregate, values).metric(Aggregate, "spillSize"))
+    }
+  }
 
   @Test
   def aLimitStopsEarly(): Unit = withConf(BatchRows -> 100) {

@@ -2,7 +2,7 @@ package dev.warpfold.spark.aggregate
 
 import org.apache.spark.sql.warpfold.Internals
 
-import dev.warpfold.{GroupByOptions, StreamingGroupBy, Table}
+import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
 import dev.warpfold.spark.data.HostBatch
 import dev.warpfold.spark.runtime.{Library, OperatorTask, Scope}
 
@@ -38,12 +38,13 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
         steps.keyIndices,
         steps.aggregations: _*))
     private var batchBytes = 0L
+    private var workBytes = 0L
     private var spilledBytes = 0L
 
     def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
       memory.relieve = () => {
         stream.setMemoryBudget(0)
-        stream.getGroupsHeld <= 1
+        stream.getBytesHeld <= LeastBudget
       }
       var goesOn = true
       while (goesOn && batches.hasNext) {
@@ -58,6 +59,8 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
     private def add(batch: HostBatch): Boolean = {
       val columns = steps.toBackend(batch)
       batchBytes = Math.max(batchBytes, columns.size)
+      val stateBytes = StateBytes * batch.rows * steps.aggregations.size
+      workBytes = Seq(workBytes, BatchShare * batchBytes, stateBytes).max
       // A batch's groups may be wider than its rows, so if there is room they are judged once made.
       val wanted = budgetWanted
       val granted = memory.reserve(batchBytes, wanted)
@@ -65,7 +68,7 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
         if (granted >= wanted) Long.MaxValue else Math.max(granted, LeastBudget))
       val groupsBefore = stream.getGroupsHeld
       val spilledBefore = spilled
-      Scope(scope => stream.add(scope.own(columns.upload())))
+      group(columns)
       val newGroups = stream.getGroupsHeld - groupsBefore
       val budget = Math.max(memory.reserve(batchBytes, budgetWanted), LeastBudget)
       val fits = spilled == spilledBefore && budget >= stream.getMemoryBudgetNeeded
@@ -80,7 +83,22 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
       }
     }
 
-    private def budgetWanted = stream.getMemoryBudgetNeeded + BatchShare * batchBytes + LeastBudget
+    /** The stream divides a batch that it cannot group, but only one that could be uploaded. */
+    private def group(columns: HostBatch): Unit = Scope { scope =>
+      val isDivisible = columns.rows > 1
+      val uploaded =
+        try {
+          val isTooLarge = isDivisible && BatchShare * columns.size > memory.shareOfLimit
+          if (isTooLarge) None else Some(scope.own(columns.upload()))
+        } catch {
+          case _: OutOfMemoryException if isDivisible =>
+            stream.setMemoryBudget(LeastBudget)
+            None
+        }
+      uploaded.fold(columns.halves.foreach(group))(stream.add)
+    }
+
+    private def budgetWanted = stream.getMemoryBudgetNeeded + workBytes + LeastBudget
 
     private def spilled = stream.getBytesSpilledToHost + stream.getBytesSpilledToDisk
 
@@ -123,6 +141,9 @@ private object Aggregator {
 
   /** Grouping a batch takes its copy in the backend, and up to three times as much scratch. */
   private val BatchShare = 4
+
+  /** If every row is a group, each aggregation takes at least this much for it. */
+  private val StateBytes = 8L
 
   /** Even if Spark grants nothing, less than this would only make tiny spills. */
   private val LeastBudget = 1L << 20

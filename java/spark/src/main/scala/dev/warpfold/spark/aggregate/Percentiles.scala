@@ -29,11 +29,9 @@ final private[aggregate] class Percentiles(function: Percentile) {
     Refusal.unless(
       frequency.foldable && frequency.eval() == 1L && !function.reverse,
       "a percentile with frequencies or in descending order is not supported")
-    // The last stage sorts its entries, so it need not first join those of equal values.
-    val merge =
-      if (isFinal) GroupByAggregation.mergeLists() else GroupByAggregation.mergeHistogram()
+
     val request =
-      if (merges) Request(Source.Made(decode), merge, histogramType)
+      if (merges) Request(Source.Made(decode), GroupByAggregation.mergeHistogram(), histogramType)
       else Request(Source.Own(0), GroupByAggregation.histogram(), histogramType)
     Lowering(
       Seq(if (isFinal) request.copy(refine = _.listSortRows(false, false)) else request),
@@ -86,7 +84,7 @@ final private[aggregate] class Percentiles(function: Percentile) {
     new HostColumn(histogramType, buffers.rows, null, ends, null, Array(entries))
   }
 
-  /** Takes histograms whose values never fall, with any null last. */
+  /** Takes histograms whose values ascend, with any null last. */
   private def evaluate(histograms: HostColumn): HostColumn = {
     val entries = histograms.children(0)
     val (values, totals) = (new BatchRow(entries.children), entries.children(1).longs)

@@ -25,16 +25,18 @@ final class BatchBuilder(types: Seq[DataType]) {
   }
 
   /** A full batch still takes more. */
-  def isFull: Boolean = count >= wanted || varying.length > 0 && isLarge
+  def isFull: Boolean = count >= wanted || varying.length > 0 && size >= BatchBuilder.MostBytes
 
-  private def isLarge: Boolean = {
+  def isOverfull: Boolean = size >= 2L * BatchBuilder.MostBytes
+
+  private def size: Long = {
     var bytes = count.toLong * fixedWidth
     var i = 0
     while (i < varying.length) {
       bytes += varying(i).size(count)
       i += 1
     }
-    bytes >= BatchBuilder.MostBytes
+    bytes
   }
 
   /** Where to put the next row, which counts once [[endRow]] is called. */

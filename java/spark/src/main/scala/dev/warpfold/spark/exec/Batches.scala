@@ -77,6 +77,25 @@ final class MergedBatches(
 /** The one row that [[WarpfoldRowsToColumnsExec]] gives: at its start, and as each batch fills. */
 final class BatchSignal(val builder: BatchBuilder) extends GenericInternalRow(0) {
   private var wasFull = false
+  private var overflow = Option.empty[Overflow]
+
+  /** Spark's loop stops only between its input's rows, and a join may make any number of each. */
+  def startRow(): Int = {
+    if (wasFull && builder.isOverfull) setAside()
+    builder.startRow()
+  }
+
+  private def setAside(): Unit = {
+    val batch = builder.result
+    overflow = overflow.orElse(Some(new Overflow(batch.columns.map(_.dataType))))
+    overflow.foreach(_.add(batch))
+    builder.restart(batch.rows)
+  }
+
+  /** The rows that came before those in the builder. */
+  def takeOverflow(): Iterator[HostBatch] =
+    try overflow.fold(Iterator[HostBatch]())(_.read())
+    finally overflow = None
 
   /** Ends a row, and says whether it is the one that filled the batch. */
   def endRow(): Boolean = {
@@ -96,6 +115,8 @@ final class FilledBatches(signals: Iterator[InternalRow], sizes: Iterator[Int])
     extends GatheredBatches(sizes) {
   private lazy val signal = if (signals.hasNext) signals.next().asInstanceOf[BatchSignal] else null
   private var hasEnded = false
+
+  def withOverflow: Iterator[HostBatch] = flatMap(last => signal.takeOverflow() ++ Iterator(last))
 
   override protected def gather(rows: Int): Option[HostBatch] =
     if (hasEnded || signal == null) None

@@ -44,7 +44,7 @@ trait WarpfoldExec extends UnaryExecNode {
         columns.executeColumnar().mapPartitions { batches =>
           new MergedBatches(batches, ordinals, new BatchBuilder(types), sizes.iterator)
         }
-      case rows => rows.execute().mapPartitions(new FilledBatches(_, sizes.iterator))
+      case rows => rows.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow)
     }
   }
 

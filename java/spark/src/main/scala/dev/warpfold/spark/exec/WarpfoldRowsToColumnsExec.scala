@@ -82,7 +82,7 @@ final case class WarpfoldRowsToColumnsExec(ordinals: Seq[Int], child: SparkPlan)
       RowWriter.putCode(column, place, input(ordinal), child.output(ordinal).dataType)
     }
     s"""
-      |int $place = $signalTerm.builder().startRow();
+      |int $place = $signalTerm.startRow();
       |${puts.mkString("\n")}
       |if ($signalTerm.endRow()) append($signalTerm);
       |""".stripMargin

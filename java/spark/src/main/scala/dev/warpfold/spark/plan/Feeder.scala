@@ -62,7 +62,7 @@ final class Feeder(settings: Settings) {
       case hash: HashPartitioning => hash.expressions.forall(isPure)
       case other => other == SinglePartition
     }
-    isByKey && !Shims.isPipelined(exchange) && exchange.output.forall(hasLayout)
+    isByKey && !Shims.needsOwnExchange(exchange) && exchange.output.forall(hasLayout)
   }
 
   private def runsOnColumns(project: ProjectExec): Boolean =

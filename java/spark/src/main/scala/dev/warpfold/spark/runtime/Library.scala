@@ -6,13 +6,16 @@ import org.apache.spark.{SparkConf, SparkEnv, TaskContext}
 import org.apache.spark.sql.warpfold.Internals
 import org.slf4j.LoggerFactory
 
-import dev.warpfold.{Backend, SpillOptions, Warpfold}
+import dev.warpfold.{Backend, CudaFatalException, SpillOptions, Warpfold}
 import dev.warpfold.spark.Settings
 
 /** The library in an executor. It starts with the first task, so a driver never loads it. */
 object Library {
   private val log = LoggerFactory.getLogger(getClass)
   private val Sizes = Set("memoryLimit", "hostSpillLimit")
+
+  private val MostCauses = 20
+  private val GpuFailed = 20
 
   @volatile private var started: Option[Backend] = None
 
@@ -28,6 +31,16 @@ object Library {
       backend
     }
   })
+
+  /** Every later task would fail in this process, so Spark must start another in its place. */
+  def exitIfFatal(error: Throwable): Unit = {
+    val causes = Iterator.iterate(error)(_.getCause).takeWhile(_ != null).take(MostCauses)
+    if (Internals.isExecutorProcess && causes.exists(_.isInstanceOf[CudaFatalException])) {
+      log.error("the executor stops, because its GPU has failed", error)
+      // Shutting down waits for the tasks, this one among them.
+      new Thread(() => System.exit(GpuFailed), "warpfold-exit").start()
+    }
+  }
 
   /** The settings that Spark decides, and those that it only suggests. */
   def properties(conf: SparkConf, gpus: Seq[String]): (Map[String, String], Map[String, String]) = {

@@ -15,6 +15,7 @@ final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
   /** Starts the library, which a task that has no rows never needs. */
   lazy val memory: TaskMemory = {
     val isOnGpu = Library.start(context) == Backend.GPU
+    context.addTaskFailureListener((_, error) => Library.exitIfFatal(error))
     count(if (isOnGpu) "gpuTasks" else "cpuTasks", 1)
     val memory = scope.own(new TaskMemory(Internals.memoryManager(context), isOnGpu))
     scope.own[AutoCloseable](() => count("peakMemory", memory.peak))

@@ -21,11 +21,13 @@ final class TaskMemory(manager: TaskMemoryManager, val isOnGpu: Boolean)
   var relieve: () => Boolean = () => false
   var peak = 0L
 
+  def shareOfLimit: Long = limit / Math.max(TaskMemory.sharers.get, 1)
+
   /** Reserves for buffers on the heap and for the backend, and returns what the backend may use. */
   def reserve(heapBytes: Long, backendBytes: Long): Long = {
     thread = Thread.currentThread
     share(backendBytes > 0)
-    val allowed = Math.min(backendBytes, limit / Math.max(TaskMemory.sharers.get, 1))
+    val allowed = Math.min(backendBytes, shareOfLimit)
     val wanted = heapBytes + (if (isOnGpu) 0 else allowed)
     if (wanted > getUsed) acquireMemory(wanted - getUsed) else freeMemory(getUsed - wanted)
     peak = Math.max(peak, getUsed)

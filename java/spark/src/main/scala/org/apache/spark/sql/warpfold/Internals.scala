@@ -15,6 +15,10 @@ object Internals {
 
   def memoryManager(task: TaskContext): TaskMemoryManager = task.taskMemoryManager()
 
+  def throwIfCancelled(task: TaskContext): Unit = task.killTaskIfInterrupted()
+
+  def isExecutorProcess: Boolean = SparkEnv.get.executorId != SparkContext.DRIVER_IDENTIFIER
+
   def localDirectories: Array[File] = SparkEnv.get.blockManager.diskBlockManager.localDirs
 
   def countSpill(task: TaskContext, diskBytes: Long): Unit =
