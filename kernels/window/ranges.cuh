@@ -128,12 +128,19 @@ struct PlainExtent {
 
   __device__ Span find(u32 row, Found low, Found high) const {
     T own = value(row);
-    return {search<false>(row, own, low.start, high.start),
-            search<true>(row, own, low.end, high.end)};
+    if (!is_distance(extent.start) || !is_distance(extent.end)) {
+      return {search<false>(row, own, low.start, high.start),
+              search<true>(row, own, low.end, high.end)};
+    }
+    // With no branch between them, the two glances wait for their loads together.
+    T first = moved(own, extent.start), last = moved(own, extent.end);
+    u32 start = narrow<false>(first, low.start, high.start);
+    u32 end = narrow<true>(last, low.end, high.end);
+    return {glance<false>(first, start), glance<true>(last, end)};
   }
 
  private:
-  __device__ T value(u32 row) const { return extent.order.at<T>(row); }
+  __device__ T value(u64 row) const { return extent.order.at<T>(row); }
 
   template <bool IS_END>
   __device__ bool suits_edge(Span tile, u32 low, u32 high) const {
@@ -168,16 +175,33 @@ struct PlainExtent {
       return row + IS_END;
     }
     T limit = moved(own, step);
-    auto is_before = [&](u32 other) {
-      T lesser = DESCENDING ? limit : value(other), greater = DESCENDING ? value(other) : limit;
-      return IS_END ? lesser <= greater : lesser < greater;
-    };
+    return glance<IS_END>(limit, narrow<IS_END>(limit, low, high));
+  }
+
+  static __device__ bool is_distance(Step step) { return step.heading >= Heading::FORWARD; }
+
+  template <bool IS_END>
+  static __device__ bool is_before(T other, T limit) {
+    T lesser = DESCENDING ? limit : other, greater = DESCENDING ? other : limit;
+    return IS_END ? lesser <= greater : lesser < greater;
+  }
+
+  // Returns a row less than a glance before the edge.
+  template <bool IS_END>
+  __device__ u32 narrow(T limit, u32 low, u32 high) const {
     while (low + GLANCE <= high) {
       u32 middle = (low + high) / 2;
-      is_before(middle) ? low = middle + 1 : high = middle;
+      is_before<IS_END>(value(middle), limit) ? low = middle + 1 : high = middle;
     }
+    return low;
+  }
+
+  template <bool IS_END>
+  __device__ u32 glance(T limit, u32 low) const {
 #pragma unroll
-    for (u32 rows = GLANCE / 2; rows > 0; rows /= 2) low += is_before(low + rows - 1) ? rows : 0;
+    for (u32 rows = GLANCE / 2; rows > 0; rows /= 2) {
+      if (is_before<IS_END>(value(u64(low) + (rows - 1)), limit)) low += rows;
+    }
     return low;
   }
 };

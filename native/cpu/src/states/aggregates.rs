@@ -16,6 +16,9 @@ pub trait Aggregate: 'static {
     type Input: Copy;
     type State: Pod + Send + Sync;
 
+    /// Whether a row may be merged in twice.
+    const IS_IDEMPOTENT: bool = false;
+
     fn identity() -> Self::State;
 
     fn add(instructions: impl Instructions, state: &mut Self::State, value: Self::Input);

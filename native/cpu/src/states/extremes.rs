@@ -69,6 +69,8 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for Extreme<L, IS_MAX> {
     type Input = L;
     type State = L::Rank;
 
+    const IS_IDEMPOTENT: bool = true;
+
     fn identity() -> L::Rank {
         if IS_MAX { L::LEAST } else { L::GREATEST }
     }

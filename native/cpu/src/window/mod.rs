@@ -7,6 +7,7 @@ mod marks;
 mod members;
 mod reader;
 mod select;
+mod slide;
 mod spans;
 mod tree;
 

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::slide::{LANES, slide_by_runs, slide_in_lanes};
 use super::tree::{Lifter, RowInput, Tree};
 use crate::processor::vectorized;
 use crate::states::aggregates::Aggregate;
@@ -54,32 +55,19 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         self.fold(&starts[done..], &ends[done..], &mut folds[done..]);
     }
 
-    /// For frames of one width, each a row after the last (van Herk's method). Cut into runs of
-    /// that width, each is the end of one run and the start of the next.
+    /// For frames of one width, each a row after the last.
     fn slide(&mut self, first: Range<usize>, folds: &mut [A::State]) {
         let width = first.len();
         if width >= folds.len() {
             return self.slide_within_run(first, folds);
         }
-
         let states = self.lifter.lift(first.start..first.end + folds.len() - 1);
         vectorized(
             #[inline(always)]
-            || {
-                for (at, folds) in folds.chunks_mut(width).enumerate() {
-                    let (run, next) = states[at * width..].split_at(width);
-                    let (starts, shared) = run.split_at(folds.len());
-                    let mut sum = super::tree::fold_all::<A>(shared);
-                    for (fold, &state) in folds.iter_mut().zip(starts).rev() {
-                        sum = A::merge(state, sum);
-                        *fold = sum;
-                    }
-                    sum = A::identity();
-                    for (fold, &state) in folds[1..].iter_mut().zip(next) {
-                        sum = A::merge(sum, state);
-                        *fold = A::merge(*fold, sum);
-                    }
-                }
+            || match A::IS_IDEMPOTENT && size_of::<A::State>() <= size_of::<u64>() && width >= LANES
+            {
+                true => slide_in_lanes::<A>(states, width, &mut self.table, folds),
+                false => slide_by_runs(states, width, A::identity(), A::merge, folds),
             },
         );
     }

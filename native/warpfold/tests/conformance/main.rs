@@ -313,6 +313,7 @@ on_each_backend! {
     windows_long_2_of_4: windows::long_frames(1, 4);
     windows_long_3_of_4: windows::long_frames(2, 4);
     windows_long_4_of_4: windows::long_frames(3, 4);
+        windows_sliding_extremes: windows::sliding_extremes();
     windows_refused: windows::refusals();
     windows_collecting_too_much: windows::too_much_collected();
     sanitized_windows: windows::sanitized();

@@ -145,6 +145,28 @@ pub fn long_frames(target: &Target, share: usize, shares: usize) {
     }
 }
 
+/// The least and greatest of every row's frame, in groups that leave batches of odd lengths.
+pub fn sliding_extremes(target: &Target) {
+    let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(6), 5003);
+    let values = Data::integers(DType::INT64, (0..rows).map(|_| rng.i128(-1 << 40..1 << 40)));
+    let workload = Workload::new(engine, table(rng, values), 5, false);
+    let (values, groups) = (&workload.table[VALUES].values, groups(&workload.table, &[LONG_RUNS]));
+    for width in [3, 4, 5, 8, 10, 19, 20, 21, 23, 64, 301].into_iter().step_by(sized(1, 5)) {
+        let over = |kind| OverWindow::new(VALUES, kind, Frame::rows(width as i32, 0));
+        let aggregations = [Aggregation::MIN, Aggregation::MAX].map(over).into();
+        let request = Windows { keys: vec![LONG_RUNS], aggregations };
+        let results = succeed(engine.windows(&workload.columns, &request), "extremes");
+        let [least, greatest] =
+            [0, 1].map(|at| succeed(engine.download(&results[at]), "").values::<i64>());
+        for (row, group) in groups.iter().enumerate() {
+            let frame = &values[(row + 1).saturating_sub(width).max(group.start)..=row];
+            let frame = frame.iter().map(|value| value.bits() as i64);
+            let wanted = (frame.clone().min(), frame.max());
+            assert_eq!((Some(least[row]), Some(greatest[row])), wanted, "row {row}, width {width}");
+        }
+    }
+}
+
 /// Every kind that folds or selects, over frames that no tile holds.
 pub fn wide_frames_of(target: &Target, dtype: DType) {
     let (rng, rows) = (&mut Rng::with_seed(3), 5003);

@@ -13,7 +13,7 @@ use warpfold::{
 };
 
 use self::checks::Workload;
-pub use self::long::{long_frames, sanitized, wide_frames_of};
+pub use self::long::{long_frames, sanitized, sliding_extremes, wide_frames_of};
 pub use self::orders::{
     ordered_by, ordered_by_dense_values, ordered_by_long_runs, ordered_by_several,
     ordered_by_times, unsorted,
