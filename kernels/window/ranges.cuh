@@ -132,15 +132,22 @@ struct PlainExtent {
       return {search<false>(row, own, low.start, high.start),
               search<true>(row, own, low.end, high.end)};
     }
-    // With no branch between them, the two glances wait for their loads together.
+
     T first = moved(own, extent.start), last = moved(own, extent.end);
     u32 start = narrow<false>(first, low.start, high.start);
     u32 end = narrow<true>(last, low.end, high.end);
-    return {glance<false>(first, start), glance<true>(last, end)};
+    // Side by side, the two wait for their loads together.
+#pragma unroll
+    for (u32 rows = GLANCE / 2; rows > 0; rows /= 2) {
+      start = pass<false>(first, start, rows);
+      end = pass<true>(last, end, rows);
+    }
+    return {start, end};
   }
 
  private:
-  __device__ T value(u64 row) const { return extent.order.at<T>(row); }
+  __device__ const T* values() const { return static_cast<const T*>(extent.order.per_row); }
+  __device__ T value(u32 row) const { return values()[row]; }
 
   template <bool IS_END>
   __device__ bool suits_edge(Span tile, u32 low, u32 high) const {
@@ -175,7 +182,10 @@ struct PlainExtent {
       return row + IS_END;
     }
     T limit = moved(own, step);
-    return glance<IS_END>(limit, narrow<IS_END>(limit, low, high));
+    low = narrow<IS_END>(limit, low, high);
+#pragma unroll
+    for (u32 rows = GLANCE / 2; rows > 0; rows /= 2) low = pass<IS_END>(limit, low, rows);
+    return low;
   }
 
   static __device__ bool is_distance(Step step) { return step.heading >= Heading::FORWARD; }
@@ -196,12 +206,9 @@ struct PlainExtent {
     return low;
   }
 
+  // Goes past so many rows, if all are before the edge.
   template <bool IS_END>
-  __device__ u32 glance(T limit, u32 low) const {
-#pragma unroll
-    for (u32 rows = GLANCE / 2; rows > 0; rows /= 2) {
-      if (is_before<IS_END>(value(u64(low) + (rows - 1)), limit)) low += rows;
-    }
-    return low;
+  __device__ u32 pass(T limit, u32 low, u32 rows) const {
+    return is_before<IS_END>((values() + low)[rows - 1], limit) ? low + rows : low;
   }
 };

@@ -13,7 +13,7 @@ use super::spans::SpanFolder;
 use super::tree::{Lifter, RowInput, Tree};
 use crate::array::{Array, Bytes};
 use crate::lanes::{Float, convert, element_of, with_width};
-use crate::processor::{Instructions, vectorized};
+use crate::processor::{Instructions, prefetch_stream, vectorized};
 use crate::states::aggregates::{
     Aggregate, LargeSum, Number, Sum, SumOfHalves, Summand, power_of_two,
 };
@@ -181,6 +181,7 @@ impl Job<'_> {
             let (mut worker, mut batch, mut counts) = (start(), FrameBatch::default(), Vec::new());
             let outputs = values.chunks_mut(BATCH * width).zip(bits.chunks_mut(BATCH / 8));
             for (rows, (values, bits)) in pieces(rows, BATCH).zip(outputs) {
+                prefetch_stream(values);
                 batch.read(self.frames, rows);
                 let least = vectorized(
                     #[inline(always)]

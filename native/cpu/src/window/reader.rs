@@ -55,8 +55,7 @@ fn write_edges(frames: &Frames, side: usize, rows: Range<usize>, edges: &mut [u3
             for (group, own) in groups_among(offsets, rows.clone()) {
                 let (low, high) = (group.start as u32, group.end as u32);
                 let edges = &mut edges[own.start - rows.start..own.end - rows.start];
-                for (at, edge) in edges.iter_mut().enumerate() {
-                    let row = (own.start + at) as u32;
+                for (edge, row) in edges.iter_mut().zip(own.start as u32..own.end as u32) {
                     *edge = (row.saturating_sub(back) + ahead).max(low).min(high);
                 }
             }

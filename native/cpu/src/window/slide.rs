@@ -1,73 +1,53 @@
 //! Folds of `width` neighbouring states, from each place on. There are as many states as they need.
 
+use std::ops::RangeInclusive;
+
 use super::tree::fold_all;
 use crate::states::aggregates::Aggregate;
 
-pub const LANES: usize = 4;
-/// Up to this many pieces of a frame are merged one by one.
-const FEW_PIECES: usize = 4;
+const PIECE: usize = 4;
+/// The widths that [`slide_by_pieces`] takes.
+pub const NARROW: RangeInclusive<usize> = PIECE..=PIECE * PIECE;
 
 /// Cut into runs of the width, each frame is the end of one run and the start of the next (van
 /// Herk's method).
 #[inline(always)]
-pub fn slide_by_runs<S: Copy>(
-    states: &[S],
-    width: usize,
-    identity: S,
-    merge: impl Fn(S, S) -> S,
-    folds: &mut [S],
-) {
+pub fn slide_by_runs<A: Aggregate>(states: &[A::State], width: usize, folds: &mut [A::State]) {
     for (at, folds) in folds.chunks_mut(width).enumerate() {
         let (run, next) = states[at * width..].split_at(width);
         let (starts, shared) = run.split_at(folds.len());
-        let mut sum = shared.iter().fold(identity, |sum, &state| merge(sum, state));
+        let mut sum = fold_all::<A>(shared);
         for (fold, &state) in folds.iter_mut().zip(starts).rev() {
-            sum = merge(state, sum);
+            sum = A::merge(state, sum);
             *fold = sum;
         }
-        sum = identity;
+        sum = A::identity();
         for (fold, &state) in folds[1..].iter_mut().zip(next) {
-            sum = merge(sum, state);
-            *fold = merge(*fold, sum);
+            sum = A::merge(sum, state);
+            *fold = A::merge(*fold, sum);
         }
     }
 }
 
-/// For an idempotent merge. A frame is covered by pieces of [`LANES`] rows, of which the last may
-/// overlap, so neighbouring frames are folded side by side in vectors.
+/// For an idempotent merge. Four pieces that may overlap cover a frame, and no merge waits for that
+/// of another frame, so they run in vectors.
 #[inline(always)]
-pub fn slide_in_lanes<A: Aggregate>(
+pub fn slide_by_pieces<A: Aggregate>(
     states: &[A::State],
     width: usize,
     pieces: &mut Vec<A::State>,
     folds: &mut [A::State],
 ) {
-    pieces.resize(states.len() + 1 - LANES, A::identity());
-    let pairs = |from: usize| states[from..].iter().zip(&states[from + 1..]);
-    for (piece, ((&a, &b), (&c, &d))) in pieces.iter_mut().zip(pairs(0).zip(pairs(2))) {
-        *piece = A::merge(A::merge(a, b), A::merge(c, d));
-    }
-    let merge_in = |folds: &mut [A::State], from: usize| {
-        for (fold, &piece) in folds.iter_mut().zip(&pieces[from..]) {
-            *fold = A::merge(*fold, piece);
-        }
-    };
-    let whole = width / LANES;
-    if whole <= FEW_PIECES {
-        folds.copy_from_slice(&pieces[width - LANES..]);
-        for from in (0..width - LANES).step_by(LANES) {
-            merge_in(folds, from);
-        }
-        return;
-    }
-    let merge =
-        |a: [_; LANES], b: [_; LANES]| std::array::from_fn(|lane| A::merge(a[lane], b[lane]));
-    let (vectors, rest) = folds.as_chunks_mut::<LANES>();
-    slide_by_runs(pieces.as_chunks().0, whole, [A::identity(); LANES], merge, vectors);
-    for (fold, frame) in rest.iter_mut().zip(states[vectors.len() * LANES..].windows(width)) {
-        *fold = fold_all::<A>(frame);
-    }
-    if !width.is_multiple_of(LANES) {
-        merge_in(folds, width - LANES);
+    pieces.resize(states.len() + 1 - PIECE, A::identity());
+    merge_four::<A>(states, [0, 1, 2, 3], pieces);
+    merge_four::<A>(pieces, [0, 1, 2, 3].map(|at| (at * PIECE).min(width - PIECE)), folds);
+}
+
+/// Each result merges the states that lie at these offsets from its own place.
+#[inline(always)]
+fn merge_four<A: Aggregate>(states: &[A::State], offsets: [usize; 4], results: &mut [A::State]) {
+    let [a, b, c, d] = offsets.map(|offset| &states[offset..offset + results.len()]);
+    for (at, result) in results.iter_mut().enumerate() {
+        *result = A::merge(A::merge(a[at], b[at]), A::merge(c[at], d[at]));
     }
 }

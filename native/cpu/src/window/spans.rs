@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::slide::{LANES, slide_by_runs, slide_in_lanes};
+use super::slide::{NARROW, slide_by_pieces, slide_by_runs};
 use super::tree::{Lifter, RowInput, Tree};
 use crate::processor::vectorized;
 use crate::states::aggregates::Aggregate;
@@ -62,12 +62,12 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
             return self.slide_within_run(first, folds);
         }
         let states = self.lifter.lift(first.start..first.end + folds.len() - 1);
+        let fits_vectors = A::IS_IDEMPOTENT && size_of::<A::State>() <= size_of::<u64>();
         vectorized(
             #[inline(always)]
-            || match A::IS_IDEMPOTENT && size_of::<A::State>() <= size_of::<u64>() && width >= LANES
-            {
-                true => slide_in_lanes::<A>(states, width, &mut self.table, folds),
-                false => slide_by_runs(states, width, A::identity(), A::merge, folds),
+            || match fits_vectors && NARROW.contains(&width) {
+                true => slide_by_pieces::<A>(states, width, &mut self.table, folds),
+                false => slide_by_runs::<A>(states, width, folds),
             },
         );
     }

@@ -1,7 +1,7 @@
 //! Finding each row's frame.
 
 use warpfold_core::frames::{Edges, Extent, Frames, Step};
-use warpfold_core::{Column, Element, Result, Segments};
+use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::{Input, WindowProgram};
 use crate::compiler::Program;
@@ -79,12 +79,15 @@ pub(crate) fn find_frames(
     let tiles = rows.div_ceil(BLOCK * STRIDE);
     let anchors = gpu.pool.allocate((tiles + 1) * ANCHOR_BYTES)?;
     // No group cuts an edge that is at the row itself.
-    let edges = |is_own_row: bool| gpu.pool.allocate(if is_own_row { 0 } else { rows * 4 });
-    let starts = edges(
+    let [start_bytes, end_bytes] = [
         matches!(extent, Extent::Rows { offsets, preceding: None, .. } if offsets.start == 0),
-    )?;
-    let ends =
-        edges(matches!(extent, Extent::Rows { offsets, following: None, .. } if offsets.end == 1))?;
+        matches!(extent, Extent::Rows { offsets, following: None, .. } if offsets.end == 1),
+    ]
+    .map(|is_own_row| if is_own_row { 0 } else { rows * 4 });
+    // Freeing one side early would leave a hole, which the pool remaps for the result in each call.
+    let both = gpu.pool.allocate(start_bytes + end_bytes)?;
+    let side = |at, bytes| if bytes > 0 { both.slice(at, bytes) } else { Buffer::default() };
+    let (starts, ends) = (side(0, start_bytes), side(start_bytes, end_bytes));
     let reach = gpu.pool.zeroed(16)?;
     let search = fields![groups, rows, extent];
     // SAFETY: the program was chosen by the extent, whose columns have `rows` rows. Searches stay

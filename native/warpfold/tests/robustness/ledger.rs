@@ -63,7 +63,7 @@ pub fn check(family: Family) {
         UNCOUNTED.set((0, 0));
         call().unwrap_or_else(|error| panic!("{name}: {error}"));
         let (_, peak) = UNCOUNTED.get();
-        // These group every element of every frame, and a frame here has up to three.
+        // These group every element of every frame, up to three a row, so they have more partitions.
         let scale = if name.starts_with("Window COLLECT_SET") { 3 } else { 1 };
         excesses.extend((peak > scale * MOST_UNCOUNTED).then(|| format!("{name}: {peak}")));
     });

@@ -151,7 +151,7 @@ pub fn sliding_extremes(target: &Target) {
     let values = Data::integers(DType::INT64, (0..rows).map(|_| rng.i128(-1 << 40..1 << 40)));
     let workload = Workload::new(engine, table(rng, values), 5, false);
     let (values, groups) = (&workload.table[VALUES].values, groups(&workload.table, &[LONG_RUNS]));
-    for width in [3, 4, 5, 8, 10, 19, 20, 21, 23, 64, 301].into_iter().step_by(sized(1, 5)) {
+    for width in [3, 4, 5, 8, 9, 10, 13, 16, 17, 301].into_iter().step_by(sized(1, 5)) {
         let over = |kind| OverWindow::new(VALUES, kind, Frame::rows(width as i32, 0));
         let aggregations = [Aggregation::MIN, Aggregation::MAX].map(over).into();
         let request = Windows { keys: vec![LONG_RUNS], aggregations };
