@@ -48,6 +48,7 @@ use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
+pub use crate::processor::copy_past_cache;
 use crate::workers::Workers;
 
 /// The rows that one pass of a loop handles.

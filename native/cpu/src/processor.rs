@@ -187,14 +187,29 @@ mod target {
         let (source_vectors, source_tail) = rest.as_chunks::<16>();
         head.copy_from_slice(source_head);
         tail.copy_from_slice(source_tail);
-        // SAFETY: every x86_64 processor has SSE2, each target is an aligned vector, and the fence
-        // completes the stores before anything else can touch them.
-        unsafe {
-            for (vector, &bytes) in vectors.iter_mut().zip(source_vectors) {
-                _mm_stream_si128(vector, bytemuck::cast(bytes));
+        let stream = |vectors: &mut [__m128i], sources: &[[u8; 16]]| {
+            for (vector, &bytes) in vectors.iter_mut().zip(sources) {
+                // SAFETY: every x86_64 processor has SSE2, the target is an aligned vector, and the
+                // fence below completes the store before anything else can touch it.
+                unsafe { _mm_stream_si128(vector, bytemuck::cast(bytes)) };
             }
-            _mm_sfence();
+        };
+        // The processor prefetches within each page, so a line at a time is taken from several.
+        const LINE: usize = super::CACHE_LINE / 16;
+        const PAGE: usize = 4096 / 16;
+        const PAGES: usize = 4;
+        let (blocks, vectors) = vectors.as_chunks_mut::<{ PAGES * PAGE }>();
+        let (source_blocks, source_vectors) = source_vectors.as_chunks::<{ PAGES * PAGE }>();
+        for (block, source) in blocks.iter_mut().zip(source_blocks) {
+            for line in 0..PAGE / LINE {
+                for at in (0..PAGES).map(|page| page * PAGE + line * LINE) {
+                    stream(&mut block[at..at + LINE], &source[at..at + LINE]);
+                }
+            }
         }
+        stream(vectors, source_vectors);
+        // SAFETY: every x86_64 processor has SSE.
+        unsafe { _mm_sfence() };
     }
 
     #[inline]
@@ -308,9 +323,10 @@ mod tests {
 
     #[test]
     fn a_copy_past_the_cache_takes_any_alignment_and_length() {
-        let source: Vec<u8> = (1..=70).collect();
-        for (start, len) in (0..17).flat_map(|start| (0..=70).map(move |len| (start, len))) {
-            let mut target = [0; 90];
+        let source: Vec<u8> = (1..=251).cycle().take(40_000).collect();
+        let lengths = (0..=70).chain([16_384, 16_400, source.len()]);
+        for (len, start) in lengths.flat_map(|len| (0..17).map(move |start| (len, start))) {
+            let mut target = vec![0; len + 20];
             copy_past_cache(&source[..len], &mut target[start..start + len]);
             assert_eq!(target[start..start + len], source[..len]);
             assert_eq!(target.iter().filter(|&&byte| byte != 0).count(), len);

@@ -42,7 +42,8 @@ impl<T: TypeArray + Pod> ByteAddressed for JPrimitiveArray<'_, T> {
         at: usize,
         into: &mut [u8],
     ) -> jni::errors::Result<()> {
-        let step = if engine.backend() == BackendKind::Gpu { PINNED_BYTES } else { COPY_BYTES };
+        let pins = engine.backend() == BackendKind::Gpu && engine.copy_threads() > 1;
+        let step = if pins { PINNED_BYTES } else { COPY_BYTES };
         for (piece, at) in into.chunks_mut(step).zip((at..).step_by(step)) {
             if piece.len() <= COPY_BYTES {
                 self.get_region(env, index::<T>(at)?, bytemuck::cast_slice_mut(piece))?;

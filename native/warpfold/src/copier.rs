@@ -3,6 +3,7 @@
 //! An upload is many copies of a fraction of a millisecond each, and waking a thread can take as
 //! long. So the caller copies too, waits for no helper to start, and helpers linger between copies.
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,9 +12,10 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use warpfold_core::buffer::Location;
+use warpfold_cpu::copy_past_cache;
 
 /// These keep a GPU's link full.
-const MOST_THREADS: usize = 8;
+const MOST_THREADS: usize = 12;
 /// A thread takes this much at a time.
 const PIECE: usize = 128 << 10;
 /// A shorter copy is not worth sharing.
@@ -39,21 +41,31 @@ impl Copier {
             linger: if backend == Location::Host { Duration::ZERO } else { LINGER },
             pool: OnceLock::new(),
             turn: Mutex::default(),
-            shared: Arc::default(),
+            shared: Arc::new(SharedCopy {
+                is_for_device: backend != Location::Host,
+                ..SharedCopy::default()
+            }),
         }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.helpers + 1
     }
 
     pub fn copy(&self, mut from: &[u8], mut into: &mut [u8]) {
         assert_eq!(from.len(), into.len(), "the lengths of a copy");
+        if from.len() < LEAST_SHARED {
+            return into.copy_from_slice(from);
+        }
         while from.len() >= LEAST_SHARED && self.helpers > 0 {
             if let Ok(_turn) = self.turn.try_lock() {
                 return self.share(from, into);
             }
             let (piece, rest) = into.split_at_mut(PIECE);
-            piece.copy_from_slice(&from[..PIECE]);
+            self.shared.copy(&from[..PIECE], piece);
             (from, into) = (&from[PIECE..], rest);
         }
-        into.copy_from_slice(from);
+        self.shared.copy(from, into);
     }
 
     /// The caller has the turn.
@@ -90,6 +102,8 @@ impl Copier {
 /// The copy in progress, in pieces.
 #[derive(Default)]
 struct SharedCopy {
+    is_for_device: bool,
+
     from: AtomicPtr<u8>,
     into: AtomicPtr<u8>,
     len: AtomicUsize,
@@ -115,6 +129,11 @@ impl SharedCopy {
         }
     }
 
+    fn copy(&self, from: &[u8], into: &mut [u8]) {
+        // No core reads what is on its way to a device.
+        if self.is_for_device { copy_past_cache(from, into) } else { into.copy_from_slice(from) }
+    }
+
     /// False if none is left.
     fn copy_piece(&self) -> bool {
         let Ok(left) = self.untaken.fetch_update(AcqRel, Relaxed, |left| left.checked_sub(1))
@@ -123,12 +142,14 @@ impl SharedCopy {
         };
         let len = self.len.load(Relaxed);
         let start = (len.div_ceil(PIECE) - left) * PIECE;
-        let (from, into) = (self.from.load(Relaxed), self.into.load(Relaxed));
+        let (from, into, len) =
+            (self.from.load(Relaxed), self.into.load(Relaxed), PIECE.min(len - start));
         // SAFETY: taking a piece shows the stores of the `share` that offered it, which keeps both
         // slices borrowed until the piece is finished. No other thread has this piece.
-        unsafe {
-            into.add(start).copy_from_nonoverlapping(from.add(start), PIECE.min(len - start))
+        let (from, into) = unsafe {
+            (from_raw_parts(from.add(start), len), from_raw_parts_mut(into.add(start), len))
         };
+        self.copy(from, into);
         self.unfinished.fetch_sub(1, Release);
         true
     }

@@ -14,7 +14,7 @@ use super::{Device, Pool, STREAM, check, release};
 /// least this many unless they would be shorter than the least.
 const LEAST_CHUNKS: usize = 8;
 const LEAST_CHUNK: usize = 2 << 20;
-const MOST_CHUNK: usize = 16 << 20;
+const MOST_CHUNK: usize = 8 << 20;
 /// Pinned memory beyond this goes back to the system after its transfer.
 const MOST_IDLE_BYTES: usize = 256 << 20;
 /// An upload of up to this size is staged by the driver, which need not wait for the device.
