@@ -130,7 +130,7 @@ impl SharedCopy {
     }
 
     fn copy(&self, from: &[u8], into: &mut [u8]) {
-        // No core reads what is on its way to a device.
+        // Caching what is on its way to a device would only take more trips to memory.
         if self.is_for_device { copy_past_cache(from, into) } else { into.copy_from_slice(from) }
     }
 

@@ -300,14 +300,15 @@ on_each_backend! {
     windows_wide_of_floats: windows::wide_frames_of(DType::FLOAT64);
     windows_wide_of_decimals: windows::wide_frames_of(DType::decimal128(-3));
     windows_by_signed: windows::ordered_by(&[DType::INT8, DType::INT16, DType::INT32, DType::INT64]);
-    windows_by_unsigned: windows::ordered_by(&[DType::UINT8, DType::UINT32, DType::UINT64]);
+    windows_by_unsigned: windows::ordered_by(&[DType::UINT8, DType::UINT16, DType::UINT32, DType::UINT64]);
     windows_by_floats: windows::ordered_by(&[DType::FLOAT32, DType::FLOAT64]);
-    windows_by_decimals: windows::ordered_by(&[DType::decimal32(-2), DType::decimal128(-9)]);
+    windows_by_decimals: windows::ordered_by(&[DType::decimal32(-2), DType::decimal64(1), DType::decimal128(-9)]);
     windows_by_long_runs: windows::ordered_by_long_runs();
         windows_by_dense_values: windows::ordered_by_dense_values();
     windows_by_times: windows::ordered_by_times();
     windows_by_strings: windows::ordered_by(&[DType::STRING, DType::BOOL8]);
     windows_by_several: windows::ordered_by_several();
+        windows_by_nearly_sorted: windows::nearly_sorted();
     windows_by_unsorted: windows::unsorted();
     windows_long_1_of_4: windows::long_frames(0, 4);
     windows_long_2_of_4: windows::long_frames(1, 4);

@@ -327,7 +327,9 @@ pub fn push_halves(
     stack: &mut Vec<Vec<Column>>,
 ) -> Result<()> {
     let rows = table[0].rows();
-    if !is_shortage(&error) || rows < 2 || footprint(table) < LEAST_DIVIDED {
+    // Written out, a dictionary's values may be of any size.
+    let is_small = footprint(table) < LEAST_DIVIDED && !table.iter().any(Column::is_dictionary);
+    if !is_shortage(&error) || rows < 2 || is_small {
         return Err(error);
     }
     for rows in [rows / 2..rows, 0..rows / 2] {
@@ -341,13 +343,13 @@ fn is_shortage(error: &Error) -> bool {
     matches!(error, Error::OutOfMemory { .. } | Error::SizeOverflow(_))
 }
 
-/// About the bytes of the columns' own rows, with a dictionary's values written out.
+/// About the bytes of the columns' own rows.
 pub fn footprint(columns: &[Column]) -> usize {
     let bytes = |column: &Column| {
         let each_row = |of: &Column| footprint(std::slice::from_ref(of)).div_ceil(of.rows().max(1));
         let below = match column.layout() {
             Layout::List { elements, span, .. } => each_row(elements) * span.len(),
-            Layout::Dictionary { values, .. } => each_row(values) * column.rows(),
+
             _ => footprint(column.stored_children()),
         };
         let mask = column.validity().map_or(0, |mask| mask.bits().len());

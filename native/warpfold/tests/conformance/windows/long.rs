@@ -212,8 +212,14 @@ pub fn sanitized(target: &Target) {
         (0..rows).step_by(1500),
         "sanitized",
     );
+    let near = Bound::Integer { dtype: DType::INT64, value: 9 };
+    let order = vec![WindowOrder { column: TIMES, descending: false }];
+    let centred = Frame { order, preceding: near, following: near };
     let aggregations = [5, 10, 1000, 3000]
-        .map(|width| OverWindow::new(VALUES, Aggregation::SUM, Frame::rows(width, 0)))
-        .into();
+        .map(|width| Frame::rows(width, 0))
+        .into_iter()
+        .chain([centred])
+        .map(|frame| OverWindow::new(VALUES, Aggregation::SUM, frame))
+        .collect();
     workload.check(&Windows { keys: vec![], aggregations }, (0..rows).step_by(1500), "sanitized");
 }

@@ -15,7 +15,7 @@ use warpfold::{
 use self::checks::Workload;
 pub use self::long::{long_frames, sanitized, sliding_extremes, wide_frames_of};
 pub use self::orders::{
-    ordered_by, ordered_by_dense_values, ordered_by_long_runs, ordered_by_several,
+    nearly_sorted, ordered_by, ordered_by_dense_values, ordered_by_long_runs, ordered_by_several,
     ordered_by_times, unsorted,
 };
 pub use self::refusals::{refusals, too_much_collected};

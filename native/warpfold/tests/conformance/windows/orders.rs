@@ -212,3 +212,34 @@ pub fn unsorted(target: &Target) {
         }
     }
 }
+
+/// A search that trusts its neighbours' results must still stay in its group.
+pub fn nearly_sorted(target: &Target) {
+    let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(2), 12_400);
+    // The first group ends soon after a tile does.
+    let second = 3 * 2048 + 40;
+    for descending in [false, true] {
+        let times =
+            (0..rows).map(|row| (row + rng.i128(-30..30)) * if descending { -1 } else { 1 });
+        let table = vec![
+            Data::integers(DType::INT32, (0..rows).map(|row| (row >= second).into())),
+            Data::integers(DType::INT64, times),
+            Data::integers(DType::INT64, 0..rows),
+        ];
+        let span = Bound::Integer { dtype: DType::INT64, value: 5 };
+        let order = vec![WindowOrder { column: 1, descending }];
+        let frame = Frame { order, preceding: span, following: span };
+        let over = |kind| OverWindow::new(2, kind, frame.clone());
+        let aggregations = [Aggregation::MIN, Aggregation::MAX].map(over).into();
+        let columns = Workload::new(engine, table, 0, false).columns;
+        for ends in succeed(engine.windows(&columns, &Windows { keys: vec![0], aggregations }), "")
+        {
+            let ends = Data::download(engine, &ends, "rows");
+            let found = (0..rows).filter_map(|row| Some((row, ends.get(row as usize)?.bits())));
+            let kept = found.inspect(|&(row, end)| {
+                assert!(end < rows && (row < second) == (end < second), "row {row} has {end}");
+            });
+            assert!(kept.count() > 1000);
+        }
+    }
+}
