@@ -4,6 +4,7 @@ mod cache;
 mod locate;
 mod nvrtc;
 mod program;
+mod signals;
 #[cfg(test)]
 mod tests;
 

@@ -4,10 +4,12 @@
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::Once;
 
 use libloading::Library;
 use warpfold_core::{Error, Result};
 
+use super::signals::keeping_handlers;
 use crate::driver::Version;
 
 type Handle = *mut c_void;
@@ -78,6 +80,18 @@ impl Nvrtc {
         headers: &[(&str, &str)],
         flags: &[String],
     ) -> Result<Vec<u8>> {
+        // A process's first compilation takes over the signals that stop it, and gives them back
+        // without their flags. So that one is as short as it can be, and its work is undone.
+        static FIRST: Once = Once::new();
+        FIRST.call_once(|| {
+            let minimal =
+                (self.version >= Version { major: 12, minor: 4 }).then(|| "--minimal".into());
+            keeping_handlers(|| drop(self.run("", &[], minimal.as_slice())));
+        });
+        self.run(source, headers, flags)
+    }
+
+    fn run(&self, source: &str, headers: &[(&str, &str)], flags: &[String]) -> Result<Vec<u8>> {
         let source = CStrings::new([source])?;
         let names = CStrings::new(headers.iter().map(|&(name, _)| name))?;
         let texts = CStrings::new(headers.iter().map(|&(_, text)| text))?;
