@@ -9,7 +9,7 @@ use crate::driver::{Argument, BLOCK, Grid, fields};
 use crate::gpu::Gpu;
 
 /// A tile has this many rows for each thread, which first finds the frame of one of them.
-const STRIDE: usize = 8;
+const STRIDE: usize = 12;
 /// Of a `Found`.
 const ANCHOR_BYTES: usize = 12;
 

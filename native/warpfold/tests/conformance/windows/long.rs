@@ -190,7 +190,7 @@ pub fn wide_frames_of(target: &Target, dtype: DType) {
 
 /// Launches every kernel, few times each.
 pub fn sanitized(target: &Target) {
-    let (rng, rows) = (&mut Rng::with_seed(4), 6001);
+    let (rng, rows) = (&mut Rng::with_seed(4), 7001);
     let values = random_data(rng, DType::INT64, rows, Percent(10));
     let workload = Workload::new(target.engine(), table(rng, values), 1, false);
     let order = vec![WindowOrder { column: TIMES, descending: false }];

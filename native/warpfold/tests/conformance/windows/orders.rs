@@ -128,7 +128,7 @@ pub fn ordered_by_long_runs(target: &Target) {
 
 /// Many tiles of close values. Those of an INT16 lie so near its ends that some bounds pass them.
 pub fn ordered_by_dense_values(target: &Target) {
-    let (rng, rows) = (&mut Rng::with_seed(5), 13_001);
+    let (rng, rows) = (&mut Rng::with_seed(5), 16_001);
     let dtypes = [DType::INT16, DType::UINT32, DType::FLOAT32, DType::decimal128(-2)];
     for (dtype, descending) in dtypes.into_iter().flat_map(|dtype| [(dtype, false), (dtype, true)])
     {
@@ -217,7 +217,7 @@ pub fn unsorted(target: &Target) {
 pub fn nearly_sorted(target: &Target) {
     let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(2), 12_400);
     // The first group ends soon after a tile does.
-    let second = 3 * 2048 + 40;
+    let second = 2 * 3072 + 40;
     for descending in [false, true] {
         let times =
             (0..rows).map(|row| (row + rng.i128(-30..30)) * if descending { -1 } else { 1 });
@@ -230,7 +230,7 @@ pub fn nearly_sorted(target: &Target) {
         let order = vec![WindowOrder { column: 1, descending }];
         let frame = Frame { order, preceding: span, following: span };
         let over = |kind| OverWindow::new(2, kind, frame.clone());
-        let aggregations = [Aggregation::MIN, Aggregation::MAX].map(over).into();
+        let aggregations = [0, -1].map(|at| over(Aggregation::nth(at, NullPolicy::Include))).into();
         let columns = Workload::new(engine, table, 0, false).columns;
         for ends in succeed(engine.windows(&columns, &Windows { keys: vec![0], aggregations }), "")
         {
