@@ -236,7 +236,6 @@ impl<'a, T: Key> Order<'a, T> {
         for (own, edges) in self.values[rows.clone()].chunks(AT_ONCE).zip(edges.chunks_mut(AT_ONCE))
         {
             prefetch_stream(own);
-
             // Once a row has no limit, no later one has.
             let limited = match own.last().and_then(limit_of) {
                 Some(_) => own.len(),

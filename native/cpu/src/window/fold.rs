@@ -156,7 +156,6 @@ impl Job<'_> {
     fn run<A: Aggregate<Input: RowInput>>(&self, write: &Writer<A::State>) -> Result<Column> {
         let (input, breadth) = (self.request.input, self.frames.breadth());
         let tree = Tree::<A>::new(self.cpu, input, self.frames.width())?;
-
         self.each_morsel(&|| {
             let mut folder = SpanFolder::new(&tree, Lifter::new(input));
             let mut folds = vec![A::identity(); BATCH.min(input.rows())];
@@ -172,7 +171,6 @@ impl Job<'_> {
     fn each_morsel<'a>(&self, start: &(dyn Fn() -> BatchWorker<'a> + Sync)) -> Result<Column> {
         let (Self { cpu, request, .. }, rows, width) =
             (self, self.frames.rows, self.output.width());
-
         let valid = ValidRows::new(cpu, request.input.validity(), rows)?;
         let mut values = Bytes::for_overwrite(&cpu.memory, rows * width)?;
         let mut bits = Array::<u8>::for_overwrite(&cpu.memory, rows.div_ceil(8))?;

@@ -55,24 +55,4 @@ impl ValidRows {
             None => rows,
         }
     }
-
-    /// The row of each number; `None` if all rows are valid.
-    pub fn list(&self, cpu: &CpuBackend, rows: usize) -> Result<Option<Array<u32>>> {
-        let Some(words) = self.words() else { return Ok(None) };
-        let mut listed = Array::<u32>::for_overwrite(&cpu.memory, marks_before(words, rows))?;
-        cpu.workers.fill(&mut listed, |numbers, listed| {
-            let first = words.partition_point(|word| word.before as usize <= numbers.start) - 1;
-            let rows = words.iter().enumerate().skip(first).flat_map(|(at, word)| {
-                let rests = std::iter::successors(Some(word.bits), |rest| {
-                    Some(rest & rest.wrapping_sub(1))
-                });
-                rests
-                    .take_while(|&rest| rest != 0)
-                    .map(move |rest| (at * WORD) as u32 + rest.trailing_zeros())
-            });
-            let rows = rows.skip(numbers.start - words[first].before as usize);
-            listed.iter_mut().zip(rows).for_each(|(listed, row)| *listed = row);
-        });
-        Ok(Some(listed))
-    }
 }

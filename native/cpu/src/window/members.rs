@@ -10,6 +10,7 @@ use super::marks::ValidRows;
 use super::reader::{FrameBatch, FrameIndex};
 use crate::array::Array;
 use crate::gather::join_ranges;
+use crate::rows::set_bits;
 use crate::workers::{MORSEL, pieces};
 use crate::{BATCH, CpuBackend, mask};
 
@@ -21,7 +22,8 @@ pub fn locate_in_frames(
 ) -> Result<Column> {
     let rows = frames.rows;
     let valid = ValidRows::new(cpu, members.mask, rows)?;
-    let listed = if matches!(place, Place::Nth(_)) { valid.list(cpu, rows)? } else { None };
+    let listed =
+        if matches!(place, Place::Nth(_)) { member_rows(cpu, members, rows)? } else { None };
     let answer = |row: usize, frame: Range<usize>| {
         let frame = Some(frame).filter(|frame| frame.len() >= members.minimum)?;
         match place {
@@ -64,7 +66,7 @@ pub fn list_frames(cpu: &CpuBackend, frames: &Frames, members: Members) -> Resul
     let index = FrameIndex::new(cpu, frames)?;
     let (reader, rows) = (index.reader(), frames.rows);
     let valid = ValidRows::new(cpu, members.mask, rows)?;
-    let listed = valid.list(cpu, rows)?;
+    let listed = member_rows(cpu, members, rows)?;
     let has_enough = |row| reader.at(row).len() >= members.minimum;
     let range = |row| if has_enough(row) { valid.among(reader.at(row)) } else { 0..0 };
     let copy = |range: Range<usize>, target: &mut [u32]| match &listed {
@@ -74,4 +76,9 @@ pub fn list_frames(cpu: &CpuBackend, frames: &Frames, members: Members) -> Resul
     let (offsets, element_rows) = join_ranges(cpu, rows, range, ListedFrames::ITEMS, copy)?;
     let validity = (members.minimum > 0).then(|| mask::build(cpu, rows, has_enough)).transpose()?;
     Ok(ListedFrames { lists: GatheredLists { offsets, element_rows }, validity })
+}
+
+/// The row of each number of [`ValidRows`]; `None` if all rows are members.
+fn member_rows(cpu: &CpuBackend, members: Members, rows: usize) -> Result<Option<Array<u32>>> {
+    members.mask.map(|mask| set_bits(cpu, mask, rows, 0)).transpose()
 }

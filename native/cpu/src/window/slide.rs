@@ -16,16 +16,27 @@ pub fn slide_by_runs<A: Aggregate>(states: &[A::State], width: usize, folds: &mu
     for (at, folds) in folds.chunks_mut(width).enumerate() {
         let (run, next) = states[at * width..].split_at(width);
         let (starts, shared) = run.split_at(folds.len());
-        let mut sum = fold_all::<A>(shared);
-        for (fold, &state) in folds.iter_mut().zip(starts).rev() {
-            sum = A::merge(state, sum);
-            *fold = sum;
-        }
-        sum = A::identity();
-        for (fold, &state) in folds[1..].iter_mut().zip(next) {
-            sum = A::merge(sum, state);
-            *fold = A::merge(*fold, sum);
-        }
+        fold_suffixes::<A>(starts, fold_all::<A>(shared), folds);
+        merge_prefixes::<A>(next, &mut folds[1..]);
+    }
+}
+
+/// Each fold becomes that of the states from its place on, and then `sum`.
+#[inline(always)]
+pub fn fold_suffixes<A: Aggregate>(states: &[A::State], mut sum: A::State, folds: &mut [A::State]) {
+    for (fold, &state) in folds.iter_mut().zip(states).rev() {
+        sum = A::merge(state, sum);
+        *fold = sum;
+    }
+}
+
+/// Each fold takes in the states through its place.
+#[inline(always)]
+pub fn merge_prefixes<A: Aggregate>(states: &[A::State], folds: &mut [A::State]) {
+    let mut sum = A::identity();
+    for (fold, &state) in folds.iter_mut().zip(states) {
+        sum = A::merge(sum, state);
+        *fold = A::merge(*fold, sum);
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::slide::{NARROW, slide_by_pieces, slide_by_runs};
+use super::slide::{NARROW, fold_suffixes, merge_prefixes, slide_by_pieces, slide_by_runs};
 use super::tree::{Lifter, RowInput, Tree};
 use crate::processor::vectorized;
 use crate::states::aggregates::Aggregate;
@@ -80,24 +80,12 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         folds[moves] = middle;
         vectorized(
             #[inline(always)]
-            || {
-                let mut sum = middle;
-                for (fold, &state) in folds.iter_mut().zip(leaving).rev() {
-                    sum = A::merge(state, sum);
-                    *fold = sum;
-                }
-            },
+            || fold_suffixes::<A>(leaving, middle, folds),
         );
         let entering = self.lifter.lift(first.end..first.end + moves);
         vectorized(
             #[inline(always)]
-            || {
-                let mut sum = A::identity();
-                for (fold, &state) in folds[1..].iter_mut().zip(entering) {
-                    sum = A::merge(sum, state);
-                    *fold = A::merge(*fold, sum);
-                }
-            },
+            || merge_prefixes::<A>(entering, &mut folds[1..]),
         );
     }
 
@@ -150,14 +138,11 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
         folds: &mut [A::State],
     ) {
         let suffixes = sized::<A>(&mut self.suffixes, left.len() + 1);
-        let mut sum = self.tree.fold(&mut self.lifter, left.end..right.start);
-        suffixes[left.len()] = sum;
-        for (suffix, &state) in suffixes.iter_mut().zip(self.lifter.lift(left.clone())).rev() {
-            sum = A::merge(state, sum);
-            *suffix = sum;
-        }
+        let gap = self.tree.fold(&mut self.lifter, left.end..right.start);
+        suffixes[left.len()] = gap;
+        fold_suffixes::<A>(self.lifter.lift(left.clone()), gap, suffixes);
         let prefixes = sized::<A>(&mut self.prefixes, right.len() + 1);
-        sum = A::identity();
+        let mut sum = A::identity();
         prefixes[0] = sum;
         for (prefix, &state) in prefixes[1..].iter_mut().zip(self.lifter.lift(right.clone())) {
             sum = A::merge(sum, state);
@@ -192,13 +177,7 @@ impl<'a, A: Aggregate<Input: RowInput>> SpanFolder<'a, A> {
             let (own, end) = (first..first + served, place(ends[first + served - 1]));
             let mut sum = A::identity();
             (suffixes[pivot], prefixes[pivot]) = (sum, sum);
-            for (suffix, &state) in
-                suffixes[start..pivot].iter_mut().zip(&states[start..pivot]).rev()
-            {
-                sum = A::merge(state, sum);
-                *suffix = sum;
-            }
-            sum = A::identity();
+            fold_suffixes::<A>(&states[start..pivot], sum, &mut suffixes[start..pivot]);
             for (prefix, &state) in prefixes[pivot + 1..end + 1].iter_mut().zip(&states[pivot..end])
             {
                 sum = A::merge(sum, state);

@@ -6,7 +6,7 @@ use warpfold_core::{Buffer, Column, Element, Error, Result};
 
 use super::measure::Measure;
 use super::shape::{FAN_OUT, FoldShape, LANES_PER_NODE, Tiling};
-use super::{Input, WindowProgram, marks};
+use super::{Input, WindowProgram, element_of, marks};
 use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::{Grid, Module, fields};
@@ -16,7 +16,7 @@ use crate::gpu::Gpu;
 const LAYOUT_BYTES: usize = 12;
 
 pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Result<Column> {
-    let element = Input::of(request.input).element;
+    let element = element_of(request.input);
     let unknown = || Error::Internal(format!("a window cannot fold {:?}", request.fold));
     let measure = Measure::of(request, element).ok_or_else(unknown)?;
     if !measure.risks_overflow(element) {

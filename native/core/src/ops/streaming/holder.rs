@@ -3,7 +3,7 @@
 use super::partition::Partitioner;
 use super::spill::{Shelf, SpillSpace, Stored};
 use crate::ops::copying::{concatenate, slice};
-use crate::{Backend, Column, Error, Layout, Result};
+use crate::{Backend, Column, DType, Error, Result};
 
 /// What is held takes at most this part of the memory. Merging it takes a copy, a result and up to
 /// three times as much scratch.
@@ -346,11 +346,12 @@ fn is_shortage(error: &Error) -> bool {
 /// About the bytes of the columns' own rows.
 pub fn footprint(columns: &[Column]) -> usize {
     let bytes = |column: &Column| {
-        let each_row = |of: &Column| footprint(std::slice::from_ref(of)).div_ceil(of.rows().max(1));
-        let below = match column.layout() {
-            Layout::List { elements, span, .. } => each_row(elements) * span.len(),
-
-            _ => footprint(column.stored_children()),
+        let children = column.stored_children();
+        let below = match column.dtype() {
+            DType::LIST => {
+                footprint(children).div_ceil(children[0].rows().max(1)) * column.span().len()
+            }
+            _ => footprint(children),
         };
         let mask = column.validity().map_or(0, |mask| mask.bits().len());
         column.row_buffer().len() + column.string_bytes() + mask + below
