@@ -1,7 +1,8 @@
 package dev.warpfold.spark
 
 import java.lang.management.ManagementFactory
-import java.nio.file.Paths
+import java.nio.file.{Files, Path, Paths}
+import java.util.concurrent.TimeUnit
 
 /** Starts another JVM that Spark can run in. */
 object ChildJvm {
@@ -17,5 +18,16 @@ object ChildJvm {
     val kept =
       inherited.filter(option => option.startsWith("--add-") || option.startsWith("-Dwarpfold."))
     new ProcessBuilder((java +: kept.toList) ++ options ++ Seq("-cp", classPath, main) ++ args: _*)
+  }
+
+  /** Runs it in the folder and returns what it printed, which is also the message if it fails. */
+  def runIn(folder: Path, jvm: ProcessBuilder): String = {
+    val log = folder.resolve("log")
+    val process =
+      jvm.directory(folder.toFile).redirectErrorStream(true).redirectOutput(log.toFile).start()
+    val hasPassed =
+      try process.waitFor(10, TimeUnit.MINUTES) && process.exitValue == 0
+      finally process.destroy()
+    if (hasPassed) Files.readString(log) else throw new AssertionError(Files.readString(log))
   }
 }

@@ -2,7 +2,6 @@ package dev.warpfold.spark
 
 import java.io.File
 import java.nio.file.{Files, Path, Paths}
-import java.util.concurrent.TimeUnit
 
 import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.sql.SparkSession
@@ -51,7 +50,6 @@ class ClusterTest {
         "--class",
         "dev.warpfold.spark.ClusterJob",
         job.toString)
-    val log = home.resolve("log")
     val submit = ChildJvm(
       Seq("-XX:TieredStopAtLevel=1"),
       s"$jars/*",
@@ -60,13 +58,7 @@ class ClusterTest {
     submit.environment.put("SPARK_HOME", home.toString)
     submit.environment.put("SPARK_SCALA_VERSION", Shims.ScalaRelease)
     submit.environment.put("SPARK_LOCAL_IP", "127.0.0.1")
-    val process =
-      submit.directory(home.toFile).redirectErrorStream(true).redirectOutput(log.toFile).start()
-    try
-      assertTrue(
-        process.waitFor(10, TimeUnit.MINUTES) && process.exitValue == 0,
-        () => Files.readString(log))
-    finally process.destroy()
+    ChildJvm.runIn(home, submit)
   }
 
   private def jarOf(member: Class[_]) =

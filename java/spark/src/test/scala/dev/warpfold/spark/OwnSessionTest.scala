@@ -2,7 +2,6 @@ package dev.warpfold.spark
 
 import java.io.File
 import java.nio.file.{Files, Path}
-import java.util.concurrent.TimeUnit
 
 import org.apache.spark.sql.SparkSession
 import org.junit.jupiter.api.{Tag, Test}
@@ -28,28 +27,14 @@ class OwnSessionTest {
   /** The folder comes first on the class path. Returns what was printed. */
   private def run(job: String, folder: Path): String = {
     val classPath = s"$folder${File.pathSeparator}${sys.props("java.class.path")}"
-    val (main, log) = ("dev.warpfold.spark.OwnSession", folder.resolve("log"))
-    val process = ChildJvm(Seq("-Xmx2g", "-XX:TieredStopAtLevel=1"), classPath, main, Seq(job))
-      .directory(folder.toFile)
-      .redirectErrorStream(true)
-      .redirectOutput(log.toFile)
-      .start()
-    try {
-      val hasPassed = process.waitFor(10, TimeUnit.MINUTES) && process.exitValue == 0
-      assertTrue(hasPassed, () => Files.readString(log))
-    } finally process.destroy()
-    Files.readString(log)
+    val options = Seq("-Xmx2g", "-XX:TieredStopAtLevel=1")
+    ChildJvm.runIn(folder, ChildJvm(options, classPath, "dev.warpfold.spark.OwnSession", Seq(job)))
   }
 }
 
 object OwnSession {
   def main(args: Array[String]): Unit = {
-    val spark = SparkSession
-      .builder()
-      .master("local[4]")
-      .config("spark.plugins", classOf[WarpfoldPlugin].getName)
-      .config("spark.ui.enabled", "false")
-      .config("spark.driver.host", "127.0.0.1")
+    val spark = localSession(cores = 4)
       .config("spark.sql.shuffle.partitions", "4")
       .config("spark.warpfold.memoryLimit", "48m")
       .getOrCreate()

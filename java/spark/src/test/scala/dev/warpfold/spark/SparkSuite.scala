@@ -105,13 +105,15 @@ object SparkSuite extends AdaptiveSparkPlanHelper {
     made
   }
 
+  def localSession(cores: Int): SparkSession.Builder = SparkSession
+    .builder()
+    .master(s"local[$cores]")
+    .config("spark.plugins", classOf[WarpfoldPlugin].getName)
+    .config("spark.ui.enabled", "false")
+    .config("spark.driver.host", "127.0.0.1")
+
   private lazy val session: SparkSession = {
-    val spark = SparkSession
-      .builder()
-      .master("local[2]")
-      .config("spark.plugins", classOf[WarpfoldPlugin].getName)
-      .config("spark.ui.enabled", "false")
-      .config("spark.driver.host", "127.0.0.1")
+    val spark = localSession(cores = 2)
       .config("spark.memory.offHeap.enabled", "true")
       .config("spark.memory.offHeap.size", ExecutionMemory)
       .config("spark.buffer.pageSize", "1m")

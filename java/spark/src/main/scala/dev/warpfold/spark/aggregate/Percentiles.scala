@@ -29,7 +29,6 @@ final private[aggregate] class Percentiles(function: Percentile) {
     Refusal.unless(
       frequency.foldable && frequency.eval() == 1L && !function.reverse,
       "a percentile with frequencies or in descending order is not supported")
-
     val request =
       if (merges) Request(Source.Made(decode), GroupByAggregation.mergeHistogram(), histogramType)
       else Request(Source.Own(0), GroupByAggregation.histogram(), histogramType)
