@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::ops::streaming::{Holding, SpillSpace, Stream};
@@ -16,6 +17,9 @@ const HOST_SHARE: usize = 4;
 pub struct SpillOptions {
     /// The bytes of the backend's memory that it aims to stay within, besides the batch in hand.
     pub memory_budget: Option<usize>,
+    /// How long a step that can neither spill nor take fewer rows waits for other threads to free
+    /// memory, before it fails.
+    pub memory_wait: Duration,
     /// Host bytes of its own to spill to, in place of a share of [`Settings::host_spill_limit`].
     pub host_limit: Option<usize>,
     /// In place of [`Settings::spill_dir`].
@@ -67,6 +71,7 @@ impl<'a> StreamingGroupBy<'a> {
         let Spilling { host, directory } = &engine.spilling;
         let space = SpillSpace::new(
             options.memory_budget.unwrap_or(usize::MAX),
+            options.memory_wait,
             options.host_limit.map_or_else(|| Arc::clone(host), Memory::new),
             options.directory.unwrap_or_else(|| directory.clone()),
         );

@@ -1,6 +1,7 @@
 //! Group-by over any number of batches.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use jni::objects::{JClass, JLongArray, JString};
 use jni::sys::{jboolean, jlong};
@@ -38,6 +39,7 @@ pub fn create<'l>(
     _: JClass<'l>,
     request: JLongArray<'l>,
     memory_budget: jlong,
+    wait_nanos: jlong,
     host_limit: jlong,
     directory: JString<'l>,
 ) -> jlong {
@@ -45,6 +47,7 @@ pub fn create<'l>(
         let directory = (!directory.is_null()).then(|| directory.try_to_string(env)).transpose()?;
         let spill = SpillOptions {
             memory_budget: memory_budget.try_into().ok(),
+            memory_wait: Duration::from_nanos(wait_nanos.try_into().unwrap_or_default()),
             host_limit: host_limit.try_into().ok(),
             directory: directory.map(Into::into),
         };

@@ -397,6 +397,8 @@ on_each_backend! {
     streaming_one_large_group: streaming::one_group_past_the_budget();
     streaming_large_dictionary: streaming::dictionary_past_the_limit();
     streaming_spill_places: streaming::spill_places();
+    streaming_outlasts_a_shortage: streaming::outlasts_a_shortage();
+    streaming_waits_only_so_long: streaming::waits_only_so_long();
     streaming_misuse: streaming::misuse();
     sanitized_streaming: streaming::sanitized();
 

@@ -94,10 +94,11 @@ impl Holder {
             self.held.retain(|piece| piece.table[0].rows() > 0);
             self.held.push(Piece::new(table, is_merged, 0));
         }
-        match self.settle(setting) {
-            Err(error) if self.relieve(setting, &error)? => Ok(()),
-            outcome => outcome,
-        }
+        let must_spill = match self.settle(setting) {
+            Err(error) if self.may_relieve(&error) => true,
+            outcome => setting.space.wait.retry(outcome, || self.settle(setting))?,
+        };
+        if must_spill { self.spill(setting) } else { Ok(()) }
     }
 
     /// Spills at once if more is held than the budget now allows.
@@ -113,8 +114,11 @@ impl Holder {
 
     /// Spills, if that might cure the error, and says whether it did.
     pub fn relieve(&mut self, setting: Setting, error: &Error) -> Result<bool> {
-        let may_help = is_shortage(error) && self.can_spill() && self.bytes() >= LEAST_DIVIDED;
-        if may_help { self.spill(setting).map(|()| true) } else { Ok(false) }
+        if self.may_relieve(error) { self.spill(setting).map(|()| true) } else { Ok(false) }
+    }
+
+    fn may_relieve(&self, error: &Error) -> bool {
+        is_shortage(error) && self.can_spill() && self.bytes() >= LEAST_DIVIDED
     }
 
     /// The finished table, unless it had to be spilled.
@@ -124,10 +128,11 @@ impl Holder {
         waiting: &mut Vec<Partition>,
     ) -> Result<Option<Vec<Column>>> {
         if self.spilled.is_none() {
-            let finish = |table| setting.role.finish(setting.backend, table);
-            match self.merge_from(setting, 0).and_then(|()| finish(&self.held[0].table)) {
+            match self.finish(setting) {
                 Err(error) if self.relieve(setting, &error)? => {}
-                outcome => return outcome.map(Some),
+                outcome => {
+                    return setting.space.wait.retry(outcome, || self.finish(setting)).map(Some);
+                }
             }
         }
         self.spill(setting)?;
@@ -135,6 +140,11 @@ impl Holder {
         let filled = partitions.rev().filter(|pieces| !pieces.is_empty());
         waiting.extend(filled.map(|pieces| Partition { level: self.level + 1, pieces }));
         Ok(None)
+    }
+
+    fn finish(&mut self, setting: Setting) -> Result<Vec<Column>> {
+        self.merge_from(setting, 0)?;
+        setting.role.finish(setting.backend, &self.held[0].table)
     }
 
     fn bytes(&self) -> usize {
@@ -154,7 +164,8 @@ impl Holder {
         rows > usize::from(self.spilled.is_none()) && self.level < MOST_LEVELS
     }
 
-    fn settle(&mut self, setting: Setting) -> Result<()> {
+    /// Merges what is due, and says whether the rest must be spilled. A failure loses no row.
+    fn settle(&mut self, setting: Setting) -> Result<bool> {
         let (bytes, capacity) = (self.bytes(), self.capacity(setting));
         // A lone group stays, so merging it whenever it is too large would copy it for each batch.
         let is_lone = self.spilled.is_none() && self.held[0].table[0].rows() == 1;
@@ -162,22 +173,20 @@ impl Holder {
         if bytes > tolerated && self.can_spill() {
             if self.unmerged_spills > 0 {
                 self.unmerged_spills -= 1;
-                return self.spill(setting);
+                return Ok(true);
             }
             let was_several = self.held.len() > 1;
             self.merge_from(setting, 0)?;
-            if self.bytes() > capacity / 2 && self.can_spill() {
-                if was_several && self.bytes() > bytes / 4 * 3 {
-                    self.unmerged_spills = SPILLS_PER_TRIAL - 1;
-                }
-                self.spill(setting)?;
+            let must_spill = self.bytes() > capacity / 2 && self.can_spill();
+            if must_spill && was_several && self.bytes() > bytes / 4 * 3 {
+                self.unmerged_spills = SPILLS_PER_TRIAL - 1;
             }
-            return Ok(());
+            return Ok(must_spill);
         }
         let merges_early =
             self.level == 0 && self.unmerged_spills == 0 && !setting.role.is_ordered();
         if merges_early && bytes >= LEAST_MERGED.max(GROWTH * self.held[0].bytes) {
-            return self.merge_from(setting, 0);
+            return self.merge_from(setting, 0).map(|()| false);
         }
         while let Some(first) = self.held.len().checked_sub(MOST_ALIKE)
             && self.held[first].generation == self.held[self.held.len() - 1].generation
@@ -187,7 +196,7 @@ impl Holder {
                 _ => self.join_from(setting, first)?,
             }
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Puts the tables from `first` on end to end.
@@ -222,8 +231,9 @@ impl Holder {
         let mut tables: Vec<_> = self.held.drain(..).rev().map(|piece| piece.table).collect();
         tables.retain(|table| table[0].rows() > 0);
         while let Some(table) = tables.pop() {
-            if let Err(error) = self.put_away(setting, &table) {
-                push_halves(setting.backend, &table, error, &mut tables)?;
+            match self.put_away(setting, &table) {
+                Err(error) if push_halves(setting, &table, &error, &mut tables)? => {}
+                outcome => setting.space.wait.retry(outcome, || self.put_away(setting, &table))?,
             }
         }
         Ok(())
@@ -308,9 +318,10 @@ impl Drain {
             }
         }
         for piece in partition.pieces {
-            let table = match piece.load(setting.backend) {
-                Err(error) if holder.relieve(setting, &error)? => piece.load(setting.backend)?,
-                outcome => outcome?,
+            let load = || piece.load(setting.backend);
+            let table = match load() {
+                Err(error) if holder.relieve(setting, &error)? => setting.space.wait.run(load)?,
+                outcome => setting.space.wait.retry(outcome, load)?,
             };
             holder.add(setting, table, false)?;
         }
@@ -319,24 +330,24 @@ impl Drain {
 }
 
 /// Puts the second half of a table on the stack and then the first, if fewer rows at a time might
-/// cure the error.
+/// cure the error, and says whether it did.
 pub fn push_halves(
-    backend: &dyn Backend,
+    setting: Setting,
     table: &[Column],
-    error: Error,
+    error: &Error,
     stack: &mut Vec<Vec<Column>>,
-) -> Result<()> {
+) -> Result<bool> {
     let rows = table[0].rows();
     // Written out, a dictionary's values may be of any size.
     let is_small = footprint(table) < LEAST_DIVIDED && !table.iter().any(Column::is_dictionary);
-    if !is_shortage(&error) || rows < 2 || is_small {
-        return Err(error);
+    if !is_shortage(error) || rows < 2 || is_small {
+        return Ok(false);
     }
     for rows in [rows / 2..rows, 0..rows / 2] {
-        let half = table.iter().map(|column| slice(backend, column, rows.clone()));
-        stack.push(half.collect::<Result<_>>()?);
+        let half = |column| slice(setting.backend, column, rows.clone());
+        stack.push(setting.space.wait.run(|| table.iter().map(half).collect())?);
     }
-    Ok(())
+    Ok(true)
 }
 
 fn is_shortage(error: &Error) -> bool {

@@ -3,7 +3,8 @@
 //! Each batch becomes a table of its groups' [`states`]. A [`holder`] merges those tables, and when
 //! they outgrow its budget writes them out by [`partition`] to a [`spill`]. At the end each
 //! partition is merged and made into [`results`]. Groups that must come back in order then go
-//! through a second holder, which sorts them.
+//! through a second holder, which sorts them. A step that is short of memory spills, then takes
+//! fewer rows, and last of all may [`wait`].
 
 mod batched;
 mod holder;
@@ -12,6 +13,7 @@ mod plan;
 mod results;
 mod spill;
 mod states;
+mod wait;
 
 pub(super) use self::batched::Batches;
 pub use self::holder::Holding;
@@ -79,8 +81,8 @@ impl Stream {
     pub fn add(&mut self, backend: &dyn Backend, batch: &[Column]) -> Result<()> {
         match &self.phase {
             Phase::Empty => {
-                self.phase =
-                    Phase::Adding(Plan::new(backend, &self.request, batch)?, Holder::default());
+                let plan = self.space.wait.run(|| Plan::new(backend, &self.request, batch))?;
+                self.phase = Phase::Adding(plan, Holder::default());
             }
             Phase::Adding(plan, _) => plan.check(batch)?,
             Phase::Draining(..) => return Err(misuse("takes no batch once it has been finished")),
@@ -92,13 +94,14 @@ impl Stream {
             let setting = Setting { backend, role: &plan, space };
             let mut parts = vec![batch.to_vec()];
             while let Some(part) = parts.pop() {
-                match plan.partial(backend, &part, rows) {
-                    Ok(states) => {
-                        rows += part[0].rows() as u64;
-                        holder.add(setting, states, true)?;
-                    }
+                let partial = || plan.partial(backend, &part, rows);
+                match partial() {
                     Err(error) if holder.relieve(setting, &error)? => parts.push(part),
-                    Err(error) => push_halves(backend, &part, error, &mut parts)?,
+                    Err(error) if push_halves(setting, &part, &error, &mut parts)? => {}
+                    outcome => {
+                        holder.add(setting, space.wait.retry(outcome, partial)?, true)?;
+                        rows += part[0].rows() as u64;
+                    }
                 }
             }
             Ok((Phase::Adding(plan, holder), ()))
@@ -132,7 +135,7 @@ impl Stream {
             }
             let join = |mut parts: Vec<Column>| match parts.len() {
                 1 => Ok(parts.remove(0)),
-                _ => concatenate(backend, &parts),
+                _ => space.wait.run(|| concatenate(backend, &parts)),
             };
             Ok((Phase::Draining(role, drain), parts.into_iter().map(join).collect::<Result<_>>()?))
         })

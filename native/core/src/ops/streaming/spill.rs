@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::wait::MemoryWait;
 use crate::memory::Reservation;
 use crate::ops::copying::gather_all;
 use crate::ops::transfer::{Part, Shape, compact, export, import};
@@ -24,19 +26,30 @@ pub struct SpilledBytes {
 /// How much of the backend's memory a streaming group-by aims to use, and where the rest goes.
 pub struct SpillSpace {
     budget: usize,
+    pub(super) wait: MemoryWait,
     host: Arc<Memory>,
     directory: Option<PathBuf>,
     spilled: Cell<SpilledBytes>,
 }
 
 impl SpillSpace {
-    pub fn new(budget: usize, host: Arc<Memory>, directory: PathBuf) -> Self {
-        Self { directory: Some(directory), ..Self::without_disk(budget, host) }
+    pub fn new(budget: usize, wait: Duration, host: Arc<Memory>, directory: PathBuf) -> Self {
+        Self {
+            wait: MemoryWait(wait),
+            directory: Some(directory),
+            ..Self::without_disk(budget, host)
+        }
     }
 
     /// Runs out of memory when the host is full.
     pub(super) fn without_disk(budget: usize, host: Arc<Memory>) -> Self {
-        Self { budget, host, directory: None, spilled: Cell::default() }
+        Self {
+            budget,
+            wait: MemoryWait::default(),
+            host,
+            directory: None,
+            spilled: Cell::default(),
+        }
     }
 
     pub(super) fn budget(&self) -> usize {

@@ -1,6 +1,7 @@
 //! A group-by over batches, which must give what one call does however they are cut or spilled.
 
 mod spilling;
+mod waiting;
 
 use fastrand::Rng;
 use warpfold::{
@@ -12,6 +13,7 @@ pub use self::spilling::{
     dictionary_past_the_limit, memory_follows_groups, one_group_past_the_budget, past_the_limit,
     spill_places,
 };
+pub use self::waiting::{outlasts_a_shortage, waits_only_so_long};
 use crate::accuracy::{self, hard_for_moments, hard_for_sums, reproducible_request};
 use crate::groupby::kinds_for;
 use crate::nested::tree::{Tree, Type};

@@ -104,7 +104,12 @@ pub fn spill_places(target: &Target) {
     let request =
         GroupBy { keys: vec![0], aggregations: vec![(0, Aggregation::SUM)], ..GroupBy::default() };
     let start = |host_limit, directory| {
-        let options = SpillOptions { memory_budget: Some(300_000), host_limit, directory };
+        let options = SpillOptions {
+            memory_budget: Some(300_000),
+            host_limit,
+            directory,
+            ..SpillOptions::default()
+        };
         succeed(StreamingGroupBy::new(engine, request.clone(), options), "starting")
     };
     let batch = ramp(engine, 0, 5000);

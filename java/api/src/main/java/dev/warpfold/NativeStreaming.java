@@ -25,7 +25,8 @@ final class NativeStreaming {
       request.put(aggregation.columnIndex).put(aggregation.spec.words);
     }
     NativeRuntime.requireBackend();
-    return create(request.array(), spill.memoryBudget, spill.hostLimit, spill.directory);
+    return create(
+        request.array(), spill.memoryBudget, spill.waitNanos, spill.hostLimit, spill.directory);
   }
 
   static void add(long stream, ColumnView[] batch) {
@@ -46,7 +47,7 @@ final class NativeStreaming {
   static native void release(long stream);
 
   private static native long create(
-      long[] request, long memoryBudget, long hostLimit, String directory);
+      long[] request, long memoryBudget, long waitNanos, long hostLimit, String directory);
 
   private static native void addBatch(long stream, long[] columns);
 }

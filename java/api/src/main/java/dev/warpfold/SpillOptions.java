@@ -1,6 +1,8 @@
 package dev.warpfold;
 
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /** When one {@link StreamingGroupBy} spills, and where to. Immutable. */
 public final class SpillOptions {
@@ -10,11 +12,13 @@ public final class SpillOptions {
   private static final long UNSET = -1;
 
   final long memoryBudget;
+  final long waitNanos;
   final long hostLimit;
   final String directory;
 
   private SpillOptions(Builder builder) {
     memoryBudget = builder.memoryBudget;
+    waitNanos = builder.waitNanos;
     hostLimit = builder.hostLimit;
     directory = builder.directory;
   }
@@ -27,6 +31,7 @@ public final class SpillOptions {
   /** Collects options. */
   public static final class Builder {
     private long memoryBudget = UNSET;
+    private long waitNanos;
     private long hostLimit = UNSET;
     private String directory;
 
@@ -38,6 +43,19 @@ public final class SpillOptions {
      */
     public Builder withMemoryBudget(long bytes) {
       memoryBudget = size(bytes, "the memory budget");
+      return this;
+    }
+
+    /**
+     * Waits up to this long for other threads to free memory, at each step that can neither spill
+     * nor take fewer rows. By default such a step throws {@link OutOfMemoryException} at once. An
+     * interrupt does not end the wait.
+     */
+    public Builder withMemoryWait(Duration longest) {
+      if (Arguments.notNull(longest, "longest").isNegative()) {
+        throw new IllegalArgumentException("the wait is " + longest + "; it must not be negative");
+      }
+      waitNanos = TimeUnit.NANOSECONDS.convert(longest);
       return this;
     }
 

@@ -7,12 +7,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -94,6 +96,22 @@ class AllocationFailureTest {
   Stream<DynamicTest> eachFailureIsReportedAndLeavesNothingBehind() {
     return operations().entrySet().stream()
         .map(each -> dynamicTest(each.getKey(), () -> check(each.getValue())));
+  }
+
+  @Test
+  void aStreamThatWaitsOutlastsAShortage() throws Exception {
+    SpillOptions waiting =
+        SpillOptions.builder().withMemoryWait(ChronoUnit.FOREVER.getDuration()).build();
+    try (Table table = input();
+        StreamingGroupBy stream = new StreamingGroupBy(SORTED, waiting, new int[] {0}, THREE)) {
+      NativeRuntime.refuseAllocations(0, 8);
+      try {
+        stream.add(table);
+      } finally {
+        NativeRuntime.refuseAllocations(0, 0);
+      }
+      assertEquals(contents(table.groupBy(SORTED, 0).aggregate(THREE)), contents(stream.finish()));
+    }
   }
 
   private static void check(Function<Table, AutoCloseable> operation) throws Exception {

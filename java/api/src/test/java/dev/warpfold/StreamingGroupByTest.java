@@ -15,6 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -110,6 +111,8 @@ class StreamingGroupByTest {
         IllegalArgumentException.class, () -> new StreamingGroupBy(new int[] {-1}), "is -1");
     assertRefused(
         IllegalArgumentException.class, () -> SpillOptions.builder().withHostLimit(-2), "is -2");
+    assertRefused(IllegalArgumentException.class,
+        () -> SpillOptions.builder().withMemoryWait(Duration.ofSeconds(-1)), "is PT-1S");
     StreamingGroupBy stream = new StreamingGroupBy(KEY, sum().onColumn(0));
     try (stream) {
       assertRefused(IllegalStateException.class, stream::finishInBatches, "needs a batch");

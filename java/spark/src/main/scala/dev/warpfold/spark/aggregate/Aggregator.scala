@@ -4,7 +4,7 @@ import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
 import dev.warpfold.spark.data.HostBatch
-import dev.warpfold.spark.runtime.{Library, OperatorTask, Scope}
+import dev.warpfold.spark.runtime.{Library, OperatorTask, Scope, Shortage}
 
 /** Aggregates one task's batches. */
 final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask) {
@@ -85,17 +85,21 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
 
     /** The stream divides a batch that it cannot group, but only one that could be uploaded. */
     private def group(columns: HostBatch): Unit = Scope { scope =>
-      val isDivisible = columns.rows > 1
-      val uploaded =
-        try {
-          val isTooLarge = isDivisible && BatchShare * columns.size > memory.shareOfLimit
-          if (isTooLarge) None else Some(scope.own(columns.upload()))
-        } catch {
-          case _: OutOfMemoryException if isDivisible =>
+      upload(columns).fold(columns.halves.foreach(group))(table => stream.add(scope.own(table)))
+    }
+
+    /** Nothing if the batch should be halved first. */
+    private def upload(columns: HostBatch): Option[Table] = {
+      val isDivisible = columns.rows > 1 && columns.size >= LeastDivided
+      if (isDivisible && BatchShare * columns.size > memory.shareOfLimit) None
+      else {
+        try Some(columns.upload())
+        catch {
+          case _: OutOfMemoryException =>
             stream.setMemoryBudget(LeastBudget)
-            None
+            if (isDivisible) None else Some(Shortage.outlast(columns.upload()))
         }
-      uploaded.fold(columns.halves.foreach(group))(stream.add)
+      }
     }
 
     private def budgetWanted = stream.getMemoryBudgetNeeded + workBytes + LeastBudget
@@ -120,7 +124,10 @@ final private[aggregate] class Aggregator(steps: StageSteps, task: OperatorTask)
     }
 
     private def read(groups: Table): Iterator[HostBatch] = {
-      val refined = scope.own(Scope(brief => steps.refine(brief.own(groups))))
+      val refined = scope.own(Scope { brief =>
+        brief.own(groups)
+        Shortage.outlast(steps.refine(groups))
+      })
       countSpill()
       steps.fromBackend(refined, task.batchRows) ++ {
         scope.release(refined)
@@ -141,6 +148,9 @@ private object Aggregator {
 
   /** Grouping a batch takes its copy in the backend, and up to three times as much scratch. */
   private val BatchShare = 4
+
+  /** If a batch smaller than this does not fit, other tasks have the memory. */
+  private val LeastDivided = 64L << 10
 
   /** If every row is a group, each aggregation takes at least this much for it. */
   private val StateBytes = 8L

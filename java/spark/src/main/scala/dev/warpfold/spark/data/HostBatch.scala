@@ -5,7 +5,7 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 import dev.warpfold.Table
-import dev.warpfold.spark.runtime.Scope
+import dev.warpfold.spark.runtime.{Scope, Shortage}
 
 /** Columns of one length. As with Spark's batches, their maker may reuse them for its next. */
 final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) {
@@ -48,10 +48,10 @@ object HostBatch {
     var wanted = (sliceRows +: types.map(firstRows)).min
     Iterator.continually(Math.min(wanted, rows - start)).takeWhile(_ > 0).map { count =>
       val columns = types.toIndexedSeq.zipWithIndex.map { case (dataType, index) =>
-        Scope { scope =>
+        Shortage.outlast(Scope { scope =>
           val slice = scope.own(table.getColumn(index).subVector(start, start + count))
           HostColumn.download(slice, dataType)
-        }
+        })
       }
       val batch = HostBatch(count, columns)
       val fitting = BatchBuilder.MostBytes.toLong * count / Math.max(batch.size, 1)

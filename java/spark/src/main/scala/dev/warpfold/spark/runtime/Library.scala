@@ -63,7 +63,7 @@ object Library {
 
   /** Spills go straight to Spark's local directories, unless the library's settings say else. */
   def spillOptions(): SpillOptions = {
-    val options = SpillOptions.builder()
+    val options = SpillOptions.builder().withMemoryWait(Shortage.LongestWait)
     if (!isSet("hostSpillLimit")) options.withHostLimit(0)
     if (!isSet("spillDir")) options.withDirectory(localDirectory())
     options.build()
