@@ -9,6 +9,8 @@ final class Options(args: Seq[String]) {
     "--cases" -> "standard",
     "--engines" -> "spark,comet,warpfold",
     "--runs" -> "3",
+    "--seconds" -> "10",
+    "--order" -> "apart",
     "--heap" -> "8g",
     "--data" -> "build/spark-bench",
     "--output" -> "",
@@ -26,11 +28,17 @@ final class Options(args: Seq[String]) {
 
   val rows: Long = values("--rows").toLong
   val runs: Int = values("--runs").toInt
+
+  /** An engine does not run a case again once it has spent this long on it. */
+  val enoughMillis: Long = values("--seconds").toLong * 1000
   val heap: String = values("--heap")
   val data: Path = Paths.get(values("--data"))
   val output: Option[Path] = Some(values("--output")).filter(_.nonEmpty).map(Paths.get(_))
   val cometClassPath: String = values("--comet-classpath")
   val engines: Seq[String] = among("--engines", Options.Engines)
+
+  /** Taking turns evens out a machine whose speed drifts, but needs room for every heap. */
+  val takeTurns: Boolean = among("--order", Seq("apart", "turns")) == Seq("turns")
 
   val cases: Seq[String] = values("--cases") match {
     case "standard" => Workloads.Standard

@@ -1,18 +1,19 @@
 package dev.warpfold.spark.bench
 
+import scala.io.Source
+
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 
-/** Times the cases on one engine, and prints a line for each: its name, time, rows and checksum. */
+/** One engine's process. For each case named on its input it prints a time, rows and checksum. */
 object Worker {
   val Mark = "result"
 
   /** Each case first runs on this many rows, so that its code is compiled. */
   private val WarmUpRows = 1000000L
 
-  /** A case is not run again once it has taken this long. */
-  private val EnoughMillis = 10000
+  private val CleanUpMillis = 300L
 
   private val Engines = Map(
     "warpfold" -> Map("spark.plugins" -> "dev.warpfold.spark.WarpfoldPlugin"),
@@ -37,20 +38,19 @@ object Worker {
       Workloads.register(spark, options.data, Math.min(WarmUpRows, options.rows), options.cases)
       if (engine != "data") options.cases.foreach(run(spark, _))
       Workloads.register(spark, options.data, options.rows, options.cases)
-      if (engine != "data") options.cases.foreach(measure(spark, _, options.runs))
+      println(Mark)
+      Source.stdin.getLines().foreach(measure(spark, _))
     } finally spark.stop()
   }
 
-  private def measure(spark: SparkSession, name: String, runs: Int): Unit = {
-    var times = Vector.empty[Long]
-    var answer = (0L, 0d)
-    while (times.size < runs && times.sum < EnoughMillis) {
-      System.gc()
-      val start = System.nanoTime
-      answer = run(spark, name)
-      times :+= (System.nanoTime - start) / 1000000
-    }
-    println(Seq[Any](Mark, name, times.min, answer._1, answer._2).mkString("\t"))
+  private def measure(spark: SparkSession, name: String): Unit = {
+    val start = System.nanoTime
+    val (rows, checksum) = run(spark, name)
+    val millis = (System.nanoTime - start) / 1000000
+    // Spark deletes the shuffle's files once they are collected, which no later run should pay for.
+    System.gc()
+    Thread.sleep(CleanUpMillis)
+    println(Seq[Any](Mark, millis, rows, checksum).mkString("\t"))
   }
 
   /** Reads every value of the result where it is made. */
