@@ -8,7 +8,7 @@ use crate::combine::Combination;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
 use crate::map::{Map, Mapped, NullMap, Sequence};
-use crate::rows::{Among, Partition, RowTest};
+use crate::rows::{Among, Partition, RowTest, Tallied, Tally};
 use crate::scan::Scan;
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
 use crate::statistics::{Digests, Quantiles};
@@ -167,6 +167,12 @@ pub trait Backend: Send + Sync {
         segments: &Segments,
         null_counts: bool,
     ) -> Result<Buffer>;
+
+    /// The distinct values of each segment, of a plain fixed-width column that has rows. They are
+    /// equal as keys, nulls too. `None` leaves it to a group-by on the segment and the value.
+    fn tally(&self, _values: &Column, _: &Segments, _: Tally) -> Result<Option<Tallied>> {
+        Ok(None)
+    }
 
     /// A digest of each segment's valid FLOAT64 values.
     fn digest(&self, values: &Column, segments: &Segments, delta: usize) -> Result<Digests>;

@@ -1,6 +1,6 @@
 //! The primitives that pick rows, and that arrange them by group.
 
-use crate::{Column, DType};
+use crate::{Buffer, Column, DType};
 
 /// Only `Null` holds for a null row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,24 @@ pub enum Among<'a> {
     Rows(usize),
     /// Index `i` has those from `offsets[i]` up to `offsets[i + 1]`: INT32 without a mask.
     Segments(&'a Column),
+}
+
+/// What to add up for each distinct value.
+#[derive(Clone, Copy, Debug)]
+pub enum Tally<'a> {
+    Nothing,
+    Rows,
+    /// Plain INT64 without a mask. Totals wrap.
+    Weights(&'a Column),
+}
+
+/// The distinct values of all the segments.
+#[derive(Clone, Debug)]
+pub struct Tallied {
+    /// The `i32` row at which each first occurs in its segment, ascending.
+    pub first_rows: Buffer,
+    /// An `i64` for each, unless nothing was added up.
+    pub totals: Buffer,
 }
 
 /// A stable ordering of rows by the numbers of their groups.

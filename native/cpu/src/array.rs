@@ -72,6 +72,17 @@ impl<T: Pod + Send + Sync> Array<T> {
         Ok(())
     }
 
+    /// The first `len` values, in a smaller block if that frees most of this one.
+    pub fn shrunk_to(mut self, len: usize) -> Result<Self> {
+        if len >= self.capacity / 2 {
+            self.len = len.min(self.len);
+            return Ok(self);
+        }
+        let mut smaller = Self::for_overwrite(&self.memory, len)?;
+        smaller.copy_from_slice(&self[..len]);
+        Ok(smaller)
+    }
+
     pub fn into_buffer(self) -> Buffer {
         let bytes: &[u8] = cast_slice(&self);
         let (start, len) = (NonNull::from(bytes).cast(), bytes.len());

@@ -27,6 +27,7 @@ mod sequence;
 mod sort;
 mod states;
 mod strings;
+mod tally;
 mod window;
 mod workers;
 
@@ -41,7 +42,7 @@ use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
-use warpfold_core::rows::{Among, Partition, RowTest};
+use warpfold_core::rows::{Among, Partition, RowTest, Tallied, Tally};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
@@ -215,6 +216,10 @@ impl Backend for CpuBackend {
         null_counts: bool,
     ) -> Result<Buffer> {
         distinct_count::count_distinct(self, values, segments, null_counts)
+    }
+
+    fn tally(&self, values: &Column, segments: &Segments, tally: Tally) -> Result<Option<Tallied>> {
+        tally::tally(self, values, segments, tally)
     }
 
     fn digest(&self, values: &Column, segments: &Segments, delta: usize) -> Result<Digests> {

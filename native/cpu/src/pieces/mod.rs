@@ -44,12 +44,17 @@ impl<K: Key> Batch<'_, K> {
         lengths(self.offsets)
     }
 
+    /// The first row of each segment, and its keys, null or not.
+    pub fn all_keys(&mut self) -> impl Iterator<Item = (usize, &mut [K])> {
+        let starts = self.offsets.iter().map(|&start| start as usize);
+        starts.zip(split_by_lengths(&mut self.keys, lengths(self.offsets)))
+    }
+
     /// The valid keys of each segment, and whether it has a null.
     pub fn valid_keys(&mut self) -> impl Iterator<Item = (&mut [K], bool)> {
         let source = self.source;
-        let all = split_by_lengths(&mut self.keys, lengths(self.offsets));
-        all.zip(self.offsets).map(move |(keys, &start)| {
-            let (rows, valid) = (keys.len(), source.drop_nulls(start as usize, keys));
+        self.all_keys().map(move |(start, keys)| {
+            let (rows, valid) = (keys.len(), source.drop_nulls(start, keys));
             (&mut keys[..valid], valid < rows)
         })
     }
@@ -57,6 +62,16 @@ impl<K: Key> Batch<'_, K> {
 
 fn lengths(offsets: &[u32]) -> impl Iterator<Item = usize> {
     offsets.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
+}
+
+fn most_unsplit(cpu: &CpuBackend, offsets: &[u32]) -> usize {
+    let rows = (offsets[offsets.len() - 1] - offsets[0]) as usize;
+    (rows / cpu.workers.threads()).clamp(FEWEST_TO_SPLIT, MOST_UNSPLIT)
+}
+
+/// Whether [`map_segments`] would split a segment.
+pub fn splits_any(cpu: &CpuBackend, offsets: &[u32]) -> bool {
+    lengths(offsets).max() > Some(most_unsplit(cpu, offsets))
 }
 
 /// A result for each batch and each split segment, in the order of the segments.
@@ -71,7 +86,7 @@ pub fn map_segments<K: Key, T: Send>(
     let rows_of =
         |segments: &Range<usize>| offsets[segments.start] as usize..offsets[segments.end] as usize;
     let rows = rows_of(&(0..count)).len();
-    let most_unsplit = (rows / cpu.workers.threads()).clamp(FEWEST_TO_SPLIT, MOST_UNSPLIT);
+    let most_unsplit = most_unsplit(cpu, offsets);
     let is_split = |segments: &Range<usize>| rows_of(segments).len() > most_unsplit;
 
     let mut tasks = Vec::new();

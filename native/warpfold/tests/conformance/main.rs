@@ -350,6 +350,7 @@ on_each_backend! {
     collecting_nested_6_of_6: collecting::nested_type(5);
     collecting_histograms_of_floats: collecting::merged_histograms(DType::FLOAT64);
     collecting_histograms_of_strings: collecting::merged_histograms(DType::STRING);
+    collecting_large_groups: collecting::large_groups();
     collecting_refusals: collecting::refusals();
     collecting_by_host_udf: collecting::udf_in_each_context();
     collecting_by_failing_host_udf: collecting::udf_failures();

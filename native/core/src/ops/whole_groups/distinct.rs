@@ -1,4 +1,5 @@
-//! The distinct values of each segment: a group-by on the segment and the value.
+//! The distinct values of each segment: the backend's tally, or a group-by on the segment and the
+//! value.
 
 use crate::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy};
 use crate::dtype::Family;
@@ -9,7 +10,7 @@ use crate::ops::nested::keys::canonical;
 use crate::ops::nested::{children, list_offsets, masked_fields};
 use crate::ops::rows::{Picked, rows_where, segment_of_rows};
 use crate::ops::sort::ascending_order;
-use crate::rows::RowTest;
+use crate::rows::{RowTest, Tally};
 use crate::{Backend, Column, DType, Result, Segments};
 
 use super::collect::Segmented;
@@ -35,7 +36,7 @@ pub(crate) fn distinct_rows(
 ) -> Result<Picked> {
     let mut keys = vec![values.clone()];
     keys.extend(tie_breakers(backend, values, equality)?);
-    Ok(fold_distinct(backend, keys, segments, None)?.0)
+    Ok(find_distinct(backend, keys, segments, Tally::Nothing)?.0)
 }
 
 /// Counts each row once, or by its INT64 weight, which is not null.
@@ -45,11 +46,9 @@ pub(super) fn histogram(
     weights: Option<&Column>,
     segments: &Segments,
 ) -> Result<Column> {
-    let count = match weights {
-        Some(weights) => (weights, Aggregation::SUM),
-        None => (values, Aggregation::wide_count(NullPolicy::Include)),
-    };
-    let (firsts, counts) = fold_distinct(backend, vec![values.clone()], segments, Some(count))?;
+    let weights = weights.map(|weights| decode(backend, weights)).transpose()?;
+    let tally = weights.as_ref().map_or(Tally::Rows, Tally::Weights);
+    let (firsts, counts) = find_distinct(backend, vec![values.clone()], segments, tally)?;
     let mut fields = vec![canonical(backend, &gather(backend, values, &firsts.rows)?)?];
     fields.extend(counts);
     let entries = Column::of_fields(firsts.rows.rows(), fields, None);
@@ -68,19 +67,42 @@ pub(super) fn merge_histogram(backend: &dyn Backend, entries: Segmented) -> Resu
     histogram(backend, &fields[0], Some(&fields[1].with_validity(None)), &segments)
 }
 
-/// The first row of each distinct key of each segment, and an aggregation of that key's rows.
+/// The first row of each distinct key of each segment, and its INT64 total if there is a tally.
+fn find_distinct(
+    backend: &dyn Backend,
+    keys: Vec<Column>,
+    segments: &Segments,
+    tally: Tally,
+) -> Result<(Picked, Option<Column>)> {
+    let is_plain = |key: &Column| key.dtype().element().is_some() && !key.is_dictionary();
+    let tallied = match &keys[..] {
+        [key] if is_plain(key) && key.rows() > 0 => backend.tally(key, segments, tally)?,
+        _ => None,
+    };
+    let Some(tallied) = tallied else { return fold_distinct(backend, keys, segments, tally) };
+    let firsts = Column::fixed(DType::INT32, tallied.first_rows, None);
+    let totals =
+        (!tallied.totals.is_empty()).then(|| Column::fixed(DType::INT64, tallied.totals, None));
+    Ok((Picked::new(backend, firsts, segments)?, totals))
+}
+
 fn fold_distinct(
     backend: &dyn Backend,
     mut table: Vec<Column>,
     segments: &Segments,
-    aggregated: Option<(&Column, Aggregation)>,
-) -> Result<(Picked, Vec<Column>)> {
+    tally: Tally,
+) -> Result<(Picked, Option<Column>)> {
     if segments.count() > 1 {
         table.push(segment_of_rows(backend, segments, table[0].rows())?);
     }
     let keys = (0..table.len()).collect();
+    let aggregated = match tally {
+        Tally::Nothing => None,
+        Tally::Rows => Some((table[0].clone(), Aggregation::wide_count(NullPolicy::Include))),
+        Tally::Weights(weights) => Some((weights.clone(), Aggregation::SUM)),
+    };
     let aggregations = aggregated.map(|(column, aggregation)| {
-        table.push(column.clone());
+        table.push(column);
         (table.len() - 1, aggregation)
     });
     let (rows, results) = fold_with_first_rows(backend, &table, keys, aggregations)?;
@@ -88,7 +110,7 @@ fn fold_distinct(
     // Rows in order are segments in order, and make the result the same on every backend.
     let order = ascending_order(backend, std::slice::from_ref(&rows))?;
     let firsts = Picked::new(backend, gather(backend, &rows, &order)?, segments)?;
-    Ok((firsts, gather_all(backend, &results, &order)?))
+    Ok((firsts, gather_all(backend, &results, &order)?.pop()))
 }
 
 /// Further keys, which set apart each row that holds something unequal to itself.

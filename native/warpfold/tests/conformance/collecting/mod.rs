@@ -2,6 +2,7 @@
 
 mod arranging;
 pub mod cases;
+mod large;
 pub mod naive;
 mod rows;
 mod udf;
@@ -13,6 +14,7 @@ use warpfold::{
 };
 
 pub use self::arranging::{group_counts, key_types, one_giant_group, sanitized};
+pub use self::large::large_groups;
 use self::naive::{aggregate, result_type};
 pub use self::rows::{bad_picks, filter, gather, sort_lists};
 pub use self::udf::{udf_failures, udf_in_each_context};
