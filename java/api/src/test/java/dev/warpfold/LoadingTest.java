@@ -87,7 +87,10 @@ class LoadingTest {
           scenario.setAccessible(true);
           scenario.invoke(null);
         }
-        assertTrue(workerThreads() > 0 || Settings.get("backend", "").equals("GPU"));
+        // A thread names itself only once it runs. If none does, the parent gives up on this JVM.
+        while (workerThreads() == 0 && !Settings.get("backend", "").equals("GPU")) {
+          Thread.sleep(10);
+        }
       }
       return null;
     });

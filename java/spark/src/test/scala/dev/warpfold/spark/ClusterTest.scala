@@ -79,7 +79,9 @@ object ClusterJob {
 
   private def check(spark: SparkSession): Unit = {
     val context = spark.sparkContext
-    while (context.statusTracker.getExecutorInfos.length < 3) Thread.sleep(50)
+    // An executor is listed before it takes tasks.
+    def working = context.parallelize(1 to 8, 8).map(_ => SparkEnv.get.executorId).collect().toSet
+    while (working.size < 2) Thread.sleep(50)
     val retries = context.longAccumulator
     spark.udf.register(
       "failing",

@@ -77,6 +77,7 @@ object OwnSession {
     compared("SELECT DISTINCT id % 2 FROM range(9)")
     spark.conf.set(BatchRows, 2000L)
     val isOver = new AtomicBoolean
+    val gaps = Iterator.from(1).map(round => 5L * Integer.lowestOneBit(round))
     val neighbour = Future(while (!isOver.get) {
       Scope { scope =>
         for (_ <- 1 to 10) {
@@ -84,7 +85,8 @@ object OwnSession {
           Thread.sleep(1)
         }
       }
-      Thread.sleep(5)
+      // A step must fit in a gap, however slow the machine is.
+      Thread.sleep(gaps.next())
     })
     val rows = "(SELECT id, nullif(id % 7, 3) AS x FROM range(0, 80000, 1, 4))"
     try {
@@ -110,12 +112,14 @@ object OwnSession {
   /** The four tasks' first batches take twice the limit. */
   private def smallLimit(spark: SparkSession): Unit = {
     val compared = compare(spark) _
-    val (rows, fewer) = ("range(0, 4400000, 1, 4)", "range(0, 2000000, 1, 4)")
+    def range(rows: Int) = s"range(0, $rows, 1, 4)"
+    val (rows, fewer, more) = (range(4400000), range(2000000), range(2800000))
     val few = compared(s"SELECT id % 100, sum(id + 1), max(id + 2) FROM $rows GROUP BY 1")
     assertTrue(few.metric(Aggregate, "numInputRows") > 4400000)
     val many = compared(s"SELECT id * 7 % 1999993, sum(id + 1), max(id) FROM $fewer GROUP BY 1")
     assertTrue(many.metric(Aggregate, "spillSize") > 0)
-    val window = compared(s"SELECT lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM $fewer")
+    // Each task's rows would be too many even if it ran alone.
+    val window = compared(s"SELECT lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM $more")
     assertTrue(window.metric(Window, "sparkRows") > 0)
     assertEquals((48L << 20, 0L), (Warpfold.memoryLimit(), Warpfold.liveBytes()))
   }

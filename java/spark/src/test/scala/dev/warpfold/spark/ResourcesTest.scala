@@ -84,7 +84,7 @@ class ResourcesTest extends SparkSuite {
         |FROM range(0, 2, 1, 1) a, range(0, 1500, 1, 1) b, range(0, 3000, 1, 1) c GROUP BY 1""".stripMargin
     )
     val deadline = 1.minute.fromNow
-    while (spilled.sum == 0 && deadline.hasTimeLeft()) Thread.sleep(10)
+    while (spilled.sum <= 200e6 && deadline.hasTimeLeft()) Thread.sleep(10)
     spark.sparkContext.removeSparkListener(listener)
     assertTrue(spilled.sum > 200e6, spilled.toString)
     val files = Internals.localDirectories.flatMap(_.listFiles).flatMap(_.list)
