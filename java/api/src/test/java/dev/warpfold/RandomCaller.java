@@ -13,6 +13,7 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.nio.file.Paths;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -64,6 +65,8 @@ final class RandomCaller {
     maker(values::text, String.class);
     maker(values::bigInteger, BigInteger.class);
     maker(() -> new BigDecimal(values.bigInteger(), (int) values.integer()), BigDecimal.class);
+    // Never long, since a call may rightly wait for all of it.
+    maker(() -> Duration.ofMillis(Math.min(values.integer(), 10)), Duration.class);
     maker(values::flatType, DType.class);
     maker(this::nextDataType, DataType.class);
     maker(() -> nested(StructData.class), StructData.class);
