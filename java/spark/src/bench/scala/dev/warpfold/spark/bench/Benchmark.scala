@@ -9,29 +9,32 @@ object Benchmark {
     def start(name: String) = new Engine(name, args.toList, options)
     start("data").stop()
     val heats = if (options.takeTurns) Seq(options.engines) else options.engines.map(Seq(_))
-    val results = heats.flatMap { names =>
+    val runs = Seq.fill(options.forks)(heats).flatten.flatMap { names =>
       val engines = names.map(start)
-      try options.cases.flatMap(best(engines, _, options))
+      try options.cases.flatMap(repeat(engines, _, options))
       finally engines.foreach(_.stop())
-    }.toMap
+    }
+    val results = runs.groupBy(_._1).map { case (key, own) =>
+      (key, own.map(_._2).minBy(_.millis))
+    }
     val lines = ("case" +: options.engines.map(_ + "_ms")) +: options.cases.map { name =>
       name +: options.engines.map(engine => results((engine, name)).millis.toString)
     }
     val table = lines.map(_.mkString("", "\t", "\n")).mkString
     print(table)
-    for (((engine, name), found) <- results; expected <- results.get(("spark", name))) {
+    for (((engine, name), found) <- runs; expected <- results.get(("spark", name))) {
       if (!expected.agrees(found)) sys.error(s"$name: $engine gave $found, and Spark $expected")
     }
     options.output.foreach(Files.writeString(_, table))
   }
 
   /** Every engine has as many runs as the others. */
-  private def best(engines: Seq[Engine], name: String, options: Options) = {
+  private def repeat(engines: Seq[Engine], name: String, options: Options) = {
     var runs = engines.map(_ => Vector.empty[Result])
     def hasTime = runs.exists(_.map(_.millis).sum < options.enoughMillis)
     while (runs.head.size < options.runs && hasTime) {
       runs = runs.zip(engines).map { case (earlier, engine) => earlier :+ engine.run(name) }
     }
-    engines.map(engine => (engine.name, name)).zip(runs.map(_.minBy(_.millis)))
+    engines.zip(runs).flatMap { case (engine, own) => own.map(((engine.name, name), _)) }
   }
 }

@@ -10,6 +10,7 @@ final class Options(args: Seq[String]) {
     "--engines" -> "spark,comet,warpfold",
     "--runs" -> "3",
     "--seconds" -> "10",
+    "--forks" -> "1",
     "--order" -> "apart",
     "--heap" -> "8g",
     "--data" -> "build/spark-bench",
@@ -29,8 +30,11 @@ final class Options(args: Seq[String]) {
   val rows: Long = values("--rows").toLong
   val runs: Int = values("--runs").toInt
 
-  /** An engine does not run a case again once it has spent this long on it. */
+  /** An engine's JVM does not run a case again once it has spent this long on it. */
   val enoughMillis: Long = values("--seconds").toLong * 1000
+
+  /** How many JVMs each engine gets, one after another, since each compiles in its own way. */
+  val forks: Int = values("--forks").toInt
   val heap: String = values("--heap")
   val data: Path = Paths.get(values("--data"))
   val output: Option[Path] = Some(values("--output")).filter(_.nonEmpty).map(Paths.get(_))
