@@ -85,6 +85,31 @@ pub fn key_patterns(target: &Target) {
     }
 }
 
+/// A strategy that indexes by key has states for keys that no row has, and those must not show.
+pub fn dense_keys_with_gaps(target: &Target) {
+    let rounds = [
+        (DType::INT64, NoMask, false),
+        (DType::FLOAT64, Percent(5), false),
+        (DType::INT8, Percent(5), true),
+    ];
+    for (seed, (dtype, null_keys, dropped)) in (0..).zip(rounds) {
+        let (keys, options) = (vec![(DType::INT32, null_keys)], dropping_nulls(dropped));
+        let values = vec![(dtype, Percent(20), kinds_for(dtype))];
+        let (spread, pattern) = (Spread::Skewed, Pattern::Dense);
+        Workload {
+            seed,
+            groups: 900,
+            spread,
+            pattern,
+            keys,
+            values,
+            options,
+            ..Workload::default()
+        }
+        .check(target.engine());
+    }
+}
+
 /// Runs a workload with no mask on its keys, with null keys kept, and with them dropped.
 fn with_null_keys(target: &Target, base: &Workload, dtypes: &[DType]) {
     let rounds: &[(Nulls, bool, usize, Pattern)] = &[

@@ -106,6 +106,7 @@ on_each_backend! {
     groupby_stragglers: groupby::misleading_samples(Spread::Stragglers);
     groupby_row_counts: groupby::row_counts();
     groupby_key_patterns: groupby::key_patterns();
+    groupby_dense_keys_with_gaps: groupby::dense_keys_with_gaps();
     groupby_millions_of_rows: planning::millions_of_rows();
     groupby_byte_keys: groupby::key_types(&[DType::INT8, DType::UINT8, DType::BOOL8]);
     groupby_short_keys: groupby::key_types(&[DType::INT16, DType::UINT16]);
