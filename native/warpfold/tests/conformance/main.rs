@@ -10,6 +10,7 @@ mod cases;
 mod cast;
 mod collecting;
 mod copying;
+mod engines;
 mod folds;
 mod groupby;
 mod matrix;
@@ -420,4 +421,5 @@ on_each_backend! {
     memory_follows_groups: resources::memory_follows_groups();
     memory_of_wide_requests: resources::memory_of_wide_requests();
     eight_threads_at_once: resources::eight_threads();
+    engines_come_and_go: engines::come_and_go();
 }
