@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use warpfold::{Aggregation, DType, Engine, GroupBy, GroupByOptions, HostColumn};
 
-use crate::support::{Data, Nulls, Target, Value, any_value, check, sized, strategies, succeed};
+use crate::support::{
+    Data, Nulls, Target, Value, any_value, check, sized, strategies, succeed, upload_all,
+};
 use crate::workload::{Answer, Spread, Workload, check_group_by};
 
 const SPREADS: [(usize, Spread); 4] =
@@ -34,7 +36,7 @@ pub fn table(seed: u64, groups: usize, spread: Spread, columns: &[(DType, Source
 }
 
 fn check_table(engine: &Engine, table: &[Data], request: &GroupBy, what: &str) {
-    let columns: Vec<_> = table.iter().map(|data| data.upload(engine)).collect();
+    let columns = upload_all(engine, table);
     check_group_by(engine, table, &columns, request, what);
 }
 
@@ -188,7 +190,7 @@ pub fn reproducible_in_any_order(target: &Target) {
     let answer = Answer::new(&in_order(&rows), &request);
     for threads in [1, 3, 7] {
         let engine = &target.own_engine(|settings| settings.threads = Some(threads));
-        let columns: Vec<_> = in_order(&rows).iter().map(|data| data.upload(engine)).collect();
+        let columns = upload_all(engine, &in_order(&rows));
         answer.check_each(
             engine,
             &columns,

@@ -6,8 +6,8 @@ use warpfold_core::Layout;
 
 use crate::reference::Key;
 use crate::support::{
-    Data, Nulls, Target, Value, any_value, check, check_error, one_of_each_element, random_data,
-    sized, succeed, upload_slice,
+    Data, Nulls, RAMP, Target, Value, any_value, check, check_error, one_of_each_element,
+    random_data, sized, succeed, upload_slice,
 };
 
 const WIDTHS: [DType; 6] =
@@ -152,7 +152,6 @@ pub fn bad_arguments(target: &Target) {
     let [ints, longs] =
         [DType::INT32, DType::INT64].map(|t| Data::integers(t, 0..3).upload(engine));
     let one_long = Data::integers(DType::INT64, [1]).upload(engine);
-    let ramp = Sequence::Integer { first: 0, step: 1 };
     let invalid = |result, text| check_error(result, "InvalidArgument", text, text);
     invalid(engine.slice(&ints, 2..4), "rows 2 to 4");
     invalid(engine.slice(&ints, std::ops::Range { start: 2, end: 1 }), "rows 2 to 1");
@@ -161,12 +160,12 @@ pub fn bad_arguments(target: &Target) {
     invalid(engine.repeat(&ints, 2), "3 rows");
     invalid(engine.replace_nulls(&longs, &longs), "3 rows");
     invalid(engine.replace_nulls(&ints, &one_long), "INT64");
-    invalid(engine.sequence(DType::FLOAT64, ramp, 1), "FLOAT64");
+    invalid(engine.sequence(DType::FLOAT64, RAMP, 1), "FLOAT64");
     invalid(engine.sort_order(&[ints], &[]), "at least one column");
-    check_error(engine.sequence(DType::BOOL8, ramp, 1), "Unsupported", "BOOL8", "sequence");
+    check_error(engine.sequence(DType::BOOL8, RAMP, 1), "Unsupported", "BOOL8", "sequence");
 
     let too_large = |result, text| check_error(result, "SizeOverflow", text, text);
-    too_large(engine.sequence(DType::INT8, ramp, MAX_ROWS + 1), "rows");
+    too_large(engine.sequence(DType::INT8, RAMP, MAX_ROWS + 1), "rows");
     too_large(engine.repeat(&one_long, MAX_ROWS + 1), "rows");
     let long_string =
         Data::new(DType::STRING, [Value::Text(vec![b'x'; 1 << 20].into())]).upload(engine);

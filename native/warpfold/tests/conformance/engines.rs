@@ -2,9 +2,9 @@
 
 use std::thread;
 
-use warpfold::{Aggregation, Column, DType, Engine, Sequence};
+use warpfold::{Aggregation, Column, DType, Engine};
 
-use crate::support::{Data, Target, check, sized, succeed};
+use crate::support::{Data, RAMP, Target, check, sized, succeed, upload_all};
 use crate::workload::{Answer, Workload};
 
 const VISITORS: usize = 3;
@@ -37,8 +37,8 @@ fn visit(target: &Target) {
 }
 
 fn checked_ramp(engine: &Engine, bytes: usize) -> Column {
-    let (rows, from_zero) = (bytes / size_of::<i64>(), Sequence::Integer { first: 0, step: 1 });
-    let ramp = succeed(engine.sequence(DType::INT64, from_zero, rows), "a ramp");
+    let rows = bytes / size_of::<i64>();
+    let ramp = succeed(engine.sequence(DType::INT64, RAMP, rows), "a ramp");
     let sum = Data::integers(DType::INT64, [(rows * (rows - 1) / 2) as i128]);
     check(engine, engine.reduce(&ramp, &Aggregation::SUM, None), &sum, None, "a ramp's sum");
     ramp
@@ -49,7 +49,7 @@ fn group_until(engine: &Engine, seed: u64, is_over: impl Fn() -> bool) {
     let (table, request) = (workload.table(), workload.request());
     let (answer, what) = (Answer::new(&table, &request), format!("seed {seed}"));
     loop {
-        let columns: Vec<_> = table.iter().map(|data| data.upload(engine)).collect();
+        let columns = upload_all(engine, &table);
         answer.check(engine, &succeed(engine.group_by(&columns, &request), &what).columns, &what);
         if is_over() {
             return;

@@ -3,15 +3,14 @@
 use std::sync::Barrier;
 
 use warpfold::{
-    Aggregation, Column, DType, Engine, Error, GroupBy, GroupByOptions, OnOverflow, OrderBy,
-    RoundMode, Sequence,
+    Aggregation, DType, Engine, Error, GroupBy, GroupByOptions, OnOverflow, OrderBy, RoundMode,
 };
 
 use crate::reference::numbers::round_float;
-use crate::support::{Data, Nulls, Target, check, check_error, sized, strategies, succeed};
+use crate::support::{
+    Data, Nulls, RAMP, Target, check, check_error, sized, strategies, succeed, upload_all,
+};
 use crate::workload::{Answer, Workload};
-
-const RAMP: Sequence = Sequence::Integer { first: 0, step: 1 };
 
 fn mixed_workload(rows: usize, groups: usize) -> Workload {
     let kinds = vec![Aggregation::SUM, Aggregation::MIN, Aggregation::MEAN];
@@ -22,10 +21,6 @@ fn mixed_workload(rows: usize, groups: usize) -> Workload {
         values: vec![(DType::FLOAT64, Nulls::Percent(10), kinds)],
         ..Workload::default()
     }
-}
-
-fn upload_all(engine: &Engine, table: &[Data]) -> Vec<Column> {
-    table.iter().map(|data| data.upload(engine)).collect()
 }
 
 /// Runs `call` with less and less of the memory that it needs. Each run must give a result that

@@ -8,7 +8,9 @@ use crate::accuracy::{merge_request, partial_moments};
 use crate::groupby::kinds_for;
 use crate::sort::check_sort;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{Data, Target, check, random_data, strategies, succeed, upload_slice};
+use crate::support::{
+    Data, Target, check, random_data, strategies, succeed, upload_all, upload_slice,
+};
 use crate::workload::{Answer, Pattern, Spread, Workload};
 
 const ROWS: usize = 3001;
@@ -47,7 +49,7 @@ pub fn states(target: &Target, share: usize) {
     workloads.iter().for_each(|workload| workload.check_each(engine, strategy()));
 
     let table: Vec<_> = partial_moments(seed, 40, Spread::Uniform);
-    let columns: Vec<_> = table.iter().map(|data| data.upload(engine)).collect();
+    let columns = upload_all(engine, &table);
     let request = merge_request();
     Answer::new(&table, &request).check_each(engine, &columns, &request, strategy(), "merging");
 }
@@ -74,7 +76,7 @@ pub fn planning(target: &Target) {
     Workload { spread: Spread::Uniform, ..sorted }.check_each(engine, [None]);
     Workload { rows: 3 * ROWS, groups: 9000, ..Workload::default() }.check_each(engine, [None]);
     Workload { groups: 100_000, spread: Spread::Stragglers, ..dense() }.check_each(engine, [None]);
-    let columns: Vec<_> = dense().table().iter().map(|data| data.upload(engine)).collect();
+    let columns = upload_all(engine, &dense().table());
     let said = succeed(engine.explain(&columns, &dense().request()), "explaining");
     assert!(engine.strategies().contains(&said.strategy), "{said}");
 }

@@ -8,13 +8,13 @@ pub mod tree;
 use fastrand::Rng;
 use warpfold::{
     Aggregation, BitCount, Column, DType, Engine, GroupBy, HostColumn, MAX_DEPTH, OnOverflow,
-    OrderBy, RoundMode, Sequence,
+    OrderBy, RoundMode,
 };
 
 pub use self::batches::{distinct_keys, few_groups};
 pub use self::keys::{extremes_of_structs, group_by, many_distinct_elements, sort};
 use self::tree::{Tree, Type};
-use crate::support::{Target, check_error, sized, succeed};
+use crate::support::{RAMP, Target, check_error, sized, succeed};
 
 pub fn types() -> [Type; 6] {
     let [int, float, double, text] =
@@ -178,7 +178,7 @@ pub fn refusals(target: &Target) {
             engine.count_bits(&column, BitCount::Ones),
             engine.dictionary_encode(&column),
             engine.replace_nulls(&column, &column),
-            engine.sequence(column.dtype(), Sequence::Integer { first: 0, step: 1 }, 1),
+            engine.sequence(column.dtype(), RAMP, 1),
             aggregate(Aggregation::SUM),
             aggregate(Aggregation::variance(1)),
             aggregate(if name == "LIST" { Aggregation::MIN } else { Aggregation::ANY }),

@@ -204,3 +204,7 @@ impl fmt::Display for Data {
         write!(f, "{}{}[{}]", self.dtype, if self.valid.is_some() { "?" } else { "" }, self.rows())
     }
 }
+
+pub fn upload_all(engine: &Engine, table: &[Data]) -> Vec<Column> {
+    table.iter().map(|data| data.upload(engine)).collect()
+}

@@ -7,11 +7,13 @@ mod random;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
-use warpfold::{BackendChoice, DType, Engine, Settings, TypeId};
+use warpfold::{BackendChoice, DType, Engine, Sequence, Settings, TypeId};
 
 pub use self::check::{Wanted, check, check_error, check_wanted, succeed};
-pub use self::data::{Data, Value, bits_of, range_of};
+pub use self::data::{Data, Value, bits_of, range_of, upload_all};
 pub use self::random::{Nulls, any_value, extremes, random_data, upload_slice};
+
+pub const RAMP: Sequence = Sequence::Integer { first: 0, step: 1 };
 
 pub static CPU: Target = Target { backend: BackendChoice::Cpu, shared: OnceLock::new() };
 pub static GPU: Target = Target { backend: BackendChoice::Gpu, shared: OnceLock::new() };

@@ -1,11 +1,10 @@
 //! Requests that are refused, beyond those of the case files.
 
 use warpfold::{
-    Aggregation, Bound, DType, Frame, NanEquality, NullEquality, NullPolicy, OverWindow, Sequence,
-    Windows,
+    Aggregation, Bound, DType, Frame, NanEquality, NullEquality, NullPolicy, OverWindow, Windows,
 };
 
-use crate::support::{Data, Target, check, check_error, succeed};
+use crate::support::{Data, RAMP, Target, check, check_error, succeed};
 
 pub fn refusals(target: &Target) {
     let engine = target.engine();
@@ -36,8 +35,7 @@ pub fn refusals(target: &Target) {
 /// The refusal needs no memory to speak of.
 pub fn too_much_collected(target: &Target) {
     let engine = target.own_engine(|settings| settings.memory_limit = Some(16 << 20));
-    let ramp = Sequence::Integer { first: 0, step: 1 };
-    let table = [succeed(engine.sequence(DType::INT32, ramp, 50_000), "a ramp")];
+    let table = [succeed(engine.sequence(DType::INT32, RAMP, 50_000), "a ramp")];
     let all = Frame { order: vec![], preceding: Bound::Unbounded, following: Bound::Unbounded };
     let over = OverWindow::new(0, Aggregation::collect_list(NullPolicy::Include), all.clone());
     let result = engine.windows(&table, &Windows { keys: vec![], aggregations: vec![over] });
