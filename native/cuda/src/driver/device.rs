@@ -1,18 +1,25 @@
-//! Finding a usable device, and its context.
+//! Finding a usable device, its context and its streams.
 
+use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::{fmt, ptr};
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use warpfold_core::{Error, Result};
 
-use super::{STREAM, check, check_alive, release};
+use super::leases::Leases;
+use super::{check, check_alive, release};
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
 /// No kernel declares more shared memory of its own than this.
 const STATIC_SHARED_BYTES: usize = 512;
+/// `CU_STREAM_LEGACY`, whose work comes after all that is queued on our streams.
+const LEGACY_STREAM: sys::CUstream = ptr::without_provenance_mut(1);
+
+/// By ordinal. Backends share a device, so that a thread has one stream for all its buffers.
+static OPEN: Mutex<BTreeMap<usize, Weak<Device>>> = Mutex::new(BTreeMap::new());
 
 /// Of CUDA, or of NVRTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +46,7 @@ pub(crate) struct Device {
     pub shared_bytes: usize,
     handle: sys::CUdevice,
     context: sys::CUcontext,
+    streams: Leases,
 }
 
 // SAFETY: a context is a handle that the driver lets any number of threads use.
@@ -57,10 +65,16 @@ impl Device {
                 "{missing} for CUDA {OLDEST_DRIVER} or later"
             )));
         }
-        let device =
-            Self::start(ordinal).map_err(|error| Error::GpuUnavailable(error.to_string()))?;
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let device = match open.get(&ordinal).and_then(Weak::upgrade) {
+            Some(device) => device,
+            None => Arc::new(
+                Self::start(ordinal).map_err(|error| Error::GpuUnavailable(error.to_string()))?,
+            ),
+        };
+        open.insert(ordinal, Arc::downgrade(&device));
         device.bind()?;
-        Ok(Arc::new(device))
+        Ok(device)
     }
 
     fn start(ordinal: usize) -> Result<Self> {
@@ -106,7 +120,7 @@ impl Device {
         let shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             as usize
             - STATIC_SHARED_BYTES;
-        let mut context = std::ptr::null_mut();
+        let mut context = ptr::null_mut();
         // SAFETY: the driver writes one handle, which `drop` releases.
         let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) };
         check(status, "creating a context")?;
@@ -119,6 +133,7 @@ impl Device {
             shared_bytes,
             handle,
             context,
+            streams: Leases::default(),
         })
     }
 
@@ -130,15 +145,31 @@ impl Device {
         check(unsafe { sys::cuCtxSetCurrent(self.context) }, "selecting the device")
     }
 
+    /// The calling thread's stream. It is not `CU_STREAM_PER_THREAD`, which the driver takes down as
+    /// a thread ends: driver 580 can deadlock there, and then no thread that used CUDA can end.
+    pub(super) fn stream(&self) -> Result<sys::CUstream> {
+        let create = || {
+            let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_DEFAULT);
+            // SAFETY: the driver writes one handle, which `drop` destroys.
+            check(unsafe { sys::cuStreamCreate(&mut stream, flags as u32) }, "creating a stream")?;
+            Ok(stream.expose_provenance())
+        };
+        Ok(self.streams.current(create)?.map_or(LEGACY_STREAM, ptr::with_exposed_provenance_mut))
+    }
+
     /// Returns when the calling thread's work is complete.
     pub fn wait(&self) -> Result<()> {
-        // SAFETY: the per-thread stream always exists.
-        check(unsafe { sys::cuStreamSynchronize(STREAM) }, "waiting for the device")
+        // SAFETY: the stream lives as long as `self`.
+        check(unsafe { sys::cuStreamSynchronize(self.stream()?) }, "waiting for the device")
     }
 }
 
 impl Drop for Device {
     fn drop(&mut self) {
+        for stream in self.streams.all().into_iter().map(ptr::with_exposed_provenance_mut) {
+            // SAFETY: threads reach a stream only through the device. Queued work still completes.
+            release(self, "destroying a stream", || unsafe { sys::cuStreamDestroy_v2(stream) });
+        }
         // SAFETY: this undoes the retain in `start`; all that lives in the context holds the device.
         release(self, "releasing the context", || unsafe {
             sys::cuDevicePrimaryCtxRelease_v2(self.handle)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::sys;
 use warpfold_core::{Buffer, Column, Layout, Result};
 
-use super::{Device, STREAM, check, release};
+use super::{Device, check, release};
 
 /// Threads in a block, for kernels that give each thread one item.
 pub(crate) const BLOCK: usize = 256;
@@ -178,7 +178,7 @@ impl Module {
                 1,
                 1,
                 shared,
-                STREAM,
+                self.device.stream()?,
                 pointers.as_mut_ptr(),
                 null_mut(),
             )

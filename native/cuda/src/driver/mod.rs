@@ -6,6 +6,7 @@
 
 mod device;
 mod launch;
+mod leases;
 mod peaks;
 mod pool;
 mod staging;
@@ -19,9 +20,6 @@ pub(crate) use device::{Device, Version};
 pub(crate) use launch::{Argument, BLOCK, Grid, Module, fields};
 pub(crate) use pool::{Pool, rounded_up};
 pub(crate) use staging::Staging;
-
-/// `CU_STREAM_PER_THREAD`.
-const STREAM: sys::CUstream = std::ptr::without_provenance_mut(2);
 
 /// The first error after which CUDA is of no use to the process.
 static FATAL: OnceLock<Error> = OnceLock::new();
@@ -62,7 +60,11 @@ fn check(status: sys::CUresult, doing: &str) -> Result<()> {
 
 /// For destructors, which have no caller to tell.
 fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::CUresult) {
-    if let Err(error) = device.bind().and_then(|()| check(free(), what)) {
+    attempt(device, || check(free(), what));
+}
+
+fn attempt(device: &Device, work: impl FnOnce() -> Result<()>) {
+    if let Err(error) = device.bind().and_then(|()| work()) {
         log::debug!("{error}");
     }
 }

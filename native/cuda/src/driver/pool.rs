@@ -7,7 +7,7 @@ use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
 use super::peaks::Peaks;
-use super::{Device, STREAM, check, release};
+use super::{Device, attempt, check, release};
 
 /// Kernels read strings, and write masks, in whole words.
 const PADDING: usize = 16;
@@ -79,10 +79,10 @@ impl Pool {
 
     /// `None` if the device has no room.
     fn take(&self, bytes: usize) -> Result<Option<u64>> {
-        let handle = self.handles[size_class(bytes)];
+        let (handle, stream) = (self.handles[size_class(bytes)], self.device.stream()?);
         let mut address = 0;
         // SAFETY: the pool is live, and the driver writes one address.
-        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, handle, STREAM) } {
+        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, handle, stream) } {
             sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
             status => check(status, "allocating").map(|()| Some(address)),
         }
@@ -137,8 +137,9 @@ impl Pool {
     pub fn zeroed(self: &Arc<Self>, len: usize) -> Result<Buffer> {
         let buffer = self.allocate(len)?;
         if len > 0 {
+            let stream = self.device.stream()?;
             // SAFETY: the buffer is new and has `len` bytes.
-            let status = unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, STREAM) };
+            let status = unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, stream) };
             check(status, "clearing memory")?;
         }
         Ok(buffer)
@@ -147,11 +148,11 @@ impl Pool {
     /// A new buffer that holds the parts one after another.
     pub fn joined(self: &Arc<Self>, parts: &[Buffer]) -> Result<Buffer> {
         let buffer = self.allocate(parts.iter().map(Buffer::len).sum())?;
-        let mut target = buffer.address();
+        let (mut target, stream) = (buffer.address(), self.device.stream()?);
         for part in parts.iter().filter(|part| !part.is_empty()) {
             // SAFETY: the new buffer has room for all the parts.
             let status =
-                unsafe { sys::cuMemcpyDtoDAsync_v2(target, part.address(), part.len(), STREAM) };
+                unsafe { sys::cuMemcpyDtoDAsync_v2(target, part.address(), part.len(), stream) };
             check(status, "copying on the device")?;
             target += part.len() as u64;
         }
@@ -182,8 +183,11 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         self.pool.peaks().give_back(size_class(self.bytes), self.bytes);
         let Some(address) = self.address else { return };
-        // SAFETY: no buffer refers to it any more. Work that does is either ahead in this thread's
-        // stream, or was waited for before its thread let go of the buffer.
-        release(&self.pool.device, "freeing", || unsafe { sys::cuMemFreeAsync(address, STREAM) });
+        let device = &self.pool.device;
+        attempt(device, || {
+            // SAFETY: no buffer refers to it any more. Work that does is either ahead in this
+            // thread's stream, or was waited for before its thread let go of the buffer.
+            check(unsafe { sys::cuMemFreeAsync(address, device.stream()?) }, "freeing")
+        });
     }
 }

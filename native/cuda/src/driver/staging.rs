@@ -8,7 +8,7 @@ use cudarc::driver::sys;
 use warpfold_core::backend::{Sink, Source};
 use warpfold_core::{Buffer, Memory, Result};
 
-use super::{Device, Pool, STREAM, check, release};
+use super::{Device, Pool, check, release};
 
 /// Nothing overlaps with the first chunk's copy or the last one's journey, so a transfer has at
 /// least this many unless they would be shorter than the least.
@@ -34,13 +34,13 @@ impl Staging {
     }
 
     pub fn upload(&self, pool: &Arc<Pool>, len: usize, source: &mut Source) -> Result<Buffer> {
-        let buffer = pool.allocate(len)?;
+        let (buffer, stream) = (pool.allocate(len)?, self.device.stream()?);
         let send = |at: usize, bytes: &[u8]| {
             let target = buffer.slice(at, bytes.len()).address();
             // SAFETY: the slice proves that the target has room. The driver has read pageable bytes
             // by the time it returns, and pinned ones are left alone until the next wait.
             let status = unsafe {
-                sys::cuMemcpyHtoDAsync_v2(target, bytes.as_ptr().cast(), bytes.len(), STREAM)
+                sys::cuMemcpyHtoDAsync_v2(target, bytes.as_ptr().cast(), bytes.len(), stream)
             };
             check(status, "copying to the device")
         };
@@ -66,14 +66,15 @@ impl Staging {
         if len == 0 {
             return Ok(());
         }
+        let stream = self.device.stream()?;
         // SAFETY: each chunk is idle when its copy starts, and is read only after a wait.
         self.with_pinned(len, |pinned| unsafe {
             let step = pinned.step;
-            fetch(buffer, 0, pinned.chunk(0, len))?;
+            fetch(stream, buffer, 0, pinned.chunk(0, len))?;
             for at in (0..len).step_by(step) {
                 self.device.wait()?;
                 if at + step < len {
-                    fetch(buffer, at + step, pinned.chunk(at + step, len))?;
+                    fetch(stream, buffer, at + step, pinned.chunk(at + step, len))?;
                 }
                 sink(at, pinned.chunk(at, len))?;
             }
@@ -107,11 +108,11 @@ impl Staging {
 
 /// # Safety
 /// `bytes` must be left alone until the stream has been waited for.
-unsafe fn fetch(buffer: &Buffer, at: usize, bytes: &mut [u8]) -> Result<()> {
+unsafe fn fetch(stream: sys::CUstream, buffer: &Buffer, at: usize, bytes: &mut [u8]) -> Result<()> {
     let source = buffer.slice(at, bytes.len()).address();
     // SAFETY: the slice proves that the source has that many bytes; the caller owes the rest.
     let status = unsafe {
-        sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), source, bytes.len(), STREAM)
+        sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), source, bytes.len(), stream)
     };
     check(status, "copying from the device")
 }
