@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, ptr};
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use warpfold_core::{Error, Result};
 
 use super::leases::Leases;
-use super::{check, check_alive, release};
+use super::{check, check_alive};
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
@@ -18,8 +18,8 @@ const STATIC_SHARED_BYTES: usize = 512;
 /// `CU_STREAM_LEGACY`, whose work comes after all that is queued on our streams.
 const LEGACY_STREAM: sys::CUstream = ptr::without_provenance_mut(1);
 
-/// By ordinal. Backends share a device, so that a thread has one stream for all its buffers.
-static OPEN: Mutex<BTreeMap<usize, Weak<Device>>> = Mutex::new(BTreeMap::new());
+/// By ordinal. A device stays open for the life of the process, with its streams and pools.
+static OPEN: Mutex<BTreeMap<usize, Arc<Device>>> = Mutex::new(BTreeMap::new());
 
 /// Of CUDA, or of NVRTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,12 +44,12 @@ pub(crate) struct Device {
     pub multiprocessors: usize,
     /// The most that one block can ask for at its launch.
     pub shared_bytes: usize,
-    handle: sys::CUdevice,
     context: sys::CUcontext,
     streams: Leases,
+    spare_pools: Mutex<Vec<sys::CUmemoryPool>>,
 }
 
-// SAFETY: a context is a handle that the driver lets any number of threads use.
+// SAFETY: a context, like a pool, is a handle that the driver lets any number of threads use.
 unsafe impl Send for Device {}
 // SAFETY: as above.
 unsafe impl Sync for Device {}
@@ -66,13 +66,13 @@ impl Device {
             )));
         }
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-        let device = match open.get(&ordinal).and_then(Weak::upgrade) {
+        let device = match open.get(&ordinal).cloned() {
             Some(device) => device,
             None => Arc::new(
                 Self::start(ordinal).map_err(|error| Error::GpuUnavailable(error.to_string()))?,
             ),
         };
-        open.insert(ordinal, Arc::downgrade(&device));
+        open.insert(ordinal, Arc::clone(&device));
         device.bind()?;
         Ok(device)
     }
@@ -121,7 +121,7 @@ impl Device {
             as usize
             - STATIC_SHARED_BYTES;
         let mut context = ptr::null_mut();
-        // SAFETY: the driver writes one handle, which `drop` releases.
+        // SAFETY: the driver writes one handle.
         let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) };
         check(status, "creating a context")?;
         Ok(Self {
@@ -131,9 +131,9 @@ impl Device {
             driver_version,
             multiprocessors,
             shared_bytes,
-            handle,
             context,
             streams: Leases::default(),
+            spare_pools: Mutex::default(),
         })
     }
 
@@ -141,7 +141,7 @@ impl Device {
     /// error each fails at once.
     pub fn bind(&self) -> Result<()> {
         check_alive()?;
-        // SAFETY: the context is retained for as long as `self` lives.
+        // SAFETY: the context is never released.
         check(unsafe { sys::cuCtxSetCurrent(self.context) }, "selecting the device")
     }
 
@@ -150,7 +150,7 @@ impl Device {
     pub(super) fn stream(&self) -> Result<sys::CUstream> {
         let create = || {
             let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_DEFAULT);
-            // SAFETY: the driver writes one handle, which `drop` destroys.
+            // SAFETY: the driver writes one handle.
             check(unsafe { sys::cuStreamCreate(&mut stream, flags as u32) }, "creating a stream")?;
             Ok(stream.expose_provenance())
         };
@@ -159,21 +159,19 @@ impl Device {
 
     /// Returns when the calling thread's work is complete.
     pub fn wait(&self) -> Result<()> {
-        // SAFETY: the stream lives as long as `self`.
+        // SAFETY: the stream is never destroyed.
         check(unsafe { sys::cuStreamSynchronize(self.stream()?) }, "waiting for the device")
     }
-}
 
-impl Drop for Device {
-    fn drop(&mut self) {
-        for stream in self.streams.all().into_iter().map(ptr::with_exposed_provenance_mut) {
-            // SAFETY: threads reach a stream only through the device. Queued work still completes.
-            release(self, "destroying a stream", || unsafe { sys::cuStreamDestroy_v2(stream) });
-        }
-        // SAFETY: this undoes the retain in `start`; all that lives in the context holds the device.
-        release(self, "releasing the context", || unsafe {
-            sys::cuDevicePrimaryCtxRelease_v2(self.handle)
-        });
+    /// Returns when the work of every thread is complete.
+    pub(super) fn wait_for_all(&self) -> Result<()> {
+        // SAFETY: this only waits on the current context.
+        check(unsafe { sys::cuCtxSynchronize() }, "waiting for the device")
+    }
+
+    /// The driver pools that no backend is using.
+    pub(super) fn spare_pools(&self) -> MutexGuard<'_, Vec<sys::CUmemoryPool>> {
+        self.spare_pools.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,24 +1,19 @@
 //! Values that a thread keeps while it lives, and then leaves to another.
 
 use std::cell::RefCell;
-use std::ptr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use warpfold_core::Result;
 
 /// Lends each thread a handle that no other living thread has. The end of a thread only marks its
 /// handle as idle, so it calls nothing outside this file.
 #[derive(Debug, Default)]
-pub(super) struct Leases(Arc<Mutex<Handles>>);
-
-#[derive(Debug, Default)]
-struct Handles {
-    all: Vec<usize>,
-    idle: Vec<usize>,
+pub(super) struct Leases {
+    idle: Arc<Mutex<Vec<usize>>>,
 }
 
 struct Lease {
-    lender: Weak<Mutex<Handles>>,
+    idle: Arc<Mutex<Vec<usize>>>,
     handle: usize,
 }
 
@@ -31,38 +26,26 @@ impl Leases {
     pub fn current(&self, create: impl FnOnce() -> Result<usize>) -> Result<Option<usize>> {
         let find_or_lend = |held: &RefCell<Vec<Lease>>| {
             let mut held = held.borrow_mut();
-            let is_ours = |lease: &&Lease| ptr::eq(lease.lender.as_ptr(), Arc::as_ptr(&self.0));
-            if let Some(lease) = held.iter().find(is_ours) {
+            if let Some(lease) = held.iter().find(|lease| Arc::ptr_eq(&lease.idle, &self.idle)) {
                 return Ok(lease.handle);
             }
-            let idle = lock(&self.0).idle.pop();
-            let handle = match idle {
-                Some(handle) => handle,
-                None => create().inspect(|&handle| lock(&self.0).all.push(handle))?,
-            };
-            held.retain(|lease| lease.lender.strong_count() > 0);
-            held.push(Lease { lender: Arc::downgrade(&self.0), handle });
+            let reused = lock(&self.idle).pop();
+            let handle = reused.map_or_else(create, Ok)?;
+            held.push(Lease { idle: Arc::clone(&self.idle), handle });
             Ok(handle)
         };
         HELD.try_with(find_or_lend).ok().transpose()
-    }
-
-    /// Every handle that was created, lent or not.
-    pub fn all(&self) -> Vec<usize> {
-        lock(&self.0).all.clone()
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(lender) = self.lender.upgrade() {
-            lock(&lender).idle.push(self.handle);
-        }
+        lock(&self.idle).push(self.handle);
     }
 }
 
-fn lock(handles: &Mutex<Handles>) -> MutexGuard<'_, Handles> {
-    handles.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(idle: &Mutex<Vec<usize>>) -> MutexGuard<'_, Vec<usize>> {
+    idle.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
@@ -86,18 +69,14 @@ mod tests {
         assert_eq!(lent_to_a_short_thread(&leases, 2), Ok(Some(2)));
         assert_eq!(lent_to_a_short_thread(&leases, 3), Ok(Some(2)));
         assert_eq!(leases.current(|| Ok(4)), Ok(Some(1)));
-        assert_eq!(leases.all(), [1, 2]);
     }
 
     #[test]
-    fn each_lender_has_its_own_handles_and_a_dropped_one_is_forgotten() {
-        let lasting = Leases::default();
-        assert_eq!(lasting.current(|| Ok(9)), Ok(Some(9)));
-        for handle in 0..5 {
-            assert_eq!(Leases::default().current(|| Ok(handle)), Ok(Some(handle)));
-        }
-        assert_eq!(lasting.current(|| Ok(10)), Ok(Some(9)));
-        assert_eq!(HELD.with_borrow(Vec::len), 2);
+    fn each_lender_has_its_own_handles() {
+        let (first, second) = (Leases::default(), Leases::default());
+        assert_eq!(first.current(|| Ok(1)), Ok(Some(1)));
+        assert_eq!(second.current(|| Ok(2)), Ok(Some(2)));
+        assert_eq!(first.current(|| Ok(3)), Ok(Some(1)));
     }
 
     #[test]
@@ -105,7 +84,6 @@ mod tests {
         let (leases, refusal) = (Leases::default(), Error::Cuda("refused".into()));
         assert_eq!(leases.current(|| Err(refusal.clone())), Err(refusal));
         assert_eq!(leases.current(|| Ok(1)), Ok(Some(1)));
-        assert_eq!(leases.all(), [1]);
     }
 
     #[test]

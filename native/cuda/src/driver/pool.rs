@@ -7,7 +7,7 @@ use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
 use super::peaks::Peaks;
-use super::{Device, attempt, check, release};
+use super::{Device, attempt, check};
 
 /// Kernels read strings, and write masks, in whole words.
 const PADDING: usize = 16;
@@ -55,6 +55,10 @@ impl Pool {
     }
 
     fn add_handle(&mut self) -> Result<()> {
+        if let Some(spare) = self.device.spare_pools().pop() {
+            self.handles.push(spare);
+            return Ok(());
+        }
         let properties = sys::CUmemPoolProps {
             allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
             handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
@@ -71,10 +75,11 @@ impl Pool {
         // SAFETY: the driver reads the properties and writes one handle. The attribute is a u64.
         unsafe {
             check(sys::cuMemPoolCreate(&mut handle, &properties), "creating a memory pool")?;
-            self.handles.push(handle);
             let status = sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast());
-            check(status, "configuring a memory pool")
+            check(status, "configuring a memory pool")?;
         }
+        self.handles.push(handle);
+        Ok(())
     }
 
     /// `None` if the device has no room.
@@ -160,13 +165,13 @@ impl Pool {
     }
 }
 
+/// Empties the driver pools and leaves them to the next backend. Destroying a pool while the streams
+/// that used it work on can crash driver 580.
 impl Drop for Pool {
     fn drop(&mut self) {
-        for &handle in &self.handles {
-            // SAFETY: every allocation holds the pool, so all have been freed.
-            let destroy = || unsafe { sys::cuMemPoolDestroy(handle) };
-            release(&self.device, "destroying a pool", destroy);
-        }
+        // A free counts once its stream has been waited for, and any thread may have queued one.
+        attempt(&self.device, || self.device.wait_for_all().and_then(|()| self.trim()));
+        self.device.spare_pools().append(&mut self.handles);
     }
 }
 
@@ -189,5 +194,39 @@ impl Drop for Allocation {
             // thread's stream, or was waited for before its thread let go of the buffer.
             check(unsafe { sys::cuMemFreeAsync(address, device.stream()?) }, "freeing")
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn held_bytes(handles: &[sys::CUmemoryPool]) -> u64 {
+        let held = |&handle| {
+            let (mut bytes, which) =
+                (0_u64, sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+            // SAFETY: pools are never destroyed, and the attribute is a u64.
+            let status =
+                unsafe { sys::cuMemPoolGetAttribute(handle, which, (&raw mut bytes).cast()) };
+            check(status, "measuring a pool").map(|()| bytes).unwrap()
+        };
+        handles.iter().map(held).sum()
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_dropped_pool_gives_its_gpu_memory_back_and_its_handles_to_the_next() {
+        let device = Device::open(0).unwrap();
+        let pool = Pool::new(&device, None).unwrap();
+        let (handles, buffers) =
+            (pool.handles.clone(), [1 << 20, 40 << 20].map(|len| pool.zeroed(len).unwrap()));
+        device.wait().unwrap();
+        std::thread::spawn(|| drop(buffers)).join().unwrap();
+        assert!(held_bytes(&handles) >= 41 << 20);
+
+        drop(pool);
+        assert_eq!(held_bytes(&handles), 0);
+        let next = Pool::new(&device, None).unwrap();
+        assert!(next.handles.iter().all(|handle| handles.contains(handle)));
     }
 }
