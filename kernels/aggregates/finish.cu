@@ -14,6 +14,7 @@ enum class Step : u64 {
   WRAPS,
   INTEGER_MEAN,
   FLOAT_MEAN,
+  NEAREST_MEAN,
   CUT_MEAN,
   REPRODUCIBLE_SUM,
   REPRODUCIBLE_MEAN,
@@ -127,8 +128,10 @@ __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
       return !Signed192(limbs, output.limbs).fits(output.checked_bits);
     case Step::WRAPS:
       return limbs[2] + (i64(limbs[1]) < 0);
+    case Step::NEAREST_MEAN:
     case Step::CUT_MEAN:
-      return count ? Signed192(limbs, output.limbs).cut_mean(u32(count)) : 0;
+      if (count == 0) return 0;
+      return Signed192(limbs, output.limbs).mean(u32(count), output.step == Step::CUT_MEAN);
     default:
       f64 result = float_result(output, group, first, count);
       return output.width == 4 ? bits_with_one_nan(f32(result)) : bits_with_one_nan(result);

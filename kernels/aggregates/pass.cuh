@@ -7,6 +7,7 @@
 //   FOR_EACH_STATE(X)  X(s, its input, that input's first column, byte, anchor) ...
 #pragma once
 #include "aggregates/two_round.cuh"
+#include "aggregates/watched_sum.cuh"
 
 struct Inputs {
   Column columns[COLUMN_COUNT];

@@ -33,9 +33,10 @@ struct Signed192 {
     return negative ? -result : result;
   }
 
-  // Long division. A mean lies among its values, so the quotient fits.
+  // The nearest integer with ties away from zero, or else `cut` toward zero, by long division. A
+  // mean lies among its values, so it fits.
   template <class Count>
-  __device__ u128 cut_mean(Count count) const {
+  __device__ u128 mean(Count count, bool cut = false) const {
     using Wide = Choose<sizeof(Count) == 4, u64, u128>;
     Wide rest = high % count;
     u128 quotient = 0;
@@ -45,6 +46,7 @@ struct Signed192 {
       quotient = quotient << 32 | dividend / count;
       rest = dividend % count;
     }
+    quotient += !cut && 2 * rest >= count;
     return negative ? 0 - quotient : quotient;
   }
 };

@@ -70,7 +70,7 @@ struct SumOfFloatSquares : StateOver<FloatSum> {
   __device__ f64 lift(Cue<Input> cue) const { return f64(cue.value) * f64(cue.value); }
 };
 
-template <class Input, class Factor = Choose<IS_FLOAT<typename Input::Type>, f64, u64>>
+template <class Input, class Factor>
 struct Product : StateOver<Multiplier<Factor>> {
   using StateOver<Multiplier<Factor>>::StateOver;
   __device__ Factor lift(Cue<Input> cue) const { return cue.value; }

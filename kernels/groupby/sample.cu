@@ -12,6 +12,7 @@ struct Census {
   u32 misses[2];         // For a fold that is queued before the census is read.
   u32 longest_string;
   u32 top_count;
+  u64 alarm;                       // Of the same fold.
   u64 least_complement, greatest;  // Of the first key's ordered bits.
   u32 groups_in_class[CLASSES], rows_in_class[CLASSES];
   u32 ranked_in_class[CLASSES];

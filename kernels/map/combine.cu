@@ -7,7 +7,8 @@
 enum class Function : u64 {
   ADD,
   FLOAT_MEAN,
-  CUT_MEAN,
+  INTEGER_MEAN,
+  UNWRAPPED,
   OVERFLOWS,
   VARIANCE,
   DEVIATION,
@@ -101,8 +102,14 @@ __device__ inline u128 evaluate(Row row, Function function, i64 parameter, u32 w
       if (!isfinite(mean)) mean = row.real(1) / count * ldexp(1.0, LARGE_SHIFT);
       return bits_with_one_nan(mean);
     }
-    case Function::CUT_MEAN:
-      return row.total(1).cut_mean(u64(max(i64(row.integer(0)), i64(1))));
+    case Function::INTEGER_MEAN:
+      return row.total(1).mean(u64(max(i64(row.integer(0)), i64(1))));
+    case Function::UNWRAPPED: {
+      i64 wrapped = row.integer(0);
+      f64 wraps = round((row.real(1) - f64(wrapped)) * 0x1p-64);
+      i64 kept = wraps == wraps ? i64(fmin(fmax(wraps, -2.0), 2.0)) : 0;
+      return u128(i128(wrapped)) + (u128(i128(kept)) << 64);
+    }
     case Function::OVERFLOWS:
       return !row.total(0).fits(parameter);
     case Function::VARIANCE:

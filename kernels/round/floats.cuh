@@ -1,15 +1,17 @@
 // Floats round and convert as they print.
 #pragma once
+#include "common/column.cuh"
+#include "common/overflow.cuh"
 #include "round/decimal_form.cuh"
 
 // A shortest decimal has fewer digits than this.
 constexpr i32 MOST_DIGITS = 19;
 
-// Modulo 2^128.
-__device__ inline u128 ten_to(i32 exponent) {
-  u128 power = 1;
+// Of an exponent below MOST_DIGITS.
+__device__ inline u64 ten_to(i32 exponent) {
+  u64 power = 1;
 #pragma unroll 1
-  for (i32 i = 0; i < min(exponent, 128); ++i) power *= 10;
+  for (i32 i = 0; i < exponent; ++i) power *= 10;
   return power;
 }
 
@@ -52,15 +54,30 @@ struct RoundFloat {
 template <class In, class Out>
 struct FloatToDecimal {
   i64 places;
+  FirstOverflow overflow;
+  Column column;
 
-  __device__ __noinline__ Out operator()(In value, u32) const {
-    if (value == 0 || !isfinite(value)) return 0;
-    Decimal decimal = shortest_decimal<In>(fabs(value));
+  __device__ __noinline__ Out operator()(In value, u32 row) const {
+    bool fits = isfinite(value);
+    u128 unscaled = fits && value != 0 ? cut(shortest_decimal<In>(fabs(value)), fits) : 0;
+    fits &= unscaled < u128(TOP_BIT<Out>) + (value < 0);
+    if (!fits && overflow.complement && column.is_valid(row)) overflow.note(row);
+    return Out(value < 0 ? 0 - unscaled : unscaled);
+  }
+
+  // Modulo 2^128. Clears `fits` if that is not the whole of it.
+  __device__ u128 cut(Decimal decimal, bool& fits) const {
+    constexpr u128 LARGEST_TENTH = ~u128(0) / 10;
     i32 appended = decimal.exponent + i32(places);
     if (appended <= -MOST_DIGITS) return 0;
-    u128 power = ten_to(abs(appended));
-    u128 unscaled = appended < 0 ? decimal.digits / u64(power) : decimal.digits * power;
-    return Out(value < 0 ? 0 - unscaled : unscaled);
+    if (appended < 0) return decimal.digits / ten_to(-appended);
+    u128 unscaled = decimal.digits;
+#pragma unroll 1
+    for (i32 i = 0; i < min(appended, 128); ++i) {
+      fits &= unscaled <= LARGEST_TENTH;
+      unscaled *= 10;
+    }
+    return unscaled;
   }
 };
 

@@ -1,6 +1,7 @@
 // Exact division and multiplication of integers: rounding, and casts among integer-backed types.
 #pragma once
 #include "common/column.cuh"
+#include "common/overflow.cuh"
 
 enum class Remainder : u64 { HALF_UP, HALF_EVEN, TOWARD_ZERO, FLOOR };
 
@@ -23,14 +24,15 @@ struct Rescale {
   Halves multiplier;
   Remainder remainder;
   Halves positive_limit, negative_limit;
-  u32* overflow;  // The complement of the lowest row past its limit. Null when nothing is checked.
+  FirstOverflow overflow;
   Column column;
 
   __device__ Out operator()(In value, u32 row) const {
     bool negative = is_negative(value);
     Magnitude quotient = divide(magnitude_of<Magnitude>(value), negative);
-    if (overflow && quotient > Magnitude((negative ? negative_limit : positive_limit).value())) {
-      if (column.is_valid(row) && ~row > __ldcg(overflow)) atomicMax(overflow, ~row);
+    if (overflow.complement &&
+        quotient > Magnitude((negative ? negative_limit : positive_limit).value())) {
+      if (column.is_valid(row)) overflow.note(row);
     }
     Product product = Product(quotient) * Product(multiplier.value());
     return Out(negative ? Product(0) - product : product);

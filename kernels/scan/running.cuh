@@ -4,9 +4,11 @@
 //   lift(value, row)        for a valid row
 //   lift_head(row)          for a segment's first row, if it LIFTS_HEADS
 //   finish(partial, place)  the result for a row
+//   overflows(before, item) if it can be checked
 #pragma once
 #include "aggregates/accumulators.cuh"
 #include "common/column.cuh"
+#include "common/overflow.cuh"
 #include "segments/offsets.cuh"
 
 struct Place {
@@ -51,6 +53,17 @@ struct RunningTotal : OfValues<In> {
 
   // Merging with the identity turns a term of -0.0 into +0.0.
   __device__ Partial lift(In value, u32) const { return merge(identity(), value); }
+
+  // Whether the result through a row of integers does not fit, given that the one before it does.
+  __device__ bool overflows(Partial before, Partial lifted) const {
+    if constexpr (!MULTIPLIES && IS_SIGNED<In> && sizeof(Out) == sizeof(Partial)) {
+      return sum_wrapped(before, lifted, merge(before, lifted));
+    } else {
+      using Wide = Choose<IS_SIGNED<In>, i128, u128>;
+      Wide a = Out(before), b = In(lifted), exact = MULTIPLIES ? a * b : a + b;
+      return exact != Wide(Out(exact));
+    }
+  }
 };
 
 // The least value is the one with the greatest complement. No float has the ordered bits of the

@@ -2,7 +2,7 @@
 // total as early as it can, and scans it once it knows what came before. Lanes take neighbouring
 // rows to load and to store, and a stretch each to scan, which needs few shuffles.
 //
-// The host defines Running, Out, NULLABLE, BACKWARD, THREADS and ITEMS (for each thread).
+// The host defines Running, Out, NULLABLE, BACKWARD, CHECKED, THREADS and ITEMS (for each thread).
 #include "scan/block.cuh"
 
 using Partial = Running::Partial;
@@ -17,11 +17,20 @@ __device__ inline u32 heads_from(const u32* marks, u32 first, u32 rows) {
   return __funnelshift_r(marks[word], next, first) % (1u << ITEMS);
 }
 
+template <class Op, bool IS_CHECKED = CHECKED>
+__device__ inline bool overflows(const Op& op, Partial before, Partial item) {
+  if constexpr (IS_CHECKED) {
+    return op.overflows(before, item);
+  } else {
+    return false;
+  }
+}
+
 // A position is a row, counted from the last when going BACKWARD. `marks` has a bit for each
 // position that is a head, and is null for one segment.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     scan(Column input, u32 rows, const u32* marks, Offsets offsets, bool exclusive,
-         TileReports<Running> reports, Out* output) {
+         TileReports<Running> reports, Out* output, FirstOverflow overflow) {
   __shared__ Partial items[THREADS * ITEMS];
   const Running running;
   const u32 tile = reports.claim_tile(), warp_start = (threadIdx.x - lane()) * ITEMS;
@@ -63,12 +72,16 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
   before = join(running, before, block.earlier_warps);
   Partial carry = (lane() ? join(running, before, lower_lanes) : before).partial;
 
+  u32 overflowed = 0;
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {
     Partial earlier = heads >> i & 1 ? running.identity() : carry;
+    overflowed |= u32(overflows(running, earlier, stretch[i])) << i;
     carry = running.merge(earlier, stretch[i]);
     stretch[i] = exclusive ? earlier : carry;
   }
+  // The items past the end are zeros, which overflow nothing.
+  if (overflowed) overflow.note(first + lane() * ITEMS + __ffs(overflowed) - 1);
   __syncwarp();
 
   Place place{0, rows, offsets, Running::NEEDS_SEGMENT ? offsets.find(first) : 0};

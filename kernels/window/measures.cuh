@@ -16,7 +16,17 @@ struct IntegerTotal : SumOfIntegers<Input, LIMBS> {
   using Sum::Sum;
 
   __device__ Out finish(typename Sum::Partial sum, Tally) const {
-    return u128(sum.limbs[LIMBS - 1]) << 64 | sum.limbs[0];
+    return u128(sum.limbs[LIMBS > 1]) << 64 | sum.limbs[0];
+  }
+};
+
+template <class Input>
+struct Wraps : SumOfIntegers<Input, 3> {
+  using Sum = SumOfIntegers<Input, 3>;
+  using Sum::Sum;
+
+  __device__ u64 finish(typename Sum::Partial sum, Tally) const {
+    return sum.limbs[2] + (i64(sum.limbs[1]) < 0);
   }
 };
 
@@ -28,12 +38,12 @@ struct FloatTotal : SumOfFloats<Input> {
   __device__ auto finish(f64 sum, Tally) const { return bits_with_one_nan(Out(sum + 0.0)); }
 };
 
-// A double; or with `CUT`, a value of the input's type.
-template <class Input, u32 LIMBS, bool CUT>
+// A double; or if `ROUNDED`, the nearest value of the input's type.
+template <class Input, u32 LIMBS, bool ROUNDED>
 struct IntegerMean : SumOfIntegers<Input, LIMBS> {
   using Sum = SumOfIntegers<Input, LIMBS>;
   using Sum::Sum;
-  using Out = Choose<CUT, typename Input::Type, f64>;
+  using Out = Choose<ROUNDED, typename Input::Type, f64>;
 
   __device__ Out finish(typename Sum::Partial sum, Tally tally) const {
     i64 low = sum.limbs[0];
@@ -41,12 +51,14 @@ struct IntegerMean : SumOfIntegers<Input, LIMBS> {
 #pragma unroll
     for (u32 i = 1; i < LIMBS; ++i) is_narrow &= sum.limbs[i] == u64(low >> 63);
     if (!is_narrow) return of_wide(sum, tally.count);
-    return CUT ? Out(low / i64(tally.count)) : Out(f64(low) / tally.count);
+    if (!ROUNDED) return Out(f64(low) / tally.count);
+    u64 magnitude = (magnitude_of<u64>(low) + tally.count / 2) / tally.count;
+    return Out(i64(low < 0 ? 0 - magnitude : magnitude));
   }
 
   static __device__ __noinline__ Out of_wide(typename Sum::Partial sum, u32 count) {
     Signed192 total(sum.limbs, LIMBS);
-    return CUT ? Out(total.cut_mean(count)) : Out(total.scaled<f64>(0) / count);
+    return ROUNDED ? Out(total.mean(count)) : Out(total.scaled<f64>(0) / count);
   }
 };
 
@@ -146,7 +158,7 @@ struct Spread {
   }
 
   __device__ u64 finish(Partial spread, Tally tally) const {
-    if (tally.count <= tally.ddof) return Format<f64>::CANONICAL_NAN;
+    if (tally.count < tally.ddof) return Format<f64>::CANONICAL_NAN;
     f64 variance = spread.m2 / (tally.count - tally.ddof);
     return bits_with_one_nan(tally.takes_root ? sqrt(variance) : variance);
   }

@@ -12,7 +12,8 @@ struct Tree {
   Column input;
   const Partial* nodes;
   u64 rows;
-  u32* overflow_risk;  // Set on lifting a value whose sums may overflow.
+  u32* overflow_risk;   // Set on lifting a value whose sums may overflow.
+  Halves largest_term;  // The largest magnitude of an integer that runs no such risk.
 
   __device__ Measure measure() const { return Measure(&input); }
 
@@ -20,10 +21,20 @@ struct Tree {
     return {Input::at(&input, row), !Input::NULLABLE || input.mask_bit(row)};
   }
 
+  template <class T>
+  __device__ bool is_large(T value) const {
+    if constexpr (IS_FLOAT<T>) {
+      return fabs(f64(value)) >= ldexp(1.0, LARGE_EXPONENT) && isfinite(value);
+    } else {
+      using Word = Choose<sizeof(T) == 16, u128, u64>;
+      Word largest = largest_term.value();
+      return IS_SIGNED<T> ? Word(value) + largest > 2 * largest : Word(value) > largest;
+    }
+  }
+
   __device__ Partial lift(Item<Input::Type> item, u32 row) const {
     if constexpr (WATCHES_OVERFLOW) {
-      f64 size = fabs(f64(item.value));
-      if (item.valid && size >= ldexp(1.0, LARGE_EXPONENT) && isfinite(size)) *overflow_risk = 1;
+      if (item.valid && is_large(item.value)) *overflow_risk = 1;
     }
     Partial lifted = measure().lift({item.value, row, 0}), none = measure().identity();
     return item.valid ? lifted : none;

@@ -59,7 +59,7 @@ impl Operation {
         let one_column = |column| Answer { columns: vec![column], strategy: "" };
         match *self {
             Self::Round { places, mode, .. } => Box::new(move |engine, table| {
-                engine.round(&table[0], places, mode, OnOverflow::Wrap).map(one_column)
+                engine.round(&table[0], places, mode, OnOverflow::Fail).map(one_column)
             }),
             Self::Fold(fold) => Box::new(move |engine, table| {
                 Ok(Answer { columns: fold.call(engine, table)?, strategy: "" })

@@ -9,7 +9,8 @@ use crate::{Result, invalid};
 
 /// An enum whose variants cross JNI as their ordinals in the Java enum of the same name.
 macro_rules! ordinal_enum {
-    ($name:ident { $($variant:ident),* }) => {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident),* }) => {
+        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
             $($variant,)*
@@ -35,6 +36,11 @@ ordinal_enum!(BitwiseOp { And, Or, Xor });
 ordinal_enum!(ScanType { Inclusive, Exclusive });
 ordinal_enum!(ReplacePolicy { Preceding, Following });
 ordinal_enum!(RoundMode { HalfUp, HalfEven });
+ordinal_enum!(
+    /// What happens to an integer, decimal or duration result that does not fit its type. Java's
+    /// `OverflowMode`.
+    OnOverflow { Fail, Wrap }
+);
 
 /// The parameters of a kind. On the wire they are integers in the order of the fields here, with
 /// the quantiles apart as doubles.
@@ -78,10 +84,12 @@ pub enum Parameters {
 pub struct Aggregation {
     kind: Kind,
     parameters: Parameters,
+    on_overflow: OnOverflow,
 }
 
 impl Aggregation {
     pub const SUM: Self = Self::plain(Kind::Sum);
+    pub const WRAPPING_SUM: Self = Self::SUM.with_overflow(OnOverflow::Wrap);
     pub const PRODUCT: Self = Self::plain(Kind::Product);
     pub const MIN: Self = Self::plain(Kind::Min);
     pub const MAX: Self = Self::plain(Kind::Max);
@@ -105,12 +113,19 @@ impl Aggregation {
     pub const MERGE_HISTOGRAM: Self = Self::plain(Kind::MergeHistogram);
 
     const fn plain(kind: Kind) -> Self {
-        Self { kind, parameters: Parameters::None }
+        Self::of(kind, Parameters::None)
     }
 
     /// The parameters must be those of the kind.
     pub(crate) const fn of(kind: Kind, parameters: Parameters) -> Self {
-        Self { kind, parameters }
+        Self { kind, parameters, on_overflow: OnOverflow::Fail }
+    }
+
+    /// Unless told to wrap, an aggregation fails with [`crate::Error::Arithmetic`] when its exact
+    /// total does not fit the result's type, or a reduction's result the decimal asked for.
+    pub const fn with_overflow(mut self, on_overflow: OnOverflow) -> Self {
+        self.on_overflow = on_overflow;
+        self
     }
 
     /// MERGE_M2 of structs that have a [`Moment::Residual`] after the mean.
@@ -122,15 +137,15 @@ impl Aggregation {
     }
 
     pub const fn count(nulls: NullPolicy) -> Self {
-        Self { kind: Kind::Count, parameters: Parameters::Nulls(nulls) }
+        Self::of(Kind::Count, Parameters::Nulls(nulls))
     }
 
     pub const fn wide_count(nulls: NullPolicy) -> Self {
-        Self { kind: Kind::WideCount, parameters: Parameters::Nulls(nulls) }
+        Self::of(Kind::WideCount, Parameters::Nulls(nulls))
     }
 
     pub const fn nunique(nulls: NullPolicy) -> Self {
-        Self { kind: Kind::NUnique, parameters: Parameters::Nulls(nulls) }
+        Self::of(Kind::NUnique, Parameters::Nulls(nulls))
     }
 
     /// One or more, each from 0 to 1. Several give a list.
@@ -149,33 +164,33 @@ impl Aggregation {
 
     /// Divides by `count - ddof`, so 1 gives the sample variance.
     pub const fn variance(ddof: u32) -> Self {
-        Self { kind: Kind::Variance, parameters: Parameters::Ddof(ddof) }
+        Self::of(Kind::Variance, Parameters::Ddof(ddof))
     }
 
     pub const fn standard_deviation(ddof: u32) -> Self {
-        Self { kind: Kind::Std, parameters: Parameters::Ddof(ddof) }
+        Self::of(Kind::Std, Parameters::Ddof(ddof))
     }
 
     pub const fn bitwise(op: BitwiseOp) -> Self {
-        Self { kind: Kind::BitwiseAgg, parameters: Parameters::Bitwise(op) }
+        Self::of(Kind::BitwiseAgg, Parameters::Bitwise(op))
     }
 
     /// `index` counts from 0, or from the end if it is negative.
     pub const fn nth(index: i32, nulls: NullPolicy) -> Self {
-        Self { kind: Kind::NthElement, parameters: Parameters::Nth { index, nulls } }
+        Self::of(Kind::NthElement, Parameters::Nth { index, nulls })
     }
 
     /// The value `offset` rows later in a window.
     pub const fn lead(offset: i32) -> Self {
-        Self { kind: Kind::Lead, parameters: Parameters::Offset(offset) }
+        Self::of(Kind::Lead, Parameters::Offset(offset))
     }
 
     pub const fn lag(offset: i32) -> Self {
-        Self { kind: Kind::Lag, parameters: Parameters::Offset(offset) }
+        Self::of(Kind::Lag, Parameters::Offset(offset))
     }
 
     pub const fn collect_list(nulls: NullPolicy) -> Self {
-        Self { kind: Kind::CollectList, parameters: Parameters::Nulls(nulls) }
+        Self::of(Kind::CollectList, Parameters::Nulls(nulls))
     }
 
     pub const fn collect_set(
@@ -184,18 +199,15 @@ impl Aggregation {
         nan_equality: NanEquality,
     ) -> Self {
         let parameters = Parameters::CollectSet { nulls, null_equality, nan_equality };
-        Self { kind: Kind::CollectSet, parameters }
+        Self::of(Kind::CollectSet, parameters)
     }
 
     pub const fn merge_sets(null_equality: NullEquality, nan_equality: NanEquality) -> Self {
-        Self {
-            kind: Kind::MergeSets,
-            parameters: Parameters::MergeSets { null_equality, nan_equality },
-        }
+        Self::of(Kind::MergeSets, Parameters::MergeSets { null_equality, nan_equality })
     }
 
     pub fn host_udf(udf: impl HostUdf + 'static) -> Self {
-        Self { kind: Kind::HostUdf, parameters: Parameters::Udf(SharedUdf(Arc::new(udf))) }
+        Self::of(Kind::HostUdf, Parameters::Udf(SharedUdf(Arc::new(udf))))
     }
 
     /// Builds any kind from its ID and its [`Parameters`] in wire form.
@@ -244,7 +256,7 @@ impl Aggregation {
                 "{name} was given too many parameters: {integers:?} and {doubles:?}"
             ));
         }
-        Ok(Self { kind, parameters })
+        Ok(Self::of(kind, parameters))
     }
 
     pub fn kind(&self) -> Kind {
@@ -253,6 +265,10 @@ impl Aggregation {
 
     pub fn parameters(&self) -> &Parameters {
         &self.parameters
+    }
+
+    pub fn on_overflow(&self) -> OnOverflow {
+        self.on_overflow
     }
 }
 

@@ -128,7 +128,7 @@ pub trait Backend: Send + Sync {
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;
 
     /// One element for each row.
-    fn scan(&self, scan: &Scan) -> Result<Buffer>;
+    fn scan(&self, scan: &Scan) -> Result<Mapped>;
 
     /// `offsets` is INT32 without a mask, of two or more rows that may hold anything.
     fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
@@ -169,7 +169,8 @@ pub trait Backend: Send + Sync {
     ) -> Result<Buffer>;
 
     /// The distinct values of each segment, of a plain fixed-width column that has rows. They are
-    /// equal as keys, nulls too. `None` leaves it to a group-by on the segment and the value.
+    /// equal as keys, nulls too. `None` leaves it to a group-by on the segment and the value, as it
+    /// must if a total would wrap.
     fn tally(&self, _values: &Column, _: &Segments, _: Tally) -> Result<Option<Tallied>> {
         Ok(None)
     }

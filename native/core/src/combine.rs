@@ -19,8 +19,12 @@ pub enum Combination {
     Add { constant: i64 },
     /// `sum, large sum, count`: as [`crate::fold::Formula::FloatMean`].
     FloatMean,
-    /// `count, sum, wraps`: the exact total over the count, cut toward zero.
-    CutMean,
+    /// `count, sum, wraps`: the integer nearest the exact total over the count, with ties away from
+    /// zero.
+    IntegerMean,
+    /// `wrapped, estimate`: an `I64` that has wrapped, plus the multiple of 2^64 that brings it
+    /// nearest the estimate, but at most twice that either way. A NaN adds nothing.
+    Unwrapped,
     /// `sum, wraps`: 1 if the exact total is outside the range of a signed integer of these bits.
     Overflows { bits: u32 },
     /// `M2, count`: `M2 / (count - ddof)` or its root; null unless the count is above `ddof`.

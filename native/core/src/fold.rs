@@ -1,14 +1,20 @@
 //! The fold primitive: fixed-size states, and the result columns made from them.
 
 use crate::aggregation::BitwiseOp;
-use crate::{Column, DType, Element};
+use crate::{Column, DType, Element, Error};
 
-/// The accumulator of a sum.
+/// The accumulator of a sum. An integer one can stand in for those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Total {
     /// A wrapping two's-complement integer. Inputs are extended as their own signedness says.
     Int64,
+    /// As `Int64`, of `I64` inputs, but never wraps: if a partial sum may have, the fold fails
+    /// with [`may_have_wrapped`]. That may be a false alarm, since the total can still fit. Watching
+    /// costs next to nothing, where a wider accumulator would take more memory for every group.
+    Watched64,
     Int128,
+    /// The same, of `I128` inputs.
+    Watched128,
     Int192,
     /// Starts from +0.0. `F32` inputs are widened.
     Float64,
@@ -20,6 +26,11 @@ pub enum Total {
     /// the total is rounded once to the result's type, ties to even; zero is +0.0. With a NaN, or
     /// both infinities, the sum is NaN; otherwise with an infinity it is that.
     Reproducible,
+}
+
+/// What a backend returns to ask for the same sums again, in accumulators that cannot wrap.
+pub fn may_have_wrapped() -> Error {
+    Error::Arithmetic("a partial sum may have wrapped".into())
 }
 
 pub const BIN_BITS: u32 = 32;
@@ -40,10 +51,12 @@ pub enum Fold {
     /// The scaled sum of the large `F64` values, NaN and the infinities among them. A mean falls
     /// back on it when the plain sum overflows; the rest are then below its rounding error.
     LargeSum,
-    /// Wraps in 64 bits for integers; `f64` for floats.
+    /// This and the next are of integers, and wrap in 64 bits.
     Product,
-    /// Wraps in 64 bits for integers; `f64` for floats.
     SumOfSquares,
+    /// This and the next take each value as a double, an integer too.
+    FloatProduct,
+    FloatSquares,
     /// Floats order as -Inf < -0.0 < +0.0 < +Inf < NaN, and a NaN comes out canonical.
     Min,
     Max,
@@ -111,10 +124,12 @@ pub enum Formula {
         large_sum: Option<usize>,
         count: usize,
     },
-    /// The integer sum divided by the count, cut toward zero.
-    CutMean {
+    /// The integer sum divided by the count: the nearest integer with ties away from zero, or else
+    /// `cut` toward zero.
+    IntegerMean {
         sum: usize,
         count: usize,
+        cut: bool,
     },
     Moment {
         moments: usize,
@@ -168,7 +183,7 @@ impl Output {
             Formula::FloatMean { sum, large_sum, count } => {
                 [sum, count].into_iter().chain(large_sum).collect()
             }
-            Formula::CutMean { sum, count } => vec![sum, count],
+            Formula::IntegerMean { sum, count, .. } => vec![sum, count],
         };
         for state in states.into_iter().chain(&mut self.valid_count) {
             *state = number(*state);

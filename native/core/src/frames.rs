@@ -78,10 +78,17 @@ pub enum Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
     Itself,
+    /// A wrapping sum. Fails with [`crate::fold::may_have_wrapped`] if a valid value's magnitude is
+    /// above `largest_term`, and may if a null row's is.
+    Watched {
+        largest_term: u128,
+    },
+    Wraps,
     /// Keeps a [`Fold::LargeSum`] too, for `F64` values.
     FloatMean,
-    CutMean,
-    /// The variance or the deviation; NaN when the count is at most `ddof`.
+    /// The nearest integer.
+    IntegerMean,
+    /// The variance or the deviation; NaN when the count is below `ddof`, and M2 / 0 at it.
     Moment(Moment),
 }
 

@@ -31,6 +31,7 @@ pub struct Rescale {
     /// Modulo 2^128.
     pub multiplier: u128,
     /// When set, a valid row overflows if its quotient's magnitude is above the limit for its sign.
+    /// They are bounded as the divisor is.
     pub limits: Option<QuotientLimits>,
 }
 
@@ -87,9 +88,10 @@ pub enum Map {
     FloatToInteger,
     /// Float to signed integer: the shortest decimal that identifies the value in its own type,
     /// times `10^places`, cut toward zero and wrapped. NaN and the infinities give 0. `places` is
-    /// within ±500.
+    /// within ±500. If `checked`, a valid row overflows where it wraps or is not finite.
     FloatToDecimal {
         places: i32,
+        checked: bool,
     },
     /// One float type to the other, to the nearest. A NaN gives the canonical NaN.
     FloatToFloat,
@@ -114,7 +116,7 @@ pub enum NullMap {
 #[derive(Debug)]
 pub struct Mapped {
     pub values: Buffer,
-    /// The lowest row that passed its [`Rescale::limits`].
+    /// The lowest row that overflows, if the work was checked.
     pub first_overflow: Option<usize>,
 }
 

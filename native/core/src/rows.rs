@@ -1,5 +1,6 @@
 //! The primitives that pick rows, and that arrange them by group.
 
+use crate::aggregation::OnOverflow;
 use crate::{Buffer, Column, DType};
 
 /// Only `Null` holds for a null row.
@@ -28,8 +29,8 @@ pub enum Among<'a> {
 pub enum Tally<'a> {
     Nothing,
     Rows,
-    /// Plain INT64 without a mask. Totals wrap.
-    Weights(&'a Column),
+    /// Plain INT64 without a mask.
+    Weights(&'a Column, OnOverflow),
 }
 
 /// The distinct values of all the segments.

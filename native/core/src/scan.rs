@@ -47,16 +47,19 @@ pub struct Scan<'a> {
     pub exclusive: bool,
     /// Runs from each segment's last row to its first.
     pub backward: bool,
+    /// For a forward sum or product of integers. A row overflows if the exact result through it,
+    /// itself included, does not fit the output.
+    pub checked: bool,
 }
 
 impl<'a> Scan<'a> {
-    /// Forward and inclusive.
+    /// Forward, inclusive and not checked.
     pub fn new(
         input: &'a Column,
         segments: &'a Segments,
         running: Running,
         output: Element,
     ) -> Self {
-        Self { input, segments, running, output, exclusive: false, backward: false }
+        Self { input, segments, running, output, exclusive: false, backward: false, checked: false }
     }
 }

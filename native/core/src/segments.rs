@@ -51,8 +51,11 @@ impl<'a> Folds<'a> {
 
     /// For code that lays out a [`KeyedFold`]'s states. The keys only say how many rows there are.
     pub fn keyed(&self) -> KeyedFold<'a> {
+        self.keyed_by(Keys { columns: &self.inputs[..1], drop_nulls: false })
+    }
+
+    pub fn keyed_by(&self, keys: Keys<'a>) -> KeyedFold<'a> {
         let Self { inputs, states, outputs, .. } = *self;
-        let keys = Keys { columns: &inputs[..1], drop_nulls: false };
         KeyedFold { keys, inputs, states, outputs, strategy: None }
     }
 }

@@ -81,9 +81,14 @@ impl Batch<'_> {
                     _ => float(1, row) / count * power_of_two(LARGE_SHIFT),
                 }
             }),
-            Combination::CutMean => {
-                output.integers(|row| total(1, row).divide(integer(0, row).max(1) as u64));
+            Combination::IntegerMean => {
+                output.integers(|row| total(1, row).divide(integer(0, row).max(1) as u64, false));
             }
+            Combination::Unwrapped => output.integers(|row| {
+                let wraps = (float(1, row) - integer(0, row) as i64 as f64) * power_of_two(-64);
+                // A NaN becomes 0.
+                integer(0, row) + (i128::from(wraps.round().clamp(-2.0, 2.0) as i8) << 64)
+            }),
             Combination::Overflows { bits } => {
                 output.integers(|row| (!total(0, row).fits(bits)).into());
             }

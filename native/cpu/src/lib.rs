@@ -179,7 +179,7 @@ impl Backend for CpuBackend {
         sort::sort_order(self, keys)
     }
 
-    fn scan(&self, scan: &Scan) -> Result<Buffer> {
+    fn scan(&self, scan: &Scan) -> Result<Mapped> {
         scan::scan(self, scan)
     }
 

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
+use warpfold_core::fold::may_have_wrapped;
 use warpfold_core::rows::{Tallied, Tally};
 use warpfold_core::{Column, Element, Error, Result, Segments};
 
@@ -33,8 +34,8 @@ pub fn tally(
         _ => tally_as::<u64>(cpu, values, &offsets, tally),
     };
     match tallied {
-        // A group-by can work in slices.
-        Err(Error::OutOfMemory { .. }) => Ok(None),
+        // A group-by can work in slices, and judges the exact totals.
+        Err(Error::OutOfMemory { .. } | Error::Arithmetic(_)) => Ok(None),
         outcome => outcome.map(Some),
     }
 }
@@ -46,7 +47,7 @@ fn tally_as<K: Key>(
     tally: Tally,
 ) -> Result<Tallied> {
     let weights = match tally {
-        Tally::Weights(weights) => Some(weights.row_buffer().host::<i64>()),
+        Tally::Weights(weights, _) => Some(weights.row_buffer().host::<i64>()),
         Tally::Nothing | Tally::Rows => None,
     };
     let of_batch = |mut batch: Batch<K>| {
@@ -124,7 +125,8 @@ impl<'a> Tallier<'a> {
                 count += 1;
             }
             let total = &mut totals[*number as usize];
-            *total = total.wrapping_add(self.weights.map_or(1, |weights| weights[row]));
+            let weight = self.weights.map_or(1, |weights| weights[row]);
+            *total = total.checked_add(weight).ok_or_else(may_have_wrapped)?;
         }
         self.found += count;
         Ok(())

@@ -22,7 +22,8 @@ pub(crate) fn definitions() -> String {
 enum Function {
     Add,
     FloatMean,
-    CutMean,
+    IntegerMean,
+    Unwrapped,
     Overflows,
     Variance,
     Deviation,
@@ -38,7 +39,8 @@ fn function_and_parameter(combination: Combination) -> (Function, i64) {
     match combination {
         Combination::Add { constant } => (Function::Add, constant),
         Combination::FloatMean => (Function::FloatMean, 0),
-        Combination::CutMean => (Function::CutMean, 0),
+        Combination::IntegerMean => (Function::IntegerMean, 0),
+        Combination::Unwrapped => (Function::Unwrapped, 0),
         Combination::Overflows { bits } => (Function::Overflows, bits.into()),
         Combination::Variance { ddof, root: false } => (Function::Variance, ddof.into()),
         Combination::Variance { ddof, root: true } => (Function::Deviation, ddof.into()),

@@ -9,6 +9,7 @@ mod gpu;
 mod groupby;
 mod keys;
 mod map;
+mod overflow;
 mod rows;
 mod scan;
 mod segments;
@@ -168,7 +169,7 @@ impl Backend for CudaBackend {
         sort::sort_order(self.gpu()?, keys)
     }
 
-    fn scan(&self, scan: &Scan) -> Result<Buffer> {
+    fn scan(&self, scan: &Scan) -> Result<Mapped> {
         scan::scan(self.gpu()?, scan)
     }
 

@@ -10,6 +10,7 @@ use warpfold_core::{Buffer, Column, Element, Error, Result};
 use crate::compiler::{Program, type_name};
 use crate::driver::{Argument, BLOCK, Grid, fields};
 use crate::gpu::Gpu;
+use crate::overflow::first_overflow;
 
 /// With 16, rounding floats takes 8% longer on an H100; 64 gains nothing.
 const BYTES_PER_THREAD: usize = 32;
@@ -94,7 +95,10 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     let module = gpu.module(Program::Map(shape))?;
     let rows = input.rows();
     let values = gpu.pool.allocate(rows * output.width())?;
-    let is_checked = matches!(map, Map::Rescale(Rescale { limits: Some(_), .. }));
+    let is_checked = matches!(
+        map,
+        Map::Rescale(Rescale { limits: Some(_), .. }) | Map::FloatToDecimal { checked: true, .. }
+    );
     let overflow = gpu.pool.zeroed(if is_checked { size_of::<u32>() } else { 0 })?;
     let function = function_fields(map, input, element, &overflow);
     let blocks = rows.div_ceil(BLOCK * shape.rows_per_thread());
@@ -104,8 +108,7 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     unsafe {
         module.launch(c"map_values", grid, &[input.row_buffer(), &values, &rows, &function])?
     };
-    let complement = if is_checked { gpu.read::<u32>(&overflow)? } else { 0 };
-    Ok(Mapped { values, first_overflow: (complement != 0).then_some(!complement as usize) })
+    Ok(Mapped { values, first_overflow: first_overflow(gpu, &overflow)? })
 }
 
 fn function_fields(map: Map, input: &Column, element: Element, overflow: &Buffer) -> Vec<u64> {
@@ -132,7 +135,9 @@ fn function_fields(map: Map, input: &Column, element: Element, overflow: &Buffer
             words.push((mode == RoundMode::HalfEven).into());
         }
         Map::IntegerToFloat { exponent } => words.extend(exact_scale(exponent)),
-        Map::FloatToDecimal { places } => words.push(i64::from(places) as u64),
+        Map::FloatToDecimal { places, .. } => {
+            fields![i64::from(places) as u64, overflow, input].append(&mut words);
+        }
         Map::ScaleFloat(scale) => {
             words.extend(scale.factors().map(f64::to_bits));
             words.push(scale.divides().into());

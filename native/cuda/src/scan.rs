@@ -1,11 +1,13 @@
 //! Segmented scans.
 
+use warpfold_core::map::Mapped;
 use warpfold_core::scan::{Running, Scan};
-use warpfold_core::{Buffer, Element, Result};
+use warpfold_core::{Element, Result};
 
 use crate::compiler::{Program, type_name};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
+use crate::overflow::first_overflow;
 use crate::segments::mark_heads;
 
 const THREADS: usize = 256;
@@ -22,14 +24,15 @@ pub(crate) struct ScanShape {
     output: Element,
     nullable: bool,
     backward: bool,
+    checked: bool,
 }
 
 impl ScanShape {
     fn new(scan: &Scan) -> Self {
-        let &Scan { input, running, output, backward, .. } = scan;
+        let &Scan { input, running, output, backward, checked, .. } = scan;
         let element = input.dtype().element().filter(|_| running.reads_values());
         let nullable = input.validity().is_some();
-        Self { running, input: element.unwrap_or(output), output, nullable, backward }
+        Self { running, input: element.unwrap_or(output), output, nullable, backward, checked }
     }
 
     /// The 32-bit words of a partial result.
@@ -47,7 +50,7 @@ impl ScanShape {
     }
 
     pub fn definitions(self) -> String {
-        let Self { running, nullable, backward, .. } = self;
+        let Self { running, nullable, backward, checked, .. } = self;
         let input = type_name(self.input);
         let name = match running {
             Running::Sum => format!("RunningTotal<{input}, Out, false>"),
@@ -61,7 +64,7 @@ impl ScanShape {
         };
         format!(
             "#include \"scan/running.cuh\"\n\
-             constexpr bool NULLABLE = {nullable}, BACKWARD = {backward};\n\
+             constexpr bool NULLABLE = {nullable}, BACKWARD = {backward}, CHECKED = {checked};\n\
              constexpr u32 THREADS = {THREADS}, ITEMS = {};\n\
              using Out = {};\nusing Running = {name};\nstatic_assert(sizeof(Running::Partial) == {});\n",
             self.items(),
@@ -71,7 +74,7 @@ impl ScanShape {
     }
 }
 
-pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Buffer> {
+pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
     let &Scan { input, segments, exclusive, backward, .. } = scan;
     let (shape, rows) = (ScanShape::new(scan), input.rows());
     let module = gpu.module(Program::Scan(shape))?;
@@ -79,17 +82,18 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Buffer> {
         Grid { blocks: rows.div_ceil(THREADS * shape.items()), threads: THREADS, shared_bytes: 0 };
     let output = gpu.pool.allocate(rows * shape.output.width())?;
     let marks = mark_heads(gpu, segments, rows, backward)?;
-    let reports = gpu.pool.zeroed((1 + grid.blocks * shape.words()) * 8)?;
-    // SAFETY: the shape was made from the input, the marks and the output cover its rows, and each
-    // tile has a zeroed report.
+    let sizes = [(1 + grid.blocks * shape.words()) * 8, if shape.checked { 4 } else { 0 }];
+    let [reports, overflow] = gpu.zeroed_together(sizes)?;
+    // SAFETY: the shape was made from the input, the marks and the output cover its rows, each
+    // tile has a zeroed report, and a checked scan a word for its overflow.
     unsafe {
         module.launch(
             c"scan",
             grid,
-            &[input, &rows, &marks, segments, &exclusive, &reports, &output],
+            &[input, &rows, &marks, segments, &exclusive, &reports, &output, &overflow],
         )?
     };
-    Ok(output)
+    Ok(Mapped { values: output, first_overflow: first_overflow(gpu, &overflow)? })
 }
 
 #[cfg(test)]
@@ -106,9 +110,11 @@ pub(crate) fn test_programs() -> Vec<Program> {
         (DenseRank, I32, I32),
         (PercentRank, F64, F64),
     ];
-    let shape = |(running, input, output)| {
-        let backward = running == LastValid;
-        Program::Scan(ScanShape { running, input, output, nullable: input != I128, backward })
+    let totals = [(Sum, I64, I64), (Sum, I128, I128), (Sum, I8, I8), (Product, U64, I64)];
+    let shape = |((running, input, output), checked)| {
+        let (nullable, backward) = (input != I128, running == LastValid);
+        Program::Scan(ScanShape { running, input, output, nullable, backward, checked })
     };
-    shapes.map(shape).into()
+    let unchecked = shapes.into_iter().map(|shape| (shape, false));
+    unchecked.chain(totals.map(|shape| (shape, true))).map(shape).collect()
 }

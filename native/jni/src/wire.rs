@@ -1,6 +1,6 @@
 //! Reading the requests that Java packs into words.
 
-use warpfold::{Aggregation, DType, GroupByOptions, TypeId};
+use warpfold::{Aggregation, DType, GroupByOptions, OnOverflow, TypeId};
 
 use crate::guard::{Failure, Result};
 
@@ -56,13 +56,15 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The kind's ID, a list of integer parameters and a list of the bits of doubles.
+    /// The kind's ID, a list of integer parameters, a list of the bits of doubles, and the
+    /// overflow mode.
     pub fn aggregation(&mut self) -> Result<Aggregation> {
         let id = self.word()?;
         let id =
             i32::try_from(id).map_err(|_| Failure::invalid(format!("kind ID {id} is unknown")))?;
         let integers = self.list()?;
-        Ok(Aggregation::from_wire(id, integers, bytemuck::cast_slice(self.list()?))?)
+        let aggregation = Aggregation::from_wire(id, integers, bytemuck::cast_slice(self.list()?))?;
+        Ok(aggregation.with_overflow(OnOverflow::from_ordinal(self.word()?)?))
     }
 
     fn take(&mut self, count: usize) -> Result<&'a [i64]> {

@@ -180,8 +180,14 @@ impl Engine {
         self.run([column, value], |backend| copying::replace_nulls(backend, column, value))
     }
 
+    /// Fails with [`crate::Error::Arithmetic`] if `to` is a decimal that a value does not fit.
     pub fn cast(&self, column: &Column, to: DType) -> Result<Column> {
-        self.run([column], |backend| cast::cast(backend, column, to))
+        self.cast_with(column, to, OnOverflow::Fail)
+    }
+
+    /// `on_overflow` is for casts to a decimal. The others are Java's, and wrap or saturate.
+    pub fn cast_with(&self, column: &Column, to: DType, on_overflow: OnOverflow) -> Result<Column> {
+        self.run([column], |backend| cast::cast_with(backend, column, to, on_overflow))
     }
 
     /// The result is accepted wherever its values are. No other operation but `slice` returns a

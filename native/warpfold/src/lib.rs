@@ -34,15 +34,14 @@ pub use host::HostColumn;
 pub use settings::{BackendChoice, Settings};
 pub use streaming::{SpillOptions, StreamingGroupBy};
 pub use warpfold_core::aggregation::{
-    Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, Parameters, QuantileMethod,
-    ReplacePolicy, RoundMode, ScanType,
+    Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, OnOverflow, Parameters,
+    QuantileMethod, ReplacePolicy, RoundMode, ScanType,
 };
 pub use warpfold_core::dtype::Family;
 pub use warpfold_core::fold::Explanation;
 pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::map::{BitCount, Sequence};
 pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
-pub use warpfold_core::ops::round::OnOverflow;
 pub use warpfold_core::ops::runs::{RunReduction, RunsRequest};
 pub use warpfold_core::ops::scan::GroupScan;
 pub use warpfold_core::ops::sort::OrderBy;

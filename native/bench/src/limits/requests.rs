@@ -54,7 +54,12 @@ pub fn checked(trial: &mut Trial) -> Result<()> {
         let sums = summands.by(key)?;
         for (index, values) in values.iter().enumerate() {
             let summed = index..index + 1;
-            let plain = sums.measure(summed.clone(), trial.clock)?;
+            let of = |aggregation| {
+                let check = |answer: &[Column]| sums.digest.check(engine, summed.clone(), answer);
+                let request = request(summed.clone(), &aggregation);
+                measure_request(engine, &sums.table, &request, trial.clock, check)
+            };
+            let (plain, checked) = (of(Aggregation::WRAPPING_SUM)?, of(Aggregation::SUM)?);
             let request = request(summed.clone(), &Aggregation::SUM_OVERFLOW);
             let check = |answer: &[Column]| {
                 let fields = engine.children(&answer[1])?;
@@ -63,9 +68,10 @@ pub fn checked(trial: &mut Trial) -> Result<()> {
                 ensure!((0..flags.rows()).all(is_clear), "a sum is said to overflow");
                 sums.digest.check(engine, summed, &[answer[0].clone(), fields[0].clone()])
             };
-            let checked = measure_request(engine, &sums.table, &request, trial.clock, check)?;
+            let flagged = measure_request(engine, &sums.table, &request, trial.clock, check)?;
             let what = format!("{} in {} groups", values.dtype().id().name(), key.ids);
-            trial.compare(&what, &checked, &plain, 1.2);
+            trial.compare(&format!("sum of {what}"), &checked, &plain, 1.1);
+            trial.compare(&format!("sumOverflow of {what}"), &flagged, &plain, 1.2);
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Running a [`Map`] over a column, and the operations that are no more than that.
 
 use super::dictionary::decode;
+use super::overflow::OR_WRAP;
 use crate::combine::Combination;
 use crate::dtype::Family;
 use crate::map::{BitCount, Map, NullMap, Remainder, Rescale};
@@ -40,9 +41,9 @@ pub(super) fn apply(
     let input = decode(backend, column)?;
     let mapped = backend.map(&input, map, element)?;
     match mapped.first_overflow {
-        Some(row) => {
-            Err(Error::Arithmetic(format!("the result for row {row} does not fit {output}")))
-        }
+        Some(row) => Err(Error::Arithmetic(format!(
+            "the result for row {row} does not fit {output}; use a wider type, {OR_WRAP}"
+        ))),
         None => Ok(input.with_values(output, mapped.values)),
     }
 }
@@ -81,6 +82,6 @@ pub(super) fn shift_digits(
     }
 }
 
-pub(super) fn power_of_ten(exponent: u64) -> Option<u128> {
+fn power_of_ten(exponent: u64) -> Option<u128> {
     10_u128.checked_pow(exponent.try_into().ok()?)
 }

@@ -344,14 +344,8 @@ impl Query {
     }
 
     fn fold(&self) -> KeyedFold<'_> {
-        let plan = &self.lowered.plan;
-        KeyedFold {
-            keys: Keys { columns: &self.keys, drop_nulls: self.drop_nulls },
-            inputs: &plan.inputs,
-            states: &plan.states,
-            outputs: &plan.outputs,
-            strategy: self.strategy,
-        }
+        let keys = Keys { columns: &self.keys, drop_nulls: self.drop_nulls };
+        KeyedFold { strategy: self.strategy, ..self.lowered.plan.folds().keyed_by(keys) }
     }
 
     /// The groups, and the rows to gather from them if they are not yet in order.
@@ -363,15 +357,21 @@ impl Query {
         if self.has_no_rows() {
             return Ok((no_groups(&self.fold()), None));
         }
-        if self.tries_runs(order)
-            && let Some(folded) = backend.fold_runs(&self.fold())?
+        let (tries_runs, strategy) = (self.tries_runs(order), self.strategy);
+        let keys = Keys { columns: &self.keys, drop_nulls: self.drop_nulls };
+        let plan = &mut self.lowered.plan;
+        if tries_runs
+            && let Some(mut folded) = plan.attempt(|of| backend.fold_runs(&of.keyed_by(keys)))?
         {
+            folded.outputs = plan.check(backend, folded.outputs)?;
             return Ok((folded, None));
         }
         if order == GroupOrder::Input {
-            self.lowered.plan.add_first_row();
+            plan.add_first_row();
         }
-        let mut folded = backend.fold_by_key(&self.fold())?;
+        let mut folded =
+            plan.attempt(|of| backend.fold_by_key(&KeyedFold { strategy, ..of.keyed_by(keys) }))?;
+        folded.outputs = plan.check(backend, folded.outputs)?;
         let rows = match order {
             GroupOrder::Any => None,
             GroupOrder::Ascending => Some(ascending_order(backend, &folded.keys)?),

@@ -11,6 +11,7 @@ pub mod list_sort;
 mod lowering;
 mod masks;
 pub mod nested;
+mod overflow;
 pub mod quantiles;
 pub mod reduce;
 pub mod round;

@@ -1,18 +1,12 @@
 //! Rounding to a number of decimal places.
 
 use super::dictionary::decode;
-use super::elementwise::{apply, power_of_ten, shift_digits};
-use crate::aggregation::RoundMode;
+use super::elementwise::{apply, shift_digits};
+use super::overflow::checked_shift;
+use crate::aggregation::{OnOverflow, RoundMode};
 use crate::dtype::Family;
-use crate::map::{Map, QuotientLimits};
-use crate::{Backend, Column, DType, Element, Result, invalid, unsupported};
-
-/// What happens to an integer or decimal result that does not fit its type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnOverflow {
-    Wrap,
-    Fail,
-}
+use crate::map::Map;
+use crate::{Backend, Column, DType, Result, invalid, unsupported};
 
 /// Past this many places either way, every float is unchanged or zero.
 const FLOAT_PLACES: i32 = 400;
@@ -49,19 +43,9 @@ pub fn round(
     if dropped == 0 && appended == 0 {
         return decode(backend, column);
     }
-    let mut rescale = shift_digits(element, dropped, appended, mode.into());
-    let all_zero = dropped > 0 && rescale.divisor == 1;
-    if on_overflow == OnOverflow::Fail && !all_zero {
-        rescale.limits = Some(quotient_limits(element, appended));
-    }
+    let rescale = match on_overflow {
+        OnOverflow::Fail => checked_shift(element, element, dropped, appended, mode.into()),
+        OnOverflow::Wrap => shift_digits(element, dropped, appended, mode.into()),
+    };
     apply(backend, column, Map::Rescale(rescale), output)
-}
-
-/// The largest magnitudes that still fit `element` with `appended` zeros after them.
-fn quotient_limits(element: Element, appended: u64) -> QuotientLimits {
-    let all_ones = u128::MAX >> (128 - 8 * element.width());
-    let (positive, negative) =
-        if element.is_unsigned() { (all_ones, 0) } else { (all_ones / 2, all_ones / 2 + 1) };
-    let shrink = |limit: u128| power_of_ten(appended).map_or(0, |power| limit / power);
-    QuotientLimits { positive: shrink(positive), negative: shrink(negative) }
 }

@@ -107,9 +107,13 @@ impl RunsRequest {
         if any_empty {
             lowered.plan.allow_empty_groups();
         }
-        let folds = Folds { nan_substitute, ..lowered.plan.folds() };
-        let mut labels = backend.fold_lines(&folds, lines, parts)?;
-        let outputs = labels.split_off(labels.len() - folds.outputs.len());
+        let (labels, outputs) = lowered.plan.attempt(|folds| {
+            let mut labels =
+                backend.fold_lines(&Folds { nan_substitute, ..folds }, lines, parts)?;
+            let outputs = labels.split_off(labels.len() - folds.outputs.len());
+            Ok((labels, outputs))
+        })?;
+        let outputs = lowered.plan.check(backend, outputs)?;
         Ok((labels, lowered.results(backend, outputs)?.remove(0)))
     }
 }
@@ -194,7 +198,7 @@ fn for_each_line(backend: &dyn Backend, keys: Column, lines: Lines) -> Result<Co
     let results = mask_column(block * lines.blocks, None);
     let count =
         Scan { exclusive: true, ..Scan::new(&results, &blocks, Running::Count, Element::I32) };
-    let places = Column::fixed(DType::INT32, backend.scan(&count)?, None);
+    let places = Column::fixed(DType::INT32, backend.scan(&count)?.values, None);
     let divide = Rescale {
         divisor: lines.stride as u128,
         ..shift_digits(Element::I32, 0, 0, Remainder::Floor)

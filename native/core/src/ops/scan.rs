@@ -1,18 +1,21 @@
 //! Running results and filled nulls, of a column and of each group.
 
-use super::copying::{gather, gather_all};
+use super::copying::{gather, gather_all, slice};
 use super::dictionary::{decode, encode, parts};
 use super::elementwise::is_null;
 use super::groupby::{GroupByOptions, find_groups};
 use super::masks::{mask_column, valid_prefix};
 use super::nested::keys::{Comparison, flatten};
+use super::overflow::{sum_may_overflow, total_overflow};
 use super::reduce::{reduce, refusal};
 use super::rows::segment_of_rows;
 use super::runs::mark_runs;
 use super::sort::{OrderBy, ascending_order, sort_order};
 use super::transfer::read;
 use super::{column_at, table_rows};
-use crate::aggregation::{Aggregation, NullPolicy, Parameters, ReplacePolicy, ScanType};
+use crate::aggregation::{
+    Aggregation, NullPolicy, OnOverflow, Parameters, ReplacePolicy, ScanType,
+};
 use crate::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
 use crate::kind::{Context, Kind};
 use crate::scan::{Running, Scan};
@@ -29,13 +32,14 @@ pub fn scan(
 ) -> Result<Column> {
     let exclusive = scan_type == ScanType::Exclusive;
     let plan = Plan::new(column, aggregation, Context::Scan, exclusive)?;
-    let result = plan.run(backend, column, &Segments::Whole)?;
-    if nulls == NullPolicy::Exclude || result.null_count(backend)? == 0 {
-        return Ok(result);
+    let (mut result, first_overflow) = plan.unchecked(backend, column, &Segments::Whole)?;
+    if nulls == NullPolicy::Include && result.null_count(backend)? > 0 {
+        let first_null = reduce(backend, &is_null(backend, column)?, &Aggregation::ARG_MAX, None)?;
+        let valid =
+            read::<u32>(backend, first_null.row_buffer(), 0)? as usize + usize::from(exclusive);
+        result = result.with_validity(Some(valid_prefix(backend, valid, column.rows())?));
     }
-    let first_null = reduce(backend, &is_null(backend, column)?, &Aggregation::ARG_MAX, None)?;
-    let valid = read::<u32>(backend, first_null.row_buffer(), 0)? as usize + usize::from(exclusive);
-    Ok(result.with_validity(Some(valid_prefix(backend, valid, column.rows())?)))
+    plan.check(backend, result, first_overflow)
 }
 
 /// Puts the nearest valid value on one side in place of each null that has one.
@@ -110,7 +114,7 @@ fn fill_segments(
     }
     let scan = Scan::new(column, segments, Running::LastValid, Element::I32);
     let rows = backend.scan(&Scan { backward: policy == ReplacePolicy::Following, ..scan })?;
-    gather(backend, column, &Column::fixed(DType::INT32, rows, None))
+    gather(backend, column, &Column::fixed(DType::INT32, rows.values, None))
 }
 
 /// A validated scan.
@@ -119,6 +123,8 @@ struct Plan {
     result: DType,
     exclusive: bool,
     counts_nulls: bool,
+    /// The kind, if it is a total that may not fit and must.
+    checked: Option<Kind>,
 }
 
 impl Plan {
@@ -155,16 +161,50 @@ impl Plan {
         };
         let (running, result) = planned.ok_or_else(|| refusal(name, kind, column))?;
         let counts_nulls = *aggregation.parameters() == Parameters::Nulls(NullPolicy::Include);
-        Ok(Self { running, result, exclusive, counts_nulls })
+        let may_overflow = match (kind, own.element().zip(result.element())) {
+            _ if matches!(own.family(), Bool | Float) => false,
+            (Kind::Sum, Some((input, output))) => sum_may_overflow(input, output),
+            _ => kind == Kind::Product,
+        };
+        let checked =
+            (may_overflow && aggregation.on_overflow() == OnOverflow::Fail).then_some(kind);
+        Ok(Self { running, result, exclusive, counts_nulls, checked })
     }
 
     fn run(&self, backend: &dyn Backend, values: &Column, segments: &Segments) -> Result<Column> {
+        let (result, first_overflow) = self.unchecked(backend, values, segments)?;
+        self.check(backend, result, first_overflow)
+    }
+
+    /// A total that no valid row of the result shows is no overflow.
+    fn check(
+        &self,
+        backend: &dyn Backend,
+        result: Column,
+        first_overflow: Option<usize>,
+    ) -> Result<Column> {
+        if let (Some(kind), Some(row)) = (self.checked, first_overflow) {
+            let later = slice(backend, &result, row + usize::from(self.exclusive)..result.rows())?;
+            if later.null_count(backend)? < later.rows() {
+                return Err(total_overflow(kind, self.result));
+            }
+        }
+        Ok(result)
+    }
+
+    /// Also gives the first row through which the total does not fit.
+    fn unchecked(
+        &self,
+        backend: &dyn Backend,
+        values: &Column,
+        segments: &Segments,
+    ) -> Result<(Column, Option<usize>)> {
         let (Self { running, result, exclusive, .. }, rows) = (self, values.rows());
         let Some(element) = result.element() else {
-            return self.of_unsized_values(backend, values, segments);
+            return Ok((self.of_unsized_values(backend, values, segments)?, None));
         };
         if rows == 0 {
-            return Ok(Column::empty(*result));
+            return Ok((Column::empty(*result), None));
         }
         let input = match running {
             _ if running.reads_values() => decode(backend, values)?,
@@ -172,9 +212,11 @@ impl Plan {
             Running::Count => mask_column(rows, values.validity().cloned()),
             _ => mask_column(rows, Some(mark_runs(backend, values)?)),
         };
-        let scan = Scan { exclusive: *exclusive, ..Scan::new(&input, segments, *running, element) };
+        let scan = Scan::new(&input, segments, *running, element);
+        let scan = Scan { exclusive: *exclusive, checked: self.checked.is_some(), ..scan };
         let nulls = values.validity().filter(|_| running.reads_values()).cloned();
-        Ok(Column::fixed(*result, backend.scan(&scan)?, nulls))
+        let scanned = backend.scan(&scan)?;
+        Ok((Column::fixed(*result, scanned.values, nulls), scanned.first_overflow))
     }
 
     /// The extremes of strings and structs are those of numbers that stand for them.

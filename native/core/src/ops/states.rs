@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::aggregation::{Aggregation, NullPolicy, Parameters};
+use super::overflow::checked_total;
+use crate::aggregation::{Aggregation, NullPolicy, OnOverflow, Parameters};
 use crate::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
 use crate::fold::{Fold, Formula, Moment, Output, Portion, State, Total};
 use crate::kind::{Context, Kind};
 use crate::segments::Folds;
-use crate::{Column, DType, Element, Result, unsupported};
+use crate::{Backend, Column, DType, Element, Error, Result, unsupported};
 
 #[derive(Debug, Default)]
 pub(super) struct StatePlan {
@@ -17,6 +18,17 @@ pub(super) struct StatePlan {
     /// Where each state is in `states`. A column's one sum is filed under [`ANY_SUM`].
     places: HashMap<State, usize>,
     reproducible_sums: bool,
+    checks: Vec<Check>,
+}
+
+/// An output that is a total of integers, which must fit the output's type.
+#[derive(Debug)]
+struct Check {
+    output: usize,
+    kind: Kind,
+    total: usize,
+    /// For a product or a sum of squares: the same in doubles, which shows how often it wrapped.
+    estimate: Option<usize>,
 }
 
 const ANY_SUM: Fold = Fold::Sum(Total::Int64);
@@ -87,8 +99,8 @@ impl StatePlan {
         let total = exact_total(dtype.element().expect("only numbers are summed"));
         let mut float = |fold| (DType::FLOAT64, Formula::State(self.fold(input, fold)));
         let (dtype, formula) = match portion {
-            Portion::FloatProduct => float(Fold::Product),
-            Portion::FloatSquares => float(Fold::SumOfSquares),
+            Portion::FloatProduct => float(Fold::FloatProduct),
+            Portion::FloatSquares => float(Fold::FloatSquares),
             Portion::LargeSum => float(Fold::LargeSum),
             Portion::FloatSum => (DType::FLOAT64, Formula::State(self.sum(input, total))),
             Portion::ExactSum => {
@@ -120,9 +132,92 @@ impl StatePlan {
         }
     }
 
+    /// For a plan that is explained, or has nothing to check.
     pub fn folds(&self) -> Folds<'_> {
         let Self { inputs, states, outputs, .. } = self;
         Folds { inputs, states, outputs, nan_substitute: None }
+    }
+
+    /// Has `run` fold the states; twice, if a watched sum raises its alarm. Its output columns
+    /// must then go through [`Self::check`].
+    pub fn attempt<T>(&mut self, run: impl Fn(Folds) -> Result<T>) -> Result<T> {
+        let once = |plan: &Self| run(Folds { outputs: &plan.unchecked_outputs(), ..plan.folds() });
+        match once(self) {
+            Err(Error::Arithmetic(_)) => {}
+            outcome => return outcome,
+        }
+        for state in &mut self.states {
+            if let State::Of { fold: Fold::Sum(total), .. } = state {
+                *total = match *total {
+                    Total::Watched64 => Total::Int128,
+                    Total::Watched128 => Total::Int192,
+                    other => other,
+                };
+            }
+        }
+        once(self)
+    }
+
+    /// The columns of [`Self::outputs`], from those of an attempt.
+    pub fn check(&self, backend: &dyn Backend, mut columns: Vec<Column>) -> Result<Vec<Column>> {
+        let mut second_parts = columns.split_off(self.outputs.len()).into_iter();
+        for check in &self.checks {
+            let mut parts = vec![columns[check.output].clone()];
+            parts.extend(self.parts(check).1.and_then(|_| second_parts.next()));
+            let dtype = self.outputs[check.output].dtype;
+            columns[check.output] = checked_total(backend, check.kind, &parts, dtype)?;
+        }
+        Ok(columns)
+    }
+
+    /// Each checked total is as wide as its state, and any second parts come last.
+    fn unchecked_outputs(&self) -> Vec<Output> {
+        let mut outputs = self.outputs.clone();
+        for check in &self.checks {
+            let (dtype, second) = self.parts(check);
+            outputs[check.output].dtype = dtype;
+            outputs.extend(second);
+        }
+        outputs
+    }
+
+    /// What [`checked_total`] takes: the type of the first part, and any second.
+    fn parts(&self, check: &Check) -> (DType, Option<Output>) {
+        let output = |dtype, formula| Output { dtype, formula, valid_count: None };
+        match self.states[check.total] {
+            State::Of { fold: Fold::Sum(Total::Int192), .. } => {
+                let wraps = output(DType::INT64, Formula::Wraps { sum: check.total });
+                (DType::decimal128(0), Some(wraps))
+            }
+            State::Of { fold: Fold::Sum(Total::Int128 | Total::Watched128), .. } => {
+                (DType::decimal128(0), None)
+            }
+            _ => {
+                (DType::INT64, check.estimate.map(|at| output(DType::FLOAT64, Formula::State(at))))
+            }
+        }
+    }
+
+    /// The formula of the next output, which is a sum, a product or a sum of squares.
+    fn total(&mut self, input: usize, element: Element, aggregation: &Aggregation) -> Formula {
+        let (kind, checked) = (aggregation.kind(), aggregation.on_overflow() == OnOverflow::Fail);
+        let folds = match kind {
+            Kind::Product => Some([Fold::Product, Fold::FloatProduct]),
+            Kind::SumOfSquares => Some([Fold::SumOfSquares, Fold::FloatSquares]),
+            _ => None,
+        };
+        let (total, estimate) = match folds {
+            Some([_, of_floats]) if element.is_float() => (self.fold(input, of_floats), None),
+            Some([wrapping, of_floats]) => {
+                (self.fold(input, wrapping), checked.then(|| self.fold(input, of_floats)))
+            }
+            None if checked => (self.sum(input, watched_total(element)), None),
+            None => (self.sum(input, wrapping_total(element)), None),
+        };
+        if checked && !element.is_float() {
+            self.checks.push(Check { output: self.outputs.len(), kind, total, estimate });
+        }
+        Formula::State(total)
     }
 
     fn count(&mut self, input: usize, aggregation: &Aggregation) -> Output {
@@ -167,17 +262,16 @@ impl StatePlan {
             (Kind::All, Integer | Bool | Float | Decimal) => folded(DType::BOOL8, Fold::All),
             (Kind::ArgMin, _) => folded(DType::INT32, Fold::ArgMin),
             (Kind::ArgMax, _) => folded(DType::INT32, Fold::ArgMax),
-            (Kind::Product, Integer | Bool | Float) => folded(promoted, Fold::Product),
-            (Kind::SumOfSquares, Integer | Bool | Float) => folded(promoted, Fold::SumOfSquares),
             (Kind::BitwiseAgg, Integer | Bool) => match *aggregation.parameters() {
                 Parameters::Bitwise(op) => folded(dtype, Fold::Bits(op)),
                 _ => return None,
             },
-            (Kind::Sum, Integer | Bool | Float | Decimal | Duration) => {
-                (promoted, Formula::State(self.sum(input, wrapping_total(element))))
+            (Kind::Sum, Integer | Bool | Float | Decimal | Duration)
+            | (Kind::Product | Kind::SumOfSquares, Integer | Bool | Float) => {
+                (promoted, self.total(input, element, aggregation))
             }
             (Kind::SumOverflow, Integer | Decimal) if !element.is_unsigned() => {
-                (dtype, Formula::State(self.sum(input, exact_total(element))))
+                (dtype, Formula::State(self.sum(input, watched_total(element))))
             }
             (Kind::WideSum, Integer | Decimal) if element != Element::I128 => (
                 DType::decimal128(dtype.scale()),
@@ -192,7 +286,7 @@ impl StatePlan {
             }
             (Kind::Mean, Decimal | Duration) => {
                 let sum = self.sum(input, exact_total(element));
-                (dtype, Formula::CutMean { sum, count: self.valid_count(input) })
+                (dtype, Formula::IntegerMean { sum, count: self.valid_count(input), cut: false })
             }
             _ => return None,
         };
@@ -237,8 +331,17 @@ fn wrapping_total(element: Element) -> Total {
     }
 }
 
+/// Exact unless it raises an alarm.
+fn watched_total(element: Element) -> Total {
+    match element {
+        Element::I64 => Total::Watched64,
+        Element::I128 => Total::Watched128,
+        _ => exact_total(element),
+    }
+}
+
 /// Wide enough for the sum of a full column: 31 bits more than the element.
-fn exact_total(element: Element) -> Total {
+pub(super) fn exact_total(element: Element) -> Total {
     match element {
         Element::I64 | Element::U64 => Total::Int128,
         Element::I128 => Total::Int192,
@@ -266,7 +369,9 @@ mod tests {
         let of = |fold| State::Of { input: 0, fold };
         let count = Aggregation::count(NullPolicy::Exclude);
         let all = [Aggregation::SUM, Aggregation::MEAN, count, Aggregation::SUM];
-        assert_eq!(states(false, &all[..1]), [of(Fold::Sum(Total::Int64))]);
+        let both_modes = [Aggregation::WRAPPING_SUM, Aggregation::SUM];
+        assert_eq!(states(false, &both_modes[..1]), [of(Fold::Sum(Total::Int64))]);
+        assert_eq!(states(false, &both_modes), [of(Fold::Sum(Total::Watched64))]);
         assert_eq!(states(false, &all), [of(Fold::Sum(Total::Int128)), State::Rows]);
         assert_eq!(states(true, &all), [of(Fold::Sum(Total::Int128)), of(Fold::Count)]);
     }

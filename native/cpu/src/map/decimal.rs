@@ -74,13 +74,15 @@ impl Decimal {
         text.ok().and_then(|text| text.parse().ok()).expect("a decimal number")
     }
 
-    /// The number times `10^places`, cut toward zero and wrapped.
-    pub fn cut(self, places: i32) -> i128 {
+    /// The number times `10^places`, cut toward zero and wrapped; and whether it did wrap.
+    pub fn cut(self, places: i32) -> (i128, bool) {
         let shift = self.exponent + places;
-        if shift >= 0 {
-            return self.digits.wrapping_mul(10_i128.wrapping_pow(shift.unsigned_abs()));
+        let (power, power_wrapped) = 10_i128.overflowing_pow(shift.unsigned_abs());
+        if shift < 0 {
+            return (if power_wrapped { 0 } else { self.digits / power }, false);
         }
-        10_i128.checked_pow(shift.unsigned_abs()).map_or(0, |power| self.digits / power)
+        let (digits, wrapped) = self.digits.overflowing_mul(power);
+        (digits, wrapped || (power_wrapped && self.digits != 0))
     }
 
     /// For a number from [`Self::shortest`]. `None` if it has no digit to drop.

@@ -17,7 +17,7 @@ use crate::array::{Array, Bytes};
 use crate::lanes::{
     Float, Native, convert, element_of, entries, read, with_native, write_wrapping,
 };
-use crate::mask::Mask;
+use crate::mask::{Mask, is_valid};
 use crate::processor::prefetch_stream;
 use crate::workers::{MORSEL, pieces};
 
@@ -107,9 +107,9 @@ fn run(map: Map, morsel: Morsel) -> Option<usize> {
                 with_native!(to, T => (i64::from_native(T::MIN), i64::from_native(T::MAX)));
             morsel.apply_wrapping(|value: f64| (value as i64).clamp(least, most));
         }
-        Map::FloatToDecimal { places } => with_float!(from, F => {
-            morsel.apply_wrapping(|value: F| Decimal::shortest(value).map_or(0, |d| d.cut(places)))
-        }),
+        Map::FloatToDecimal { places, checked } => {
+            return with_float!(from, F => to_decimal::<F>(places, morsel)).filter(|_| checked);
+        }
         Map::FloatToFloat => with_float!(to, F => morsel.apply(F::narrow)),
         Map::CanonicalFloat => {
             with_float!(to, F => morsel.apply(|value: f64| F::narrow(value + 0.0)))
@@ -123,6 +123,28 @@ fn run(map: Map, morsel: Morsel) -> Option<usize> {
         }
     }
     None
+}
+
+/// Returns the first valid row that wraps, or is not finite.
+fn to_decimal<F: Float>(places: i32, morsel: Morsel) -> Option<usize> {
+    let (mask, width) = (Mask::of(morsel.input), morsel.element.width());
+    let unused_bits = 128 - 8 * width;
+    let (mut scratch, mut first_overflow) = (Vec::new(), None);
+    morsel.batches(|start, values: &[F], output| {
+        write_wrapping(output, width, &mut scratch, |wide: &mut [i128]| {
+            for ((wide, &value), row) in wide.iter_mut().zip(values).zip(start..) {
+                let (digits, wrapped) =
+                    Decimal::shortest(value).map_or((0, true), |d| d.cut(places));
+                if (wrapped || digits << unused_bits >> unused_bits != digits)
+                    && is_valid(mask, row)
+                {
+                    first_overflow.get_or_insert(row);
+                }
+                *wide = digits;
+            }
+        });
+    });
+    first_overflow
 }
 
 fn count_bits(count: BitCount, bits: u32, morsel: Morsel) {

@@ -8,6 +8,7 @@ use warpfold_core::map::{Remainder, Rescale};
 use super::Morsel;
 use crate::lanes::{Native, element_of, write_wrapping};
 use crate::mask::{Mask, is_valid};
+use crate::processor::vectorized;
 
 /// Returns the first valid row whose quotient passes the limits.
 pub fn run(rescale: Rescale, morsel: Morsel) -> Option<usize> {
@@ -35,14 +36,21 @@ fn run_in<L: Lane>(rescale: Rescale, morsel: Morsel) -> Option<usize> {
             wide.iter_mut().zip(values).for_each(|(wide, &value)| *wide = scaled(value));
         });
         if let (Some(limits), None) = (rescale.limits, first_overflow) {
+            let [positive, negative] = [limits.positive, limits.negative].map(L::Magnitude::wrap);
+            let limit = |is_negative| if is_negative { negative } else { positive };
+            let is_large = |value: L| value.split().1 > limit(value.split().0);
             let overflows = |value: L| {
                 let (negative, magnitude) = value.split();
-                let limit = if negative { limits.negative } else { limits.positive };
-                // No quotient is above its dividend, which spares most rows a second division.
-                magnitude.into() > limit && divisor.divide(negative, magnitude).into() > limit
+                divisor.divide(negative, magnitude) > limit(negative)
             };
-            first_overflow = (start..start + values.len())
-                .find(|&row| overflows(values[row - start]) && is_valid(mask, row));
+            // No quotient is above its dividend, which spares most batches a second division.
+            if vectorized(
+                #[inline(always)]
+                || values.iter().fold(false, |any, &value| any | is_large(value)),
+            ) {
+                first_overflow = (start..start + values.len())
+                    .find(|&row| overflows(values[row - start]) && is_valid(mask, row));
+            }
         }
     });
     first_overflow

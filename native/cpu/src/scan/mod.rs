@@ -7,12 +7,14 @@ mod running;
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::cast_slice_mut;
+use warpfold_core::map::Mapped;
 use warpfold_core::scan::{Running, Scan};
-use warpfold_core::{Buffer, Element, Result};
+use warpfold_core::{Element, Result};
 
-use self::running::{Count, Extreme, LastValid, Product, Scanned, Sum};
+use self::running::{CheckedTotal, Count, Extreme, LastValid, Product, Scanned, Sum};
 use crate::CpuBackend;
 use crate::array::Bytes;
 use crate::lanes::{Float, Native, convert, element_of, entries, read, write_wrapping};
@@ -25,7 +27,7 @@ use crate::workers::{MORSEL, pieces};
 /// Short, so that the next rows are on their way from memory while these are worked on.
 const SCAN_BATCH: usize = 256;
 
-pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Buffer> {
+pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Mapped> {
     let &Scan { input, running, backward, .. } = scan;
     let below = |last: Option<usize>, segment: &Range<usize>| {
         last.map_or(0, |last| (last - segment.start) as u32)
@@ -34,6 +36,15 @@ pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Buffer> {
         Running::Sum | Running::Product if element_of(input).is_float() => match running {
             Running::Sum => run(cpu, scan, Sum::<f64>::default()),
             _ => run(cpu, scan, Product::<f64>::default()),
+        },
+        Running::Sum if scan.checked => match element_of(input) {
+            Element::I128 => run(cpu, scan, CheckedTotal::<i128, false>::new(scan.output)),
+            Element::U64 => run(cpu, scan, CheckedTotal::<u64, false>::new(scan.output)),
+            _ => run(cpu, scan, CheckedTotal::<i64, false>::new(scan.output)),
+        },
+        Running::Product if scan.checked => match element_of(input) {
+            Element::U64 => run(cpu, scan, CheckedTotal::<u64, true>::new(scan.output)),
+            _ => run(cpu, scan, CheckedTotal::<i64, true>::new(scan.output)),
         },
         Running::Sum if scan.output == Element::I128 => run(cpu, scan, Sum::<i128>::default()),
         Running::Sum => run(cpu, scan, Sum::<i64>::default()),
@@ -63,14 +74,14 @@ pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Buffer> {
     }
 }
 
-fn extreme<L: Ranked>(cpu: &CpuBackend, scan: &Scan) -> Result<Buffer> {
+fn extreme<L: Ranked>(cpu: &CpuBackend, scan: &Scan) -> Result<Mapped> {
     match scan.running {
         Running::Max => run(cpu, scan, Extreme::<L, true>::new(scan.output)),
         _ => run(cpu, scan, Extreme::<L, false>::new(scan.output)),
     }
 }
 
-fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Buffer> {
+fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Mapped> {
     let (rows, width) = (scan.input.rows(), scan.output.width());
     let mut output = Bytes::for_overwrite(&cpu.memory, rows * width)?;
     let size = if cpu.workers.threads_for(rows) > 1 { MORSEL } else { rows };
@@ -84,14 +95,16 @@ fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Buffer> 
         before: OnceLock::new(),
     };
     let morsels = parts.iter().map(morsel).collect();
-    let job = Job { scan, scanned, bounds: Bounds::new(scan.segments, rows), morsels };
+    let (bounds, first_overflow) = (Bounds::new(scan.segments, rows), AtomicUsize::new(rows));
+    let job = Job { scan, scanned, bounds, morsels, first_overflow };
     cpu.workers.each(rows, parts.into_iter().enumerate(), |(index, (rows, output))| {
         if index + 1 < job.morsels.len() {
             job.total(index);
         }
         job.write(rows, job.before(index), output);
     });
-    Ok(output.into_buffer())
+    let first_overflow = Some(job.first_overflow.into_inner()).filter(|&row| row < rows);
+    Ok(Mapped { values: output.into_buffer(), first_overflow })
 }
 
 struct Morsel<T> {
@@ -108,9 +121,17 @@ struct Job<'a, S: Scanned> {
     bounds: Bounds<'a>,
     /// In the order of the scan.
     morsels: Vec<Morsel<S::State>>,
+    first_overflow: AtomicUsize,
 }
 
 impl<S: Scanned> Job<'_, S> {
+    #[cold]
+    fn note_overflow(&self, row: usize) {
+        if row < self.first_overflow.load(Relaxed) {
+            self.first_overflow.fetch_min(row, Relaxed);
+        }
+    }
+
     /// A segment's first row, in the order of the scan.
     fn head(&self, segment: &Range<usize>) -> usize {
         if self.scan.backward { segment.end - 1 } else { segment.start }
@@ -187,6 +208,9 @@ impl<S: Scanned> Job<'_, S> {
                 let items = lifted[at.clone()].iter().zip(&mut results[at]).zip(rows);
                 let mut step = |((&item, result), row): ((_, &mut _), _)| {
                     let before = through;
+                    if scanned.overflows(before, item) {
+                        self.note_overflow(row);
+                    }
                     through = scanned.merge(through, item);
                     *result =
                         scanned.finish(if exclusive { before } else { through }, row, &bounds);

@@ -26,6 +26,12 @@ pub trait Scanned: Sync {
     fn merge(&self, a: Self::State, b: Self::State) -> Self::State;
 
     fn finish(&self, state: Self::State, row: usize, segment: &Range<usize>) -> Self::Result;
+
+    /// Whether merging a row into the exact result before it gives one that does not fit.
+    #[inline(always)]
+    fn overflows(&self, _before: Self::State, _row: Self::State) -> bool {
+        false
+    }
 }
 
 #[derive(Default)]
@@ -83,6 +89,58 @@ impl<T: Factor> Scanned for Product<T> {
         product
     }
 }
+
+/// A sum or a product of integers in the lane `L`, whose results must fit an element.
+pub struct CheckedTotal<L, const MULTIPLIES: bool> {
+    least: L,
+    greatest: L,
+}
+
+impl<L: Native, const MULTIPLIES: bool> CheckedTotal<L, MULTIPLIES> {
+    pub fn new(element: Element) -> Self {
+        let value_bits = 8 * element.width() as u32 - u32::from(!element.is_unsigned());
+        let greatest = (u128::MAX >> (128 - value_bits)).cast_signed();
+        let least = if element.is_unsigned() || L::ELEMENT.is_unsigned() { 0 } else { !greatest };
+        Self { least: L::from_native(least), greatest: L::from_native(greatest) }
+    }
+}
+
+macro_rules! checked_totals {
+    ($($lane:ty),*) => {$(
+        impl<const MULTIPLIES: bool> Scanned for CheckedTotal<$lane, MULTIPLIES> {
+            type Value = $lane;
+            type State = $lane;
+            type Result = $lane;
+
+            fn identity(&self) -> $lane {
+                MULTIPLIES.into()
+            }
+
+            #[inline(always)]
+            fn lift(&self, value: $lane, _: usize) -> $lane {
+                value
+            }
+
+            #[inline(always)]
+            fn merge(&self, a: $lane, b: $lane) -> $lane {
+                if MULTIPLIES { a.wrapping_mul(b) } else { a.wrapping_add(b) }
+            }
+
+            #[inline(always)]
+            fn finish(&self, total: $lane, _: usize, _: &Range<usize>) -> $lane {
+                total
+            }
+
+            #[inline(always)]
+            fn overflows(&self, before: $lane, row: $lane) -> bool {
+                let total = if MULTIPLIES { before.checked_mul(row) } else { before.checked_add(row) };
+                total.is_none_or(|total| total < self.least || total > self.greatest)
+            }
+        }
+    )*};
+}
+
+checked_totals!(i64, u64, i128);
 
 pub struct Extreme<L, const IS_MAX: bool> {
     /// The result of no values.

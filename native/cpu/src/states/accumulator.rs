@@ -19,6 +19,7 @@ use super::int192::Int192;
 use super::moments::{MergedMoments, Moments};
 use super::reproducible::ReproducibleSum;
 use super::string_extremes::StringExtreme;
+use super::watched::WatchedSums;
 use crate::array::Array;
 use crate::processor::{Baseline, Instructions, Vectors, each_indexed, vectorized};
 
@@ -73,6 +74,11 @@ pub trait Accumulator: Send + Sync {
     fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]);
 
     fn floats(&self, ids: Range<usize>) -> Vec<f64>;
+
+    /// The alarm of a watched sum.
+    fn may_have_wrapped(&self) -> bool {
+        false
+    }
 }
 
 impl dyn Accumulator + '_ {
@@ -193,6 +199,12 @@ pub fn accumulator(memory: &Arc<Memory>, state: State, inputs: &[Column]) -> Box
         State::Rows => boxed::<Count>(memory),
         State::FirstRow => boxed::<Min<u32>>(memory),
         State::MergedMoments { .. } => boxed::<MergedMoments>(memory),
+        State::Of { fold: Fold::Sum(Total::Watched64), .. } => {
+            Box::new(WatchedSums::<i64>::new(memory))
+        }
+        State::Of { fold: Fold::Sum(Total::Watched128), .. } => {
+            Box::new(WatchedSums::<i128>::new(memory))
+        }
         State::Of { input, fold }
             if fold != Fold::Count && inputs[input].dtype() == DType::STRING =>
         {
@@ -220,9 +232,10 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
         Fold::Sum(Total::Int128) => boxed::<Sum<L, i128>>(memory),
         Fold::Sum(Total::Int192) => boxed::<Sum<L, Int192>>(memory),
         Fold::Sum(Total::Reproducible) => boxed::<ReproducibleSum>(memory),
+        Fold::Sum(Total::Watched64 | Total::Watched128) => unreachable!("these need no lane"),
         Fold::LargeSum => boxed::<LargeSum>(memory),
-        Fold::Product => boxed::<Product<L, F>>(memory),
-        Fold::SumOfSquares => boxed::<SumOfSquares<L, F>>(memory),
+        Fold::Product | Fold::FloatProduct => boxed::<Product<L, F>>(memory),
+        Fold::SumOfSquares | Fold::FloatSquares => boxed::<SumOfSquares<L, F>>(memory),
         Fold::Min => boxed::<Min<L>>(memory),
         Fold::Max => boxed::<Max<L>>(memory),
         Fold::ArgMin => boxed::<ArgMin<L>>(memory),

@@ -79,7 +79,8 @@ impl Input for (i64, f64, f64, f64) {
 pub fn lane_for(fold: Fold, element: Option<Element>) -> Option<Element> {
     Some(match (fold, element?) {
         (Fold::Count, _) => return None,
-        (Fold::Moments, _) | (_, Element::F32 | Element::F64) => Element::F64,
+        (Fold::Moments | Fold::FloatProduct | Fold::FloatSquares, _)
+        | (_, Element::F32 | Element::F64) => Element::F64,
         (Fold::Bits(_), _) => Element::I64,
         (_, element @ (Element::U64 | Element::I128)) => element,
         _ => Element::I64,

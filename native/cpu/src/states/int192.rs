@@ -62,8 +62,8 @@ impl Int192 {
         (negative, kept | u128::from(low.unbounded_shl(128 - cut) != 0), cut)
     }
 
-    /// The quotient, cut toward zero and wrapped.
-    pub fn divide(self, divisor: u64) -> i128 {
+    /// The quotient, wrapped: the nearest with ties away from zero, or else `cut` toward zero.
+    pub fn divide(self, divisor: u64, cut: bool) -> i128 {
         let (negative, Self(magnitude)) = self.split();
         let (mut quotient, mut remainder) = (0_u128, 0);
         for &word in magnitude.iter().rev().skip_while(|&&word| word == 0) {
@@ -71,6 +71,7 @@ impl Int192 {
             quotient = (quotient << 64) | (dividend / u128::from(divisor));
             remainder = dividend % u128::from(divisor);
         }
+        quotient = quotient.wrapping_add((!cut && 2 * remainder >= divisor.into()).into());
         if negative { quotient.wrapping_neg() } else { quotient }.cast_signed()
     }
 }

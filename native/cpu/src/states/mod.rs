@@ -10,6 +10,7 @@ pub mod moments;
 mod outputs;
 mod reproducible;
 mod string_extremes;
+mod watched;
 
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::cast_slice_mut;
-use warpfold_core::fold::{Formula, LARGE_SHIFT, Output};
+use warpfold_core::fold::{Formula, LARGE_SHIFT, Output, may_have_wrapped};
 use warpfold_core::{Column, Element, Memory, Result};
 
 use super::Accumulators;
@@ -23,6 +23,9 @@ pub fn output_column(
     ids: Range<usize>,
     output: &Output,
 ) -> Result<Column> {
+    if states.0.iter().any(|states| states.may_have_wrapped()) {
+        return Err(may_have_wrapped());
+    }
     let element = output.dtype.element().expect("outputs have a fixed width");
     let mut values = Bytes::for_overwrite(memory, ids.len() * element.width())?;
     for (ids, values) in pieces(ids.clone(), BATCH).zip(values.chunks_mut(BATCH * element.width()))
@@ -82,10 +85,10 @@ fn evaluate(
             }
             write_floats(&means, element, output);
         }
-        Formula::CutMean { sum, count } => {
+        Formula::IntegerMean { sum, count, cut } => {
             // A group that counted nothing is null.
             let counts = integers(count).map(|count| count.wrap_to_i128().max(1) as u64);
-            let means = integers(sum).zip(counts).map(|(sum, count)| sum.divide(count));
+            let means = integers(sum).zip(counts).map(|(sum, count)| sum.divide(count, cut));
             write_integers(means, element, output);
         }
         Formula::Wraps { sum } => {

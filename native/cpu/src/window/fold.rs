@@ -1,9 +1,10 @@
 //! Folding frames into result columns.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::cast_slice_mut;
-use warpfold_core::fold::{Fold, LARGE_EXPONENT, LARGE_SHIFT, Moment, Total};
+use warpfold_core::fold::{Fold, LARGE_EXPONENT, LARGE_SHIFT, Moment, Total, may_have_wrapped};
 use warpfold_core::frames::{Finish, FrameFold, Frames};
 use warpfold_core::{Column, Element, Error, Result, Validity};
 
@@ -12,7 +13,7 @@ use super::reader::FrameBatch;
 use super::spans::SpanFolder;
 use super::tree::{Lifter, RowInput, Tree};
 use crate::array::{Array, Bytes};
-use crate::lanes::{Float, convert, element_of, with_width};
+use crate::lanes::{Float, Native, convert, element_of, with_native, with_width};
 use crate::processor::{Instructions, prefetch_stream, vectorized};
 use crate::states::aggregates::{
     Aggregate, LargeSum, Number, Sum, SumOfHalves, Summand, power_of_two,
@@ -28,7 +29,7 @@ type Writer<'a, S> = dyn Fn(&[S], &[u32], &mut [u8]) + Sync + 'a;
 
 pub fn fold_frames(cpu: &CpuBackend, frames: &Frames, request: &FrameFold) -> Result<Column> {
     let output = request.dtype.element().expect("a fold's result has a fixed width");
-    let job = Job { cpu, frames, request, output };
+    let job = Job { cpu, frames, request, output, alarm: AtomicBool::new(false) };
     match (request.fold, element_of(request.input)) {
         (Fold::Moments, _) => job.moments(),
         (Fold::Sum(Total::Float64), _) if request.finish == Finish::FloatMean => job.float_means(),
@@ -50,6 +51,8 @@ struct Job<'a> {
     frames: &'a Frames,
     request: &'a FrameFold<'a>,
     output: Element,
+    /// Of a watched sum.
+    alarm: AtomicBool,
 }
 
 impl Job<'_> {
@@ -77,9 +80,10 @@ impl Job<'_> {
                 // Converting 128 bits is a call.
                 i64::try_from(total).map_or_else(|_| wide_to_float(total), |total| total as f64) / count
             }),
-            Finish::CutMean => with_width!(self.output.width(), T => {
+            Finish::Wraps => convert(states, cast_slice_mut(output), |state| total(state).wraps()),
+            Finish::IntegerMean => with_width!(self.output.width(), T => {
                 for (mean, (&state, &count)) in cast_slice_mut::<u8, T>(output).iter_mut().zip(states.iter().zip(counts)) {
-                    *mean = total(state).divide(count.max(1).into()) as T;
+                    *mean = total(state).divide(count.max(1).into(), false) as T;
                 }
             }),
             _ => with_width!(self.output.width(), T => {
@@ -148,7 +152,7 @@ impl Job<'_> {
         };
         self.run::<Moments>(&|states, counts, output| {
             write_means(states, counts, output, |spread: Spread, count| {
-                if count > ddof.into() { spread.float(moment) } else { f64::NAN }
+                if count >= ddof.into() { spread.float(moment) } else { f64::NAN }
             });
         })
     }
@@ -180,12 +184,18 @@ impl Job<'_> {
             let outputs = values.chunks_mut(BATCH * width).zip(bits.chunks_mut(BATCH / 8));
             for (rows, (values, bits)) in pieces(rows, BATCH).zip(outputs) {
                 prefetch_stream(values);
-                batch.read(self.frames, rows);
+                batch.read(self.frames, rows.clone());
                 let least = vectorized(
                     #[inline(always)]
                     || count_valid(&valid, &batch, &mut counts),
                 );
                 worker(&batch, &counts, values);
+                // The frames are mostly near their rows, whose values are therefore in cache.
+                if let Finish::Watched { largest_term } = request.finish
+                    && has_larger(request.input, rows, largest_term)
+                {
+                    self.alarm.store(true, Relaxed);
+                }
                 if least == 0 {
                     let of_nothing = &request.of_nothing.to_le_bytes()[..width];
                     let results = values.chunks_mut(width).zip(&counts);
@@ -204,9 +214,25 @@ impl Job<'_> {
                 }
             }
         });
+        if self.alarm.load(Relaxed) {
+            return Err(may_have_wrapped());
+        }
         let validity = (request.minimum > 0).then(|| Validity::new(bits.into_buffer()));
         Ok(Column::fixed(request.dtype, values.into_buffer(), validity))
     }
+}
+
+/// Whether the magnitude of any of these integers, valid or not, is above one that their type has.
+fn has_larger(input: &Column, rows: Range<usize>, magnitude: u128) -> bool {
+    with_native!(element_of(input), T => {
+        let [least, greatest] = [-1, 1].map(|sign| T::from_native(sign * magnitude.cast_signed()));
+        let least = if T::ELEMENT.is_unsigned() { T::default() } else { least };
+        let values: &[T] = &input.row_buffer().host()[rows];
+        vectorized(
+            #[inline(always)]
+            || values.iter().fold(false, |any, &value| any | (value < least) | (value > greatest)),
+        )
+    })
 }
 
 /// Writes a batch's results, given its frames and their valid counts.

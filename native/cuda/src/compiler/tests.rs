@@ -44,7 +44,7 @@ fn map_programs() -> Vec<Program> {
             (Map::IntegerToFloat { exponent: 0 }, integer, float),
             (Map::IntegerToFloat { exponent: -2 }, decimal, float),
             (Map::FloatToInteger, float, integer),
-            (Map::FloatToDecimal { places: 2 }, float, decimal),
+            (Map::FloatToDecimal { places: 2, checked: true }, float, decimal),
             (Map::FloatToFloat, float, other),
             (Map::CanonicalFloat, float, float),
             (Map::NonZero, float, U8),

@@ -75,6 +75,7 @@ impl DirectPlan {
         };
         let mut misses = misses.clone();
         totals.each_pass(gpu, room, |pass, planes| {
+            let inputs = pass.inputs(gpu)?;
             let shared_bytes = self.shared_bytes(pass.shape.shared_bytes());
             let layout = fields![
                 self.first_key,
@@ -102,7 +103,7 @@ impl DirectPlan {
                 module.launch(
                     c"fold_direct",
                     grid,
-                    &[key, &pass.columns, &rows, &layout, &planes, &seen.bits, &misses],
+                    &[key, &inputs, &rows, &layout, &planes, &seen.bits, &misses],
                 )?
             };
             misses = misses.unlisted();

@@ -85,12 +85,11 @@ pub(super) fn fold_by_id<'a>(
 
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
         let grid = Grid::over(selection.count().div_ceil(span(&pass.shape)));
+        let inputs = pass.inputs(gpu)?;
         let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the selection is within them, and the
         // totals have room for every id.
-        unsafe {
-            module.launch(c"fold_by_id", grid, &[&pass.columns, selection, numbering, &planes])
-        }
+        unsafe { module.launch(c"fold_by_id", grid, &[&inputs, selection, numbering, &planes]) }
     })?;
     Ok(totals)
 }

@@ -3,7 +3,7 @@
 //! A strategy may leave rows to another, but only all the rows of a group. So partial results have
 //! no group in common, and are simply put end to end.
 
-use warpfold_core::fold::{Folded, KeyedFold, Keys};
+use warpfold_core::fold::{Folded, KeyedFold, Keys, may_have_wrapped};
 use warpfold_core::{Buffer, Column, DType, Error, Result};
 
 use super::direct::DirectPlan;
@@ -138,15 +138,21 @@ impl<'a> Job<'a> {
         };
         let misses = Misses::with_tally(gpu, miss_capacity, sample.miss_tally())?;
         let totals = Totals::within(&sample.spare, states, groups)?;
-        fold_known(gpu, (fold.keys, &self.keys), &totals, &plan, &known, &misses)?;
+        // The alarm comes back with the census, since another copy would slow a small call.
+        states.alarm.redirected(sample.alarm(), || {
+            fold_known(gpu, (fold.keys, &self.keys), &totals, &plan, &known, &misses)
+        })?;
         let mut folded = self.finish(&known.representatives, &totals, Strategy::Shared)?;
         // With many rows the hope often fails, and then the planner should not have to wait again.
-        let Census { groups: found, misses: tally, .. } = match rows {
+        let Census { groups: found, misses: tally, alarm, .. } = match rows {
             ..=FEW_ROWS => gpu.read(&sample.census)?,
             _ => sample.estimate(gpu, &self.keys)?.census,
         };
         if found as usize > groups {
             return Ok(None);
+        }
+        if alarm != 0 {
+            return Err(may_have_wrapped());
         }
         for column in folded.keys.iter_mut().chain(&mut folded.outputs) {
             *column = truncated(column, found as usize);

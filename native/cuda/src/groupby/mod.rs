@@ -51,14 +51,18 @@ pub(crate) fn mark_runs(gpu: &Gpu, columns: &[Column]) -> Result<Validity> {
 }
 
 pub(crate) fn fold_by_key(gpu: &Gpu, fold: &KeyedFold) -> Result<Folded> {
-    Job::new(gpu, fold)?.run()
+    let job = Job::new(gpu, fold)?;
+    let folded = job.run()?;
+    job.states.alarm.check(gpu).map(|()| folded)
 }
 
 pub(crate) fn fold_runs(gpu: &Gpu, fold: &KeyedFold) -> Result<Option<Folded>> {
-    match Job::new(gpu, fold)?.distinct_runs() {
+    let job = Job::new(gpu, fold)?;
+    match job.distinct_runs() {
         // The other route can work in slices.
         Err(Error::OutOfMemory { .. }) => Ok(None),
-        result => result,
+        Err(error) => Err(error),
+        Ok(folded) => job.states.alarm.check(gpu).map(|()| folded),
     }
 }
 

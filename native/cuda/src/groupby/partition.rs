@@ -98,7 +98,7 @@ impl<'a> Partitioned<'a> {
         let (parents, mut misses) = (sizing.first_level(), misses.clone());
         let Heavy { representatives, mut planes } = heavy.clone();
         planes.resize(3 * pass.indices.len().max(1), 0);
-        let mut is_repeat = false;
+        let (inputs, mut is_repeat) = (pass.inputs(gpu)?, false);
         let (mut partitions, progress) = scatter.level(parents, |target, progress| {
             let (grid, fan) = (
                 scatter.grid(selection.count().div_ceil(tile), parents),
@@ -115,7 +115,7 @@ impl<'a> Partitioned<'a> {
                     grid,
                     &[
                         &keys,
-                        &pass.columns,
+                        &inputs,
                         selection,
                         &fan,
                         target,
@@ -174,7 +174,16 @@ impl<'a> Partitioned<'a> {
             module.launch(
                 c"fold_partitions",
                 grid,
-                &[&pass.columns, partitions, seed, &table, &planes, names, &capacity, &progress],
+                &[
+                    &pass.inputs(gpu)?,
+                    partitions,
+                    seed,
+                    &table,
+                    &planes,
+                    names,
+                    &capacity,
+                    &progress,
+                ],
             )?
         };
         let Progress { groups, failed, .. } = gpu.read(&progress)?;

@@ -4,10 +4,12 @@
 //! of a wide request share their compiled code.
 
 use warpfold_core::fold::{Fold, Formula, KeyedFold, State, Total};
-use warpfold_core::{Column, Element};
+use warpfold_core::{Column, DType, Element, Result};
 
 use super::states::DeviceState;
 use crate::compiler::type_name;
+use crate::gpu::Gpu;
+use crate::overflow::Alarm;
 
 /// Beyond these a kernel runs out of registers, and takes too long to compile.
 const MOST_INPUTS: usize = 8;
@@ -53,6 +55,13 @@ pub(crate) struct InputShape {
     pub states: Vec<DeviceState>,
 }
 
+impl InputShape {
+    /// Whether the alarm follows its columns, as one more.
+    fn is_watched(&self) -> bool {
+        self.states.iter().any(|state| matches!(state, DeviceState::WatchedSum { .. }))
+    }
+}
+
 /// What a pass's kernel is compiled for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct PassShape {
@@ -80,10 +89,13 @@ impl PassShape {
 
     /// What `aggregates/pass.cuh` asks for.
     pub fn definitions(&self) -> String {
-        let mut text = String::from("#include \"aggregates/two_round.cuh\"\n");
+        let mut text = String::from(
+            "#include \"aggregates/two_round.cuh\"\n#include \"aggregates/watched_sum.cuh\"\n",
+        );
         let (mut inputs, mut states) = (String::new(), String::new());
         let (mut column, mut bytes) = (0, vec![0]);
-        for (i, InputShape { source, nullable, states: own }) in self.inputs.iter().enumerate() {
+        for (i, shape) in self.inputs.iter().enumerate() {
+            let InputShape { source, nullable, states: own } = shape;
             let input = match source {
                 Source::RowNumbers => format!("RowNumbers<{nullable}>"),
                 Source::Values { element, dictionary } => {
@@ -102,7 +114,7 @@ impl PassShape {
                 states += &format!(" X({s}, {i}, {column}, {byte}, {anchor})");
                 bytes.push(byte + state.shared_bytes());
             }
-            column += source.columns();
+            column += source.columns() + usize::from(shape.is_watched());
         }
         let last_round = self.states().map(DeviceState::round).max().unwrap_or(1);
         text + &format!(
@@ -113,15 +125,28 @@ impl PassShape {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Pass<'a> {
     pub shape: PassShape,
-    pub columns: Vec<&'a Column>,
+    columns: Vec<&'a Column>,
+    alarm: Alarm,
     /// Each state's index in [`StateLayout::states`].
     pub indices: Vec<usize>,
 }
 
 impl Pass<'_> {
+    /// `Inputs` in `aggregates/pass.cuh`.
+    pub fn inputs(&self, gpu: &Gpu) -> Result<Vec<Column>> {
+        let (mut own, mut columns) = (self.columns.iter().copied().cloned(), Vec::new());
+        for input in &self.shape.inputs {
+            columns.extend(own.by_ref().take(input.source.columns()));
+            if input.is_watched() {
+                columns.push(Column::fixed(DType::UINT32, self.alarm.word(gpu)?, None));
+            }
+        }
+        Ok(columns)
+    }
+
     fn has_room(&self, other: &Self, shared_bytes: usize) -> bool {
         self.shape.inputs.len() < MOST_INPUTS
             && self.indices.len() + other.indices.len() <= MOST_STATES
@@ -137,6 +162,8 @@ pub(crate) struct StateLayout<'a> {
     pub first_parts: Vec<usize>,
     /// A pass for each input. Never empty.
     inputs: Vec<Pass<'a>>,
+    /// Must be checked before the results are used.
+    pub alarm: Alarm,
 }
 
 impl<'a> StateLayout<'a> {
@@ -148,6 +175,7 @@ impl<'a> StateLayout<'a> {
             states: Vec::new(),
             first_parts: vec![0; fold.states.len()],
             inputs: Vec::new(),
+            alarm: Alarm::default(),
         };
         let served: Vec<_> =
             (0..fold.states.len()).map(|index| moments_in_place_of(fold, index)).collect();
@@ -214,6 +242,7 @@ impl<'a> StateLayout<'a> {
         self.inputs.push(Pass {
             shape,
             columns: columns.to_vec(),
+            alarm: self.alarm.clone(),
             indices: (first..self.states.len()).collect(),
         });
     }
@@ -238,7 +267,8 @@ impl<'a> StateLayout<'a> {
             shape.inputs[0].states.retain(in_round);
             let indices =
                 input.indices.iter().copied().filter(|&index| in_round(&self.states[index].0));
-            let own = Pass { shape, columns: input.columns.clone(), indices: indices.collect() };
+            let (columns, alarm) = (input.columns.clone(), self.alarm.clone());
+            let own = Pass { shape, columns, alarm, indices: indices.collect() };
             match passes.last_mut() {
                 _ if own.indices.is_empty() && !self.states.is_empty() => {}
                 Some(pass) if pass.has_room(&own, shared_bytes) => {

@@ -28,6 +28,7 @@ pub(super) struct Census {
     pub misses: [u32; 2],
     pub longest_string: u32,
     pub top_count: u32,
+    pub alarm: u64,
     pub least_complement: u64,
     pub greatest: u64,
     pub groups_in_class: [u32; CLASSES],
@@ -97,6 +98,11 @@ impl Sample {
     /// Where a fold that is queued before the census is read keeps its tally of misses.
     pub fn miss_tally(&self) -> Buffer {
         self.census.slice(std::mem::offset_of!(Census, misses), size_of::<[u32; 2]>())
+    }
+
+    /// The word for the alarm of such a fold.
+    pub fn alarm(&self) -> Buffer {
+        self.census.slice(std::mem::offset_of!(Census, alarm), size_of::<u32>())
     }
 
     /// Completes the census, and waits for it.

@@ -218,6 +218,7 @@ pub(super) fn fold_known(
         .saturating_sub(entry_overhead(plan.packing.as_ref()));
     let (mut misses, mut combined) = (misses.clone(), false);
     totals.each_pass(gpu, room, |pass, planes| {
+        let inputs = pass.inputs(gpu)?;
         let mut shape =
             SharedShape { packing: plan.packing.clone(), pass: pass.shape, combine: false };
         let teams = rows
@@ -236,7 +237,7 @@ pub(super) fn fold_known(
             module.launch(
                 c"fold_shared",
                 grid,
-                &[reader, &pass.columns, &rows, &known, &layout, &planes, &misses],
+                &[reader, &inputs, &rows, &known, &layout, &planes, &misses],
             )?
         };
         misses = misses.unlisted();

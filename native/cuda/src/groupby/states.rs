@@ -11,6 +11,9 @@ pub(crate) enum DeviceState {
     SumOfIntegers {
         limbs: usize,
     },
+    WatchedSum {
+        limbs: usize,
+    },
     SumOfFloats,
     SumOfLarge,
     SumOfIntegerSquares,
@@ -57,11 +60,14 @@ impl DeviceState {
             Fold::Sum(Total::Int64) => Self::SumOfIntegers { limbs: 1 },
             Fold::Sum(Total::Int128) => Self::SumOfIntegers { limbs: 2 },
             Fold::Sum(Total::Int192) => Self::SumOfIntegers { limbs: 3 },
+            Fold::Sum(Total::Watched64) => Self::WatchedSum { limbs: 1 },
+            Fold::Sum(Total::Watched128) => Self::WatchedSum { limbs: 2 },
             Fold::Sum(Total::Float64) => Self::SumOfFloats,
             Fold::LargeSum => Self::SumOfLarge,
-            Fold::SumOfSquares if element.is_float() => Self::SumOfFloatSquares,
+            Fold::FloatSquares => Self::SumOfFloatSquares,
             Fold::SumOfSquares => Self::SumOfIntegerSquares,
-            Fold::Product => Self::Product { of_floats: element.is_float() },
+            Fold::Product => Self::Product { of_floats: false },
+            Fold::FloatProduct => Self::Product { of_floats: true },
             Fold::Any | Fold::All => Self::Truth { all: fold == Fold::All },
             Fold::Bits(op) => Self::Bitwise { element, op },
             Fold::Min | Fold::Max if element == Element::I128 => {
@@ -76,7 +82,10 @@ impl DeviceState {
     pub fn type_name(self, input: &str) -> String {
         match self {
             Self::SumOfIntegers { limbs } => format!("SumOfIntegers<{input}, {limbs}>"),
-            Self::Product { .. } => format!("Product<{input}>"),
+            Self::WatchedSum { limbs } => format!("WatchedSum<{input}, {limbs}>"),
+            Self::Product { of_floats } => {
+                format!("Product<{input}, {}>", if of_floats { "f64" } else { "u64" })
+            }
             Self::Distance | Self::SquaredDistance => {
                 format!("Distance<{input}, {}>", self == Self::SquaredDistance)
             }
@@ -114,7 +123,7 @@ impl DeviceState {
 
     pub fn global_words(self) -> usize {
         match self {
-            Self::SumOfIntegers { limbs } => limbs,
+            Self::SumOfIntegers { limbs } | Self::WatchedSum { limbs } => limbs,
             Self::BinnedSum => 3,
             _ => 1,
         }

@@ -34,14 +34,25 @@ fn every_fold(element: Element) -> Vec<Fold> {
         I64 | U64 => [Fold::Sum(Total::Int128), Fold::Bits(BitwiseOp::Xor)],
         _ => [Fold::Sum(Total::Int64), Fold::Bits(BitwiseOp::And)],
     });
-    [folds, vec![Fold::Product, Fold::SumOfSquares, Fold::Any, Fold::NonZeros]].concat()
+    if !element.is_float() {
+        folds.extend([Fold::Product, Fold::SumOfSquares]);
+    }
+    [folds, vec![Fold::FloatProduct, Fold::FloatSquares, Fold::Any, Fold::NonZeros]].concat()
 }
 
 pub(crate) fn passes() -> Vec<PassShape> {
     let mut passes = vec![
-        vec![input(plain(I64), false, &[Fold::Sum(Total::Int64)])],
-        vec![input(plain(I128), false, &[Fold::Sum(Total::Int128)])],
-        vec![input(plain(F64), true, &[Fold::Sum(Total::Float64)]); 8],
+        vec![input(plain(I64), false, &[Fold::Sum(Total::Watched64)])],
+        vec![
+            input(plain(I128), false, &[Fold::Sum(Total::Watched128)]),
+            input(plain(I64), true, &[Fold::Sum(Total::Watched64)]),
+            input(plain(I128), false, &[Fold::Sum(Total::Int128)]),
+        ],
+        [
+            vec![input(plain(F64), true, &[Fold::Sum(Total::Float64)]); 7],
+            vec![input(plain(I64), false, &[Fold::Sum(Total::Watched64)])],
+        ]
+        .concat(),
         vec![input(Source::RowNumbers, false, &[])],
         vec![
             input(Source::Strings, false, &[Fold::ArgMin, Fold::ArgMax]),

@@ -28,6 +28,7 @@ enum Step {
     Wraps,
     IntegerMean,
     FloatMean,
+    NearestMean,
     CutMean,
     ReproducibleSum,
     ReproducibleMean,
@@ -55,7 +56,8 @@ impl Step {
             },
             (Formula::Overflows { .. }, _) => Self::Overflows,
             (Formula::Wraps { .. }, _) => Self::Wraps,
-            (Formula::CutMean { .. }, _) => Self::CutMean,
+            (Formula::IntegerMean { cut: false, .. }, _) => Self::NearestMean,
+            (Formula::IntegerMean { cut: true, .. }, _) => Self::CutMean,
             (Formula::FloatMean { .. }, DeviceState::SumOfFloats) => Self::FloatMean,
             (Formula::FloatMean { .. }, DeviceState::Peak) => Self::ReproducibleMean,
             (Formula::FloatMean { .. }, DeviceState::Weight) => Self::Centre,
@@ -257,7 +259,7 @@ impl<'a> Totals<'a> {
             Formula::State(main)
             | Formula::Wraps { sum: main }
             | Formula::Moment { moments: main, .. } => (main, output.valid_count, 0),
-            Formula::FloatMean { sum, count, .. } | Formula::CutMean { sum, count } => {
+            Formula::FloatMean { sum, count, .. } | Formula::IntegerMean { sum, count, .. } => {
                 (sum, Some(count), 0)
             }
             Formula::Overflows { sum, element } => (sum, output.valid_count, 8 * element.width()),

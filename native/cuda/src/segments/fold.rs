@@ -53,7 +53,7 @@ pub(super) fn definitions(shape: &PassShape) -> String {
 }
 
 /// `Reader` in `segments/rows.cuh`.
-pub(super) fn reader(folds: &Folds, columns: &[&Column]) -> Vec<u64> {
+pub(super) fn reader(folds: &Folds, columns: &[Column]) -> Vec<u64> {
     let mut words = Vec::new();
     fields![columns.to_vec(), folds.nan_substitute.unwrap_or(f64::NAN)].append(&mut words);
     words
@@ -84,7 +84,7 @@ pub(super) fn fold_spans(
     let span = rows.div_ceil(MOST_SPANS).next_multiple_of(CHUNK);
     let spans = rows.div_ceil(span);
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let (reader, count) = (reader(folds, &pass.columns), spans - 1);
+        let (reader, count) = (reader(folds, &pass.inputs(gpu)?), spans - 1);
         let carries = gpu.pool.allocate(count * carry_bytes(&pass.shape))?;
         let module = SegmentProgram::FoldSpans(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the heads are of their rows, the totals
@@ -103,5 +103,6 @@ pub(super) fn fold_spans(
         }
         Ok(())
     })?;
-    totals.finish(gpu, folds.outputs, Wanted::First(segments))
+    let outputs = totals.finish(gpu, folds.outputs, Wanted::First(segments))?;
+    layout.alarm.check(gpu).map(|()| outputs)
 }

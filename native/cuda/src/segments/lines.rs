@@ -47,7 +47,7 @@ pub(crate) fn fold_lines(
         let fields = Layout::Struct([].into());
         let marks = Column::new(DType::STRUCT, lines.length, fields, Some(starts.clone()));
         let numbers =
-            scan(gpu, &Scan::new(&marks, &Segments::Whole, Running::Count, Element::I32))?;
+            scan(gpu, &Scan::new(&marks, &Segments::Whole, Running::Count, Element::I32))?.values;
         walk(gpu, folds, &Walk::new(folds, lines, runs.count, &numbers, Buffer::EMPTY))?
     };
     Ok([vec![labels], outputs].concat())
@@ -122,7 +122,9 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let ways = (lines.length / runs / LEAST_ROWS_A_THREAD).min(32 / lines.stride).max(1);
         let mut pieces = THREADS_WANTED.div_ceil(lines.count() * ways);
-        if folds.states.iter().any(|state| matches!(state, State::Of { fold: Fold::Product, .. })) {
+        if folds.states.iter().any(|state| {
+            matches!(state, State::Of { fold: Fold::Product | Fold::FloatProduct, .. })
+        }) {
             pieces = pieces.min(MOST_PIECES_OF_A_PRODUCT * runs);
         }
         let piece = lines.length.div_ceil(pieces).max(ways * LEAST_ROWS_A_THREAD);
@@ -147,11 +149,12 @@ fn walk(gpu: &Gpu, folds: &Folds, walk: &Walk) -> Result<Vec<Column>> {
     let totals = Totals::zeroed(gpu, &layout, groups)?;
     let grid = Grid::over(walk.lines.count() * walk.ways * walk.pieces());
     totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let reader = reader(folds, &pass.columns);
+        let reader = reader(folds, &pass.inputs(gpu)?);
         let module = SegmentProgram::FoldLines(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, which have every row of the lines, and the
         // totals have room for each run of each line.
         unsafe { module.launch(c"fold_lines", grid, &[&reader, walk, &planes]) }
     })?;
-    totals.finish(gpu, folds.outputs, Wanted::First(groups))
+    let outputs = totals.finish(gpu, folds.outputs, Wanted::First(groups))?;
+    layout.alarm.check(gpu).map(|()| outputs)
 }

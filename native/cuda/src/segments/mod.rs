@@ -51,7 +51,7 @@ impl SegmentProgram {
 pub(crate) fn test_programs() -> Vec<Program> {
     use SegmentProgram::*;
     let passes = crate::groupby::test_shapes::passes();
-    let spans = [0, 4, 5, 6].map(|pass| FoldSpans(passes[pass].clone()));
-    let others = [Offsets, Runs, FoldLines(passes[5].clone())];
+    let spans = [0, 1, 4, 5, 6].map(|pass| FoldSpans(passes[pass].clone()));
+    let others = [Offsets, Runs, FoldLines(passes[1].clone()), FoldLines(passes[5].clone())];
     spans.into_iter().chain(others).map(Program::Segments).collect()
 }

@@ -1,6 +1,6 @@
 //! Folding frames, tile by tile.
 
-use warpfold_core::fold::Moment;
+use warpfold_core::fold::{Moment, may_have_wrapped};
 use warpfold_core::frames::{Finish, FrameFold, Frames};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
@@ -9,7 +9,7 @@ use super::shape::{FAN_OUT, FoldShape, LANES_PER_NODE, Tiling};
 use super::{Input, WindowProgram, element_of, marks};
 use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
-use crate::driver::{Grid, Module, fields};
+use crate::driver::{Argument, Grid, Module, fields};
 use crate::gpu::Gpu;
 
 /// Of a `Layout` in `window/fold.cu`.
@@ -24,11 +24,14 @@ pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Re
     }
     // Such values are rare, and allowing for them doubles the size of a partial result.
     let overflow_risk = gpu.pool.zeroed(4)?;
-    let means = fold_by(gpu, frames, request, measure, &overflow_risk)?;
+    let results = fold_by(gpu, frames, request, measure, &overflow_risk)?;
     if gpu.read::<u32>(&overflow_risk)? == 0 {
-        return Ok(means);
+        return Ok(results);
     }
-    drop(means);
+    if measure != Measure::FloatMean {
+        return Err(may_have_wrapped());
+    }
+    drop(results);
     fold_by(gpu, frames, request, Measure::DoubleMean, Buffer::EMPTY)
 }
 
@@ -43,11 +46,16 @@ fn fold_by(
     let (input, rows) = (Input::of(request.input), frames.rows);
     let shape = FoldShape::new(input, measure, frames, gpu.device.shared_bytes);
     let module = gpu.module(Program::Window(WindowProgram::Fold(shape)))?;
+    let largest_term = match request.finish {
+        Finish::Watched { largest_term } => largest_term,
+        _ => 0,
+    };
+    let watch = fields![overflow_risk, largest_term];
     let nodes = match shape.is_wide() {
-        true => build_tree(gpu, &module, shape, request.input, overflow_risk)?,
+        true => build_tree(gpu, &module, shape, request.input, &watch)?,
         false => Buffer::default(),
     };
-    let tree = fields![request.input, nodes, rows, overflow_risk];
+    let tree = fields![request.input, nodes, rows, watch];
 
     let Tiling { rows: tile_rows, threads, levels, shared_bytes } = shape.tiling(frames);
     let tiles = rows.div_ceil(tile_rows);
@@ -81,19 +89,19 @@ fn fold_by(
     Ok(Column::fixed(request.dtype, values, validity(mask)))
 }
 
-/// The nodes of a `Tree`.
+/// The nodes of a `Tree`, whose last two fields are `watch`.
 fn build_tree(
     gpu: &Gpu,
     module: &Module,
     shape: FoldShape,
     input: &Column,
-    overflow_risk: &Buffer,
+    watch: &dyn Argument,
 ) -> Result<Buffer> {
     let (rows, bytes) = (input.rows(), shape.partial_bytes());
     let counts = std::iter::successors(Some(rows / FAN_OUT), |count| Some(count / FAN_OUT));
     let counts = counts.take_while(|&count| count > 0);
     let nodes = gpu.pool.allocate(counts.clone().sum::<usize>() * bytes)?;
-    let tree = fields![input, nodes, rows, overflow_risk];
+    let tree = fields![input, nodes, rows, watch];
     let (mut below, mut start) = (Buffer::default(), 0);
     for count in counts {
         let level = nodes.slice(start, count * bytes);

@@ -9,13 +9,27 @@ use crate::compiler::type_name;
 /// Named as in `window/measures.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Measure {
-    IntegerTotal { limbs: usize, output: Element },
+    /// If `watched`, it looks out for values whose sums may wrap.
+    IntegerTotal {
+        limbs: usize,
+        output: Element,
+        watched: bool,
+    },
+    Wraps,
     FloatTotal,
-    IntegerMean { limbs: usize, cut: bool },
+    IntegerMean {
+        limbs: usize,
+        rounded: bool,
+    },
     FloatMean,
     DoubleMean,
-    ExtremeValue { least: bool },
-    RowOfExtreme { least: bool, as_value: bool },
+    ExtremeValue {
+        least: bool,
+    },
+    RowOfExtreme {
+        least: bool,
+        as_value: bool,
+    },
     Spread,
 }
 
@@ -29,10 +43,12 @@ impl Measure {
                 let widths = [Total::Int64, Total::Int128, Total::Int192];
                 let limbs = 1 + widths.iter().position(|&width| width == total)?;
                 match finish {
-                    Finish::Itself => {
-                        Self::IntegerTotal { limbs, output: request.dtype.element()? }
+                    Finish::Itself | Finish::Watched { .. } => {
+                        let watched = finish != Finish::Itself;
+                        Self::IntegerTotal { limbs, output: request.dtype.element()?, watched }
                     }
-                    _ => Self::IntegerMean { limbs, cut: finish == Finish::CutMean },
+                    Finish::Wraps => Self::Wraps,
+                    _ => Self::IntegerMean { limbs, rounded: finish == Finish::IntegerMean },
                 }
             }
             (Fold::Min | Fold::Max, _) if element == Element::I128 => {
@@ -45,17 +61,23 @@ impl Measure {
         })
     }
 
-    /// Whether a sum may overflow where the mean does not, which only `DoubleMean` gets right.
+    /// Whether its sums may overflow, and the kernel is to tell. For a mean, only `DoubleMean` then
+    /// gets it right.
     pub fn risks_overflow(self, element: Element) -> bool {
-        self == Self::FloatMean && element == Element::F64
+        matches!(
+            (self, element),
+            (Self::FloatMean, Element::F64) | (Self::IntegerTotal { watched: true, .. }, _)
+        )
     }
 
     pub fn type_name(self) -> String {
         match self {
-            Self::IntegerTotal { limbs, output } => {
+            Self::IntegerTotal { limbs, output, .. } => {
                 format!("IntegerTotal<Input, {limbs}, {}>", type_name(output))
             }
-            Self::IntegerMean { limbs, cut } => format!("IntegerMean<Input, {limbs}, {cut}>"),
+            Self::IntegerMean { limbs, rounded } => {
+                format!("IntegerMean<Input, {limbs}, {rounded}>")
+            }
             Self::ExtremeValue { least } => format!("ExtremeValue<Input, {least}>"),
             Self::RowOfExtreme { least, as_value } => {
                 format!("RowOfExtreme<Input, {least}, {as_value}>")
@@ -69,6 +91,7 @@ impl Measure {
             Self::IntegerTotal { limbs, .. } | Self::IntegerMean { limbs, .. } => 8 * limbs,
             Self::FloatTotal | Self::FloatMean => 8,
             Self::DoubleMean => 16,
+            Self::Wraps => 24,
             Self::ExtremeValue { .. } => element.width().max(4),
             Self::RowOfExtreme { .. } => 2 * element.width().max(4),
             Self::Spread => 32,

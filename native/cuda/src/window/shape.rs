@@ -159,14 +159,20 @@ impl FoldShape {
     pub fn test_shapes() -> Vec<Self> {
         use warpfold_core::Element::*;
         let measures = [
-            (I64, Measure::IntegerTotal { limbs: 1, output: I64 }),
+            (I64, Measure::IntegerTotal { limbs: 1, output: I64, watched: false }),
             (F32, Measure::FloatTotal),
-            (I128, Measure::IntegerMean { limbs: 3, cut: true }),
+            (I128, Measure::IntegerMean { limbs: 3, rounded: true }),
             (F64, Measure::FloatMean),
             (F64, Measure::DoubleMean),
             (I8, Measure::ExtremeValue { least: true }),
             (I128, Measure::RowOfExtreme { least: false, as_value: true }),
             (F64, Measure::Spread),
+            (I128, Measure::Wraps),
+            (I64, Measure::IntegerTotal { limbs: 1, output: I64, watched: true }),
+            (I128, Measure::IntegerTotal { limbs: 2, output: I128, watched: true }),
+            (U64, Measure::IntegerTotal { limbs: 1, output: I64, watched: true }),
+            (I128, Measure::IntegerTotal { limbs: 3, output: I128, watched: false }),
+            (I64, Measure::IntegerMean { limbs: 2, rounded: false }),
         ];
         let shape = |(at, (element, measure)): (usize, _)| {
             let input = Input { element, nullable: at % 3 == 1 };

@@ -1,7 +1,7 @@
 //! Operations that give one row for each row.
 
 use jni::objects::{JClass, JLongArray};
-use jni::sys::{jboolean, jint, jlong};
+use jni::sys::{jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
 use warpfold::{BitCount, Engine, OnOverflow, RoundMode};
 
@@ -16,11 +16,11 @@ pub fn round<'l>(
     column: jlong,
     places: jint,
     mode: jint,
-    checked: jboolean,
+    overflow: jint,
 ) -> JLongArray<'l> {
     guarded(env, |env| {
         let mode = RoundMode::from_ordinal(mode.into())?;
-        let on_overflow = if checked { OnOverflow::Fail } else { OnOverflow::Wrap };
+        let on_overflow = OnOverflow::from_ordinal(overflow.into())?;
         derive(env, column, |engine, column| engine.round(column, places, mode, on_overflow))
     })
 }
@@ -45,10 +45,16 @@ fn count_bits(env: EnvUnowned<'_>, column: jlong, count: BitCount) -> JLongArray
 }
 
 #[jni_mangle("dev.warpfold.NativeElementwise")]
-pub fn cast<'l>(env: EnvUnowned<'l>, _: JClass<'l>, column: jlong, to: jlong) -> JLongArray<'l> {
+pub fn cast<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    column: jlong,
+    to: jlong,
+    overflow: jint,
+) -> JLongArray<'l> {
     guarded(env, |env| {
-        let to = wire::dtype(to)?;
-        derive(env, column, |engine, column| engine.cast(column, to))
+        let (to, on_overflow) = (wire::dtype(to)?, OnOverflow::from_ordinal(overflow.into())?);
+        derive(env, column, |engine, column| engine.cast_with(column, to, on_overflow))
     })
 }
 

@@ -4,9 +4,9 @@
 //! result; Java runs the UDF on them, and brings its result here to be finished.
 
 use jni::objects::{JClass, JLongArray};
-use jni::sys::{jboolean, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Aggregation, GroupedValues, NullPolicy};
+use warpfold::{Aggregation, GroupedValues, NullPolicy, OnOverflow};
 
 use super::reductions::{aggregation, result_type};
 use crate::guard::guarded;
@@ -35,10 +35,12 @@ pub fn finish<'l>(
     result: jlong,
     is_whole_column: jboolean,
     to: jlong,
+    overflow: jint,
 ) -> JLongArray<'l> {
     guarded(env, |env| {
         let (result, to) = (handles::column(result)?, result_type(to)?);
         let udf = Aggregation::host_udf(move |_: &GroupedValues| Ok(result.clone()));
+        let udf = udf.with_overflow(OnOverflow::from_ordinal(overflow.into())?);
         derive(env, groups, |engine, groups| match is_whole_column {
             true => engine.reduce(groups, &udf, to),
             false => engine.list_reduce(groups, &udf, NullPolicy::Exclude, to),

@@ -6,7 +6,9 @@ use warpfold::{
 };
 
 use crate::reference::statistics::METHODS;
-use crate::support::{Data, Value, Wanted, data_path, extremes};
+use crate::support::{
+    Data, Value, WRAPPING_PRODUCT, WRAPPING_SQUARES, Wanted, data_path, extremes,
+};
 
 pub enum Operation {
     /// The words of one of [`crate::collecting::cases::OPERATIONS`].
@@ -14,7 +16,7 @@ pub enum Operation {
     GroupBy(GroupBy),
     Round(usize, i32, RoundMode, OnOverflow),
     CountBits(usize, BitCount),
-    Cast(usize, DType),
+    Cast(usize, DType, OnOverflow),
     Sort(Vec<OrderBy>),
     Window(warpfold::Windows),
     /// The words of one of [`crate::folds::cases::OPERATIONS`].
@@ -100,9 +102,13 @@ fn add_statement(steps: &mut Vec<Step>, words: &[&str], place: String) {
 fn operation(words: &[&str]) -> Option<Operation> {
     Some(match *words {
         ["groupby", keys, ref rest @ ..] => Operation::GroupBy(group_by(keys, rest)?),
-        [name @ ("round" | "round_checked"), column, places, mode] => {
-            let on_overflow = if name == "round" { OnOverflow::Wrap } else { OnOverflow::Fail };
-            Operation::Round(index(column), places.parse().ok()?, round_mode(mode), on_overflow)
+        [name @ ("round" | "round_checked" | "wrapping_round"), column, places, mode] => {
+            Operation::Round(
+                index(column),
+                places.parse().ok()?,
+                round_mode(mode),
+                on_overflow(name),
+            )
         }
         [name, ..] if crate::folds::cases::OPERATIONS.contains(&name) => {
             Operation::Fold(words.iter().map(|word| word.to_string()).collect())
@@ -113,7 +119,9 @@ fn operation(words: &[&str]) -> Option<Operation> {
         ["popcount", column] => Operation::CountBits(index(column), BitCount::Ones),
         ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),
         ["ctz", column] => Operation::CountBits(index(column), BitCount::TrailingZeros),
-        ["cast", column, to] => Operation::Cast(index(column), dtype(to)),
+        [name @ ("cast" | "wrapping_cast"), column, to] => {
+            Operation::Cast(index(column), dtype(to), on_overflow(name))
+        }
         ["window", keys, preceding, following, ref rest @ ..] => {
             Operation::Window(crate::windows::case::parse(keys, [preceding, following], rest)?)
         }
@@ -124,6 +132,10 @@ fn operation(words: &[&str]) -> Option<Operation> {
     })
 }
 
+fn on_overflow(name: &str) -> OnOverflow {
+    if name.starts_with("wrapping_") { OnOverflow::Wrap } else { OnOverflow::Fail }
+}
+
 pub fn round_mode(word: &str) -> RoundMode {
     match word {
         "HALF_UP" => RoundMode::HalfUp,
@@ -132,13 +144,13 @@ pub fn round_mode(word: &str) -> RoundMode {
     }
 }
 
-/// Every aggregation of one plain column, by its name in a case file.
+/// Every aggregation of one plain column that any values suit, by its name in a case file.
 pub const AGGREGATIONS: [(&str, Aggregation); 23] = [
-    ("sum", Aggregation::SUM),
-    ("product", Aggregation::PRODUCT),
+    ("wrapping_sum", Aggregation::WRAPPING_SUM),
+    ("wrapping_product", WRAPPING_PRODUCT),
     ("min", Aggregation::MIN),
     ("max", Aggregation::MAX),
-    ("sum_of_squares", Aggregation::SUM_OF_SQUARES),
+    ("wrapping_sum_of_squares", WRAPPING_SQUARES),
     ("mean", Aggregation::MEAN),
     ("wide_sum", Aggregation::WIDE_SUM),
     ("count", Aggregation::count(NullPolicy::Exclude)),
@@ -159,6 +171,16 @@ pub const AGGREGATIONS: [(&str, Aggregation); 23] = [
     ("sum_overflow", Aggregation::SUM_OVERFLOW),
 ];
 
+/// One of [`AGGREGATIONS`], or a checked total.
+pub fn aggregation_named(name: &str) -> Option<Aggregation> {
+    let checked = [
+        ("sum", Aggregation::SUM),
+        ("product", Aggregation::PRODUCT),
+        ("sum_of_squares", Aggregation::SUM_OF_SQUARES),
+    ];
+    Some(AGGREGATIONS.into_iter().chain(checked).find(|(known, _)| *known == name)?.1)
+}
+
 fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
     let mut request = GroupBy { keys: keys.split(',').map(index).collect(), ..GroupBy::default() };
     for &word in words {
@@ -168,10 +190,7 @@ fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
             "reproducible_sums" => request.options.reproducible_sums = true,
             _ => {
                 let (name, column) = call(word)?;
-                let mut all = AGGREGATIONS.into_iter().chain([("merge_m2", Aggregation::MERGE_M2)]);
-                let known =
-                    all.find(|(known, _)| *known == name).map(|(_, aggregation)| aggregation);
-                let aggregation = known.or_else(|| statistic(name))?;
+                let aggregation = aggregation_named(name).or_else(|| statistic(name))?;
                 request.aggregations.push((index(column), aggregation));
             }
         }
@@ -180,9 +199,10 @@ fn group_by(keys: &str, words: &[&str]) -> Option<GroupBy> {
     Some(request)
 }
 
-/// `median`, `nunique`, `nunique_all`, or a quantile such as `quantile_NEAREST_0.25`.
+/// `merge_m2`, `median`, `nunique`, `nunique_all`, or a quantile such as `quantile_NEAREST_0.25`.
 fn statistic(name: &str) -> Option<Aggregation> {
     match name.split('_').collect::<Vec<_>>()[..] {
+        ["merge", "m2"] => Some(Aggregation::MERGE_M2),
         ["median"] => Some(Aggregation::MEDIAN),
         ["nunique"] => Some(Aggregation::nunique(NullPolicy::Exclude)),
         ["nunique", "all"] => Some(Aggregation::nunique(NullPolicy::Include)),

@@ -117,7 +117,9 @@ fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<V
         Operation::Collect(ref words) => crate::collecting::cases::execute(engine, table, words)?,
         Operation::CountBits(at, count) => vec![engine.count_bits(&table[at], count)?],
         Operation::Fold(ref words) => crate::folds::cases::execute(engine, table, words)?,
-        Operation::Cast(at, to) => vec![engine.cast(&table[at], to)?],
+        Operation::Cast(at, to, on_overflow) => {
+            vec![engine.cast_with(&table[at], to, on_overflow)?]
+        }
         Operation::Window(ref request) => engine.windows(table, request)?,
         Operation::Sort(ref order) => engine.order_by(table, order)?,
     })

@@ -1,9 +1,9 @@
 //! Every pair of types, cast or refused.
 
 use fastrand::Rng;
-use warpfold::{DType, Family, TypeId};
+use warpfold::{Column, DType, Engine, Family, OnOverflow, TypeId};
 
-use crate::reference::numbers::{can_cast, cast};
+use crate::reference::numbers::{can_cast, cast, fits, unscaled};
 use crate::support::{
     Data, Nulls, Target, Value, any_value, bits_of, check, check_error, extremes, sized,
     upload_slice,
@@ -57,18 +57,38 @@ pub fn from_types_stored_as(target: &Target, like: DType) {
         let column = upload_slice(engine, &input, offset, false);
         for &to in &types {
             let what = format!("seed {seed}, {input} at offset {offset} to {to}");
-            let got = engine.cast(&column, to);
-            if can_cast(from, to) {
-                check(
-                    engine,
-                    got,
-                    &input.map(to, |value| cast(from, value, to)),
-                    Some(&input),
-                    what,
-                );
-            } else {
+            let got = engine.cast_with(&column, to, OnOverflow::Wrap);
+            if !can_cast(from, to) {
                 check_error(got, "Unsupported", &format!("{from} to {to}"), what);
+                continue;
             }
+            let wanted = input.map(to, |value| cast(from, value, to));
+            check(engine, got, &wanted, Some(&input), &what);
+            check_without_wrapping(engine, (&input, &column), wanted, &what);
         }
     }
+}
+
+/// A cast to a decimal names the first row that does not fit, and succeeds once those are null.
+fn check_without_wrapping(
+    engine: &Engine,
+    (input, column): (&Data, &Column),
+    wanted: Data,
+    what: &str,
+) {
+    let (from, to) = (input.dtype, wanted.dtype);
+    let overflows = |value: &Value| {
+        to.family() == Family::Decimal
+            && !unscaled(from, value, to).is_some_and(|digits| fits(to, &digits))
+    };
+    let got = engine.cast(column, to);
+    let Some(first) = (0..input.rows()).find(|&row| input.get(row).is_some_and(overflows)) else {
+        return check(engine, got, &wanted, Some(input), what);
+    };
+    check_error(got, "Arithmetic", &format!("row {first} does not fit {to}"), what);
+    let is_kept = |row| input.get(row).is_some_and(|value| !overflows(value));
+    let valid = Some((0..input.rows()).map(is_kept).collect());
+    let fitting = Data { valid, ..input.clone() };
+    let got = engine.cast(&fitting.upload(engine), to);
+    check(engine, got, &Data { valid: fitting.valid.clone(), ..wanted }, Some(input), what);
 }

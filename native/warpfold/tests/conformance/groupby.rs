@@ -5,7 +5,7 @@ use warpfold::{Aggregation, BitwiseOp, DType, GroupBy, GroupByOptions, Kind, Nul
 use crate::case_file::AGGREGATIONS;
 use crate::reference::aggregate::result_type;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{Data, Nulls, Target, check_error, sized};
+use crate::support::{Data, Nulls, Target, WRAPPING_PRODUCT, check_error, sized};
 use crate::workload::{Pattern, Spread, Workload};
 
 const COUNT_ALL: Aggregation = Aggregation::count(NullPolicy::Include);
@@ -191,7 +191,9 @@ pub fn each_kind_alone(target: &Target) {
         (DType::decimal128(0), Aggregation::SUM),
         (DType::decimal128(0), Aggregation::MAX),
         (DType::FLOAT32, Aggregation::MIN),
-        (DType::INT64, Aggregation::PRODUCT),
+        (DType::INT64, WRAPPING_PRODUCT),
+        (DType::INT64, Aggregation::WRAPPING_SUM),
+        (DType::decimal128(0), Aggregation::WRAPPING_SUM),
         (DType::INT64, Aggregation::SUM_OVERFLOW),
         (DType::FLOAT64, Aggregation::ARG_MAX),
         (DType::INT32, Aggregation::bitwise(BitwiseOp::And)),

@@ -183,6 +183,21 @@ on_each_backend! {
     scan_strings: folds::scans(DType::STRING);
     scan_groups: folds::grouped_scans();
     scan_many_tiles: folds::long_scans();
+    overflow_of_int64_sums: folds::checked_sums(DType::INT64);
+    overflow_of_uint64_sums: folds::checked_sums(DType::UINT64);
+    overflow_of_decimal32_sums: folds::checked_sums(DType::decimal32(-2));
+    overflow_of_decimal128_sums: folds::checked_sums(DType::decimal128(-2));
+    overflow_of_products: folds::checked_products();
+    overflow_of_int8_scans: folds::checked_scans(DType::INT8);
+    overflow_of_int32_scans: folds::checked_scans(DType::INT32);
+    overflow_of_int64_scans: folds::checked_scans(DType::INT64);
+    overflow_of_uint64_scans: folds::checked_scans(DType::UINT64);
+    overflow_of_decimal128_scans: folds::checked_scans(DType::decimal128(-2));
+    overflow_of_int64_windows: windows::checked_sums(DType::INT64);
+    overflow_of_uint64_windows: windows::checked_sums(DType::UINT64);
+    overflow_of_decimal32_windows: windows::checked_sums(DType::decimal32(-2));
+    overflow_of_decimal128_windows: windows::checked_sums(DType::decimal128(-2));
+    overflow_under_null_lists: folds::overflow_under_null_lists();
     sanitized_folds: folds::sanitized();
 
     moments: accuracy::moments();

@@ -8,8 +8,8 @@ use warpfold::{
 use crate::reference::aggregate::results;
 use crate::reference::{canonical_key, groups, keys_of};
 use crate::support::{
-    Data, Nulls, Value, Wanted, any_value, bits_of, check_wanted, extremes, strategies, succeed,
-    upload_slice,
+    Data, Nulls, Value, Wanted, any_overflow, any_value, bits_of, check_wanted, extremes,
+    strategies, succeed, succeed_or_overflow, upload_slice,
 };
 
 /// How rows are shared among groups.
@@ -97,7 +97,9 @@ impl Workload {
              dictionaries {dictionaries:?}, offset {}",
             offset(0)
         );
-        Answer::new(&data, &request).check_each(engine, &columns, &request, strategies, &what);
+        let answer = Answer::new(&data, &request);
+        assert!(!answer.overflows(), "{what}: an overflow would hide the other results");
+        answer.check_each(engine, &columns, &request, strategies, &what);
     }
 
     pub fn request(&self) -> GroupBy {
@@ -127,8 +129,15 @@ impl Workload {
             let values = ids.iter().map(|&id| keys[id].clone());
             table.push(Data { valid: nulls.mask(rng, self.rows), ..Data::new(dtype, values) });
         }
-        for &(dtype, nulls, _) in &self.values {
+        for &(dtype, nulls, ref kinds) in &self.values {
             let mut data = Data::new(dtype, ids.iter().map(|&id| self.value(rng, dtype, id)));
+            // A checked sum gets values as large as all of them can be and still fit it.
+            if kinds.contains(&Aggregation::SUM) && dtype.family() != Family::Float {
+                let spare_bits =
+                    if dtype.family() == Family::Integer { 64 - bits_of(dtype) } else { 0 };
+                let shift = (self.rows.max(1).ilog2() + 2).saturating_sub(spare_bits);
+                data = data.map(dtype, |value| Value::Int(value.bits() >> shift));
+            }
             data.valid = nulls.mask(rng, self.rows);
             for (row, valid) in data.valid.iter_mut().flatten().enumerate() {
                 *valid &= ids[row] % 11 != 5;
@@ -313,6 +322,10 @@ impl Answer {
         }
     }
 
+    pub fn overflows(&self) -> bool {
+        self.columns.iter().any(|(.., wanted)| any_overflow(wanted))
+    }
+
     /// Runs the request on `table` with each of these strategies.
     pub fn check_each(
         &self,
@@ -327,7 +340,10 @@ impl Answer {
             let mut request = request.clone();
             request.options.strategy = strategy;
             let grouped = group_by_fields(engine, table, &request);
-            let grouped = succeed(grouped, format_args!("{what}, {}", self.shape));
+            let shape = format_args!("{what}, {}", self.shape);
+            let Some(grouped) = succeed_or_overflow(grouped, self.overflows(), shape) else {
+                continue;
+            };
             self.check(engine, &grouped.columns, &format!("{what}, ran {}", grouped.strategy));
         }
     }

@@ -10,9 +10,11 @@ use crate::ops::dictionary::decode;
 use crate::ops::elementwise::is_null;
 use crate::ops::masks::{masked, valid_prefix};
 use crate::ops::nested::list_offsets;
-use crate::ops::rows::ramp;
+use crate::ops::rows::{ramp, segment_of_rows};
 use crate::segments::OffsetSurvey;
-use crate::{Backend, Column, DType, Layout, Result, Segments, Validity, invalid, unsupported};
+use crate::{
+    Backend, Column, DType, Error, Layout, Result, Segments, Validity, invalid, unsupported,
+};
 
 /// Row `i` reduces the rows from INT32 `offsets[i]` up to `offsets[i + 1]`. It is null if there are
 /// none, or with [`NullPolicy::Include`] if any is null. Types are as for [`super::reduce`].
@@ -20,6 +22,18 @@ pub fn segmented_reduce(
     backend: &dyn Backend,
     column: &Column,
     offsets: &Column,
+    aggregation: &Aggregation,
+    nulls: NullPolicy,
+    to: Option<DType>,
+) -> Result<Column> {
+    reduce_ranges(backend, column, (offsets, None), aggregation, nulls, to)
+}
+
+/// A range that is null in the mask beside the offsets gives null.
+fn reduce_ranges(
+    backend: &dyn Backend,
+    column: &Column,
+    (offsets, ranges_mask): (&Column, Option<&Validity>),
     aggregation: &Aggregation,
     nulls: NullPolicy,
     to: Option<DType>,
@@ -59,7 +73,6 @@ pub fn segmented_reduce(
     let lists = Column::new(DType::LIST, offsets.rows() - 1, layout, None);
     let segments = Segments::Offsets(list_offsets(backend, &lists)?);
 
-    let result = request.aggregate(backend, &values, &segments, any_empty)?;
     let mask = if nulls == NullPolicy::Include && values.validity().is_some() {
         without_nulls(backend, &values, &segments, any_empty)?
     } else if any_empty && aggregation.kind() == Kind::HostUdf {
@@ -67,7 +80,22 @@ pub fn segmented_reduce(
     } else {
         None
     };
-    masked(backend, request.convert(backend, result)?, mask.as_ref())
+    let of_ranges =
+        |results| masked(backend, masked(backend, results, mask.as_ref())?, ranges_mask);
+    let reduce = |values: &Column| {
+        let results = request.aggregate(backend, values, &segments, any_empty)?;
+        request.convert(backend, of_ranges(results)?)
+    };
+    match reduce(&values) {
+        // A total that is to be null is no overflow, so its values are left out.
+        Err(Error::Arithmetic(_)) if mask.is_some() || ranges_mask.is_some() => {
+            let kept = of_ranges(ramp(backend, 0, 0, segments.count())?)?;
+            let kept =
+                gather(backend, &kept, &segment_of_rows(backend, &segments, values.rows())?)?;
+            reduce(&masked(backend, values, kept.validity())?)
+        }
+        outcome => outcome,
+    }
 }
 
 /// As [`segmented_reduce`], of the elements of each list. A null list gives null.
@@ -83,8 +111,7 @@ pub fn list_reduce(
     };
     check_size(lists.rows() + 1, "list offsets")?;
     let offsets = Column::fixed(DType::INT32, lists.row_buffer().clone(), None);
-    let result = segmented_reduce(backend, elements, &offsets, aggregation, nulls, to)?;
-    masked(backend, result, lists.validity())
+    reduce_ranges(backend, elements, (&offsets, lists.validity()), aggregation, nulls, to)
 }
 
 /// A mask in which the segments that have rows, and no nulls, are valid.

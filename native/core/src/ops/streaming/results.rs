@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::slice::from_ref;
 
 use super::states::State;
-use crate::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, Parameters};
+use crate::aggregation::{
+    Aggregation, NanEquality, NullEquality, NullPolicy, OnOverflow, Parameters,
+};
 use crate::combine::Combination;
 use crate::dtype::Family;
 use crate::fold::{LARGE_SHIFT, Portion};
@@ -13,6 +15,7 @@ use crate::map::{DecimalScale, Map, QuotientLimits, Remainder};
 use crate::ops::cast::cast;
 use crate::ops::elementwise::{apply, combine, shift_digits};
 use crate::ops::nested::{children, list_offsets};
+use crate::ops::overflow::checked_total;
 use crate::ops::whole_groups;
 use crate::{Backend, Column, DType, Element, Error, Result, Segments, unsupported};
 
@@ -44,13 +47,16 @@ impl Input<'_> {
         let mut merged_by = |merge| self.plain(aggregation.clone(), merge);
         let at = match (kind, aggregation.parameters()) {
             (Sum | Product | SumOfSquares, _) if is_float => return Ok(self.float(kind, result)),
-            (Sum | SumOfSquares | WideSum | WideCount, _) => merged_by(Aggregation::SUM),
+            (Sum | Product | SumOfSquares, _) if aggregation.on_overflow() == OnOverflow::Fail => {
+                return Ok(self.checked_total(aggregation, result));
+            }
+            (Sum | SumOfSquares | WideSum | WideCount, _) => merged_by(Aggregation::WRAPPING_SUM),
             (Count, &Parameters::Nulls(nulls)) => return Ok(narrowed(self.count(nulls), kind)),
             (ArgMin | ArgMax, _) => {
                 return Ok(narrowed(self.state(State::Extreme(aggregation.clone())).end - 1, kind));
             }
             (Mean, _) => return Ok(self.mean(result)),
-            (SumOverflow, _) => return Ok(self.checked_sum()),
+            (SumOverflow, _) => return Ok(self.flagged_sum()),
             (Variance | Std | M2, _) => return Ok(self.moment(aggregation)),
             (CollectList, _) => merged_by(Aggregation::MERGE_LISTS),
             (CollectSet, &Parameters::CollectSet { null_equality, nan_equality, .. }) => {
@@ -98,11 +104,11 @@ impl Input<'_> {
     }
 
     fn summed(&mut self, portion: Portion) -> usize {
-        self.plain(Aggregation::portion(portion), Aggregation::SUM)
+        self.plain(Aggregation::portion(portion), Aggregation::WRAPPING_SUM)
     }
 
     fn count(&mut self, nulls: NullPolicy) -> usize {
-        self.plain(Aggregation::wide_count(nulls), Aggregation::SUM)
+        self.plain(Aggregation::wide_count(nulls), Aggregation::WRAPPING_SUM)
     }
 
     /// A 128-bit sum, followed by its wraps if it can have any.
@@ -124,9 +130,13 @@ impl Input<'_> {
             Kind::Sum if self.reproducible_sums => return self.bin_total(0, result),
             Kind::Sum => self.summed(Portion::FloatSum),
             Kind::SumOfSquares => self.summed(Portion::FloatSquares),
-            _ => self.plain(Aggregation::portion(Portion::FloatProduct), Aggregation::PRODUCT),
+            _ => self.float_product(),
         };
         converted(at, result)
+    }
+
+    fn float_product(&mut self) -> usize {
+        self.plain(Aggregation::portion(Portion::FloatProduct), Aggregation::PRODUCT)
     }
 
     fn mean(&mut self, result: DType) -> Finish {
@@ -135,7 +145,7 @@ impl Input<'_> {
             let sum = self.exact_sum();
             return Box::new(move |backend, states| {
                 let inputs = [from_ref(&states[count]), &states[sum.clone()]].concat();
-                let means = combine(backend, &inputs, Combination::CutMean, result)?;
+                let means = combine(backend, &inputs, Combination::IntegerMean, result)?;
                 Ok(means.with_validity(states[sum.start].validity().cloned()))
             });
         }
@@ -155,7 +165,24 @@ impl Input<'_> {
         })
     }
 
-    fn checked_sum(&mut self) -> Finish {
+    fn checked_total(&mut self, aggregation: &Aggregation, result: DType) -> Finish {
+        let (kind, wrapping) =
+            (aggregation.kind(), aggregation.clone().with_overflow(OnOverflow::Wrap));
+        let parts = match kind {
+            Kind::Sum => self.exact_sum().collect(),
+            Kind::Product => vec![self.plain(wrapping.clone(), wrapping), self.float_product()],
+            _ => vec![
+                self.plain(wrapping, Aggregation::WRAPPING_SUM),
+                self.summed(Portion::FloatSquares),
+            ],
+        };
+        Box::new(move |backend, states| {
+            let parts: Vec<_> = parts.iter().map(|&at| states[at].clone()).collect();
+            checked_total(backend, kind, &parts, result)
+        })
+    }
+
+    fn flagged_sum(&mut self) -> Finish {
         let (sum, dtype) = (self.exact_sum(), self.dtype);
         let bits = 8 * dtype.element().map_or(0, Element::width) as u32;
         Box::new(move |backend, states| {

@@ -59,7 +59,7 @@ impl State {
                 pass.ask(at, portion(Portion::ExactSum));
                 pass.ask(at, portion(Portion::Wraps));
                 if let Stage::States = stage {
-                    pass.ask(at + 1, Aggregation::SUM);
+                    pass.ask(at + 1, Aggregation::WRAPPING_SUM);
                 }
             }
             (Self::Moments, Stage::Rows { .. }) => {
@@ -102,8 +102,11 @@ impl State {
                 Stage::Rows { .. } => (Combination::Digit { bin }, DType::INT64),
                 Stage::States => (Combination::Realigned { bin }, DType::decimal128(0)),
             };
-            let total =
-                if dtype == DType::INT64 { Aggregation::WIDE_SUM } else { Aggregation::SUM };
+            let total = if dtype == DType::INT64 {
+                Aggregation::WIDE_SUM
+            } else {
+                Aggregation::WRAPPING_SUM
+            };
             pass.ask_of(combine(backend, &inputs, digits, dtype)?, total);
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The distinct values of each segment: the backend's tally, or a group-by on the segment and the
 //! value.
 
-use crate::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy};
+use crate::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, OnOverflow};
 use crate::dtype::Family;
 use crate::ops::copying::{gather, gather_all};
 use crate::ops::dictionary::decode;
@@ -39,15 +39,13 @@ pub(crate) fn distinct_rows(
     Ok(find_distinct(backend, keys, segments, Tally::Nothing)?.0)
 }
 
-/// Counts each row once, or by its INT64 weight, which is not null.
+/// Counts each row once, or by its weight.
 pub(super) fn histogram(
     backend: &dyn Backend,
     values: &Column,
-    weights: Option<&Column>,
+    tally: Tally,
     segments: &Segments,
 ) -> Result<Column> {
-    let weights = weights.map(|weights| decode(backend, weights)).transpose()?;
-    let tally = weights.as_ref().map_or(Tally::Rows, Tally::Weights);
     let (firsts, counts) = find_distinct(backend, vec![values.clone()], segments, tally)?;
     let mut fields = vec![canonical(backend, &gather(backend, values, &firsts.rows)?)?];
     fields.extend(counts);
@@ -56,7 +54,11 @@ pub(super) fn histogram(
 }
 
 /// Of STRUCT(value, count) entries. One that is null, or has a null count, is skipped.
-pub(super) fn merge_histogram(backend: &dyn Backend, entries: Segmented) -> Result<Column> {
+pub(super) fn merge_histogram(
+    backend: &dyn Backend,
+    entries: Segmented,
+    on_overflow: OnOverflow,
+) -> Result<Column> {
     let fields = masked_fields(backend, &entries.values)?;
     let (fields, segments) = match Picked::valid(backend, &fields[1], &entries.segments)? {
         Some(valid) => {
@@ -64,7 +66,8 @@ pub(super) fn merge_histogram(backend: &dyn Backend, entries: Segmented) -> Resu
         }
         None => (fields, entries.segments),
     };
-    histogram(backend, &fields[0], Some(&fields[1].with_validity(None)), &segments)
+    let weights = fields[1].with_validity(None);
+    histogram(backend, &fields[0], Tally::Weights(&weights, on_overflow), &segments)
 }
 
 /// The first row of each distinct key of each segment, and its INT64 total if there is a tally.
@@ -99,7 +102,9 @@ fn fold_distinct(
     let aggregated = match tally {
         Tally::Nothing => None,
         Tally::Rows => Some((table[0].clone(), Aggregation::wide_count(NullPolicy::Include))),
-        Tally::Weights(weights) => Some((weights.clone(), Aggregation::SUM)),
+        Tally::Weights(weights, mode) => {
+            Some((weights.clone(), Aggregation::SUM.with_overflow(mode)))
+        }
     };
     let aggregations = aggregated.map(|(column, aggregation)| {
         table.push(column);

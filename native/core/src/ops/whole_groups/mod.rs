@@ -14,6 +14,7 @@ use super::{digests, quantiles};
 use crate::aggregation::{Aggregation, NullPolicy, Parameters};
 use crate::kind::{Context, Kind};
 use crate::nesting::check_depth;
+use crate::rows::Tally;
 use crate::{Backend, Buffer, Column, DType, Error, Result, Segments, unsupported};
 
 /// Whether a kind is computed here, and not from states of a fixed size.
@@ -88,11 +89,15 @@ pub fn aggregate(
             merge_elements(backend, values, segments, |all| all.into_sets(backend, equality))
         }
         (Kind::HostUdf, _) => udf::call(backend, values, segments, aggregation),
-        (Kind::Histogram, _) => histogram(backend, values, None, segments),
+        (Kind::Histogram, _) => histogram(backend, values, Tally::Rows, segments),
         (Kind::MergeHistogram, _) if values.dtype() == DType::LIST => {
-            merge_elements(backend, values, segments, |entries| merge_histogram(backend, entries))
+            merge_elements(backend, values, segments, |entries| {
+                merge_histogram(backend, entries, aggregation.on_overflow())
+            })
         }
-        (Kind::MergeHistogram, _) => merge_histogram(backend, segmented(NullPolicy::Include)?),
+        (Kind::MergeHistogram, _) => {
+            merge_histogram(backend, segmented(NullPolicy::Include)?, aggregation.on_overflow())
+        }
         (kind, _) => Err(Error::Internal(format!("{} does not take whole groups", kind.name()))),
     }
 }

@@ -1,12 +1,15 @@
 //! The kinds with states of a fixed size. They are lowered as group-by's are.
 
 use super::framing::Found;
-use crate::aggregation::Aggregation;
+use crate::aggregation::{Aggregation, OnOverflow};
 use crate::dtype::Family;
-use crate::fold::{Fold, Formula, Output, State};
-use crate::frames::{Finish, FrameFold};
+use crate::fold::{Fold, Formula, Output, State, Total};
+use crate::frames::{Finish, FrameFold, Frames};
+use crate::kind::Kind;
 use crate::ops::dictionary::{decode, encode};
 use crate::ops::lowering::Lowered;
+use crate::ops::overflow::{checked_total, magnitudes, sum_may_overflow};
+use crate::ops::states::exact_total;
 use crate::{Backend, Column, DType, Element, Error, Result};
 
 pub fn empty_result(
@@ -30,7 +33,7 @@ pub fn aggregate(
     let Output { dtype, formula, .. } = lowered.plan.outputs[0];
     let (state, finish) = match formula {
         Formula::FloatMean { sum, .. } => (sum, Finish::FloatMean),
-        Formula::CutMean { sum, .. } => (sum, Finish::CutMean),
+        Formula::IntegerMean { sum, .. } => (sum, Finish::IntegerMean),
         Formula::Moment { moments, moment } => (moments, Finish::Moment(moment)),
         Formula::State(state) => (state, Finish::Itself),
         _ => return Err(Error::Internal(format!("a window has no {formula:?}"))),
@@ -52,8 +55,44 @@ pub fn aggregate(
     };
     let of_nothing = of_nothing.unwrap_or(0);
     let fold = FrameFold { input, fold, finish, dtype, minimum, of_nothing };
-    let output = backend.fold_frames(&found.frames, &fold)?;
+    let output = match (input.dtype().element(), dtype.element()) {
+        (Some(from), Some(to))
+            if *aggregation == Aggregation::SUM
+                && !from.is_float()
+                && sum_may_overflow(from, to) =>
+        {
+            checked_sums(backend, &found.frames, fold, [from, to])?
+        }
+        _ => backend.fold_frames(&found.frames, &fold)?,
+    };
     Ok(lowered.results(backend, vec![output])?.remove(0))
+}
+
+/// The wrapping sums are right if no frame of the largest value would overflow. Otherwise they are
+/// taken again, exactly.
+fn checked_sums(
+    backend: &dyn Backend,
+    frames: &Frames,
+    wrapping: FrameFold,
+    [input, output]: [Element; 2],
+) -> Result<Column> {
+    let largest_term = magnitudes(output)[0] / frames.width().max(1) as u128;
+    let watched = FrameFold { finish: Finish::Watched { largest_term }, ..wrapping };
+    match backend.fold_frames(frames, &watched) {
+        Err(Error::Arithmetic(_)) => {}
+        outcome => return outcome,
+    }
+    let total = exact_total(input);
+    let part = |finish, dtype| {
+        backend
+            .fold_frames(frames, &FrameFold { fold: Fold::Sum(total), finish, dtype, ..wrapping })
+    };
+    let wide = if total == Total::Int64 { DType::INT64 } else { DType::decimal128(0) };
+    let mut parts = vec![part(Finish::Itself, wide)?];
+    if total == Total::Int192 {
+        parts.push(part(Finish::Wraps, DType::INT64)?);
+    }
+    checked_total(backend, Kind::Sum, &parts, wrapping.dtype)
 }
 
 fn lower(backend: &dyn Backend, values: &Column, aggregation: &Aggregation) -> Result<Lowered> {
@@ -62,7 +101,12 @@ fn lower(backend: &dyn Backend, values: &Column, aggregation: &Aggregation) -> R
         DType::STRING => encode(backend, values)?,
         _ => decode(backend, values)?,
     };
-    Lowered::new(backend, &[values], &[(0, aggregation.clone())], false)
+    Lowered::new(
+        backend,
+        &[values],
+        &[(0, aggregation.clone().with_overflow(OnOverflow::Wrap))],
+        false,
+    )
 }
 
 /// The bits of the result for a frame without valid values, if there is such a result.

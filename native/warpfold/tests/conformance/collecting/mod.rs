@@ -10,7 +10,7 @@ mod udf;
 use fastrand::Rng;
 use warpfold::{
     Aggregation, Column, Context, DType, Engine, GroupBy, GroupByOptions, Kind, MAX_DEPTH,
-    NanEquality, NullEquality, NullPolicy,
+    NanEquality, NullEquality, NullPolicy, OnOverflow,
 };
 
 pub use self::arranging::{group_counts, key_types, one_giant_group, sanitized};
@@ -20,7 +20,7 @@ pub use self::rows::{bad_picks, filter, gather, sort_lists};
 pub use self::udf::{udf_failures, udf_in_each_context};
 use crate::nested::keys::groups;
 use crate::nested::tree::{Tree, Type};
-use crate::support::{Target, check_error, sized, succeed};
+use crate::support::{Data, Target, check_error, extremes, sized, succeed};
 
 const INT: Type = Type::Flat(DType::INT32);
 const LONG: Type = Type::Flat(DType::INT64);
@@ -127,7 +127,13 @@ pub fn nested_type(target: &Target, index: usize) {
 
 pub fn merged_histograms(target: &Target, dtype: DType) {
     let entry = Type::Struct(vec![Type::Flat(dtype), LONG]);
-    let (engine, kind) = (target.engine(), &Aggregation::MERGE_HISTOGRAM);
+    let (engine, checked) = (target.engine(), Aggregation::MERGE_HISTOGRAM);
+    let counts = Data::integers(DType::INT64, [i64::MAX.into(), 1]);
+    let fields = [Data::new(dtype, vec![extremes(dtype)[0].clone(); 2]), counts];
+    let entries = succeed(engine.make_struct(2, &fields.map(|of| of.upload(engine))), "entries");
+    check_error(engine.reduce(&entries, &checked, None), "Arithmetic", "INT64", "large counts");
+
+    let kind = &checked.with_overflow(OnOverflow::Wrap);
     for_columns_of(engine, &entry, |_, rows, column| {
         check_reduction(engine, &entry, rows, &column, kind)
     });

@@ -5,7 +5,7 @@ use warpfold::{
     Result, RunReduction, RunsRequest, ScanType,
 };
 
-use crate::case_file::{AGGREGATIONS, call, dtype, index};
+use crate::case_file::{aggregation_named, call, dtype, index};
 use crate::support::Data;
 
 pub const OPERATIONS: [&str; 6] = ["reduce", "segmented", "scan", "fill", "groupscan", "runs"];
@@ -16,7 +16,8 @@ fn aggregation(name: &str) -> Aggregation {
         ("dense_rank", Aggregation::DENSE_RANK),
         ("percent_rank", Aggregation::PERCENT_RANK),
     ];
-    AGGREGATIONS.into_iter().chain(ranks).find(|(known, _)| *known == name).expect(name).1
+    let rank = ranks.into_iter().find(|(known, _)| *known == name).map(|(_, rank)| rank);
+    rank.or_else(|| aggregation_named(name)).expect(name)
 }
 
 fn policy(name: &str) -> Option<ReplacePolicy> {

@@ -2,6 +2,7 @@
 
 pub mod cases;
 mod nested;
+mod overflow;
 mod reduce;
 mod runs;
 mod scan;
@@ -12,6 +13,9 @@ use fastrand::Rng;
 use warpfold::{Column, DType, Engine, Family};
 
 pub use self::nested::{lists, structs};
+pub use self::overflow::{
+    checked_products, checked_scans, checked_sums, overflow_under_null_lists,
+};
 pub use self::reduce::{bad_offsets, conversions, long_column, long_segments, whole_groups};
 pub use self::runs::{arrays, bad_shapes, keys_of_runs, long_runs, ragged};
 pub use self::scan::{grouped_scans, long_scans, running, scans};
@@ -100,8 +104,8 @@ pub fn sanitized(target: &Target) {
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(1));
     let sample = Sample::random(engine, rng, DType::INT64, 17_000, NoMask);
     let ranges = cut(rng, 17_000, &[0, 1, 5, 3000]);
-    reduce::check_segments(engine, &sample, &ranges, &warpfold::Aggregation::SUM);
-    scan::check_scans(engine, &sample, &warpfold::Aggregation::SUM);
+    reduce::check_segments(engine, &sample, &ranges, &warpfold::Aggregation::WRAPPING_SUM);
+    scan::check_scans(engine, &sample, &warpfold::Aggregation::WRAPPING_SUM);
     for (shape, dim) in [([17_000, 1], 0), ([170, 100], 0), ([170, 100], 1)] {
         runs::check_sums(engine, rng, &sample, &shape, dim);
     }

@@ -13,7 +13,8 @@ use crate::reference::aggregate::{result_type, results};
 use crate::reference::numbers::cast;
 use crate::support::Nulls::{NoMask, Percent};
 use crate::support::{
-    Data, Target, Value, Wanted, check, check_error, check_wanted, sized, succeed, upload_slice,
+    Data, Target, Value, WRAPPING_PRODUCT, Wanted, any_overflow, check, check_error, check_wanted,
+    sized, succeed, succeed_or_overflow, upload_slice,
 };
 
 /// The type and the rows of each field of the result.
@@ -32,14 +33,16 @@ pub fn check_fields(
     wanted: &[(DType, Vec<Wanted>)],
     what: &str,
 ) {
-    let fields = fields_of(engine, succeed(got, what));
+    let overflows = wanted.iter().any(|(_, rows)| any_overflow(rows));
+    let Some(got) = succeed_or_overflow(got, overflows, what) else { return };
+    let fields = fields_of(engine, got);
     assert_eq!(fields.len(), wanted.len(), "{what}: the number of fields");
     for (field, (dtype, rows)) in fields.iter().zip(wanted) {
         check_wanted(&Data::download(engine, field, what), *dtype, rows, what, |_| String::new());
     }
 }
 
-fn check_reduction(engine: &Engine, sample: &Sample, aggregation: &Aggregation) {
+pub fn check_reduction(engine: &Engine, sample: &Sample, aggregation: &Aggregation) {
     let (Sample { data, column }, kind) = (sample, aggregation.kind());
     let mut wanted = expected(aggregation, data, &[(0..data.rows()).collect()]);
     let flag = &mut wanted.last_mut().unwrap().1[0];
@@ -134,9 +137,9 @@ pub fn long_segments(target: &Target) {
     for lengths in lengths {
         let mut ranges = cut(rng, rows, lengths);
         ranges.extend(vec![rows..rows; 3 * usize::from(lengths.contains(&0))]);
-        check_segments(engine, &longs, &ranges, &Aggregation::SUM);
+        check_segments(engine, &longs, &ranges, &Aggregation::WRAPPING_SUM);
         if lengths.len() > 1 {
-            check_segments(engine, &floats, &ranges, &Aggregation::PRODUCT);
+            check_segments(engine, &floats, &ranges, &WRAPPING_PRODUCT);
             check_segments(engine, &encoded, &ranges, &Aggregation::MAX);
         }
     }
@@ -147,7 +150,7 @@ pub fn long_column(target: &Target, dtype: DType) {
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(11));
     let sample = Sample::random(engine, rng, dtype, sized(140_000, 9000), Percent(5));
     let kinds =
-        [Aggregation::MEAN, Aggregation::variance(1), Aggregation::ARG_MIN, Aggregation::PRODUCT];
+        [Aggregation::MEAN, Aggregation::variance(1), Aggregation::ARG_MIN, WRAPPING_PRODUCT];
     for aggregation in kinds.iter().filter(|of| result_type(of.kind(), dtype).is_some()) {
         check_reduction(engine, &sample, aggregation);
     }
@@ -221,7 +224,7 @@ pub fn bad_offsets(target: &Target) {
         let got = engine.segmented_reduce(
             &values,
             &offsets,
-            &Aggregation::SUM,
+            &Aggregation::WRAPPING_SUM,
             NullPolicy::Exclude,
             None,
         );

@@ -9,12 +9,12 @@ use crate::groupby::kinds_for;
 use crate::reference::{Key, canonical_key};
 use crate::support::Nulls::{NoMask, Percent};
 use crate::support::{
-    Data, Target, Value, Wanted, check, check_error, one_of_each_element, random_data, sized,
-    succeed,
+    Data, Target, Value, WRAPPING_PRODUCT, Wanted, check, check_error, one_of_each_element,
+    random_data, sized, succeed,
 };
 
 fn sums() -> RunsRequest {
-    RunsRequest::new(RunReduction::Of(Aggregation::SUM))
+    RunsRequest::new(RunReduction::Of(Aggregation::WRAPPING_SUM))
 }
 
 fn along(shape: &[usize], dim: usize, reduction: RunReduction) -> RunsRequest {
@@ -192,7 +192,7 @@ fn shapes() -> Vec<Vec<usize>> {
 
 fn on_arrays(target: &Target, test: impl Fn(&Engine, &mut Rng, &Sample, RunsRequest)) {
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(8));
-    let kinds = [Aggregation::PRODUCT, Aggregation::ARG_MAX, Aggregation::variance(1)];
+    let kinds = [WRAPPING_PRODUCT, Aggregation::ARG_MAX, Aggregation::variance(1)];
     for shape in shapes() {
         let rows = shape.iter().product();
         let longs = Sample::random(engine, rng, DType::INT64, rows, NoMask);

@@ -11,11 +11,12 @@ use crate::reference::aggregate::result_type;
 use crate::reference::{Key, canonical_key, groups};
 use crate::support::Nulls::{NoMask, Percent};
 use crate::support::{
-    Data, Target, Value, check, check_error, random_data, range_of, sized, succeed,
+    Data, Target, Value, WRAPPING_PRODUCT, check, check_error, random_data, range_of, sized,
+    succeed,
 };
 
 static OF_VALUES: [Aggregation; 4] =
-    [Aggregation::SUM, Aggregation::PRODUCT, Aggregation::MIN, Aggregation::MAX];
+    [Aggregation::WRAPPING_SUM, WRAPPING_PRODUCT, Aggregation::MIN, Aggregation::MAX];
 const RANKS: [Aggregation; 3] =
     [Aggregation::RANK, Aggregation::DENSE_RANK, Aggregation::PERCENT_RANK];
 const POLICIES: [ReplacePolicy; 2] = [ReplacePolicy::Preceding, ReplacePolicy::Following];
@@ -269,7 +270,7 @@ pub fn long_scans(target: &Target) {
     check_scans(
         engine,
         &Sample::random(engine, rng, DType::INT64, rows, NoMask),
-        &Aggregation::SUM,
+        &Aggregation::WRAPPING_SUM,
     );
     let rows = rows / 3 + 1;
     let values = tame(rng, DType::decimal128(-2), rows, Percent(40));
@@ -281,7 +282,7 @@ pub fn long_scans(target: &Target) {
             rng,
             &values,
             groups,
-            &[counts_and_ranks(), vec![Aggregation::SUM]].concat(),
+            &[counts_and_ranks(), vec![Aggregation::WRAPPING_SUM]].concat(),
         );
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use crate::support::{WRAPPING_PRODUCT, WRAPPING_SQUARES};
 use warpfold::{
     Aggregation, BitwiseOp, Context, DType, Family, GroupedValues, Kind, NanEquality, NullEquality,
-    NullPolicy, Parameters, QuantileMethod, TypeId,
+    NullPolicy, OnOverflow, Parameters, QuantileMethod, TypeId,
 };
 
 use crate::nested::tree::Type;
@@ -22,15 +23,15 @@ pub fn aggregations() -> Vec<Aggregation> {
     use NullPolicy::{Exclude, Include};
     let quantile = |method, shares: &[f64]| Aggregation::quantile(method, shares).unwrap();
     vec![
-        Aggregation::SUM,
-        Aggregation::PRODUCT,
+        Aggregation::WRAPPING_SUM,
+        WRAPPING_PRODUCT,
         Aggregation::MIN,
         Aggregation::MAX,
         Aggregation::count(Exclude),
         Aggregation::count(Include),
         Aggregation::ANY,
         Aggregation::ALL,
-        Aggregation::SUM_OF_SQUARES,
+        WRAPPING_SQUARES,
         Aggregation::MEAN,
         Aggregation::variance(1),
         Aggregation::standard_deviation(0),
@@ -59,7 +60,7 @@ pub fn aggregations() -> Vec<Aggregation> {
         Aggregation::tdigest(20).unwrap(),
         Aggregation::merge_tdigest(20).unwrap(),
         Aggregation::HISTOGRAM,
-        Aggregation::MERGE_HISTOGRAM,
+        Aggregation::MERGE_HISTOGRAM.with_overflow(OnOverflow::Wrap),
         Aggregation::bitwise(BitwiseOp::And),
         Aggregation::bitwise(BitwiseOp::Or),
         Aggregation::bitwise(BitwiseOp::Xor),

@@ -2,8 +2,8 @@
 
 use num_bigint::BigInt;
 use warpfold::{
-    Aggregation, BitwiseOp, DType, Element, Family, GroupByOptions, Kind, NullPolicy, Parameters,
-    QuantileMethod,
+    Aggregation, BitwiseOp, DType, Element, Family, GroupByOptions, Kind, NullPolicy, OnOverflow,
+    Parameters, QuantileMethod,
 };
 
 use super::Key;
@@ -126,7 +126,7 @@ fn aggregate(
                 _ => of_floats(kind, dtype, &floats),
             }
         }
-        _ => Wanted::Exactly(of_integers(kind, dtype, &values)),
+        _ => of_integers(aggregation, dtype, &values),
     }
 }
 
@@ -166,18 +166,35 @@ fn spread(aggregation: &Aggregation, input: DType, values: &[&Value]) -> Wanted 
     }
 }
 
-fn of_integers(kind: Kind, dtype: DType, values: &[&Value]) -> Value {
+fn of_integers(aggregation: &Aggregation, dtype: DType, values: &[&Value]) -> Wanted {
     let integers = values.iter().map(|value| value.bits());
-    let total = || integers.clone().sum::<BigInt>();
-    match kind {
-        Kind::Product => Value::from_bits(dtype, integers.fold(1, i128::wrapping_mul)),
-        Kind::SumOfSquares => wrap(dtype, &integers.map(|value| BigInt::from(value) * value).sum()),
+    let (count, sum) = (values.len(), || integers.clone().sum::<BigInt>());
+    let total = match aggregation.kind() {
+        Kind::Product => integers.fold(1.into(), times),
+        Kind::SumOfSquares => integers.map(|value| BigInt::from(value) * value).sum(),
         Kind::Mean if dtype == DType::FLOAT64 => {
-            Value::from_float(dtype, i128::try_from(total()).unwrap() as f64 / values.len() as f64)
+            let mean = i128::try_from(sum()).unwrap() as f64 / count as f64;
+            return Wanted::Exactly(Value::from_float(dtype, mean));
         }
-        Kind::Mean => wrap(dtype, &(total() / values.len())),
-        _ => wrap(dtype, &total()),
+        Kind::Mean => {
+            let twice: BigInt = 2 * sum();
+            BigInt::from_biguint(twice.sign(), (twice.magnitude() + count) / (2 * count))
+        }
+        _ => sum(),
+    };
+    match aggregation.on_overflow() == OnOverflow::Fail && !fits(dtype, &total) {
+        true => Wanted::Overflow,
+        false => Wanted::Exactly(wrap(dtype, &total)),
     }
+}
+
+/// A product that is past every type is cut short. It stays so, and keeps its lowest 128 bits.
+pub fn times(product: BigInt, factor: i128) -> BigInt {
+    let product = product * factor;
+    if product.bits() <= 130 {
+        return product;
+    }
+    product & BigInt::from(u128::MAX) | BigInt::from(1) << 129
 }
 
 fn of_floats(kind: Kind, dtype: DType, values: &[f64]) -> Wanted {

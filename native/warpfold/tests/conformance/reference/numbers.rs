@@ -124,11 +124,18 @@ fn cast_float(from: DType, value: f64, to: DType) -> Value {
         Family::Integer => {
             Value::Int((value as i128).clamp(*range_of(to).start(), *range_of(to).end()))
         }
-        _ if !value.is_finite() => Value::Int(0),
-        _ => {
-            let (digits, exponent) =
-                if from == DType::FLOAT32 { shortest(value as f32) } else { shortest(value) };
-            wrap(to, &shift(digits, exponent - i64::from(to.scale())))
-        }
+        _ => unscaled(from, &Value::from_float(from, value), to)
+            .map_or(Value::Int(0), |digits| wrap(to, &digits)),
     }
+}
+
+/// A number at the scale of a decimal type, before it is wrapped; `None` if it is not finite.
+pub fn unscaled(from: DType, value: &Value, to: DType) -> Option<BigInt> {
+    let (digits, exponent) = match value.float() {
+        None => (value.bits().into(), from.scale().into()),
+        Some(float) if !float.is_finite() => return None,
+        Some(float) if from == DType::FLOAT32 => shortest(float as f32),
+        Some(float) => shortest(float),
+    };
+    Some(shift(digits, exponent - i64::from(to.scale())))
 }

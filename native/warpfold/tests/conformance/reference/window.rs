@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use num_bigint::BigInt;
 use warpfold::{
-    Bound, DType, Family, Frame, GroupByOptions, Kind, NanEquality, NullEquality, NullPolicy,
-    OverWindow, Parameters, QuantileMethod, TypeId,
+    Aggregation, Bound, DType, Family, Frame, GroupByOptions, Kind, NanEquality, NullEquality,
+    NullPolicy, OverWindow, Parameters, QuantileMethod, TypeId,
 };
 
 use super::statistics::Sorted;
@@ -153,7 +153,16 @@ pub fn result(
         }
         _ if valid.len() < over.min_periods => Wanted::Null,
         _ if valid.is_empty() => of_nothing(kind, column.dtype),
-        (_, &Parameters::Ddof(ddof)) if valid.len() <= ddof as usize => Wanted::AnyNan,
+        (_, &Parameters::Ddof(ddof)) if valid.len() < ddof as usize => Wanted::AnyNan,
+        (_, &Parameters::Ddof(ddof)) if valid.len() == ddof as usize => {
+            let (inputs, options) = (std::slice::from_ref(column), GroupByOptions::default());
+            match aggregate::results(&Aggregation::M2, inputs, &[valid], &options)[0].1[0] {
+                Wanted::Between(_, 0.0) | Wanted::AnyNan => Wanted::AnyNan,
+                // Squares that underflow may or may not leave anything.
+                Wanted::Between(..=0.0, _) => Wanted::AnyFloat,
+                _ => Wanted::Between(f64::INFINITY, f64::INFINITY),
+            }
+        }
         _ => {
             let (inputs, options) = (std::slice::from_ref(column), GroupByOptions::default());
             aggregate::results(&over.aggregation, inputs, &[valid], &options).remove(0).1.remove(0)

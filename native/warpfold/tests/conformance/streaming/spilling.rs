@@ -101,8 +101,11 @@ pub fn spill_places(target: &Target) {
     let engine = &target.own_engine(|settings| {
         (settings.spill_dir, settings.host_spill_limit) = (Some(missing.clone()), Some(100_000));
     });
-    let request =
-        GroupBy { keys: vec![0], aggregations: vec![(0, Aggregation::SUM)], ..GroupBy::default() };
+    let request = GroupBy {
+        keys: vec![0],
+        aggregations: vec![(0, Aggregation::WRAPPING_SUM)],
+        ..GroupBy::default()
+    };
     let start = |host_limit, directory| {
         let options = SpillOptions {
             memory_budget: Some(300_000),

@@ -14,6 +14,8 @@ pub enum Wanted {
     Between(f64, f64),
     /// A float that depends on the order in which an overflow is met.
     AnyFloat,
+    /// A checked total that does not fit, for which the whole call must fail.
+    Overflow,
 }
 
 impl Wanted {
@@ -29,6 +31,7 @@ impl Wanted {
             Self::AnyNan => float.is_some_and(f64::is_nan),
             Self::Between(low, high) => float.is_some_and(|got| (*low..=*high).contains(&got)),
             Self::AnyFloat => float.is_some(),
+            Self::Overflow => false,
         }
     }
 }
@@ -47,6 +50,20 @@ pub fn check_error<T>(result: Result<T>, class: &str, text: &str, what: impl Dis
     let Err(error) = result else { panic!("{what}: succeeded, wanted {class} with {text:?}") };
     let right = format!("{error:?}").starts_with(class) && error.to_string().contains(text);
     assert!(right, "{what}: got {error:?}, wanted {class} with {text:?}");
+}
+
+/// The result; or `None` if it must be an overflow, which it then is.
+#[track_caller]
+pub fn succeed_or_overflow<T>(result: Result<T>, overflows: bool, what: impl Display) -> Option<T> {
+    if overflows {
+        check_error(result, "Arithmetic", "warpfold.overflow=wrap", what);
+        return None;
+    }
+    Some(succeed(result, what))
+}
+
+pub fn any_overflow(wanted: &[Wanted]) -> bool {
+    wanted.iter().any(|wanted| matches!(wanted, Wanted::Overflow))
 }
 
 /// `about` describes the input behind a row.

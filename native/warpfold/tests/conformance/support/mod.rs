@@ -7,12 +7,17 @@ mod random;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
-use warpfold::{BackendChoice, DType, Engine, Sequence, Settings, TypeId};
+use warpfold::{Aggregation, BackendChoice, DType, Engine, OnOverflow, Sequence, Settings, TypeId};
 
-pub use self::check::{Wanted, check, check_error, check_wanted, succeed};
+pub use self::check::{
+    Wanted, any_overflow, check, check_error, check_wanted, succeed, succeed_or_overflow,
+};
 pub use self::data::{Data, Value, bits_of, range_of, upload_all};
 pub use self::random::{Nulls, any_value, extremes, random_data, upload_slice};
 
+pub const WRAPPING_PRODUCT: Aggregation = Aggregation::PRODUCT.with_overflow(OnOverflow::Wrap);
+pub const WRAPPING_SQUARES: Aggregation =
+    Aggregation::SUM_OF_SQUARES.with_overflow(OnOverflow::Wrap);
 pub const RAMP: Sequence = Sequence::Integer { first: 0, step: 1 };
 
 pub static CPU: Target = Target { backend: BackendChoice::Cpu, shared: OnceLock::new() };

@@ -2,7 +2,7 @@
 
 use warpfold::{Aggregation, Bound, Family, Frame, NullPolicy, OverWindow, WindowOrder, Windows};
 
-use crate::case_file::{AGGREGATIONS, call, dtype, index};
+use crate::case_file::{aggregation_named, call, dtype, index};
 
 pub fn parse(keys: &str, bounds: [&str; 2], words: &[&str]) -> Option<Windows> {
     let keys = keys.split(',').filter(|&key| key != "-").map(index).collect();
@@ -56,6 +56,6 @@ fn aggregation(name: &str, offset: Option<i32>) -> Option<Aggregation> {
         "lag" => Aggregation::lag(offset?),
         "nth" => Aggregation::nth(offset?, NullPolicy::Include),
         "nth_valid" => Aggregation::nth(offset?, NullPolicy::Exclude),
-        _ => AGGREGATIONS.into_iter().find(|(known, _)| *known == name)?.1,
+        _ => aggregation_named(name)?,
     })
 }

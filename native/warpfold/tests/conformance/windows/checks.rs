@@ -3,11 +3,13 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use warpfold::{Column, DType, Engine, Kind, OverWindow, Parameters, Windows};
+use warpfold::{Aggregation, Column, DType, Engine, Kind, OverWindow, Parameters, Windows};
 
 use crate::reference::window::{frame_of, groups, result, result_type};
 use crate::reference::{Key, canonical_key};
-use crate::support::{Data, Wanted, check_wanted, succeed, upload_slice};
+use crate::support::{
+    Data, Wanted, any_overflow, check_wanted, succeed, succeed_or_overflow, upload_slice,
+};
 
 pub struct Workload<'a> {
     pub engine: &'a Engine,
@@ -23,9 +25,19 @@ impl<'a> Workload<'a> {
     }
 
     pub fn check(&self, request: &Windows, rows: impl Iterator<Item = usize>, what: impl Display) {
-        let results = succeed(self.engine.windows(&self.columns, request), &what);
-        assert_eq!(results.len(), request.aggregations.len(), "{what}");
         let (rows, groups): (Vec<_>, _) = (rows.collect(), groups(&self.table, &request.keys));
+        let overflows = |over: &OverWindow| {
+            rows.iter().any(|&row| {
+                let frame = frame_of(&self.table, &over.frame, groups[row].clone(), row);
+                result(&self.table, over, frame, row).is_some_and(|wanted| any_overflow(&wanted))
+            })
+        };
+        let mut sums = request.aggregations.iter().filter(|of| of.aggregation == Aggregation::SUM);
+        let results = self.engine.windows(&self.columns, request);
+        let Some(results) = succeed_or_overflow(results, sums.any(overflows), &what) else {
+            return;
+        };
+        assert_eq!(results.len(), request.aggregations.len(), "{what}");
         let mut frames = Vec::new();
         for (at, (over, got)) in request.aggregations.iter().zip(results).enumerate() {
             if at == 0 || request.aggregations[at - 1].frame != over.frame {

@@ -122,7 +122,8 @@ pub fn long_frames(target: &Target, share: usize, shares: usize) {
                 .collect(),
         };
         let what = format!("{frame:?}, keys {keys:?}");
-        let moments = request(&[Aggregation::SUM, Aggregation::MEAN, Aggregation::variance(0)]);
+        let moments =
+            request(&[Aggregation::WRAPPING_SUM, Aggregation::MEAN, Aggregation::variance(0)]);
         let results = succeed(engine.windows(&workload.columns, &moments), &what);
         let got = [0, 1, 2].map(|at| succeed(engine.download(&results[at]), &what));
         let (sums, means, variances) =
@@ -197,9 +198,9 @@ pub fn sanitized(target: &Target) {
     let span = Bound::Integer { dtype: DType::INT64, value: 2500 };
     let wide = Frame { order, preceding: span, following: Bound::CurrentRow };
     let aggregations = [
-        (Aggregation::SUM, Frame::rows(12, 0)),
-        (Aggregation::SUM, Frame::rows(700, 0)),
-        (Aggregation::SUM, wide.clone()),
+        (Aggregation::WRAPPING_SUM, Frame::rows(12, 0)),
+        (Aggregation::WRAPPING_SUM, Frame::rows(700, 0)),
+        (Aggregation::WRAPPING_SUM, wide.clone()),
         (Aggregation::variance(1), wide),
         (Aggregation::MEDIAN, Frame::rows(5, 0)),
         (Aggregation::nth(1, NullPolicy::Exclude), Frame::rows(5, 0)),
@@ -219,7 +220,7 @@ pub fn sanitized(target: &Target) {
         .map(|width| Frame::rows(width, 0))
         .into_iter()
         .chain([centred])
-        .map(|frame| OverWindow::new(VALUES, Aggregation::SUM, frame))
+        .map(|frame| OverWindow::new(VALUES, Aggregation::WRAPPING_SUM, frame))
         .collect();
     workload.check(&Windows { keys: vec![], aggregations }, (0..rows).step_by(1500), "sanitized");
 }

@@ -22,7 +22,7 @@ pub use self::refusals::{refusals, too_much_collected};
 use crate::reference::statistics::METHODS;
 use crate::reference::window::result_type;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{Data, Target, any_value, random_data, sized, succeed};
+use crate::support::{Data, Target, any_value, random_data, range_of, sized, succeed};
 
 /// Every kind that takes the type, with random parameters.
 fn kinds(rng: &mut Rng, dtype: DType) -> Vec<Aggregation> {
@@ -37,7 +37,7 @@ fn kinds(rng: &mut Rng, dtype: DType) -> Vec<Aggregation> {
     );
     let method = rng.choice(METHODS).unwrap();
     let mut kinds = vec![
-        Aggregation::SUM,
+        Aggregation::WRAPPING_SUM,
         Aggregation::MIN,
         Aggregation::MAX,
         Aggregation::MEAN,
@@ -116,6 +116,33 @@ pub fn every_kind(target: &Target, dtypes: &[DType], masked: bool) {
         let workload =
             Workload::new(target.engine(), table, round as usize % 4 * 3, round % 4 == 3);
         workload.check(&request, 0..rows, format_args!("round {round}"));
+    }
+}
+
+/// Sums that fit with room, that fit only because their values cancel, and that miss by one.
+pub fn checked_sums(target: &Target, dtype: DType) {
+    let (rng, rows) = (&mut Rng::with_seed(dtype.id() as u64), sized(2600, 300));
+    let greatest = *range_of(result_type(Kind::Sum, dtype).unwrap()).end();
+    let is_signed = *range_of(dtype).start() < 0;
+    for (keys, width) in [(vec![], 4), (vec![1], 10), (vec![], rows as i32 * 9 / 10)] {
+        let most = greatest / i128::from(width);
+        let spike = |extra: i128| {
+            let (mut values, at) = (vec![0; rows], rows * 2 / 3);
+            values[at..at + 2].copy_from_slice(&[greatest - 5, 5 + extra]);
+            values
+        };
+        let roomy = (0..rows).map(|_| rng.i128(if is_signed { -most } else { 0 }..=most)).collect();
+        let cancelling = (0..rows).map(|row| if row % 2 == 0 { greatest } else { -greatest });
+        let columns = [roomy, spike(0), spike(1)];
+        for values in columns.into_iter().chain(is_signed.then(|| cancelling.collect())) {
+            let valid = Some((0..rows).map(|row| row != rows - 1).collect());
+            let groups = Data::integers(DType::INT32, (0..rows as i128).map(|row| row / 1000));
+            let table = vec![Data { valid, ..Data::integers(dtype, values) }, groups];
+            let over = OverWindow::new(0, Aggregation::SUM, Frame::rows(width, 0));
+            let request = Windows { keys: keys.clone(), aggregations: vec![over] };
+            let checked = (0..rows).filter(|row| row % 97 == 0 || row.abs_diff(rows * 2 / 3) < 12);
+            Workload::new(target.engine(), table, 3, false).check(&request, checked, "checked");
+        }
     }
 }
 

@@ -16,10 +16,13 @@ final class AggregationSpec {
   private static final double[] NO_DOUBLES = {};
 
   /**
-   * What crosses JNI: the kind's ID, its integer parameters, then the bits of its doubles, each
-   * list after its length. An enum goes as its ordinal.
+   * The kind's ID, its integer parameters, then the bits of its doubles, each list after its
+   * length. An enum goes as its ordinal.
    */
-  final long[] words;
+  private final long[] parameters;
+
+  /** Null to follow the setting. */
+  private final OverflowMode overflow;
 
   private final Kind kind;
 
@@ -32,9 +35,17 @@ final class AggregationSpec {
     for (double value : doubles) {
       buffer.put(Double.doubleToLongBits(value));
     }
-    this.words = buffer.array();
+    this.parameters = buffer.array();
+    this.overflow = null;
     this.kind = kind;
     this.attachment = attachment;
+  }
+
+  private AggregationSpec(AggregationSpec spec, OverflowMode overflow) {
+    this.parameters = spec.parameters;
+    this.overflow = overflow;
+    this.kind = spec.kind;
+    this.attachment = spec.attachment;
   }
 
   static AggregationSpec of(Kind kind, long... integers) {
@@ -80,6 +91,25 @@ final class AggregationSpec {
         Kind.HOST_UDF, new long[0], NO_DOUBLES, Arguments.notNull(udf, "udf"));
   }
 
+  AggregationSpec with(OverflowMode mode) {
+    return new AggregationSpec(this, Arguments.notNull(mode, "overflow"));
+  }
+
+  OverflowMode overflow() {
+    return overflow == null ? Settings.overflow() : overflow;
+  }
+
+  /** What crosses JNI: the parameters, then the overflow mode. */
+  long[] words() {
+    long[] words = Arrays.copyOf(parameters, wordCount());
+    words[parameters.length] = overflow().ordinal();
+    return words;
+  }
+
+  int wordCount() {
+    return parameters.length + 1;
+  }
+
   /** Null unless this is a host UDF. */
   HostUDFWrapper udf() {
     return kind == Kind.HOST_UDF ? (HostUDFWrapper) attachment : null;
@@ -100,12 +130,14 @@ final class AggregationSpec {
       return false;
     }
     AggregationSpec that = (AggregationSpec) other;
-    return Arrays.equals(words, that.words) && Objects.equals(attachment, that.attachment);
+    return Arrays.equals(parameters, that.parameters)
+        && overflow == that.overflow
+        && Objects.equals(attachment, that.attachment);
   }
 
   @Override
   public int hashCode() {
-    return 31 * Arrays.hashCode(words) + Objects.hashCode(attachment);
+    return 31 * Arrays.hashCode(parameters) + Objects.hash(overflow, attachment);
   }
 
   @Override

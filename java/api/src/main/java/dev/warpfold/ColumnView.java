@@ -132,10 +132,22 @@ public class ColumnView extends Reducible implements AutoCloseable {
   /**
    * Converts among numeric types, among timestamps, among durations, or between those two and
    * integers. Decimal digits that the new type has no place for are cut toward zero.
+   *
+   * @throws ArithmeticException naming the first row that a decimal type cannot hold, unless the
+   *     {@link OverflowMode} is to wrap
    */
   public final ColumnVector castTo(DType type) {
+    return castTo(type, Settings.overflow());
+  }
+
+  /**
+   * Like {@link #castTo(DType)}, with this mode for a cast to a decimal. Other casts are Java's in
+   * either mode.
+   */
+  public final ColumnVector castTo(DType type, OverflowMode overflow) {
     long word = Arguments.notNull(type, "type").toWord();
-    return derive(handle -> NativeElementwise.cast(handle, word));
+    int ordinal = Arguments.notNull(overflow, "overflow").ordinal();
+    return derive(handle -> NativeElementwise.cast(handle, word, ordinal));
   }
 
   /**
@@ -165,10 +177,20 @@ public class ColumnView extends Reducible implements AutoCloseable {
    * Rounds integers, floats or decimals to a number of decimal places, which may be negative.
    *
    * <p>The type stays, but a decimal gets the scale {@code -places}. A float rounds as it prints,
-   * so 1.005 to two places is 1.01. An integer or decimal result that does not fit wraps.
+   * so 1.005 to two places is 1.01.
+   *
+   * @throws ArithmeticException naming the first row whose result does not fit, unless the {@link
+   *     OverflowMode} is to wrap
    */
   public final ColumnVector round(int places, RoundMode mode) {
-    return rounded(places, mode, false);
+    return round(places, mode, Settings.overflow());
+  }
+
+  /** Like {@link #round(int, RoundMode)}, with this mode for a result that does not fit. */
+  public final ColumnVector round(int places, RoundMode mode, OverflowMode overflow) {
+    int ties = Arguments.notNull(mode, "mode").ordinal();
+    int ordinal = Arguments.notNull(overflow, "overflow").ordinal();
+    return derive(handle -> NativeElementwise.round(handle, places, ties, ordinal));
   }
 
   /** Rounds with ties going away from zero. */
@@ -187,12 +209,12 @@ public class ColumnView extends Reducible implements AutoCloseable {
   }
 
   /**
-   * Like {@link #round(int, RoundMode)}, but never wraps.
+   * Like {@link #round(int, RoundMode)}, but never wraps, whatever the setting.
    *
    * @throws ArithmeticException naming the first row whose result does not fit
    */
   public final ColumnVector roundChecked(int places, RoundMode mode) {
-    return rounded(places, mode, true);
+    return round(places, mode, OverflowMode.THROW);
   }
 
   /**
@@ -276,11 +298,6 @@ public class ColumnView extends Reducible implements AutoCloseable {
   private Results.Column open() {
     refCount.checkOpen();
     return column;
-  }
-
-  private ColumnVector rounded(int places, RoundMode mode, boolean checked) {
-    int ordinal = Arguments.notNull(mode, "mode").ordinal();
-    return derive(handle -> NativeElementwise.round(handle, places, ordinal, checked));
   }
 
   private long[] cut(int[] startEndPairs) {

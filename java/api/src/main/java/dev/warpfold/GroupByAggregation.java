@@ -13,9 +13,14 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregationOnColumn(this, columnIndex);
   }
 
-  /** The total. Integers add up in 64 bits and wrap. */
+  /** The total, which for integers is an INT64. See {@link OverflowMode}. */
   public static GroupByAggregation sum() {
     return new GroupByAggregation(AggregationSpec.of(Kind.SUM));
+  }
+
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static GroupByAggregation sum(OverflowMode overflow) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
   }
 
   /** The exact total of integers, DECIMAL32 or DECIMAL64, as a DECIMAL128 of the same scale. */
@@ -28,14 +33,24 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.of(Kind.SUM_OVERFLOW));
   }
 
-  /** The total of the squared values, in the type of {@link #sum}. */
+  /** The total of the squared values, in the type of {@link #sum()}. */
   public static GroupByAggregation sumOfSquares() {
     return new GroupByAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES));
   }
 
-  /** The product, in the type of {@link #sum}. */
+  /** Like {@link #sumOfSquares()}, with this mode for a result that does not fit. */
+  public static GroupByAggregation sumOfSquares(OverflowMode overflow) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES).with(overflow));
+  }
+
+  /** The product, in the type of {@link #sum()}. */
   public static GroupByAggregation product() {
     return new GroupByAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** Like {@link #product()}, with this mode for a result that does not fit. */
+  public static GroupByAggregation product(OverflowMode overflow) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.PRODUCT).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */
@@ -83,7 +98,7 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.of(Kind.ALL));
   }
 
-  /** The mean: FLOAT64, or for decimals and durations the input's type, cut toward zero. */
+  /** The mean: FLOAT64, or for decimals and durations the nearest value of the input's type. */
   public static GroupByAggregation mean() {
     return new GroupByAggregation(AggregationSpec.of(Kind.MEAN));
   }

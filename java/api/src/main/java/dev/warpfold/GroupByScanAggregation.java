@@ -11,14 +11,24 @@ public final class GroupByScanAggregation extends Aggregation {
     return new GroupByScanAggregationOnColumn(this, columnIndex);
   }
 
-  /** The total. Integers add up in 64 bits and wrap. */
+  /** The total, which for integers is an INT64. See {@link OverflowMode}. */
   public static GroupByScanAggregation sum() {
     return new GroupByScanAggregation(AggregationSpec.of(Kind.SUM));
   }
 
-  /** The product, in the type of {@link #sum}. */
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static GroupByScanAggregation sum(OverflowMode overflow) {
+    return new GroupByScanAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
+  }
+
+  /** The product, in the type of {@link #sum()}. */
   public static GroupByScanAggregation product() {
     return new GroupByScanAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** Like {@link #product()}, with this mode for a result that does not fit. */
+  public static GroupByScanAggregation product(OverflowMode overflow) {
+    return new GroupByScanAggregation(AggregationSpec.of(Kind.PRODUCT).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */

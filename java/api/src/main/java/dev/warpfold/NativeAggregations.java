@@ -7,7 +7,7 @@ final class NativeAggregations {
   /** Returns the ID of the kind that was built. */
   static int build(Aggregation aggregation) {
     NativeRuntime.requireLibrary();
-    return build(aggregation.spec.words);
+    return build(aggregation.spec.words());
   }
 
   static native int build(long[] words);
@@ -15,7 +15,7 @@ final class NativeAggregations {
   /** Returns the name and the parameters of what was built. */
   static String describe(Aggregation aggregation) {
     NativeRuntime.requireLibrary();
-    return describe(aggregation.spec.words);
+    return describe(aggregation.spec.words());
   }
 
   private static native String describe(long[] words);

@@ -4,7 +4,7 @@ package dev.warpfold;
 final class NativeElementwise {
   private NativeElementwise() {}
 
-  static native long[] round(long column, int places, int mode, boolean checked);
+  static native long[] round(long column, int places, int mode, int overflow);
 
   static native long[] bitCount(long column);
 
@@ -12,7 +12,7 @@ final class NativeElementwise {
 
   static native long[] trailingZeros(long column);
 
-  static native long[] cast(long column, long type);
+  static native long[] cast(long column, long type, int overflow);
 
   static native long[] isNull(long column);
 

@@ -43,7 +43,7 @@ final class NativeGroupBy {
     NativeColumns.putHandles(request, keys);
     for (AggregationOnColumn aggregation : aggregations) {
       int index = Arguments.index(aggregation.columnIndex, table.length, "the aggregated column");
-      request.put(table[index].handle()).put(aggregation.spec.words);
+      request.put(table[index].handle()).put(aggregation.spec.words());
     }
     return request.array();
   }
@@ -53,7 +53,7 @@ final class NativeGroupBy {
       GroupByOptions options, int keyCount, AggregationOnColumn[] aggregations) {
     int wordCount = OPTION_WORDS + 1 + keyCount;
     for (AggregationOnColumn aggregation : aggregations) {
-      wordCount += 1 + aggregation.spec.words.length;
+      wordCount += 1 + aggregation.spec.wordCount();
     }
     return LongBuffer.allocate(wordCount)
         .put(options.ignoreNullKeys ? 1 : 0)

@@ -13,10 +13,10 @@ final class NativeHostUdfs {
     boolean succeeded = false;
     try {
       for (int i = keyCount; i < columns.length; i++) {
-        HostUDFWrapper udf = aggregations[i - keyCount].spec.udf();
-        if (udf != null) {
+        AggregationSpec spec = aggregations[i - keyCount].spec;
+        if (spec.udf() != null) {
           ColumnVector lists = columns[i];
-          columns[i] = apply(udf, lists, false, NativeReductions.NONE);
+          columns[i] = apply(spec, lists, false, NativeReductions.NONE);
           lists.close();
         }
       }
@@ -31,7 +31,9 @@ final class NativeHostUdfs {
 
   /** Returns the UDF's result for the groups in {@code lists}, converted to a type's word. */
   static ColumnVector apply(
-      HostUDFWrapper udf, ColumnView lists, boolean isWholeColumn, long type) {
+      AggregationSpec spec, ColumnView lists, boolean isWholeColumn, long type) {
+    HostUDFWrapper udf = spec.udf();
+    int overflow = spec.overflow().ordinal();
     ColumnView values = null;
     ColumnView offsets = null;
     ColumnVector result = null;
@@ -41,7 +43,7 @@ final class NativeHostUdfs {
       result = udf.aggregate(new GroupedValues(lists, values, offsets));
       check(udf, result, lists.getRowCount());
       return result.withHandle(
-          rows -> lists.derive(groups -> finish(groups, rows, isWholeColumn, type)));
+          rows -> lists.derive(groups -> finish(groups, rows, isWholeColumn, type, overflow)));
     } finally {
       closeIfOpen(result, offsets, values);
     }
@@ -49,9 +51,9 @@ final class NativeHostUdfs {
 
   static ColumnVector aggregate(ColumnView lists, AggregationSpec spec) {
     if (spec.udf() != null) {
-      return apply(spec.udf(), lists, lists.getRowCount() == 1, NativeReductions.NONE);
+      return apply(spec, lists, lists.getRowCount() == 1, NativeReductions.NONE);
     }
-    return lists.derive(groups -> builtIn(groups, spec.words));
+    return lists.derive(groups -> builtIn(groups, spec.words()));
   }
 
   private static void check(HostUDFWrapper udf, ColumnVector result, long groups) {
@@ -79,5 +81,6 @@ final class NativeHostUdfs {
 
   private static native long[] builtIn(long groups, long[] aggregation);
 
-  private static native long[] finish(long groups, long result, boolean isWholeColumn, long type);
+  private static native long[] finish(
+      long groups, long result, boolean isWholeColumn, long type, int overflow);
 }

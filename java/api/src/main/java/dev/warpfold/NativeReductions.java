@@ -9,10 +9,9 @@ final class NativeReductions {
 
   private NativeReductions() {}
 
-  static Scalar reduce(Reducible column, ReductionAggregation aggregation, DType type) {
-    AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec;
+  static Scalar reduce(Reducible column, AggregationSpec spec, DType type) {
     try (ColumnVector oneRow = run(
-        spec, true, type, to -> column.derive(handle -> ofColumn(handle, spec.words, to)))) {
+        spec, true, type, to -> column.derive(handle -> ofColumn(handle, spec.words(), to)))) {
       return oneRow.getScalarElement(0);
     }
   }
@@ -44,7 +43,7 @@ final class NativeReductions {
     AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec;
     int nulls = Arguments.notNull(nullPolicy, "nullPolicy").ordinal();
     return run(spec, false, type,
-        to -> column.derive(handle -> ofSegments(handle, offsets, spec.words, nulls, to)));
+        to -> column.derive(handle -> ofSegments(handle, offsets, spec.words(), nulls, to)));
   }
 
   /** Calls {@code reduction} with the word of the type that it is to give. */
@@ -57,7 +56,7 @@ final class NativeReductions {
       return reduction.apply(word(type));
     }
     try (ColumnVector lists = reduction.apply(NONE)) {
-      return NativeHostUdfs.apply(spec.udf(), lists, isWholeColumn, word(type));
+      return NativeHostUdfs.apply(spec, lists, isWholeColumn, word(type));
     }
   }
 

@@ -9,7 +9,7 @@ final class NativeScans {
 
   static ColumnVector scan(
       Reducible column, ScanAggregation aggregation, ScanType scanType, NullPolicy nullPolicy) {
-    long[] words = Arguments.notNull(aggregation, "aggregation").spec.words;
+    long[] words = Arguments.notNull(aggregation, "aggregation").spec.words();
     int type = Arguments.notNull(scanType, "scanType").ordinal();
     int nulls = Arguments.notNull(nullPolicy, "nullPolicy").ordinal();
     return column.derive(handle -> running(handle, words, type, nulls));

@@ -22,7 +22,7 @@ final class NativeStreaming {
       request.put(key);
     }
     for (AggregationOnColumn aggregation : aggregations) {
-      request.put(aggregation.columnIndex).put(aggregation.spec.words);
+      request.put(aggregation.columnIndex).put(aggregation.spec.words());
     }
     NativeRuntime.requireBackend();
     return create(

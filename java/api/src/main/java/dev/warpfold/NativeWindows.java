@@ -22,14 +22,14 @@ final class NativeWindows {
     int wordCount = 1 + keys.length;
     for (AggregationOverWindow over : aggregations) {
       checkFrame(over.getWindowOptions(), overRanges);
-      wordCount += 2 + over.spec.words.length + over.getWindowOptions().wordCount();
+      wordCount += 2 + over.spec.wordCount() + over.getWindowOptions().wordCount();
       wordCount += over.spec.defaults() == null ? 0 : 1;
     }
     LongBuffer request = LongBuffer.allocate(wordCount);
     NativeColumns.putHandles(request, keys);
     for (AggregationOverWindow over : aggregations) {
       int index = Arguments.index(over.columnIndex, table.length, "the aggregated column");
-      request.put(table[index].handle()).put(over.spec.words);
+      request.put(table[index].handle()).put(over.spec.words());
       ColumnView defaults = over.spec.defaults();
       NativeColumns.putHandles(
           request, defaults == null ? new ColumnView[0] : new ColumnView[] {defaults});

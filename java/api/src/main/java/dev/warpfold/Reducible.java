@@ -10,28 +10,39 @@ abstract class Reducible {
 
   /**
    * Reduces the column to one value. A sum, a product, a sum of squares and any statistic of floats
-   * have the column's own type, so a sum of INT32 wraps; the rest have their group-by types.
+   * have the column's own type, which a total must fit; the rest have their group-by types.
    *
    * <p>With no valid value the result is invalid, except that {@code any} is false, {@code all} is
    * true, counts are 0, lists and digests are empty, and {@code sumOverflow} is (null, false).
    *
    * @throws CudfException if the kind is not available for this column's type
+   * @throws ArithmeticException if a total does not fit, unless the {@link OverflowMode} is to wrap
    */
   public Scalar reduce(ReductionAggregation aggregation) {
-    return NativeReductions.reduce(this, aggregation, null);
+    return NativeReductions.reduce(this, Arguments.notNull(aggregation, "aggregation").spec, null);
   }
 
   /**
    * Like {@link #reduce(ReductionAggregation)}. A numeric result converts to any numeric type as in
    * {@code castTo}. For a sum, a product or a sum of squares it is as if the values did, so the sum
-   * of INT32 as INT64 does not wrap at 32 bits. A product or a sum of squares of integers wraps at
-   * 64 bits before it becomes a decimal.
+   * of INT32 as INT64 need not fit 32 bits. A product or a sum of squares of integers must fit
+   * INT64 before it becomes a decimal.
    */
   public Scalar reduce(ReductionAggregation aggregation, DType outType) {
-    return NativeReductions.reduce(this, aggregation, Arguments.notNull(outType, "outType"));
+    AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec;
+    return NativeReductions.reduce(this, spec, Arguments.notNull(outType, "outType"));
   }
 
-  /** Returns the total, in this column's type. Integers wrap. */
+  /**
+   * Like {@link #reduce(ReductionAggregation, DType)}, with this mode for a total and for the
+   * conversion of any result to a decimal.
+   */
+  public Scalar reduce(ReductionAggregation aggregation, DType outType, OverflowMode overflow) {
+    AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec.with(overflow);
+    return NativeReductions.reduce(this, spec, Arguments.notNull(outType, "outType"));
+  }
+
+  /** Returns the total, in this column's type, which it must fit. */
   public Scalar sum() {
     return reduce(ReductionAggregation.sum());
   }
@@ -41,7 +52,7 @@ abstract class Reducible {
     return reduce(ReductionAggregation.sum(), outType);
   }
 
-  /** Returns the product, in this column's type. Integers wrap. */
+  /** Returns the product, in this column's type, which it must fit. */
   public Scalar product() {
     return reduce(ReductionAggregation.product());
   }

@@ -8,9 +8,14 @@ public final class ReductionAggregation extends Aggregation {
     super(spec);
   }
 
-  /** The total. Integers wrap. */
+  /** The total. See {@link OverflowMode}. */
   public static ReductionAggregation sum() {
     return new ReductionAggregation(AggregationSpec.of(Kind.SUM));
+  }
+
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static ReductionAggregation sum(OverflowMode overflow) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
   }
 
   /** The exact total of integers, DECIMAL32 or DECIMAL64, as a DECIMAL128 of the same scale. */
@@ -23,14 +28,24 @@ public final class ReductionAggregation extends Aggregation {
     return new ReductionAggregation(AggregationSpec.of(Kind.SUM_OVERFLOW));
   }
 
-  /** The total of the squared values, in the type of {@link #sum}. */
+  /** The total of the squared values, in the type of {@link #sum()}. */
   public static ReductionAggregation sumOfSquares() {
     return new ReductionAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES));
   }
 
-  /** The product, in the type of {@link #sum}. */
+  /** Like {@link #sumOfSquares()}, with this mode for a result that does not fit. */
+  public static ReductionAggregation sumOfSquares(OverflowMode overflow) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SUM_OF_SQUARES).with(overflow));
+  }
+
+  /** The product, in the type of {@link #sum()}. */
   public static ReductionAggregation product() {
     return new ReductionAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** Like {@link #product()}, with this mode for a result that does not fit. */
+  public static ReductionAggregation product(OverflowMode overflow) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.PRODUCT).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */
@@ -78,7 +93,7 @@ public final class ReductionAggregation extends Aggregation {
     return new ReductionAggregation(AggregationSpec.of(Kind.ALL));
   }
 
-  /** The mean: FLOAT64, or for decimals and durations the input's type, cut toward zero. */
+  /** The mean: FLOAT64, or for decimals and durations the nearest value of the input's type. */
   public static ReductionAggregation mean() {
     return new ReductionAggregation(AggregationSpec.of(Kind.MEAN));
   }

@@ -11,9 +11,14 @@ public final class RollingAggregation extends Aggregation {
     return new RollingAggregationOnColumn(this, columnIndex);
   }
 
-  /** The total. Integers add up in 64 bits and wrap. */
+  /** The total, which for integers is an INT64. See {@link OverflowMode}. */
   public static RollingAggregation sum() {
     return new RollingAggregation(AggregationSpec.of(Kind.SUM));
+  }
+
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static RollingAggregation sum(OverflowMode overflow) {
+    return new RollingAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */
@@ -46,7 +51,7 @@ public final class RollingAggregation extends Aggregation {
     return new RollingAggregation(AggregationSpec.withNullPolicy(Kind.COUNT, nullPolicy));
   }
 
-  /** The mean: FLOAT64, or for decimals and durations the input's type, cut toward zero. */
+  /** The mean: FLOAT64, or for decimals and durations the nearest value of the input's type. */
   public static RollingAggregation mean() {
     return new RollingAggregation(AggregationSpec.of(Kind.MEAN));
   }

@@ -106,7 +106,7 @@ public final class Runs {
   }
 
   private static long[] words(GroupByAggregation aggregation) {
-    return Arguments.notNull(aggregation, "aggregation").spec.words;
+    return Arguments.notNull(aggregation, "aggregation").spec.words();
   }
 
   private static long[] request(long[] shape, int dim, long[] aggregation, double... substitute) {

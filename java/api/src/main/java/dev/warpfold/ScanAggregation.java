@@ -6,14 +6,24 @@ public final class ScanAggregation extends Aggregation {
     super(spec);
   }
 
-  /** The total. Integers wrap. */
+  /** The total. See {@link OverflowMode}. */
   public static ScanAggregation sum() {
     return new ScanAggregation(AggregationSpec.of(Kind.SUM));
   }
 
-  /** The product, in the type of {@link #sum}. */
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static ScanAggregation sum(OverflowMode overflow) {
+    return new ScanAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
+  }
+
+  /** The product, in the type of {@link #sum()}. */
   public static ScanAggregation product() {
     return new ScanAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** Like {@link #product()}, with this mode for a result that does not fit. */
+  public static ScanAggregation product(OverflowMode overflow) {
+    return new ScanAggregation(AggregationSpec.of(Kind.PRODUCT).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */

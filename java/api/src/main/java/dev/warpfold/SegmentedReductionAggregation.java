@@ -6,14 +6,24 @@ public final class SegmentedReductionAggregation extends Aggregation {
     super(spec);
   }
 
-  /** The total. Integers wrap. */
+  /** The total. See {@link OverflowMode}. */
   public static SegmentedReductionAggregation sum() {
     return new SegmentedReductionAggregation(AggregationSpec.of(Kind.SUM));
   }
 
-  /** The product, in the type of {@link #sum}. */
+  /** Like {@link #sum()}, with this mode for a result that does not fit. */
+  public static SegmentedReductionAggregation sum(OverflowMode overflow) {
+    return new SegmentedReductionAggregation(AggregationSpec.of(Kind.SUM).with(overflow));
+  }
+
+  /** The product, in the type of {@link #sum()}. */
   public static SegmentedReductionAggregation product() {
     return new SegmentedReductionAggregation(AggregationSpec.of(Kind.PRODUCT));
+  }
+
+  /** Like {@link #product()}, with this mode for a result that does not fit. */
+  public static SegmentedReductionAggregation product(OverflowMode overflow) {
+    return new SegmentedReductionAggregation(AggregationSpec.of(Kind.PRODUCT).with(overflow));
   }
 
   /** The smallest value. NaN is above every number, and -0.0 is below 0.0. */

@@ -2,7 +2,22 @@ package dev.warpfold;
 
 /** Reads {@code warpfold.*} system properties, with environment variables as the fallback. */
 final class Settings {
+  private static volatile OverflowMode overflow;
+
   private Settings() {}
+
+  /** Read by the first call that needs it. */
+  static OverflowMode overflow() {
+    if (overflow == null) {
+      String value = get("overflow", "throw").trim();
+      if (!value.equalsIgnoreCase("throw") && !value.equalsIgnoreCase("wrap")) {
+        throw new IllegalArgumentException(
+            "warpfold.overflow is \"" + value + "\"; use throw or wrap");
+      }
+      overflow = value.equalsIgnoreCase("wrap") ? OverflowMode.WRAP : OverflowMode.THROW;
+    }
+    return overflow;
+  }
 
   /** For {@code cacheDir}: {@code warpfold.cacheDir}, then {@code WARPFOLD_CACHE_DIR}. */
   static String get(String name, String fallback) {

@@ -1,5 +1,6 @@
 package dev.warpfold;
 
+import static dev.warpfold.OverflowMode.WRAP;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.fail;
@@ -15,6 +16,9 @@ final class CaseOperations {
   static final Map<String, GroupByAggregation> AGGREGATIONS = Map.ofEntries(
       Map.entry("sum", GroupByAggregation.sum()),
       Map.entry("product", GroupByAggregation.product()),
+      Map.entry("wrapping_sum", GroupByAggregation.sum(WRAP)),
+      Map.entry("wrapping_product", GroupByAggregation.product(WRAP)),
+      Map.entry("wrapping_sum_of_squares", GroupByAggregation.sumOfSquares(WRAP)),
       Map.entry("min", GroupByAggregation.min()),
       Map.entry("max", GroupByAggregation.max()),
       Map.entry("sum_of_squares", GroupByAggregation.sumOfSquares()),
@@ -79,6 +83,10 @@ final class CaseOperations {
         return input.round(Integer.parseInt(words.get(1)), RoundMode.valueOf(words.get(2)));
       case "round_checked":
         return input.roundChecked(Integer.parseInt(words.get(1)), RoundMode.valueOf(words.get(2)));
+      case "wrapping_round":
+        return input.round(Integer.parseInt(words.get(1)), RoundMode.valueOf(words.get(2)), WRAP);
+      case "wrapping_cast":
+        return input.castTo(CaseColumn.parseType(words.get(1)), WRAP);
       case "cast":
         return input.castTo(CaseColumn.parseType(words.get(1)));
       case "popcount":

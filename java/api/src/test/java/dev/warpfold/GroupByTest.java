@@ -34,6 +34,8 @@ class GroupByTest {
   private static final GroupByOptions SORTED =
       GroupByOptions.builder().withSortedOutput(true).build();
   private static final GroupByAggregationOnColumn SUM = GroupByAggregation.sum().onColumn(1);
+  private static final GroupByAggregationOnColumn WRAPPING_SUM =
+      GroupByAggregation.sum(OverflowMode.WRAP).onColumn(1);
 
   private static Table descendingKeys() {
     return new Table.TestBuilder().column(null, 7, 7, 3).column(1L, 2L, 4L, 8L).build();
@@ -86,7 +88,7 @@ class GroupByTest {
         Table withDictionary = new Table(encoded, plain.getColumn(1))) {
       for (Table table : List.of(plain, withDictionary)) {
         assertRows(
-            table.groupBy(SORTED, 0).aggregate(SUM, GroupByAggregation.min().onColumn(1),
+            table.groupBy(SORTED, 0).aggregate(WRAPPING_SUM, GroupByAggregation.min().onColumn(1),
                 GroupByAggregation.count(NullPolicy.INCLUDE).onColumn(1)),
             rows);
       }
@@ -154,7 +156,7 @@ class GroupByTest {
     try (ColumnVector keyColumn = ColumnVector.fromLongs(keys);
         Table table = new Table(keyColumn, column)) {
       for (int round = 0; round < 10; round++) {
-        try (Table result = table.groupBy(SORTED, 0).aggregate(SUM);
+        try (Table result = table.groupBy(SORTED, 0).aggregate(WRAPPING_SUM);
             HostColumnVector gotKeys = result.getColumn(0).copyToHost();
             HostColumnVector gotSums = result.getColumn(1).copyToHost()) {
           assertArrayEquals(Arrays.copyOf(keys, groups), gotKeys.toLongArray());

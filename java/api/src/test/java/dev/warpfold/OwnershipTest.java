@@ -118,7 +118,7 @@ class OwnershipTest {
             () -> NativeColumns.release(handle),
             () -> NativeColumns.nullCount(handle),
             () -> NativeTransfers.exportArrays(handle, 0, 1),
-            () -> NativeElementwise.round(handle, 0, 0, false),
+            () -> NativeElementwise.round(handle, 0, 0, 0),
             () -> NativeElementwise.replaceNulls(inTheSameSlot.handle(), handle),
             () -> NativeGroupBy.run(new long[] {0, 0, 0, 0, 0, 1, handle}));
       }

@@ -3,6 +3,7 @@ package dev.warpfold;
 import static dev.warpfold.CaseOperations.adopt;
 import static dev.warpfold.CaseOperations.columnOf;
 import static dev.warpfold.CaseOperations.lookUp;
+import static dev.warpfold.OverflowMode.WRAP;
 
 import java.util.Arrays;
 import java.util.List;
@@ -18,6 +19,9 @@ final class ReductionCases {
   private static final Map<String, ReductionAggregation> REDUCTIONS = Map.ofEntries(
       Map.entry("sum", ReductionAggregation.sum()),
       Map.entry("product", ReductionAggregation.product()),
+      Map.entry("wrapping_sum", ReductionAggregation.sum(WRAP)),
+      Map.entry("wrapping_product", ReductionAggregation.product(WRAP)),
+      Map.entry("wrapping_sum_of_squares", ReductionAggregation.sumOfSquares(WRAP)),
       Map.entry("min", ReductionAggregation.min()),
       Map.entry("max", ReductionAggregation.max()),
       Map.entry("sum_of_squares", ReductionAggregation.sumOfSquares()),
@@ -36,6 +40,8 @@ final class ReductionCases {
   private static final Map<String, SegmentedReductionAggregation> SEGMENTED = Map.of(
       "sum", SegmentedReductionAggregation.sum(),
       "product", SegmentedReductionAggregation.product(),
+      "wrapping_sum", SegmentedReductionAggregation.sum(WRAP),
+      "wrapping_product", SegmentedReductionAggregation.product(WRAP),
       "min", SegmentedReductionAggregation.min(),
       "max", SegmentedReductionAggregation.max(),
       "any", SegmentedReductionAggregation.any(),
@@ -44,22 +50,26 @@ final class ReductionCases {
   private static final Map<String, ScanAggregation> SCANS = Map.of(
       "sum", ScanAggregation.sum(),
       "product", ScanAggregation.product(),
+      "wrapping_sum", ScanAggregation.sum(WRAP),
+      "wrapping_product", ScanAggregation.product(WRAP),
       "min", ScanAggregation.min(),
       "max", ScanAggregation.max(),
       "rank", ScanAggregation.rank(),
       "dense_rank", ScanAggregation.denseRank(),
       "percent_rank", ScanAggregation.percentRank());
 
-  private static final Map<String, GroupByScanAggregation> GROUP_SCANS = Map.of(
-      "sum", GroupByScanAggregation.sum(),
-      "product", GroupByScanAggregation.product(),
-      "min", GroupByScanAggregation.min(),
-      "max", GroupByScanAggregation.max(),
-      "count", GroupByScanAggregation.count(),
-      "count_all", GroupByScanAggregation.count(NullPolicy.INCLUDE),
-      "rank", GroupByScanAggregation.rank(),
-      "dense_rank", GroupByScanAggregation.denseRank(),
-      "percent_rank", GroupByScanAggregation.percentRank());
+  private static final Map<String, GroupByScanAggregation> GROUP_SCANS = Map.ofEntries(
+      Map.entry("sum", GroupByScanAggregation.sum()),
+      Map.entry("product", GroupByScanAggregation.product()),
+      Map.entry("wrapping_sum", GroupByScanAggregation.sum(WRAP)),
+      Map.entry("wrapping_product", GroupByScanAggregation.product(WRAP)),
+      Map.entry("min", GroupByScanAggregation.min()),
+      Map.entry("max", GroupByScanAggregation.max()),
+      Map.entry("count", GroupByScanAggregation.count()),
+      Map.entry("count_all", GroupByScanAggregation.count(NullPolicy.INCLUDE)),
+      Map.entry("rank", GroupByScanAggregation.rank()),
+      Map.entry("dense_rank", GroupByScanAggregation.denseRank()),
+      Map.entry("percent_rank", GroupByScanAggregation.percentRank()));
 
   private static final Map<String, ReplacePolicy> POLICIES =
       Map.of("preceding", ReplacePolicy.PRECEDING, "following", ReplacePolicy.FOLLOWING);

@@ -87,7 +87,7 @@ class RoundVectorsTest {
     Vector first = batch.get(0);
     List<Object> inputs = batch.stream().map(vector -> vector.input).collect(Collectors.toList());
     try (ColumnVector column = Samples.column(first.type, inputs)) {
-      checkAnswers(batch, column.round(first.places, first.mode));
+      checkAnswers(batch, column.round(first.places, first.mode, OverflowMode.WRAP));
       if (!first.overflows) {
         checkAnswers(batch, column.roundChecked(first.places, first.mode));
         return;
@@ -95,7 +95,7 @@ class RoundVectorsTest {
       for (int i = 0; i < batch.size(); i++) {
         try (ColumnVector one = column.subVector(i, i + 1)) {
           assertThrows(ArithmeticException.class,
-              () -> one.roundChecked(first.places, first.mode), batch.get(i).line);
+              () -> one.round(first.places, first.mode), batch.get(i).line);
         }
       }
     }

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -48,6 +49,35 @@ final class Scenarios {
     try (Table table = new Table.TestBuilder().column(1, 1).column(20L, 15L).build();
         Table sums = table.groupBy(0).aggregate(GroupByAggregation.sum().onColumn(1))) {
       assertResult(sums.getColumn(1).round(-1), DType.INT64, 40L);
+    }
+  }
+
+  /** Prints what becomes of overflows that are given no mode. One that is given keeps it. */
+  static void printOverflows() {
+    DType cents = DType.create(DType.DTypeEnum.DECIMAL32, -2);
+    try (ColumnVector ints = ColumnVector.fromInts(2_000_000_000, Integer.MAX_VALUE)) {
+      assertRefused(ArithmeticException.class,
+          () -> ints.reduce(ReductionAggregation.sum(OverflowMode.THROW)), "SUM", "INT32");
+      assertRefused(ArithmeticException.class, () -> ints.roundChecked(-1, RoundMode.HALF_UP));
+      assertEquals(Scalar.fromDecimal(-2, -100),
+          ints.reduce(ReductionAggregation.max(), cents, OverflowMode.WRAP));
+      for (Supplier<Object> call : List.<Supplier<Object>>of(
+          () -> ints.sum().getInt(),
+          () -> ints.max(cents).getBigDecimal(),
+          () -> lastRow(ints.round(-1)).getInt(),
+          () -> lastRow(ints.castTo(cents)).getBigDecimal())) {
+        try {
+          System.out.print(call.get() + " ");
+        } catch (ArithmeticException | IllegalArgumentException e) {
+          System.out.print(e.getClass().getSimpleName() + " ");
+        }
+      }
+    }
+  }
+
+  private static Scalar lastRow(ColumnVector column) {
+    try (column) {
+      return column.getScalarElement((int) column.getRowCount() - 1);
     }
   }
 

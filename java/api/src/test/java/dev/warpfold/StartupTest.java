@@ -83,6 +83,17 @@ class StartupTest {
   }
 
   @Test
+  void theOverflowSettingGovernsOnlyCallsThatAreGivenNoMode() throws Exception {
+    assertEquals("ArithmeticException ".repeat(4),
+        child().set("backend", "cpu").run("printOverflows").out);
+    assertEquals("-147483649 -1.00 -2147483646 -1.00 ",
+        child().set("backend", "cpu").set("overflow", "wrap").run("printOverflows").out);
+    assertEquals("IllegalArgumentException ".repeat(4),
+        child().set("backend", "cpu").environment("WARPFOLD_OVERFLOW", "clamp")
+            .run("printOverflows").out);
+  }
+
+  @Test
   void passingTheMemoryLimitLeavesEverythingUsable() throws Exception {
     ChildJvm.Output output = child().set("backend", Warpfold.backend()).set("memoryLimit", 16 << 20)
         .run("runOutOfMemory", "groupAndRound", "printBackend");

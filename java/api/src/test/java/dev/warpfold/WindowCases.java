@@ -74,6 +74,7 @@ final class WindowCases {
     ColumnVector defaults = arguments.length > 2 ? table.getColumn(arguments[2]) : null;
     return switch (name) {
       case "sum" -> RollingAggregation.sum();
+      case "wrapping_sum" -> RollingAggregation.sum(OverflowMode.WRAP);
       case "min" -> RollingAggregation.min();
       case "max" -> RollingAggregation.max();
       case "arg_min" -> RollingAggregation.argMin();
