@@ -8,7 +8,8 @@ __device__ inline bool sum_wrapped(Word a, Word b, Word sum) {
   return ((a ^ sum) & (b ^ sum) & TOP_BIT<Word>) != 0;
 }
 
-struct FirstOverflow {
+// Of those that overflow, or fail another check.
+struct FirstRow {
   u32* complement;  // Of the lowest row, and 0 at the start. Null when nothing is checked.
 
   __device__ void note(u32 row) const {

@@ -54,7 +54,7 @@ struct RoundFloat {
 template <class In, class Out>
 struct FloatToDecimal {
   i64 places;
-  FirstOverflow overflow;
+  FirstRow overflow;
   Column column;
 
   __device__ __noinline__ Out operator()(In value, u32 row) const {

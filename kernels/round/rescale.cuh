@@ -24,7 +24,7 @@ struct Rescale {
   Halves multiplier;
   Remainder remainder;
   Halves positive_limit, negative_limit;
-  FirstOverflow overflow;
+  FirstRow overflow;
   Column column;
 
   __device__ Out operator()(In value, u32 row) const {

@@ -30,7 +30,7 @@ __device__ inline bool overflows(const Op& op, Partial before, Partial item) {
 // position that is a head, and is null for one segment.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     scan(Column input, u32 rows, const u32* marks, Offsets offsets, bool exclusive,
-         TileReports<Running> reports, Out* output, FirstOverflow overflow) {
+         TileReports<Running> reports, Out* output, FirstRow overflow) {
   __shared__ Partial items[THREADS * ITEMS];
   const Running running;
   const u32 tile = reports.claim_tile(), warp_start = (threadIdx.x - lane()) * ITEMS;

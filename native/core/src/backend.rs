@@ -189,6 +189,15 @@ pub trait Backend: Send + Sync {
     /// Estimates any number of quantiles of each digest.
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles>;
 
+    /// The first row that is out of order within its group, of which none is empty. Nulls, NaNs
+    /// and the other values must each be one run; only the last are compared, as keys are.
+    fn first_out_of_order(
+        &self,
+        column: &Column,
+        groups: &Segments,
+        descending: bool,
+    ) -> Result<Option<usize>>;
+
     /// Always lists the frames. No group is empty.
     fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames>;
 

@@ -60,8 +60,8 @@ pub enum Extent {
     /// last that is at or before this row's moved by `end`. `None` is the end of the group.
     ///
     /// Nulls, NaNs and numbers are three classes. A row of another class lies outside, on the side
-    /// where it is; all nulls are equal, and so are all NaNs. If the order values are not sorted,
-    /// frames are arbitrary but within their groups.
+    /// where it is; all nulls are equal, and so are all NaNs. The order values have passed
+    /// [`crate::Backend::first_out_of_order`].
     Values { order: Column, descending: bool, start: Option<Step>, end: Option<Step> },
 }
 

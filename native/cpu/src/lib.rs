@@ -239,6 +239,15 @@ impl Backend for CpuBackend {
         digest::digest_quantiles(self, digests, quantiles)
     }
 
+    fn first_out_of_order(
+        &self,
+        column: &Column,
+        groups: &Segments,
+        descending: bool,
+    ) -> Result<Option<usize>> {
+        window::first_out_of_order(self, column, groups, descending)
+    }
+
     fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames> {
         window::find_frames(self, groups, extent, rows)
     }

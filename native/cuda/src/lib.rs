@@ -230,6 +230,15 @@ impl Backend for CudaBackend {
         statistics::digest_quantiles(self.gpu()?, digests, quantiles)
     }
 
+    fn first_out_of_order(
+        &self,
+        column: &Column,
+        groups: &Segments,
+        descending: bool,
+    ) -> Result<Option<usize>> {
+        window::first_out_of_order(self.gpu()?, column, groups, descending)
+    }
+
     fn find_frames(&self, groups: &Segments, extent: &Extent, rows: usize) -> Result<Frames> {
         window::find_frames(self.gpu()?, groups, extent, rows)
     }

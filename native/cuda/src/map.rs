@@ -10,7 +10,7 @@ use warpfold_core::{Buffer, Column, Element, Error, Result};
 use crate::compiler::{Program, type_name};
 use crate::driver::{Argument, BLOCK, Grid, fields};
 use crate::gpu::Gpu;
-use crate::overflow::first_overflow;
+use crate::overflow::first_row;
 
 /// With 16, rounding floats takes 8% longer on an H100; 64 gains nothing.
 const BYTES_PER_THREAD: usize = 32;
@@ -108,7 +108,7 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     unsafe {
         module.launch(c"map_values", grid, &[input.row_buffer(), &values, &rows, &function])?
     };
-    Ok(Mapped { values, first_overflow: first_overflow(gpu, &overflow)? })
+    Ok(Mapped { values, first_overflow: first_row(gpu, &overflow)? })
 }
 
 fn function_fields(map: Map, input: &Column, element: Element, overflow: &Buffer) -> Vec<u64> {

@@ -8,8 +8,8 @@ use warpfold_core::{Buffer, Result};
 
 use crate::gpu::Gpu;
 
-/// Reads a `FirstOverflow` in `common/overflow.cuh`: a zeroed word, or nothing if there is no check.
-pub(crate) fn first_overflow(gpu: &Gpu, word: &Buffer) -> Result<Option<usize>> {
+/// Reads a `FirstRow` in `common/overflow.cuh`: a zeroed word, or nothing if there is no check.
+pub(crate) fn first_row(gpu: &Gpu, word: &Buffer) -> Result<Option<usize>> {
     let complement = if word.is_empty() { 0 } else { gpu.read::<u32>(word)? };
     Ok((complement != 0).then_some(!complement as usize))
 }

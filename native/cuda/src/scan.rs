@@ -7,7 +7,7 @@ use warpfold_core::{Element, Result};
 use crate::compiler::{Program, type_name};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::overflow::first_overflow;
+use crate::overflow::first_row;
 use crate::segments::mark_heads;
 
 const THREADS: usize = 256;
@@ -93,7 +93,7 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
             &[input, &rows, &marks, segments, &exclusive, &reports, &output, &overflow],
         )?
     };
-    Ok(Mapped { values: output, first_overflow: first_overflow(gpu, &overflow)? })
+    Ok(Mapped { values: output, first_overflow: first_row(gpu, &overflow)? })
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use warpfold_core::frames::{Edges, Extent, Frames, Step};
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::keys::Key;
+use super::order::Class;
 use super::reader::groups_among;
 use crate::CpuBackend;
 use crate::array::Array;
@@ -126,13 +127,6 @@ fn count_rows(
                 .for_each(|((at, edge), &more)| *edge = cut(at, sign * i64::from(more))),
         },
     );
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Number,
-    NotANumber,
-    Null,
 }
 
 struct Order<'a, T> {
@@ -295,7 +289,7 @@ impl<'a, T: Key> Order<'a, T> {
 
 /// The first of some rows that fails a test, which only the earlier ones pass. It takes the fewer
 /// steps the nearer that row is.
-fn first_failing(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> usize {
+pub(super) fn first_failing(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut high, mut stride) = (rows.start, rows.end, 1);
     while low < high {
         let probe = low + (stride - 1).min((high - low) / 2);

@@ -5,6 +5,7 @@ mod fold;
 mod marks;
 mod measure;
 mod members;
+mod order;
 mod select;
 mod shape;
 
@@ -14,6 +15,7 @@ use warpfold_core::{Buffer, Column, Element};
 pub(crate) use self::find::find_frames;
 pub(crate) use self::fold::fold_frames;
 pub(crate) use self::members::{list_frames, locate_in_frames};
+pub(crate) use self::order::first_out_of_order;
 pub(crate) use self::select::frame_quantiles;
 use self::shape::FoldShape;
 use crate::compiler::type_name;
@@ -44,6 +46,7 @@ fn element_of(column: &Column) -> Element {
 pub(crate) enum WindowProgram {
     /// By rows, or by the values of this order column.
     Find(Option<Input>),
+    Order,
     Members,
     Fold(FoldShape),
     Select(Element),
@@ -53,6 +56,7 @@ impl WindowProgram {
     pub fn definitions_and_file(self) -> (String, &'static str) {
         match self {
             Self::Find(order) => (find::definitions(order), "window/find.cu"),
+            Self::Order => (String::new(), "window/order.cu"),
             Self::Members => (String::new(), "window/members.cu"),
             Self::Fold(shape) => shape.definitions_and_file(),
             Self::Select(element) => (select::definitions(element), "window/select.cu"),
@@ -80,6 +84,7 @@ pub(crate) fn test_programs() -> Vec<crate::compiler::Program> {
     let orders = [(I8, true), (I128, false), (F32, true)];
     let orders = orders.map(|(element, nullable)| Find(Some(Input { element, nullable })));
     let folds = FoldShape::test_shapes().into_iter().map(Fold);
-    let programs = [Find(None), Members, Select(F32), Select(I128)].into_iter().chain(orders);
+    let programs =
+        [Find(None), Order, Members, Select(F32), Select(I128)].into_iter().chain(orders);
     programs.chain(folds).map(crate::compiler::Program::Window).collect()
 }

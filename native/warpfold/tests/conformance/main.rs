@@ -327,6 +327,8 @@ on_each_backend! {
     windows_by_several: windows::ordered_by_several();
     windows_by_nearly_sorted: windows::nearly_sorted();
     windows_by_unsorted: windows::unsorted();
+    windows_by_nested: windows::nested_orders();
+    windows_of_scattered_groups: windows::scattered_groups();
     windows_long_1_of_4: windows::long_frames(0, 4);
     windows_long_2_of_4: windows::long_frames(1, 4);
     windows_long_3_of_4: windows::long_frames(2, 4);

@@ -198,6 +198,11 @@ pub fn windows(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     for frame in &frames {
         visit(&format!("{frame:?}"), &|| over(&inputs.doubles, &Aggregation::SUM, &[], frame));
     }
+    visit("scattered groups", &|| {
+        let aggregations = vec![OverWindow::new(1, Aggregation::ARG_MAX, Frame::rows(2, 1))];
+        let table = [inputs.keys.clone(), inputs.doubles.clone()];
+        engine.windows(&table, &Windows { keys: vec![0], aggregations })
+    });
 }
 
 pub fn streaming(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {

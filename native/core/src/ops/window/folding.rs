@@ -44,12 +44,8 @@ pub fn aggregate(
     let input = &lowered.plan.inputs[input];
     // The extreme of other types is looked up by a number that an empty frame does not have.
     let of_nothing = values.dtype().element().and_then(|_| of_nothing(fold, finish, dtype));
-    // Such a number must not stand for an empty frame, even of a column that is wrongly ordered.
-    let names_a_row =
-        values.dtype().element().is_none() || matches!(fold, Fold::ArgMin | Fold::ArgMax);
-    let is_never_empty = found.holds_own_row && !(found.trusts_order && names_a_row);
     let minimum = match min_periods {
-        ..=1 if is_never_empty && input.validity().is_none() => 0,
+        ..=1 if found.holds_own_row && input.validity().is_none() => 0,
         0 if of_nothing.is_none() => 1,
         _ => min_periods,
     };

@@ -2,35 +2,16 @@
 
 use super::bounds::Side::{Following, Preceding};
 use super::bounds::{UNBOUNDED_ROWS, along_order, has_distances, in_rows, stops_at_peers};
+use super::groups::Runs;
 use super::{Frame, Table};
-use crate::column::check_size;
 use crate::frames::{Edges, Extent, Frames, Step};
-use crate::map::Sequence;
-use crate::ops::copying::sequence;
-use crate::ops::dictionary::{KeyForm, decode};
-use crate::ops::nested::keys::for_grouping;
-use crate::rows::RowTest;
-use crate::{Backend, Column, DType, Result, Segments};
-
-/// The runs of equal keys.
-pub struct Groups<'a> {
-    keys: &'a [Column],
-    segments: Segments,
-}
-
-impl<'a> Groups<'a> {
-    pub fn new(backend: &dyn Backend, keys: &'a [Column]) -> Result<Self> {
-        let segments = if keys.is_empty() { Segments::Whole } else { runs(backend, keys)? };
-        Ok(Self { keys, segments })
-    }
-}
+use crate::ops::dictionary::decode;
+use crate::{Backend, Column, Result, Segments};
 
 pub struct Found {
     pub frames: Frames,
     /// Every frame holds its own row, so none is empty.
     pub holds_own_row: bool,
-    /// That is only so if the order column is sorted, which nothing checks.
-    pub trusts_order: bool,
     /// Set when each frame is its row's whole group.
     pub whole_groups: Option<Segments>,
 }
@@ -86,18 +67,17 @@ impl Framing {
         }
     }
 
-    pub fn find(self, backend: &dyn Backend, groups: &Groups, rows: usize) -> Result<Found> {
+    pub fn find(self, backend: &dyn Backend, groups: &Runs, rows: usize) -> Result<Found> {
         let (order, at_start, at_end) = match self {
             Self::Peers { order, at_start, at_end } => (order, at_start, at_end),
             Self::Extent(extent) => {
                 let holds_own_row = holds_own_row(&extent);
-                let trusts_order = matches!(*extent, Extent::Values { .. });
                 let whole_groups = is_whole_group(&extent, rows).then(|| groups.segments.clone());
                 let frames = find_frames(backend, &groups.segments, *extent, rows)?;
-                return Ok(Found { frames, holds_own_row, trusts_order, whole_groups });
+                return Ok(Found { frames, holds_own_row, whole_groups });
             }
         };
-        let peers = runs(backend, &[groups.keys, &order].concat())?;
+        let peers = groups.split_by(backend, &order)?.segments;
         let mut frames = backend.find_frames(&peers, &WHOLE_GROUP, rows)?;
         if !(at_start && at_end) {
             let whole = backend.find_frames(&groups.segments, &WHOLE_GROUP, rows)?;
@@ -106,7 +86,7 @@ impl Framing {
             frames =
                 Frames { rows, reach: first.reach.start..last.reach.end, edges: [starts, ends] };
         }
-        Ok(Found { frames, holds_own_row: true, trusts_order: false, whole_groups: None })
+        Ok(Found { frames, holds_own_row: true, whole_groups: None })
     }
 }
 
@@ -149,16 +129,4 @@ fn holds_own_row(extent: &Extent) -> bool {
         Extent::Rows { .. } => false,
         Extent::Values { start, end, .. } => goes(*start, true) && goes(*end, false),
     }
-}
-
-fn runs(backend: &dyn Backend, keys: &[Column]) -> Result<Segments> {
-    let mut flat = Vec::new();
-    for key in keys {
-        flat.extend(for_grouping(backend, &KeyForm::of(backend, key)?.column, false)?);
-    }
-    let marked = flat[0].with_validity(Some(backend.mark_runs(&flat)?));
-    let firsts = Column::fixed(DType::INT32, backend.rows_where(&marked, RowTest::Valid)?, None);
-    check_size(firsts.rows() + 1, "offsets of groups")?;
-    let end = Sequence::Integer { first: marked.rows() as i128, step: 0 };
-    Ok(Segments::Offsets(backend.concatenate(&[firsts, sequence(backend, DType::INT32, end, 1)?])?))
 }

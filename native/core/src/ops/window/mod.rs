@@ -3,12 +3,19 @@
 mod bounds;
 mod folding;
 mod framing;
+mod groups;
 mod kinds;
 
-use self::framing::{Framing, Groups};
+use self::framing::Framing;
+use self::groups::Runs;
 use super::column_at;
+use super::copying::{gather, gather_all};
+use super::groupby::{GroupByOptions, find_groups};
+use super::sort::ascending_order;
+use super::transfer::read;
 use crate::aggregation::Aggregation;
-use crate::{Backend, Column, DType, Result, invalid};
+use crate::kind::Kind;
+use crate::{Backend, Column, DType, Error, Result, invalid};
 
 /// How far a frame reaches on one side of its row. A distance may be negative.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +38,8 @@ impl Bound {
     }
 }
 
-/// A column by which each group's rows are already ordered. Its nulls may be at either end.
+/// A column by which each group's rows are already ordered, or else the call is refused. Its nulls
+/// may be at either end, and so may its NaNs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WindowOrder {
     pub column: usize,
@@ -76,11 +84,21 @@ impl OverWindow {
     pub fn new(column: usize, aggregation: Aggregation, frame: Frame) -> Self {
         Self { column, aggregation, defaults: None, frame, min_periods: 1 }
     }
+
+    fn columns(&self) -> impl Iterator<Item = usize> {
+        let Frame { order, preceding, following } = &self.frame;
+        let per_row = [preceding, following].into_iter().filter_map(|bound| match bound {
+            Bound::PerRow(column) => Some(*column),
+            _ => None,
+        });
+        order.iter().map(|by| by.column).chain(per_row).chain(self.defaults).chain([self.column])
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Windows {
-    /// Each run of rows with equal keys is a group, which no frame leaves. There may be no key.
+    /// The rows with equal keys are a group, in their input order, which no frame leaves. They
+    /// need not be adjacent, but the call is faster if they are. There may be no key.
     pub keys: Vec<usize>,
     pub aggregations: Vec<OverWindow>,
 }
@@ -92,31 +110,95 @@ pub fn windows(backend: &dyn Backend, table: &[Column], request: &Windows) -> Re
         return Err(invalid!("a window needs at least one column and one aggregation"));
     };
     let table = Table { columns: table, rows: column_at(table, first.column, AGGREGATED)?.rows() };
-    let keys = keys.iter().map(|&key| table.column(key, "the key").cloned());
-    let keys = keys.collect::<Result<Vec<_>>>()?;
-
-    let mut results = Vec::new();
-    let mut framings: Vec<(&Frame, Framing)> = Vec::new();
+    let key_columns = keys.iter().map(|&key| table.column(key, "the key").cloned());
+    let key_columns = key_columns.collect::<Result<Vec<_>>>()?;
+    let mut no_rows = Vec::new();
     for over in aggregations {
-        results.push(kinds::empty_result(backend, table, over)?);
-        if framings.iter().all(|(frame, _)| **frame != over.frame) {
-            framings.push((&over.frame, Framing::new(backend, table, &over.frame)?));
-        }
+        no_rows.push(kinds::empty_result(backend, table, over)?);
+        Framing::new(backend, table, &over.frame)?;
     }
     if table.rows == 0 {
-        return Ok(results);
+        return Ok(no_rows);
     }
 
-    let groups = Groups::new(backend, &keys)?;
-    for (frame, framing) in framings {
-        let found = framing.find(backend, &groups, table.rows)?;
+    let runs = Runs::WHOLE.split_by(backend, &key_columns)?;
+    match runs.are_distinct(backend)? {
+        true => over_runs(backend, table, &runs, aggregations, None),
+        false => {
+            drop(runs);
+            over_scattered_groups(backend, table, request)
+        }
+    }
+}
+
+/// Brings each group's rows together, and takes the results back to the input's order.
+fn over_scattered_groups(
+    backend: &dyn Backend,
+    table: Table,
+    Windows { keys, aggregations }: &Windows,
+) -> Result<Vec<Column>> {
+    let key_columns: Vec<_> = keys.iter().map(|&key| table.columns[key].clone()).collect();
+    let every_key: Vec<_> = (0..keys.len()).collect();
+    let (_, groups) = find_groups(backend, &key_columns, &every_key, &GroupByOptions::default())?;
+    let groups = groups.expect("there are rows, and none is dropped");
+
+    let mut columns = table.columns.to_vec();
+    for (index, column) in columns.iter_mut().enumerate() {
+        if keys.contains(&index) || aggregations.iter().any(|of| of.columns().any(|c| c == index)) {
+            *column = groups.arrange(backend, column)?;
+        }
+    }
+    let key_columns: Vec<_> = keys.iter().map(|&key| columns[key].clone()).collect();
+    let runs = Runs::WHOLE.split_by(backend, &key_columns)?;
+    let (arranged, input_rows) = (Table { columns: &columns, ..table }, groups.row_order(backend)?);
+    let mut results = over_runs(backend, arranged, &runs, aggregations, Some(&input_rows))?;
+    for (over, result) in aggregations.iter().zip(&mut results) {
+        if matches!(over.aggregation.kind(), Kind::ArgMin | Kind::ArgMax) {
+            *result = gather(backend, &input_rows, result)?;
+        }
+    }
+    gather_all(backend, &results, &ascending_order(backend, &[input_rows])?)
+}
+
+/// Of a valid request. If the table was rearranged, `input_rows` has where each row came from.
+fn over_runs(
+    backend: &dyn Backend,
+    table: Table,
+    runs: &Runs,
+    aggregations: &[OverWindow],
+    input_rows: Option<&Column>,
+) -> Result<Vec<Column>> {
+    let mut results = vec![None; aggregations.len()];
+    for (at, OverWindow { frame, .. }) in aggregations.iter().enumerate() {
+        if results[at].is_some() {
+            continue;
+        }
+        if aggregations[..at].iter().all(|earlier| earlier.frame.order != frame.order)
+            && let Some(row) = runs.first_unsorted(backend, table.columns, &frame.order)?
+        {
+            let row = match input_rows {
+                Some(rows) => read::<u32>(backend, rows.row_buffer(), row)? as usize,
+                None => row,
+            };
+            return Err(unsorted(&frame.order, row));
+        }
+        let found = Framing::new(backend, table, frame)?.find(backend, runs, table.rows)?;
         for (over, result) in aggregations.iter().zip(&mut results) {
             if over.frame == *frame {
-                *result = kinds::aggregate(backend, table, &found, over)?;
+                *result = Some(kinds::aggregate(backend, table, &found, over)?);
             }
         }
     }
-    Ok(results)
+    Ok(results.into_iter().flatten().collect())
+}
+
+fn unsorted(order: &[WindowOrder], row: usize) -> Error {
+    let direction = |by: &WindowOrder| if by.descending { "descending" } else { "ascending" };
+    let directions = order.iter().map(direction).collect::<Vec<_>>().join(", then ");
+    invalid!(
+        "row {row} is out of order in its group; a range window needs each group sorted by the \
+         order columns ({directions}), with nulls at one end"
+    )
 }
 
 const AGGREGATED: &str = "the aggregated";

@@ -171,13 +171,15 @@ impl Call<'_> {
     /// The reference takes time in the size of a group for each row, so a long column has only
     /// some rows checked: those at each end, and those around each multiple of 1,024.
     fn of_frames(&self) -> Vec<(usize, Answer)> {
-        let (table, over) = (&self.sample.values, over(self.sample, self.aggregation));
+        let input_rows = window::rows_by_group(&self.sample.values, &[0]).concat();
+        let table = &self.sample.values.each_ref().map(|of| of.take(input_rows.iter().copied()));
+        let over = over(self.sample, self.aggregation);
         let (groups, rows) = (window::groups(table, &[0]), self.sample.trees.len());
         let answer = |row: usize| {
             // No frame reaches this far, so the rest of the group need not be searched.
             let near = groups[row].start.max(row.saturating_sub(99))..groups[row].end.min(row + 9);
             let frame = window::frame_of(table, &over.frame, near, row);
-            let Some(mut wanted) = window::result(table, &over, frame, row) else {
+            let Some(mut wanted) = window::result(table, &over, frame, row, &input_rows) else {
                 return Answer::Exactly(Tree::Null);
             };
             let trees = || wanted.iter().map(|element| self.picked(element).unwrap()).collect();
@@ -189,7 +191,7 @@ impl Call<'_> {
             }
         };
         let is_checked = |&row: &usize| row < 80 || rows - row < 9 || (row + 3) % 1024 < 6;
-        (0..rows).filter(is_checked).map(|row| (row, answer(row))).collect()
+        (0..rows).filter(is_checked).map(|row| (input_rows[row], answer(row))).collect()
     }
 
     /// A row of the input.

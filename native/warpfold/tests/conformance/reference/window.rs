@@ -1,5 +1,6 @@
 //! Windows: each frame by a test of every row, and each result from the rows of its frame.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use num_bigint::BigInt;
@@ -12,12 +13,23 @@ use super::statistics::Sorted;
 use super::{Key, aggregate, canonical_key, keys_of};
 use crate::support::{Data, Value, Wanted, range_of};
 
-/// The group of each row: its run of equal keys.
-pub fn groups(table: &[Data], keys: &[usize]) -> Vec<Range<usize>> {
+/// The rows of each group, with the groups in the order of their first rows.
+pub fn rows_by_group(table: &[Data], keys: &[usize]) -> Vec<Vec<usize>> {
     let columns: Vec<_> = keys.iter().map(|&key| &table[key]).collect();
-    let rows: Vec<_> = (0..table[0].rows()).collect();
-    let runs = rows.chunk_by(|&a, &b| keys_of(&columns, a) == keys_of(&columns, b));
-    runs.flat_map(|run| vec![run[0]..run[0] + run.len(); run.len()]).collect()
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for row in 0..table[0].rows() {
+        groups.entry(keys_of(&columns, row)).or_default().push(row);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort();
+    groups
+}
+
+/// The group of each row, in a table whose groups' rows are adjacent.
+pub fn groups(table: &[Data], keys: &[usize]) -> Vec<Range<usize>> {
+    let groups = rows_by_group(table, keys);
+    assert!(groups.concat().is_sorted(), "a key comes back after another");
+    groups.iter().flat_map(|rows| vec![rows[0]..rows[0] + rows.len(); rows.len()]).collect()
 }
 
 /// From the group's first row that is not before the frame, through its last that is not after it.
@@ -99,12 +111,14 @@ pub fn result_type(kind: Kind, input: DType) -> Option<DType> {
     }
 }
 
-/// A row's one result, or the elements of its list; `None` for a null list or quantile.
+/// A row's one result, or the elements of its list; `None` for a null list or quantile. The table
+/// is arranged by group, and `input_rows` has where each of its rows came from.
 pub fn result(
     table: &[Data],
     over: &OverWindow,
     frame: Range<usize>,
     row: usize,
+    input_rows: &[usize],
 ) -> Option<Vec<Wanted>> {
     let (column, kind) = (&table[over.column], over.aggregation.kind());
     let members = |nulls| {
@@ -165,7 +179,13 @@ pub fn result(
         }
         _ => {
             let (inputs, options) = (std::slice::from_ref(column), GroupByOptions::default());
-            aggregate::results(&over.aggregation, inputs, &[valid], &options).remove(0).1.remove(0)
+            let mut results = aggregate::results(&over.aggregation, inputs, &[valid], &options);
+            match (kind, results.remove(0).1.remove(0)) {
+                (Kind::ArgMin | Kind::ArgMax, Wanted::Exactly(row)) => {
+                    integer(input_rows[row.bits() as usize] as i128)
+                }
+                (_, wanted) => wanted,
+            }
         }
     }])
 }

@@ -52,6 +52,7 @@ fn aggregation(name: &str, offset: Option<i32>) -> Option<Aggregation> {
     Some(match name {
         "row_number" => Aggregation::ROW_NUMBER,
         "median" => Aggregation::MEDIAN,
+        "variance" => Aggregation::variance(offset.unwrap_or(1) as u32),
         "lead" => Aggregation::lead(offset?),
         "lag" => Aggregation::lag(offset?),
         "nth" => Aggregation::nth(offset?, NullPolicy::Include),

@@ -5,6 +5,7 @@ mod checks;
 mod long;
 mod orders;
 mod refusals;
+mod unsorted;
 
 use fastrand::Rng;
 use warpfold::{
@@ -15,12 +16,12 @@ use warpfold::{
 use self::checks::Workload;
 pub use self::long::{long_frames, sanitized, sliding_extremes, wide_frames_of};
 pub use self::orders::{
-    nearly_sorted, ordered_by, ordered_by_dense_values, ordered_by_long_runs, ordered_by_several,
-    ordered_by_times, unsorted,
+    ordered_by, ordered_by_dense_values, ordered_by_long_runs, ordered_by_several, ordered_by_times,
 };
 pub use self::refusals::{refusals, too_much_collected};
+pub use self::unsorted::{nearly_sorted, nested_orders, unsorted};
 use crate::reference::statistics::METHODS;
-use crate::reference::window::result_type;
+use crate::reference::window::{result_type, rows_by_group};
 use crate::support::Nulls::{NoMask, Percent};
 use crate::support::{Data, Target, any_value, random_data, range_of, sized, succeed};
 
@@ -59,11 +60,21 @@ fn kinds(rng: &mut Rng, dtype: DType) -> Vec<Aggregation> {
     kinds
 }
 
-/// Runs of random lengths. A key comes back after others, and is then another group.
+/// Runs of random lengths, whose keys are distinct and not sorted. One is null.
 fn run_keys(rng: &mut Rng, rows: usize, longest: usize) -> Data {
-    let runs = (0..).flat_map(|run| vec![run % 3; rng.usize(1..=longest)]);
+    let runs = (0..).flat_map(|run| vec![run ^ 1; rng.usize(1..=longest)]);
     let keys = Data::integers(DType::INT32, runs.take(rows));
-    Data { valid: Some(keys.values.iter().map(|key| key.bits() != 2).collect()), ..keys }
+    Data { valid: Some(keys.values.iter().map(|key| key.bits() != 3).collect()), ..keys }
+}
+
+/// Shuffles the groups together, and keeps the order within each.
+fn interleave(rng: &mut Rng, table: &mut [Data], keys: &[usize]) {
+    let mut groups: Vec<_> = rows_by_group(table, keys).into_iter().map(Vec::into_iter).collect();
+    let mut turns: Vec<_> =
+        groups.iter().enumerate().flat_map(|(group, rows)| vec![group; rows.len()]).collect();
+    rng.shuffle(&mut turns);
+    let rows: Vec<_> = turns.into_iter().map(|group| groups[group].next().unwrap()).collect();
+    table.iter_mut().for_each(|column| *column = column.take(rows.iter().copied()));
 }
 
 fn row_count(rng: &mut Rng) -> i32 {
@@ -99,7 +110,10 @@ pub fn every_kind(target: &Target, dtypes: &[DType], masked: bool) {
         let [preceding, following] = [(); 2]
             .map(|()| Data::integers(DType::INT32, (0..rows).map(|_| row_count(rng).into())));
         let defaults = random_data(rng, dtype, rows, Percent(20));
-        let table = vec![values, defaults, preceding, following, run_keys(rng, rows, 25)];
+        let mut table = vec![values, defaults, preceding, following, run_keys(rng, rows, 25)];
+        if round % 3 == 1 {
+            interleave(rng, &mut table, &[4]);
+        }
 
         let frames = [(); 2].map(|()| Frame {
             order: Vec::new(),
@@ -146,10 +160,32 @@ pub fn checked_sums(target: &Target, dtype: DType) {
     }
 }
 
+/// Scattered groups of two keys: a few long ones, and thousands of short ones.
+pub fn scattered_groups(target: &Target) {
+    let (rng, rows) = (&mut Rng::with_seed(3), sized(70_000, 3000));
+    for groups in [3, 400, rows as i128 / 2] {
+        let numbers = (0..rows).map(|_| rng.i128(0..groups));
+        let numbers = Data::integers(DType::INT64, numbers);
+        let few: Vec<_> = (0..2).map(|_| any_value(rng, DType::STRING)).collect();
+        let names = random_data(rng, DType::STRING, rows, Percent(10));
+        let names = names.map(DType::STRING, |_| rng.choice(&few).unwrap().clone());
+        let table = vec![numbers, names, random_data(rng, DType::INT32, rows, Percent(10))];
+        let running = Frame { preceding: Bound::Unbounded, ..Frame::rows(1, 0) };
+        let kinds = [Aggregation::SUM, Aggregation::ARG_MAX, Aggregation::lag(1)];
+        let aggregations = kinds.map(|kind| OverWindow::new(2, kind, running.clone())).into();
+        Workload::new(target.engine(), table, 1, groups == 400).check(
+            &Windows { keys: vec![0, 1], aggregations },
+            (0..rows).step_by(rows / 100),
+            format_args!("{groups} numbers"),
+        );
+    }
+}
+
 /// A struct of one field has that field's results.
 pub fn of_structs(target: &Target) {
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(7));
-    let table = vec![random_data(rng, DType::INT16, 50, NoMask), run_keys(rng, 50, 20)];
+    let mut table = vec![random_data(rng, DType::INT16, 50, NoMask), run_keys(rng, 50, 20)];
+    interleave(rng, &mut table, &[1]);
     let flat = Workload::new(engine, table, 0, false);
     let wrap = |field| succeed(engine.make_struct(50, std::slice::from_ref(field)), "a struct");
     let structs: Vec<_> = flat.columns.iter().map(wrap).collect();

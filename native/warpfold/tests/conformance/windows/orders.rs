@@ -6,16 +6,14 @@ use warpfold::{
     Windows,
 };
 
-use super::{Workload, kinds, run_keys};
+use super::{Workload, interleave, kinds, run_keys};
 use crate::reference::Key;
 use crate::reference::window::groups;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{
-    Data, Target, Value, any_value, extremes, random_data, sized, succeed, times,
-};
+use crate::support::{Data, Target, Value, any_value, extremes, random_data, sized, times};
 
 /// Near zero and near the type's ends, with ties.
-fn order_value(rng: &mut Rng, dtype: DType) -> Value {
+pub(super) fn order_value(rng: &mut Rng, dtype: DType) -> Value {
     let near = rng.choice(extremes(dtype)).unwrap();
     match dtype.family() {
         Family::String | Family::Bool => near,
@@ -50,7 +48,7 @@ fn bound(rng: &mut Rng, order: DType) -> Bound {
 }
 
 /// Sorts each group. Its nulls go to either end.
-fn sort_groups(rng: &mut Rng, table: &mut [Data], order: &[WindowOrder]) {
+pub(super) fn sort_groups(rng: &mut Rng, table: &mut [Data], order: &[WindowOrder]) {
     let mut runs = groups(table, &[0]);
     runs.dedup();
     let mut rows = Vec::new();
@@ -90,6 +88,9 @@ fn check_orders_of(target: &Target, dtypes: &[DType], seed: u64, rows: usize) {
     let order: Vec<_> =
         (2..table.len()).map(|column| WindowOrder { column, descending: rng.bool() }).collect();
     sort_groups(rng, &mut table, &order);
+    if seed % 3 == 1 {
+        interleave(rng, &mut table, &keys);
+    }
 
     let mut aggregations = Vec::new();
     for _ in 0..4 {
@@ -173,73 +174,5 @@ pub fn ordered_by_times(target: &Target) {
 pub fn ordered_by_several(target: &Target) {
     for seed in 0..sized(10, 2) {
         check_orders(target, &[DType::FLOAT64, DType::STRING, DType::INT8], seed);
-    }
-}
-
-/// The frames are then arbitrary, but stay in their groups.
-pub fn unsorted(target: &Target) {
-    let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(1), sized(40_000, 5000));
-    for (dtype, nulls) in [(DType::INT64, NoMask), (DType::FLOAT64, Percent(10))] {
-        let numbers = Data::integers(DType::INT64, 0..rows as i128);
-        let table = vec![run_keys(rng, rows, 9000), random_data(rng, dtype, rows, nulls), numbers];
-        let (groups, workload) = (groups(&table, &[0]), Workload::new(engine, table, 0, false));
-        for _ in 0..sized(4, 1) {
-            let order = vec![WindowOrder { column: 1, descending: rng.bool() }];
-            let frame = Frame { order, preceding: bound(rng, dtype), following: bound(rng, dtype) };
-            let kinds = [
-                Aggregation::nth(0, NullPolicy::Include),
-                Aggregation::MAX,
-                Aggregation::MEDIAN,
-                Aggregation::ARG_MIN,
-            ];
-            let aggregations = kinds.map(|kind| OverWindow::new(2, kind, frame.clone())).into();
-            let results =
-                engine.windows(&workload.columns, &Windows { keys: vec![0], aggregations });
-            let results = succeed(results, format_args!("{frame:?}"));
-            let [first, last, middle, least] =
-                [0, 1, 2, 3].map(|at| Data::download(engine, &results[at], "rows"));
-            for (row, group) in groups.iter().enumerate() {
-                assert_eq!(
-                    least.get(row).map(Value::bits),
-                    first.get(row).map(Value::bits),
-                    "row {row}"
-                );
-                let Some(first) = first.get(row) else { continue };
-                let ends = [first.bits(), last.values[row].bits()].map(|end| end as usize);
-                assert!(ends.iter().all(|end| group.contains(end)), "row {row} of {frame:?}");
-                assert_eq!(middle.values[row].float(), Some((ends[0] + ends[1]) as f64 / 2.0));
-            }
-        }
-    }
-}
-
-/// A search that trusts its neighbours' results must still stay in its group.
-pub fn nearly_sorted(target: &Target) {
-    let (engine, rng, rows) = (target.engine(), &mut Rng::with_seed(2), 12_400);
-    // The first group ends soon after a tile does.
-    let second = 2 * 3072 + 40;
-    for descending in [false, true] {
-        let times =
-            (0..rows).map(|row| (row + rng.i128(-30..30)) * if descending { -1 } else { 1 });
-        let table = vec![
-            Data::integers(DType::INT32, (0..rows).map(|row| (row >= second).into())),
-            Data::integers(DType::INT64, times),
-            Data::integers(DType::INT64, 0..rows),
-        ];
-        let span = Bound::Integer { dtype: DType::INT64, value: 5 };
-        let order = vec![WindowOrder { column: 1, descending }];
-        let frame = Frame { order, preceding: span, following: span };
-        let over = |kind| OverWindow::new(2, kind, frame.clone());
-        let aggregations = [0, -1].map(|at| over(Aggregation::nth(at, NullPolicy::Include))).into();
-        let columns = Workload::new(engine, table, 0, false).columns;
-        for ends in succeed(engine.windows(&columns, &Windows { keys: vec![0], aggregations }), "")
-        {
-            let ends = Data::download(engine, &ends, "rows");
-            let found = (0..rows).filter_map(|row| Some((row, ends.get(row as usize)?.bits())));
-            let kept = found.inspect(|&(row, end)| {
-                assert!(end < rows && (row < second) == (end < second), "row {row} has {end}");
-            });
-            assert!(kept.count() > 1000);
-        }
     }
 }

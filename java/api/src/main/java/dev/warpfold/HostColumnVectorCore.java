@@ -133,19 +133,46 @@ public class HostColumnVectorCore implements AutoCloseable {
     return data().getListOffset(anyRow(row) + 1);
   }
 
-  /** Returns a copy of all rows of a column backed by ints, with 0 for a null. */
+  /**
+   * Returns a copy of all rows of a column backed by ints.
+   *
+   * @throws IllegalArgumentException if a row is null
+   */
   public int[] toIntArray() {
-    return (int[]) data().toArray(Storage.INT, "int[]");
+    return (int[]) data().toArray(Storage.INT, "int[]", null);
   }
 
-  /** Returns a copy of all rows of a column backed by longs, with 0 for a null. */
+  /** Returns a copy of all rows of a column backed by ints, with {@code forNull} for each null. */
+  public int[] toIntArray(int forNull) {
+    return (int[]) data().toArray(Storage.INT, "int[]", new int[] {forNull});
+  }
+
+  /**
+   * Returns a copy of all rows of a column backed by longs.
+   *
+   * @throws IllegalArgumentException if a row is null
+   */
   public long[] toLongArray() {
-    return (long[]) data().toArray(Storage.LONG, "long[]");
+    return (long[]) data().toArray(Storage.LONG, "long[]", null);
   }
 
-  /** Returns a copy of all rows of a FLOAT64 column, with 0 for a null. */
+  /** Returns a copy of all rows of a column backed by longs, with {@code forNull} for each null. */
+  public long[] toLongArray(long forNull) {
+    return (long[]) data().toArray(Storage.LONG, "long[]", new long[] {forNull});
+  }
+
+  /**
+   * Returns a copy of all rows of a FLOAT64 column.
+   *
+   * @throws IllegalArgumentException if a row is null
+   */
   public double[] toDoubleArray() {
-    return (double[]) data().toArray(Storage.DOUBLE, "double[]");
+    return (double[]) data().toArray(Storage.DOUBLE, "double[]", null);
+  }
+
+  /** Returns a copy of all rows of a FLOAT64 column, with {@code forNull} for each null. */
+  public double[] toDoubleArray(double forNull) {
+    return (double[]) data().toArray(Storage.DOUBLE, "double[]", new double[] {forNull});
   }
 
   /** Drops one reference. The last one leaves the arrays to the garbage collector. */

@@ -237,17 +237,18 @@ final class HostData {
     return offsets != null ? getUtf8(row) : Array.get(values, row);
   }
 
-  /** A new primitive array of all rows, with zero for a null. */
-  Object toArray(Storage storage, String javaType) {
+  /** A new primitive array of all rows. A null takes the one element of {@code forNull}, if any. */
+  Object toArray(Storage storage, String javaType, Object forNull) {
     checkReadable(type.storage() == storage, javaType);
     Object copy = storage.newArray(rows);
     System.arraycopy(values, 0, copy, 0, rows);
-    if (validity != null) {
-      Object zero = storage.newArray(1);
-      for (int row = 0; row < rows; row++) {
-        if (isNull(row)) {
-          System.arraycopy(zero, 0, copy, row, 1);
+    for (int row = 0; validity != null && row < rows; row++) {
+      if (isNull(row)) {
+        if (forNull == null) {
+          throw new IllegalArgumentException("row " + row + " is null, which " + javaType
+              + " cannot hold; pass the value to use for a null");
         }
+        System.arraycopy(forNull, 0, copy, row, 1);
       }
     }
     return copy;

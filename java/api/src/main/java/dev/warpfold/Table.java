@@ -188,8 +188,9 @@ public final class Table implements AutoCloseable {
     }
 
     /**
-     * Aggregates the row frame of each row. The rows of a group are already adjacent, and there may
-     * be no key. Returns only a column for each aggregation, in the order of the input's rows.
+     * Aggregates the row frame of each row. A group's rows count in their input order, and the call
+     * is faster if they are adjacent. There may be no key. Returns only a column for each
+     * aggregation, in the order of the input's rows.
      *
      * @throws IllegalArgumentException if a window names an order column
      * @throws CudfException if a kind is not available for its column's type
@@ -202,7 +203,8 @@ public final class Table implements AutoCloseable {
      * Like {@link #aggregateWindows}, for range frames. Each group is already ordered by the order
      * columns that they name.
      *
-     * @throws IllegalArgumentException if a window names none, or a bound does not suit its type
+     * @throws IllegalArgumentException if a window names none, a bound is not set or does not suit
+     *     its type, or a row is out of order in its group
      */
     public Table aggregateWindowsOverRanges(AggregationOverWindow... aggregations) {
       return adopt(NativeWindows.aggregate(table.open(), keys, aggregations, true));

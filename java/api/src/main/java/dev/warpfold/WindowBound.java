@@ -5,12 +5,13 @@ import java.util.Objects;
 
 /** How far a frame reaches on one side of its row. */
 final class WindowBound {
-  /** Crosses JNI as its ordinal. */
+  /** Crosses JNI as its ordinal, but for the last. */
   enum Way {
     UNBOUNDED("as unbounded"),
     CURRENT_ROW("to the current row"),
     SCALAR("to a scalar"),
-    COLUMN("to a column");
+    COLUMN("to a column"),
+    UNSET("to nothing");
 
     final String description;
 
@@ -24,6 +25,7 @@ final class WindowBound {
 
   static final WindowBound UNBOUNDED = new WindowBound(Way.UNBOUNDED, null, null);
   static final WindowBound CURRENT_ROW = new WindowBound(Way.CURRENT_ROW, null, null);
+  static final WindowBound UNSET = new WindowBound(Way.UNSET, null, null);
 
   final Way way;
   private final Scalar scalar;
@@ -75,7 +77,10 @@ final class WindowBound {
     }
   }
 
-  void put(LongBuffer request) {
+  void put(LongBuffer request, String name) {
+    if (way == Way.UNSET) {
+      throw new IllegalArgumentException(name + " is not set; a range frame needs both bounds");
+    }
     request.put(way.ordinal());
     if (way == Way.SCALAR) {
       NativeColumns.putNumber(request.put(scalar.getType().toWord()), scalar, "a bound");

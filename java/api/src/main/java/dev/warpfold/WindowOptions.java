@@ -27,8 +27,9 @@ public final class WindowOptions implements AutoCloseable {
     orderColumns = builder.orderColumns;
     ascending = builder.hasManyOrders ? builder.ascending : new boolean[] {builder.isAscending};
     nullsFirst = builder.nullsFirst;
-    preceding = orDefault(builder.preceding, "preceding");
-    following = orDefault(builder.following, "following");
+    WindowBound unset = isRange() ? WindowBound.UNSET : WindowBound.CURRENT_ROW;
+    preceding = Objects.requireNonNullElse(builder.preceding, unset);
+    following = Objects.requireNonNullElse(builder.following, unset);
     preceding.retain();
     try {
       following.retain();
@@ -91,8 +92,8 @@ public final class WindowOptions implements AutoCloseable {
   /** The minimum, the bounds, then a list with each order column's handle and direction. */
   void put(LongBuffer request, ColumnView[] table) {
     refCount.checkOpen();
-    preceding.put(request.put(minPeriods));
-    following.put(request);
+    preceding.put(request.put(minPeriods), "preceding");
+    following.put(request, "following");
     request.put(2L * orderColumns.length);
     for (int i = 0; i < orderColumns.length; i++) {
       int index = Arguments.index(orderColumns[i], table.length, "the order column");
@@ -100,16 +101,10 @@ public final class WindowOptions implements AutoCloseable {
     }
   }
 
-  private WindowBound orDefault(WindowBound bound, String name) {
-    if (bound == null && isRange()) {
-      throw new IllegalArgumentException(name + " is not set; a range frame needs both bounds");
-    }
-    return bound != null ? bound : WindowBound.of(Scalar.fromInt(0), name);
-  }
-
   /**
    * Collects the options. A bound may be set again in the same way, but setting it in two ways
-   * throws {@link IllegalStateException}. A row frame's bound that is never set is 0.
+   * throws {@link IllegalStateException}. A row frame's bound that is never set is the current row.
+   * A range frame needs both bounds, or is refused when it is used.
    */
   public static final class Builder {
     private int minPeriods = 1;
@@ -181,19 +176,22 @@ public final class WindowOptions implements AutoCloseable {
     /** Makes it a range frame. Groups are already ordered by this column, nulls at either end. */
     public Builder orderByColumnIndex(int index) {
       int[] columns = {Arguments.notNegative(index, "the order column")};
-      useOneOrder().orderColumns = columns;
+      hasOneOrder = true;
+      orderColumns = columns;
       return this;
     }
 
     /** Says that the one order column ascends, which is the default. */
     public Builder orderByAscending() {
-      useOneOrder().isAscending = true;
+      hasOneOrder = true;
+      isAscending = true;
       return this;
     }
 
     /** Says that the one order column descends. */
     public Builder orderByDescending() {
-      useOneOrder().isAscending = false;
+      hasOneOrder = true;
+      isAscending = false;
       return this;
     }
 
@@ -213,7 +211,6 @@ public final class WindowOptions implements AutoCloseable {
       for (int column : columns) {
         Arguments.notNegative(column, "the order column");
       }
-      checkOrdersUnmixed(hasOneOrder);
       hasManyOrders = true;
       orderColumns = columns;
       this.ascending = ascending.clone();
@@ -221,8 +218,17 @@ public final class WindowOptions implements AutoCloseable {
       return this;
     }
 
-    /** Takes a reference to each bound's scalar or column; the caller still closes theirs. */
+    /**
+     * Takes a reference to each bound's scalar or column; the caller still closes theirs.
+     *
+     * @throws IllegalStateException if the one-column and many-column order methods were mixed
+     */
     public WindowOptions build() {
+      if (hasOneOrder && hasManyOrders) {
+        throw new IllegalStateException(
+            "orderByColumns cannot be mixed with orderByColumnIndex, orderByAscending or"
+                + " orderByDescending");
+      }
       return new WindowOptions(this);
     }
 
@@ -239,20 +245,6 @@ public final class WindowOptions implements AutoCloseable {
         throw new IllegalStateException(
             name + " is already set " + old.way.description + "; it cannot also be set "
                 + bound.way.description);
-      }
-    }
-
-    private Builder useOneOrder() {
-      checkOrdersUnmixed(hasManyOrders);
-      hasOneOrder = true;
-      return this;
-    }
-
-    private static void checkOrdersUnmixed(boolean hasOtherKind) {
-      if (hasOtherKind) {
-        throw new IllegalStateException(
-            "orderByColumns cannot be mixed with orderByColumnIndex, orderByAscending or"
-                + " orderByDescending");
       }
     }
   }

@@ -120,14 +120,20 @@ class HostColumnVectorTest {
   }
 
   @Test
-  void bulkGettersGiveZeroForNull() {
+  void bulkGettersRefuseNullsUnlessGivenAValue() {
     try (HostColumnVector ints =
             HostColumnVector.build(DType.INT32, 9, b -> b.appendArray(1, 2, 3).setNullAt(1));
         HostColumnVector longs = HostColumnVector.decimalFromLongs(-2, 125);
+        HostColumnVector someLongs = HostColumnVector.fromBoxedLongs(4L, 5L, null);
         HostColumnVector doubles = HostColumnVector.fromBoxedDoubles(null, 0.5)) {
-      assertArrayEquals(new int[] {1, 0, 3}, ints.toIntArray());
+      Class<IllegalArgumentException> bad = IllegalArgumentException.class;
+      assertRefused(bad, ints::toIntArray, "row 1 is null", "the value to use");
+      assertRefused(bad, someLongs::toLongArray, "row 2 is null");
+      assertRefused(bad, doubles::toDoubleArray, "row 0 is null");
+      assertArrayEquals(new int[] {1, -1, 3}, ints.toIntArray(-1));
+      assertArrayEquals(new long[] {4, 5, 9}, someLongs.toLongArray(9));
       assertArrayEquals(new long[] {125}, longs.toLongArray());
-      assertArrayEquals(new double[] {0, 0.5}, doubles.toDoubleArray());
+      assertArrayEquals(new double[] {Double.NaN, 0.5}, doubles.toDoubleArray(Double.NaN));
     }
   }
 }

@@ -97,12 +97,58 @@ class WindowTest {
     assertRefused(state, () -> rows(1, 1).unboundedPreceding(), "preceding", "scalar");
     assertRefused(state, () -> WindowOptions.builder().unboundedFollowing().currentRowFollowing(),
         "following is already set as unbounded");
-    assertRefused(state,
-        () -> WindowOptions.builder().orderByDescending().orderByColumns(new int[1], yes, yes),
-        "orderByColumns");
-    assertRefused(state,
-        () -> WindowOptions.builder().orderByColumns(new int[1], yes, yes).orderByColumnIndex(0),
-        "orderByColumns");
+    WindowOptions.Builder oneFirst =
+        WindowOptions.builder().orderByDescending().orderByColumns(new int[1], yes, yes);
+    assertRefused(state, oneFirst::build, "orderByColumns");
+    WindowOptions.Builder manyFirst =
+        WindowOptions.builder().orderByColumns(new int[1], yes, yes).orderByColumnIndex(0);
+    assertRefused(state, manyFirst::build, "orderByColumns");
+  }
+
+  @Test
+  void anUnsetBoundOfARowFrameIsTheCurrentRow() {
+    try (ColumnVector column = ColumnVector.fromInts(1, 2, 4);
+        WindowOptions own = WindowOptions.builder().build();
+        WindowOptions ahead = WindowOptions.builder().following(Scalar.fromInt(1)).build();
+        WindowOptions running = WindowOptions.builder().unboundedPreceding().build()) {
+      assertResult(column.rollingWindow(SUM, own), DType.INT64, 1L, 2L, 4L);
+      assertResult(column.rollingWindow(SUM, ahead), DType.INT64, 3L, 6L, 4L);
+      assertResult(column.rollingWindow(SUM, running), DType.INT64, 1L, 3L, 7L);
+    }
+  }
+
+  @Test
+  void aRangeFrameWithoutBoundsIsRefusedOnlyWhenUsed() {
+    WindowOptions.Builder builder = WindowOptions.builder().orderByColumnIndex(0);
+    try (Table table = new Table.TestBuilder().column(1, 2).build();
+        WindowOptions none = builder.build();
+        WindowOptions same = builder.build();
+        WindowOptions half = builder.currentRowPreceding().build()) {
+      assertEquals(none, same);
+      assertEquals(none.hashCode(), same.hashCode());
+      assertNotEquals(none, half);
+      assertRefused(IllegalArgumentException.class,
+          () -> table.groupBy().aggregateWindowsOverRanges(SUM.onColumn(0).overWindow(none)),
+          "preceding is not set");
+      assertRefused(IllegalArgumentException.class,
+          () -> table.groupBy().aggregateWindowsOverRanges(SUM.onColumn(0).overWindow(half)),
+          "following is not set");
+    }
+  }
+
+  @Test
+  void groupsNeedNotBeAdjacentButMustBeInOrder() {
+    WindowOptions.Builder builder =
+        WindowOptions.builder().unboundedPreceding().currentRowFollowing();
+    try (Table table = new Table.TestBuilder().column(1, 2, 1).column(1, 10, 100).build();
+        WindowOptions running = builder.build();
+        WindowOptions falling = builder.orderByColumnIndex(1).orderByDescending().build()) {
+      assertRows(table.groupBy(0).aggregateWindows(SUM.onColumn(1).overWindow(running)),
+          row(1L), row(10L), row(101L));
+      assertRefused(IllegalArgumentException.class,
+          () -> table.groupBy(0).aggregateWindowsOverRanges(SUM.onColumn(1).overWindow(falling)),
+          "row 2 is out of order", "descending");
+    }
   }
 
   @Test
@@ -114,8 +160,6 @@ class WindowTest {
     assertRefused(bad, () -> builder.following(Scalar.fromString("a")), "following is STRING");
     assertRefused(bad, () -> builder.orderByColumns(new int[2], new boolean[1], new boolean[2]),
         "2, 1 and 2");
-    assertRefused(bad, builder.orderByColumnIndex(0).unboundedPreceding()::build,
-        "following is not set");
     try (Table table = new Table.TestBuilder().column(1, 2).build();
         ColumnVector tooShort = ColumnVector.fromInts(1);
         WindowOptions varying = WindowOptions.builder().window(tooShort, tooShort).build();

@@ -1,0 +1,24 @@
+//! Checking that an order column is sorted within its groups.
+
+use warpfold_core::backend::SortKey;
+use warpfold_core::{Column, Result, Segments};
+
+use super::WindowProgram;
+use crate::compiler::Program;
+use crate::driver::Grid;
+use crate::gpu::Gpu;
+use crate::overflow::first_row;
+
+pub(crate) fn first_out_of_order(
+    gpu: &Gpu,
+    column: &Column,
+    groups: &Segments,
+    descending: bool,
+) -> Result<Option<usize>> {
+    let module = gpu.module(Program::Window(WindowProgram::Order))?;
+    let (rows, found) = (column.rows(), gpu.pool.zeroed(size_of::<u32>())?);
+    let order = SortKey { column: column.clone(), descending, nulls_first: false };
+    // SAFETY: the column has `rows` rows, which the groups' offsets cover.
+    unsafe { module.launch(c"check_order", Grid::over(rows), &[&order, groups, &rows, &found])? };
+    first_row(gpu, &found)
+}
