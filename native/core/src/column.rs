@@ -81,25 +81,37 @@ pub struct Column {
 }
 
 impl Column {
-    /// For backends, which owe the invariants of [`Layout`].
+    /// For backends. Data from outside comes through [`crate::ops::transfer::import`] or Arrow,
+    /// which check it.
+    ///
+    /// # Safety
+    /// The buffers must hold what [`Layout`] says. Offsets and indices are followed unchecked.
     ///
     /// # Panics
-    /// If a buffer's size does not match `rows`.
-    pub fn new(dtype: DType, rows: usize, layout: Layout, validity: Option<Validity>) -> Self {
+    /// If the layout does not suit the type, or a buffer's size does not match `rows`.
+    pub unsafe fn new(
+        dtype: DType,
+        rows: usize,
+        layout: Layout,
+        validity: Option<Validity>,
+    ) -> Self {
+        let has_offsets = |offsets: &Buffer| rows == 0 || offsets.len() == (rows + 1) * 4;
         let sized = match &layout {
             Layout::Fixed(values) => {
                 dtype.element().is_some_and(|e| values.len() == rows * e.width())
             }
             Layout::Strings { offsets, bytes, span } => {
-                (rows == 0 || offsets.len() == (rows + 1) * 4) && span.end <= bytes.len()
+                dtype == DType::STRING && has_offsets(offsets) && span.end <= bytes.len()
             }
             Layout::Dictionary { indices, values } => {
                 indices.len() == rows * 4 && values.dtype == dtype
             }
             Layout::List { offsets, elements, span } => {
-                (rows == 0 || offsets.len() == (rows + 1) * 4) && span.end <= elements.rows
+                dtype == DType::LIST && has_offsets(offsets) && span.end <= elements.rows
             }
-            Layout::Struct(fields) => fields.iter().all(|field| field.rows == rows),
+            Layout::Struct(fields) => {
+                dtype == DType::STRUCT && fields.iter().all(|field| field.rows == rows)
+            }
         };
         let masked = validity.as_ref().is_none_or(|v| v.offset + rows <= v.bits.len() * 8);
         assert!(sized && masked && rows <= MAX_ROWS, "buffers do not match {rows} rows of {dtype}");
@@ -109,7 +121,8 @@ impl Column {
     /// A fixed-width column of as many rows as `values` holds.
     pub fn fixed(dtype: DType, values: Buffer, validity: Option<Validity>) -> Self {
         let rows = values.len() / dtype.element().map_or(1, Element::width);
-        Self::new(dtype, rows, Layout::Fixed(values), validity)
+        // SAFETY: fixed-width values are never followed as offsets or indices before a check.
+        unsafe { Self::new(dtype, rows, Layout::Fixed(values), validity) }
     }
 
     /// # Panics
@@ -122,7 +135,8 @@ impl Column {
                 Layout::Strings { offsets: Buffer::default(), bytes: Buffer::default(), span: 0..0 }
             }
         };
-        Self::new(dtype, 0, layout, None)
+        // SAFETY: there is no row.
+        unsafe { Self::new(dtype, 0, layout, None) }
     }
 
     /// The type of the values, for a dictionary too.
@@ -191,7 +205,8 @@ impl Column {
 
     /// The same rows and nulls with other fixed-width values.
     pub(crate) fn with_values(&self, dtype: DType, values: Buffer) -> Self {
-        Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone())
+        // SAFETY: as in `fixed`.
+        unsafe { Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone()) }
     }
 
     /// The same data as another type of the same element.
@@ -200,12 +215,14 @@ impl Column {
         if let Layout::Dictionary { values, .. } = &mut layout {
             *values = values.with_dtype(dtype).into();
         }
-        Self::new(dtype, self.rows, layout, self.validity.clone())
+        // SAFETY: any offsets or indices are this column's own.
+        unsafe { Self::new(dtype, self.rows, layout, self.validity.clone()) }
     }
 
     /// The same values with another mask, which may make valid only rows that hold a value.
     pub(crate) fn with_validity(&self, validity: Option<Validity>) -> Self {
-        Self::new(self.dtype, self.rows, self.layout.clone(), validity)
+        // SAFETY: any offsets are this column's own, and no index becomes valid that was not.
+        unsafe { Self::new(self.dtype, self.rows, self.layout.clone(), validity) }
     }
 
     /// Shares a non-empty range of rows. `span_of` finds the span of the new offsets.
@@ -237,6 +254,23 @@ impl Column {
                 Layout::Struct(fields.iter().map(share).collect::<Result<_>>()?)
             }
         };
-        Ok(Self::new(self.dtype, len, layout, self.validity.as_ref().map(|v| v.slice(&rows))))
+        // SAFETY: these are some of this column's own offsets or indices.
+        Ok(unsafe {
+            Self::new(self.dtype, len, layout, self.validity.as_ref().map(|v| v.slice(&rows)))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "buffers do not match 1 rows of INT64")]
+    fn a_layout_must_suit_its_type() {
+        let offsets = Buffer::from_host(vec![0_i32, 0].into());
+        let layout = Layout::Strings { offsets, bytes: Buffer::default(), span: 0..0 };
+        // SAFETY: the offsets are those of one empty string.
+        unsafe { Column::new(DType::INT64, 1, layout, None) };
     }
 }

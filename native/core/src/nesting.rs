@@ -26,7 +26,8 @@ fn depth_above(children: &[Column]) -> usize {
 impl Column {
     /// A STRUCT of plain `fields` that have `rows` rows each.
     pub(crate) fn of_fields(rows: usize, fields: Vec<Self>, validity: Option<Validity>) -> Self {
-        Self::new(DType::STRUCT, rows, Layout::Struct(fields.into()), validity)
+        // SAFETY: a struct has no offsets, and its fields' lengths are checked.
+        unsafe { Self::new(DType::STRUCT, rows, Layout::Struct(fields.into()), validity) }
     }
 
     /// A LIST whose `offsets` run from 0 to the end of the plain `elements`.
@@ -35,7 +36,8 @@ impl Column {
         let offsets = if rows == 0 { Buffer::default() } else { offsets };
         let layout =
             Layout::List { offsets, span: 0..elements.rows(), elements: Arc::new(elements) };
-        Self::new(DType::LIST, rows, layout, validity)
+        // SAFETY: only this crate calls it, with offsets that it has made or checked.
+        unsafe { Self::new(DType::LIST, rows, layout, validity) }
     }
 
     /// A struct's fields, or all the elements that a list shares with its slices.

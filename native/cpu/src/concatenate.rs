@@ -25,7 +25,8 @@ pub fn concatenate(cpu: &CpuBackend, columns: &[Column]) -> Result<Column> {
     };
     let nullable = columns.iter().any(|column| column.validity().is_some());
     let validity = nullable.then(|| join_masks(cpu, columns, rows)).transpose()?;
-    Ok(Column::new(dtype, rows, layout, validity))
+    // SAFETY: any offsets are the columns' own, moved along with their bytes.
+    Ok(unsafe { Column::new(dtype, rows, layout, validity) })
 }
 
 fn value_bytes(column: &Column) -> &[u8] {

@@ -32,7 +32,8 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
         Some(_) => Some(mask::build(cpu, indices.len(), valid)?),
         None => rows.validity().cloned(),
     };
-    Ok(Column::new(source.dtype(), indices.len(), layout, validity))
+    // SAFETY: any offsets are the running totals of the gathered strings' lengths.
+    Ok(unsafe { Column::new(source.dtype(), indices.len(), layout, validity) })
 }
 
 pub fn gather_lists(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<GatheredLists> {

@@ -103,7 +103,8 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
         let (offsets, bytes) = gather_ranges(gpu, source, picks)?;
         Layout::Strings { offsets, span: 0..bytes.len(), bytes }
     };
-    Ok(Column::new(source.dtype(), rows, layout, validity(mask)))
+    // SAFETY: any offsets are the running totals of the gathered strings' lengths.
+    Ok(unsafe { Column::new(source.dtype(), rows, layout, validity(mask)) })
 }
 
 pub(crate) fn gather_lists(gpu: &Gpu, source: &Column, picks: &Column) -> Result<GatheredLists> {
@@ -148,7 +149,8 @@ pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
     };
     let nullable = columns.iter().any(|column| column.validity().is_some());
     let validity = nullable.then(|| join_masks(gpu, columns, rows)).transpose()?;
-    Ok(Column::new(dtype, rows, layout, validity))
+    // SAFETY: any offsets are the columns' own, moved along with their bytes.
+    Ok(unsafe { Column::new(dtype, rows, layout, validity) })
 }
 
 fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {

@@ -2,17 +2,15 @@
 
 use bytemuck::Pod;
 use jni::Env;
-use jni::objects::{JObject, JPrimitiveArray, Reference, ReleaseMode, TypeArray};
+use jni::objects::{JObject, JPrimitiveArray, Reference, TypeArray};
 use jni::sys::jsize;
-use warpfold::{BackendKind, Element, Engine, Error};
+use warpfold::{Element, Error};
 
 use crate::guard::Result;
 
-/// The JVM cannot collect garbage during one copy, so long ones are cut up.
+/// The JVM cannot collect garbage during one copy, so long ones are cut up. No array is ever
+/// pinned: before Java 22 that locks out the collector, and a busy heap then runs out.
 const COPY_BYTES: usize = 1 << 20;
-/// For a GPU, a longer read pins the array while several threads copy from it, this much at a time.
-/// Pinning can starve an older JVM's collector, which only a GPU's link is worth.
-const PINNED_BYTES: usize = 16 << 20;
 
 pub fn to_vec<T: TypeArray + Pod>(env: &Env, array: &JPrimitiveArray<T>) -> Result<Vec<T>> {
     let mut values = vec![T::zeroed(); array.len(env)?];
@@ -23,37 +21,15 @@ pub fn to_vec<T: TypeArray + Pod>(env: &Env, array: &JPrimitiveArray<T>) -> Resu
 /// A Java array addressed in bytes. Offsets, lengths and addresses are multiples of its element's
 /// size; bounds are checked.
 pub trait ByteAddressed {
-    fn read(
-        &self,
-        env: &Env,
-        engine: &Engine,
-        at: usize,
-        into: &mut [u8],
-    ) -> jni::errors::Result<()>;
+    fn read(&self, env: &Env, at: usize, into: &mut [u8]) -> jni::errors::Result<()>;
     fn write(&self, env: &Env, at: usize, from: &[u8]) -> jni::errors::Result<()>;
     fn as_object(&self) -> &JObject<'_>;
 }
 
 impl<T: TypeArray + Pod> ByteAddressed for JPrimitiveArray<'_, T> {
-    fn read(
-        &self,
-        env: &Env,
-        engine: &Engine,
-        at: usize,
-        into: &mut [u8],
-    ) -> jni::errors::Result<()> {
-        let pins = engine.backend() == BackendKind::Gpu && engine.copy_threads() > 1;
-        let step = if pins { PINNED_BYTES } else { COPY_BYTES };
-        for (piece, at) in into.chunks_mut(step).zip((at..).step_by(step)) {
-            if piece.len() <= COPY_BYTES {
-                self.get_region(env, index::<T>(at)?, bytemuck::cast_slice_mut(piece))?;
-                continue;
-            }
-            // SAFETY: the array is only read, and nothing calls the JVM or waits for a Java thread
-            // until it is released. A Java thread that writes to it meanwhile only garbles the copy.
-            let elements = unsafe { self.get_elements_critical(env, ReleaseMode::NoCopyBack) }?;
-            let bytes = bytemuck::cast_slice(&elements).get(at..at + piece.len());
-            engine.copy_bytes(bytes.ok_or(jni::errors::Error::IndexOutOfBounds)?, piece);
+    fn read(&self, env: &Env, at: usize, into: &mut [u8]) -> jni::errors::Result<()> {
+        for (piece, at) in into.chunks_mut(COPY_BYTES).zip((at..).step_by(COPY_BYTES)) {
+            self.get_region(env, index::<T>(at)?, bytemuck::cast_slice_mut(piece))?;
         }
         Ok(())
     }

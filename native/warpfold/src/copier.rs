@@ -48,10 +48,6 @@ impl Copier {
         }
     }
 
-    pub fn threads(&self) -> usize {
-        self.helpers + 1
-    }
-
     pub fn copy(&self, mut from: &[u8], mut into: &mut [u8]) {
         assert_eq!(from.len(), into.len(), "the lengths of a copy");
         if from.len() < LEAST_SHARED {

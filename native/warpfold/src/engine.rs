@@ -86,11 +86,6 @@ impl Engine {
         self.copier.copy(from, into);
     }
 
-    /// The most threads that [`Self::copy_bytes`] uses.
-    pub fn copy_threads(&self) -> usize {
-        self.copier.threads()
-    }
-
     /// The form in which a column is exported; [`Shape::of`] it gives the size of each part.
     pub fn compact(&self, column: &Column) -> Result<Column> {
         self.run([column], |backend| transfer::compact(backend, column))

@@ -28,7 +28,7 @@ mod settings;
 mod startup;
 mod streaming;
 
-pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema};
+pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema, StringFormat};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;
 pub use settings::{BackendChoice, Settings};

@@ -18,7 +18,8 @@ pub fn encode(backend: &dyn Backend, column: &Column) -> Result<Column> {
         _ => indices_and_values(backend, column)?,
     };
     let layout = Layout::Dictionary { indices, values: Arc::new(values) };
-    Ok(Column::new(column.dtype(), column.rows(), layout, column.validity().cloned()))
+    // SAFETY: each valid row's index is the rank of its value among the distinct ones.
+    Ok(unsafe { Column::new(column.dtype(), column.rows(), layout, column.validity().cloned()) })
 }
 
 fn indices_and_values(backend: &dyn Backend, column: &Column) -> Result<(Buffer, Column)> {
@@ -29,8 +30,7 @@ fn indices_and_values(backend: &dyn Backend, column: &Column) -> Result<(Buffer,
         _ => column.clone(),
     };
     let groups = backend.group_ids(Keys { columns: &[key], drop_nulls: true })?;
-    let distinct = gather(backend, column, &groups.representatives)?;
-    let distinct = Column::new(distinct.dtype(), distinct.rows(), distinct.layout().clone(), None);
+    let distinct = gather(backend, column, &groups.representatives)?.with_validity(None);
 
     let ids = column.with_values(DType::INT32, groups.ids.row_buffer().clone());
     let (indices, order) = rank_groups(backend, &ids, std::slice::from_ref(&distinct), false)?;

@@ -69,7 +69,10 @@ impl Groups {
             let arranged = backend.partition(partition, Some(&indices))?;
             let (indices, values) = (arranged.row_buffer().clone(), values.clone().into());
             let (layout, validity) = (Layout::Dictionary { indices, values }, arranged.validity());
-            return Ok(Column::new(column.dtype(), arranged.rows(), layout, validity.cloned()));
+            // SAFETY: the indices and their mask were only reordered.
+            return Ok(unsafe {
+                Column::new(column.dtype(), arranged.rows(), layout, validity.cloned())
+            });
         }
         match column.dtype().element() {
             // Carrying the values along reads memory in order, which a gather does not.

@@ -106,7 +106,8 @@ pub fn import(
         }
         _ => Layout::Fixed(values),
     };
-    Ok(Column::new(shape.dtype, shape.rows, layout, validity))
+    // SAFETY: the offsets were checked as they were uploaded.
+    Ok(unsafe { Column::new(shape.dtype, shape.rows, layout, validity) })
 }
 
 pub(super) struct OffsetCheck {

@@ -24,7 +24,8 @@ impl PackedColumn<'_> {
         let flag = self.field(Piece::NullFlag);
         let validity =
             flag.map(|flag| mask::collect(memory, rows, keys.map(|key| flag.read(key) == 0)));
-        Ok(Column::new(dtype, rows, layout, validity.transpose()?))
+        // SAFETY: any offsets are the running totals of the unpacked strings' lengths.
+        Ok(unsafe { Column::new(dtype, rows, layout, validity.transpose()?) })
     }
 
     fn field(&self, piece: Piece) -> Option<Field> {

@@ -45,7 +45,9 @@ pub(crate) fn fold_lines(
         fold_segments(gpu, folds, &runs.repeated(gpu, lines.count())?, false)?
     } else {
         let fields = Layout::Struct([].into());
-        let marks = Column::new(DType::STRUCT, lines.length, fields, Some(starts.clone()));
+        // SAFETY: a struct without fields is only a mask.
+        let marks =
+            unsafe { Column::new(DType::STRUCT, lines.length, fields, Some(starts.clone())) };
         let numbers =
             scan(gpu, &Scan::new(&marks, &Segments::Whole, Running::Count, Element::I32))?.values;
         walk(gpu, folds, &Walk::new(folds, lines, runs.count, &numbers, Buffer::EMPTY))?

@@ -1,9 +1,9 @@
 //! Arrow's C structs, by address. These are the only entry points that must trust their caller.
 
-use jni::objects::{JClass, JLongArray, JObjectArray, JString};
+use jni::objects::{JByteArray, JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jlong};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{FFI_ArrowArray, FFI_ArrowSchema};
+use warpfold::{FFI_ArrowArray, FFI_ArrowSchema, StringFormat};
 
 use crate::engine::engine;
 use crate::guard::{Failure, Result, guarded};
@@ -33,11 +33,13 @@ pub fn import_structs<'l>(
 }
 
 #[jni_mangle("dev.warpfold.NativeArrow")]
+#[expect(clippy::too_many_arguments, reason = "two are JNI's own")]
 pub fn export_structs<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,
     columns: JLongArray<'l>,
     names: JObjectArray<'l, JString<'l>>,
+    are_binary: JByteArray<'l>,
     is_batch: jboolean,
     schema: jlong,
     array: jlong,
@@ -49,9 +51,13 @@ pub fn export_structs<'l>(
             env.with_local_frame(8, |env| Ok(names.get_element(env, at)?.try_to_string(env)?))
         });
         let names = names.collect::<Result<Vec<_>>>()?;
-        let exported = match (&columns[..], &names[..]) {
-            ([column], [name]) if !is_batch => engine()?.export_arrow(column, name)?,
-            _ => engine()?.export_arrow_batch(&columns, &names)?,
+        let format = |flag| if flag == 0 { StringFormat::Utf8 } else { StringFormat::Binary };
+        let formats: Vec<_> = arrays::to_vec(env, &are_binary)?.into_iter().map(format).collect();
+        let exported = match (&columns[..], &names[..], &formats[..]) {
+            ([column], [name], &[format]) if !is_batch => {
+                engine()?.export_arrow_as(column, name, format)?
+            }
+            _ => engine()?.export_arrow_batch_as(&columns, &names, &formats)?,
         };
         // SAFETY: `warpfold-arrow` passes the addresses of Arrow's own structs.
         unsafe {

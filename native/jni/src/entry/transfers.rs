@@ -63,9 +63,8 @@ fn import<'l>(
         cast(offsets, Part::Offsets)?,
         cast(validity, Part::Validity)?,
     ];
-    let engine = engine()?;
-    let column = engine.import_parent(shape, children, &mut |part, at, chunk| {
-        parts[part as usize].read(env, engine, at, chunk).map_err(copy_failed)
+    let column = engine()?.import_parent(shape, children, &mut |part, at, chunk| {
+        parts[part as usize].read(env, at, chunk).map_err(copy_failed)
     })?;
     results::give(env, vec![column])
 }

@@ -1,5 +1,8 @@
 //! From a column to an Arrow array in host memory.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use arrow_buffer::bit_mask::set_bits;
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_data::ffi::FFI_ArrowArray;
@@ -10,7 +13,7 @@ use warpfold_core::buffer::Location;
 use warpfold_core::ops::{cast, table_rows, transfer};
 use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
 
-use super::{bad_schema, types};
+use super::{StringFormat, bad_schema, types, utf8};
 use crate::{Column, DType, Result};
 
 pub(super) fn structs(name: &str, data: &ArrayData) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
@@ -18,66 +21,112 @@ pub(super) fn structs(name: &str, data: &ArrayData) -> Result<(FFI_ArrowSchema, 
     Ok((schema, FFI_ArrowArray::new(data)))
 }
 
-pub(super) fn batch(backend: &dyn Backend, table: &[Column], names: &[&str]) -> Result<ArrayData> {
-    let rows = table_rows(table)?;
-    if names.len() != table.len() {
-        return Err(invalid!("there are {} names for {} columns", names.len(), table.len()));
-    }
-    Ok(build(of_fields(backend, table, names)?.len(rows)))
-}
+/// For a row of a child, a row of the exported column that shows it, if any does.
+pub(super) type Shown<'a> = &'a dyn Fn(usize) -> Option<usize>;
 
-pub(super) fn column(backend: &dyn Backend, column: &Column) -> Result<ArrayData> {
-    // A slice refers to all of its parent's bytes or elements, which is free only if they are shared.
-    let must_trim = match column.layout() {
-        Layout::Strings { .. } => backend.location() != Location::Host,
-        layout => matches!(layout, Layout::List { .. }),
-    };
-    let column = &if must_trim { transfer::compact(backend, column)? } else { column.clone() };
-    let offsets = || match column.rows() {
-        0 => Ok(vec![0_i32].into()),
-        _ => on_host(backend, column.row_buffer()),
-    };
-    let builder = match column.layout() {
-        Layout::Fixed(bytes) if column.dtype() == DType::BOOL8 => {
-            ArrayData::builder(DataType::Boolean).add_buffer(packed(backend, bytes)?)
-        }
-        Layout::Fixed(_) => {
-            let (dtype, data_type) = types::exported(column.dtype())?;
-            let values = cast::cast(backend, column, dtype)?;
-            ArrayData::builder(data_type).add_buffer(on_host(backend, values.row_buffer())?)
-        }
-        Layout::Strings { bytes, span, .. } => ArrayData::builder(DataType::Utf8)
-            .add_buffers([offsets()?, on_host(backend, &bytes.slice(0, span.end))?]),
-        Layout::Dictionary { indices, values } => {
-            let values = self::column(backend, values)?;
-            let types = (DataType::Int32.into(), values.data_type().clone().into());
-            ArrayData::builder(DataType::Dictionary(types.0, types.1))
-                .add_buffer(on_host(backend, indices)?)
-                .add_child_data(values)
-        }
-        Layout::List { elements, .. } => {
-            let elements = self::column(backend, elements)?;
-            ArrayData::builder(DataType::List(field("item", &elements).into()))
-                .add_buffer(offsets()?)
-                .add_child_data(elements)
-        }
-        Layout::Struct(fields) => {
-            let names: Vec<_> = (0..fields.len()).map(|at| format!("f{at}")).collect();
-            of_fields(backend, fields, &names)?
-        }
-    };
-    let nulls = column.validity().map(|mask| nulls(backend, mask, column.rows())).transpose()?;
-    Ok(build(builder.len(column.rows()).nulls(nulls)))
-}
-
-fn of_fields(
+pub(super) fn batch(
     backend: &dyn Backend,
-    fields: &[Column],
-    names: &[impl AsRef<str>],
-) -> Result<ArrayDataBuilder> {
-    let children = fields.iter().map(|field| column(backend, field)).collect::<Result<Vec<_>>>()?;
+    table: &[Column],
+    names: &[&str],
+    formats: &[StringFormat],
+) -> Result<ArrayData> {
+    let rows = table_rows(table)?;
+    for (count, what) in [(names.len(), "names"), (formats.len(), "string formats")] {
+        if count != table.len() {
+            return Err(invalid!("there are {count} {what} for {} columns", table.len()));
+        }
+    }
+    let columns = (0..table.len()).map(|at| column(backend, &table[at], names[at], formats[at]));
+    Ok(build(of_fields(names, columns.collect::<Result<_>>()?).len(rows)))
+}
+
+pub(super) fn column(
+    backend: &dyn Backend,
+    column: &Column,
+    name: &str,
+    format: StringFormat,
+) -> Result<ArrayData> {
+    Exporter { backend, name, format }.array(column, &Some)
+}
+
+struct Exporter<'a> {
+    backend: &'a dyn Backend,
+    name: &'a str,
+    format: StringFormat,
+}
+
+impl Exporter<'_> {
+    fn array(&self, column: &Column, shown: Shown) -> Result<ArrayData> {
+        let Self { backend, name, format } = *self;
+        // A slice refers to all of its parent's bytes or elements, which is free only if they are
+        // shared.
+        let must_trim = match column.layout() {
+            Layout::Strings { .. } => backend.location() != Location::Host,
+            layout => matches!(layout, Layout::List { .. }),
+        };
+        let column = &if must_trim { transfer::compact(backend, column)? } else { column.clone() };
+        let offsets = || match column.rows() {
+            0 => Ok(vec![0_i32].into()),
+            _ => on_host(backend, column.row_buffer()),
+        };
+        let nulls =
+            column.validity().map(|mask| nulls(backend, mask, column.rows())).transpose()?;
+        let shown_if_valid =
+            |row| shown(row).filter(|_| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)));
+        let builder = match column.layout() {
+            Layout::Fixed(bytes) if column.dtype() == DType::BOOL8 => {
+                ArrayData::builder(DataType::Boolean).add_buffer(packed(backend, bytes)?)
+            }
+            Layout::Fixed(_) => {
+                let (dtype, data_type) = types::exported(column.dtype())?;
+                let values = cast::cast(backend, column, dtype)?;
+                ArrayData::builder(data_type).add_buffer(on_host(backend, values.row_buffer())?)
+            }
+            Layout::Strings { bytes, span, .. } => {
+                let parts = [offsets()?, on_host(backend, &bytes.slice(0, span.end))?];
+                match format {
+                    StringFormat::Binary => ArrayData::builder(DataType::Binary).add_buffers(parts),
+                    StringFormat::Utf8 => ArrayData::builder(DataType::Utf8)
+                        .add_buffers(utf8::checked(backend, parts, &shown_if_valid, name)?),
+                }
+            }
+            Layout::Dictionary { indices, values } => {
+                let indices = on_host(backend, indices)?;
+                let first_uses = LazyCell::new(|| {
+                    let mut uses = HashMap::new();
+                    for (row, &index) in indices.typed_data::<u32>().iter().enumerate().rev() {
+                        uses.extend(shown_if_valid(row).map(|row| (index as usize, row)));
+                    }
+                    uses
+                });
+                let values = self.array(values, &|value| first_uses.get(&value).copied())?;
+                let types = (DataType::Int32.into(), values.data_type().clone().into());
+                ArrayData::builder(DataType::Dictionary(types.0, types.1))
+                    .add_buffer(indices.clone())
+                    .add_child_data(values)
+            }
+            Layout::List { elements, .. } => {
+                let offsets = offsets()?;
+                let ends = &offsets.typed_data::<u32>()[1..];
+                let list_of = |element| ends.partition_point(|&end| end as usize <= element);
+                let elements = self.array(elements, &|element| shown_if_valid(list_of(element)))?;
+                ArrayData::builder(DataType::List(field("item", &elements).into()))
+                    .add_buffer(offsets)
+                    .add_child_data(elements)
+            }
+            Layout::Struct(fields) => {
+                let names: Vec<_> = (0..fields.len()).map(|at| format!("f{at}")).collect();
+                let fields = fields.iter().map(|field| self.array(field, &shown_if_valid));
+                of_fields(&names, fields.collect::<Result<_>>()?)
+            }
+        };
+        Ok(build(builder.len(column.rows()).nulls(nulls)))
+    }
+}
+
+fn of_fields(names: &[impl AsRef<str>], children: Vec<ArrayData>) -> ArrayDataBuilder {
     let fields = names.iter().zip(&children).map(|(name, child)| field(name.as_ref(), child));
-    Ok(ArrayData::builder(DataType::Struct(fields.collect())).child_data(children))
+    ArrayData::builder(DataType::Struct(fields.collect())).child_data(children)
 }
 
 fn field(name: &str, data: &ArrayData) -> Field {
@@ -85,8 +134,7 @@ fn field(name: &str, data: &ArrayData) -> Field {
 }
 
 fn build(builder: ArrayDataBuilder) -> ArrayData {
-    // SAFETY: a column keeps Arrow's invariants, except that a string may not be UTF-8. The result
-    // only has its pointers put into the C structs, and is never read as text.
+    // SAFETY: a column keeps Arrow's invariants, and strings that go as Utf8 were checked.
     unsafe { builder.build_unchecked() }
 }
 
@@ -128,7 +176,7 @@ fn on_host(backend: &dyn Backend, buffer: &Buffer) -> Result<arrow_buffer::Buffe
 
 /// Host memory, zeroed before `fill` sees it. The GPU's limit is on device memory, so only the CPU
 /// backend counts it.
-fn filled(
+pub(super) fn filled(
     backend: &dyn Backend,
     len: usize,
     mut fill: impl FnMut(&mut [u8]) -> Result<()>,

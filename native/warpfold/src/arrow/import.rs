@@ -111,7 +111,8 @@ impl<'a> Importer<'a> {
     }
 
     fn finish(&self, rows: Rows, dtype: DType, layout: Layout) -> Result<Column> {
-        Ok(Column::new(dtype, rows.count, layout, self.validity(rows)?))
+        // SAFETY: offsets come only from `offsets`, which checks them, or are counted here.
+        Ok(unsafe { Column::new(dtype, rows.count, layout, self.validity(rows)?) })
     }
 
     fn validity(&self, rows: Rows) -> Result<Option<Validity>> {
@@ -244,7 +245,8 @@ impl<'a> Importer<'a> {
         let ranks = Column::fixed(DType::INT32, ranks, encoded.validity().cloned());
         let ranks = copying::gather(self.backend, &ranks, &indices)?;
         let layout = Layout::Dictionary { indices: ranks.row_buffer().clone(), values };
-        Ok(Column::new(encoded.dtype(), rows.count, layout, ranks.validity().cloned()))
+        // SAFETY: the indices and their mask were gathered from those of `encoded`.
+        Ok(unsafe { Column::new(encoded.dtype(), rows.count, layout, ranks.validity().cloned()) })
     }
 
     fn indices<I: Pod + Into<i128>>(&self, rows: Rows, values: usize) -> Result<Column> {

@@ -4,6 +4,7 @@ mod export;
 mod import;
 mod rows;
 mod types;
+mod utf8;
 
 pub use arrow_data::ffi::FFI_ArrowArray;
 use arrow_schema::ArrowError;
@@ -11,6 +12,15 @@ pub use arrow_schema::ffi::FFI_ArrowSchema;
 use warpfold_core::invalid;
 
 use crate::{Column, Engine, Error, Result};
+
+/// The Arrow type that a column's strings are exported as, those in its lists and structs too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StringFormat {
+    /// A string that is not UTF-8 is refused.
+    #[default]
+    Utf8,
+    Binary,
+}
 
 impl Engine {
     /// Takes over an Arrow array. It is released with the last column that shares its memory, or
@@ -51,13 +61,22 @@ impl Engine {
     }
 
     /// The column in host memory. The CPU backend shares its buffers where Arrow's layout is the
-    /// same, and they stay live until the array is released. Strings are not checked to be UTF-8.
+    /// same, and they stay live until the array is released. Strings must be UTF-8.
     pub fn export_arrow(
         &self,
         column: &Column,
         name: &str,
     ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
-        let data = self.run([column], |backend| export::column(backend, column))?;
+        self.export_arrow_as(column, name, StringFormat::Utf8)
+    }
+
+    pub fn export_arrow_as(
+        &self,
+        column: &Column,
+        name: &str,
+        format: StringFormat,
+    ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
+        let data = self.run([column], |backend| export::column(backend, column, name, format))?;
         export::structs(name, &data)
     }
 
@@ -67,8 +86,18 @@ impl Engine {
         table: &[Column],
         names: &[impl AsRef<str>],
     ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
+        self.export_arrow_batch_as(table, names, &vec![StringFormat::Utf8; table.len()])
+    }
+
+    /// With one format for each column.
+    pub fn export_arrow_batch_as(
+        &self,
+        table: &[Column],
+        names: &[impl AsRef<str>],
+        formats: &[StringFormat],
+    ) -> Result<(FFI_ArrowSchema, FFI_ArrowArray)> {
         let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
-        let data = self.run(table, |backend| export::batch(backend, table, &names))?;
+        let data = self.run(table, |backend| export::batch(backend, table, &names, formats))?;
         export::structs("", &data)
     }
 }

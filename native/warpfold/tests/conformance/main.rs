@@ -390,6 +390,7 @@ on_each_backend! {
     arrow_round_trips: arrow::round_trips();
     arrow_widened_exports: arrow::widened_exports();
     arrow_booleans_beside_nulls: arrow::booleans_beside_nulls();
+    arrow_text_is_checked: arrow::text_is_checked();
     arrow_slices: arrow::slices();
     arrow_dictionaries_and_views: arrow::dictionaries_and_views();
     arrow_malformed: arrow::malformed();

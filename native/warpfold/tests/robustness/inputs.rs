@@ -84,6 +84,11 @@ impl Inputs {
                 let fields = [&self.longs, &self.doubles, &self.doubles].map(Column::clone);
                 return Ok(vec![engine.make_struct(self.rows, &fields)?]);
             }
+            // Zeros and ones, whose product fits.
+            Product => {
+                let flags = engine.is_null(&self.longs)?;
+                return Ok(vec![engine.cast(&flags, DType::INT64)?]);
+            }
             MergeLists | MergeSets => vec![&self.lists],
             Min | ArgMax | CollectSet | NUnique | Rank | Lead => {
                 vec![&self.doubles, &self.strings, &self.structs]

@@ -119,6 +119,12 @@ pub fn strategies(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     let (table, request) =
         ([inputs.runs.clone(), inputs.doubles.clone()], GroupBy { options, ..request });
     visit("sorted keys", &|| Ok(engine.group_by(&table, &request)?.columns));
+
+    // These totals fit, but only a second, exact fold can tell.
+    let huge: Vec<_> = (0..inputs.rows).map(|row| [i64::MAX, -i64::MAX, 1][row % 3]).collect();
+    let huge = engine.upload(&HostColumn::from_values(DType::INT64, &huge)).unwrap();
+    let (table, sums) = ([inputs.runs.clone(), huge], by_first_column(&[Aggregation::SUM]));
+    visit("huge terms", &|| Ok(engine.group_by(&table, &sums)?.columns));
 }
 
 /// A quarter of the kinds, since the GPU compiles kernels for each.

@@ -140,7 +140,8 @@ fn list_as_string(backend: &dyn Backend, list: &Column, by: Comparison) -> Resul
     let offsets = Column::fixed(DType::INT32, offsets_from_zero(backend, list)?, None);
     let offsets = apply(backend, &offsets, Map::Rescale(widen), DType::INT32)?.row_buffer().clone();
     let layout = Layout::Strings { offsets, bytes, span };
-    Ok(Column::new(DType::STRING, list.rows(), layout, list.validity().cloned()))
+    // SAFETY: each element became `width` bytes, and the offsets were multiplied by that.
+    Ok(unsafe { Column::new(DType::STRING, list.rows(), layout, list.validity().cloned()) })
 }
 
 /// Strings that hold the numbers from 0 up: a little-endian countdown with all its bytes reversed.
@@ -161,7 +162,8 @@ fn big_endian_numbers(
         bytes: reversed.row_buffer().clone(),
         span: 0..count * width,
     };
-    Ok(Column::new(DType::STRING, count, layout, None))
+    // SAFETY: the offsets step evenly through the bytes.
+    Ok(unsafe { Column::new(DType::STRING, count, layout, None) })
 }
 
 /// A key as it is given back: every zero in it is +0.0, and every NaN the canonical one.
@@ -180,5 +182,6 @@ pub fn canonical(backend: &dyn Backend, key: &Column) -> Result<Column> {
         }
         _ => return Ok(key.clone()),
     };
-    Ok(Column::new(key.dtype(), key.rows(), layout, key.validity().cloned()))
+    // SAFETY: the offsets are the key's own, and each child has kept its length.
+    Ok(unsafe { Column::new(key.dtype(), key.rows(), layout, key.validity().cloned()) })
 }

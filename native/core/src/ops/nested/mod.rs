@@ -52,7 +52,8 @@ pub fn make_list(backend: &dyn Backend, offsets: &Column, elements: &Column) -> 
         return Err(invalid!("the last list offset is {}; there are {count} elements", span.end));
     }
     let layout = Layout::List { offsets, elements: decode(backend, elements)?.into(), span };
-    let list = Column::new(DType::LIST, rows, layout, None);
+    // SAFETY: the offsets were just checked.
+    let list = unsafe { Column::new(DType::LIST, rows, layout, None) };
     Ok(if rows == 0 { list.emptied() } else { list })
 }
 

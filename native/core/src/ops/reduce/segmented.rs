@@ -70,7 +70,8 @@ fn reduce_ranges(
         elements: column.clone().into(),
         span,
     };
-    let lists = Column::new(DType::LIST, offsets.rows() - 1, layout, None);
+    // SAFETY: the offsets were just checked.
+    let lists = unsafe { Column::new(DType::LIST, offsets.rows() - 1, layout, None) };
     let segments = Segments::Offsets(list_offsets(backend, &lists)?);
 
     let mask = if nulls == NullPolicy::Include && values.validity().is_some() {

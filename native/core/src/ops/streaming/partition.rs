@@ -124,7 +124,10 @@ fn add_plain_forms(
             };
             let offsets = list_offsets(backend, key)?.row_buffer().clone();
             let layout = Layout::Strings { offsets, span: 0..elements[0].rows(), bytes };
-            plain.push(Column::new(DType::STRING, key.rows(), layout, key.validity().cloned()));
+            // SAFETY: the list's offsets run from 0, and there is a byte for each element.
+            plain.push(unsafe {
+                Column::new(DType::STRING, key.rows(), layout, key.validity().cloned())
+            });
         }
         _ => plain.push(key.clone()),
     }

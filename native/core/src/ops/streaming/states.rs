@@ -152,7 +152,10 @@ fn list_ends(backend: &dyn Backend, lists: &Column, keep: i64) -> Result<Column>
     let pairs = Column::fixed(DType::INT32, pairs.row_buffer().clone(), None);
     let offsets = concatenate(backend, &[pairs, slice(backend, &offsets, rows..rows + 1)?])?;
     let (offsets, elements, span) = (offsets.row_buffer().clone(), elements.clone(), span.clone());
-    let parts = Column::new(DType::LIST, 2 * rows, Layout::List { offsets, elements, span }, None);
+    // SAFETY: each new offset lies between two neighbours among the list's own.
+    let parts = unsafe {
+        Column::new(DType::LIST, 2 * rows, Layout::List { offsets, elements, span }, None)
+    };
     let kept = Sequence::Integer { first: (keep < 0).into(), step: 2 };
     gather(backend, &parts, &sequence(backend, DType::INT32, kept, rows)?)
 }

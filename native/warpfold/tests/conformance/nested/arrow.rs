@@ -11,7 +11,7 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use bytemuck::Pod;
 use warpfold::{
     Aggregation, BackendKind, Column, DType, Engine, FFI_ArrowArray, FFI_ArrowSchema, GroupBy,
-    GroupByOptions, HostColumn, MAX_DEPTH, OrderBy, Result, TypeId,
+    GroupByOptions, HostColumn, MAX_DEPTH, OrderBy, Result, StringFormat, TypeId,
 };
 
 use super::tree::{Tree, Type};
@@ -59,7 +59,11 @@ fn import(engine: &Engine, builder: ArrayDataBuilder) -> Result<Column> {
 }
 
 fn round_trip(engine: &Engine, column: &Column) -> Result<Column> {
-    let (schema, array) = engine.export_arrow(column, "x")?;
+    round_trip_as(engine, column, StringFormat::Binary)
+}
+
+fn round_trip_as(engine: &Engine, column: &Column, format: StringFormat) -> Result<Column> {
+    let (schema, array) = engine.export_arrow_as(column, "x", format)?;
     // SAFETY: the structs are as exported.
     unsafe { engine.import_arrow(&schema, array) }
 }
@@ -117,6 +121,46 @@ pub fn widened_exports(target: &Target) {
     }
     let tiny = Column::empty(DType::decimal64(-128));
     check_error(engine.export_arrow(&tiny, "x"), "Unsupported", "scale -128", "scale");
+}
+
+/// Bytes that are not UTF-8 are refused where a row shows them, and left out where none does.
+pub fn text_is_checked(target: &Target) {
+    let engine = target.engine();
+    let as_text = |column: &Column| round_trip_as(engine, column, StringFormat::Utf8);
+    let upload = |host: HostColumn| succeed(engine.upload(&host), "uploading");
+    let slice = |column: &Column, rows| succeed(engine.slice(column, rows), "slicing");
+    // Together the middle two are the text "é".
+    let strings = || HostColumn::from_strings([&b"\xC3\xA4"[..], b"b", b"\xC3", b"\xA9", b"c"]);
+    let lists = || HostColumn::from_lists(&[0, 2, 2, 4, 5], strings());
+    let structs = || HostColumn::from_fields(5, vec![strings()]);
+    let dictionary = succeed(engine.dictionary_encode(&upload(strings())), "encoding");
+
+    let refused = [
+        (upload(strings()), 2),
+        (slice(&upload(strings()), 3..5), 0),
+        (upload(strings().with_validity(|row| row != 2)), 3),
+        (slice(&upload(lists()), 1..4), 1),
+        (upload(structs().with_validity(|row| row != 2)), 3),
+        (slice(&dictionary, 1..3), 1),
+    ];
+    for (column, row) in refused {
+        let message = format!("row {row} of column \"x\" holds a string that is not UTF-8");
+        check_error(as_text(&column), "InvalidArgument", &message, column.type_name());
+    }
+
+    let is_text = |row| !(2..4).contains(&row);
+    let accepted = [
+        (upload(strings().with_validity(is_text)), "ä b null null c"),
+        (slice(&upload(strings()), 4..5), "c"),
+        (upload(lists().with_validity(|row| row != 2)), "[ä b] [] null [c]"),
+        (upload(structs().with_validity(is_text)), "[ä] [b] null null [c]"),
+        (slice(&dictionary, 0..2), "ä b"),
+    ];
+    for (column, wanted) in accepted {
+        assert_eq!(text(engine, as_text(&column)), wanted);
+    }
+    let hidden = as_text(&upload(strings().with_validity(is_text)));
+    assert_eq!(succeed(hidden, "a round trip").string_bytes(), 4);
 }
 
 /// Any byte may lie under a null, and must not reach the bits of other rows.

@@ -81,8 +81,10 @@ pub fn dictionary_past_the_limit(target: &Target) {
 
     let zeros = engine.sequence(DType::INT32, Sequence::Integer { first: 0, step: 0 }, rows);
     let indices = succeed(zeros, "the indices").row_buffer().clone();
-    let texts =
-        Column::new(DType::STRING, rows, Layout::Dictionary { indices, values: one.into() }, None);
+    // SAFETY: every index is 0, and there is one value.
+    let texts = unsafe {
+        Column::new(DType::STRING, rows, Layout::Dictionary { indices, values: one.into() }, None)
+    };
     let aggregations = vec![(1, Aggregation::collect_list(NullPolicy::Include))];
     let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
     let mut stream = succeed(StreamingGroupBy::new(engine, request, SpillOptions::default()), "");

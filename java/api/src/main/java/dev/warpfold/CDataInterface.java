@@ -34,20 +34,20 @@ final class CDataInterface {
    * staying open. Their buffers may be the column's own, and must not be written to.
    */
   static void exportColumn(
-      ColumnView column, String name, long schemaAddress, long arrayAddress) {
+      ColumnView column, String name, boolean isBinary, long schemaAddress, long arrayAddress) {
     ColumnView[] columns = {Arguments.notNull(column, "column")};
     String[] names = {Arguments.notNull(name, "name")};
-    NativeArrow.write(columns, names, false, schemaAddress, arrayAddress);
+    NativeArrow.write(columns, names, new boolean[] {isBinary}, false, schemaAddress, arrayAddress);
   }
 
   /** Like {@link #exportColumn}, as a record batch with one name for each column. */
   static void exportTable(
-      Table table, String[] names, long schemaAddress, long arrayAddress) {
+      Table table, String[] names, boolean[] areBinary, long schemaAddress, long arrayAddress) {
     ColumnView[] columns = new ColumnView[Arguments.notNull(table, "table").getNumberOfColumns()];
     for (int i = 0; i < columns.length; i++) {
       columns[i] = table.getColumn(i);
     }
-    NativeArrow.write(
-        columns, Arguments.copyWithoutNulls(names, "names"), true, schemaAddress, arrayAddress);
+    NativeArrow.write(columns, Arguments.copyWithoutNulls(names, "names"), areBinary, true,
+        schemaAddress, arrayAddress);
   }
 }

@@ -11,10 +11,14 @@ final class NativeArrow {
     return Results.vectors(importStructs(schema, array, isBatch));
   }
 
-  static void write(
-      ColumnView[] columns, String[] names, boolean isBatch, long schema, long array) {
+  static void write(ColumnView[] columns, String[] names, boolean[] areBinary, boolean isBatch,
+      long schema, long array) {
+    byte[] flags = new byte[areBinary.length];
+    for (int i = 0; i < flags.length; i++) {
+      flags[i] = (byte) (areBinary[i] ? 1 : 0);
+    }
     try {
-      exportStructs(NativeNested.handles(columns), names, isBatch, schema, array);
+      exportStructs(NativeNested.handles(columns), names, flags, isBatch, schema, array);
     } finally {
       Reference.reachabilityFence(columns);
     }
@@ -23,5 +27,5 @@ final class NativeArrow {
   private static native long[] importStructs(long schema, long array, boolean isBatch);
 
   private static native void exportStructs(
-      long[] columns, String[] names, boolean isBatch, long schema, long array);
+      long[] columns, String[] names, byte[] areBinary, boolean isBatch, long schema, long array);
 }

@@ -7,6 +7,7 @@ import dev.warpfold.ColumnView;
 import dev.warpfold.DType;
 import dev.warpfold.Table;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.arrow.c.ArrowArray;
@@ -24,7 +25,8 @@ import org.apache.arrow.vector.ipc.ArrowReader;
  * or table first. A result may share the column's buffers, so do not write to it.
  *
  * <p>Every decimal becomes a 128-bit one, and DURATION_DAYS becomes seconds. A struct's fields are
- * named {@code f0}, {@code f1} and so on.
+ * named {@code f0}, {@code f1} and so on. Strings must be UTF-8, unless their column is given
+ * {@link StringFormat#BINARY}.
  */
 public final class ArrowExport {
   private ArrowExport() {}
@@ -40,20 +42,36 @@ public final class ArrowExport {
       ColumnView column,
       String name,
       CDataDictionaryProvider dictionaries) {
+    return vector(allocator, column, name, dictionaries, StringFormat.UTF8);
+  }
+
+  /** Returns a vector of a column, with its strings in a format. The provider may be null. */
+  public static FieldVector vector(
+      BufferAllocator allocator,
+      ColumnView column,
+      String name,
+      CDataDictionaryProvider dictionaries,
+      StringFormat format) {
     if (notNull(column, "column").getType().equals(DType.DICTIONARY32) && dictionaries == null) {
       try (ColumnVector decoded = ColumnVector.concatenate(column)) {
-        return vector(allocator, decoded, name);
+        return vector(allocator, decoded, name, null, format);
       }
     }
     try (Structs structs = new Structs(allocator)) {
-      column(column, name, structs.schema, structs.array);
+      column(column, name, structs.schema, structs.array, format);
       return Data.importVector(allocator, structs.lendArray(), structs.lendSchema(), dictionaries);
     }
   }
 
   /** Fills two empty structs with a column, for any consumer, which must release them. */
   public static void column(ColumnView column, String name, ArrowSchema schema, ArrowArray array) {
-    CDataInterface.exportColumn(column, name,
+    column(column, name, schema, array, StringFormat.UTF8);
+  }
+
+  /** Fills two empty structs with a column, with its strings in a format. */
+  public static void column(
+      ColumnView column, String name, ArrowSchema schema, ArrowArray array, StringFormat format) {
+    CDataInterface.exportColumn(column, name, isBinary(format),
         notNull(schema, "schema").memoryAddress(), notNull(array, "array").memoryAddress());
   }
 
@@ -68,15 +86,23 @@ public final class ArrowExport {
       Table table,
       List<String> names,
       CDataDictionaryProvider dictionaries) {
-    int count = notNull(table, "table").getNumberOfColumns();
-    if (notNull(names, "names").size() != count) {
-      throw new IllegalArgumentException(
-          "there are " + names.size() + " names for " + count + " columns");
-    }
+    return batch(allocator, table, names, dictionaries, allUtf8(names));
+  }
+
+  /** Returns a batch of a table, with one string format for each column. */
+  public static VectorSchemaRoot batch(
+      BufferAllocator allocator,
+      Table table,
+      List<String> names,
+      CDataDictionaryProvider dictionaries,
+      List<StringFormat> formats) {
+    checkOneEach(table, notNull(names, "names"), "names");
+    checkOneEach(table, notNull(formats, "formats"), "string formats");
     List<FieldVector> vectors = new ArrayList<>();
     try {
       for (String name : names) {
-        vectors.add(vector(allocator, table.getColumn(vectors.size()), name, dictionaries));
+        int at = vectors.size();
+        vectors.add(vector(allocator, table.getColumn(at), name, dictionaries, formats.get(at)));
       }
       return new VectorSchemaRoot(vectors);
     } catch (RuntimeException | Error failure) {
@@ -87,7 +113,17 @@ public final class ArrowExport {
 
   /** Like {@link #column}, as a record batch with one name for each column. */
   public static void table(Table table, List<String> names, ArrowSchema schema, ArrowArray array) {
-    CDataInterface.exportTable(table, notNull(names, "names").toArray(new String[0]),
+    table(table, names, schema, array, allUtf8(names));
+  }
+
+  /** Fills two empty structs with a record batch, with one string format for each column. */
+  public static void table(Table table, List<String> names, ArrowSchema schema, ArrowArray array,
+      List<StringFormat> formats) {
+    boolean[] areBinary = new boolean[notNull(formats, "formats").size()];
+    for (int i = 0; i < areBinary.length; i++) {
+      areBinary[i] = isBinary(formats.get(i));
+    }
+    CDataInterface.exportTable(table, notNull(names, "names").toArray(new String[0]), areBinary,
         notNull(schema, "schema").memoryAddress(), notNull(array, "array").memoryAddress());
   }
 
@@ -97,13 +133,42 @@ public final class ArrowExport {
    */
   public static ArrowReader reader(
       BufferAllocator allocator, Iterator<Table> tables, List<String> names) {
+    return reader(allocator, tables, names, allUtf8(names));
+  }
+
+  /** Returns a reader with a batch for each table, with one string format for each column. */
+  public static ArrowReader reader(BufferAllocator allocator, Iterator<Table> tables,
+      List<String> names, List<StringFormat> formats) {
     return new BatchReader(notNull(allocator, "allocator"), notNull(tables, "tables"),
-        new ArrayList<>(notNull(names, "names")));
+        new ArrayList<>(notNull(names, "names")), new ArrayList<>(notNull(formats, "formats")));
   }
 
   /** Like {@link #reader}, into an empty C stream, which its consumer must release. */
   public static void stream(
       BufferAllocator allocator, Iterator<Table> tables, List<String> names, ArrowArrayStream out) {
-    Data.exportArrayStream(allocator, reader(allocator, tables, names), notNull(out, "out"));
+    stream(allocator, tables, names, out, allUtf8(names));
+  }
+
+  /** Fills an empty C stream, with one string format for each column. */
+  public static void stream(BufferAllocator allocator, Iterator<Table> tables, List<String> names,
+      ArrowArrayStream out, List<StringFormat> formats) {
+    ArrowReader reader = reader(allocator, tables, names, formats);
+    Data.exportArrayStream(allocator, reader, notNull(out, "out"));
+  }
+
+  private static boolean isBinary(StringFormat format) {
+    return notNull(format, "format") == StringFormat.BINARY;
+  }
+
+  private static List<StringFormat> allUtf8(List<String> names) {
+    return Collections.nCopies(notNull(names, "names").size(), StringFormat.UTF8);
+  }
+
+  private static void checkOneEach(Table table, List<?> items, String what) {
+    int count = notNull(table, "table").getNumberOfColumns();
+    if (items.size() != count) {
+      throw new IllegalArgumentException(
+          "there are " + items.size() + " " + what + " for " + count + " columns");
+    }
   }
 }

@@ -14,14 +14,17 @@ import org.apache.arrow.vector.types.pojo.Schema;
 final class BatchReader extends ArrowReader {
   private final Iterator<Table> tables;
   private final List<String> names;
+  private final List<StringFormat> formats;
 
   /** The batch that was exported to learn the schema, until it is loaded. */
   private VectorSchemaRoot first;
 
-  BatchReader(BufferAllocator allocator, Iterator<Table> tables, List<String> names) {
+  BatchReader(BufferAllocator allocator, Iterator<Table> tables, List<String> names,
+      List<StringFormat> formats) {
     super(allocator);
     this.tables = tables;
     this.names = names;
+    this.formats = formats;
   }
 
   @Override
@@ -52,7 +55,7 @@ final class BatchReader extends ArrowReader {
 
   private VectorSchemaRoot exportNext() {
     try (Table table = tables.next()) {
-      return ArrowExport.batch(allocator, table, names);
+      return ArrowExport.batch(allocator, table, names, null, formats);
     }
   }
 

@@ -11,9 +11,9 @@ final class CDataInterface {
   private static final Method IMPORT_COLUMN = find("importColumn", long.class, long.class);
   private static final Method IMPORT_TABLE = find("importTable", long.class, long.class);
   private static final Method EXPORT_COLUMN =
-      find("exportColumn", ColumnView.class, String.class, long.class, long.class);
+      find("exportColumn", ColumnView.class, String.class, boolean.class, long.class, long.class);
   private static final Method EXPORT_TABLE =
-      find("exportTable", Table.class, String[].class, long.class, long.class);
+      find("exportTable", Table.class, String[].class, boolean[].class, long.class, long.class);
 
   private CDataInterface() {}
 
@@ -25,12 +25,14 @@ final class CDataInterface {
     return (Table) call(IMPORT_TABLE, schema, array);
   }
 
-  static void exportColumn(ColumnView column, String name, long schema, long array) {
-    call(EXPORT_COLUMN, column, name, schema, array);
+  static void exportColumn(
+      ColumnView column, String name, boolean isBinary, long schema, long array) {
+    call(EXPORT_COLUMN, column, name, isBinary, schema, array);
   }
 
-  static void exportTable(Table table, String[] names, long schema, long array) {
-    call(EXPORT_TABLE, table, names, schema, array);
+  static void exportTable(
+      Table table, String[] names, boolean[] areBinary, long schema, long array) {
+    call(EXPORT_TABLE, table, names, areBinary, schema, array);
   }
 
   private static Method find(String name, Class<?>... parameters) {
