@@ -30,7 +30,9 @@ val javaRuntime = tasks.register<JavaRuntime>("javaRuntime") {
 }
 
 val rustTests = tasks.register<CargoArtifacts>("rustTests") {
-  arguments.addAll("test", "--no-run", "--workspace", "--tests")
+  // The driver tests are left out: they build a stand-in driver, which takes a C compiler.
+  arguments.addAll("test", "--no-run", "--workspace", "--lib", "--bins")
+  arguments.addAll("--test", "conformance", "--test", "robustness")
   kind = CargoArtifacts.Kind.TESTS
   stripped = true
   destination = layout.buildDirectory.dir("rust-tests")

@@ -19,9 +19,8 @@ pub enum Error {
     /// A checked result does not fit its type.
     #[error("{0}")]
     Arithmetic(String),
-    #[error(
-        "out of memory: asked for {requested} bytes with {in_use} in use and a limit of {limit}"
-    )]
+    /// The figures are all zero in [`Error::DRIVER_OUT_OF_MEMORY`].
+    #[error("out of memory: {}", shortage(*.requested, *.in_use, *.limit))]
     OutOfMemory { requested: usize, in_use: usize, limit: usize },
     /// A spill file cannot be made, written or read.
     #[error("{0}")]
@@ -37,6 +36,20 @@ pub enum Error {
     /// A fault of warpfold's own, or of the system under it.
     #[error("{0}")]
     Internal(String),
+}
+
+impl Error {
+    /// The CUDA driver had no room for something of its own, whose size it does not tell.
+    pub const DRIVER_OUT_OF_MEMORY: Self = Self::OutOfMemory { requested: 0, in_use: 0, limit: 0 };
+}
+
+fn shortage(requested: usize, in_use: usize, limit: usize) -> String {
+    match (requested, limit) {
+        (0, 0) => "the GPU has no room for the driver's own needs, such as a context, a kernel or \
+                   a stream; free some of its memory, or lower warpfold.memoryLimit"
+            .into(),
+        _ => format!("asked for {requested} bytes with {in_use} in use and a limit of {limit}"),
+    }
 }
 
 /// An [`Error::InvalidArgument`] from a format string.

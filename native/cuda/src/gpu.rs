@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use bytemuck::Pod;
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Error, Result};
 
 use crate::CudaOptions;
 use crate::compiler::{Compiler, Program};
@@ -25,7 +25,8 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub fn open(options: &CudaOptions) -> Result<Self> {
-        let device = Device::open(options.device)?;
+        let device = Device::open(&options.device)?;
+        // The pool makes the context, which a process that has no NVRTC must not hold.
         let compiler = Compiler::new(options, device.driver_version, device.architecture)?;
         let pool = Pool::new(&device, options.memory_limit)?;
         Ok(Self {
@@ -60,7 +61,11 @@ impl Gpu {
             return Ok(Arc::clone(module));
         }
         // SAFETY: the compiler gives only whole cubins: NVRTC's own, or ones whose checksum holds.
-        let load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
+        let try_load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
+        let load = |cubin: &[u8]| match try_load(cubin) {
+            Err(Error::OutOfMemory { .. }) => self.pool.trim_fully().and_then(|()| try_load(cubin)),
+            outcome => outcome,
+        };
         Ok(Arc::clone(slot.insert(Arc::new(self.compiler.build(&program, load)?))))
     }
 

@@ -36,11 +36,12 @@ use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
 
+pub use driver::DeviceChoice;
 use gpu::Gpu;
 
 #[derive(Clone, Debug, Default)]
 pub struct CudaOptions {
-    pub device: usize,
+    pub device: DeviceChoice,
     /// By default 90% of the device's free memory.
     pub memory_limit: Option<usize>,
     /// The NVRTC library or its folder. When given, nowhere else is searched.

@@ -10,7 +10,7 @@ const ASSUMED: (Version, u32) = (Version { major: 13, minor: 0 }, 80);
 impl CudaOptions {
     /// The name of each requirement, with what was found or why nothing was.
     pub fn survey(&self) -> [(&'static str, String); 2] {
-        let device = Device::open(self.device);
+        let device = Device::open(&self.device);
         let (driver, architecture) =
             device.as_ref().map_or(ASSUMED, |device| (device.driver_version, device.architecture));
         let device = device

@@ -1,6 +1,7 @@
 //! The operations, bound to one backend.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use warpfold_core::buffer::Location;
 use warpfold_core::ops::window::{self, Windows};
@@ -263,10 +264,10 @@ impl Engine {
                 "a column is in {other:?} memory; this engine works in {home:?} memory"
             ));
         }
-        let result = operation(&*self.backend);
-        // A failed operation may have work in flight too, which reads the inputs.
+        let outcome = catch_unwind(AssertUnwindSafe(|| operation(&*self.backend)));
+        // An operation that failed or panicked may have work in flight too, which reads the inputs.
         let finished = self.backend.wait();
-        let value = result?;
+        let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         finished.map(|()| value)
     }
 }

@@ -18,6 +18,9 @@ pub struct Settings {
     pub backend: BackendChoice,
     /// The CUDA device's ordinal.
     pub device: usize,
+    /// Chooses the device instead: `GPU-<uuid>` or `MIG-<uuid>`, or a unique start of one; or
+    /// `MIG-GPU-<uuid>/<gi>/<ci>`.
+    pub device_name: Option<String>,
     /// The CPU backend's threads; by default one for each available core.
     pub threads: Option<usize>,
     /// In bytes; by default 90% of the device's free memory, or 75% of the machine's or
@@ -59,6 +62,15 @@ impl Settings {
                 _ => return Err(invalid!("warpfold.backend is {value:?}; use auto, gpu or cpu")),
             },
         };
+        let (device, device_name) = match text("warpfold.device", "WARPFOLD_DEVICE") {
+            None => (0, None),
+            Some(value) if is_device_name(&value) => (0, Some(value)),
+            Some(value) => {
+                let allowed = "a whole number from 0, GPU-<uuid> or MIG-<uuid>";
+                let refusal = |_| invalid!("warpfold.device is {value:?}; use {allowed}");
+                (value.parse().map_err(refusal)?, None)
+            }
+        };
         let nvrtc = text("warpfold.nvrtc", "WARPFOLD_NVRTC").map(PathBuf::from);
         let cache_dir = text("warpfold.cacheDir", "WARPFOLD_CACHE_DIR").map(PathBuf::from);
         let spill_dir = text("warpfold.spillDir", "WARPFOLD_SPILL_DIR").map(PathBuf::from);
@@ -72,7 +84,8 @@ impl Settings {
         };
         Ok(Self {
             backend,
-            device: number("warpfold.device", "WARPFOLD_DEVICE", 0)?.unwrap_or(0),
+            device,
+            device_name,
             threads: number("warpfold.threads", "WARPFOLD_THREADS", 1)?,
             memory_limit: number("warpfold.memoryLimit", "WARPFOLD_MEMORY_LIMIT", 1)?,
             nvrtc,
@@ -82,4 +95,8 @@ impl Settings {
             heap_bytes: 0,
         })
     }
+}
+
+fn is_device_name(value: &str) -> bool {
+    matches!(value.to_ascii_uppercase().split_once('-'), Some(("GPU" | "MIG", id)) if !id.is_empty())
 }

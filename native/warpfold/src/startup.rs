@@ -2,7 +2,7 @@
 
 use warpfold_core::{Backend, Memory, Result};
 use warpfold_cpu::CpuBackend;
-use warpfold_cuda::{CudaBackend, CudaOptions};
+use warpfold_cuda::{CudaBackend, CudaOptions, DeviceChoice};
 
 use crate::{BackendChoice, Settings};
 
@@ -35,8 +35,9 @@ fn gpu(settings: &Settings) -> Result<Box<dyn Backend>> {
 }
 
 fn cuda_options(settings: &Settings) -> CudaOptions {
+    let by_name = settings.device_name.clone().map(DeviceChoice::Name);
     CudaOptions {
-        device: settings.device,
+        device: by_name.unwrap_or(DeviceChoice::Ordinal(settings.device)),
         memory_limit: settings.memory_limit,
         nvrtc: settings.nvrtc.clone(),
         cache_dir: settings.cache_dir.clone(),

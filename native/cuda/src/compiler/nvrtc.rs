@@ -1,5 +1,4 @@
-//! The few functions of NVRTC that we call. cudarc's own loader takes no path, so it cannot find a
-//! pip or conda install.
+//! The few functions of NVRTC that we call.
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fmt, ptr};
 
-use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use warpfold_core::{Error, Result};
 
+use super::choice::{DeviceChoice, handle_of};
 use super::leases::Leases;
-use super::{check, check_alive};
+use super::{check, check_alive, sys};
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
 /// No kernel declares more shared memory of its own than this.
 const STATIC_SHARED_BYTES: usize = 512;
 /// `CU_STREAM_LEGACY`, whose work comes after all that is queued on our streams.
-const LEGACY_STREAM: sys::CUstream = ptr::without_provenance_mut(1);
+const LEGACY_STREAM: sys::Stream = ptr::without_provenance_mut(1);
 
 /// By ordinal. A device stays open for the life of the process, with its streams and pools.
 static OPEN: Mutex<BTreeMap<usize, Arc<Device>>> = Mutex::new(BTreeMap::new());
@@ -44,9 +44,10 @@ pub(crate) struct Device {
     pub multiprocessors: usize,
     /// The most that one block can ask for at its launch.
     pub shared_bytes: usize,
-    context: sys::CUcontext,
+    /// Made at first use, because it takes hundreds of megabytes of the device.
+    context: OnceLock<sys::Context>,
     streams: Leases,
-    spare_pools: Mutex<Vec<sys::CUmemoryPool>>,
+    spare_pools: Mutex<Vec<sys::MemoryPool>>,
 }
 
 // SAFETY: a context, like a pool, is a handle that the driver lets any number of threads use.
@@ -55,53 +56,31 @@ unsafe impl Send for Device {}
 unsafe impl Sync for Device {}
 
 impl Device {
-    /// The device is current on the calling thread afterwards.
-    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+    /// Takes none of the device's memory until it is bound.
+    pub fn open(choice: &DeviceChoice) -> Result<Arc<Self>> {
         check_alive()?;
-        // SAFETY: this only tries to open NVIDIA's driver library.
-        if !unsafe { sys::is_culib_present() } {
+        if !sys::is_present() {
             let missing = "no CUDA driver was found (libcuda.so.1); install the NVIDIA driver";
             return Err(Error::GpuUnavailable(format!(
                 "{missing} for CUDA {OLDEST_DRIVER} or later"
             )));
         }
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let driver_version = start_driver().map_err(unavailable)?;
+        let ordinal = choice.ordinal().map_err(unavailable)?;
         let device = match open.get(&ordinal).cloned() {
             Some(device) => device,
-            None => Arc::new(
-                Self::start(ordinal).map_err(|error| Error::GpuUnavailable(error.to_string()))?,
-            ),
+            None => Arc::new(Self::inspect(ordinal, driver_version).map_err(unavailable)?),
         };
         open.insert(ordinal, Arc::clone(&device));
-        device.bind()?;
         Ok(device)
     }
 
-    fn start(ordinal: usize) -> Result<Self> {
-        let (mut version, mut count, mut handle) = (0, 0, 0);
-        // SAFETY: the driver library is present, and writes one integer.
-        check(unsafe { sys::cuDriverGetVersion(&mut version) }, "reading the driver's version")?;
-        let driver_version = checked_driver_version(version)?;
-        // SAFETY: the driver writes one integer through each pointer.
-        unsafe {
-            check(sys::cuInit(0), "starting the CUDA driver")?;
-            check(sys::cuDeviceGetCount(&mut count), "counting devices")?;
-        }
-        let index =
-            i32::try_from(ordinal).ok().filter(|&index| index < count).ok_or_else(|| {
-                Error::GpuUnavailable(format!(
-                    "warpfold.device is {ordinal}; there are {count} CUDA devices"
-                ))
-            })?;
-        let mut name = [0_u8; 256];
-        // SAFETY: the driver writes one handle, and at most the given number of bytes.
-        unsafe {
-            check(sys::cuDeviceGet(&mut handle, index), "opening the device")?;
-            check(
-                sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle),
-                "naming the device",
-            )?;
-        }
+    fn inspect(ordinal: usize, driver_version: Version) -> Result<Self> {
+        let (handle, mut name) = (handle_of(ordinal)?, [0_u8; 256]);
+        // SAFETY: the driver writes at most the given number of bytes.
+        let status = unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle) };
+        check(status, "naming the device")?;
         let name =
             CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
         let attribute = |which| {
@@ -110,20 +89,15 @@ impl Device {
             let status = unsafe { sys::cuDeviceGetAttribute(&mut value, which, handle) };
             check(status, "reading the device's properties").map(|()| value as u32)
         };
-        let architecture = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
-            + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let architecture = attribute(sys::DEVICE_COMPUTE_CAPABILITY_MAJOR)? * 10
+            + attribute(sys::DEVICE_COMPUTE_CAPABILITY_MINOR)?;
         if architecture < OLDEST_ARCHITECTURE {
             let needed = format!("sm_{OLDEST_ARCHITECTURE} or later is needed");
             return Err(Error::GpuUnavailable(format!("{name} is sm_{architecture}; {needed}")));
         }
-        let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
-        let shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
-            as usize
+        let multiprocessors = attribute(sys::DEVICE_MULTIPROCESSOR_COUNT)? as usize;
+        let shared_bytes = attribute(sys::DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize
             - STATIC_SHARED_BYTES;
-        let mut context = ptr::null_mut();
-        // SAFETY: the driver writes one handle.
-        let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) };
-        check(status, "creating a context")?;
         Ok(Self {
             ordinal,
             name,
@@ -131,7 +105,7 @@ impl Device {
             driver_version,
             multiprocessors,
             shared_bytes,
-            context,
+            context: OnceLock::new(),
             streams: Leases::default(),
             spare_pools: Mutex::default(),
         })
@@ -141,17 +115,30 @@ impl Device {
     /// error each fails at once.
     pub fn bind(&self) -> Result<()> {
         check_alive()?;
+        let context = self.context()?;
         // SAFETY: the context is never released.
-        check(unsafe { sys::cuCtxSetCurrent(self.context) }, "selecting the device")
+        check(unsafe { sys::cuCtxSetCurrent(context) }, "selecting the device")
+    }
+
+    fn context(&self) -> Result<sys::Context> {
+        if let Some(&context) = self.context.get() {
+            return Ok(context);
+        }
+        let (mut context, handle) = (ptr::null_mut(), handle_of(self.ordinal)?);
+        // SAFETY: the driver writes one handle, the same for every caller.
+        let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, handle) };
+        check(status, "creating a context").map_err(unavailable)?;
+        Ok(*self.context.get_or_init(|| context))
     }
 
     /// The calling thread's stream. It is not `CU_STREAM_PER_THREAD`, which the driver takes down as
     /// a thread ends: driver 580 can deadlock there, and then no thread that used CUDA can end.
-    pub(super) fn stream(&self) -> Result<sys::CUstream> {
+    pub(super) fn stream(&self) -> Result<sys::Stream> {
         let create = || {
-            let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_DEFAULT);
+            let mut stream = ptr::null_mut();
             // SAFETY: the driver writes one handle.
-            check(unsafe { sys::cuStreamCreate(&mut stream, flags as u32) }, "creating a stream")?;
+            let status = unsafe { sys::cuStreamCreate(&mut stream, sys::STREAM_DEFAULT) };
+            check(status, "creating a stream")?;
             Ok(stream.expose_provenance())
         };
         Ok(self.streams.current(create)?.map_or(LEGACY_STREAM, ptr::with_exposed_provenance_mut))
@@ -170,8 +157,25 @@ impl Device {
     }
 
     /// The driver pools that no backend is using.
-    pub(super) fn spare_pools(&self) -> MutexGuard<'_, Vec<sys::CUmemoryPool>> {
+    pub(super) fn spare_pools(&self) -> MutexGuard<'_, Vec<sys::MemoryPool>> {
         self.spare_pools.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn start_driver() -> Result<Version> {
+    let mut version = 0;
+    // SAFETY: the driver writes one integer.
+    check(unsafe { sys::cuDriverGetVersion(&mut version) }, "reading the driver's version")?;
+    let version = checked_driver_version(version)?;
+    // SAFETY: this may be called any number of times.
+    check(unsafe { sys::cuInit(0) }, "starting the CUDA driver")?;
+    Ok(version)
+}
+
+fn unavailable(error: Error) -> Error {
+    match error {
+        Error::OutOfMemory { .. } => error,
+        _ => Error::GpuUnavailable(error.to_string()),
     }
 }
 

@@ -4,10 +4,9 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cudarc::driver::sys;
 use warpfold_core::{Buffer, Column, Layout, Result};
 
-use super::{Device, check, release};
+use super::{Device, check, release, sys};
 
 /// Threads in a block, for kernels that give each thread one item.
 pub(crate) const BLOCK: usize = 256;
@@ -114,7 +113,7 @@ pub(crate) use fields;
 
 pub(crate) struct Module {
     device: Arc<Device>,
-    handle: sys::CUmodule,
+    handle: sys::Module,
 }
 
 // SAFETY: a module is a handle that the driver lets any number of threads use.
@@ -158,7 +157,7 @@ impl Module {
         check(status, "finding a kernel")?;
         if grid.shared_bytes > DEFAULT_SHARED_BYTES {
             // Always the maximum, so that threads launching with different sizes cannot disagree.
-            let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let limit = sys::FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function belongs to the loaded module.
             let status = unsafe {
                 sys::cuFuncSetAttribute(function, limit, self.device.shared_bytes as i32)

@@ -4,18 +4,21 @@
 //! So scratch may be dropped as soon as its kernels are queued, and threads never wait for each
 //! other. A buffer passes to another thread only after [`Device::wait`].
 
+mod choice;
 mod device;
 mod launch;
 mod leases;
 mod peaks;
 mod pool;
 mod staging;
+mod sys;
 
+use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
-use cudarc::driver::{DriverError, sys};
 use warpfold_core::{Error, Result};
 
+pub use choice::DeviceChoice;
 pub(crate) use device::{Device, Version};
 pub(crate) use launch::{Argument, BLOCK, Grid, Module, fields};
 pub(crate) use pool::{Pool, rounded_up};
@@ -28,29 +31,20 @@ fn check_alive() -> Result<()> {
     FATAL.get().cloned().map_or(Ok(()), Err)
 }
 
-fn check(status: sys::CUresult, doing: &str) -> Result<()> {
-    use sys::CUresult::*;
-    if status == CUDA_SUCCESS {
+fn check(status: sys::Status, doing: &str) -> Result<()> {
+    if status == sys::SUCCESS {
         return Ok(());
     }
     check_alive()?;
-    let error = DriverError(status);
-    let meaning = error.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
-    let message = format!("{status:?} while {doing}: {meaning}");
+    let name = text_of(status, sys::cuGetErrorName).unwrap_or(format!("CUDA error {status}"));
+    let meaning = text_of(status, sys::cuGetErrorString).map(|meaning| format!(": {meaning}"));
+    let message = format!("{name} while {doing}{}", meaning.unwrap_or_default());
     Err(match status {
-        CUDA_ERROR_ILLEGAL_ADDRESS
-        | CUDA_ERROR_LAUNCH_TIMEOUT
-        | CUDA_ERROR_ASSERT
-        | CUDA_ERROR_HARDWARE_STACK_ERROR
-        | CUDA_ERROR_ILLEGAL_INSTRUCTION
-        | CUDA_ERROR_MISALIGNED_ADDRESS
-        | CUDA_ERROR_INVALID_ADDRESS_SPACE
-        | CUDA_ERROR_INVALID_PC
-        | CUDA_ERROR_LAUNCH_FAILED
-        | CUDA_ERROR_ECC_UNCORRECTABLE
-        | CUDA_ERROR_NVLINK_UNCORRECTABLE
-        | CUDA_ERROR_MPS_CLIENT_TERMINATED
-        | CUDA_ERROR_UNKNOWN => {
+        sys::ERROR_OUT_OF_MEMORY => {
+            log::warn!("{message}");
+            Error::DRIVER_OUT_OF_MEMORY
+        }
+        _ if sys::FATAL_ERRORS.contains(&status) => {
             let message = format!("{message}; this process cannot use the GPU again");
             FATAL.get_or_init(|| Error::CudaFatal(message)).clone()
         }
@@ -58,8 +52,20 @@ fn check(status: sys::CUresult, doing: &str) -> Result<()> {
     })
 }
 
+fn text_of(
+    status: sys::Status,
+    look_up: unsafe fn(sys::Status, *mut *const c_char) -> sys::Status,
+) -> Option<String> {
+    let mut text = std::ptr::null();
+    // SAFETY: the driver writes one pointer, which is null or to a constant string.
+    unsafe {
+        let is_known = look_up(status, &mut text) == sys::SUCCESS && !text.is_null();
+        is_known.then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+    }
+}
+
 /// For destructors, which have no caller to tell.
-fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::CUresult) {
+fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::Status) {
     attempt(device, || check(free(), what));
 }
 

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cudarc::driver::sys;
 use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
 use super::peaks::Peaks;
-use super::{Device, attempt, check};
+use super::{Device, attempt, check, sys};
 
 /// Kernels read strings, and write masks, in whole words.
 const PADDING: usize = 16;
@@ -31,7 +30,7 @@ fn size_class(bytes: usize) -> usize {
 pub(crate) struct Pool {
     device: Arc<Device>,
     /// One for each of [`SIZE_CLASSES`].
-    handles: Vec<sys::CUmemoryPool>,
+    handles: Vec<sys::MemoryPool>,
     peaks: Mutex<Peaks>,
     memory: Arc<Memory>,
 }
@@ -43,6 +42,7 @@ unsafe impl Sync for Pool {}
 
 impl Pool {
     pub fn new(device: &Arc<Device>, limit: Option<usize>) -> Result<Arc<Self>> {
+        device.bind()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the driver writes one size through each pointer.
         let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
@@ -59,18 +59,9 @@ impl Pool {
             self.handles.push(spare);
             return Ok(());
         }
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: self.device.ordinal as i32,
-            },
-            win32SecurityAttributes: std::ptr::null_mut(),
-            reserved: [0; 64],
-        };
+        let properties = sys::PoolProperties::of_device(self.device.ordinal);
         // By default a pool hands its memory back at every wait, which doubles the time of a call.
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        let threshold = sys::POOL_RELEASE_THRESHOLD;
         let (mut handle, mut kept) = (std::ptr::null_mut(), u64::MAX);
         // SAFETY: the driver reads the properties and writes one handle. The attribute is a u64.
         unsafe {
@@ -88,14 +79,25 @@ impl Pool {
         let mut address = 0;
         // SAFETY: the pool is live, and the driver writes one address.
         match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, handle, stream) } {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+            sys::ERROR_OUT_OF_MEMORY => Ok(None),
             status => check(status, "allocating").map(|()| Some(address)),
         }
     }
 
-    /// Hands back to the device what the pools keep for reuse.
+    /// Hands back to the device all that the pools keep for reuse. A free counts once its stream
+    /// has been waited for, and any thread may have queued one.
+    pub fn trim_fully(&self) -> Result<()> {
+        self.device.wait_for_all()?;
+        self.trim_waited()
+    }
+
+    /// The same without holding up other threads, so what they have just freed may stay.
     fn trim(&self) -> Result<()> {
         self.device.wait()?;
+        self.trim_waited()
+    }
+
+    fn trim_waited(&self) -> Result<()> {
         // SAFETY: the pools are live, and trimming leaves their allocations alone.
         let trim = |&handle| check(unsafe { sys::cuMemPoolTrimTo(handle, 0) }, "trimming a pool");
         self.handles.iter().try_for_each(trim)
@@ -123,11 +125,12 @@ impl Pool {
             bytes: padded,
             _reservation: reservation,
         };
-        if !is_crowded {
-            owner.address = self.take(padded)?;
-        }
-        if owner.address.is_none() {
+        if is_crowded {
             self.trim()?;
+        }
+        owner.address = self.take(padded)?;
+        if owner.address.is_none() {
+            self.trim_fully()?;
             owner.address = self.take(padded)?;
         }
         let Some(address) = owner.address else {
@@ -169,8 +172,7 @@ impl Pool {
 /// that used it work on can crash driver 580.
 impl Drop for Pool {
     fn drop(&mut self) {
-        // A free counts once its stream has been waited for, and any thread may have queued one.
-        attempt(&self.device, || self.device.wait_for_all().and_then(|()| self.trim()));
+        attempt(&self.device, || self.trim_fully());
         self.device.spare_pools().append(&mut self.handles);
     }
 }
@@ -201,10 +203,9 @@ impl Drop for Allocation {
 mod tests {
     use super::*;
 
-    fn held_bytes(handles: &[sys::CUmemoryPool]) -> u64 {
+    fn held_bytes(handles: &[sys::MemoryPool]) -> u64 {
         let held = |&handle| {
-            let (mut bytes, which) =
-                (0_u64, sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+            let (mut bytes, which) = (0_u64, sys::POOL_RESERVED_MEM_CURRENT);
             // SAFETY: pools are never destroyed, and the attribute is a u64.
             let status =
                 unsafe { sys::cuMemPoolGetAttribute(handle, which, (&raw mut bytes).cast()) };
@@ -216,7 +217,7 @@ mod tests {
     #[test]
     #[ignore = "needs a GPU"]
     fn a_dropped_pool_gives_its_gpu_memory_back_and_its_handles_to_the_next() {
-        let device = Device::open(0).unwrap();
+        let device = Device::open(&Default::default()).unwrap();
         let pool = Pool::new(&device, None).unwrap();
         let (handles, buffers) =
             (pool.handles.clone(), [1 << 20, 40 << 20].map(|len| pool.zeroed(len).unwrap()));

@@ -4,11 +4,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::sys;
 use warpfold_core::backend::{Sink, Source};
 use warpfold_core::{Buffer, Memory, Result};
 
-use super::{Device, Pool, check, release};
+use super::{Device, Pool, check, release, sys};
 
 /// Nothing overlaps with the first chunk's copy or the last one's journey, so a transfer has at
 /// least this many unless they would be shorter than the least.
@@ -108,7 +107,7 @@ impl Staging {
 
 /// # Safety
 /// `bytes` must be left alone until the stream has been waited for.
-unsafe fn fetch(stream: sys::CUstream, buffer: &Buffer, at: usize, bytes: &mut [u8]) -> Result<()> {
+unsafe fn fetch(stream: sys::Stream, buffer: &Buffer, at: usize, bytes: &mut [u8]) -> Result<()> {
     let source = buffer.slice(at, bytes.len()).address();
     // SAFETY: the slice proves that the source has that many bytes; the caller owes the rest.
     let status = unsafe {
@@ -139,7 +138,7 @@ impl Pinned {
         // SAFETY: the driver writes one pointer, to as many bytes as are then cleared.
         unsafe {
             match sys::cuMemHostAlloc(&mut bytes, 2 * step, 0) {
-                sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Err(memory.exhausted(2 * step)),
+                sys::ERROR_OUT_OF_MEMORY => return Err(memory.exhausted(2 * step)),
                 status => check(status, "pinning host memory")?,
             }
             bytes.cast::<u8>().write_bytes(0, 2 * step);

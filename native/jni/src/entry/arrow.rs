@@ -33,7 +33,6 @@ pub fn import_structs<'l>(
 }
 
 #[jni_mangle("dev.warpfold.NativeArrow")]
-#[expect(clippy::too_many_arguments, reason = "two are JNI's own")]
 pub fn export_structs<'l>(
     env: EnvUnowned<'l>,
     _: JClass<'l>,

@@ -29,6 +29,7 @@ fn every_property_is_read() {
     let wanted = Settings {
         backend: BackendChoice::Gpu,
         device: 1,
+        device_name: None,
         threads: Some(3),
         memory_limit: Some(5_000_000_000),
         nvrtc: Some("lib/nvrtc".into()),
@@ -45,6 +46,8 @@ fn a_bad_value_is_named_with_its_property() {
     let bad = [
         ("warpfold.backend", "tpu"),
         ("warpfold.device", "-1"),
+        ("warpfold.device", "GPU-"),
+        ("warpfold.device", "H100"),
         ("warpfold.threads", "0"),
         ("warpfold.memoryLimit", "4g"),
     ];
