@@ -91,7 +91,7 @@ impl Options {
             && self.strategy == [PLANNED]
             && self.clock() == Clock::STANDARD;
         let recorded = match &self.command {
-            None => Some("docs/benchmarks/h100.tsv"),
+            None => Some("docs/benchmarks/gpu.tsv"),
             Some(Command::Sweep(sweep)) if *sweep == Sweep::whole() => Some(Sweep::RECORDED),
             Some(Command::Widths(Widths { only: None })) => Some(Widths::RECORDED),
             Some(_) => None,

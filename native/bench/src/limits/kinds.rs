@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, ensure};
 use warpfold::{
-    Aggregation, Column, Context, DType, Engine, GroupBy, GroupedValues, Kind, Sequence,
+    Aggregation, Column, Context, DType, Engine, GroupBy, GroupedValues, Kind, OnOverflow, Sequence,
 };
 
 use super::Trial;
@@ -53,6 +53,7 @@ fn aggregation(kind: Kind) -> warpfold::Result<Aggregation> {
         NthElement | MergeSets => (&[1, 1], &[]),
         CollectSet => (&[0, 1, 1], &[]),
         TDigest | MergeTDigest => (&[100], &[]),
+        Product => return Ok(Aggregation::PRODUCT.with_overflow(OnOverflow::Wrap)),
         HostUdf => {
             let sums = |groups: &GroupedValues| groups.aggregate(&Aggregation::SUM);
             return Ok(Aggregation::host_udf(sums));

@@ -246,7 +246,7 @@ class VectorsTest extends ArrowTestBase {
       assertRefused(
           IllegalArgumentException.class, () -> CDataInterface.importColumn(0, 0), "schemaAddress");
       assertRefused(IllegalArgumentException.class,
-          () -> CDataInterface.exportColumn(column, "x", 8, 3), "arrayAddress");
+          () -> CDataInterface.exportColumn(column, "x", false, 8, 3), "arrayAddress");
     }
   }
 }

@@ -8,9 +8,12 @@ import dev.warpfold.Warpfold;
 import dev.warpfold.WarpfoldException;
 import dev.warpfold.arrow.ArrowExport;
 import dev.warpfold.arrow.TableReader;
+import dev.warpfold.duckdb.Summary.Form;
+import dev.warpfold.duckdb.Summary.Output;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -32,6 +35,7 @@ import org.apache.arrow.vector.UInt8Vector;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -72,6 +76,9 @@ public final class SummariseExample implements Callable<Integer> {
       description = "The decimal places to round to (default: ${DEFAULT-VALUE}).")
   private int places;
 
+  @Mixin
+  private CsvOptions csvOptions;
+
   @Option(names = {"-h", "--help"}, usageHelp = true, description = "Shows this help.")
   private boolean help;
 
@@ -96,7 +103,7 @@ public final class SummariseExample implements Callable<Integer> {
     } catch (IllegalArgumentException e) {
       report("%s", e.getMessage());
       return ExitCode.USAGE;
-    } catch (WarpfoldException | IOException | SQLException e) {
+    } catch (WarpfoldException | ArithmeticException | IOException | SQLException e) {
       report("Cannot summarise %s: %s", file, e.getMessage());
       return ExitCode.SOFTWARE;
     }
@@ -113,8 +120,9 @@ public final class SummariseExample implements Callable<Integer> {
 
   private void run() throws IOException, SQLException {
     try (BufferAllocator allocator = new RootAllocator();
-        DataFile data = new DataFile(file)) {
-      Summary summary = new Summary(data.columns(), keys, requests, places);
+        Database database = new Database()) {
+      DataFile data = DataFile.open(file, database, csvOptions);
+      Summary summary = new Summary(data, keys, requests);
       OptionalLong total = data.rows();
       report("Backend: %s", Warpfold.describe());
       try (StreamingGroupBy groups = summary.start();
@@ -122,7 +130,7 @@ public final class SummariseExample implements Callable<Integer> {
         addAll(batches, groups, total);
         printLine(Stream.concat(keys.stream(), requests.stream()));
         if (groups.getRowCount() > 0) {
-          printGroups(groups.finishInBatches(), allocator);
+          printGroups(groups.finishInBatches(), summary.outputs(), allocator);
         }
       }
     } finally {
@@ -151,18 +159,20 @@ public final class SummariseExample implements Callable<Integer> {
     report("Read %,d rows in %.1f s", groups.getRowCount(), (System.nanoTime() - start) / 1e9);
   }
 
-  private void printGroups(Iterator<Table> result, BufferAllocator allocator) {
+  private void printGroups(
+      Iterator<Table> result, List<Output> outputs, BufferAllocator allocator) {
     while (result.hasNext()) {
       List<FieldVector> vectors = new ArrayList<>();
       try (Table batch = result.next()) {
         for (int i = 0; i < batch.getNumberOfColumns(); i++) {
-          try (ColumnVector shown = rounded(batch.getColumn(i), i >= keys.size())) {
+          boolean isRounded = outputs.contains(new Output(i, Form.ROUNDED));
+          try (ColumnVector shown = rounded(batch.getColumn(i), isRounded)) {
             vectors.add(ArrowExport.vector(allocator, shown, ""));
           }
         }
         for (int row = 0; row < batch.getRowCount(); row++) {
           int at = row;
-          printLine(vectors.stream().map(vector -> text(vector, at)));
+          printLine(outputs.stream().map(output -> text(vectors, output, at)));
         }
       } finally {
         vectors.forEach(FieldVector::close);
@@ -170,17 +180,22 @@ public final class SummariseExample implements Callable<Integer> {
     }
   }
 
-  /** Keys stay as they are, or two groups could look alike. */
-  private ColumnVector rounded(ColumnVector column, boolean isResult) {
+  private ColumnVector rounded(ColumnVector column, boolean isRounded) {
     DType type = column.getType();
     boolean isFloat = type.equals(DType.FLOAT32) || type.equals(DType.FLOAT64);
     boolean hasMoreDigits = isFloat || type.isDecimalType() && -type.getScale() > places;
-    return isResult && hasMoreDigits ? column.round(places) : column.incRefCount();
+    return isRounded && hasMoreDigits ? column.round(places) : column.incRefCount();
   }
 
-  private static String text(FieldVector vector, int row) {
+  private String text(List<FieldVector> vectors, Output output, int row) {
+    FieldVector vector = vectors.get(output.column());
     if (vector.isNull(row)) {
       return "";
+    }
+    if (output.form() == Form.DIVIDED_BY_NEXT) {
+      BigDecimal count = BigDecimal.valueOf((Long) vectors.get(output.column() + 1).getObject(row));
+      BigDecimal sum = (BigDecimal) vector.getObject(row);
+      return sum.divide(count, places, RoundingMode.HALF_UP).toPlainString();
     }
     if (vector instanceof DateDayVector days) {
       return LocalDate.ofEpochDay(days.get(row)).toString();

@@ -6,15 +6,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.warpfold.Warpfold;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.Statement;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SummariseExampleTest {
   @TempDir Path folder;
@@ -53,6 +57,10 @@ class SummariseExampleTest {
     return file;
   }
 
+  private Path csv(String text) throws Exception {
+    return Files.writeString(folder.resolve("data.csv"), text);
+  }
+
   private Path sales() throws Exception {
     return Files.writeString(folder.resolve("sales.csv"), """
         shop,day,price,items
@@ -88,7 +96,9 @@ class SummariseExampleTest {
   }
 
   @Test
-  void theMeanOfDecimalsIsRoundedRatherThanCut() throws Exception {
+  void theMeanOfDecimalsIsRoundedOnce() throws Exception {
+    assertPrints(List.of("k|mean:v", "1|0.01"),
+        parquet("SELECT 1 AS k, unnest([0.014, 0.015]) AS v"), "--by", "k", "mean:v");
     assertPrints(List.of("k|mean:v", "1|0.02"),
         parquet("SELECT 1 AS k, unnest([0.01, 0.02]) AS v"), "--by", "k", "mean:v");
   }
@@ -116,15 +126,92 @@ class SummariseExampleTest {
     assertFails(2, "needs a column", sales, "--by", "shop", "sum");
     assertFails(2, "--places is -1", sales, "--by", "shop", "--places=-1");
     assertFails(2, "not a file", folder.resolve("absent"), "--by", "shop");
-    assertFails(1, "STRING", sales, "--by", "day", "sum:shop");
+    assertFails(2, "column \"shop\" has \"b\" in data row 1", sales, "--by", "day", "sum:shop");
     assertFails(1, "Cannot summarise", Files.writeString(sales, "PAR1 and no more"), "--by", "a");
   }
 
-  /** DuckDB guesses the types from the first rows, and fails when a later one disagrees. */
   @Test
   void aFailureHalfWayIsNotTakenForTheEnd() throws Exception {
-    Path file = Files.writeString(folder.resolve("k.csv"), "k\n" + "1\n".repeat(3_000_000) + "x");
-    assertFails(1, "Cannot summarise", file, "--by", "k", "count");
+    Path file = parquet("SELECT hash(i) AS k FROM range(3000000) t(i)");
+    byte[] bytes = Files.readAllBytes(file);
+    Arrays.fill(bytes, bytes.length * 3 / 4, bytes.length * 7 / 8, (byte) 0xFF);
+    assertFails(1, "Cannot summarise", Files.write(file, bytes), "--by", "k", "count");
     assertEquals("", out.toString());
+  }
+
+  @Test
+  void typesComeFromTheWholeFile() throws Exception {
+    assertPrints(List.of("k|sum:v", "a|30000.75"),
+        csv("k,v\n" + "a,1\n".repeat(30_000) + "a,0.75\n"), "--by", "k", "sum:v");
+    assertPrints(List.of("k|sum:big|max:padded|sum:none", "a|100000000000000000001|10|"),
+        csv("k,big,padded,none\na,99999999999999999999,009,\na,2,010,\n"),
+        "--by", "k", "sum:big", "max:padded", "sum:none");
+  }
+
+  @Test
+  void keysStayAsWrittenAndSortByValue() throws Exception {
+    assertPrints(List.of("k|sum:k", "1.1|1.1", "1.10|1.1", "9|18.0", "10|10.0"),
+        csv("k\n10\n1.10\n9\n1.1\n9\n"), "--by", "k", "sum:k");
+    assertPrints(List.of("k|count", "#1|1", "'a'|1", "a|1"),
+        csv("k,v\n#1,1\n'a',2\na,3\n"), "--by", "k", "count");
+  }
+
+  @Test
+  void aStrayValueIsNamed() throws Exception {
+    Path file = csv("k,v,word\na,8,x\na,N/A,y\na,20,x\n");
+    for (String request : List.of("max:v", "sum:v", "count:v")) {
+      assertFails(2, "data.csv: column \"v\" has \"N/A\" in data row 2",
+          file, "--by", "k", request);
+    }
+    assertPrints(List.of("k|max:v|count:v|max:word", "a|20|2|y"),
+        file, "--by", "k", "max:v", "count:v", "max:word", "--null", "N/A");
+    assertPrints(List.of("k|max:v", "a|N/A"), file, "--by", "k", "max:v", "--text", "v");
+  }
+
+  @Test
+  void aDateThatDoesNotStartWithItsYearNeedsAFormat() throws Exception {
+    Path file = csv("k,day,iso\na,03/04/2025,2025-01-02\na,04/03/2025,2025-02-01\n");
+    assertFails(2, "column \"day\" has \"03/04/2025\" in data row 1", file, "--by", "k", "max:day");
+    assertPrints(List.of("k|max:iso", "a|2025-02-01"), file, "--by", "k", "max:iso");
+    assertPrints(List.of("k|min:day", "a|2025-03-04"),
+        file, "--by", "k", "min:day", "--date-format", "%d/%m/%Y");
+    assertPrints(List.of("day|count", "04/03/2025|1", "03/04/2025|1"),
+        file, "--by", "day", "count", "--date-format", "%d/%m/%Y");
+    file = csv("k,at\na,03-04-25 10:30\na,04-03-25 11:00\n");
+    assertFails(2, "--date-format", file, "--by", "k", "max:at");
+    assertPrints(List.of("k|max:at", "a|2025-04-03T11:00"),
+        file, "--by", "k", "max:at", "--date-format", "%m-%d-%y %H:%M");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {
+    "k;v\na;8\nb;1.5\na;20\n",
+    "k\tv\r\na\t8\r\nb\t1.5\r\na\t20",
+    "\uFEFFk,v\na,8\nb,1.5\na,20\n",
+    "Sales in 2025\n\nk,v\na,8\nb,1.5\na,20\n",
+    "k,v\na,8\n\n,\nb,1.5\na,20\n,\n"
+  })
+  void otherLayoutsGiveTheSameResult(String text) throws Exception {
+    assertPrints(List.of("k|count|max:v", "a|2|20.0", "b|1|1.5"),
+        csv(text), "--by", "k", "count", "max:v");
+  }
+
+  @Test
+  void whatAFileCannotSayIsAskedFor() throws Exception {
+    List<String> result = List.of("k|max:v", "ä|1020.5");
+    Path file = csv("k;v\nä;8,25\nä;1.020,5\n");
+    assertFails(2, "column \"v\" has \"8,25\"", file, "--by", "k", "max:v");
+    assertPrints(result, file, "--by", "k", "max:v", "--decimal", ",", "--thousands", ".");
+
+    file = csv("Sales,\nk,v\nä,1020.5\n");
+    assertFails(2, "data.csv has no column \"k\"", file, "--by", "k", "max:v");
+    assertPrints(result, file, "--by", "k", "max:v", "--skip", "1");
+
+    assertFails(2, "as many fields in every row", csv("k,v\na,1\nb,2,3\nc,4\n"), "--by", "k");
+    assertFails(1, "one kind of line end", csv("k,v\na,1\r\nb,2\nc,4\r\n"), "--by", "k");
+
+    Files.writeString(file, "k,v\nä,1020.5\n", StandardCharsets.ISO_8859_1);
+    assertFails(1, "not utf-8", file, "--by", "k", "max:v");
+    assertPrints(result, file, "--by", "k", "max:v", "--encoding", "latin-1");
   }
 }

@@ -1,0 +1,189 @@
+package dev.warpfold.duckdb;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * DuckDB finds the layout and the types from the whole file. The fields are then read as text, so
+ * that keys stay as they are written, and only aggregated ones are converted.
+ */
+final class CsvFile extends DataFile {
+  private static final String TEXT = "VARCHAR";
+
+  private final CsvOptions options;
+  private final List<String> names = new ArrayList<>();
+  private final List<String> types = new ArrayList<>();
+  private final String source;
+
+  CsvFile(Path path, Database database, CsvOptions options) throws SQLException {
+    super(path, database);
+    this.options = options;
+    // Left to guess, DuckDB can take a key's first character for a quote or a comment.
+    String common = Database.get("path") + ", header = true, quote = '\"', comment = ''"
+        + option("encoding", options.encoding)
+        + option("nullstr", Stream.concat(Stream.of(""), options.nulls.stream()).toList());
+    String layout = sniff(common);
+    database.set("format", options.dateFormat);
+    List<String> fields = IntStream.range(0, names.size()).mapToObj(at -> "c" + at).toList();
+    String columns = fields.stream().map(it -> it + ": 'VARCHAR'").collect(joining(", "));
+    // Spreadsheets save an empty row as its delimiters.
+    source = "(FROM read_csv(" + common + layout + ", auto_detect = false, columns = {" + columns
+        + "}) WHERE coalesce(" + String.join(", ", fields) + ") IS NOT NULL)";
+    options.texts.forEach(name -> types.set(indexOf(name), TEXT));
+  }
+
+  /** Fills in the names and the types, and returns the options that fix the layout. */
+  private String sniff(String common) throws SQLException {
+    String given = option("delim", options.delimiter) + option("skip", options.skip)
+        + option("decimal_separator", options.decimal) + option("thousands", options.thousands);
+    String delimiter = null;
+    String escape = null;
+    int skip = 0;
+    try (ResultSet found = database.query("SELECT Delimiter, Escape, SkipRows,"
+        + " unnest(Columns, recursive := true) FROM sniff_csv(" + common + given
+        + ", dateformat = '%Y-%m-%d', sample_size = -1)")) {
+      while (found.next()) {
+        delimiter = found.getString("Delimiter");
+        escape = found.getString("Escape").replace("(empty)", "\"");
+        skip = found.getInt("SkipRows");
+        names.add(found.getString("name"));
+        types.add(found.getString("type"));
+      }
+    } catch (SQLException failure) {
+      // DuckDB goes on to suggest options of its own, which the user cannot give.
+      String cause = failure.getMessage().split("\\s*(The search space|Possible Solution)")[0];
+      throw new SQLException(cause + hint(), failure);
+    }
+    return option("delim", delimiter) + option("escape", escape) + option("skip", skip);
+  }
+
+  private String option(String name, Object value) throws SQLException {
+    return value == null ? "" : ", " + name + " = " + database.set(name, value);
+  }
+
+  @Override
+  List<String> names() {
+    return names;
+  }
+
+  @Override
+  String hint() {
+    return "\nA CSV file needs a header, as many fields in every row, and one kind of line end."
+        + " Give --skip for lines above the header, or --delimiter or --encoding.";
+  }
+
+  @Override
+  OptionalLong rows() {
+    return OptionalLong.empty();
+  }
+
+  @Override
+  String source() {
+    return source;
+  }
+
+  @Override
+  List<String> key(String name) {
+    String field = field(name);
+    String type = types.get(indexOf(name));
+    type = type.equals(TEXT) && options.dateFormat != null ? "TIMESTAMP" : type;
+    return type.equals(TEXT) ? List.of(field) : List.of("TRY(" + as(type, field) + ")", field);
+  }
+
+  @Override
+  Values values(String name, Use use) throws SQLException {
+    String field = field(name);
+    String type = types.get(indexOf(name));
+    if (type.equals(TEXT)) {
+      type = typeOfText(name, use);
+    } else if (isDate(type) && use != Use.COUNTING) {
+      refuseFirst(name, "NOT " + isClearDate(field),
+          "which does not start with its year. Say how to read it, as in --date-format %d/%m/%Y");
+    }
+    return use == Use.COUNTING ? new Values(field, TEXT) : new Values(as(type, field), type);
+  }
+
+  /** One stray value makes text of a column of numbers or dates, and 8 then exceeds 20. */
+  private String typeOfText(String name, Use use) throws SQLException {
+    String field = field(name);
+    String hasDigit = "regexp_matches(" + field + ", '[0-9]')";
+    String isNumber = "TRY(" + as("DOUBLE", field) + ") IS NOT NULL";
+    boolean isText = switch (use) {
+      case COUNTING -> options.texts.contains(name) || !any(name, hasDigit + " AND " + isNumber);
+      case COMPARING -> options.texts.contains(name) || !any(name, hasDigit);
+      case ARITHMETIC -> false;
+    };
+    if (isText) {
+      return TEXT;
+    }
+    String remedy = "so the column reads as text. Give --null for a missing value, --decimal or"
+        + " --thousands for a number, --date-format for a date"
+        + (use == Use.ARITHMETIC ? "" : ", or --text if it is text");
+    refuseFirst(name, "NOT (" + isNumber + " OR " + isClearDate(field) + ")", remedy);
+    if (options.dateFormat != null && !any(name, "NOT " + isClearDate(field))) {
+      return options.dateFormat.matches(".*%-?[HI].*") ? "TIMESTAMP" : "DATE";
+    }
+    refuseFirst(name, "NOT " + isNumber, remedy);
+    // DuckDB takes numbers with leading zeros for text.
+    return any(name, "NOT regexp_full_match(" + field + ", '[0-9]+')") ? "DOUBLE" : "HUGEINT";
+  }
+
+  private boolean any(String name, String condition) throws SQLException {
+    try (ResultSet found = first(name, condition)) {
+      return found.next();
+    }
+  }
+
+  private void refuseFirst(String name, String condition, String cause) throws SQLException {
+    try (ResultSet found = first(name, condition)) {
+      if (found.next()) {
+        throw new IllegalArgumentException(path + ": column \"" + name + "\" has \""
+            + found.getString(2) + "\" in data row " + found.getLong(1) + ", " + cause + ".");
+      }
+    }
+  }
+
+  private ResultSet first(String name, String condition) throws SQLException {
+    String field = field(name);
+    return database.query("FROM (SELECT row_number() OVER (), " + field + " FROM " + source
+        + ") WHERE " + field + " IS NOT NULL AND " + condition + " LIMIT 1");
+  }
+
+  private String field(String name) {
+    return "c" + indexOf(name);
+  }
+
+  private String as(String type, String field) {
+    String plain = field;
+    if (type.matches("BIGINT|HUGEINT|DOUBLE")) {
+      plain = "replace(replace(" + field + ", " + Database.get("thousands") + ", ''), "
+          + Database.get("decimal_separator") + ", '.')";
+    } else if (isDate(type)) {
+      plain = "coalesce(" + inFormat(field) + "::VARCHAR, " + field + ")";
+    }
+    return "CAST(" + plain + " AS " + type + ")";
+  }
+
+  private String isClearDate(String field) {
+    return "(regexp_matches(" + field + ", '^ *[0-9]{4}[-/.]') OR " + inFormat(field)
+        + " IS NOT NULL)";
+  }
+
+  /** Null unless the field is a date in the format that was given. */
+  private String inFormat(String field) {
+    String format = Database.get("format");
+    return options.dateFormat == null ? "NULL" : "try_strptime(" + field + ", " + format + ")";
+  }
+
+  private static boolean isDate(String type) {
+    return type.matches("DATE|TIMESTAMP.*");
+  }
+}
