@@ -9,8 +9,8 @@ enum class Class { NUMBER, NOT_A_NUMBER, MISSING };
 __device__ inline Class class_of(const KeyColumn& order, u32 row) {
   if (!order.column.is_valid(row)) return Class::MISSING;
   if (order.encoding != Encoding::FLOAT) return Class::NUMBER;
-  bool is_nan = order.width == 4 ? isnan(order.column.at<f32>(row))
-                                 : isnan(order.column.at<f64>(row));
+  bool is_nan =
+      order.width == 4 ? isnan(order.column.at<f32>(row)) : isnan(order.column.at<f64>(row));
   return is_nan ? Class::NOT_A_NUMBER : Class::NUMBER;
 }
 

@@ -35,7 +35,7 @@ pub enum Limit {
     LongKeys,
     /// Ten times the rows cost at most 12 times
     Rows,
-    /// A sum checked for overflow costs at most 1.2 times a plain one
+    /// A checked sum costs at most 1.1 times a wrapping one, and sumOverflow 1.2 times
     Checked,
     /// A reproducible sum costs at most twice a plain one
     Reproducible,

@@ -180,13 +180,17 @@ impl<S: Scanned> Job<'_, S> {
             let first = rows.start + index * SCAN_BATCH;
             let lifted = lifter.lift(first..first + output.len() / width);
             narrow(output, element, &mut scratch, |results| {
-                self.scan_batch(first, lifted, results, &mut segment, &mut state);
+                if self.scanned.may_overflow(state, lifted) {
+                    self.scan_batch::<true>(first, lifted, results, &mut segment, &mut state);
+                } else {
+                    self.scan_batch::<false>(first, lifted, results, &mut segment, &mut state);
+                }
             });
         }
     }
 
     /// `segment` and `state` go on from the batch before.
-    fn scan_batch(
+    fn scan_batch<const CHECKS: bool>(
         &self,
         first: usize,
         lifted: &[S::State],
@@ -208,7 +212,7 @@ impl<S: Scanned> Job<'_, S> {
                 let items = lifted[at.clone()].iter().zip(&mut results[at]).zip(rows);
                 let mut step = |((&item, result), row): ((_, &mut _), _)| {
                     let before = through;
-                    if scanned.overflows(before, item) {
+                    if CHECKS && scanned.overflows(before, item) {
                         self.note_overflow(row);
                     }
                     through = scanned.merge(through, item);

@@ -6,6 +6,7 @@ use std::ops::Range;
 use warpfold_core::Element;
 
 use crate::lanes::Native;
+use crate::processor::vectorized;
 use crate::states::aggregates::{Factor, Number, Total};
 use crate::states::extremes::Ranked;
 
@@ -26,6 +27,12 @@ pub trait Scanned: Sync {
     fn merge(&self, a: Self::State, b: Self::State) -> Self::State;
 
     fn finish(&self, state: Self::State, row: usize, segment: &Range<usize>) -> Self::Result;
+
+    /// False if no row of a batch [`Self::overflows`], wherever its segments start.
+    #[inline(always)]
+    fn may_overflow(&self, _before: Self::State, _rows: &[Self::State]) -> bool {
+        false
+    }
 
     /// Whether merging a row into the exact result before it gives one that does not fit.
     #[inline(always)]
@@ -129,6 +136,21 @@ macro_rules! checked_totals {
             #[inline(always)]
             fn finish(&self, total: $lane, _: usize, _: &Range<usize>) -> $lane {
                 total
+            }
+
+            #[inline(always)]
+            fn may_overflow(&self, before: $lane, rows: &[$lane]) -> bool {
+                // Half of the range is for the total so far, and half for the batch's terms.
+                let bound: $lane = 1 << (self.greatest / 4 / rows.len() as $lane).max(1).ilog2();
+                let shift = if self.least == 0 { 0 } else { bound };
+                let bits = vectorized(
+                    #[inline(always)]
+                    || rows.iter().fold(0, |bits, row| bits | row.wrapping_add(shift)),
+                );
+                MULTIPLIES
+                    || self.greatest / 4 < rows.len() as $lane
+                    || !(0..2 * bound).contains(&bits)
+                    || !(self.least / 2..=self.greatest / 2).contains(&before)
             }
 
             #[inline(always)]

@@ -32,16 +32,26 @@ impl Term for i64 {
 
     /// With no branch for each value, this runs in vectors.
     #[inline(always)]
-    fn bounded_sum(values: Values, run: Range<usize>) -> Option<Self> {
-        const SHORTEST: usize = 16;
-        if run.len() < SHORTEST {
+    fn bounded_sum(values: Values, mut run: Range<usize>) -> Option<Self> {
+        const WAYS: usize = 16;
+        if run.len() < 4 * WAYS {
             return None;
         }
         let bound = 1_i64 << (61 - run.len().ilog2());
-        let (sum, bits) = Self::read(values, run).fold((0_i64, 0), |(sum, bits), value| {
-            (sum.wrapping_add(value), bits | value.wrapping_add(bound))
-        });
-        (0..2 * bound).contains(&bits).then_some(sum)
+        let (mut sums, mut bits) = ([0_i64; WAYS], [0; WAYS]);
+        let mut add = |at: Range<usize>| {
+            Self::prefetch(values, at.clone());
+            for ((sum, bits), value) in sums.iter_mut().zip(&mut bits).zip(Self::read(values, at)) {
+                (*sum, *bits) = (sum.wrapping_add(value), *bits | value.wrapping_add(bound));
+            }
+        };
+        while run.len() >= WAYS {
+            add(run.start..run.start + WAYS);
+            run.start += WAYS;
+        }
+        add(run);
+        let is_bounded = bits.iter().all(|bits| (0..2 * bound).contains(bits));
+        is_bounded.then(|| sums.into_iter().sum())
     }
 }
 
@@ -107,11 +117,11 @@ impl<T: Term> Accumulator for WatchedSums<T> {
                 Ids::OfRuns { ids, bounds } => {
                     for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
                         let (id, run) = (id as usize, start as usize..end as usize);
-                        T::prefetch(values, run.clone());
                         let mut sum = sums[id];
                         match T::bounded_sum(values, run.clone()) {
                             Some(of_run) => add(&mut sum, of_run, id, alarm),
                             None => {
+                                T::prefetch(values, run.clone());
                                 for term in T::read(values, run) {
                                     add(&mut sum, term, id, alarm);
                                 }
