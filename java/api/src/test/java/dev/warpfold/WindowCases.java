@@ -82,7 +82,7 @@ final class WindowCases {
       case "count" -> RollingAggregation.count();
       case "count_all" -> RollingAggregation.count(NullPolicy.INCLUDE);
       case "mean" -> RollingAggregation.mean();
-      case "variance" -> RollingAggregation.variance();
+      case "variance" -> RollingAggregation.variance(arguments.length > 1 ? arguments[1] : 1);
       case "std" -> RollingAggregation.standardDeviation();
       case "median" -> RollingAggregation.median();
       case "row_number" -> RollingAggregation.rowNumber();
