@@ -10,7 +10,8 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
-use crate::pool::Block;
+use crate::block::Block;
+use crate::pool;
 
 /// A vector whose capacity counts against the memory limit, and which fails rather than aborts.
 /// It is aligned for any element.
@@ -48,7 +49,7 @@ impl<T: Pod + Send + Sync> Array<T> {
         let (mut array, bytes) = (Self::empty(memory), len.saturating_mul(size_of::<T>()));
         array.reservation = Some(memory.reserve(bytes)?);
         let (block, is_zeroed) =
-            Block::take(memory, bytes).ok_or_else(|| memory.exhausted(bytes))?;
+            pool::take(memory, bytes).ok_or_else(|| memory.exhausted(bytes))?;
         (array.block, array.len, array.capacity) = (block, len, len);
         Ok((array, is_zeroed))
     }
@@ -97,7 +98,7 @@ impl<T: Pod + Send + Sync> Array<T> {
 impl<T> Drop for Array<T> {
     fn drop(&mut self) {
         self.reservation = None;
-        std::mem::take(&mut self.block).give_back(&self.memory);
+        pool::give_back(&self.memory, std::mem::take(&mut self.block));
     }
 }
 

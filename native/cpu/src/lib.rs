@@ -6,6 +6,7 @@
 
 mod arrange;
 mod array;
+mod block;
 mod buckets;
 mod combine;
 mod concatenate;

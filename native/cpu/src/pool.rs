@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use warpfold_core::Memory;
 
-use crate::processor::CACHE_LINE;
+use crate::block::{Block, trim_heap};
 
 /// The system allocator reuses smaller blocks well by itself.
 const LEAST_KEPT: usize = 16 << 10;
@@ -18,78 +18,43 @@ const KEPT_SHARE: usize = 4;
 /// A block that is not taken for this long goes back to the system, within as long again.
 const KEPT_FOR: Duration = Duration::from_secs(2);
 
-const HUGE_PAGE: usize = 2 << 20;
-
-/// Initialised bytes, aligned for any element.
-#[derive(Default)]
-pub struct Block {
-    words: Vec<u128>,
-    /// The words before the aligned start.
-    skipped: usize,
-    bytes: usize,
+/// At least `bytes`, and whether they are known to be zeros. `None` if the system has none.
+pub fn take(memory: &Memory, bytes: usize) -> Option<(Block, bool)> {
+    if bytes < LEAST_KEPT {
+        return Some((Block::small(bytes)?, true));
+    }
+    // Eight sizes for each power of two.
+    let bytes = bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3))?;
+    let mut pool = pool();
+    if let Some((block, _)) = pool.by_size.get_mut(&bytes).and_then(Vec::pop) {
+        pool.bytes -= bytes;
+        return Some((block, false));
+    }
+    let crowded = pool.bytes > memory.limit().saturating_sub(memory.live_bytes());
+    drop(pool);
+    let block = (!crowded).then(|| Block::large(bytes)).flatten().or_else(|| {
+        release(Duration::ZERO);
+        Block::large(bytes)
+    });
+    Some((block?, true))
 }
 
-impl Block {
-    /// At least `bytes`, and whether they are known to be zeros. `None` if the system has none.
-    pub fn take(memory: &Memory, bytes: usize) -> Option<(Self, bool)> {
-        if bytes < LEAST_KEPT {
-            return Some((Self::fresh(bytes, align_of::<u128>())?, true));
-        }
-        // Eight sizes for each power of two.
-        let bytes = bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3))?;
-        let mut pool = pool();
-        if let Some((block, _)) = pool.by_size.get_mut(&bytes).and_then(Vec::pop) {
-            pool.bytes -= bytes;
-            return Some((block, false));
-        }
-        let crowded = pool.bytes > memory.limit().saturating_sub(memory.live_bytes());
-        drop(pool);
-        let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        let fresh = || Self::fresh(bytes, alignment);
-        let block = (!crowded).then(fresh).flatten().or_else(|| {
-            release(Duration::ZERO);
-            fresh()
-        });
-        Some((block?, true))
+pub fn give_back(memory: &Memory, block: Block) {
+    if block.len() < LEAST_KEPT {
+        return;
     }
-
-    pub fn give_back(self, memory: &Memory) {
-        if self.bytes < LEAST_KEPT {
-            return;
-        }
-        let room = (memory.limit() / KEPT_SHARE).min(memory.limit() - memory.live_bytes());
-        let mut pool = pool();
-        if pool.bytes + self.bytes > room {
-            return;
-        }
-        if !pool.is_swept {
-            let sweeper = std::thread::Builder::new().name("warpfold-sweeper".into());
-            pool.is_swept = sweeper.spawn(sweep).is_ok();
-        }
-        if pool.is_swept {
-            pool.bytes += self.bytes;
-            pool.by_size.entry(self.bytes).or_default().push((self, Instant::now()));
-        }
+    let room = (memory.limit() / KEPT_SHARE).min(memory.limit() - memory.live_bytes());
+    let mut pool = pool();
+    if pool.bytes + block.len() > room {
+        return;
     }
-
-    /// Its pages are first touched by the threads that fill it.
-    fn fresh(bytes: usize, alignment: usize) -> Option<Self> {
-        const WORD: usize = size_of::<u128>();
-        let padded = bytes.checked_add(alignment.saturating_sub(WORD))?;
-        let mut words = bytemuck::try_zeroed_vec::<u128>(padded.div_ceil(WORD)).ok()?;
-        let skipped = words.as_ptr().addr().wrapping_neg() % alignment / WORD;
-        prefer_huge_pages(&mut bytemuck::cast_slice_mut(&mut words[skipped..])[..bytes]);
-        Some(Self { words, skipped, bytes })
+    if !pool.is_swept {
+        let sweeper = std::thread::Builder::new().name("warpfold-sweeper".into());
+        pool.is_swept = sweeper.spawn(sweep).is_ok();
     }
-
-    #[inline]
-    pub fn words(&self) -> &[u128] {
-        &self.words[self.skipped..]
-    }
-
-    #[inline]
-    pub fn words_mut(&mut self) -> &mut [u128] {
-        &mut self.words[self.skipped..]
+    if pool.is_swept {
+        pool.bytes += block.len();
+        pool.by_size.entry(block.len()).or_default().push((block, Instant::now()));
     }
 }
 
@@ -114,7 +79,8 @@ fn sweep() {
         let mut pool = pool();
         if pool.bytes == 0 {
             pool.is_swept = false;
-            return;
+            drop(pool);
+            return trim_heap();
         }
     }
 }
@@ -125,21 +91,7 @@ fn release(age: Duration) {
     for blocks in pool.by_size.values_mut() {
         old.extend(blocks.drain(..blocks.partition_point(|(_, freed)| freed.elapsed() >= age)));
     }
-    pool.bytes -= old.iter().map(|(block, _)| block.bytes).sum::<usize>();
+    pool.bytes -= old.iter().map(|(block, _)| block.len()).sum::<usize>();
     // Unmapping is slow, so it happens after this.
     drop(pool);
 }
-
-/// With small pages, faulting a result in takes longer than computing it.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(bytes: &mut [u8]) {
-    let len = bytes.len() / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        // SAFETY: the range lies within `bytes`, and this advice changes no contents. A refusal
-        // only leaves the pages small.
-        unsafe { libc::madvise(bytes.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_: &mut [u8]) {}
