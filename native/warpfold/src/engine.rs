@@ -153,6 +153,11 @@ impl Engine {
         self.run([column], |backend| nested::children(backend, column))
     }
 
+    /// The bytes that a column's own rows take, with their children or their whole dictionary.
+    pub fn memory_size(&self, column: &Column) -> Result<usize> {
+        self.run([column], |backend| nested::memory_size(backend, column))
+    }
+
     /// The INT32 bounds of each row among a list's [`Self::children`].
     pub fn list_offsets(&self, column: &Column) -> Result<Column> {
         self.run([column], |backend| nested::list_offsets(backend, column))

@@ -19,6 +19,7 @@
 //! ```
 
 mod arrow;
+mod cgroup;
 mod copier;
 mod engine;
 mod host;
@@ -45,7 +46,7 @@ pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
 pub use warpfold_core::ops::runs::{RunReduction, RunsRequest};
 pub use warpfold_core::ops::scan::GroupScan;
 pub use warpfold_core::ops::sort::OrderBy;
-pub use warpfold_core::ops::streaming::{Holding, SpilledBytes};
+pub use warpfold_core::ops::streaming::{Holding, SpilledBytes, WaitStopper};
 pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
 pub use warpfold_core::ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};
 pub use warpfold_core::udf::{GroupedValues, HostUdf};

@@ -23,9 +23,11 @@ pub struct Settings {
     pub device_name: Option<String>,
     /// The CPU backend's threads; by default one for each available core.
     pub threads: Option<usize>,
-    /// In bytes; by default 90% of the device's free memory, or 75% of the machine's or
-    /// container's memory less `heap_bytes`.
+    /// In bytes; by default 90% of the device's free memory, or `cpu_memory_limit`.
     pub memory_limit: Option<usize>,
+    /// The default of `memory_limit` on the CPU backend, for a program that may get either. By
+    /// default 75% of the machine's or container's memory less `heap_bytes`.
+    pub cpu_memory_limit: Option<usize>,
     /// The NVRTC library, or its folder.
     pub nvrtc: Option<PathBuf>,
     /// Where compiled kernels are kept; by default `warpfold` in the user's cache folder.
@@ -88,6 +90,7 @@ impl Settings {
             device_name,
             threads: number("warpfold.threads", "WARPFOLD_THREADS", 1)?,
             memory_limit: number("warpfold.memoryLimit", "WARPFOLD_MEMORY_LIMIT", 1)?,
+            cpu_memory_limit: number("warpfold.cpuMemoryLimit", "WARPFOLD_CPU_MEMORY_LIMIT", 1)?,
             nvrtc,
             cache_dir,
             spill_dir,

@@ -1,10 +1,12 @@
 //! Choosing and starting a backend.
 
+use std::path::Path;
+
 use warpfold_core::{Backend, Memory, Result};
 use warpfold_cpu::CpuBackend;
 use warpfold_cuda::{CudaBackend, CudaOptions, DeviceChoice};
 
-use crate::{BackendChoice, Settings};
+use crate::{BackendChoice, Settings, cgroup};
 
 /// The backend, and why it was chosen.
 pub(crate) fn start(settings: &Settings) -> Result<(Box<dyn Backend>, String)> {
@@ -54,12 +56,14 @@ pub(crate) fn threads(settings: &Settings) -> usize {
 }
 
 pub(crate) fn default_host_limit(settings: &Settings) -> usize {
-    host_limit(machine_bytes(), settings.heap_bytes)
+    settings.cpu_memory_limit.unwrap_or_else(|| host_limit(machine_bytes(), settings.heap_bytes))
 }
 
 fn machine_bytes() -> usize {
     // Zero means that the system would not say.
-    usize::try_from(reported_bytes()).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX)
+    let limits = [Some(reported_bytes()), cgroup::memory_limit(Path::new("/"))];
+    let least = limits.into_iter().flatten().filter(|&bytes| bytes > 0).min();
+    least.and_then(|bytes| bytes.try_into().ok()).unwrap_or(usize::MAX)
 }
 
 #[cfg(target_os = "macos")]
@@ -74,8 +78,7 @@ fn reported_bytes() -> u64 {
     use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(ram);
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    System::new_with_specifics(ram).total_memory()
 }
 
 /// A heap that may grow to fill the machine seldom does, so it never takes the last sixteenth.

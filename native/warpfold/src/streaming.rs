@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::streaming::{Holding, SpillSpace, Stream};
+use warpfold_core::ops::streaming::{Holding, SpillSpace, Stream, WaitStopper};
 
 use crate::{Column, Engine, GroupBy, Memory, Result, Settings, SpilledBytes, startup};
 
@@ -18,7 +18,7 @@ pub struct SpillOptions {
     /// The bytes of the backend's memory that it aims to stay within, besides the batch in hand.
     pub memory_budget: Option<usize>,
     /// How long a step that can neither spill nor take fewer rows waits for other threads to free
-    /// memory, before it fails.
+    /// memory, before it fails. One that could not fit even alone fails at once.
     pub memory_wait: Duration,
     /// Host bytes of its own to spill to, in place of a share of [`Settings::host_spill_limit`].
     pub host_limit: Option<usize>,
@@ -97,6 +97,11 @@ impl<'a> StreamingGroupBy<'a> {
     /// is held spills it at once.
     pub fn set_memory_budget(&mut self, bytes: usize) -> Result<()> {
         self.engine.run([], |backend| self.stream.set_budget(backend, bytes))
+    }
+
+    /// For another thread to end [`SpillOptions::memory_wait`] with.
+    pub fn wait_stopper(&self) -> WaitStopper {
+        self.stream.wait_stopper()
     }
 
     /// Nothing once the input has ended.

@@ -20,6 +20,11 @@ pub fn null_count<'l>(env: EnvUnowned<'l>, _: JClass<'l>, column: jlong) -> jlon
     guarded(env, |_| Ok(engine()?.null_count(&handles::column(column)?)? as jlong))
 }
 
+#[jni_mangle("dev.warpfold.NativeColumns")]
+pub fn memory_size<'l>(env: EnvUnowned<'l>, _: JClass<'l>, column: jlong) -> jlong {
+    guarded(env, |_| Ok(engine()?.memory_size(&handles::column(column)?)? as jlong))
+}
+
 /// `bounds` holds a start and an end for each result.
 #[jni_mangle("dev.warpfold.NativeColumns")]
 pub fn slice<'l>(

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jni::objects::{JClass, JLongArray, JString};
 use jni::sys::{jboolean, jlong};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Error, GroupBy, SpillOptions, StreamingGroupBy};
+use warpfold::{Error, GroupBy, SpillOptions, StreamingGroupBy, WaitStopper};
 
 use crate::engine::engine;
 use crate::guard::{Result, guarded};
@@ -15,7 +15,8 @@ use crate::{arrays, results, wire};
 
 type Shared = Arc<Mutex<StreamingGroupBy<'static>>>;
 
-static STREAMS: Mutex<Slots<Shared>> = Mutex::new(Slots::new());
+/// A stopper is used while a call has its stream locked.
+static STREAMS: Mutex<Slots<(Shared, WaitStopper)>> = Mutex::new(Slots::new());
 
 /// A panic leaves the slots as they were, and a stream failed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -28,7 +29,7 @@ fn closed() -> Error {
 
 /// The clone keeps the stream alive if another thread closes it during the call.
 fn stream(handle: jlong) -> Result<Shared> {
-    Ok(lock(&STREAMS).get(handle).cloned().ok_or_else(closed)?)
+    Ok(Arc::clone(&lock(&STREAMS).get(handle).ok_or_else(closed)?.0))
 }
 
 /// A request holds the options, the list of the keys' indices, then for each aggregation its
@@ -53,7 +54,8 @@ pub fn create<'l>(
         };
         let request = read(&arrays::to_vec(env, &request)?)?;
         let stream = StreamingGroupBy::new(engine()?, request, spill)?;
-        Ok(lock(&STREAMS).insert(Arc::new(Mutex::new(stream))))
+        let stopper = stream.wait_stopper();
+        Ok(lock(&STREAMS).insert((Arc::new(Mutex::new(stream)), stopper)))
     })
 }
 
@@ -100,6 +102,14 @@ pub fn set_budget<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong, bytes: 
     guarded(env, |_| {
         let bytes = wire::size(bytes, "the memory budget")?;
         Ok(lock(&*stream(handle)?).set_memory_budget(bytes)?)
+    })
+}
+
+#[jni_mangle("dev.warpfold.NativeStreaming")]
+pub fn stop_waiting<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) {
+    guarded(env, |_| {
+        lock(&STREAMS).get(handle).ok_or_else(closed)?.1.stop();
+        Ok(())
     })
 }
 

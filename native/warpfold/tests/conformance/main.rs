@@ -419,6 +419,8 @@ on_each_backend! {
     streaming_large_dictionary: streaming::dictionary_past_the_limit();
     streaming_spill_places: streaming::spill_places();
     streaming_outlasts_a_shortage: streaming::outlasts_a_shortage();
+    streaming_gives_up_on_what_never_fits: streaming::gives_up_on_what_never_fits();
+    streaming_stops_waiting_when_told: streaming::stops_waiting_when_told();
     streaming_waits_only_so_long: streaming::waits_only_so_long();
     streaming_misuse: streaming::misuse();
     sanitized_streaming: streaming::sanitized();

@@ -13,6 +13,7 @@ fn with_property(name: &str, value: &str) -> Result<Settings> {
         ("warpfold.device", "1"),
         ("warpfold.threads", " 3 "),
         ("warpfold.memoryLimit", "5000000000"),
+        ("warpfold.cpuMemoryLimit", "700"),
         ("warpfold.nvrtc", "lib/nvrtc"),
         ("warpfold.cacheDir", "kernels"),
         ("warpfold.spillDir", "scratch"),
@@ -32,6 +33,7 @@ fn every_property_is_read() {
         device_name: None,
         threads: Some(3),
         memory_limit: Some(5_000_000_000),
+        cpu_memory_limit: Some(700),
         nvrtc: Some("lib/nvrtc".into()),
         cache_dir: Some("kernels".into()),
         spill_dir: Some("scratch".into()),
@@ -114,4 +116,15 @@ fn a_missing_device_is_an_error_only_when_required() {
     let engine = Engine::new(&auto).unwrap();
     assert_eq!(engine.backend(), BackendKind::Cpu);
     assert!(engine.describe().contains(&why.to_string()), "{}", engine.describe());
+}
+
+#[test]
+fn the_cpu_limit_is_the_default_of_the_limit() {
+    let limit = |memory_limit| {
+        let backend = BackendChoice::Cpu;
+        let settings =
+            Settings { backend, memory_limit, cpu_memory_limit: Some(700), ..Settings::default() };
+        Engine::new(&settings).unwrap().memory().limit()
+    };
+    assert_eq!((limit(None), limit(Some(900))), (700, 900));
 }

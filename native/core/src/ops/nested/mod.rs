@@ -68,6 +68,17 @@ pub fn children(backend: &dyn Backend, column: &Column) -> Result<Vec<Column>> {
     }
 }
 
+/// The bytes that a column's own rows take, with their children or their whole dictionary.
+pub fn memory_size(backend: &dyn Backend, column: &Column) -> Result<usize> {
+    let below = match column.layout() {
+        Layout::Dictionary { values, .. } => vec![Column::clone(values)],
+        _ => children(backend, column)?,
+    };
+    let mask = column.validity().map_or(0, |_| column.rows().div_ceil(8));
+    let own = column.row_buffer().len() + column.string_bytes() + mask;
+    below.iter().try_fold(own, |bytes, child| Ok(bytes + memory_size(backend, child)?))
+}
+
 /// The INT32 bounds of each row among a list's [`children`]: one more than the rows, from 0.
 pub fn list_offsets(backend: &dyn Backend, column: &Column) -> Result<Column> {
     if column.dtype() != DType::LIST {

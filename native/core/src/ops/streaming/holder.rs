@@ -47,6 +47,19 @@ pub struct Setting<'a> {
     pub space: &'a SpillSpace,
 }
 
+impl Setting<'_> {
+    /// Waits for room for a step that needs `held` bytes of the stream's own to stay.
+    pub fn retry<T>(
+        self,
+        held: usize,
+        outcome: Result<T>,
+        step: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let held = held + self.space.batch_bytes;
+        self.space.wait.retry_holding(self.backend.memory(), held, outcome, step)
+    }
+}
+
 /// What a streaming group-by has in the backend's memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Holding {
@@ -96,7 +109,7 @@ impl Holder {
         }
         let must_spill = match self.settle(setting) {
             Err(error) if self.may_relieve(&error) => true,
-            outcome => setting.space.wait.retry(outcome, || self.settle(setting))?,
+            outcome => setting.retry(self.bytes(), outcome, || self.settle(setting))?,
         };
         if must_spill { self.spill(setting) } else { Ok(()) }
     }
@@ -131,7 +144,7 @@ impl Holder {
             match self.finish(setting) {
                 Err(error) if self.relieve(setting, &error)? => {}
                 outcome => {
-                    return setting.space.wait.retry(outcome, || self.finish(setting)).map(Some);
+                    return setting.retry(self.bytes(), outcome, || self.finish(setting)).map(Some);
                 }
             }
         }
@@ -228,13 +241,18 @@ impl Holder {
         // Joined, they make fewer and larger writes, but apart they will do.
         self.join_from(setting, 0)
             .or_else(|error| is_shortage(&error).then_some(()).ok_or(error))?;
-        let mut tables: Vec<_> = self.held.drain(..).rev().map(|piece| piece.table).collect();
-        tables.retain(|table| table[0].rows() > 0);
-        while let Some(table) = tables.pop() {
-            match self.put_away(setting, &table) {
-                Err(error) if push_halves(setting, &table, &error, &mut tables)? => {}
-                outcome => setting.space.wait.retry(outcome, || self.put_away(setting, &table))?,
+        let mut pieces = std::mem::take(&mut self.held);
+        pieces.retain(|piece| piece.table[0].rows() > 0);
+        let mut held = pieces.iter().map(|piece| piece.bytes).sum();
+        for piece in pieces {
+            let mut parts = vec![piece.table];
+            while let Some(part) = parts.pop() {
+                match self.put_away(setting, &part) {
+                    Err(error) if push_halves(setting, &part, &error, &mut parts)? => {}
+                    outcome => setting.retry(held, outcome, || self.put_away(setting, &part))?,
+                }
             }
+            held -= piece.bytes;
         }
         Ok(())
     }
@@ -320,8 +338,8 @@ impl Drain {
         for piece in partition.pieces {
             let load = || piece.load(setting.backend);
             let table = match load() {
-                Err(error) if holder.relieve(setting, &error)? => setting.space.wait.run(load)?,
-                outcome => setting.space.wait.retry(outcome, load)?,
+                Err(error) if holder.relieve(setting, &error)? => setting.retry(0, load(), load)?,
+                outcome => setting.retry(holder.bytes(), outcome, load)?,
             };
             holder.add(setting, table, false)?;
         }

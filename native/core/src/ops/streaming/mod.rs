@@ -17,9 +17,10 @@ mod wait;
 
 pub(super) use self::batched::Batches;
 pub use self::holder::Holding;
-use self::holder::{Drain, Holder, Role, Setting, push_halves};
+use self::holder::{Drain, Holder, Role, Setting, footprint, push_halves};
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpilledBytes};
+pub use self::wait::WaitStopper;
 use super::copying::concatenate;
 use super::groupby::GroupBy;
 use crate::{Backend, Column, Error, Result, invalid};
@@ -56,6 +57,10 @@ impl Stream {
         self.space.spilled()
     }
 
+    pub fn wait_stopper(&self) -> WaitStopper {
+        self.space.wait.stopper.clone()
+    }
+
     /// Nothing once the input has ended.
     pub fn holding(&self) -> Holding {
         match &self.phase {
@@ -89,6 +94,7 @@ impl Stream {
             Phase::Failed(error) => return Err(error.clone()),
         }
         let mut rows = self.rows;
+        self.space.batch_bytes = footprint(batch);
         self.advance(|phase, space| {
             let Phase::Adding(plan, mut holder) = phase else { unreachable!("just checked") };
             let setting = Setting { backend, role: &plan, space };
@@ -99,14 +105,15 @@ impl Stream {
                     Err(error) if holder.relieve(setting, &error)? => parts.push(part),
                     Err(error) if push_halves(setting, &part, &error, &mut parts)? => {}
                     outcome => {
-                        holder.add(setting, space.wait.retry(outcome, partial)?, true)?;
+                        let held = holder.holding().bytes;
+                        holder.add(setting, setting.retry(held, outcome, partial)?, true)?;
                         rows += part[0].rows() as u64;
                     }
                 }
             }
             Ok((Phase::Adding(plan, holder), ()))
         })?;
-        self.rows = rows;
+        (self.rows, self.space.batch_bytes) = (rows, 0);
         Ok(())
     }
 
@@ -133,11 +140,17 @@ impl Stream {
                 parts.resize_with(batch.len(), Vec::new);
                 parts.iter_mut().zip(batch).for_each(|(parts, column)| parts.push(column));
             }
-            let join = |mut parts: Vec<Column>| match parts.len() {
-                1 => Ok(parts.remove(0)),
-                _ => space.wait.run(|| concatenate(backend, &parts)),
+            let setting = Setting { backend, role: &*role, space };
+            let held = parts.iter().map(|parts| footprint(parts)).sum();
+            let join = |mut parts: Vec<Column>| {
+                let joined = || concatenate(backend, &parts);
+                match parts.len() {
+                    1 => Ok(parts.remove(0)),
+                    _ => setting.retry(held, joined(), joined),
+                }
             };
-            Ok((Phase::Draining(role, drain), parts.into_iter().map(join).collect::<Result<_>>()?))
+            let columns = parts.into_iter().map(join).collect::<Result<_>>()?;
+            Ok((Phase::Draining(role, drain), columns))
         })
     }
 

@@ -27,6 +27,8 @@ pub struct SpilledBytes {
 pub struct SpillSpace {
     budget: usize,
     pub(super) wait: MemoryWait,
+    /// Of the batch that is being added, which no other thread will free.
+    pub(super) batch_bytes: usize,
     host: Arc<Memory>,
     directory: Option<PathBuf>,
     spilled: Cell<SpilledBytes>,
@@ -35,7 +37,7 @@ pub struct SpillSpace {
 impl SpillSpace {
     pub fn new(budget: usize, wait: Duration, host: Arc<Memory>, directory: PathBuf) -> Self {
         Self {
-            wait: MemoryWait(wait),
+            wait: MemoryWait { longest: wait, ..MemoryWait::default() },
             directory: Some(directory),
             ..Self::without_disk(budget, host)
         }
@@ -46,6 +48,7 @@ impl SpillSpace {
         Self {
             budget,
             wait: MemoryWait::default(),
+            batch_bytes: 0,
             host,
             directory: None,
             spilled: Cell::default(),

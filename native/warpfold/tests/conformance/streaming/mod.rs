@@ -13,7 +13,9 @@ pub use self::spilling::{
     dictionary_past_the_limit, memory_follows_groups, one_group_past_the_budget, past_the_limit,
     spill_places,
 };
-pub use self::waiting::{outlasts_a_shortage, waits_only_so_long};
+pub use self::waiting::{
+    gives_up_on_what_never_fits, outlasts_a_shortage, stops_waiting_when_told, waits_only_so_long,
+};
 use crate::accuracy::{self, hard_for_moments, hard_for_sums, reproducible_request};
 use crate::groupby::kinds_for;
 use crate::nested::tree::{Tree, Type};

@@ -92,3 +92,36 @@ pub fn waits_only_so_long(target: &Target) {
         assert_eq!(succeed(grouped(engine, &batch, &waiting(PATIENT)), "freed")[0].rows(), 5);
     });
 }
+
+/// Each of these would take an hour if it waited.
+pub fn gives_up_on_what_never_fits(target: &Target) {
+    let engine = &target.own_engine(|settings| settings.memory_limit = Some(16 << 20));
+    let options = SpillOptions { memory_wait: PATIENT, ..SpillOptions::default() };
+    for rows in [4_000, 100_000, 700_000] {
+        let zeros = engine.sequence(DType::INT64, Sequence::Integer { first: 0, step: 0 }, rows);
+        let batch = [succeed(zeros, "a batch")];
+        let aggregations = vec![(0, Aggregation::collect_list(NullPolicy::Include))];
+        let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+        let mut stream = succeed(StreamingGroupBy::new(engine, request, options.clone()), "new");
+        let added = (0..(3 << 20) / rows).try_for_each(|_| stream.add(&batch));
+        let list = added.and_then(|()| stream.finish());
+        check_error(list, "OutOfMemory", "in use", "one list of more than the limit");
+    }
+}
+
+pub fn stops_waiting_when_told(target: &Target) {
+    let engine = &target.own_engine(|settings| settings.memory_limit = Some(8 << 20));
+    let batch = batch(engine, 2);
+    let aggregations = vec![(1, Aggregation::SUM)];
+    let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+    let options = SpillOptions { memory_wait: PATIENT, ..SpillOptions::default() };
+    let mut stream = succeed(StreamingGroupBy::new(engine, request, options), "new");
+    let (_taken, stopper) = (take_all_memory(engine), stream.wait_stopper());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(Duration::from_millis(20));
+            stopper.stop();
+        });
+        check_error(stream.add(&batch), "OutOfMemory", "in use", "stopped");
+    });
+}

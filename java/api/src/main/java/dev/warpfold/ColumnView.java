@@ -35,6 +35,14 @@ public class ColumnView extends Reducible implements AutoCloseable {
     return hasMask() ? withHandle(NativeColumns::nullCount) : 0;
   }
 
+  /**
+   * Returns the bytes of the backend's memory that these rows take, their children's included. A
+   * slice counts only its own rows.
+   */
+  public final long getDeviceMemorySize() {
+    return withHandle(NativeColumns::memorySize);
+  }
+
   /** Returns the number of child columns, which is 0 for a flat type or a dictionary. */
   public final int getNumChildren() {
     return open().children;

@@ -70,6 +70,8 @@ final class NativeColumns {
 
   static native void release(long column);
 
+  static native long memorySize(long column);
+
   static native long nullCount(long column);
 
   static native long[] slice(long column, int[] startEndPairs);

@@ -44,6 +44,9 @@ final class NativeStreaming {
 
   static native void setBudget(long stream, long bytes);
 
+  /** Does not take its turn. */
+  static native void stopWaiting(long stream);
+
   static native void release(long stream);
 
   private static native long create(

@@ -48,8 +48,9 @@ public final class SpillOptions {
 
     /**
      * Waits up to this long for other threads to free memory, at each step that can neither spill
-     * nor take fewer rows. By default such a step throws {@link OutOfMemoryException} at once. An
-     * interrupt does not end the wait.
+     * nor take fewer rows. By default such a step throws {@link OutOfMemoryException} at once, as
+     * does one that could not fit even alone. {@link StreamingGroupBy#stopWaiting} ends the wait,
+     * and an interrupt does not.
      */
     public Builder withMemoryWait(Duration longest) {
       if (Arguments.notNull(longest, "longest").isNegative()) {

@@ -147,6 +147,19 @@ public final class StreamingGroupBy implements AutoCloseable {
     }
   }
 
+  /**
+   * Ends all {@linkplain SpillOptions.Builder#withMemoryWait waiting for memory}, without waiting
+   * for a call in progress. That call, or any later one, throws {@link OutOfMemoryException} as
+   * soon as it would wait.
+   */
+  public void stopWaiting() {
+    try {
+      NativeStreaming.stopWaiting(handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   /** Frees the groups, their spill files, and any batch of the result that was not taken. */
   @Override
   public void close() {

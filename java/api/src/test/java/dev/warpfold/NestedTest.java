@@ -40,6 +40,16 @@ class NestedTest {
   }
 
   @Test
+  void aSliceHasTheSizeOfItsOwnRows() {
+    ListType texts = new ListType(true, TEXT);
+    try (ColumnVector lists = ColumnVector.fromLists(texts, row("ab", "c"), row("x".repeat(900)));
+        ColumnVector first = lists.subVector(0, 1)) {
+      assertEquals(3 * 4 + 4 * 4 + 903, lists.getDeviceMemorySize());
+      assertEquals(2 * 4 + 3 * 4 + 3, first.getDeviceMemorySize());
+    }
+  }
+
+  @Test
   void nullsAtEveryLevelSurviveSlicesAndJoins() {
     DataType cents = new BasicType(true, Decimals.type128(-2));
     DataType type = new StructType(true, new ListType(true, PAIR), cents);
