@@ -12,7 +12,7 @@ plugins {
 
 description = "Runs Spark's aggregation, windows and rounding in warpfold"
 
-// Everything here is Scala, and is built once for each Spark.
+// Everything here is Scala, and is built once for each Scala.
 tasks.jar { enabled = false }
 
 fun classPath(name: String, vararg modules: Any): FileCollection {
@@ -31,31 +31,56 @@ val junit = classPath("junit", junitBom, libs.junit.jupiter, libs.junit.console,
 val tpch = classPath("tpch", libs.tpch)
 val jvmOptions = file("jvm.options").readLines()
 
+val runsAllTests = providers.gradleProperty("warpfold.test.all").isPresent
+
+fun comparison(name: String, classes: FileCollection, path: FileCollection, more: Test.() -> Unit) =
+  tasks.register<Test>(name) {
+    group = "verification"
+    testClassesDirs = classes
+    classpath = path
+    maxHeapSize = "2g"
+    // Most of the time goes to planning small queries, where the optimising JIT never pays.
+    jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1" + "-XX:ReservedCodeCacheSize=256m")
+    maxParallelForks = 2
+    more()
+  }
+
 class Variant(val spark: FileCollection, val plugin: Provider<Jar>, val tests: Provider<Jar>)
 
-fun variant(sparkVersion: String, scalaVersion: String, java: Int, isCurrent: Boolean): Variant {
-  val (release, scala) = listOf(sparkVersion, scalaVersion).map { it.substringBeforeLast('.') }
-  val name = "Spark${release.first()}"
+/** One jar. The Sparks are from the oldest, which the shared code is compiled against. */
+fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurrent: Boolean): Variant {
+  val scala = scalaVersion.substringBeforeLast('.')
+  val name = "Spark${sparkVersions.first().first()}"
   val artifact = "warpfold-spark_$scala"
-  val spark = classPath(name.lowercase(), "org.apache.spark:spark-sql_$scala:$sparkVersion")
+  val sparks = sparkVersions.associate { version ->
+    val release = version.substringBeforeLast('.')
+    release to classPath("spark${release.replace(".", "")}", "org.apache.spark:spark-sql_$scala:$version")
+  }
+  val (oldest, newest) = sparks.keys.first() to sparks.keys.last()
   val scalac = classPath("scalac$name", "org.scala-lang:scala-compiler:$scalaVersion")
-  val mainSources = files("src/main/scala", "src/spark-$release/scala")
 
-  fun compilation(task: String, folders: FileCollection, path: FileCollection) =
+  fun compilation(task: String, release: String, folders: FileCollection, path: FileCollection) =
     tasks.register<ScalaCompile>(task) {
       compiler.from(scalac)
-      classpath.from(spark, library, path)
+      classpath.from(sparks.getValue(release), library, path)
       sources.from(folders)
       options.addAll("-release", "$java", "-Xfatal-warnings")
       options.addAll("-deprecation", "-feature", "-unchecked")
       options.addAll("-Xlint:_,-unused", "-Ywarn-unused:imports,privates,locals")
+      // A forwarder to each method of Spark's traits would tie a class to one release's.
+      options.add("-Xmixin-force-forwarders:false")
       destination = layout.buildDirectory.dir("scala/$task")
     }
 
-  val main = compilation("compile$name", mainSources, files())
+  val shared = files("src/main/scala", "src/scala-$scala/scala", "src/spark-$oldest/scala")
+  val mainSources = files(shared, sparks.keys.map { "src/spark-$it/scala" })
+  val main = sparks.keys.drop(1).fold(files(compilation("compile$name", oldest, shared, files()))) { earlier, release ->
+    val task = "compileShim${release.replace(".", "")}"
+    files(earlier, compilation(task, release, files("src/spark-$release/scala"), earlier))
+  }
   val plugin = tasks.register<Jar>("jar$name") {
     group = "build"
-    description = "Builds the plugin for Spark $release, with the library inside."
+    description = "Builds the plugin for Scala $scala, with the library inside."
     archiveBaseName = artifact
     from(main)
     from(zipTree(library.elements.map { it.single() })) { exclude("META-INF/MANIFEST.MF") }
@@ -80,30 +105,50 @@ fun variant(sparkVersion: String, scalaVersion: String, java: Int, isCurrent: Bo
   }
 
   val testSources = files("src/test/scala", if (isCurrent) "src/bench/scala" else listOf<String>())
-  val testClasses = compilation("compileTests$name", testSources, files(main, junit, tpch))
+  val testClasses = compilation("compileTests$name", oldest, testSources, files(main, junit, tpch))
   val tests = tasks.register<Jar>("testJar$name") {
     archiveBaseName = "$artifact-tests"
     destinationDirectory = layout.buildDirectory.dir("test-jar")
     from(testClasses, "src/test/resources")
   }
-  val test = tasks.register<Test>("test$name") {
-    group = "verification"
-    description = "Compares the plugin's jar with plain Spark $release."
-    testClassesDirs = files(testClasses)
-    classpath = files(tests, plugin, spark, junit, tpch)
-    maxHeapSize = "2g"
-    // Most of the time goes to planning small queries, where the optimising JIT never pays.
-    jvmArgs(jvmOptions + "-XX:TieredStopAtLevel=1" + "-XX:ReservedCodeCacheSize=256m")
-    maxParallelForks = 2
-    useJUnitPlatform { if (!isCurrent) excludeTags("long") }
+  for ((release, spark) in sparks) {
+    val task = if (release == newest) "test$name" else "testSpark${release.replace(".", "")}"
+    val test = comparison(task, files(testClasses), files(tests, plugin, spark, junit, tpch)) {
+      description = "Compares the plugin's jar with plain Spark $release."
+      useJUnitPlatform {
+        excludeTags("sql-tests", "container")
+        when {
+          runsAllTests || isCurrent && release == newest -> {}
+          release == newest -> excludeTags("long")
+          else -> includeTags("short")
+        }
+      }
+    }
+    tasks.test { dependsOn(test) }
+  }
+  if (isCurrent) {
+    val files = classPath("sqlTests", "org.apache.spark:spark-sql_$scala:${sparkVersions.last()}:tests")
+    val jar = files.filter { it.name.endsWith("-tests.jar") }
+    val path = files(tests, plugin, sparks.getValue(newest), junit)
+    comparison("sparkContainerTest", files(testClasses), path) {
+      description = "Checks that an executor's process stays within what Spark's settings allow it."
+      testLogging.showStandardStreams = true
+      useJUnitPlatform { includeTags("container") }
+    }
+    comparison("sparkSqlTests", files(testClasses), path) {
+      description = "Runs files of Spark's own sql-tests with the plugin and without."
+      inputs.files(jar)
+      jvmArgumentProviders.add { listOf("-Dwarpfold.test.sqlTests=${jar.singleFile}") }
+      useJUnitPlatform { includeTags("sql-tests") }
+    }
   }
   tasks.assemble { dependsOn(plugin) }
-  tasks.test { dependsOn(test) }
-  return Variant(spark, plugin, tests)
+  return Variant(sparks.getValue(newest), plugin, tests)
 }
 
-variant(libs.versions.spark3.get(), libs.versions.scala212.get(), java = 11, isCurrent = false)
-val current = variant(libs.versions.spark4.get(), libs.versions.scala213.get(), java = 17, isCurrent = true)
+val sparks4 = with(libs.versions) { listOf(spark40, spark41, spark42, spark4) }.map { it.get() }
+variant(listOf(libs.versions.spark3.get()), libs.versions.scala212.get(), java = 11, isCurrent = false)
+val current = variant(sparks4, libs.versions.scala213.get(), java = 17, isCurrent = true)
 
 val scalafmt = classPath("scalafmt", libs.scalafmt)
 

@@ -5,6 +5,7 @@ import org.junit.jupiter.api.Assertions._
 
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
+import dev.warpfold.spark.shim.Quirks
 
 class AggregateTest extends SparkSuite {
   private def calls(functions: String*)(columns: Seq[String]) =
@@ -13,7 +14,7 @@ class AggregateTest extends SparkSuite {
 
   private val SetElements = Ordered
     .filter(_ != "bytes")
-    .filter(column => Shims.NormalisesSets || !Set("f32", "f64", "odd")(column))
+    .filter(column => Quirks.normalisesSets || !Set("f32", "f64", "odd")(column))
 
   private val Families = Map(
     "sums" -> calls("sum(?)", "try_sum(?)")(Numbers),
@@ -62,6 +63,7 @@ class AggregateTest extends SparkSuite {
   }
 
   @Test
+  @Tag("short")
   def percentilesInterpolateToTheLastBit(): Unit =
     runs(
       Aggregate,
@@ -124,6 +126,7 @@ class AggregateTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("short")
   def overflows(): Array[DynamicTest] = {
     val (long, wide) = ("9000000000000000000L", s"CAST('9${"0" * 37}' AS DECIMAL(38, 0))")
     val totals = Seq(
@@ -159,6 +162,7 @@ class AggregateTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("short")
   def buffersAreSparksOwn(): Array[DynamicTest] = each(Families.keys.toList) { family =>
     for (sparkMerges <- Seq(true, false)) {
       val query = s"SELECT k, ${Families(family)} FROM samples GROUP BY k"

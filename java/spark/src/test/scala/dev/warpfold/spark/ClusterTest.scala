@@ -1,39 +1,25 @@
 package dev.warpfold.spark
 
-import java.io.File
-import java.nio.file.{Files, Path, Paths}
+import java.nio.file.{Files, Path}
 
 import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.sql.SparkSession
 import org.junit.jupiter.api.Assertions._
-import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.{Tag, Test}
 import org.junit.jupiter.api.io.TempDir
 
 import dev.warpfold.{CudaFatalException, Warpfold}
 
-/** Submits [[ClusterJob]] as a user would, to a Spark whose own jars do not include the plugin. */
+@Tag("short")
 class ClusterTest {
   @Test
   def twoExecutorsAndATaskThatFailsOnce(@TempDir home: Path): Unit = {
-    val (plugin, job) = (jarOf(classOf[WarpfoldPlugin]), jarOf(getClass))
-    val jars = Files.createDirectory(home.resolve("jars"))
-    sys
-      .props("java.class.path")
-      .split(File.pathSeparator)
-      .map(Paths.get(_).toAbsolutePath)
-      .foreach { jar =>
-        if (jar != plugin && jar != job)
-          Files.createSymbolicLink(jars.resolve(jar.getFileName), jar)
-      }
-    Files.createFile(home.resolve("RELEASE"))
     val discovery = Files.writeString(
       home.resolve("gpus"),
       "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"0\", \"1\"]}'\n")
     assertTrue(discovery.toFile.setExecutable(true))
 
     val settings = Seq(
-      s"spark.plugins=${classOf[WarpfoldPlugin].getName}",
-      "spark.ui.enabled=false",
       "spark.task.maxFailures=100",
       "spark.sql.shuffle.partitions=4",
       "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
@@ -45,24 +31,8 @@ class ClusterTest {
       "spark.warpfold.memoryLimit=64m",
       "spark.warpfold.batchRows=1000"
     )
-    val args = Seq("--master", "local-cluster[2,2,1024]", "--jars", plugin.toString) ++
-      settings.flatMap(Seq("--conf", _)) ++ Seq(
-        "--class",
-        "dev.warpfold.spark.ClusterJob",
-        job.toString)
-    val submit = ChildJvm(
-      Seq("-XX:TieredStopAtLevel=1"),
-      s"$jars/*",
-      "org.apache.spark.deploy.SparkSubmit",
-      args)
-    submit.environment.put("SPARK_HOME", home.toString)
-    submit.environment.put("SPARK_SCALA_VERSION", Shims.ScalaRelease)
-    submit.environment.put("SPARK_LOCAL_IP", "127.0.0.1")
-    ChildJvm.runIn(home, submit)
+    Submit(home, "local-cluster[2,2,1024]", "dev.warpfold.spark.ClusterJob", settings)
   }
-
-  private def jarOf(member: Class[_]) =
-    Paths.get(member.getProtectionDomain.getCodeSource.getLocation.toURI)
 }
 
 object ClusterJob {

@@ -1,18 +1,20 @@
 package dev.warpfold.spark
 
 import org.apache.spark.SparkConf
-import org.junit.jupiter.api.{DynamicTest, Test, TestFactory}
+import org.junit.jupiter.api.{DynamicTest, Tag, Test, TestFactory}
 import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Assumptions.assumeTrue
 
 import dev.warpfold.spark.SparkSuite._
-import dev.warpfold.spark.runtime.Library
+import dev.warpfold.spark.runtime.{Container, Library}
+import dev.warpfold.spark.shim.{Linkage, Shim}
 
 class PlanTest extends SparkSuite {
   private val Totals = "SELECT k, round(avg(f64), 2) mean, sum(d7) total FROM samples GROUP BY k"
   private val Ranked = s"SELECT k, round(total / 3, 1), rank() OVER (ORDER BY mean) FROM ($Totals)"
 
   @TestFactory
+  @Tag("short")
   def dataStaysInColumnsFromParquetToTheLastOperator(): Array[DynamicTest] =
     each(Seq(true, false)) { isAdaptive =>
       val names = withConf(Adaptive -> isAdaptive)(runs(Window, Ranked)).names
@@ -36,6 +38,7 @@ class PlanTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("short")
   def eachKindOfVector(): Array[DynamicTest] = each(
     Seq(
       "spark.sql.columnVector.offheap.enabled" -> "true",
@@ -71,6 +74,7 @@ class PlanTest extends SparkSuite {
 
   /** The join has one side from each kind of exchange, and no other between. */
   @TestFactory
+  @Tag("short")
   def rowsGoWhereSparkWouldSendThem(): Array[DynamicTest] =
     each(Seq("i32, i64", "day, d7, at", "k, text, i8")) { keys =>
       withConf(
@@ -90,12 +94,6 @@ class PlanTest extends SparkSuite {
     for (isAdaptive <- Seq(true, false)) withConf(Adaptive -> isAdaptive) {
       runs(Aggregate, s"SELECT many, sum(n) FROM ($both) GROUP BY many")
     }
-  }
-
-  @Test
-  def randomRowsKeepTheExchangeThatChecksRetries(): Unit = {
-    val names = runs(Aggregate, "SELECT int(rand(1) * 9), count(*) FROM samples GROUP BY 1").names
-    assertEquals(Shims.SparkRelease != "3.5", names.contains("Exchange"), names.toString)
   }
 
   @Test
@@ -167,7 +165,7 @@ class PlanTest extends SparkSuite {
 
   @Test
   def collationsStayWithSpark(): Unit = {
-    assumeTrue(Shims.SparkRelease != "3.5", "this Spark has no collations")
+    assumeTrue(Shim.sparkRelease != "3.5", "this Spark has no collations")
     val run = compare("SELECT count(*) FROM samples GROUP BY word COLLATE UTF8_LCASE")
     assertTrue(
       run.reasons.contains("the type STRING COLLATE UTF8_LCASE is not supported"),
@@ -177,10 +175,10 @@ class PlanTest extends SparkSuite {
   @Test
   def anUntestedSparkGetsAWarning(): Unit = {
     val scalaVersion = scala.util.Properties.versionString
-    assertEquals(None, WarpfoldPlugin.warning(spark.version, scalaVersion))
+    assertEquals(None, Compatibility.toVersions(spark.version, scalaVersion))
     assertTrue(
-      WarpfoldPlugin.warning("4.30.0", scalaVersion).exists(_.contains("this is Spark 4.30.0")))
-    assertTrue(WarpfoldPlugin.warning(spark.version, "version 3.3.0").nonEmpty)
+      Compatibility.toVersions("4.30.0", scalaVersion).exists(_.contains("this is Spark 4.30.0")))
+    assertTrue(Compatibility.toVersions(spark.version, "version 3.3.0").nonEmpty)
   }
 
   @Test
@@ -191,10 +189,47 @@ class PlanTest extends SparkSuite {
       .set("spark.warpfold.cacheDir", "kernels")
       .set("spark.warpfold.window.enabled", "false")
     val decided = Map("memoryLimit" -> "2147483648", "cacheDir" -> "kernels", "device" -> "3")
-    assertEquals((decided, Map("threads" -> "2")), Library.properties(conf, Seq("3")))
-    assertThrows(classOf[IllegalArgumentException], () => Library.properties(conf, Seq("GPU-a")))
-    assertEquals(
-      "1",
-      Library.properties(conf.set("spark.warpfold.device", "1"), Seq("3"))._1("device"))
+    def properties(gpu: String) = Library.properties(conf, Seq(gpu), isExecutor = false)
+    assertEquals((decided, Map("threads" -> "2")), properties("3"))
+    for (name <- Seq("GPU-8932f937-d72c-4106-c12f-20bd9faed9f6", "MIG-GPU-8932f937/1/0")) {
+      assertEquals(name, properties(name)._1("device"))
+    }
+    conf.set("spark.warpfold.device", "1")
+    assertEquals("1", properties("3")._1("device"))
   }
+
+  private def settings(text: String) = new SparkConf(false).setAll(
+    text.split(' ').toList.map(_.split('=')).map(pair => (s"spark.${pair(0)}", pair(1))))
+
+  @TestFactory
+  def theLimitIsWhatTheContainerHasOutsideTheHeap(): Array[DynamicTest] = each(
+    Seq(
+      "master=yarn" -> 48,
+      "executor.memory=40g" -> 512,
+      "executor.memory=8g executor.memoryOverheadFactor=0.5" -> 512,
+      "executor.memoryOverhead=4096" -> 512,
+      "memory.offHeap.size=1g" -> 48,
+      "memory.offHeap.size=1g memory.offHeap.enabled=true" -> 1072
+    )) { case (given, megabytes) =>
+    val suggested = Library.properties(settings(given), Nil, isExecutor = true)._2
+    assertEquals(megabytes.toLong << 20, suggested("cpuMemoryLimit").toLong)
+  }
+
+  @TestFactory
+  def aBatchIsSizedByTheHeapOfOneTask(): Array[DynamicTest] = each(
+    Seq(
+      "master=local[8]" -> 2,
+      "master=local[8] task.cpus=2" -> 4,
+      "master=yarn" -> 16,
+      "master=k8s://host executor.cores=4" -> 4,
+      "master=local-cluster[1,2,1024]" -> 8
+    )) { case (given, megabytes) =>
+    assertEquals(megabytes << 20, new Container(settings(given)).batchBytes(1L << 30))
+  }
+
+  @Test
+  @Tag("short")
+  def thisSparkHasAllThatThePluginUses(): Unit = assertEquals(
+    Nil,
+    new Linkage(getClass.getClassLoader).missing(Compatibility.Extensions, Shim.className))
 }

@@ -3,17 +3,33 @@ package dev.warpfold.spark
 import scala.util.Random
 
 import org.junit.jupiter.api.{DynamicTest, Tag, TestFactory}
+import org.junit.jupiter.api.Assertions.assertTrue
 
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
 
 /** Each seed gives a query and its settings. `-Dwarpfold.test.seeds=N` tries more of them. */
-@Tag("long")
 class RandomQueryTest extends SparkSuite {
-  private val Seeds = 0 until Integer.getInteger("warpfold.test.seeds", 16)
+  private val Seeds = Integer.getInteger("warpfold.test.seeds", 16).intValue
+  private val FirstSeed = Integer.getInteger("warpfold.test.firstSeed", 0).intValue
+
+  /** A query that fails with the plugin and without compares little, so few may. */
+  private def forSeeds(count: Int)(test: Maker => Seq[Run]): Array[DynamicTest] = {
+    var (all, failed) = (0, Vector.empty[Option[String]])
+    val cases = each(FirstSeed until FirstSeed + count) { seed =>
+      val made = test(new Maker(seed))
+      all += made.size
+      failed ++= made.filter(_.outcome.isFailure).map(_.errorClass)
+    }
+    cases ++ each(Seq("few queries end in an error")) { _ =>
+      assertTrue(
+        all > 0 && failed.size <= 2 + all / 50,
+        s"${failed.size} of $all: ${failed.distinct}")
+    }
+  }
 
   final private class Maker(seed: Int) {
-    private val random = new Random(seed * 0x9e3779b97f4a7c15L)
+    val random = new Random(seed * 0x9e3779b97f4a7c15L)
 
     def any[T](items: Seq[T]): T = items(random.nextInt(items.size))
     def some[T](most: Int)(make: => T): Seq[T] = Seq.fill(1 + random.nextInt(most))(make).distinct
@@ -66,33 +82,52 @@ class RandomQueryTest extends SparkSuite {
         ))
     }
 
-    def check(operator: String, query: String): Unit = inBothModes {
-      withConf(
-        BatchRows -> any(Seq(64, 500, 4096)),
-        Adaptive -> random.nextBoolean(),
-        Force -> true) {
+    def batchRows: (String, Int) = BatchRows -> any(Seq(64, 500, 4096))
+
+    def check(operator: String, query: String): Seq[Run] = Seq(true, false).map { isAnsi =>
+      withConf(Ansi -> isAnsi, batchRows, Adaptive -> random.nextBoolean(), Force -> true) {
         runs(operator, query, if (operator == Project) 0 else 1e-9)
       }
+    }
+
+    def checkStacked(): Seq[Run] = {
+      val query = new StackedQueries(random).next()
+      val settings = Seq(
+        Ansi -> (random.nextInt(4) > 0),
+        Force -> random.nextBoolean(),
+        batchRows,
+        "spark.sql.autoBroadcastJoinThreshold" -> any(Seq("-1", "10m")),
+        "spark.sql.adaptive.autoBroadcastJoinThreshold" -> any(Seq("-1", "10m"))
+      )
+      Seq(true, false).map(isOn => withConf(settings :+ (Adaptive -> isOn): _*)(compare(query)))
     }
   }
 
   @TestFactory
-  def aggregates(): Array[DynamicTest] = each(Seeds) { seed =>
-    val make = new Maker(seed)
+  @Tag("long")
+  def stackedOperators(): Array[DynamicTest] = forSeeds(Math.max(Seeds, 40))(_.checkStacked())
+
+  @TestFactory
+  @Tag("short")
+  def aFewStackedOperators(): Array[DynamicTest] = forSeeds(6)(_.checkStacked())
+
+  @TestFactory
+  @Tag("long")
+  def aggregates(): Array[DynamicTest] = forSeeds(Seeds) { make =>
     val keys = make.some(3)(make.key).mkString(", ")
     val calls = make.some(5)(make.aggregate).mkString(", ")
     make.check(Aggregate, s"SELECT $keys, $calls FROM ${make.table} GROUP BY $keys")
   }
 
   @TestFactory
-  def windows(): Array[DynamicTest] = each(Seeds) { seed =>
-    val make = new Maker(seed)
+  @Tag("long")
+  def windows(): Array[DynamicTest] = forSeeds(Seeds) { make =>
     make.check(Window, s"SELECT id, ${make.some(3)(make.window).mkString(", ")} FROM ${make.table}")
   }
 
   @TestFactory
-  def rounding(): Array[DynamicTest] = each(Seeds) { seed =>
-    val make = new Maker(seed)
+  @Tag("long")
+  def rounding(): Array[DynamicTest] = forSeeds(Seeds) { make =>
     val calls =
       make.some(6)(s"${make.any(Seq("round", "bround"))}(${make.number}, ${make.any(-5 to 8)})")
     make.check(Project, s"SELECT id, ${calls.mkString(", ")} FROM ${make.table}")

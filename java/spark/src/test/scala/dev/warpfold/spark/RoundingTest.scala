@@ -48,6 +48,7 @@ class RoundingTest extends SparkSuite {
   }
 
   @TestFactory
+  @Tag("short")
   def overflows(): Array[DynamicTest] = {
     val greatest = Seq("127Y", "32767S", "2147483647", "9223372036854775807L", s"${"9" * 38}BD")
     each(greatest) { value =>
@@ -64,6 +65,7 @@ class RoundingTest extends SparkSuite {
       s"SELECT round(x, -1), round(x / 10), round(x, -18) FROM (SELECT get(array(${"9" * 18}BD), int(id)) x FROM range(2))")
 
   @Test
+  @Tag("short")
   def bitCounts(): Unit = {
     val calls = (Integers :+ "flag").map(column => s"bit_count($column)").mkString(", ")
     exact(s"SELECT id, $calls FROM samples")

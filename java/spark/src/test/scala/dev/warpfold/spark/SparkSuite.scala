@@ -35,6 +35,16 @@ abstract class SparkSuite {
   protected def inBothModes(body: => Unit): Unit =
     Seq(true, false).foreach(isAnsi => withConf(Ansi -> isAnsi)(body))
 
+  protected def withAndWithoutAdaptive(body: => Unit): Unit =
+    Seq(true, false).foreach(isAdaptive => withConf(Adaptive -> isAdaptive)(body))
+
+  /** Makes a view of the query's rows in Parquet. */
+  protected def store(view: String, query: String): Unit = {
+    val path = folder.resolve(view).toString
+    spark.sql(query).write.mode("overwrite").parquet(path)
+    spark.read.parquet(path).createOrReplaceTempView(view)
+  }
+
   /** Asserts that the rows, or the error, are plain Spark's. */
   protected def compare(query: String, tolerance: Double = 1e-9): Run = {
     val plain = withConf("spark.warpfold.enabled" -> false)(new Run(spark.sql(query)))

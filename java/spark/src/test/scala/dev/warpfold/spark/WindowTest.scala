@@ -99,6 +99,7 @@ class WindowTest extends SparkSuite {
   }
 
   @Test
+  @Tag("short")
   def rowNumbersTilesAndNeighbours(): Unit = {
     val shifts = Seq(
       "lead(i32)",
@@ -128,6 +129,7 @@ class WindowTest extends SparkSuite {
   }
 
   @Test
+  @Tag("short")
   def whatMayOverflowGoesBackToSpark(): Unit = inBothModes {
     val table = "(SELECT *, 9223372036854775807L - id big FROM samples)"
     val range = runs(

@@ -9,45 +9,70 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.types._
 
 import dev.warpfold.spark.Settings
-import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.plan.{Feeder, Refusal}
+import dev.warpfold.spark.data.{Identity, Layout}
+import dev.warpfold.spark.plan._
 
 /**
  * Replaces one of Spark's aggregates. Ours reads only columns and gives only keys and functions, so
  * any other expression goes into a projection below or above it.
  */
-final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settings: Settings) {
+final class AggregatePlanner(
+    original: BaseAggregateExec,
+    needs: Needs,
+    feeder: Feeder,
+    settings: Settings) {
   private val keys = original.groupingExpressions.map(_.toAttribute)
-  private val staged = mutable.LinkedHashMap.empty[Expression, NamedExpression]
+  private val staged = mutable.LinkedHashMap.empty[Identity, NamedExpression]
 
   /** @param finish plans the projection of the results, which may round them */
-  def plan(keepsOrder: Boolean, finish: ProjectExec => SparkPlan): SparkPlan = {
+  def plan(finish: ProjectExec => SparkPlan): SparkPlan = {
     val source = unsortedInput
     val aggregates = original.aggregateExpressions.map(stageInputs)
     val merged =
       aggregates.filter(Lowering.isMerge).flatMap(_.aggregateFunction.aggBufferAttributes)
     val buffers = source.output.takeRight(merged.size)
-    val inputs = (original.groupingExpressions ++ staged.values).distinct ++ buffers
-    Refusal.checkTypes(inputs)
+    val read = (original.groupingExpressions ++ staged.values).distinct
+    Refusal.checkTypes(read ++ buffers)
     aggregates.foreach(Lowering.of)
-    val isReady = inputs.forall(_.isInstanceOf[Attribute])
-    val child = if (isReady) source else ProjectExec(inputs, source)
-    if (keys.isEmpty) checkWithoutKeys(aggregates, child, inputs)
+    Refusal.checkTypes(original.aggregateAttributes.filter(_.dataType.isInstanceOf[DecimalType]))
+    // Spark's aggregate computes each value of its input, even one that a function then skips.
+    val forced = source.output.filter(Laziness.pending(source).contains).filterNot(read.contains)
+    val isReady = read.forall(_.isInstanceOf[Attribute])
+    val child = if (isReady) source else own(ProjectExec(forced ++ read ++ buffers, source))
+    if (keys.isEmpty) checkWithoutKeys(aggregates, child, read ++ buffers) else checkKeys()
 
     val isFinal = aggregates.isEmpty || aggregates.exists(Lowering.isFinal)
     val results = if (isFinal) keys ++ original.aggregateAttributes else original.output
-    val ours = WarpfoldAggregateExec(
-      original.requiredChildDistributionExpressions,
-      keys,
-      aggregates,
-      if (isFinal) original.aggregateAttributes else Nil,
-      results,
-      feeder.feed(child))
-    val finished =
-      if (results == original.resultExpressions) ours
-      else finish(ProjectExec(original.resultExpressions, ours))
-    val order = if (keepsOrder) original.outputOrdering else Nil
-    if (order.isEmpty) finished else SortExec(order, global = false, finished)
+    val ours = own(
+      WarpfoldAggregateExec(
+        original.requiredChildDistributionExpressions,
+        keys,
+        aggregates,
+        if (isFinal) original.aggregateAttributes else Nil,
+        results,
+        feeder.feed(child)))
+    val sorted =
+      if (original.outputOrdering.isEmpty || !needs.keepsOrderOf(original)) ours
+      else own(SortExec(keys.map(SortOrder(_, Ascending)), global = false, ours))
+    if (results == original.resultExpressions) sorted else project(sorted, finish)
+  }
+
+  private def own[T <: SparkPlan](made: T): T = Links.inPlaceOf(original)(made)
+
+  /** Computes the results for just the groups, and with just the guards, that Spark would. */
+  private def project(groups: SparkPlan, finish: ProjectExec => SparkPlan): SparkPlan = {
+    val isGenerated = Laziness.isGenerated(original)
+    val results = original.resultExpressions.zipWithIndex.map {
+      case (alias: Alias, place) if isGenerated && Errors.mayRaise(alias) =>
+        alias.withNewChildren(Seq(Unshared(alias.child, place))).asInstanceOf[Alias]
+      case (result, _) => result
+    }
+    val project = own(ProjectExec(results, groups))
+    if (isGenerated && keys.nonEmpty || feeder.allowsInFull(project, needs)) finish(project)
+    else {
+      feeder.markInFull(project)
+      feeder.feed(project)
+    }
   }
 
   /** A sort by more than the keys is the user's, and decides what `first` finds. */
@@ -57,6 +82,14 @@ final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settin
           sort.sortOrder.corresponds(original.requiredChildOrdering.head)(_.satisfies(_)) =>
       sort.child
     case child => child
+  }
+
+  private def checkKeys(): Unit = {
+    val isSorted = original.requiredChildOrdering.head.nonEmpty
+    if (isSorted && !original.child.isInstanceOf[SortExec]) Needs.checkReadsAll(needs)
+    Refusal.unless(
+      settings.isForced || !keys.exists(_.metadata.contains(SessionWindow.marker)),
+      "nearly each row is a session of its own until Spark has merged them")
   }
 
   private def checkWithoutKeys(
@@ -102,7 +135,7 @@ final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settin
         case (_: Average, Seq(input)) if isPlainNumber(input) => reading(Cast(input, DoubleType))
         case (_: First | _: Last | _: AnyValue, Seq(input)) =>
           Refusal.unless(
-            function.isInstanceOf[Last] || input.children.isEmpty || !original.conf.ansiEnabled,
+            function.isInstanceOf[Last] || !Errors.mayRaise(input),
             s"${function.prettyName} of an expression could raise an error for a row that it skips"
           )
           reading(input).copy(filter = aggregate.filter.map(stage))
@@ -135,6 +168,6 @@ final class AggregatePlanner(original: BaseAggregateExec, feeder: Feeder, settin
       case column: Attribute if !madeKeys.contains(column.exprId) => column
       case _ => Alias(input, s"_input${staged.size}")()
     }
-    staged.getOrElseUpdate(input.canonicalized, named).toAttribute
+    staged.getOrElseUpdate(Identity.of(input), named).toAttribute
   }
 }

@@ -10,14 +10,16 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.Platform
 
 import dev.warpfold.{GroupByAggregation, NaNEquality, NullEquality, NullPolicy}
-import dev.warpfold.spark.Shims
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.shim.{Quirks, Shim}
 
 /** `collect_list` and `collect_set`, whose buffer is the bytes of a row that holds one array. */
 private[aggregate] object Collections {
   def list(list: CollectList, merges: Boolean): Lowering = {
-    Refusal.unless(!Shims.keepsNulls(list), "collect_list with RESPECT NULLS is not supported")
+    Refusal.unless(
+      !Shim.current.keepsNulls(list),
+      "collect_list with RESPECT NULLS is not supported")
     if (merges) lower(list, decoded(list), GroupByAggregation.mergeLists(), identity)
     else lower(list, Source.Own(0), GroupByAggregation.collectList(), identity)
   }
@@ -25,8 +27,8 @@ private[aggregate] object Collections {
   def set(set: CollectSet, merges: Boolean): Lowering = {
     val element = set.child.dataType
     val isFloat = element == FloatType || element == DoubleType
-    Refusal.unless(!Shims.keepsNulls(set), "collect_set with RESPECT NULLS is not supported")
-    if (element == BinaryType || !Layout.isFlat(element) || isFloat && !Shims.NormalisesSets) {
+    Refusal.unless(!Shim.current.keepsNulls(set), "collect_set with RESPECT NULLS is not supported")
+    if (element == BinaryType || !Layout.isFlat(element) || isFloat && !Quirks.normalisesSets) {
       throw Refusal.ofInput(set)
     }
     val (nulls, nans) = (NullEquality.EQUAL, NaNEquality.ALL_EQUAL)

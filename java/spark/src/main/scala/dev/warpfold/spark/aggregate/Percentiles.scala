@@ -9,9 +9,9 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.Platform
 
 import dev.warpfold.GroupByAggregation
-import dev.warpfold.spark.Shims
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.shim.Quirks
 
 /**
  * `percentile` and `median`. As in Spark a group keeps each value with its count, so its memory
@@ -107,7 +107,7 @@ final private[aggregate] class Percentiles(function: Percentile) {
         val position = (totals(end - 1) - 1).toDouble * fraction
         val (low, high) = (ranked(Math.floor(position)), ranked(Math.ceil(position)))
         if (low == high) toDouble(low)
-        else Shims.interpolate(toDouble(low), toDouble(high), position)
+        else Quirks.interpolate(toDouble(low), toDouble(high), position)
       }
       if (end == start || fractions.isEmpty) to.putNull(group)
       else if (function.dataType == DoubleType) to.putDouble(group, percentile(fractions.head))

@@ -8,12 +8,7 @@ import dev.warpfold.{GroupByAggregationOnColumn, Table}
 import dev.warpfold.spark.data.{HostBatch, HostColumn, Projector}
 import dev.warpfold.spark.runtime.Scope
 
-/**
- * What a task is told of its aggregate.
- *
- * @param isPartial
- *   whether a later stage merges this one's rows, so that a group may come more than once
- */
+/** What a task is told of its aggregate. */
 final private[aggregate] case class Stage(
     keys: Seq[Attribute],
     aggregates: Seq[AggregateExpression],
@@ -72,6 +67,14 @@ final private[aggregate] class StageSteps(val stage: Stage) {
   /** Whether every buffer has a fixed form that Spark's expressions can make from one row. */
   val canPassOn: Boolean = functions.forall(_.isInstanceOf[DeclarativeAggregate])
 
+  def keysOf(batch: HostBatch): Seq[HostColumn] = keys.map(key => batch.columns(ordinalOf(key)))
+
+  /** The columns of the functions whose state grows with their input. */
+  def collectedOf(batch: HostBatch): Seq[HostColumn] = functions.zip(ownColumns).flatMap {
+    case (_: DeclarativeAggregate, _) => Nil
+    case (_, own) => own.map(batch.columns)
+  }
+
   def toBackend(batch: HostBatch): HostBatch =
     HostBatch(batch.rows, makers.map(_.fold(batch.columns, _(batch))))
 
@@ -83,19 +86,35 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     new Table(keys.indices.map(groups.getColumn) ++ results :+ groups.getColumn(0): _*)
   }
 
-  /** Takes a table from [[refine]], which stays open until the batches are read. */
-  def fromBackend(groups: Table, sliceRows: Int): Iterator[HostBatch] = {
+  /**
+   * Takes a table from [[refine]], which stays open until the batches are read.
+   *
+   * @param finishes
+   *   whether a final stage gives its results, rather than buffers for Spark to go on with
+   */
+  def fromBackend(groups: Table, sliceRows: Int, finishes: Boolean): Iterator[HostBatch] = {
     val types = keys.map(_.dataType) ++ requests.map(_._2.resultType)
     val starts = lowerings.scanLeft(keys.size)(_ + _.requests.size)
-    HostBatch.download(groups, types, sliceRows).map { batch =>
+    val isLast = isFinal && finishes
+    HostBatch.download(groups, types, sliceRows).flatMap { batch =>
       val columns = lowerings.zip(starts).flatMap { case (lowering, start) =>
         val results = batch.columns.slice(start, start + lowering.requests.size)
-        lowering.result.filter(_ => isFinal).fold(lowering.buffers(results))(r => Seq(r(results)))
+        lowering.result.filter(_ => isLast).fold(lowering.buffers(results))(r => Seq(r(results)))
       }
       val buffers = HostBatch(batch.rows, batch.columns.take(keys.size) ++ columns)
-      if (isFinal) evaluation(buffers) else buffers
+      if (isLast) evaluation(buffers, postpone) else Iterator.single(buffers)
     }
   }
+
+  private var failures = Vector.empty[Exception]
+
+  /** Groups come in any order, so those that fail come last: a LIMIT may never reach them. */
+  private def postpone(error: Exception): Unit = {
+    failures :+= error
+    if (failures.size > StageSteps.MostPostponed) raisePostponed()
+  }
+
+  def raisePostponed(): Unit = failures.headOption.foreach(throw _)
 
   /** Spark's own expressions make the results from the buffers, and raise its own errors. */
   private lazy val evaluation = {
@@ -133,7 +152,7 @@ final private[aggregate] class StageSteps(val stage: Stage) {
         if (isFinal) Seq(atStart(declared, declared.evaluateExpression)) else declared.initialValues
       case other => Seq(ofNoValues(other.asInstanceOf[TypedImperativeAggregate[Any]]))
     }
-    new Projector(values, Nil)(HostBatch(1, Vector.empty))
+    new Projector(values, Nil).whole(HostBatch(1, Vector.empty))
   }
 
   private def ofNoValues(function: TypedImperativeAggregate[Any]): Literal = {
@@ -148,4 +167,8 @@ final private[aggregate] class StageSteps(val stage: Stage) {
   }
 
   private def ordinalOf(column: Attribute) = input.indexWhere(_.exprId == column.exprId)
+}
+
+private object StageSteps {
+  private val MostPostponed = 1000
 }

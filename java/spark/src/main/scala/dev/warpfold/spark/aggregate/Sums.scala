@@ -6,9 +6,9 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Count, Sum}
 import org.apache.spark.sql.types._
 
 import dev.warpfold.{GroupByAggregation, NullPolicy}
-import dev.warpfold.spark.Shims
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.shim.Shim
 
 /** `count`, `sum` and `avg`. */
 private[aggregate] object Sums {
@@ -25,7 +25,7 @@ private[aggregate] object Sums {
 
   def sum(sum: Sum, merges: Boolean): Lowering = {
     lazy val total = new ExactTotal(if (merges) sum.dataType else sum.child.dataType, sum.dataType)
-    (sum.dataType, Shims.evalMode(sum)) match {
+    (sum.dataType, Shim.current.evalMode(sum)) match {
       case (DoubleType, _) | (LongType, EvalMode.LEGACY) => Lowering(Seq(plainSum(0, sum.dataType)))
       case (LongType, EvalMode.ANSI) =>
         Lowering(

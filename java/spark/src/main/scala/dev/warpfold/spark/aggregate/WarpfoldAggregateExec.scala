@@ -9,6 +9,7 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
+import dev.warpfold.spark.data.{HostBatch, RowDigest}
 import dev.warpfold.spark.exec.WarpfoldExec
 import dev.warpfold.spark.runtime.OperatorTask
 
@@ -40,14 +41,22 @@ final case class WarpfoldAggregateExec(
     "spillSize" -> SQLMetrics.createSizeMetric(sparkContext, "spill size"),
     "passedRows" -> SQLMetrics.createMetric(sparkContext, "rows passed on unaggregated"))
 
-  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
-    val stage = Stage(
-      groupingExpressions.toList,
-      aggregateExpressions.toList,
-      input.toList,
-      isPartial = requiredChildDistributionExpressions.isEmpty)
-    transformed(inputBatches(startsSmall = false)) { (task, batches) =>
-      new Aggregator(new StageSteps(stage), task).run(batches)
+  /** Whether a later stage merges this one's rows, so that a group may come more than once. */
+  def isPartial: Boolean = requiredChildDistributionExpressions.isEmpty
+
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
+    aggregated(inputBatches(startsSmall = false))
+
+  /** As `executeColumnar`, and adds each row of the input to the digest. */
+  def executeDigesting(digest: RowDigest): RDD[ColumnarBatch] =
+    executeQuery(aggregated(inputBatches(startsSmall = false).map(digest.add)))
+
+  private def aggregated(batches: RDD[HostBatch]): RDD[ColumnarBatch] = {
+    val stage =
+      Stage(groupingExpressions.toList, aggregateExpressions.toList, input.toList, isPartial)
+    val fallback = SparkAggregate(this)
+    transformed(batches) { (task, ofTask) =>
+      new Aggregator(new StageSteps(stage), fallback, task).run(ofTask)
     }
   }
 

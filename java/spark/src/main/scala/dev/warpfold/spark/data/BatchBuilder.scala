@@ -3,12 +3,17 @@ package dev.warpfold.spark.data
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
+import dev.warpfold.spark.runtime.Container
+
 /** Gathers rows or small batches into one batch, and then the next in the same arrays. */
 final class BatchBuilder(types: Seq[DataType]) {
+  val mostBytes: Int = Container.batchBytes
   private val columns = types.map(new ColumnBuilder(_)).toArray
   private val copiers = columns.map(new VectorCopier(_))
   private val varying = columns.filter(_.layout.width == 0)
+  private val (varyingPlaces, fixedPlaces) = columns.indices.partition(columns(_).layout.width == 0)
   private val fixedWidth = Math.max(columns.map(_.layout.width).sum, 1)
+  private val mostRows = BatchBuilder.rowsOf(fixedWidth)
   private var capacity = 0
   private var wanted = 0
   private var count = 0
@@ -20,14 +25,20 @@ final class BatchBuilder(types: Seq[DataType]) {
   /** Starts a batch that is full at this many rows, or sooner if they are wide. */
   def restart(wantedRows: Int): Unit = {
     columns.foreach(_.clear())
-    wanted = Math.min(wantedRows, BatchBuilder.MostBytes / fixedWidth)
+    wanted = Math.min(wantedRows, mostRows)
     count = 0
   }
 
-  /** A full batch still takes more. */
-  def isFull: Boolean = count >= wanted || varying.length > 0 && size >= BatchBuilder.MostBytes
+  /** Starts a batch that is full at this many rows of a fixed width, however wide. */
+  def restartUnbounded(wantedRows: Int): Unit = {
+    restart(wantedRows)
+    wanted = wantedRows
+  }
 
-  def isOverfull: Boolean = size >= 2L * BatchBuilder.MostBytes
+  /** A full batch still takes more. */
+  def isFull: Boolean = count >= wanted || varying.length > 0 && size >= mostBytes
+
+  def isOverfull: Boolean = size >= 2L * mostBytes
 
   private def size: Long = {
     var bytes = count.toLong * fixedWidth
@@ -47,24 +58,48 @@ final class BatchBuilder(types: Seq[DataType]) {
 
   def endRow(): Unit = count += 1
 
-  def append(batch: ColumnarBatch): Unit = {
-    reserve(count + batch.numRows)
-    Loop(columns.length)(i => copiers(i).copy(batch.column(i), batch.numRows, count))
-    count += batch.numRows
+  /** Takes rows from `start` on until it is full, and returns where it stopped. */
+  def append(batch: ColumnarBatch, start: Int): Int = {
+    def copy(which: Seq[Int], from: Int, rows: Int, at: Int) =
+      which.foreach(i => copiers(i).copy(batch.column(i), from, rows, at))
+    val before = count
+    // It is better to pass the rows wanted than to cut each of Spark's batches in two.
+    val roomy = if (batch.numRows <= wanted) batch.numRows else wanted - count
+    val end = count + Math.min(batch.numRows - start, roomy)
+    reserve(end)
+    varyingPlaces.foreach(i => copiers(i).turnTo(batch.column(i)))
+    if (varying.isEmpty) count = end
+    // The width of a row is known only once it is copied, so a step is sized by those before.
+    var step = 1L
+    while (count < end && size < mostBytes) {
+      val rows = Math.min(step, end.toLong - count).toInt
+      copy(varyingPlaces, start + count - before, rows, count)
+      count += rows
+      val fitting = (mostBytes - size) * count / size + 1
+      step = Math.min(Math.min(4 * step, BatchBuilder.MostStep), fitting)
+    }
+    copy(fixedPlaces, start, count - before, before)
+    start + count - before
   }
 
   def result: HostBatch = HostBatch(count, columns.toIndexedSeq.map(_.result(count)))
 
   private def reserve(rows: Int): Unit = if (rows > capacity) {
     // Large arrays are dear to the collector, so they grow in few steps, and to no more than fits.
-    val ample = if (rows <= wanted) Math.min(8L * rows, wanted + BatchBuilder.Slack) else rows
+    val ample =
+      if (rows <= wanted) Math.min(8L * rows, wanted + Math.min(wanted.toLong, BatchBuilder.Slack))
+      else rows
     capacity = Math.max(ample, rows + BatchBuilder.LeastStep).toInt
     columns.foreach(_.reserve(capacity))
   }
 }
 
 object BatchBuilder {
-  val MostBytes: Int = 32 << 20
+
+  /** The rows of this width that a batch has room for. */
+  def rowsOf(width: Int): Int = Math.max(Container.batchBytes / Math.max(width, 1), 1)
+
+  private val MostStep = 128L
 
   /** Room for the last of the small batches, which may not fit exactly. */
   private val Slack = 8192L

@@ -4,8 +4,8 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
-import dev.warpfold.Table
-import dev.warpfold.spark.runtime.{Scope, Shortage}
+import dev.warpfold.{ColumnView, Table}
+import dev.warpfold.spark.runtime.{Container, Scope, Shortage}
 
 /** Columns of one length. As with Spark's batches, their maker may reuse them for its next. */
 final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) {
@@ -18,22 +18,17 @@ final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) {
     Iterator.range(0, rows).map(batch.getRow)
   }
 
-  def halves: Iterator[HostBatch] = {
-    val order = Array.range(0, rows)
-    Iterator((0, rows / 2), (rows / 2, rows - rows / 2)).map { case (start, count) =>
-      HostBatch(count, columns.map(Gather(_, order, start, count)))
-    }
-  }
+  def slice(start: Int, count: Int): HostBatch =
+    HostBatch(count, columns.map(_.slice(start, count)))
+
+  /** In order, each of at most this many rows. */
+  def slices(most: Int): Iterator[HostBatch] =
+    Iterator.range(0, rows, most).map(start => slice(start, Math.min(most, rows - start)))
 
   def upload(): Table = Scope(scope => new Table(columns.map(c => scope.own(c.upload())): _*))
 }
 
 object HostBatch {
-
-  /** Until their size is known, this many rows are taken if they have strings, or lists. */
-  private val FirstStrings = 4096
-  private val FirstLists = 16
-  private val MostGrowth = 32L
 
   /** The batch as it is, if one of warpfold's operators made it. */
   def unwrap(batch: ColumnarBatch): Option[HostBatch] = {
@@ -43,27 +38,21 @@ object HostBatch {
 
   /** The table's first columns, a slice at a time. It must stay open until they are read. */
   def download(table: Table, types: Seq[DataType], sliceRows: Int): Iterator[HostBatch] = {
-    val rows = table.getRowCount.toInt
-    var start = 0
-    var wanted = (sliceRows +: types.map(firstRows)).min
-    Iterator.continually(Math.min(wanted, rows - start)).takeWhile(_ > 0).map { count =>
-      val columns = types.toIndexedSeq.zipWithIndex.map { case (dataType, index) =>
-        Shortage.outlast(Scope { scope =>
-          val slice = scope.own(table.getColumn(index).subVector(start, start + count))
-          HostColumn.download(slice, dataType)
-        })
+    val (rows, mostBytes) = (table.getRowCount.toInt, Container.batchBytes.toLong)
+    var (start, wanted) = (0, sliceRows)
+    def attempt(count: Int): Option[HostBatch] = Scope { scope =>
+      val slices: IndexedSeq[ColumnView] =
+        types.indices.map(i => scope.own(table.getColumn(i).subVector(start, start + count)))
+      val bytes = Math.max(slices.map(_.getDeviceMemorySize).sum, 1)
+      val fitting = Math.max(mostBytes * count / bytes * 7 / 8, 1)
+      val batch = Some(slices).filter(_ => bytes <= mostBytes || count == 1).map { _ =>
+        HostBatch(count, slices.zip(types).map((HostColumn.download _).tupled))
       }
-      val batch = HostBatch(count, columns)
-      val fitting = BatchBuilder.MostBytes.toLong * count / Math.max(batch.size, 1)
-      wanted = Math.max(Seq(sliceRows.toLong, MostGrowth * count, fitting).min, 1).toInt
-      start += count
+      wanted = Math.min(fitting, sliceRows.toLong).toInt
+      batch.foreach(start += _.rows)
       batch
     }
-  }
-
-  private def firstRows(dataType: DataType): Int = Layout.of(dataType) match {
-    case Layout.Lists => FirstLists
-    case Layout.Strings => FirstStrings
-    case _ => (Int.MaxValue +: Layout.childTypes(dataType).map(firstRows)).min
+    val counts = Iterator.continually(Math.min(wanted, rows - start)).takeWhile(_ > 0)
+    counts.flatMap(count => Shortage.outlast(attempt(count)).iterator)
   }
 }

@@ -40,7 +40,17 @@ final class HostColumn(
   def withValidity(bits: Array[Byte]): HostColumn =
     new HostColumn(dataType, rows, values, offsets, bits, children)
 
-  def first(count: Int): HostColumn =
+  /** Shares the arrays if it starts at the first row. */
+  def slice(start: Int, count: Int): HostColumn =
+    if (start == 0) first(count)
+    else {
+      val copy = new ColumnBuilder(dataType)
+      copy.reserve(count)
+      VectorCopier.copyOwn(this, start, count, copy, 0)
+      copy.result(count)
+    }
+
+  private def first(count: Int): HostColumn =
     if (count == rows) this
     else {
       val childRows = if (layout == Layout.Lists) offsets(count) else count

@@ -9,8 +9,8 @@ import org.apache.spark.sql.types._
 abstract class RowWriter {
   def write(row: InternalRow): Unit
 
-  /** Writes each row of a batch, through a [[BatchRow]] that the loop can inline. */
-  def writeAll(row: BatchRow, rows: Int): Unit
+  /** Writes a batch's rows until the target is full, through a row that the loop can inline. */
+  def writeUntilFull(row: BatchRow, start: Int, end: Int): Unit
 }
 
 object RowWriter {
@@ -51,8 +51,8 @@ object RowWriter {
         |    $batch.endRow();
         |  }
         |
-        |  public void writeAll(${classOf[BatchRow].getName} row, int rows) {
-        |    for (int index = 0; index < rows; index++) {
+        |  public void writeUntilFull(${classOf[BatchRow].getName} row, int start, int end) {
+        |    for (int index = start; index < end && !$batch.isFull(); index++) {
         |      row.moveTo(index);
         |      write(row);
         |    }

@@ -2,14 +2,17 @@ package dev.warpfold.spark.exec
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
+import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
 
 /** The rows that each batch of a task should have. */
-final case class BatchSizes(most: Int, startsSmall: Boolean) {
-  def iterator: Iterator[Int] =
+final case class BatchSizes(mostRows: Int, startsSmall: Boolean, madeWidth: Int) {
+  def iterator: Iterator[Int] = {
+    val most = Math.min(mostRows, BatchBuilder.rowsOf(madeWidth))
     Iterator.iterate(if (startsSmall) Math.min(most, 4096) else most)(n => Math.min(4 * n, most))
+  }
 }
 
 /**
@@ -53,24 +56,30 @@ final class MergedBatches(
     sizes: Iterator[Int])
     extends GatheredBatches(sizes) {
 
+  /** The source's latest batch, and how many of its rows have been taken. */
+  private var current = new ColumnarBatch(Array.empty, 0)
+  private var taken = 0
+
   override protected def gather(rows: Int): Option[HostBatch] =
-    if (!source.hasNext) None
+    if (!hasRows) None
     else {
-      val first = take()
-      HostBatch.unwrap(first).filter(isLarge(_, rows)).orElse {
-        fill(builder, rows) {
-          builder.append(first)
-          while (!builder.isFull && source.hasNext) builder.append(take())
-        }
-      }
+      val whole = HostBatch.unwrap(current).filter(taken == 0 && isLarge(_, rows))
+      whole.foreach(taken += _.rows)
+      whole.orElse(fill(builder, rows) {
+        while (!builder.isFull && hasRows) taken = builder.append(current, taken)
+      })
     }
 
   private def isLarge(batch: HostBatch, rows: Int) =
-    2L * batch.rows >= rows || 2 * batch.size >= BatchBuilder.MostBytes
+    2L * batch.rows >= rows || 2 * batch.size >= builder.mostBytes
 
-  private def take(): ColumnarBatch = {
-    val batch = source.next()
-    new ColumnarBatch(ordinals.map(batch.column), batch.numRows)
+  private def hasRows: Boolean = {
+    while (taken == current.numRows && source.hasNext) {
+      val batch = source.next()
+      current = new ColumnarBatch(ordinals.map(batch.column), batch.numRows)
+      taken = 0
+    }
+    taken < current.numRows
   }
 }
 
@@ -123,5 +132,37 @@ final class FilledBatches(signals: Iterator[InternalRow], sizes: Iterator[Int])
     else {
       signal.reset()
       fill(signal.builder, rows)(if (signals.hasNext) signals.next() else hasEnded = true)
+    }
+}
+
+/**
+ * Puts an empty batch before an error. Spark's generated loop fetches one batch more after it has
+ * reached its limit, and must not meet the error of a row that it will not read.
+ */
+final class LateErrors(batches: Iterator[HostBatch], types: Seq[DataType])
+    extends Iterator[HostBatch] {
+  private var failure = Option.empty[Exception]
+  private var hasGivenRows = false
+  private var isEmptyDue = false
+
+  override def hasNext: Boolean = isEmptyDue || {
+    failure.foreach(throw _)
+    try batches.hasNext
+    catch {
+      case error: Exception if hasGivenRows =>
+        failure = Some(error)
+        isEmptyDue = true
+        true
+    }
+  }
+
+  override def next(): HostBatch =
+    if (!hasNext) throw new NoSuchElementException("there are no more batches")
+    else if (isEmptyDue) {
+      isEmptyDue = false
+      new BatchBuilder(types).result
+    } else {
+      hasGivenRows = true
+      batches.next()
     }
 }

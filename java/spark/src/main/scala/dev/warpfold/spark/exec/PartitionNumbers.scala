@@ -19,7 +19,7 @@ final class PartitionNumbers(expression: Expression, input: Seq[Attribute]) {
         numbers(ordinals.map(batch.columns), batch.rows, hash.seed.asInstanceOf[Int], partitions)
     case _ =>
       val projector = new Projector(Seq(expression), input)
-      projector(_).columns.head.ints
+      projector.whole(_).columns.head.ints
   }
 
   /** Spark 4's hash for collations differs from the plain one only for strings. */

@@ -5,14 +5,11 @@ import org.apache.spark.sql.types._
 
 import dev.warpfold.{ColumnVector, DType, RoundMode}
 import dev.warpfold.spark.data.{HostColumn, Int128, Layout, Loop}
+import dev.warpfold.spark.plan.Errors.MostPlaces
 import dev.warpfold.spark.runtime.Scope
 
 /** `round`, `bround` and `bit_count` of whole columns. Each call's first child is its input. */
 object Rounding {
-
-  /** Past this a double has no digits, and far past it Spark raises errors of its own. */
-  private val MostPlaces = 400
-
   def isCall(expression: Expression): Boolean =
     isDear(expression) || expression.isInstanceOf[BitwiseCount]
 
@@ -23,7 +20,9 @@ object Rounding {
   /** The outermost calls that the backend can make. */
   def nativeCalls(expression: Expression): Seq[Expression] = expression match {
     case _: BitwiseCount => Seq(expression)
-    case round: RoundBase if isDear(round) && placesOf(round).nonEmpty => Seq(round)
+    case round: RoundBase
+        if isDear(round) && placesOf(round).nonEmpty && unsupported(round).isEmpty =>
+      Seq(round)
     // These name values that are not columns.
     case _: LambdaFunction => Nil
     case _ => expression.children.flatMap(nativeCalls)
@@ -32,8 +31,15 @@ object Rounding {
   def whyNotNative(call: Expression): String = call match {
     case round: RoundBase if placesOf(round).isEmpty =>
       s"${call.prettyName} takes from -$MostPlaces to $MostPlaces places"
-    case _ => s"${call.prettyName} is inside a lambda function"
+    case _ =>
+      unsupported(call).fold(s"${call.prettyName} is inside a lambda function") { dataType =>
+        s"the type ${dataType.sql} is not supported"
+      }
   }
+
+  /** A call's argument or result may have a type that no column of its operator has. */
+  private def unsupported(call: Expression): Option[DataType] =
+    Seq(call.children.head, call).map(_.dataType).find(!Layout.supports(_))
 
   /** @throws ArithmeticException where Spark may raise an error, which is then Spark's to word */
   def apply(call: Expression, input: HostColumn): HostColumn = Scope { scope =>

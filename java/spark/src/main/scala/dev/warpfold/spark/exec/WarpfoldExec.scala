@@ -34,24 +34,31 @@ trait WarpfoldExec extends UnaryExecNode {
    *
    * @param startsSmall
    *   so that a query that wants few rows need not wait for many
+   * @param madeWidth
+   *   the bytes that the operator will make of each row, at least
    */
-  protected def inputBatches(startsSmall: Boolean): RDD[HostBatch] = {
-    val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall)
-    val types = input.map(_.dataType).toList
-    child match {
-      case columns if columns.supportsColumnar =>
-        val ordinals = inputOrdinals.toArray
-        columns.executeColumnar().mapPartitions { batches =>
-          new MergedBatches(batches, ordinals, new BatchBuilder(types), sizes.iterator)
-        }
-      case rows => rows.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow)
+  protected def inputBatches(startsSmall: Boolean, madeWidth: Int = 0): RDD[HostBatch] =
+    if (child.supportsColumnar) merged(child.executeColumnar(), startsSmall, madeWidth)
+    else {
+      val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
+      child.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow)
     }
+
+  /** As [[inputBatches]], given the child's. */
+  protected def merged(
+      columns: RDD[ColumnarBatch],
+      startsSmall: Boolean,
+      madeWidth: Int = 0): RDD[HostBatch] = {
+    val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
+    val (ordinals, types) = (inputOrdinals.toArray, input.map(_.dataType).toList)
+    columns.mapPartitions(new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator))
   }
 
   /** Runs each task's batches through a function, and counts the rows in and out. */
   protected def transformed(batches: RDD[HostBatch])(
       transform: (OperatorTask, Iterator[HostBatch]) => Iterator[HostBatch]): RDD[ColumnarBatch] = {
     val (ownMetrics, batchRows) = (metrics, new Settings(conf).batchRows)
+    val types = output.map(_.dataType).toList
     batches.mapPartitions { input =>
       val task = new OperatorTask(ownMetrics, batchRows)
       def counted(metric: String, batches: Iterator[HostBatch]) =
@@ -65,7 +72,7 @@ trait WarpfoldExec extends UnaryExecNode {
         task.scope.close()
         Iterator.empty
       }
-      counted("numOutputRows", output).map(_.toSpark) ++ finished
+      new LateErrors(counted("numOutputRows", output), types).map(_.toSpark) ++ finished
     }
   }
 }

@@ -3,11 +3,11 @@ package dev.warpfold.spark.exec
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.{OutOfMemoryException, WarpfoldException}
-import dev.warpfold.spark.data.{HostBatch, Projector}
+import dev.warpfold.spark.data.{BatchBuilder, HostBatch, Identity, Layout, Projector}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /** A projection whose rounding runs in the backend. Any other expression is Spark's own code. */
@@ -20,18 +20,16 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
   override protected def outputExpressions: Seq[NamedExpression] = projectList
   override protected def orderingExpressions: Seq[SortOrder] = child.outputOrdering
 
-  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext) +
-    ("sparkRows" -> SQLMetrics.createMetric(sparkContext, "rows handed back to Spark"))
+  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val (expressions, attributes) = (projectList.toList, input.toList)
     val rounds = projectList.flatMap(Rounding.nativeCalls).nonEmpty
-    transformed(inputBatches(startsSmall = rounds)) { (task, batches) =>
+    val made = projectList.filterNot(_.isInstanceOf[Attribute])
+    val width = made.map(value => Layout.of(value.dataType).width).sum
+    transformed(inputBatches(startsSmall = rounds, width)) { (task, batches) =>
       val projection = new BatchProjection(expressions, attributes, task)
-      batches.flatMap { batch =>
-        if (rounds) task.memory.reserve(2 * batch.size, 2 * batch.size)
-        task.timed(projection(batch))
-      }
+      batches.flatMap(batch => task.timedEach(projection(batch)))
     }
   }
 
@@ -47,33 +45,52 @@ final private class BatchProjection(
     expressions: Seq[Expression],
     input: Seq[Attribute],
     task: OperatorTask) {
-  private val native = projection(expressions)
+  private val native = new Rounded(expressions)
   private lazy val asSpark = new Projector(expressions, input)
 
+  /** Each call has an argument and a result. */
+  private val width = expressions
+    .flatMap(_.collect { case call if Rounding.isCall(call) => call })
+    .map(call => 2 * Layout.find(call.dataType).fold(0)(_.width))
+    .sum
+  private val mostRows = BatchBuilder.rowsOf(width)
+
   def apply(batch: HostBatch): Iterator[HostBatch] =
-    try Iterator.single(native(batch))
+    if (native.calls.isEmpty) native.rest(batch) else batch.slices(mostRows).flatMap(round)
+
+  private def round(batch: HostBatch): Iterator[HostBatch] = {
+    val bytes = width.toLong * batch.rows
+    task.memory.reserve(batch.size + bytes, bytes)
+    try native.rest(native.withResults(batch))
     catch {
       case error: WarpfoldException if !error.isInstanceOf[OutOfMemoryException] => throw error
       case _: Exception =>
         task.count("sparkRows", batch.rows.toLong)
-        val (rows, error) = asSpark.applyUntilError(batch)
-        Iterator.single(rows) ++ error.iterator.map(throw _)
+        asSpark(batch)
+    }
+  }
+
+  /** Expressions as their outermost calls to the backend, and the rest. */
+  final private class Rounded(wanted: Seq[Expression]) {
+    val calls: Seq[Expression] = Identity.distinct(wanted.flatMap(Rounding.nativeCalls))
+    private val results =
+      calls.map(call => AttributeReference("rounded", call.dataType, call.nullable)())
+    private lazy val arguments = new Rounded(calls.map(_.children.head))
+
+    val rest: Projector = {
+      val made = calls.map(Identity.of).zip(results).toMap
+      val remaining = wanted.map(_.transformDown {
+        case call if Rounding.isCall(call) => made.getOrElse(Identity.of(call), call)
+      })
+      new Projector(remaining, input ++ results)
     }
 
-  private def projection(wanted: Seq[Expression]): HostBatch => HostBatch = {
-    val calls = wanted.flatMap(Rounding.nativeCalls).distinct
-    val results = calls.map(call => AttributeReference("rounded", call.dataType, call.nullable)())
-    val substitutes = calls.zip(results).toMap[Expression, Expression]
-    val rest = new Projector(wanted.map(_.transformDown(substitutes)), input ++ results)
-    if (calls.isEmpty) rest(_)
-    else {
-      val arguments = projection(calls.map(_.children.head))
-      batch => {
-        val inputs = arguments(batch)
-        val rounded =
-          calls.zip(inputs.columns).map { case (call, column) => Rounding(call, column) }
-        rest(HostBatch(batch.rows, batch.columns ++ rounded))
+    /** What [[rest]] takes. */
+    def withResults(batch: HostBatch): HostBatch =
+      if (calls.isEmpty) batch
+      else {
+        val values = arguments.rest.whole(arguments.withResults(batch)).columns
+        HostBatch(batch.rows, batch.columns ++ calls.zip(values).map((Rounding.apply _).tupled))
       }
-    }
   }
 }

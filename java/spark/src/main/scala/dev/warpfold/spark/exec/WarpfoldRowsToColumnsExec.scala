@@ -47,7 +47,7 @@ final case class WarpfoldRowsToColumnsExec(ordinals: Seq[Int], child: SparkPlan)
     }
   }
 
-  override def usedInputs: AttributeSet = AttributeSet(converted)
+  override def usedInputs: AttributeSet = inputSet
   override def needCopyResult: Boolean = false
   override def inputRDDs(): Seq[RDD[InternalRow]] = child.asInstanceOf[CodegenSupport].inputRDDs()
 

@@ -2,24 +2,29 @@ package dev.warpfold.spark.plan
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.{ProjectExec, SparkPlan}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.warpfold.WarpfoldExchangeExec
 
-import dev.warpfold.spark.{Settings, Shims}
+import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldProjectExec}
+import dev.warpfold.spark.plan.Links.inPlaceOf
+import dev.warpfold.spark.shim.Shim
 
 /** Keeps the input of one of warpfold's operators in columns, from as far down as it can. */
 final class Feeder(settings: Settings) {
-  def feed(plan: SparkPlan): SparkPlan = plan match {
-    case project: ProjectExec if isOn("project") && isWorthColumns(project) =>
-      like(plan, WarpfoldProjectExec(project.projectList, feed(project.child)))
+
+  /** The operator reads every value, unless `needs` say that Spark's would not have. */
+  def feed(plan: SparkPlan, needs: Needs = Needs.OfResult): SparkPlan = plan match {
+    case project: ProjectExec if isOn("project") && isWorthColumns(project, needs) =>
+      onColumns(project, needs)
     case exchange: ShuffleExchangeExec if isOn("exchange") && runsOnColumns(exchange) =>
       import exchange.{advisoryPartitionSize, child, outputPartitioning, shuffleOrigin}
-      like(
-        plan,
-        WarpfoldExchangeExec(outputPartitioning, feed(child), shuffleOrigin, advisoryPartitionSize))
+      val fed = feed(child, Needs.OfResult)
+      inPlaceOf(plan)(
+        WarpfoldExchangeExec(outputPartitioning, fed, shuffleOrigin, advisoryPartitionSize))
     case _ => plan
   }
 
@@ -31,7 +36,8 @@ final class Feeder(settings: Settings) {
   }
 
   /** Replaces a projection that rounds or counts bits. */
-  def rounding(project: ProjectExec): SparkPlan = {
+  def rounding(project: ProjectExec, needs: Needs): SparkPlan = {
+    Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
     check(project)
     val calls = project.projectList.flatMap(_.collect {
       case call if Rounding.isCall(call) => call
@@ -41,19 +47,32 @@ final class Feeder(settings: Settings) {
     Refusal.unless(
       settings.isForced || hasColumns(project.child) || rounds(project),
       "making columns of the rows would cost more than counting their bits")
-    WarpfoldProjectExec(project.projectList, feed(project.child))
+    Refusal.unless(
+      allowsInFull(project, needs),
+      "a value could raise an error in a row for which Spark does not compute it")
+    onColumns(project, needs)
   }
 
-  private def isWorthColumns(project: ProjectExec) =
-    runsOnColumns(project) && (hasColumns(project.child) || rounds(project))
+  /** Marks a projection that stands for work which Spark does for each value of each row. */
+  def markInFull(project: ProjectExec): Unit = project.setTagValue(Feeder.IsInFull, ())
+
+  def allowsInFull(project: ProjectExec, needs: Needs): Boolean =
+    Laziness.allowsInFull(project, needsOf(project, needs))
+
+  private def needsOf(project: ProjectExec, above: Needs) =
+    if (project.getTagValue(Feeder.IsInFull).isEmpty) above else above.inFull
+
+  private def onColumns(project: ProjectExec, needs: Needs) = {
+    val child = feed(project.child, needsOf(project, needs).below(project))
+    inPlaceOf(project)(WarpfoldProjectExec(project.projectList, child))
+  }
+
+  private def isWorthColumns(project: ProjectExec, needs: Needs) =
+    runsOnColumns(project) && (hasColumns(project.child) || rounds(project)) &&
+      allowsInFull(project, needs)
 
   private def rounds(project: ProjectExec) =
     project.projectList.flatMap(Rounding.nativeCalls).exists(_.exists(Rounding.isDear))
-
-  private def like(original: SparkPlan, replacement: SparkPlan): SparkPlan = {
-    replacement.copyTagsFrom(original)
-    replacement
-  }
 
   private def isOn(operator: String) = settings.switchedOff(operator).isEmpty
 
@@ -62,7 +81,7 @@ final class Feeder(settings: Settings) {
       case hash: HashPartitioning => hash.expressions.forall(isPure)
       case other => other == SinglePartition
     }
-    isByKey && !Shims.needsOwnExchange(exchange) && exchange.output.forall(hasLayout)
+    isByKey && !Shim.current.isPipelined(exchange) && exchange.output.forall(hasLayout)
   }
 
   private def runsOnColumns(project: ProjectExec): Boolean =
@@ -81,4 +100,8 @@ final class Feeder(settings: Settings) {
   /** Whether it is safe to evaluate early, or twice. */
   private def isPure(expression: Expression) =
     expression.deterministic && !expression.exists(_.isInstanceOf[UserDefinedExpression])
+}
+
+private object Feeder {
+  private val IsInFull = TreeNodeTag[Unit]("warpfold.isInFull")
 }

@@ -4,15 +4,16 @@ import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, RowToColumnarExec, SparkPlan}
 
-import dev.warpfold.spark.WarpfoldPlugin
+import dev.warpfold.spark.Compatibility
 import dev.warpfold.spark.exec.{WarpfoldExec, WarpfoldRowsToColumnsExec}
 
 /** Adds the rules to a session. The plugin names this class in `spark.sql.extensions`. */
 final class WarpfoldExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit =
-    if (WarpfoldPlugin.isTestedSpark) inject(extensions)
+    if (Compatibility.holds) inject(extensions)
 
   private def inject(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectPlannerStrategy(_ => AskedOrder)
     // Adaptive execution shows columnar rules one stage at a time, and only as it runs them. An
     // exchange needs both of its sides in view, and EXPLAIN does not run anything.
     extensions.injectQueryStagePrepRule(_ => ReplaceOperators)

@@ -12,7 +12,7 @@ import dev.warpfold.spark.Settings
 /** The library in an executor. It starts with the first task, so a driver never loads it. */
 object Library {
   private val log = LoggerFactory.getLogger(getClass)
-  private val Sizes = Set("memoryLimit", "hostSpillLimit")
+  private val Sizes = Set("memoryLimit", "cpuMemoryLimit", "hostSpillLimit")
 
   private val MostCauses = 20
   private val GpuFailed = 20
@@ -22,7 +22,7 @@ object Library {
   def start(task: TaskContext): Backend = started.getOrElse(synchronized {
     started.getOrElse {
       val gpus = task.resources().get("gpu").toList.flatMap(_.addresses)
-      val (decided, defaults) = properties(SparkEnv.get.conf, gpus)
+      val (decided, defaults) = properties(SparkEnv.get.conf, gpus, Internals.isExecutorProcess)
       for ((name, value) <- defaults if !isSet(name)) System.setProperty(s"warpfold.$name", value)
       for ((name, value) <- decided) System.setProperty(s"warpfold.$name", value)
       val backend = Warpfold.backend()
@@ -42,23 +42,23 @@ object Library {
     }
   }
 
-  /** The settings that Spark decides, and those that it only suggests. */
-  def properties(conf: SparkConf, gpus: Seq[String]): (Map[String, String], Map[String, String]) = {
+  /**
+   * The settings that Spark decides, and those that it only suggests. A local master has no
+   * container, so there the library goes by the machine's memory.
+   */
+  def properties(
+      conf: SparkConf,
+      gpus: Seq[String],
+      isExecutor: Boolean): (Map[String, String], Map[String, String]) = {
     val configured = conf.getAllWithPrefix(Settings.Prefix).toMap.collect {
       case (name, _) if Sizes(name) => name -> conf.getSizeAsBytes(Settings.Prefix + name).toString
       case (name, value) if !Settings.isOfPlugin(name) => name -> value
     }
-    val assigned = gpus.headOption.filterNot(_ => configured.contains("device")).map { address =>
-      if (!address.forall(_.isDigit)) {
-        throw new IllegalArgumentException(
-          s"Spark assigned the GPU '$address', which is not a CUDA device number; have the " +
-            "discovery script print numbers, or set spark.warpfold.device")
-      }
-      "device" -> address
-    }
+    val assigned = gpus.take(1).map("device" -> _).toMap
     // Spark already runs a task on each core.
-    val taskCpus = conf.getDouble("spark.task.cpus", 1).ceil.toInt
-    (configured ++ assigned, Map("threads" -> taskCpus.toString))
+    val threads = "threads" -> conf.getDouble("spark.task.cpus", 1).ceil.toInt.toString
+    val limit = "cpuMemoryLimit" -> new Container(conf).nativeBytes.toString
+    (assigned ++ configured, if (isExecutor) Map(threads, limit) else Map(threads))
   }
 
   /** Spills go straight to Spark's local directories, unless the library's settings say else. */

@@ -5,6 +5,7 @@ import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.Backend
+import dev.warpfold.spark.data.HostBatch
 
 /** What one operator has in one task. It is all freed when the task ends, however it does. */
 final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
@@ -23,6 +24,12 @@ final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
   }
 
   def count(metric: String, amount: Long): Unit = metrics(metric).add(amount)
+
+  /** Counts the rows as handed back to Spark. */
+  def handedBack(batches: Iterator[HostBatch]): Iterator[HostBatch] = batches.map { batch =>
+    count("sparkRows", batch.rows.toLong)
+    batch
+  }
 
   def timed[T](body: => T): T = {
     val start = System.nanoTime
@@ -46,6 +53,7 @@ object OperatorTask {
     "time" -> SQLMetrics.createNanoTimingMetric(context, "time in warpfold"),
     "gpuTasks" -> SQLMetrics.createMetric(context, "tasks on the GPU backend"),
     "cpuTasks" -> SQLMetrics.createMetric(context, "tasks on the CPU backend"),
+    "sparkRows" -> SQLMetrics.createMetric(context, "rows handed back to Spark"),
     "peakMemory" -> SQLMetrics.createSizeMetric(context, "peak host memory reserved")
   )
 }

@@ -14,6 +14,7 @@ final class TaskMemory(manager: TaskMemoryManager, val isOnGpu: Boolean)
     extends MemoryConsumer(manager, manager.pageSizeBytes, manager.getTungstenMemoryMode)
     with AutoCloseable {
   private val limit = Warpfold.memoryLimit()
+  private val slots = Container.current.slots
   private var isSharing = false
   @volatile private var thread: Thread = _
 
@@ -22,6 +23,9 @@ final class TaskMemory(manager: TaskMemoryManager, val isOnGpu: Boolean)
   var peak = 0L
 
   def shareOfLimit: Long = limit / Math.max(TaskMemory.sharers.get, 1)
+
+  /** What it can count on, however many tasks start later. */
+  def assuredShare: Long = Math.min(limit / slots, shareOfLimit)
 
   /** Reserves for buffers on the heap and for the backend, and returns what the backend may use. */
   def reserve(heapBytes: Long, backendBytes: Long): Long = {

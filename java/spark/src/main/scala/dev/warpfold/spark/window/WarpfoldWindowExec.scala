@@ -4,13 +4,12 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.{Distribution, Partitioning}
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
-import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.execution.{SortExec, SparkPlan}
+import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.window.WindowExec
 import org.apache.spark.sql.vectorized.ColumnarBatch
-import org.apache.spark.sql.warpfold.Internals
 
-import dev.warpfold.spark.exec.WarpfoldExec
+import dev.warpfold.spark.exec.{SparkOperator, WarpfoldExec}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /** @param sortOrder what it first sorts its input by, which is nothing if that comes in order */
@@ -37,8 +36,7 @@ final case class WarpfoldWindowExec(
 
   override def stringArgs: Iterator[Any] = Iterator(windowExpression, partitionSpec, orderSpec)
 
-  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext) +
-    ("sparkRows" -> SQLMetrics.createMetric(sparkContext, "rows handed back to Spark"))
+  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
 
   /** Throws a `Refusal`, which planning has ruled out by the time that this runs. */
   private[window] def lower(): LoweredWindow = {
@@ -49,8 +47,9 @@ final case class WarpfoldWindowExec(
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val lowered = lower()
-    val fallback =
-      Internals.inSessionOf(this)(SparkWindow(child.output, sortOrder, asSpark))
+    val fallback = SparkOperator(this, child.output) { rows =>
+      asSpark(if (sorts) SortExec(sortOrder, global = false, rows) else rows)
+    }
     transformed(inputBatches(startsSmall = false)) { (task, batches) =>
       new WindowTask(lowered, fallback, task).run(batches)
     }

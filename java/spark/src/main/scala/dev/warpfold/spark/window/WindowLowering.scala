@@ -6,9 +6,9 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types._
 
-import dev.warpfold.spark.Shims
-import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.data.{Identity, Layout}
 import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.shim.Shim
 
 /** Makes a [[LoweredWindow]], or throws a [[Refusal]]. */
 final private[window] class WindowLowering(
@@ -58,7 +58,7 @@ final private[window] class WindowLowering(
     case _: PercentRank => call(Call.PercentRank, DoubleType)
     case _: CumeDist =>
       val reached = rowCount(Frame.Peers(isOpenBefore = true, isOpenAfter = false))
-      Divide(Cast(reached, DoubleType), Cast(rowCount(Frame.Whole), DoubleType))
+      new Divide(Cast(reached, DoubleType), Cast(rowCount(Frame.Whole), DoubleType))
     case tile: NTile => tileOf(tile.buckets)
     case shift: FrameLessOffsetWindowFunction => shifted(shift)
     case nth: NthValue =>
@@ -89,14 +89,15 @@ final private[window] class WindowLowering(
             count(If(areValid, Literal.TrueLiteral, Literal(null, BooleanType)))
         }
         Cast(counted, LongType)
-      case sum: Sum => total(sum, sum.dataType, frame, Shims.evalMode(sum) == EvalMode.LEGACY)
+      case sum: Sum =>
+        total(sum, sum.dataType, frame, Shim.current.evalMode(sum) == EvalMode.LEGACY)
       case average: Average =>
         val sum = total(average, average.aggBufferAttributes.head.dataType, frame, wraps = false)
         val sumOrZero = Coalesce(Seq(sum, Literal.default(sum.dataType)))
         evaluated(average, sumOrZero, Cast(count(argument), LongType))
       case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
         val values = Cast(count(argument), DoubleType)
-        val m2 = Multiply(call(Call.Variance(stage(argument), frame), DoubleType), values)
+        val m2 = new Multiply(call(Call.Variance(stage(argument), frame), DoubleType), values)
         evaluated(function.asInstanceOf[DeclarativeAggregate], values, Literal(0d), m2)
       case _: Min => extreme(isMax = false)
       case _: Max => extreme(isMax = true)
@@ -159,13 +160,13 @@ final private[window] class WindowLowering(
   private def tileOf(buckets: Expression): Expression = {
     def long(number: Expression) = Cast(number, LongType)
     val (rows, count, one) = (long(rowCount(Frame.Whole)), long(buckets), Literal(1L))
-    val before = Subtract(long(rowCount(Frame.SoFar)), one)
-    val (size, larger) = (new IntegralDivide(rows, count), Remainder(rows, count))
+    val before = new Subtract(long(rowCount(Frame.SoFar)), one)
+    val (size, larger) = (new IntegralDivide(rows, count), new Remainder(rows, count))
     val index = If(
-      LessThan(before, Multiply(larger, Add(size, one))),
-      new IntegralDivide(before, Add(size, one)),
-      new IntegralDivide(Subtract(before, larger), size))
-    Cast(Add(index, one), IntegerType)
+      LessThan(before, new Multiply(larger, new Add(size, one))),
+      new IntegralDivide(before, new Add(size, one)),
+      new IntegralDivide(new Subtract(before, larger), size))
+    Cast(new Add(index, one), IntegerType)
   }
 
   private def rowCount(frame: Frame) = call(Call.Count(0, frame, countsNulls = true), IntegerType)
@@ -230,7 +231,8 @@ final private[window] class WindowLowering(
     calls.getOrElseUpdate(wanted, AttributeReference("window", dataType)())
 
   private def stage(expression: Expression): Int = {
-    if (!staged.exists(_.semanticEquals(expression))) staged += expression
-    staged.indexWhere(_.semanticEquals(expression))
+    val wanted = Identity.of(expression)
+    if (!staged.exists(Identity.of(_) == wanted)) staged += expression
+    staged.indexWhere(Identity.of(_) == wanted)
   }
 }

@@ -3,16 +3,17 @@ package dev.warpfold.spark.window
 import org.apache.spark.sql.execution.{SortExec, SparkPlan}
 import org.apache.spark.sql.execution.window.WindowExec
 
-import dev.warpfold.spark.plan.{Feeder, Refusal}
+import dev.warpfold.spark.plan.{Feeder, Needs, Refusal}
 
 /** Replaces one of Spark's windows, together with the sort below it. */
 object WindowPlanner {
-  def plan(original: WindowExec, feeder: Feeder): SparkPlan = {
+  def plan(original: WindowExec, needs: Needs, feeder: Feeder): SparkPlan = {
     // The sort may be by more than this window needs, for the sake of one above it.
     val (source, sortOrder) = original.child match {
       case sort: SortExec if !sort.global => (sort.child, sort.sortOrder)
       case child => (child, Nil)
     }
+    if (sortOrder.isEmpty && original.partitionSpec.nonEmpty) Needs.checkReadsAll(needs)
     Refusal.checkTypes(source.output ++ original.partitionSpec ++ original.orderSpec)
     val ours = WarpfoldWindowExec(
       original.windowExpression,

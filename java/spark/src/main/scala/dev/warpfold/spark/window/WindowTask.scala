@@ -2,6 +2,7 @@ package dev.warpfold.spark.window
 
 import dev.warpfold.{CudfColumnSizeOverflowException, OrderByArg, OutOfMemoryException, Table}
 import dev.warpfold.spark.data.{HostBatch, Projector}
+import dev.warpfold.spark.exec.SparkOperator
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
 
 /**
@@ -10,7 +11,7 @@ import dev.warpfold.spark.runtime.{OperatorTask, Scope}
  */
 final private[window] class WindowTask(
     window: LoweredWindow,
-    fallback: SparkWindow,
+    fallback: SparkOperator,
     task: OperatorTask) {
   private val staging = new Projector(window.staged, window.input)
   private val measures = new Array[Double](window.limits.size)
@@ -22,9 +23,7 @@ final private[window] class WindowTask(
 
   def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
     var refused = Option.empty[HostBatch]
-    while (refused.isEmpty && batches.hasNext) {
-      refused = Some(batches.next()).filterNot(batch => task.timed(add(batch)))
-    }
+    while (refused.isEmpty && batches.hasNext) refused = task.timed(take(batches.next()))
     if (refused.isEmpty && tables.isEmpty) Iterator.empty
     else {
       val results = if (refused.isEmpty) task.timed(ifItFits(compute())) else None
@@ -32,13 +31,23 @@ final private[window] class WindowTask(
     }
   }
 
-  private def add(batch: HostBatch): Boolean = {
-    val staged = staging(batch)
+  /** Returns the rows that it could not take. Spark decides what becomes of one with an error. */
+  private def take(batch: HostBatch): Option[HostBatch] = {
+    var (taken, hasFailed) = (0, false)
+    staging(batch, _ => hasFailed = true).forall { staged =>
+      val isAdded = !hasFailed && add(staged)
+      if (isAdded) taken += staged.rows
+      isAdded
+    }
+    if (taken == batch.rows) None else Some(batch.slice(taken, batch.rows - taken))
+  }
+
+  private def add(staged: HostBatch): Boolean = {
     val isWithinLimits = window.limits.zipWithIndex.forall { case (limit, index) =>
       measures(index) = limit.measure(measures(index), staged.columns(limit.column))
       limit.allows(measures(index))
     }
-    rows += batch.rows
+    rows += staged.rows
     bytes += staged.size
     // The rows are held twice while they are joined or sorted, beside the sort's own memory.
     val needed = 2 * bytes + rows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
@@ -75,7 +84,7 @@ final private[window] class WindowTask(
     val finish = new Projector(window.results, attributes)
     task.memory.reserve(0, bytes + rows * window.calls.map(_._2.dataType.defaultSize).sum)
     val batches = HostBatch.download(results, attributes.map(_.dataType), WindowTask.SliceRows)
-    task.timedEach(batches.map(finish(_))) ++ {
+    task.timedEach(batches.flatMap(finish(_))) ++ {
       task.scope.release(results)
       task.memory.reserve(0, 0)
       Nil
@@ -91,10 +100,7 @@ final private[window] class WindowTask(
         Nil
       }
     }
-    fallback.run((taken ++ rest).map { batch =>
-      task.count("sparkRows", batch.rows.toLong)
-      batch
-    })
+    fallback.run(task.handedBack(taken ++ rest))
   }
 }
 

@@ -19,6 +19,12 @@ object Internals {
 
   def isExecutorProcess: Boolean = SparkEnv.get.executorId != SparkContext.DRIVER_IDENTIFIER
 
+  /** The threads of a local master, and 0 for any other. */
+  def localCores(conf: SparkConf): Int = conf.get("spark.master", "") match {
+    case master if master.startsWith("local") => SparkContext.numDriverCores(master, conf)
+    case _ => 0
+  }
+
   def localDirectories: Array[File] = SparkEnv.get.blockManager.diskBlockManager.localDirs
 
   def countSpill(task: TaskContext, diskBytes: Long): Unit =

@@ -2,7 +2,7 @@ package org.apache.spark.sql.warpfold
 
 import scala.concurrent.Future
 
-import org.apache.spark.{MapOutputStatistics, PartitionIdPassthrough, ShuffleDependency}
+import org.apache.spark.MapOutputStatistics
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
@@ -13,8 +13,10 @@ import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.data.BatchCodec
+import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
+import dev.warpfold.spark.data.{BatchCodec, HostBatch, RowDigest}
 import dev.warpfold.spark.exec.{BatchSplitter, WarpfoldExec}
+import dev.warpfold.spark.shim.Shim
 
 /**
  * Sends each row where Spark's exchange would, through Spark's shuffle, but as part of a batch: a
@@ -45,19 +47,29 @@ final case class WarpfoldExchangeExec(
     val partitionOfRow = Some(outputPartitioning).collect {
       case hash: HashPartitioning if partitions > 1 => hash.partitionIdExpression
     }
-    val records = inputBatches(startsSmall = false).mapPartitions { batches =>
-      val splitter = new BatchSplitter(partitionOfRow, partitions, attributes, time)
-      batches.flatMap { batch =>
-        rows.add(batch.rows.toLong)
-        splitter.split(batch)
+    val digest = if (Shim.current.checksRetries(conf)) Some(new RowDigest) else None
+    val records =
+      digest.fold(inputBatches(startsSmall = false))(digested).mapPartitions { batches =>
+        val splitter = new BatchSplitter(partitionOfRow, partitions, attributes, time)
+        batches.flatMap { batch =>
+          rows.add(batch.rows.toLong)
+          splitter.split(batch)
+        }
       }
-    }
-    new ShuffleDependency[Int, InternalRow, InternalRow](
-      records,
-      new PartitionIdPassthrough(partitions),
-      new UnsafeRowSerializer(0, metrics("dataSize")),
-      shuffleWriterProcessor = ShuffleExchangeExec.createShuffleWriteProcessor(writeMetrics)
-    )
+    val serializer = new UnsafeRowSerializer(0, metrics("dataSize"))
+    val processor = ShuffleExchangeExec.createShuffleWriteProcessor(writeMetrics)
+    Shim.current.dependency(new Shuffle(records, partitions, serializer, processor, digest), conf)
+  }
+
+  /**
+   * Spark reruns or aborts a stage if a retried task's checksum changes. A partial aggregate's rows
+   * may change with the free memory and the order of additions, yet merge to the same groups; so
+   * its input is what counts.
+   */
+  private def digested(digest: RowDigest): RDD[HostBatch] = child match {
+    case aggregate: WarpfoldAggregateExec if aggregate.isPartial =>
+      merged(aggregate.executeDigesting(digest), startsSmall = false)
+    case _ => inputBatches(startsSmall = false).map(digest.add)
   }
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =

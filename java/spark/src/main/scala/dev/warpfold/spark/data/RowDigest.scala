@@ -1,0 +1,25 @@
+package dev.warpfold.spark.data
+
+/** A checksum of rows that does not depend on their order, or on how they were batched. */
+final class RowDigest extends Serializable {
+  @transient private lazy val hashes = new RowHashes
+  private var sum = 0L
+
+  def value: Long = sum
+
+  /** Returns the batch. */
+  def add(batch: HostBatch): HostBatch = {
+    hashes.foreach(batch.columns, batch.rows)((run, _, count) => sum += total(run, count))
+    batch
+  }
+
+  private def total(run: Array[Long], count: Int): Long = {
+    var result = 0L
+    var i = 0
+    while (i < count) {
+      result += run(i)
+      i += 1
+    }
+    result
+  }
+}

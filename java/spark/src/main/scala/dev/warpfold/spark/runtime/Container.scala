@@ -1,0 +1,56 @@
+package dev.warpfold.spark.runtime
+
+import org.apache.spark.{SparkConf, SparkEnv}
+import org.apache.spark.sql.warpfold.Internals
+
+/** What Spark's settings give an executor. */
+final class Container(conf: SparkConf) {
+  import Container._
+
+  /** The tasks that run at once. */
+  val slots: Int = {
+    val cores = conf.get("spark.master", "") match {
+      case _ if Internals.localCores(conf) > 0 => Internals.localCores(conf)
+      case _ if conf.contains("spark.executor.cores") => conf.getInt("spark.executor.cores", 1)
+      case LocalCluster(ofWorker) => ofWorker.toInt
+      case master if master == "yarn" || master.startsWith("k8s") => 1
+      case _ => Runtime.getRuntime.availableProcessors
+    }
+    Math.max((cores / conf.getDouble("spark.task.cpus", 1)).toInt, 1)
+  }
+
+  /** The bytes outside the heap that the library may take. */
+  def nativeBytes: Long = {
+    val isOffHeap = conf.getBoolean("spark.memory.offHeap.enabled", defaultValue = false)
+    val offHeap = if (isOffHeap) conf.getSizeAsBytes("spark.memory.offHeap.size", 0L) else 0L
+    val heap = conf.getSizeAsMb("spark.executor.memory", "1g")
+    val factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)
+    val least = conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m")
+    val overhead =
+      conf.getSizeAsMb(
+        "spark.executor.memoryOverhead",
+        s"${Math.max((heap * factor).toLong, least)}m")
+    Math.max(offHeap + (overhead << 20) / OverheadShare, 1)
+  }
+
+  /** The bytes at which a batch ends. */
+  def batchBytes(heap: Long): Int =
+    Math.max(Math.min(heap / slots / HeapShare, MostBatchBytes), LeastBatchBytes).toInt
+}
+
+object Container {
+  private val LocalCluster = """local-cluster\[\s*\d+\s*,\s*(\d+).*""".r
+
+  /** The rest of the overhead is for what it was meant for: the JVM itself, Netty and Python. */
+  private val OverheadShare = 8
+
+  /** Each of a task's operators has a few batches, and Spark's own memory is 60% of the heap. */
+  private val HeapShare = 64
+  private val MostBatchBytes = 32L << 20
+  private val LeastBatchBytes = 256L << 10
+
+  /** Of the process that a task runs in. */
+  def current: Container = new Container(SparkEnv.get.conf)
+
+  def batchBytes: Int = current.batchBytes(Runtime.getRuntime.maxMemory)
+}

@@ -1,0 +1,33 @@
+package dev.warpfold.spark.shim
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, Literal}
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.catalyst.util.ArrayData
+import org.apache.spark.sql.types.DoubleType
+
+/** Answers that Spark has changed. Patches and vendors backport them, so this Spark is asked. */
+object Quirks {
+  private val Input = BoundReference(0, DoubleType, nullable = false)
+
+  /** Whether `collect_set` keeps one zero and one NaN. */
+  lazy val normalisesSets: Boolean = {
+    val set = aggregate(new CollectSet(Input), -0d, 0d, Double.NaN, Double.NaN)
+    set.asInstanceOf[ArrayData].toDoubleArray().map(_.toString).sorted.mkString(" ") == "0.0 NaN"
+  }
+
+  /** A percentile between two values, to the last bit. */
+  def interpolate(low: Double, high: Double, position: Double): Double =
+    if (weighsBothEnds) {
+      (Math.ceil(position) - position) * low + (position - Math.floor(position)) * high
+    } else low + (position - Math.floor(position)) * (high - low)
+
+  /** The distance between these overflows. */
+  private lazy val weighsBothEnds: Boolean =
+    aggregate(new Percentile(Input, Literal(0.5)), -Double.MaxValue, Double.MaxValue) == 0d
+
+  private def aggregate[T](function: TypedImperativeAggregate[T], values: Double*): Any =
+    function.eval(values.foldLeft(function.createAggregationBuffer()) { (buffer, value) =>
+      function.update(buffer, InternalRow(value))
+    })
+}

@@ -1,0 +1,18 @@
+package dev.warpfold.spark.shim
+
+import org.apache.spark.ShuffleDependency
+import org.apache.spark.sql.catalyst.expressions.EvalMode
+import org.apache.spark.sql.catalyst.expressions.aggregate.Sum
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.warpfold.Shuffle
+
+final class Shim35 extends Shim {
+  override def evalMode(sum: Sum): EvalMode.Value = sum.evalMode
+
+  override def dependency(shuffle: Shuffle, conf: SQLConf): Shuffle.Dependency =
+    new ShuffleDependency(
+      shuffle.records,
+      shuffle.partitioner,
+      shuffle.serializer,
+      shuffleWriterProcessor = shuffle.processor)
+}

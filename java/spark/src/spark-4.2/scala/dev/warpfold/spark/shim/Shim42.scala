@@ -1,0 +1,31 @@
+package dev.warpfold.spark.shim
+
+import org.apache.spark.ShuffleDependency
+import org.apache.spark.sql.catalyst.expressions.EvalMode
+import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.warpfold.Shuffle
+
+class Shim42 extends Shim {
+  override def evalMode(sum: Sum): EvalMode.Value = sum.evalContext.evalMode
+
+  override def keepsNulls(collect: AggregateFunction): Boolean = collect match {
+    case list: CollectList => !list.ignoreNulls
+    case set => !set.asInstanceOf[CollectSet].ignoreNulls
+  }
+
+  override def checksRetries(conf: SQLConf): Boolean =
+    conf.shuffleOrderIndependentChecksumEnabled || conf.shuffleChecksumMismatchFullRetryEnabled
+
+  override def dependency(shuffle: Shuffle, conf: SQLConf): Shuffle.Dependency =
+    new ShuffleDependency(
+      shuffle.records,
+      shuffle.partitioner,
+      shuffle.serializer,
+      shuffleWriterProcessor = shuffle.processor,
+      rowBasedChecksums = DigestChecksum.forPartitions(shuffle),
+      _checksumMismatchFullRetryEnabled = conf.shuffleChecksumMismatchFullRetryEnabled,
+      checksumMismatchQueryLevelRollbackEnabled =
+        conf.shuffleChecksumMismatchQueryLevelRollbackEnabled
+    )
+}

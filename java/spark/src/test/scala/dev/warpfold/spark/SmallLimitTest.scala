@@ -1,0 +1,154 @@
+package dev.warpfold.spark
+
+import java.nio.file.Path
+import java.util.concurrent.{CountDownLatch, TimeUnit}
+import java.util.concurrent.atomic.AtomicBoolean
+
+import scala.concurrent.{Await, Future}
+import scala.concurrent.ExecutionContext.Implicits.global
+import scala.concurrent.duration._
+
+import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
+import org.apache.spark.sql.SparkSession
+import org.junit.jupiter.api.{Tag, Test}
+import org.junit.jupiter.api.Assertions._
+import org.junit.jupiter.api.io.TempDir
+
+import dev.warpfold.{ColumnVector, OutOfMemoryException, Scalar, Warpfold}
+import dev.warpfold.spark.OwnSession.compare
+import dev.warpfold.spark.SparkSuite._
+import dev.warpfold.spark.runtime.{Scope, Shortage}
+
+/** The library's limit is what an executor with default settings leaves it, or less. */
+@Tag("long")
+class SmallLimitTest {
+  @Test
+  def tasksShareASmallLimit(@TempDir folder: Path): Unit = SmallLimit.run("smallLimit", folder, 4)
+
+  @Test
+  def tasksOutlastAThreadThatTakesAllTheMemory(@TempDir folder: Path): Unit =
+    SmallLimit.run("crowded", folder, 4)
+
+  @Test
+  def groupsThatCannotFitGoBackToSpark(@TempDir folder: Path): Unit =
+    SmallLimit.run("largeGroups", folder, 4)
+
+  @Test
+  def withNoRoomAtAllSparkDoesTheWork(@TempDir folder: Path): Unit =
+    SmallLimit.run("noRoom", folder, 2, "-Dspark.warpfold.memoryLimit=1k")
+}
+
+object SmallLimit extends OwnSession {
+  override protected def settings: Map[String, String] =
+    Map("spark.warpfold.memoryLimit" -> sys.props.getOrElse("spark.warpfold.memoryLimit", "48m"))
+
+  def largeGroups(spark: SparkSession): Unit = {
+    def handedBack(query: String) = compare(spark)(query).metric(Aggregate, "sparkRows")
+    val rows = "(SELECT id, if(id % 9 = 0, id % 5000, -1) k FROM range(0, 3000000, 1, 8))"
+    val longest = "repeat('x', if(id = 777, 30000000, 3))"
+    for (query <- Seq(
+        s"SELECT k, size(collect_list(id)), hash(sort_array(collect_list(id))), sum(id) FROM $rows GROUP BY k",
+        s"SELECT k, median(id % 300000), count(DISTINCT id % 7) FROM $rows GROUP BY k",
+        s"SELECT hash(sort_array(collect_set(id % 500000))) FROM $rows",
+        s"SELECT id % 3, hash(max($longest)), count(*) FROM range(0, 5000, 1, 2) GROUP BY 1"
+      )) assertTrue(handedBack(query) > 0, query)
+    val many =
+      "SELECT id % 99999, sort_array(collect_list(id)) FROM range(0, 2000000, 1, 8) GROUP BY 1"
+    assertEquals(0L, handedBack(many))
+    assertEquals(0L, Warpfold.liveBytes())
+  }
+
+  def noRoom(spark: SparkSession): Unit = {
+    spark.conf.set(Force, true)
+    val rows = "(SELECT id, nullif(id % 7, 3) x, string(id % 11) s FROM range(0, 9000, 1, 3))"
+    val calls = "sum(x), avg(x * 1.5), max(s), count(x) FILTER (WHERE s > '3'), median(x), " +
+      "sort_array(collect_list(x))"
+    for ((operator, query) <- Seq(
+        Aggregate -> s"SELECT id % 999, $calls FROM $rows GROUP BY 1",
+        Aggregate -> s"SELECT id % 999, s, count(DISTINCT x), $calls FROM $rows GROUP BY 1, 2",
+        Aggregate -> s"SELECT id, first(s) FILTER (WHERE x > 1), $calls FROM $rows GROUP BY id",
+        Aggregate -> s"SELECT $calls FROM $rows",
+        Aggregate -> s"SELECT DISTINCT s, x FROM $rows",
+        Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
+        Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
+      )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
+  }
+
+  /** Another thread has every free byte for most of the time, as a task's scratch may briefly. */
+  def crowded(spark: SparkSession): Unit = {
+    val compared = compare(spark) _
+    compared("SELECT DISTINCT id % 2 FROM range(9)")
+    spark.conf.set(BatchRows, 2000L)
+    val isOver = new AtomicBoolean
+    val gaps = Iterator.from(1).map(round => 5L * Integer.lowestOneBit(round))
+    val neighbour = Future(while (!isOver.get) {
+      Scope { scope =>
+        for (_ <- 1 to 10) {
+          takeAllMemory(scope)
+          Thread.sleep(1)
+        }
+      }
+      // A step must fit in a gap, however slow the machine is.
+      Thread.sleep(gaps.next())
+    })
+    val rows = "(SELECT id, nullif(id % 7, 3) AS x FROM range(0, 80000, 1, 4))"
+    try {
+      for ((operator, query) <- Seq(
+          Aggregate -> s"SELECT id % 999, sum(x), median(x) FROM $rows GROUP BY 1",
+          Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
+          Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
+        )) assertTrue(compared(query).metric(operator, "numInputRows") >= 80000, query)
+    } finally isOver.set(true)
+    Await.result(neighbour, 1.minute)
+    killWhileWaiting(spark)
+    assertEquals(0L, Warpfold.liveBytes())
+  }
+
+  /** The memory is never freed, so only the kill can end the task before the wait runs out. */
+  private def killWhileWaiting(spark: SparkSession): Unit =
+    for (waiter <- Seq("NativeStreaming", "Shortage")) Scope { scope =>
+      val ended = new CountDownLatch(1)
+      spark.sparkContext.addSparkListener(new SparkListener {
+        override def onTaskEnd(end: SparkListenerTaskEnd): Unit =
+          if (end.taskInfo.killed) ended.countDown()
+      })
+      spark.sparkContext.setInterruptOnCancel(false)
+      // With room for a batch but not for its groups, the wait is the library's.
+      val room = scope.own(
+        ColumnVector.fromLongs(new Array[Long](if (waiter == "Shortage") 1 else 2100): _*))
+      takeAllMemory(scope)
+      scope.release(room)
+      val query = spark.sql("SELECT DISTINCT id * 7 FROM range(0, 2000, 1, 1)")
+      val run = Future(new Run(query))
+      def isWaiting = Thread.getAllStackTraces.values.toArray.exists { stack =>
+        stack.asInstanceOf[Array[StackTraceElement]].exists(_.getClassName.contains(waiter))
+      }
+      while (!isWaiting && !run.isCompleted) Thread.sleep(10)
+      spark.sparkContext.cancelAllJobs()
+      assertTrue(ended.await(Shortage.LongestWait.getSeconds * 2 / 3, TimeUnit.SECONDS), waiter)
+    }
+
+  private def takeAllMemory(scope: Scope): Unit = {
+    val zero = scope.own(Scalar.fromByte(0: Byte))
+    var bytes = (Warpfold.memoryLimit() - Warpfold.liveBytes()).toInt
+    while (bytes > 0) {
+      try scope.own(ColumnVector.fromScalar(zero, bytes))
+      catch { case _: OutOfMemoryException => bytes /= 2 }
+    }
+  }
+
+  /** The four tasks' first batches take twice the limit. */
+  def smallLimit(spark: SparkSession): Unit = {
+    val compared = compare(spark) _
+    def range(rows: Int) = s"range(0, $rows, 1, 4)"
+    val (rows, fewer, more) = (range(4400000), range(2000000), range(2800000))
+    val few = compared(s"SELECT id % 100, sum(id + 1), max(id + 2) FROM $rows GROUP BY 1")
+    assertTrue(few.metric(Aggregate, "numInputRows") > 4400000)
+    val many = compared(s"SELECT id * 7 % 1999993, sum(id + 1), max(id) FROM $fewer GROUP BY 1")
+    assertTrue(many.metric(Aggregate, "spillSize") > 0)
+    // Each task's rows would be too many even if it ran alone.
+    val window = compared(s"SELECT lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM $more")
+    assertTrue(window.metric(Window, "sparkRows") > 0)
+    assertEquals((48L << 20, 0L), (Warpfold.memoryLimit(), Warpfold.liveBytes()))
+  }
+}
