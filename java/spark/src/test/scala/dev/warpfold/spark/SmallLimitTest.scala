@@ -45,12 +45,13 @@ object SmallLimit extends OwnSession {
   def largeGroups(spark: SparkSession): Unit = {
     def handedBack(query: String) = compare(spark)(query).metric(Aggregate, "sparkRows")
     val rows = "(SELECT id, if(id % 9 = 0, id % 5000, -1) k FROM range(0, 3000000, 1, 8))"
-    val longest = "repeat('x', if(id = 777, 30000000, 3))"
+    def longest(bytes: Int) = s"max(repeat(string(id % 9), if(id % 999 = 0, $bytes, 3)))"
     for (query <- Seq(
         s"SELECT k, size(collect_list(id)), hash(sort_array(collect_list(id))), sum(id) FROM $rows GROUP BY k",
         s"SELECT k, median(id % 300000), count(DISTINCT id % 7) FROM $rows GROUP BY k",
         s"SELECT hash(sort_array(collect_set(id % 500000))) FROM $rows",
-        s"SELECT id % 3, hash(max($longest)), count(*) FROM range(0, 5000, 1, 2) GROUP BY 1"
+        s"SELECT id % 3, hash(${longest(11000000)}) FROM range(0, 5000, 1, 2) GROUP BY 1",
+        s"SELECT id % 3, hash(${longest(50000000)}) FROM range(0, 900, 1, 2) GROUP BY 1"
       )) assertTrue(handedBack(query) > 0, query)
     val many =
       "SELECT id % 99999, sort_array(collect_list(id)) FROM range(0, 2000000, 1, 8) GROUP BY 1"

@@ -49,9 +49,8 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
       Some(TooLarge)
     }
     val isDivisible = batch.rows > 1 && batch.size >= LeastDivided
-    if (memory.assuredShare < LeastShare) refuse()
+    if (memory.assuredShare < LeastShare || hasLargeRow(batch)) refuse()
     else if (isDivisible && BatchShare * batch.size > memory.shareOfLimit) divide()
-    else if (!isDivisible && GroupShare * batch.size > memory.assuredShare) refuse()
     else if (mayOutgrowShare(batch)) refuse()
     else {
       val columns = steps.toBackend(batch)
@@ -60,12 +59,17 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     }
   }
 
+  private def isTooLarge(groupBytes: Long) = GroupShare * groupBytes > memory.assuredShare
+
+  private def hasLargeRow(batch: HostBatch) =
+    isTooLarge(batch.size) && isTooLarge(batch.columns.map(_.widest).sum)
+
   /** One group cannot be spilled in parts. A partial stage sends its groups on while small. */
   private def mayOutgrowShare(batch: HostBatch): Boolean =
     !steps.stage.isPartial && !steps.canPassOn && {
       sizes.add(batch)
       val all = stream.getBytesHeld + spilled + batch.size
-      GroupShare * Math.min(sizes.largest, all) > memory.assuredShare
+      isTooLarge(Math.min(sizes.largest, all))
     }
 
   /** Nothing if the batch should be halved first. */

@@ -30,8 +30,22 @@ final class HostColumn(
   /** The bytes of [[values]] that the rows use. */
   def valueBytes: Long = if (layout == Layout.Strings) offsets(rows) else rows.toLong * layout.width
 
-  def size: Long =
-    valueBytes + (if (offsets == null) 0 else 4L * rows) + children.iterator.map(_.size).sum
+  def size: Long = sizeOf(0, rows)
+
+  /** The bytes of the rows from `start` until `end`. */
+  def sizeOf(start: Int, end: Int): Long = layout match {
+    case Layout.Strings => 4L * (end - start) + offsets(end) - offsets(start)
+    case Layout.Lists => 4L * (end - start) + children(0).sizeOf(offsets(start), offsets(end))
+    case Layout.Structs => children.iterator.map(_.sizeOf(start, end)).sum
+    case fixed => fixed.width.toLong * (end - start)
+  }
+
+  /** The bytes of the largest row. */
+  def widest: Long = {
+    var most = layout.width.toLong
+    if (most == 0) Loop(rows)(row => most = Math.max(most, sizeOf(row, row + 1)))
+    most
+  }
 
   /** The same values as a type with the same layout. */
   def as(other: DataType): HostColumn =
