@@ -72,7 +72,9 @@ impl MemoryWait {
     ) -> Result<T> {
         let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
         while let Err(Error::OutOfMemory { requested, in_use, limit }) = outcome
+            // The driver reports its own shortage with no limit, and no other thread can cure it.
             && requested <= limit
+            && limit > 0
             && !never_fits(requested, in_use)
             && start.elapsed() < self.longest
             && !self.stopper.0.load(Relaxed)

@@ -157,10 +157,19 @@ class PlanTest extends SparkSuite {
       grouped("percentile(i8, 0.5, id)"),
       "a percentile with frequencies or in descending order is not supported")
     stays("SELECT sum(d38) FROM samples", "a total without keys may pass 38 digits")
-    stays(
-      "SELECT sum(i32) FROM sample_rows",
-      "without keys, making columns of the rows would cost more than aggregating them")
-    runs(Aggregate, "SELECT sum(i32) FROM samples")
+  }
+
+  @Test
+  def withoutKeysOnlyWhatSparkIsSlowAtIsTaken(): Unit = {
+    val reason = "without keys, making columns of the rows would cost more than aggregating them"
+    val ninety = (0 until 90).map(n => s"sum(i16 + $n)").mkString(", ")
+    for (calls <- Seq("sum(i32)", "sum(i16), avg(i16), count(*)", ninety, s"$ninety, sum(d15)")) {
+      stays(s"SELECT $calls FROM samples", reason)
+    }
+    stays("SELECT sum(d15) FROM sample_rows", reason)
+    for (calls <- Seq("sum(d15), count(*), max(i8)", "min(word)", "median(i16)")) {
+      assertEquals(2, runs(Aggregate, s"SELECT $calls FROM samples").names.count(_ == Aggregate))
+    }
   }
 
   @Test

@@ -107,12 +107,21 @@ final class AggregatePlanner(
     }
     Refusal.unless(!hasUnboundedTotal, "a total without keys may pass 38 digits")
     val functions = aggregates.map(_.aggregateFunction)
+    val (slow, quick) = functions.partition(isSlowInSpark)
+    val isWorthIt = slow.nonEmpty && 2 * slow.size >= quick.count(_.references.nonEmpty)
     val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) &&
-      (inputs.isEmpty || !feeder.hasColumns(child))
+      (inputs.isEmpty || !feeder.hasColumns(child) || !isWorthIt && !feeder.isOurs(child))
     Refusal.unless(
       settings.isForced || !isTrivial,
       "without keys, making columns of the rows would cost more than aggregating them")
   }
+
+  /** Any other buffer is a variable in a tight loop, which is quicker than a copy of the column. */
+  private def isSlowInSpark(function: AggregateFunction) =
+    function.aggBufferAttributes.map(_.dataType).exists {
+      case _: DecimalType => function.isInstanceOf[Sum] || function.isInstanceOf[Average]
+      case other => Layout.find(other).contains(Layout.Strings)
+    }
 
   /** Afterwards a function's input is a column, which is null where its FILTER is not true. */
   private def stageInputs(aggregate: AggregateExpression): AggregateExpression =

@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.expressions.{BindReferences, EvalMode}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Count, Sum}
 import org.apache.spark.sql.types._
 
-import dev.warpfold.{GroupByAggregation, NullPolicy}
+import dev.warpfold.{GroupByAggregation, NullPolicy, OverflowMode}
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.plan.Refusal
 import dev.warpfold.spark.shim.Shim
@@ -59,8 +59,9 @@ private[aggregate] object Sums {
     column.withValidity(null)
   }
 
+  /** Of doubles, of counts, or of longs outside ANSI mode. */
   private def plainSum(index: Int, resultType: DataType) =
-    Request(Source.Own(index), GroupByAggregation.sum(), resultType)
+    Request(Source.Own(index), GroupByAggregation.sum(OverflowMode.WRAP), resultType)
 
   /** A null among the partial totals is an overflow, which makes their total null too. */
   private def mergedTotal(total: ExactTotal, secondBuffer: Request) = Lowering(

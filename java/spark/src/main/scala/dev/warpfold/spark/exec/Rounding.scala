@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types._
 
 import dev.warpfold.{ColumnVector, DType, RoundMode}
+import dev.warpfold.OverflowMode.{THROW, WRAP}
 import dev.warpfold.spark.data.{HostColumn, Int128, Layout, Loop}
 import dev.warpfold.spark.plan.Errors.MostPlaces
 import dev.warpfold.spark.runtime.Scope
@@ -44,7 +45,7 @@ object Rounding {
   /** @throws ArithmeticException where Spark may raise an error, which is then Spark's to word */
   def apply(call: Expression, input: HostColumn): HostColumn = Scope { scope =>
     def cast(column: ColumnVector, to: DType) =
-      if (column.getType == to) column else scope.own(column.castTo(to))
+      if (column.getType == to) column else scope.own(column.castTo(to, THROW))
     val values = scope.own(input.upload())
     val result = call match {
       case round: RoundBase =>
@@ -54,10 +55,9 @@ object Rounding {
           case (from: DecimalType, to: DecimalType) =>
             val roomy = DecimalType(Math.max(from.precision, to.precision), from.scale)
             val widened = cast(values, Layout.backendType(roomy))
-            val rounded = scope.own(widened.roundChecked(Math.min(places, from.scale), mode))
+            val rounded = scope.own(widened.round(Math.min(places, from.scale), mode, THROW))
             cast(rounded, Layout.backendType(to))
-          case _ if isChecked(round) => scope.own(values.roundChecked(places, mode))
-          case _ => scope.own(values.round(places, mode))
+          case _ => scope.own(values.round(places, mode, if (isChecked(round)) THROW else WRAP))
         }
       case _ =>
         val counted = if (countsAsLong(input.dataType)) cast(values, DType.INT64) else values

@@ -30,9 +30,14 @@ final class Feeder(settings: Settings) {
 
   /** Whether a plan's rows begin in columns, so that nothing would be converted for our sake. */
   def hasColumns(plan: SparkPlan): Boolean = plan match {
-    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[WarpfoldExec]
     case project: ProjectExec => runsOnColumns(project) && hasColumns(project.child)
-    case _ => plan.supportsColumnar
+    case _ => plan.supportsColumnar || isOurs(plan)
+  }
+
+  /** Whether its rows come straight from one of warpfold's operators. */
+  def isOurs(plan: SparkPlan): Boolean = plan match {
+    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[WarpfoldExec]
+    case _ => plan.isInstanceOf[WarpfoldExec]
   }
 
   /** Replaces a projection that rounds or counts bits. */

@@ -59,7 +59,8 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
     def policy(includes: Boolean) = if (includes) NullPolicy.INCLUDE else NullPolicy.EXCLUDE
     val aggregation = call match {
       case count: Call.Count => RollingAggregation.count(policy(count.countsNulls))
-      case _: Call.Sum => RollingAggregation.sum()
+      // Where Spark would not wrap, a Limit has ruled out an overflow.
+      case _: Call.Sum => RollingAggregation.sum(OverflowMode.WRAP)
       case Call.Extreme(_, _, true) => RollingAggregation.max()
       case _: Call.Extreme => RollingAggregation.min()
       case _: Call.Variance => RollingAggregation.variance(0)
@@ -118,7 +119,7 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
   /** The backend's sum of decimals has their own type. */
   private def widen(column: Int, to: DType): Int =
     if (columns(column).getType == to) column
-    else widened.getOrElseUpdate(column, add(columns(column).castTo(to)))
+    else widened.getOrElseUpdate(column, add(columns(column).castTo(to, OverflowMode.THROW)))
 
   private def runsOf(keys: Seq[Int]): Int = Scope { brief =>
     if (keys.isEmpty) {

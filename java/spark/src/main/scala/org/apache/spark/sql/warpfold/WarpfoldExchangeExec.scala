@@ -13,8 +13,7 @@ import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
-import dev.warpfold.spark.data.{BatchCodec, HostBatch, RowDigest}
+import dev.warpfold.spark.data.{BatchCodec, RowDigest}
 import dev.warpfold.spark.exec.{BatchSplitter, WarpfoldExec}
 import dev.warpfold.spark.shim.Shim
 
@@ -49,7 +48,7 @@ final case class WarpfoldExchangeExec(
     }
     val digest = if (Shim.current.checksRetries(conf)) Some(new RowDigest) else None
     val records =
-      digest.fold(inputBatches(startsSmall = false))(digested).mapPartitions { batches =>
+      inputBatches(startsSmall = false, digest = digest).mapPartitions { batches =>
         val splitter = new BatchSplitter(partitionOfRow, partitions, attributes, time)
         batches.flatMap { batch =>
           rows.add(batch.rows.toLong)
@@ -59,17 +58,6 @@ final case class WarpfoldExchangeExec(
     val serializer = new UnsafeRowSerializer(0, metrics("dataSize"))
     val processor = ShuffleExchangeExec.createShuffleWriteProcessor(writeMetrics)
     Shim.current.dependency(new Shuffle(records, partitions, serializer, processor, digest), conf)
-  }
-
-  /**
-   * Spark reruns or aborts a stage if a retried task's checksum changes. A partial aggregate's rows
-   * may change with the free memory and the order of additions, yet merge to the same groups; so
-   * its input is what counts.
-   */
-  private def digested(digest: RowDigest): RDD[HostBatch] = child match {
-    case aggregate: WarpfoldAggregateExec if aggregate.isPartial =>
-      merged(aggregate.executeDigesting(digest), startsSmall = false)
-    case _ => inputBatches(startsSmall = false).map(digest.add)
   }
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
