@@ -123,9 +123,11 @@ struct Partials {
 #undef X
   }
 
-  __device__ void add_to(const GlobalStates& states, u32 group) const {
+  // `rows` is as in add_seldom.
+  __device__ void add_to(const GlobalStates& states, u32 group, u32 rows = 1) const {
 #define X(s, i, column, byte, anchor) \
-  if (State##s::ROUND == ROUND) STATE(s, column).add(states.cell(s, group), partial##s);
+  if (State##s::ROUND == ROUND)       \
+    add_seldom(STATE(s, column), states.cell(s, group), partial##s, rows);
     FOR_EACH_STATE(X)
 #undef X
   }

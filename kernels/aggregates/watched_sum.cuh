@@ -19,8 +19,11 @@ struct WatchedSum : SumOfIntegers<Input, LIMBS> {
 
   __device__ WatchedSum(const Column* column) : Sum(column), alarm(column + 1) {}
 
+  // A plain store would be a branch, and might alias whatever the loop around it keeps at hand.
   __device__ void raise_if(bool condition) const {
-    if (condition) *static_cast<u32*>(const_cast<void*>(alarm->per_row)) = 1;
+    asm volatile(
+        "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u32 [%1], 1; }" ::"r"(u32(condition)),
+        "l"(__cvta_generic_to_global(alarm->per_row)));
   }
 
   static __device__ bool is_in_margin(u64 sum) {
@@ -49,11 +52,12 @@ struct WatchedSum : SumOfIntegers<Input, LIMBS> {
     add_highest(cell.word<u32>(2 * TOP + 1), u32(partial.limbs[TOP] >> 32), carry);
   }
 
-  __device__ void add(u64* cell, Partial partial) const {
-    u64 low = partial.limbs[0];
+  // A term that stands for several `rows` is small at that many times the size.
+  __device__ void add(u64* cell, Partial partial, u32 rows = 1) const {
+    u64 low = partial.limbs[0], small = SMALL * rows;
     if constexpr (LIMBS == 2) {
       add_highest(cell + 1, partial.limbs[1], Sum::add_word(cell, low, false));
-    } else if (low + SMALL >= 2 * SMALL) {
+    } else if (low + small >= 2 * small) {
       raise_if(is_in_margin(add_highest(cell, low, false)));
     } else if (low != 0) {
       // Written as an atomicAdd, this could be merged with the one that is waited for.
@@ -71,3 +75,15 @@ struct WatchedSum : SumOfIntegers<Input, LIMBS> {
     return sum;
   }
 };
+
+// Adds a partial result to a cell that gets at most one for every `rows` rows of the column.
+template <class State, class Partial>
+__device__ inline void add_seldom(const State& state, u64* cell, Partial partial, u32) {
+  state.add(cell, partial);
+}
+
+template <class Input, u32 LIMBS, class Partial>
+__device__ inline void add_seldom(const WatchedSum<Input, LIMBS>& sum, u64* cell, Partial partial,
+                                  u32 rows) {
+  sum.add(cell, partial, rows);
+}

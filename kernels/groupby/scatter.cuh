@@ -126,7 +126,7 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
     }
   }
   scatter_tile(records, hashes, wanted, fan, 0, target, progress);
-  if constexpr (SKIMS) skimmer.finish(inputs, heavy);
+  if constexpr (SKIMS) skimmer.finish(inputs, heavy, TILE);
 }
 
 // The second level: `tiles` blocks for each parent.

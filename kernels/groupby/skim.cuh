@@ -50,11 +50,11 @@ struct Skimmer {
     return wanted;
   }
 
-  // After a barrier.
-  __device__ void finish(const Inputs& inputs, const Heavy& heavy) {
+  // After a barrier. Each block has `rows` of its own, but for the last.
+  __device__ void finish(const Inputs& inputs, const Heavy& heavy, u32 rows) {
     if (threadIdx.x >= heavy.count || heavy.folded) return;
     Partials<1> total{inputs};
     total.read(states(), threadIdx.x);
-    total.add_to(heavy.totals, threadIdx.x);
+    total.add_to(heavy.totals, threadIdx.x, rows / 2);
   }
 };
