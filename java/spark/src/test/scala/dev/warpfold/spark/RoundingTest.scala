@@ -79,7 +79,7 @@ class RoundingTest extends SparkSuite {
   def amongOtherExpressions(): Unit = exact(
     """SELECT *, upper(word), round(round(f64 * 1.5, 2) + 0.25, 1), bit_count(round(i64, -3)),
       |  concat(round(d15, 1), text), array(round(f32)), round(f64, NULL),
-      |  round(f64 - (SELECT max(f64) FROM samples), 1)
+      |  round(f64 - (SELECT median(f64) FROM samples), 1)
       |FROM samples""".stripMargin)
 
   @Test
