@@ -2,6 +2,9 @@ package dev.warpfold.duckdb;
 
 import static java.util.stream.Collectors.joining;
 
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,14 +26,14 @@ final class CsvFile extends DataFile {
   private final List<String> types = new ArrayList<>();
   private final String source;
 
-  CsvFile(Path path, Database database, CsvOptions options) throws SQLException {
+  CsvFile(Path path, Database database, CsvOptions options) throws IOException, SQLException {
     super(path, database);
     this.options = options;
     // Left to guess, DuckDB can take a key's first character for a quote or a comment.
     String common = Database.get("path") + ", header = true, quote = '\"', comment = ''"
-        + option("encoding", options.encoding)
-        + option("nullstr", Stream.concat(Stream.of(""), options.nulls.stream()).toList());
-    String layout = sniff(common);
+        + option("encoding", options.encoding);
+    String layout = sniff(common
+        + option("nullstr", Stream.concat(Stream.of(""), options.nulls.stream()).toList()));
     database.set("format", options.dateFormat);
     List<String> fields = IntStream.range(0, names.size()).mapToObj(at -> "c" + at).toList();
     String columns = fields.stream().map(it -> it + ": 'VARCHAR'").collect(joining(", "));
@@ -41,7 +44,7 @@ final class CsvFile extends DataFile {
   }
 
   /** Fills in the names and the types, and returns the options that fix the layout. */
-  private String sniff(String common) throws SQLException {
+  private String sniff(String common) throws IOException, SQLException {
     String given = option("delim", options.delimiter) + option("skip", options.skip)
         + option("decimal_separator", options.decimal) + option("thousands", options.thousands);
     String delimiter = null;
@@ -62,7 +65,20 @@ final class CsvFile extends DataFile {
       String cause = failure.getMessage().split("\\s*(The search space|Possible Solution)")[0];
       throw new SQLException(cause + hint(), failure);
     }
+    if (options.skip == null) {
+      refuseSkippedRows(skip, delimiter);
+    }
     return option("delim", delimiter) + option("escape", escape) + option("skip", skip);
+  }
+
+  /** DuckDB takes everything above the widest rows for a title, a narrower table too. */
+  private void refuseSkippedRows(int skip, String delimiter) throws IOException {
+    try (Stream<String> lines = Files.lines(path, StandardCharsets.ISO_8859_1)) {
+      if (lines.limit(skip).filter(line -> line.contains(delimiter)).count() > 1) {
+        throw new IllegalArgumentException(path + ": line " + (skip + 1) + " has another number of"
+            + " fields than the lines above it. If it is the header, give --skip " + skip + ".");
+      }
+    }
   }
 
   private String option(String name, Object value) throws SQLException {
@@ -92,7 +108,7 @@ final class CsvFile extends DataFile {
 
   @Override
   List<String> key(String name) {
-    String field = field(name);
+    String field = "c" + indexOf(name);
     String type = types.get(indexOf(name));
     type = type.equals(TEXT) && options.dateFormat != null ? "TIMESTAMP" : type;
     return type.equals(TEXT) ? List.of(field) : List.of("TRY(" + as(type, field) + ")", field);
@@ -102,13 +118,37 @@ final class CsvFile extends DataFile {
   Values values(String name, Use use) throws SQLException {
     String field = field(name);
     String type = types.get(indexOf(name));
-    if (type.equals(TEXT)) {
+    boolean mayBeDate = options.dateFormat != null && use == Use.COMPARING && isNumber(type);
+    if (mayBeDate && !any(name, inFormat(field) + " IS NULL")) {
+      type = typeOfDates(name);
+    } else if (type.equals(TEXT)) {
       type = typeOfText(name, use);
     } else if (isDate(type) && use != Use.COUNTING) {
       refuseFirst(name, "NOT " + isClearDate(field),
           "which does not start with its year. Say how to read it, as in --date-format %d/%m/%Y");
     }
+    if (isNumber(type) && use != Use.COUNTING) {
+      refuseStrayMarks(name);
+    }
     return use == Use.COUNTING ? new Values(field, TEXT) : new Values(as(type, field), type);
+  }
+
+  /** DuckDB drops a thousands mark wherever it stands, and always takes a dot for the decimal. */
+  private void refuseStrayMarks(String name) throws SQLException {
+    if (options.decimal.equals(".") && options.thousands.isEmpty()) {
+      return;
+    }
+    String marked = "trim(replace(replace(" + field(name) + ", " + Database.get("thousands")
+        + ", 'T'), " + Database.get("decimal_separator") + ", 'D'))";
+    String grouped = "'[+-]?[0-9]{1,3}(T[0-9]{2,3})*T[0-9]{3}(D[0-9]*)?'";
+    refuseFirst(name, "regexp_matches(" + marked + ", '[.]|[0-9]T') AND NOT regexp_full_match("
+        + marked + ", " + grouped + ")", "whose marks are not as --decimal and --thousands say");
+  }
+
+  private String typeOfDates(String name) throws SQLException {
+    boolean hasTime = options.dateFormat.matches(".*%-?[HI].*")
+        || any(name, "contains(" + field(name) + ", ':')");
+    return hasTime ? "TIMESTAMP" : "DATE";
   }
 
   /** One stray value makes text of a column of numbers or dates, and 8 then exceeds 20. */
@@ -129,7 +169,7 @@ final class CsvFile extends DataFile {
         + (use == Use.ARITHMETIC ? "" : ", or --text if it is text");
     refuseFirst(name, "NOT (" + isNumber + " OR " + isClearDate(field) + ")", remedy);
     if (options.dateFormat != null && !any(name, "NOT " + isClearDate(field))) {
-      return options.dateFormat.matches(".*%-?[HI].*") ? "TIMESTAMP" : "DATE";
+      return typeOfDates(name);
     }
     refuseFirst(name, "NOT " + isNumber, remedy);
     // DuckDB takes numbers with leading zeros for text.
@@ -153,17 +193,19 @@ final class CsvFile extends DataFile {
 
   private ResultSet first(String name, String condition) throws SQLException {
     String field = field(name);
-    return database.query("FROM (SELECT row_number() OVER (), " + field + " FROM " + source
-        + ") WHERE " + field + " IS NOT NULL AND " + condition + " LIMIT 1");
+    return database.query("SELECT n, " + field + " FROM (SELECT row_number() OVER () n, * FROM "
+        + source + ") WHERE " + field + " IS NOT NULL AND " + condition + " LIMIT 1");
   }
 
+  /** As it is aggregated. A key keeps the text that stands for a missing value. */
   private String field(String name) {
-    return "c" + indexOf(name);
+    String field = "c" + indexOf(name);
+    return "if(list_contains(" + Database.get("nullstr") + ", " + field + "), NULL, " + field + ")";
   }
 
   private String as(String type, String field) {
     String plain = field;
-    if (type.matches("BIGINT|HUGEINT|DOUBLE")) {
+    if (isNumber(type)) {
       plain = "replace(replace(" + field + ", " + Database.get("thousands") + ", ''), "
           + Database.get("decimal_separator") + ", '.')";
     } else if (isDate(type)) {
@@ -179,8 +221,13 @@ final class CsvFile extends DataFile {
 
   /** Null unless the field is a date in the format that was given. */
   private String inFormat(String field) {
-    String format = Database.get("format");
-    return options.dateFormat == null ? "NULL" : "try_strptime(" + field + ", " + format + ")";
+    String date = "try_strptime(" + field + ", " + Database.get("format") + ")";
+    // With %Y, a year of two digits would be one of the first century.
+    return options.dateFormat == null ? "NULL" : "if(year(" + date + ") > 99, " + date + ", NULL)";
+  }
+
+  private static boolean isNumber(String type) {
+    return type.matches("BIGINT|HUGEINT|DOUBLE");
   }
 
   private static boolean isDate(String type) {

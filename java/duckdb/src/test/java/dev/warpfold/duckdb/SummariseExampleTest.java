@@ -183,6 +183,40 @@ class SummariseExampleTest {
         file, "--by", "k", "max:at", "--date-format", "%m-%d-%y %H:%M");
   }
 
+  @Test
+  void aFormatThatDoesNotSuitTheDatesIsNotBentToThem() throws Exception {
+    String[] latest = {"--by", "k", "max:day", "--date-format", "%d/%m/%Y"};
+    assertFails(2, "\"03/04/25\" in data row 1", csv("k,day\na,03/04/25\na,04/03/25\n"), latest);
+    assertPrints(List.of("k|max:day", "a|2025-03-06T10:00"),
+        csv("k,day\na,2025-03-06 10:00:00\na,05/03/2025\n"), latest);
+    assertPrints(List.of("k|max:day|max:n", "a|2025-04-13|7"),
+        csv("k,day,n\na,13042025,7\na,14032024,5\n"),
+        "--by", "k", "max:day", "max:n", "--date-format", "%d%m%Y");
+  }
+
+  @Test
+  void aMarkThatTheOptionsDoNotExplainIsNamed() throws Exception {
+    Path file = csv("k;v\na;1.234\na;2.500\na;900\n");
+    assertFails(2, "\"1.234\" in data row 1", file, "--by", "k", "sum:v", "--decimal", ",");
+    assertPrints(List.of("k|count|median:v", "a|3|1234.0"),
+        file, "--by", "k", "count", "median:v", "--decimal", ",", "--thousands", ".");
+    assertFails(2, "\"1,5\" in data row 2", csv("k;v\na;1,234\na;1,5\n"),
+        "--by", "k", "sum:v", "--thousands", ",");
+  }
+
+  @Test
+  void aKeyIsNeverAMissingValue() throws Exception {
+    assertPrints(List.of("k|sum:v", "NA|2", "ZA|"),
+        csv("k,v\nNA,2\nZA,NA\n"), "--by", "k", "sum:v", "--null", "NA");
+  }
+
+  @Test
+  void rowsAreNotTakenForATitle() throws Exception {
+    Path file = csv("k,v\na,1\nb,2\nk,v,w\na,5,6\na,7,8\na,7,8\n");
+    assertFails(2, "line 4 has another number of fields", file, "--by", "k", "sum:v");
+    assertPrints(List.of("k|sum:v", "a|19"), file, "--by", "k", "sum:v", "--skip", "3");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {
     "k;v\na;8\nb;1.5\na;20\n",
