@@ -12,6 +12,10 @@ pub(super) const OR_WRAP: &str = "or let it wrap with warpfold.overflow=wrap or 
 pub(super) fn total_overflow(kind: Kind, dtype: DType) -> Error {
     let remedy = match kind {
         Kind::Sum => "use a wider outType or wideSum, cast the values to a wider type",
+        // No integer that they are taken in is wider.
+        Kind::Product | Kind::SumOfSquares if dtype == DType::INT64 => {
+            "use the wider outType FLOAT64, cast the values to FLOAT64"
+        }
         Kind::Product | Kind::SumOfSquares => "use a wider outType, cast the values to FLOAT64",
         _ => "use a wider outType",
     };

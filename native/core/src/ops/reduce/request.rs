@@ -109,10 +109,10 @@ impl Request {
         };
     }
 
-    /// Whether the result is a total or a count, which must fit its type.
+    /// Whether the result is a total, a mean or a count, which must fit its type.
     fn is_checked(&self) -> bool {
-        use Kind::{Count, NUnique, WideCount, WideSum};
-        (is_total(self.kind) || matches!(self.kind, WideSum | Count | WideCount | NUnique))
+        use Kind::{Count, Mean, NUnique, WideCount, WideSum};
+        (is_total(self.kind) || matches!(self.kind, WideSum | Mean | Count | WideCount | NUnique))
             && self.aggregation.on_overflow() == OnOverflow::Fail
     }
 
