@@ -47,6 +47,10 @@ object Heap extends OwnSession {
       spark,
       Aggregate,
       "SELECT k, count(repeat(string(nullif(c, 7)), 500)), hash(max(repeat(string(c), 500))) FROM t GROUP BY k")
+    store(spark, 360000, 2, "id % 10 k", "id div 4000 c", "repeat(md5(string(id % 7)), 64) s")
+    val pivot = (0 until 90).map(n => s"hash(max(CASE WHEN c = $n THEN s END))").mkString(", ")
+    check(spark, Aggregate, s"SELECT k, $pivot FROM t GROUP BY k")
+    store(spark, 1200000, 1, "id x")
     // The long values come last, when batches have been sized by the short ones.
     val late = "repeat(string(x), if(x > 1190000, 10000, 1))"
     check(spark, Window, s"SELECT hash(lag(s) OVER (ORDER BY x)) FROM (SELECT x, $late s FROM t)")

@@ -224,6 +224,16 @@ class PlanTest extends SparkSuite {
     assertEquals(megabytes.toLong << 20, suggested("cpuMemoryLimit").toLong)
   }
 
+  @Test
+  def aGpuThatNobodyAskedForIsTakenOnlyIfTheContainerHasRoom(): Unit = {
+    def backend(text: String, gpus: String*) =
+      Library.properties(settings(text), gpus, isExecutor = true)._2.get("backend")
+    assertEquals(Some("cpu"), backend("executor.memory=8g"))
+    assertEquals(None, backend("executor.memory=8g", "0"))
+    assertEquals(None, backend("warpfold.device=1"))
+    assertEquals(None, backend("executor.memoryOverhead=2g"))
+  }
+
   @TestFactory
   def aBatchIsSizedByTheHeapOfOneTask(): Array[DynamicTest] = each(
     Seq(

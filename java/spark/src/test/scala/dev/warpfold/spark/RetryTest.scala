@@ -39,6 +39,12 @@ object Retries extends OwnSession {
     Map(Setting -> "true", Adaptive -> "false", BatchRows -> "100")
 
   def retries(spark: SparkSession): Unit = {
+    for (isOn <- Seq(false, true)) {
+      val changed = (attempt: Int) => (0 until Rows).map(i => Row(i % 50, attempt.toDouble))
+      assertEquals(
+        Rows.toLong,
+        total(spark, "SELECT count(x) FROM source GROUP BY k", isOn, changed).get)
+    }
     val counts = "SELECT count(*) n, sum(x) FROM source GROUP BY k"
     val shares = "SELECT 1L n, sum(x) OVER (PARTITION BY k) FROM source"
     for (query <- Seq(counts, shares)) {

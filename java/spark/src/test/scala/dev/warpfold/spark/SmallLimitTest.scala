@@ -53,6 +53,11 @@ object SmallLimit extends OwnSession {
         s"SELECT id % 3, hash(${longest(11000000)}) FROM range(0, 5000, 1, 2) GROUP BY 1",
         s"SELECT id % 3, hash(${longest(50000000)}) FROM range(0, 900, 1, 2) GROUP BY 1"
       )) assertTrue(handedBack(query) > 0, query)
+    // On either side of the size from which a row goes back.
+    for (repeats <- Seq(10000, 23000, 40000); calls <- Seq("max(s)", "max(s), min(s)")) {
+      val long = s"(SELECT id % 5 k, repeat(md5(string(id)), $repeats) s FROM range(0, 120, 1, 8))"
+      handedBack(s"SELECT k, hash($calls) FROM $long GROUP BY k")
+    }
     val many =
       "SELECT id % 99999, sort_array(collect_list(id)) FROM range(0, 2000000, 1, 8) GROUP BY 1"
     assertEquals(0L, handedBack(many))

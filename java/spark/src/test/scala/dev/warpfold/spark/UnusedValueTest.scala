@@ -58,6 +58,42 @@ class UnusedValueTest extends SparkSuite {
       s"SELECT * FROM $Ratios LIMIT 3"
     ))(query => withAndWithoutAdaptive(finishes(query)))
 
+  @TestFactory
+  def aGuardHoldsWhereSparkSharesNoSubexpression(): Array[DynamicTest] = each(
+    Seq(
+      "sum(a) FILTER (WHERE b > 0 AND a / b > 1 AND a / b < 9)",
+      "count(*) FILTER (WHERE b > 0 AND a / b > 1 AND a / b < 9), first(b) FILTER (WHERE b > 0 AND a / b > 0 AND a / b < 99)",
+      "median(CASE WHEN b <> 0 AND a / b > 1 AND a / b < 9 THEN a END)",
+      "sum(nullif(b, 0) * (a / b)), median(nullif(b, 0) + (a / b))"
+    ))(calls =>
+    assertTrue(finishes(s"SELECT k, $calls FROM ratios GROUP BY k").names.contains(Aggregate)))
+
+  @Test
+  def aGuardHoldsWhereTheUserTurnedSharingOff(): Unit =
+    withConf("spark.sql.subexpressionElimination.enabled" -> false) {
+      finishes("SELECT round(a / 7, 1), b > 0 AND a / b > 1 AND a / b < 9 FROM ratios")
+    }
+
+  @Test
+  def moreFunctionsThanAGeneratedLoopTakes(): Unit = withConf("spark.sql.codegen.maxFields" -> 4) {
+    val total = (0 to 4).map(n => s"sum(a + $n)").mkString(" + ")
+    val rows = "(SELECT /*+ REPARTITION(k) */ * FROM ratios)"
+    withConf(Ansi -> true)(
+      compare(s"SELECT k, ($total) / sum(b) FROM $rows GROUP BY k HAVING sum(b) > 0"))
+  }
+
+  @TestFactory
+  def sortedGroupsAreComputedOnlyAsFarAsTheLimit(): Array[DynamicTest] = each(
+    Seq(
+      "max(s), sum(a) / sum(b) FROM ratios GROUP BY b * -1 + 3",
+      "max(s) FROM ratios GROUP BY b * -1 + 3 HAVING sum(a) / sum(b) > 0",
+      s"max(s), sum(if(b > 0, 1, $Huge)) FROM ratios GROUP BY b * -1 + 3"
+    )) { rest =>
+    withConf("spark.sql.shuffle.partitions" -> 1) {
+      finishes(s"SELECT b * -1 + 3 n, $rest ORDER BY n LIMIT 1")
+    }
+  }
+
   @Test
   def thePlanSaysWhy(): Unit = {
     val query = s"SELECT * FROM $Ratios JOIN $Others USING (k)"
@@ -118,7 +154,13 @@ class UnusedValueTest extends SparkSuite {
   @Test
   def aSortedInputIsReadOnlyAsFarAsTheLimit(): Unit = {
     val late = "(SELECT id, string(1 / (id - 5000)) s FROM range(0, 9000, 1, 1))"
-    finishes(s"SELECT id, max(s) FROM $late GROUP BY id LIMIT 3")
-    finishes(s"SELECT id, max(s) OVER (PARTITION BY id) FROM $late LIMIT 3")
+    val few = "(SELECT id FROM range(0, 3, 1, 1))"
+    for (query <- Seq(
+        s"SELECT id, max(s) FROM $late GROUP BY id",
+        s"SELECT id, max(s) OVER (PARTITION BY id) FROM $late")) {
+      finishes(s"$query LIMIT 3")
+      finishes(s"$query ORDER BY id LIMIT 3")
+      finishes(s"SELECT /*+ MERGE(f) */ * FROM $few f JOIN ($query) USING (id)")
+    }
   }
 }

@@ -52,10 +52,14 @@ final class AggregatePlanner(
         results,
         feeder.feed(child)))
     val sorted =
-      if (original.outputOrdering.isEmpty || !needs.keepsOrderOf(original)) ours
+      if (original.outputOrdering.isEmpty || !keepsOrder) ours
       else own(SortExec(keys.map(SortOrder(_, Ascending)), global = false, ours))
     if (results == original.resultExpressions) sorted else project(sorted, finish)
   }
+
+  private def keepsOrder =
+    needs.keepsOrderOf(original) || needs.isLimited && original.resultExpressions.exists(
+      Errors.mayRaise)
 
   private def own[T <: SparkPlan](made: T): T = Links.inPlaceOf(original)(made)
 
@@ -63,12 +67,17 @@ final class AggregatePlanner(
   private def project(groups: SparkPlan, finish: ProjectExec => SparkPlan): SparkPlan = {
     val isGenerated = Laziness.isGenerated(original)
     val results = original.resultExpressions.zipWithIndex.map {
-      case (alias: Alias, place) if isGenerated && Errors.mayRaise(alias) =>
-        alias.withNewChildren(Seq(Unshared(alias.child, place))).asInstanceOf[Alias]
+      case (alias: Alias, place) if isGenerated =>
+        alias.withNewChildren(Seq(Unshared.ifFallible(alias.child, place))).asInstanceOf[Alias]
       case (result, _) => result
     }
     val project = own(ProjectExec(results, groups))
-    if (isGenerated && keys.nonEmpty || feeder.allowsInFull(project, needs)) finish(project)
+    val isLazy = isGenerated && keys.nonEmpty
+    Refusal.unless(
+      !isLazy || Laziness.isGenerated(project) ||
+        !results.exists(result => needs.skipped.contains(result) && Errors.mayRaise(result)),
+      Laziness.Reason)
+    if (isLazy || feeder.allowsInFull(project, needs)) finish(project)
     else {
       feeder.markInFull(project)
       feeder.feed(project)
@@ -86,7 +95,13 @@ final class AggregatePlanner(
 
   private def checkKeys(): Unit = {
     val isSorted = original.requiredChildOrdering.head.nonEmpty
-    if (isSorted && !original.child.isInstanceOf[SortExec]) Needs.checkReadsAll(needs)
+    // Sorting the groups would finish them all, where Spark finishes each as it is read.
+    val mayOverflow = original.aggregateExpressions
+      .filter(Lowering.isFinal)
+      .map(_.aggregateFunction)
+      .exists(isDecimalTotal)
+    if (isSorted && (mayOverflow || !original.child.isInstanceOf[SortExec]))
+      Needs.checkReadsAll(needs)
     Refusal.unless(
       settings.isForced || !keys.exists(_.metadata.contains(SessionWindow.marker)),
       "nearly each row is a session of its own until Spark has merged them")
@@ -118,18 +133,26 @@ final class AggregatePlanner(
 
   /** Any other buffer is a variable in a tight loop, which is quicker than a copy of the column. */
   private def isSlowInSpark(function: AggregateFunction) =
-    function.aggBufferAttributes.map(_.dataType).exists {
-      case _: DecimalType => function.isInstanceOf[Sum] || function.isInstanceOf[Average]
-      case other => Layout.find(other).contains(Layout.Strings)
-    }
+    isDecimalTotal(function) ||
+      function.aggBufferAttributes.exists(buffer =>
+        Layout.find(buffer.dataType).contains(Layout.Strings))
+
+  private def isDecimalTotal(function: AggregateFunction) =
+    (function.isInstanceOf[Sum] || function.isInstanceOf[Average]) &&
+      function.aggBufferAttributes.head.dataType.isInstanceOf[DecimalType]
 
   /** Afterwards a function's input is a column, which is null where its FILTER is not true. */
   private def stageInputs(aggregate: AggregateExpression): AggregateExpression =
     if (Lowering.isMerge(aggregate)) aggregate
     else {
       val function = aggregate.aggregateFunction
-      def filtered(input: Expression) =
-        stage(aggregate.filter.fold(input)(If(_, input, Literal(null, input.dataType))))
+      // Spark shares subexpressions only among the inputs of its declarative functions.
+      val filter = aggregate.filter.map(Unshared.ifFallible(_))
+      def filtered(input: Expression) = {
+        val own =
+          if (function.isInstanceOf[DeclarativeAggregate]) input else Unshared.ifFallible(input)
+        stage(filter.fold(own)(If(_, own, Literal(null, input.dataType))))
+      }
       def reading(input: Expression) = {
         val children = filtered(input) +: function.children.tail
         val changed = function.withNewChildren(children).asInstanceOf[AggregateFunction]
@@ -137,7 +160,7 @@ final class AggregatePlanner(
       }
       (function, function.children) match {
         case (_: Count, values) =>
-          val counted = countedColumn(values.filter(_.nullable), aggregate.filter)
+          val counted = countedColumn(values.filter(_.nullable), filter)
           val count = Count(counted.fold[Expression](Literal(1))(stage))
           aggregate.copy(aggregateFunction = count, filter = None)
         case (_: Sum, Seq(input)) if input.dataType == FloatType => reading(Cast(input, DoubleType))
@@ -147,7 +170,7 @@ final class AggregatePlanner(
             function.isInstanceOf[Last] || !Errors.mayRaise(input),
             s"${function.prettyName} of an expression could raise an error for a row that it skips"
           )
-          reading(input).copy(filter = aggregate.filter.map(stage))
+          reading(input).copy(filter = filter.map(stage))
         case (_, input +: _) => reading(input)
         case _ => throw Refusal.ofFunction(function)
       }

@@ -3,7 +3,7 @@ package dev.warpfold.spark.aggregate
 import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
-import dev.warpfold.spark.data.HostBatch
+import dev.warpfold.spark.data.{HostBatch, HostColumn}
 import dev.warpfold.spark.runtime._
 
 /** One grouping in the backend, of as many of a task's batches as it does well to take. */
@@ -48,9 +48,11 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
       input.putBack(batch)
       Some(TooLarge)
     }
-    val isDivisible = batch.rows > 1 && batch.size >= LeastDivided
-    if (memory.assuredShare < LeastShare || hasLargeRow(batch)) refuse()
-    else if (isDivisible && BatchShare * batch.size > memory.shareOfLimit) divide()
+    val state = steps.stateOf(batch)
+    val bytes = Math.max(batch.size, state.filter(_.layout.width == 0).map(_.size).sum)
+    val isDivisible = batch.rows > 1 && bytes >= LeastDivided
+    if (memory.assuredShare < LeastShare || hasLargeRow(state)) refuse()
+    else if (isDivisible && BatchShare * bytes > memory.shareOfLimit) divide()
     else if (mayOutgrowShare(batch)) refuse()
     else {
       val columns = steps.toBackend(batch)
@@ -61,8 +63,8 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   private def isTooLarge(groupBytes: Long) = GroupShare * groupBytes > memory.assuredShare
 
-  private def hasLargeRow(batch: HostBatch) =
-    isTooLarge(batch.size) && isTooLarge(batch.columns.map(_.widest).sum)
+  private def hasLargeRow(state: Seq[HostColumn]) =
+    isTooLarge(state.map(_.size).sum) && isTooLarge(state.map(_.widest).sum)
 
   /** One group cannot be spilled in parts. A partial stage sends its groups on while small. */
   private def mayOutgrowShare(batch: HostBatch): Boolean =

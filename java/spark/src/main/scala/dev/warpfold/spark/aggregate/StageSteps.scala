@@ -75,6 +75,27 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     case (_, own) => own.map(batch.columns)
   }
 
+  /** The input, without the values of columns that are only counted. */
+  def essentials(batch: HostBatch): HostBatch = {
+    lazy val zeros = new Array[Byte](batch.rows)
+    val columns = batch.columns.zipWithIndex.map { case (column, ordinal) =>
+      if (onlyCounted(ordinal)) HostColumn.flat(ByteType, batch.rows, zeros, column.validity)
+      else column
+    }
+    HostBatch(batch.rows, columns)
+  }
+
+  private val onlyCounted: Set[Int] = {
+    val (counts, others) = aggregates.zip(ownColumns).partition { case (aggregate, _) =>
+      aggregate.aggregateFunction.isInstanceOf[Count] && !Lowering.isMerge(aggregate)
+    }
+    counts.flatMap(_._2).toSet -- others.flatMap(_._2) -- keys.map(ordinalOf)
+  }
+
+  /** The columns that a group's state is made from, each as often as it is kept. */
+  def stateOf(batch: HostBatch): Seq[HostColumn] =
+    keysOf(batch) ++ ownColumns.flatten.map(batch.columns)
+
   def toBackend(batch: HostBatch): HostBatch =
     HostBatch(batch.rows, makers.map(_.fold(batch.columns, _(batch))))
 

@@ -10,7 +10,7 @@ import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.data.RowDigest
-import dev.warpfold.spark.exec.DigestsInput
+import dev.warpfold.spark.exec.WarpfoldExec
 import dev.warpfold.spark.runtime.OperatorTask
 
 /**
@@ -25,7 +25,7 @@ final case class WarpfoldAggregateExec(
     resultExpressions: Seq[Attribute],
     child: SparkPlan)
     extends BaseAggregateExec
-    with DigestsInput {
+    with WarpfoldExec {
   override def isStreaming: Boolean = false
   override def numShufflePartitions: Option[Int] = None
   override def initialInputBufferOffset: Int = groupingExpressions.size
@@ -44,18 +44,23 @@ final case class WarpfoldAggregateExec(
   /** Whether a later stage merges this one's rows, so that a group may come more than once. */
   def isPartial: Boolean = requiredChildDistributionExpressions.isEmpty
 
-  /**
-   * Spark reruns or aborts a stage if a retried task's checksum changes. Partial groups may change
-   * with the free memory and the order of additions, and yet merge to the same.
-   */
-  override def isBetterDigest: Boolean = isPartial
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = aggregated(None)
 
-  override protected def batches(digest: Option[RowDigest]): RDD[ColumnarBatch] = {
+  /** As `executeColumnar`, and adds what the groups depend on to the digest. */
+  def executeDigesting(digest: RowDigest): RDD[ColumnarBatch] = executeQuery(
+    aggregated(Some(digest)))
+
+  private def aggregated(digest: Option[RowDigest]): RDD[ColumnarBatch] = {
     val stage =
       Stage(groupingExpressions.toList, aggregateExpressions.toList, input.toList, isPartial)
     val fallback = SparkAggregate(this)
-    transformed(inputBatches(startsSmall = false, digest = digest)) { (task, ofTask) =>
-      new Aggregator(new StageSteps(stage), fallback, task).run(ofTask)
+    transformed(inputBatches(startsSmall = false)) { (task, batches) =>
+      val steps = new StageSteps(stage)
+      val digested = batches.map { batch =>
+        digest.foreach(_.add(steps.essentials(batch)))
+        batch
+      }
+      new Aggregator(steps, fallback, task).run(digested)
     }
   }
 

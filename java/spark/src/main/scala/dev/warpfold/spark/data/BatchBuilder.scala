@@ -13,7 +13,7 @@ final class BatchBuilder(types: Seq[DataType]) {
   private val varying = columns.filter(_.layout.width == 0)
   private val (varyingPlaces, fixedPlaces) = columns.indices.partition(columns(_).layout.width == 0)
   private val fixedWidth = Math.max(columns.map(_.layout.width).sum, 1)
-  private val mostRows = BatchBuilder.rowsOf(fixedWidth)
+  private val mostRows = BatchBuilder.rowsOf(types.map(Layout.leastWidth).sum)
   private var capacity = 0
   private var wanted = 0
   private var count = 0
@@ -25,6 +25,8 @@ final class BatchBuilder(types: Seq[DataType]) {
   /** Starts a batch that is full at this many rows, or sooner if they are wide. */
   def restart(wantedRows: Int): Unit = {
     columns.foreach(_.clear())
+    // Each column may have been the wide one in some batch. An array is at most twice as needed.
+    if (varying.iterator.map(_.grownBytes).sum > 4L * mostBytes) varying.foreach(_.shrink())
     wanted = Math.min(wantedRows, mostRows)
     count = 0
   }

@@ -53,6 +53,21 @@ final class ColumnBuilder(val dataType: DataType) {
     children.foreach(_.clear())
   }
 
+  /** Of the arrays whose size does not follow from the rows reserved. */
+  private[data] def grownBytes: Long = layout match {
+    case Layout.Strings => values.asInstanceOf[Array[Byte]].length.toLong
+    case Layout.Lists =>
+      children(0).capacity.toLong * Layout.leastWidth(children(0).dataType) + children(0).grownBytes
+    case _ => children.iterator.map(_.grownBytes).sum
+  }
+
+  /** Lets go of those arrays. It must be clear. */
+  private[data] def shrink(): Unit = layout match {
+    case Layout.Strings => values = layout.newValues(0)
+    case Layout.Lists => children(0) = new ColumnBuilder(children(0).dataType)
+    case _ => children.foreach(_.shrink())
+  }
+
   /** Shares the arrays, so it is good until the next [[clear]]. */
   def result(rows: Int): HostColumn = {
     val childRows = if (layout == Layout.Lists) offsets(rows) else rows

@@ -62,6 +62,12 @@ object Layout {
     within(MostDepth)(dataType)
   }
 
+  /** The bytes of a row whose strings and lists are empty. */
+  def leastWidth(dataType: DataType): Int = of(dataType) match {
+    case Structs => childTypes(dataType).map(leastWidth).sum
+    case other => if (other.hasOffsets) Integer.BYTES else other.width
+  }
+
   def isFlat(dataType: DataType): Boolean = supports(dataType) && childTypes(dataType).isEmpty
 
   def childTypes(dataType: DataType): Seq[DataType] = dataType match {

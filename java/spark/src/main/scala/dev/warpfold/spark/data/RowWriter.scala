@@ -3,6 +3,7 @@ package dev.warpfold.spark.data
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.expressions.codegen._
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 /** Generated code that evaluates Spark's expressions, and puts their values in a batch. */
@@ -21,7 +22,7 @@ object RowWriter {
   def generate(expressions: Seq[Expression], into: BatchBuilder): RowWriter = {
     val ctx = new CodegenContext
     val batch = ctx.addReferenceObj("batch", into, BatchClass)
-    val values = ctx.generateExpressions(expressions, doSubexpressionElimination = true)
+    val values = ctx.generateExpressions(expressions, SQLConf.get.subexpressionEliminationEnabled)
     val puts = values.zip(expressions).zipWithIndex.map { case ((value, expression), index) =>
       val column = ctx.addReferenceObj("column", into.column(index), ColumnClass)
       s"${value.code}\n${putCode(column, "place", value, expression.dataType)}"

@@ -8,7 +8,7 @@ import org.apache.spark.sql.execution.UnaryExecNode
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.Settings
-import dev.warpfold.spark.data.{BatchBuilder, HostBatch, RowDigest}
+import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /** An operator from columns to columns. */
@@ -36,24 +36,22 @@ trait WarpfoldExec extends UnaryExecNode {
    *   so that a query that wants few rows need not wait for many
    * @param madeWidth
    *   the bytes that the operator will make of each row, at least
-   * @param digest
-   *   takes each row, here or where it begins
    */
-  protected def inputBatches(
+  protected def inputBatches(startsSmall: Boolean, madeWidth: Int = 0): RDD[HostBatch] =
+    if (child.supportsColumnar) merged(child.executeColumnar(), startsSmall, madeWidth)
+    else {
+      val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
+      child.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow)
+    }
+
+  /** As [[inputBatches]], given the child's. */
+  protected def merged(
+      columns: RDD[ColumnarBatch],
       startsSmall: Boolean,
-      madeWidth: Int = 0,
-      digest: Option[RowDigest] = None): RDD[HostBatch] = {
+      madeWidth: Int = 0): RDD[HostBatch] = {
     val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
     val (ordinals, types) = (inputOrdinals.toArray, input.map(_.dataType).toList)
-    def merged(columns: RDD[ColumnarBatch]): RDD[HostBatch] =
-      columns.mapPartitions(new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator))
-    def digested(batches: RDD[HostBatch]) = digest.fold(batches)(to => batches.map(to.add))
-    child match {
-      case ours: DigestsInput if ours.isBetterDigest => merged(ours.executeColumnar(digest))
-      case columns if columns.supportsColumnar => digested(merged(columns.executeColumnar()))
-      case rows =>
-        digested(rows.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow))
-    }
+    columns.mapPartitions(new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator))
   }
 
   /** Runs each task's batches through a function, and counts the rows in and out. */
@@ -77,16 +75,4 @@ trait WarpfoldExec extends UnaryExecNode {
       new LateErrors(counted("numOutputRows", output), types).map(_.toSpark) ++ finished
     }
   }
-}
-
-/** An operator whose input can stand for its output in a shuffle's checksum. */
-trait DigestsInput extends WarpfoldExec {
-  def isBetterDigest: Boolean
-
-  protected def batches(digest: Option[RowDigest]): RDD[ColumnarBatch]
-
-  def executeColumnar(digest: Option[RowDigest]): RDD[ColumnarBatch] =
-    if (digest.isEmpty) executeColumnar() else executeQuery(batches(digest))
-
-  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = batches(None)
 }

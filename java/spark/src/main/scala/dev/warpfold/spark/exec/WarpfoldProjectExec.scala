@@ -12,7 +12,7 @@ import dev.warpfold.spark.runtime.OperatorTask
 
 /** A projection whose rounding runs in the backend. Any other expression is Spark's own code. */
 final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: SparkPlan)
-    extends DigestsInput
+    extends WarpfoldExec
     with PartitioningPreservingUnaryExecNode
     with OrderPreservingUnaryExecNode {
   override def output: Seq[Attribute] = projectList.map(_.toAttribute)
@@ -22,14 +22,12 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
 
   override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
 
-  override def isBetterDigest: Boolean = input.size <= output.size
-
-  override protected def batches(digest: Option[RowDigest]): RDD[ColumnarBatch] = {
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val (expressions, attributes) = (projectList.toList, input.toList)
     val rounds = projectList.flatMap(Rounding.nativeCalls).nonEmpty
     val made = projectList.filterNot(_.isInstanceOf[Attribute])
-    val width = made.map(value => Layout.of(value.dataType).width).sum
-    transformed(inputBatches(startsSmall = rounds, width, digest)) { (task, batches) =>
+    val width = made.map(value => Layout.leastWidth(value.dataType)).sum
+    transformed(inputBatches(startsSmall = rounds, width)) { (task, batches) =>
       val projection = new BatchProjection(expressions, attributes, task)
       batches.flatMap(batch => task.timedEach(projection(batch)))
     }

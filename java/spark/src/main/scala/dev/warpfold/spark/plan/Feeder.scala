@@ -52,9 +52,7 @@ final class Feeder(settings: Settings) {
     Refusal.unless(
       settings.isForced || hasColumns(project.child) || rounds(project),
       "making columns of the rows would cost more than counting their bits")
-    Refusal.unless(
-      allowsInFull(project, needs),
-      "a value could raise an error in a row for which Spark does not compute it")
+    Refusal.unless(allowsInFull(project, needs), Laziness.Reason)
     onColumns(project, needs)
   }
 

@@ -11,6 +11,7 @@ import org.apache.spark.sql.execution.joins.{ShuffledHashJoinExec, SortMergeJoin
  * computed when something first reads it, so one that a filter or join drops raises no error.
  */
 object Laziness {
+  val Reason = "a value could raise an error in a row for which Spark does not compute it"
 
   /** Whether the operator will be part of a generated loop. */
   def isGenerated(plan: SparkPlan): Boolean = plan match {

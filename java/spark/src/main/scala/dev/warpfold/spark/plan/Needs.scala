@@ -4,6 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{HashAggregateExec, ObjectHashAggregateExec}
 import org.apache.spark.sql.execution.exchange.{Exchange, ShuffleExchangeLike}
+import org.apache.spark.sql.execution.joins.SortMergeJoinExec
 
 /**
  * What the operators above a plan count on.
@@ -11,7 +12,7 @@ import org.apache.spark.sql.execution.exchange.{Exchange, ShuffleExchangeLike}
  * @param order
  *   whether its rows must be in the order that it claims
  * @param isLimited
- *   that a limit may stop it before it has read all of its input
+ *   that a limit or a merge join may stop it before it has read all of its input
  * @param skipped
  *   that these columns are computed only for some of its rows, so the others raise no error
  * @param fileInHand
@@ -39,14 +40,19 @@ final case class Needs(
 
   private def orderBelow(plan: SparkPlan, child: Int): Order = plan match {
     case _: ShuffleExchangeLike | _: SortExec | _: TakeOrderedAndProjectExec => Ignored
-    case _: ProjectExec | _: FilterExec => order
+    // The order decides which rows these get as far as.
+    case _: ProjectExec | _: FilterExec =>
+      if (isLimited && plan.expressions.exists(Errors.mayRaise)) Required else order
     case _ if order == Required || plan.requiredChildOrdering(child).nonEmpty => Required
     case _ => IfAsked
   }
 
   private def isLimitedBelow(plan: SparkPlan): Boolean = plan match {
     case _: Exchange | _: SortExec | _: HashAggregateExec | _: ObjectHashAggregateExec => false
-    case _ => isLimited || plan.isInstanceOf[LimitExec]
+    case top: TakeOrderedAndProjectExec =>
+      SortOrder.orderingSatisfies(top.child.outputOrdering, top.sortOrder)
+    case _: LimitExec | _: SortMergeJoinExec => true
+    case _ => isLimited
   }
 
   private def asksForFile(plan: SparkPlan) = plan.expressions.exists(_.exists {
@@ -69,5 +75,5 @@ object Needs {
 
   /** Spark's window and sort aggregate give each group of a sorted input as soon as it ends. */
   def checkReadsAll(needs: Needs): Unit =
-    Refusal.unless(!needs.isLimited, "a limit lets Spark read only part of the sorted input")
+    Refusal.unless(!needs.isLimited, "Spark may need only the first of the sorted groups")
 }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.types.DataType
 
 /**
  * Its child, hidden from the search for common subexpressions. A projection computes those first,
- * for each row and whatever guards them, where Spark's hash aggregate does not.
+ * for each row and whatever guards them, where Spark's aggregates do so only in places.
  *
  * @param place
  *   tells equal children apart
@@ -28,4 +28,9 @@ final case class Unshared(child: Expression, place: Int)
 
   override protected def withNewChildInternal(newChild: Expression): Expression =
     copy(child = newChild)
+}
+
+object Unshared {
+  def ifFallible(value: Expression, place: Int = 0): Expression =
+    if (Errors.mayRaise(value)) Unshared(value, place) else value
 }

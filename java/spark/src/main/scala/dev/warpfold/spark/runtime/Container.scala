@@ -20,17 +20,22 @@ final class Container(conf: SparkConf) {
   }
 
   /** The bytes outside the heap that the library may take. */
-  def nativeBytes: Long = {
+  def nativeBytes: Long = Math.max(offHeapBytes + overheadBytes / OverheadShare, 1)
+
+  /** The driver, the compiler and pinned buffers take host memory that no limit counts. */
+  def hasRoomForGpu: Boolean = offHeapBytes + overheadBytes >= GpuRoom
+
+  private def offHeapBytes: Long = {
     val isOffHeap = conf.getBoolean("spark.memory.offHeap.enabled", defaultValue = false)
-    val offHeap = if (isOffHeap) conf.getSizeAsBytes("spark.memory.offHeap.size", 0L) else 0L
+    if (isOffHeap) conf.getSizeAsBytes("spark.memory.offHeap.size", 0L) else 0L
+  }
+
+  private def overheadBytes: Long = {
     val heap = conf.getSizeAsMb("spark.executor.memory", "1g")
     val factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)
     val least = conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m")
-    val overhead =
-      conf.getSizeAsMb(
-        "spark.executor.memoryOverhead",
-        s"${Math.max((heap * factor).toLong, least)}m")
-    Math.max(offHeap + (overhead << 20) / OverheadShare, 1)
+    val byDefault = Math.max((heap * factor).toLong, least)
+    conf.getSizeAsMb("spark.executor.memoryOverhead", s"${byDefault}m") << 20
   }
 
   /** The bytes at which a batch ends. */
@@ -43,6 +48,7 @@ object Container {
 
   /** The rest of the overhead is for what it was meant for: the JVM itself, Netty and Python. */
   private val OverheadShare = 8
+  private val GpuRoom = 2L << 30
 
   /** Each of a task's operators has a few batches, and Spark's own memory is 60% of the heap. */
   private val HeapShare = 64

@@ -57,8 +57,11 @@ object Library {
     val assigned = gpus.take(1).map("device" -> _).toMap
     // Spark already runs a task on each core.
     val threads = "threads" -> conf.getDouble("spark.task.cpus", 1).ceil.toInt.toString
-    val limit = "cpuMemoryLimit" -> new Container(conf).nativeBytes.toString
-    (assigned ++ configured, if (isExecutor) Map(threads, limit) else Map(threads))
+    val container = new Container(conf)
+    val limit = "cpuMemoryLimit" -> container.nativeBytes.toString
+    val mayTakeGpu = gpus.nonEmpty || configured.contains("device") || container.hasRoomForGpu
+    val ofExecutor = Map(threads, limit) ++ Some("backend" -> "cpu").filterNot(_ => mayTakeGpu)
+    (assigned ++ configured, if (isExecutor) ofExecutor else Map(threads))
   }
 
   /** Spills go straight to Spark's local directories, unless the library's settings say else. */

@@ -13,7 +13,8 @@ import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.data.{BatchCodec, RowDigest}
+import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
+import dev.warpfold.spark.data.{BatchCodec, HostBatch, RowDigest}
 import dev.warpfold.spark.exec.{BatchSplitter, WarpfoldExec}
 import dev.warpfold.spark.shim.Shim
 
@@ -48,7 +49,7 @@ final case class WarpfoldExchangeExec(
     }
     val digest = if (Shim.current.checksRetries(conf)) Some(new RowDigest) else None
     val records =
-      inputBatches(startsSmall = false, digest = digest).mapPartitions { batches =>
+      digest.fold(inputBatches(startsSmall = false))(digested).mapPartitions { batches =>
         val splitter = new BatchSplitter(partitionOfRow, partitions, attributes, time)
         batches.flatMap { batch =>
           rows.add(batch.rows.toLong)
@@ -58,6 +59,17 @@ final case class WarpfoldExchangeExec(
     val serializer = new UnsafeRowSerializer(0, metrics("dataSize"))
     val processor = ShuffleExchangeExec.createShuffleWriteProcessor(writeMetrics)
     Shim.current.dependency(new Shuffle(records, partitions, serializer, processor, digest), conf)
+  }
+
+  /**
+   * Spark reruns or aborts a stage if a retried task's checksum changes. A partial aggregate's rows
+   * may change with the free memory and the order of additions, and yet merge to the same groups;
+   * so its input is what counts.
+   */
+  private def digested(digest: RowDigest): RDD[HostBatch] = child match {
+    case aggregate: WarpfoldAggregateExec if aggregate.isPartial =>
+      merged(aggregate.executeDigesting(digest), startsSmall = false)
+    case _ => inputBatches(startsSmall = false).map(digest.add)
   }
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
