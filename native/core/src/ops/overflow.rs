@@ -14,7 +14,7 @@ pub(super) fn total_overflow(kind: Kind, dtype: DType) -> Error {
         Kind::Sum => "use a wider outType or wideSum, cast the values to a wider type",
         // No integer that they are taken in is wider.
         Kind::Product | Kind::SumOfSquares if dtype == DType::INT64 => {
-            "use the wider outType FLOAT64, cast the values to FLOAT64"
+            "use a wider outType, cast the values to FLOAT64 (the only type wider than INT64 here)"
         }
         Kind::Product | Kind::SumOfSquares => "use a wider outType, cast the values to FLOAT64",
         _ => "use a wider outType",

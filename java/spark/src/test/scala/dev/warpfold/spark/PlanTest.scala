@@ -231,7 +231,7 @@ class PlanTest extends SparkSuite {
     assertEquals(Some("cpu"), backend("executor.memory=8g"))
     assertEquals(None, backend("executor.memory=8g", "0"))
     assertEquals(None, backend("warpfold.device=1"))
-    assertEquals(None, backend("executor.memoryOverhead=2g"))
+    assertEquals(None, backend("executor.memoryOverhead=1g"))
   }
 
   @TestFactory

@@ -48,7 +48,7 @@ object Container {
 
   /** The rest of the overhead is for what it was meant for: the JVM itself, Netty and Python. */
   private val OverheadShare = 8
-  private val GpuRoom = 2L << 30
+  private val GpuRoom = 1L << 30
 
   /** Each of a task's operators has a few batches, and Spark's own memory is 60% of the heap. */
   private val HeapShare = 64
