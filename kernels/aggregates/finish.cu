@@ -3,49 +3,12 @@
 #include "aggregates/signed192.cuh"
 #include "aggregates/two_round.cuh"
 
-// The order of these is that of `Step` in `groupby/totals.rs`.
-enum class Step : u64 {
-  INTEGER,
-  FLOAT,
-  ORDERED_FLOAT,
-  ROW,
-  VALUE_AT_ROW,
-  OVERFLOWS,
-  WRAPS,
-  INTEGER_MEAN,
-  FLOAT_MEAN,
-  NEAREST_MEAN,
-  CUT_MEAN,
-  REPRODUCIBLE_SUM,
-  REPRODUCIBLE_MEAN,
-  CENTRE,
-  MOMENT_MEAN,
-  RESIDUAL,
-  M2,
-  VARIANCE,
-  DEVIATION,
-  KEY,
-};
-
 struct Output {
-  void* values;  // Null when the state's own array serves as the result.
-  u32* mask;     // Null when the result is never null.
-  u64 width;
-  Step step;
-  // The state's arrays. A float mean's second is its large sum, if it has one, and the fifth of
-  // moments is there only if they are merged. A key's first has a row of each group.
-  const u64* parts[5];
-  u64 limbs;         // Of the first part.
-  u64 flipped_bits;  // Undoes the stored form of its first word.
-  const u64* counts;
-  u64 null_up_to;
-  u64 checked_bits;  // The width that a sum must fit.
-  Column input;
+  FIELDS(Output);
 };
 
 struct Outputs {
-  u64 count;
-  Output items[OUTPUTS_PER_LAUNCH];
+  FIELDS(Outputs);
 };
 
 // The sum, divided by 2^shift.
@@ -67,11 +30,11 @@ __device__ inline f64 moment(const Output& output, u64 group) {
   f64 correction = part(2) / count;
   i32 shift = distance_shift(part(1));
   // The centre is the plain mean, unless scaling it down lost its lowest bits.
-  if (output.step == Step::CENTRE)
+  if (output.step == Step::Centre)
     return part(1) + (fabs(part(1)) < 0x1p-900 && isfinite(correction) ? correction : 0);
-  if (output.step == Step::MOMENT_MEAN || output.step == Step::RESIDUAL) {
+  if (output.step == Step::MomentMean || output.step == Step::Residual) {
     f64 offset = isfinite(correction) ? ldexp(correction, shift) : 0, mean = part(1) + offset;
-    return output.step == Step::MOMENT_MEAN ? mean : isfinite(mean) ? part(1) - mean + offset : 0;
+    return output.step == Step::MomentMean ? mean : isfinite(mean) ? part(1) - mean + offset : 0;
   }
   f64 m2 = isfinite(part(3)) ? part(3) - correction * part(2) : part(3);
   // What is left below this is the rounding of squares that underflowed.
@@ -79,24 +42,24 @@ __device__ inline f64 moment(const Output& output, u64 group) {
   m2 = ldexp(m2, 2 * shift) + (output.parts[4] ? part(4) : 0);
   if (output.step == Step::M2) return m2;
   f64 variance = m2 / (count - output.null_up_to);
-  return output.step == Step::VARIANCE ? variance : sqrt(variance);
+  return output.step == Step::Variance ? variance : sqrt(variance);
 }
 
 // Of the steps whose result is a double, or is narrowed from one.
 __device__ inline f64 float_result(const Output& output, u64 group, u64 first, u64 count) {
   f64 sum = bit_cast<f64>(first);
   switch (output.step) {
-    case Step::FLOAT:
+    case Step::Float:
       return sum;
-    case Step::INTEGER_MEAN:
+    case Step::IntegerMean:
       return Signed192(output.parts[0] + group * output.limbs, output.limbs).scaled<f64>(0) / count;
-    case Step::FLOAT_MEAN:
+    case Step::FloatMean:
       if (isfinite(sum) || !output.parts[1]) return sum / count;
       return mean_of_centre(bit_cast<f64>(output.parts[1][group]), count);
-    case Step::REPRODUCIBLE_SUM:
+    case Step::ReproducibleSum:
       if (output.width == 4) return reproducible_sum<f32>(output, group, 0);
       return reproducible_sum<f64>(output, group, 0);
-    case Step::REPRODUCIBLE_MEAN:
+    case Step::ReproducibleMean:
       sum = reproducible_sum<f64>(output, group, 0);
       if (isfinite(sum)) return sum / count;
       return mean_of_centre(reproducible_sum<f64>(output, group, LARGE_SHIFT), count);
@@ -106,32 +69,32 @@ __device__ inline f64 float_result(const Output& output, u64 group, u64 first, u
 }
 
 __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
-  if (output.step == Step::KEY) {
+  if (output.step == Step::Key) {
     u32 row = reinterpret_cast<const u32*>(output.parts[0])[group];
     return load_element(output.input.per_row, output.width, row);
   }
   const u64* limbs = output.parts[0] + group * output.limbs;
   u64 first = limbs[0] ^ output.flipped_bits;
   switch (output.step) {
-    case Step::INTEGER:
+    case Step::Integer:
       return output.limbs == 1 ? u128(i64(first)) : u128(limbs[1]) << 64 | first;
-    case Step::ORDERED_FLOAT:
+    case Step::OrderedFloat:
       return output.width == 4 ? bit_cast<u32>(float_of_ordered<f32>(first))
                                : bit_cast<u64>(float_of_ordered<f64>(first));
-    case Step::ROW:
+    case Step::Row:
       return first - 1;
-    case Step::VALUE_AT_ROW:
+    case Step::ValueAtRow:
       if (first == 0) return 0;
       return output.input.indirect ? Values<u128, false, true>::at(&output.input, first - 1)
                                    : Values<u128, false, false>::at(&output.input, first - 1);
-    case Step::OVERFLOWS:
+    case Step::Overflows:
       return !Signed192(limbs, output.limbs).fits(output.checked_bits);
-    case Step::WRAPS:
+    case Step::Wraps:
       return limbs[2] + (i64(limbs[1]) < 0);
-    case Step::NEAREST_MEAN:
-    case Step::CUT_MEAN:
+    case Step::NearestMean:
+    case Step::CutMean:
       if (count == 0) return 0;
-      return Signed192(limbs, output.limbs).mean(u32(count), output.step == Step::CUT_MEAN);
+      return Signed192(limbs, output.limbs).mean(u32(count), output.step == Step::CutMean);
     default:
       f64 result = float_result(output, group, first, count);
       return output.width == 4 ? bits_with_one_nan(f32(result)) : bits_with_one_nan(result);
@@ -139,8 +102,7 @@ __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
 }
 
 // A thread a row of the result. Its group is `groups[row]`, or without that list, `row`.
-extern "C" __global__ void finish(const u32* groups, u32 rows,
-                                  const __grid_constant__ Outputs outputs) {
+KERNEL(finish) {
   u64 row = thread_index();
   u64 group = groups && row < rows ? groups[row] : row;
 #pragma unroll 1
@@ -157,14 +119,13 @@ extern "C" __global__ void finish(const u32* groups, u32 rows,
 }
 
 // Centre::settle, for states in global memory.
-extern "C" __global__ void settle_centres(f64* centres, const u64* weights, u32 groups) {
+KERNEL(settle_centres) {
   u64 group = thread_index();
   if (group < groups) centres[group] = mean_of_centre(centres[group], weights[group]);
 }
 
 // The keys of directly indexed groups. The index `null_index` stands for the null key.
-extern "C" __global__ void keys_of_indices(const u32* indices, u32 rows, u64 first_key,
-                                           u32 null_index, u32 width, void* keys, u32* mask) {
+KERNEL(keys_of_indices) {
   u64 row = thread_index();
   u32 index = row < rows ? indices[row] : null_index;
   store_validity(mask, row, rows, index != null_index);

@@ -10,7 +10,7 @@
 #include "aggregates/watched_sum.cuh"
 
 struct Inputs {
-  Column columns[COLUMN_COUNT];
+  FIELDS(Inputs);
 };
 
 // One row of every input, loaded once however many states use it.
@@ -26,13 +26,15 @@ struct Row {
   }
 };
 
+constexpr u32 PLANE_COUNT = STATE_COUNT ? STATE_COUNT : 1;
+
+struct Plane {
+  FIELDS(Plane);
+};
+
 // An array for each state, with a cell for each group.
 struct GlobalStates {
-  struct Plane {
-    u64* cells;
-    u64 words;  // In a cell.
-    const u64* anchors;
-  } planes[STATE_COUNT ? STATE_COUNT : 1];
+  FIELDS(GlobalStates);
 
   __device__ u64* cell(u32 state, u32 group) const {
     return planes[state].cells + group * planes[state].words;

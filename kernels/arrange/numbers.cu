@@ -4,7 +4,7 @@
 // bits of its hash. That keeps it small enough for a cache, and most rows need one load. Keys are
 // compared only when two entries on a row's path have the same bits.
 //
-// The host defines THREADS and ITEMS (the rows of a thread).
+// The host defines THREADS, ITEMS (the rows of a thread) and BLOCKS (for each multiprocessor).
 #include "arrange/words.cuh"
 #include "groupby/row_table.cuh"
 
@@ -13,8 +13,7 @@ constexpr u32 UNCERTAIN = TOP_BIT<u32>;
 
 // An entry is 0, or a tag above one more than a number.
 struct NumberTable {
-  uint4* buckets;
-  u64 size, groups;
+  FIELDS(NumberTable);
 
   __device__ u32 home(u32 hash) const { return __umulhi(hash, size); }
   __device__ u32 after(u32 bucket) const { return bucket + 1 == u32(size) ? 0 : bucket + 1; }
@@ -61,10 +60,10 @@ __device__ inline void hash_rows(KeyTable keys, const u32 (&rows)[COUNT], u32* h
 #pragma unroll 1
   for (const KeyColumn& key : keys) {
     u32 width = key.width;
-    if (key.encoding == Encoding::STRING) {
+    if (key.encoding == Encoding::String) {
 #pragma unroll
       for (u32 i = 0; i < COUNT; ++i) wide[i] = absorb_string(key, wide[i], rows[i]);
-    } else if (key.encoding == Encoding::FLOAT) {
+    } else if (key.encoding == Encoding::Float) {
       if (width == 4) absorb_values<f32>(key.column, rows, wide);
       if (width == 8) absorb_values<f64>(key.column, rows, wide);
     } else {
@@ -80,8 +79,7 @@ __device__ inline void hash_rows(KeyTable keys, const u32 (&rows)[COUNT], u32* h
 }
 
 // A thread for each distinct key. The table starts out zeroed.
-extern "C" __global__ void enter_numbers(const __grid_constant__ GroupingKeys distinct,
-                                         NumberTable table) {
+KERNEL(enter_numbers) {
   if (thread_index() >= table.groups) return;
   u32 number[] = {u32(thread_index())}, hash;
   hash_rows(distinct.table(), number, &hash);
@@ -102,7 +100,7 @@ __device__ inline bool have_same_key(KeyTable left, u32 a, KeyTable right, u32 b
     const KeyColumn &x = left.columns[index], &y = right.columns[index];
     if (x.column.is_valid(a) != y.column.is_valid(b)) return false;
     if (!x.column.is_valid(a)) continue;
-    bool same = x.encoding == Encoding::STRING
+    bool same = x.encoding == Encoding::String
                     ? compare_strings(x.column.string(a), y.column.string(b)) == 0
                     : x.ordered(a) == y.ordered(b);
     if (!same) return false;
@@ -127,10 +125,7 @@ __device__ inline u32 search(NumberTable table, u32 hash, KeyTable keys, u32 row
 }
 
 // A row that is dropped gets the number of groups.
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
-    look_up_numbers(const __grid_constant__ GroupingKeys keys, u32 count,
-                    const __grid_constant__ GroupingKeys distinct, NumberTable table,
-                    Words numbers) {
+KERNEL(look_up_numbers, __launch_bounds__(THREADS, BLOCKS)) {
   const u32 first = blockIdx.x * THREADS * ITEMS + threadIdx.x, groups = table.groups;
   u32 rows[ITEMS], hashes[ITEMS], found[ITEMS], in_doubt = 0;
 #pragma unroll

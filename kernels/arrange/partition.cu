@@ -1,7 +1,8 @@
 // One stable pass of a radix partition that carries values along. Each tile's digits are counted
 // first, so a block knows where its runs go and waits for no other.
 //
-// The host defines Value, THREADS, ITEMS (for each thread) and BLOCKS (for each multiprocessor).
+// The host defines Value, THREADS, ITEMS (for each thread), BLOCKS (for each multiprocessor) and
+// STAGING_BYTES.
 #include "arrange/words.cuh"
 #include "common/column.cuh"
 #include "sort/digits.cuh"
@@ -13,7 +14,7 @@ static_assert(TILE % sizeof(uint4) == 0, "every tile of words starts on a vector
 
 // A block for each tile, of DIGIT_VALUES threads. `counts` has all the tiles of one digit together.
 // The words are padded to whole vectors.
-extern "C" __global__ void count_digits(Words words, u32 rows, u32 bits, u32* counts) {
+KERNEL(count_digits) {
   __shared__ u32 tile_counts[DIGIT_VALUES];
   tile_counts[threadIdx.x] = 0;
   __syncthreads();
@@ -42,14 +43,13 @@ struct Staging {
   u32 words[TILE];
   u32 slot_to_position[DIGIT_VALUES];
 };
+static_assert(sizeof(Staging) == STAGING_BYTES);
 extern __shared__ __align__(16) u8 shared_memory[];
 
 // Orders the values by the lowest `bits` of their words, and writes the first `kept` of them, with
 // the rest of each word to `later`. A source without values stands for the row numbers. If it has a
 // mask, a row's bit of that joins its word at `valid_bit`. `starts` are the offsets of the counts.
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
-    scatter_tiles(Words words, Column source, u32 rows, u32 bits, u32 valid_bit, const u32* starts,
-                  u32 kept, Words later, Value* __restrict__ target) {
+KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
   Staging& shared = *reinterpret_cast<Staging*>(shared_memory);
   const u32 first = blockIdx.x * TILE + threadIdx.x / WARP * WARP * ITEMS + lane();
   const u32 filled = min(rows - blockIdx.x * TILE, TILE), mask = (1u << bits) - 1;

@@ -3,8 +3,7 @@
 #include "common/types.cuh"
 
 struct Words {
-  void* data;
-  u64 width;  // 0 for no array.
+  FIELDS(Words);
 
   __device__ Words from(u32 index) const { return {static_cast<u8*>(data) + index * width, width}; }
 

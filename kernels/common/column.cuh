@@ -44,10 +44,7 @@ struct StringReader {
 };
 
 struct Column {
-  const void* per_row;   // Values, string offsets or dictionary indices.
-  const void* indirect;  // String bytes or dictionary values.
-  const u8* validity;    // Null when every row is valid.
-  u64 first_bit;
+  FIELDS(ColumnView);
 
   // For a column known to have a mask.
   __device__ bool mask_bit(u32 row) const {

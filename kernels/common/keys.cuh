@@ -4,8 +4,6 @@
 #include "common/column.cuh"
 #include "common/floats.cuh"
 
-enum class Encoding : u64 { UNSIGNED, SIGNED, FLOAT, STRING };
-
 // SplitMix64's finaliser: every input bit reaches every output bit.
 __device__ inline u64 mix(u64 bits) {
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
@@ -34,17 +32,13 @@ __device__ inline i32 compare_strings(String a, String b) {
 }
 
 struct KeyColumn {
-  Column column;
-  Encoding encoding;
-  u64 width;
-  i64 direction;  // 1 ascending, -1 descending.
-  i64 null_side;  // 1 nulls last, -1 nulls first.
+  FIELDS(KeyColumn);
 
   // Ascends with a fixed-width key, and is equal for equal keys.
   __device__ u128 ordered(u32 row) const {
     u128 bits = load_element(column.per_row, width, row);
-    if (encoding != Encoding::FLOAT) {
-      return encoding == Encoding::SIGNED ? bits ^ u128(1) << (8 * width - 1) : bits;
+    if (encoding != Encoding::Float) {
+      return encoding == Encoding::Signed ? bits ^ u128(1) << (8 * width - 1) : bits;
     }
     f64 value = width == 4 ? bit_cast<f32>(u32(bits)) : bit_cast<f64>(u64(bits));
     return ordered_bits(value == 0 ? 0.0 : value);
@@ -53,7 +47,7 @@ struct KeyColumn {
   __device__ i32 compare(u32 a, u32 b) const {
     bool a_valid = column.is_valid(a), b_valid = column.is_valid(b);
     if (!a_valid || !b_valid) return (b_valid - a_valid) * i32(null_side);
-    i32 order = encoding == Encoding::STRING ? compare_strings(column.string(a), column.string(b))
+    i32 order = encoding == Encoding::String ? compare_strings(column.string(a), column.string(b))
                                              : three_way(ordered(a), ordered(b));
     return order * i32(direction);
   }
@@ -61,7 +55,7 @@ struct KeyColumn {
   __device__ u64 hash(u64 seed, u32 row) const {
     constexpr u64 NULL_MARK = 0x9E3779B97F4A7C15;
     if (!column.is_valid(row)) return mix(seed + NULL_MARK);
-    if (encoding != Encoding::STRING) {
+    if (encoding != Encoding::String) {
       u128 bits = ordered(row);
       return mix((width == 16 ? mix(seed ^ u64(bits >> 64)) : seed) ^ u64(bits));
     }
@@ -75,8 +69,7 @@ struct KeyColumn {
 };
 
 struct KeyTable {
-  const KeyColumn* columns;
-  u64 count;
+  FIELDS(KeyTable);
 
   __device__ const KeyColumn* begin() const { return columns; }
   __device__ const KeyColumn* end() const { return columns + count; }

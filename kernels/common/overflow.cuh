@@ -10,7 +10,7 @@ __device__ inline bool sum_wrapped(Word a, Word b, Word sum) {
 
 // Of those that overflow, or fail another check.
 struct FirstRow {
-  u32* complement;  // Of the lowest row, and 0 at the start. Null when nothing is checked.
+  FIELDS(FirstRow);
 
   __device__ void note(u32 row) const {
     if (~row > __ldcg(complement)) atomicMax(complement, ~row);

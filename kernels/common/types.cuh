@@ -14,6 +14,11 @@ using u128 = unsigned __int128;
 using f32 = float;
 using f64 = double;
 
+// What the host shares with a file is declared in `native/cuda/src/abi`, and put before that file:
+// the parameters of its kernels, the fields of its structs, and some enums and constants.
+#define KERNEL(name, ...) extern "C" __global__ void __VA_ARGS__ name(PARAMETERS_OF_##name)
+#define FIELDS(name) FIELDS_OF_##name
+
 template <bool FIRST, class A, class B>
 struct Choice {
   using Type = A;
@@ -68,7 +73,7 @@ __device__ inline u32 leading_zeros(u128 value) {
 
 // A 128-bit kernel argument. The host packs arguments at 8-byte alignment.
 struct Halves {
-  u64 low, high;
+  FIELDS(Halves);
   __device__ u128 value() const { return u128(high) << 64 | low; }
 };
 

@@ -2,37 +2,36 @@
 #include "common/column.cuh"
 #include "copy/ranges.cuh"
 
-extern "C" __global__ void integer_sequence(void* output, u32 width, u32 rows, Halves first,
-                                            Halves step) {
+KERNEL(integer_sequence) {
   u64 row = thread_index();
   if (row < rows) store_element(output, width, row, first.value() + row * step.value());
 }
 
-extern "C" __global__ void float_sequence(void* output, u32 width, u32 rows, f64 first, f64 step) {
+KERNEL(float_sequence) {
   u64 row = thread_index();
   if (row >= rows) return;
   f64 value = fma(f64(row), step, first);
   store_element(output, width, row, width == 4 ? bit_cast<u32>(f32(value)) : bit_cast<u64>(value));
 }
 
-extern "C" __global__ void mark_nulls(Column input, u8* output, u32 rows) {
+KERNEL(mark_nulls) {
   u64 row = thread_index();
   if (row < rows) output[row] = !input.is_valid(row);
 }
 
-extern "C" __global__ void row_or_default(Column input, u32* output, u32 rows, u32 for_null) {
+KERNEL(row_or_default) {
   u64 row = thread_index();
   if (row < rows) output[row] = input.is_valid(row) ? row : for_null;
 }
 
 // A thread a word.
-extern "C" __global__ void count_valid(const u8* mask, u32 first_bit, u32 rows, u32* valid) {
+KERNEL(count_valid) {
   u64 total = block_prefix_sum(__popc(validity_word(mask, first_bit, rows, thread_index()))).total;
   if (threadIdx.x == 0) atomicAdd(valid, u32(total));
 }
 
 // A thread a word. Sets bits from `first_row` on in a mask that starts out zeroed.
-extern "C" __global__ void append_validity(Column input, u32 rows, u32* mask, u32 first_row) {
+KERNEL(append_validity) {
   u64 bits = validity_word(input.validity, input.first_bit, rows, thread_index());
   bits <<= first_row % WARP;
   u32* target = mask + first_row / WARP + thread_index();
@@ -40,7 +39,7 @@ extern "C" __global__ void append_validity(Column input, u32 rows, u32* mask, u3
   if (bits >> WARP) atomicOr(target + 1, u32(bits >> WARP));
 }
 
-extern "C" __global__ void shift_offsets(const u32* input, u32* output, u32 count, u32 shift) {
+KERNEL(shift_offsets) {
   u64 index = thread_index();
   if (index < count) output[index] = input[index] + shift;
 }
@@ -53,8 +52,7 @@ __device__ inline i32 gathered_row(Column source, Column picks, u64 row, u32 row
 }
 
 // Either `values` or `mask` may be null.
-extern "C" __global__ void gather(Column source, Column picks, u32 rows, u32 width, void* values,
-                                  u32* mask) {
+KERNEL(gather) {
   u64 row = thread_index();
   i32 pick = gathered_row(source, picks, row, rows);
   store_validity(mask, row, rows, pick >= 0);
@@ -70,13 +68,13 @@ __device__ inline Range gathered_range(Column source, Column picks, u32 rows) {
   return {start, source.at<u32>(pick + 1) - start};
 }
 
-extern "C" __global__ void measure_ranges(Column source, Column picks, u32 rows, u64* block_items) {
+KERNEL(measure_ranges) {
   u64 total = block_prefix_sum(gathered_range(source, picks, rows).length).total;
   if (threadIdx.x == 0) block_items[blockIdx.x] = total;
 }
 
 // One block. Turns sizes into starts, and writes their total after them.
-extern "C" __global__ void sizes_to_starts(u64* sizes, u32 count) {
+KERNEL(sizes_to_starts) {
   u64 start = 0;
   for (u32 first = 0; first < count; first += blockDim.x) {
     u32 index = first + threadIdx.x;
@@ -87,14 +85,12 @@ extern "C" __global__ void sizes_to_starts(u64* sizes, u32 count) {
   if (threadIdx.x == 0) sizes[count] = start;
 }
 
-extern "C" __global__ void gather_strings(Column source, Column picks, u32 rows,
-                                          const u64* block_starts, u32* offsets, u8* bytes) {
+KERNEL(gather_strings) {
   auto copy = [=](u32 from, u32 to) { bytes[to] = static_cast<const u8*>(source.indirect)[from]; };
   gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, copy);
 }
 
-extern "C" __global__ void gather_lists(Column source, Column picks, u32 rows,
-                                        const u64* block_starts, u32* offsets, u32* element_rows) {
+KERNEL(gather_lists) {
   auto number = [=](u32 from, u32 to) { element_rows[to] = from; };
   gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, number);
 }

@@ -1,21 +1,17 @@
 // Kernels that pick rows, and find them among others.
 #include "common/column.cuh"
 
-// Mirrors `RowTest` in the core's `rows.rs`.
-enum class RowTest : u32 { VALID, IS_NULL, IS_TRUE, IS_NAN };
-
 __device__ inline bool passes(Column column, u32 width, RowTest test, u32 row) {
-  if (!column.is_valid(row)) return test == RowTest::IS_NULL;
-  if (test == RowTest::IS_TRUE) return column.at<u8>(row);
-  if (test == RowTest::IS_NAN) {
+  if (!column.is_valid(row)) return test == RowTest::Null;
+  if (test == RowTest::True) return column.at<u8>(row);
+  if (test == RowTest::NaN) {
     return width == 4 ? isnan(column.at<f32>(row)) : isnan(column.at<f64>(row));
   }
-  return test == RowTest::VALID;
+  return test == RowTest::Valid;
 }
 
 // A warp writes WARP_WORDS words of marks.
-extern "C" __global__ void mark_passing(Column column, u32 width, RowTest test, u32 rows,
-                                        u32* marks) {
+KERNEL(mark_passing) {
   u64 first = thread_index() / WARP * WARP * WARP_WORDS + lane();
   bool passing[WARP_WORDS];
 #pragma unroll
@@ -26,14 +22,12 @@ extern "C" __global__ void mark_passing(Column column, u32 width, RowTest test, 
   for (u32 i = 0; i < WARP_WORDS; ++i) store_validity(marks, first + i * WARP, rows, passing[i]);
 }
 
-extern "C" __global__ void tag_passing(Column column, u32 width, RowTest test, u32 rows,
-                                       i32* tags) {
+KERNEL(tag_passing) {
   u64 row = thread_index();
   if (row < rows) tags[row] = passes(column, width, test, row) ? i32(row) : -1;
 }
 
-extern "C" __global__ void count_below(const i32* values, u32 value_count, const i32* bounds,
-                                       u32 bound_count, u32* counts) {
+KERNEL(count_below) {
   u64 row = thread_index();
   if (row >= bound_count) return;
   i32 bound = bounds[row];
@@ -50,8 +44,7 @@ extern "C" __global__ void count_below(const i32* values, u32 value_count, const
 }
 
 // Without `offsets`, each index counts through the first `length` rows.
-extern "C" __global__ void locate_rows(Column indices, u32 width, bool is_signed, u32 count,
-                                       const u32* offsets, u32 length, u32* rows, u32* mask) {
+KERNEL(locate_rows) {
   u64 at = thread_index();
   bool exists = false;
   if (at < count) {
@@ -79,14 +72,13 @@ struct Sizes {
   }
 };
 
-extern "C" __global__ void total_sizes(const u32* sizes, u32 count, u32* block_totals) {
+KERNEL(total_sizes) {
   u32 total = block_prefix_sum(Sizes(sizes, count).total).total;
   if (threadIdx.x == 0) block_totals[blockIdx.x] = total;
 }
 
 // Writes `count + 1` offsets. A single block needs no `block_starts`.
-extern "C" __global__ void offset_sizes(const u32* sizes, u32 count, const u32* block_starts,
-                                        u32* offsets) {
+KERNEL(offset_sizes) {
   Sizes own(sizes, count);
   u32 offset = block_prefix_sum(own.total).before + (block_starts ? block_starts[blockIdx.x] : 0);
 #pragma unroll

@@ -28,10 +28,7 @@ struct Run {
 
 // The sorted segments, and how they are cut into runs.
 struct Cutting {
-  Goal sorting;
-  Pyramid pyramid;
-  u64 segments, delta;
-  f64* total_weights;  // Of each segment, if IS_WEIGHTED.
+  FIELDS(Cutting);
 
   // Where a segment's run starts. The run after its last starts at its end.
   __device__ u32 cut(u32 segment, u32 index) const {
@@ -50,7 +47,7 @@ struct Cutting {
 };
 
 // A thread a centroid.
-extern "C" __global__ void pack_centroids(Digests digests, u32 centroids, u128* items, u32* mask) {
+KERNEL(pack_centroids) {
   const u64 centroid = thread_index();
   const f64 weight = centroid < centroids ? digests.weight(centroid) : 0;
   store_validity(mask, centroid, centroids, weight > 0);
@@ -65,8 +62,7 @@ __device__ inline void raise(u64* highest, u64 bits) {
 
 // A thread a digest. `extremes` is zeroed. For each segment it takes the complement of the least
 // ordered minimum, and the greatest ordered maximum.
-extern "C" __global__ void merge_extremes(Digests digests, u32 rows, const u32* offsets,
-                                          u32 segments, u64* extremes) {
+KERNEL(merge_extremes) {
   const u64 row = thread_index();
   if (row >= rows || digests.offsets[row] == digests.offsets[row + 1]) return;
   u64* pair = extremes + 2 * u64(segment_of(offsets, segments, row));
@@ -75,8 +71,7 @@ extern "C" __global__ void merge_extremes(Digests digests, u32 rows, const u32* 
 }
 
 // A thread a segment. `extremes` is from `merge_extremes`, if IS_WEIGHTED.
-extern "C" __global__ void outline_digests(const __grid_constant__ Cutting cutting,
-                                           const u64* extremes, u32* runs, f64* mins, f64* maxes) {
+KERNEL(outline_digests) {
   const u64 segment = thread_index();
   if (segment >= cutting.segments) return;
   const u32 start = cutting.sorting.offsets[segment], count = cutting.sorting.valid_counts[segment];
@@ -97,8 +92,7 @@ extern "C" __global__ void outline_digests(const __grid_constant__ Cutting cutti
 }
 
 // A thread a run. Only runs of centroids can be empty.
-extern "C" __global__ void mark_filled_runs(const __grid_constant__ Cutting cutting,
-                                            const u32* run_offsets, u32 runs, u32* is_filled) {
+KERNEL(mark_filled_runs) {
   const u64 index = thread_index();
   if (index >= runs) return;
   const Run run = cutting.run(run_offsets, index);
@@ -106,9 +100,7 @@ extern "C" __global__ void mark_filled_runs(const __grid_constant__ Cutting cutt
 }
 
 // A thread a run. If IS_WEIGHTED, `places` has the number of filled runs before each.
-extern "C" __global__ void write_centroids(const __grid_constant__ Cutting cutting,
-                                           const u32* run_offsets, u32 runs, const u32* places,
-                                           f64* means, f64* weights) {
+KERNEL(write_centroids) {
   const u64 index = thread_index();
   if (index >= runs) return;
   const auto [start, end] = cutting.run(run_offsets, index);

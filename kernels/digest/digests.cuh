@@ -3,8 +3,7 @@
 #include "common/column.cuh"
 
 struct Digests {
-  const u32* offsets;
-  Column means, weights, mins, maxes;
+  FIELDS(Digests);
 
   // 0 for a centroid that does not count.
   __device__ f64 weight(u32 centroid) const {

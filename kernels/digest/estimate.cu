@@ -35,7 +35,7 @@ __device__ inline f64 estimate(const Digests& digests, u32 row, f64 total, f64 q
 }
 
 // A thread a digest.
-extern "C" __global__ void weigh_digests(Digests digests, u32 rows, f64* totals, u32* mask) {
+KERNEL(weigh_digests) {
   const u64 row = thread_index();
   f64 total = 0;
   if (row < rows) {
@@ -48,8 +48,7 @@ extern "C" __global__ void weigh_digests(Digests digests, u32 rows, f64* totals,
 }
 
 // A thread for each quantile of each digest.
-extern "C" __global__ void estimate_quantiles(Digests digests, u32 rows, const f64* totals,
-                                              const f64* quantiles, u32 count, f64* results) {
+KERNEL(estimate_quantiles) {
   const u64 index = thread_index();
   if (index >= u64(rows) * count) return;
   const u32 row = u32(index) / count;

@@ -5,7 +5,6 @@
 #pragma once
 #include "pieces/piece.cuh"
 
-constexpr u32 FAN_BITS = 4;
 constexpr bool IS_WEIGHTED = sizeof(Key) == 16;
 
 __device__ inline u64 ordered_mean(Key item) { return item >> (IS_WEIGHTED ? 64 : 0); }
@@ -14,10 +13,10 @@ __device__ inline f64 mean_of(Key item) { return float_of_ordered<f64>(ordered_m
 struct alignas(16) Sums {
   f64 weight, total;
 };
+static_assert(sizeof(Sums) == SUMS_BYTES);
 
 struct Pyramid {
-  const Key* items;
-  Sums* levels[7];  // From level 1.
+  FIELDS(Pyramid);
 
   __device__ Sums node(u32 level, u32 first_item) const {
     if (level > 0) return levels[level - 1][first_item >> FAN_BITS * level];
@@ -64,8 +63,7 @@ struct Pyramid {
 };
 
 // A thread a node.
-extern "C" __global__ void sum_level(const __grid_constant__ Pyramid pyramid, u32 level,
-                                     u32 nodes) {
+KERNEL(sum_level) {
   const u64 index = thread_index();
   if (index >= nodes) return;
   Sums sums{};

@@ -5,12 +5,8 @@
 #include "aggregates/pass.cuh"
 #include "groupby/selection.cuh"
 
-// Mirrors `Numbering` in `groupby/ids.rs`.
 struct Numbering {
-  const u32* ids;  // By position, or by run. When null, each run is a group.
-  // Unless null: a bit at the start of each run, and the bits set before every 128 rows.
-  const uint4* marks;
-  const u32* ranks;
+  FIELDS(Numbering);
 
   // Of SPAN positions from a multiple of SPAN.
   __device__ void load(u32 first, u32 count, u32* groups) const {
@@ -35,9 +31,7 @@ struct Numbering {
 };
 
 // A thread for every SPAN positions.
-extern "C" __global__ void fold_by_id(const __grid_constant__ Inputs inputs, Selection selection,
-                                      Numbering numbering,
-                                      const __grid_constant__ GlobalStates states) {
+KERNEL(fold_by_id) {
   u32 first = thread_index() * SPAN, count = selection.count;
   u32 numbers[SPAN], groups[SPAN];
   Row rows[SPAN];

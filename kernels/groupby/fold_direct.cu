@@ -5,16 +5,14 @@
 // shared memory or updated in L2. A bitmap of the indices seen is always kept in shared memory.
 #include "groupby/tiles.cuh"
 
-// Mirrors `DirectLayout` in `groupby/direct.rs`. The index `range` stands for the null key.
-struct Layout {
-  u64 first_key, range, drop_nulls;
-  u64 cells, states_at, bytes;
+struct DirectLayout {
+  FIELDS(DirectLayout);
 };
 
 struct DirectGroups {
   using Key = Item<KeyInput::Type>;
   const Column& column;
-  const Layout& layout;
+  const DirectLayout& layout;
   const GlobalStates& totals;
 
   __device__ SharedStates states() const {
@@ -41,10 +39,7 @@ struct DirectGroups {
   }
 };
 
-extern "C" __global__ __launch_bounds__(THREADS, 1) void fold_direct(
-    const __grid_constant__ Column key, const __grid_constant__ Inputs inputs, u32 rows,
-    const __grid_constant__ Layout layout, const __grid_constant__ GlobalStates totals, u32* seen,
-    const __grid_constant__ Misses misses) {
+KERNEL(fold_direct, __launch_bounds__(THREADS, 1)) {
   clear_shared(layout.bytes);
   DirectGroups groups{key, layout, totals};
   fold_tiles(groups, inputs, totals, misses, rows, blockIdx.x, gridDim.x);

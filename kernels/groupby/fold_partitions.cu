@@ -5,14 +5,9 @@
 // rows or by its packed key.
 #include "groupby/scatter.cuh"
 
-// Mirrors `TableLayout` in `groupby/partition.rs`.
-struct Layout {
-  u64 entries, slots, cells;
-  u64 states_at, keys_at, rows_at, bytes;
-  u64 first_width;  // Of the range of tags that is tried first.
+struct TableLayout {
+  FIELDS(TableLayout);
 };
-
-constexpr u32 TAGS = 1 << 16;
 
 struct Probe {
   u32 tag;  // In the high half.
@@ -28,7 +23,7 @@ struct Table {
     Word words[sizeof(Key) / sizeof(Word)];
   };
 
-  const Layout& layout;
+  const TableLayout& layout;
   u32* used;  // Passes `entries` when the table is full.
 
   template <class T>
@@ -171,10 +166,7 @@ __device__ inline void put_states(const Table& table, const Inputs& inputs, u32 
 // A block a partition. Appends each group to `names` and `totals`, as far as `capacity`; or, when
 // the keys are ids, puts its states at its id. A partition with more groups than the table holds is
 // folded in parts, by tag.
-extern "C" __global__ __launch_bounds__(1024, 1) void fold_partitions(
-    const __grid_constant__ Inputs inputs, const __grid_constant__ Partitions source, u64 seed,
-    const __grid_constant__ Layout layout, const __grid_constant__ GlobalStates totals, void* names,
-    u32 capacity, Progress* progress) {
+KERNEL(fold_partitions, __launch_bounds__(MOST_FOLD_THREADS, 1)) {
   __shared__ u32 used, first_group;
   if (source.sizes[blockIdx.x] == 0) return;
   Table table{layout, &used};

@@ -8,24 +8,17 @@
 // The host includes packed_keys.cuh or hashed_keys.cuh before this file.
 #include "groupby/tiles.cuh"
 
-// Mirrors `SharedLayout` in `groupby/shared.rs`.
-struct Layout {
-  u64 entries, slots, classes;
-  u64 hot_entries, hot_copy_bits, copy_bits;
-  u64 cells;
-  u64 keys_at, groups_at, states_at, bytes;
+struct SharedLayout {
+  FIELDS(SharedLayout);
 };
 
-// The hot ones come first.
 struct Known {
-  const u32* representatives;
-  u64 count;
-  const u32* counted;  // Unless null, the true count, which was not yet known at the launch.
+  FIELDS(Known);
 };
 
 struct KnownGroups {
   const KeyReader& reader;
-  const Layout& layout;
+  const SharedLayout& layout;
   u32 own_class;
 
   // A slot holds an entry, or 0 when it is free.
@@ -87,10 +80,7 @@ struct KnownGroups {
   }
 };
 
-extern "C" __global__ __launch_bounds__(THREADS, 1) void fold_shared(
-    const __grid_constant__ KeyReader reader, const __grid_constant__ Inputs inputs, u32 rows,
-    Known known, const __grid_constant__ Layout layout, const __grid_constant__ GlobalStates totals,
-    const __grid_constant__ Misses misses) {
+KERNEL(fold_shared, __launch_bounds__(THREADS, 1)) {
   __shared__ u32 cold_entries;
   u32 count = known.counted ? *known.counted : known.count, classes = layout.classes;
   if (count > known.count) return;

@@ -10,8 +10,7 @@ __device__ inline u32 set_bits(uint4 words) {
   return __popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w);
 }
 
-extern "C" __global__ void count_marks(const uint4* marks, u32 quads, u32* block_counts,
-                                       u32* total) {
+KERNEL(count_marks) {
   u32 count = block_prefix_sum(set_bits(own_words(marks, quads))).total;
   if (threadIdx.x == 0) {
     block_counts[blockIdx.x] = count;
@@ -21,8 +20,7 @@ extern "C" __global__ void count_marks(const uint4* marks, u32 quads, u32* block
 
 // Lists the selection's row for each set bit. `ranks`, unless null, gets the number of bits that
 // are set before each thread's words.
-extern "C" __global__ void list_marks(const uint4* marks, u32 quads, const u32* block_counts,
-                                      Selection selection, u32* rows, u32* ranks) {
+KERNEL(list_marks) {
   uint4 own = own_words(marks, quads);
   u32 in_earlier_blocks = 0;
   for (u32 block = threadIdx.x; block < blockIdx.x; block += blockDim.x) {

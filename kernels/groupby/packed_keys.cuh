@@ -29,8 +29,7 @@ struct alignas(KEY_WORDS % 4 == 0 ? 16 : KEY_WORDS % 2 == 0 ? 8 : 4) Key {
 };
 
 struct KeyReader {
-  Column columns[KEY_COUNT];
-  u64 drop_nulls;
+  FIELDS(KeyReader);
 
   __device__ Key load(u32 row) const {
     Key key{};

@@ -100,12 +100,8 @@ struct Record {
   }
 };
 
-// Mirrors `Partitions` in `groupby/partition.rs`.
 struct Partitions {
-  Unit* records;
-  u32* sizes;         // Counts the records that did not fit too.
-  const u32* starts;  // Of each partition, and the end of the last. When null, all have `room`.
-  u64 room;
+  FIELDS(Partitions);
 
   __device__ Unit* record(u32 index) const { return records + u64(index) * UNITS; }
 
@@ -114,12 +110,8 @@ struct Partitions {
   }
 };
 
-// Mirrors `Progress` in `groupby/partition.rs`.
 struct Progress {
-  u32 overflowed;      // A partition had too little room.
-  u32 watched_groups;  // Distinct keys among those that the sketch watches.
-  u32 groups;          // Written out, or that would have been.
-  u32 failed;          // A partition's keys could not be told apart by their hashes.
+  FIELDS(Progress);
 };
 
 extern __shared__ uint4 shared_memory[];

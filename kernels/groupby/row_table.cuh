@@ -7,11 +7,8 @@
 #include "common/keys.cuh"
 #include "groupby/selection.cuh"
 
-// Mirrors `GroupingKeys` in `keys.rs`. A few descriptions travel as parameters, which saves a copy.
 struct GroupingKeys {
-  KeyTable uploaded;
-  KeyColumn few[4];
-  u64 drop_nulls;
+  FIELDS(GroupingKeys);
 
   __device__ KeyTable table() const {
     return {uploaded.columns ? uploaded.columns : few, uploaded.count};
@@ -33,8 +30,7 @@ struct Membership {
 };
 
 struct RowTable {
-  u32* slots;
-  u64 size;  // Twice the number of positions.
+  FIELDS(RowTable);
 
   // Every lane of the warp calls this together. `row_at` gives the row of any position.
   template <class RowAt>

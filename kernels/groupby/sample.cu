@@ -1,29 +1,15 @@
 // Groups a sample of the rows, and describes it for the planner.
 #include "groupby/row_table.cuh"
 
-// A group's class says how often it was sampled: once, twice, up to 4 times, up to 8, and so on.
-constexpr u32 CLASSES = 24;
 __device__ inline u32 class_of(u32 count) { return 32 - __clz(count - 1); }
 
-// Mirrors `Census` in `groupby/sample.rs`.
 struct Census {
-  u32 groups;
-  u32 equal_neighbours;  // Sampled rows whose next row has the same key.
-  u32 misses[2];         // For a fold that is queued before the census is read.
-  u32 longest_string;
-  u32 top_count;
-  u64 alarm;                       // Of the same fold.
-  u64 least_complement, greatest;  // Of the first key's ordered bits.
-  u32 groups_in_class[CLASSES], rows_in_class[CLASSES];
-  u32 ranked_in_class[CLASSES];
+  FIELDS(Census);
 };
 
 // A thread for each of `count` even stretches of the selection, which samples one of its rows.
 // `counts` is indexed as the table's slots are.
-extern "C" __global__ void sample_groups(const __grid_constant__ GroupingKeys keys,
-                                         Selection selection, u32 count, u64 seed, RowTable table,
-                                         u32* counts, Census* census, u32* representatives,
-                                         u32* slots) {
+KERNEL(sample_groups) {
   u32 length = u32(selection.count) / count, longer = u32(selection.count) % count;
   auto position_in = [=](u32 stretch) {
     return stretch * length + min(stretch, longer) +
@@ -47,9 +33,7 @@ extern "C" __global__ void sample_groups(const __grid_constant__ GroupingKeys ke
 }
 
 // At least a thread a group.
-extern "C" __global__ void take_census(const __grid_constant__ GroupingKeys keys, const u32* counts,
-                                       const u32* representatives, const u32* slots,
-                                       Census* census) {
+KERNEL(take_census) {
   __shared__ Census own;
   u32 groups = census->groups;
   if (blockIdx.x * blockDim.x >= groups) return;
@@ -63,7 +47,7 @@ extern "C" __global__ void take_census(const __grid_constant__ GroupingKeys keys
 #pragma unroll 1
     for (const KeyColumn& key : keys.table()) {
       if (!key.column.is_valid(row)) continue;
-      if (key.encoding == Encoding::STRING) {
+      if (key.encoding == Encoding::String) {
         raise(&own.longest_string, key.column.string(row).length);
       } else if (keys.uploaded.count == 1) {
         u64 ordered = key.ordered(row);
@@ -86,8 +70,7 @@ extern "C" __global__ void take_census(const __grid_constant__ GroupingKeys keys
 }
 
 // A thread a group. Orders the representatives from the commonest class to the rarest.
-extern "C" __global__ void rank_groups(const u32* counts, const u32* representatives,
-                                       const u32* slots, Census* census, u32* ranked) {
+KERNEL(rank_groups) {
   u64 group = thread_index();
   u32 own_class = group < census->groups ? class_of(counts[slots[group]]) : CLASSES;
   u32 peers = __match_any_sync(ALL_LANES, own_class), leader = __ffs(peers) - 1;

@@ -1,17 +1,16 @@
 // Radix partitioning by hash. A block orders a tile of records by partition in shared memory, and
 // writes each partition's part as one run.
 //
-// The host defines SCATTER_THREADS, SCATTER_ROWS (of a thread), MOST_CHILDREN, WATCH_BITS;
-// BY_ID: whether the keys are group ids, by position; and SKIMS: whether there are heavy keys.
+// The host defines SCATTER_ROWS (of a thread); BY_ID: whether the keys are group ids, by position;
+// and SKIMS: whether there are heavy keys.
 #pragma once
 #include "groupby/skim.cuh"
 
 constexpr u32 TILE = SCATTER_THREADS * SCATTER_ROWS;
 constexpr u32 SKIPPED = ~0u;
 
-// The high half of a hash picks one of `partitions`. Each parent has `children` of them.
 struct Fan {
-  u64 seed, partitions, children;
+  FIELDS(Fan);
 };
 
 // `hashes[i]` is that of `records[i]`, which is wanted if bit `i` of `wanted` is set.
@@ -83,11 +82,7 @@ __device__ inline void watch(u32* sketch, u32 low_hash) {
 }
 
 // The first level, from the columns.
-extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
-    const __grid_constant__ KeyReader reader, const __grid_constant__ Inputs inputs,
-    Selection selection, Fan fan, const __grid_constant__ Partitions target, u32* sketch,
-    Progress* progress, const __grid_constant__ Misses misses,
-    const __grid_constant__ Heavy heavy) {
+KERNEL(scatter_rows, __launch_bounds__(SCATTER_THREADS, 2)) {
   u32 first = blockIdx.x * TILE + threadIdx.x, count = selection.count;
   auto position = [=](u32 i) { return min(first + i * SCATTER_THREADS, count - 1); };
   u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS] = {}, wanted = 0, too_long = 0;
@@ -130,9 +125,7 @@ extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_rows(
 }
 
 // The second level: `tiles` blocks for each parent.
-extern "C" __global__ __launch_bounds__(SCATTER_THREADS, 2) void scatter_records(
-    const __grid_constant__ Partitions source, u32 tiles, Fan fan,
-    const __grid_constant__ Partitions target, Progress* progress) {
+KERNEL(scatter_records, __launch_bounds__(SCATTER_THREADS, 2)) {
   u32 parent = blockIdx.x / tiles, size = source.sizes[parent], start = source.start(parent);
   u32 first = blockIdx.x % tiles * TILE;
   if (first >= size) return;

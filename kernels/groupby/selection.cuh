@@ -5,20 +5,19 @@
 constexpr u32 NO_GROUP = ~0u;
 
 struct Selection {
-  const u32* listed;  // When null, the rows from 0.
-  u64 count;
+  FIELDS(Selection);
 
   __device__ u32 row(u32 position) const { return listed ? listed[position] : position; }
 };
 
-// Mirrors `Misses` in `groupby/selection.rs`.
-struct Misses {
-  u32* count;  // The word after it is set when the kernel's work must be discarded.
-  u32* rows;   // Null when another pass lists them.
-  u64 capacity;
-  u64 as_bitmap;  // `rows` then has a bit for every row, and a warp must hold aligned rows.
+struct MissTally {
+  FIELDS(MissTally);
+};
 
-  __device__ void abandon() const { count[1] = 1; }
+struct Misses {
+  FIELDS(Misses);
+
+  __device__ void abandon() const { tally->abandoned = 1; }
 
   // Lists `row_of(i)` for each bit `i` of this lane's `missed`, with one atomic for the warp.
   // Returns false, having abandoned the work, once the list is full.
@@ -38,7 +37,7 @@ struct Misses {
     u32 total = 0, place = 0;
 #pragma unroll
     for (u32 i = 0; i < BITS; ++i) total += __popc(__ballot_sync(ALL_LANES, missed >> i & 1));
-    if (lane() == 0) place = atomicAdd(count, total);
+    if (lane() == 0) place = atomicAdd(&tally->count, total);
     place = shuffle(place, 0);
     if (place + total > capacity) {
       abandon();

@@ -1,19 +1,15 @@
 // Folds the rows of a few heavy keys while the others are partitioned, so that no partition swells.
 //
-// The host defines MOST_HEAVY, and STATE_WORDS: those of a group in shared memory. Only states of
-// one round can be skimmed.
+// The host defines MOST_HEAVY; STATE_WORDS, those of a group in shared memory; and SKIMMER_BYTES.
+// Only states of one round can be skimmed.
 #pragma once
 #include "groupby/records.cuh"
 
-// Mirrors `Heavy` in `groupby/partition.rs`.
 struct Heavy {
-  const u32* representatives;
-  u64 count;
-  u64 folded;  // An earlier attempt has filled the totals, so the rows are only left out.
-  GlobalStates totals;
+  FIELDS(Heavy);
 };
 
-// Lies in shared memory, after the tile. The host knows its size (`groupby/records.rs`).
+// Lies in shared memory, after the tile, from the next multiple of 16 bytes.
 struct Skimmer {
   Key keys[MOST_HEAVY];
   u32 cells[MOST_HEAVY * STATE_WORDS + 1];
@@ -58,3 +54,4 @@ struct Skimmer {
     total.add_to(heavy.totals, threadIdx.x, rows / 2);
   }
 };
+static_assert(sizeof(Skimmer) + 15 <= SKIMMER_BYTES);

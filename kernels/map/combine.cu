@@ -150,8 +150,3 @@ extern "C" __global__ void combine(const __grid_constant__ Inputs inputs, u32 ro
   store_validity(mask, index, rows, mask && index < rows && row.integer(1) > parameter);
   if (index < rows) store_element(values, width, index, evaluate(row, function, parameter, width));
 }
-
-extern "C" __global__ void hash_keys(KeyTable keys, u32 rows, u64 seed, u32 bits, u8* buckets) {
-  u64 row = thread_index();
-  if (row < rows) buckets[row] = mix(hash_row(keys, row) ^ mix(seed + 1)) >> (64 - bits);
-}

@@ -1,11 +1,10 @@
 // How many distinct keys each segment has. No two pieces share a key, so their counts add up.
-//
-// The host also defines SLOTS_PER_THREAD, which is more than ITEMS.
 #include "pieces/team.cuh"
 
-struct Goal {
-  u32* counts;  // Zeroed.
-  u64 null_counts;
+static_assert(SLOTS_PER_THREAD > HELD_KEYS);
+
+struct DistinctGoal {
+  FIELDS(DistinctGoal);
 
   __device__ void note_valid(Piece piece, u32 valid) const {
     if (null_counts && valid < piece.length) atomicAdd(counts + piece.segment, 1);
@@ -16,6 +15,7 @@ struct Goal {
   __device__ void settle(Piece ties, Key) const { atomicAdd(counts + ties.segment, 1); }
 };
 
+using Goal = DistinctGoal;
 #include "pieces/split.cuh"
 
 // Cheaper than `mix`, since it is inside the probing loop; a table is small, so a poor hash costs
@@ -29,17 +29,16 @@ __device__ inline u32 quick_hash(K key) {
 }
 
 // Each team has a table of its own. A slot names a key in shared memory, so no key is reserved.
-extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
-    finish_pieces(Source source, const Piece* pieces, u32 count, u32 team_size, Goal goal) {
+KERNEL(finish_pieces, __launch_bounds__(THREADS, 1024 / THREADS)) {
   const Team team{team_size, THREADS};
   const Piece piece = team.take(pieces, count);
   u32* tables = reinterpret_cast<u32*>(shared_keys + TILE);
-  Key keys[ITEMS];
+  Key keys[HELD_KEYS];
   const u32 valid = team.load(source, piece, keys);
 #pragma unroll
   for (u32 i = 0; i < SLOTS_PER_THREAD; ++i) tables[i * THREADS + threadIdx.x] = 0;
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) shared_keys[i * THREADS + threadIdx.x] = keys[i];
+  for (u32 i = 0; i < HELD_KEYS; ++i) shared_keys[i * THREADS + threadIdx.x] = keys[i];
   __syncthreads();
 
   // One loop for all of a thread's keys, so that no lane waits for another's long probe.

@@ -2,10 +2,8 @@
 #pragma once
 #include "pieces/team.cuh"
 
-struct Goal {
-  const u32* offsets;
-  u32* valid_counts;  // Of each segment; zeroed.
-  Key* sorted;
+struct SortGoal {
+  FIELDS(SortGoal);
 
   __device__ void note_valid(Piece piece, u32 valid) const { valid_counts[piece.segment] = valid; }
 
@@ -15,10 +13,10 @@ struct Goal {
   __device__ void settle(Piece, Key) const {}
 };
 
+using Goal = SortGoal;
 #include "pieces/split.cuh"
 
-extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
-    finish_pieces(Source source, const Piece* pieces, u32 count, u32 team_size, Goal goal) {
+KERNEL(finish_pieces, __launch_bounds__(THREADS, 1024 / THREADS)) {
   const Team team{team_size, THREADS};
   const Piece piece = team.take(pieces, count);
   Key* target = goal.sorted + goal.offsets[piece.segment] + piece.rank;
@@ -28,7 +26,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
 }
 
 // A block a tile, which here is a range of ranks. A warp writes each run of ties that lies in it.
-extern "C" __global__ void __launch_bounds__(THREADS) write_ties(Round round, Goal goal) {
+KERNEL(write_ties, __launch_bounds__(THREADS)) {
   const Tile tile(round);
   if (!tile.has_bucket()) return;
   const u32 bucket = tile.own_bucket(), first = tile.large.piece.rank + tile.first;

@@ -10,9 +10,7 @@
 #pragma once
 #include "pieces/team.cuh"
 
-// A piece of class c takes a team of 2^c threads.
-constexpr u32 CLASSES = 10;
-static_assert(THREADS <= 1 << (CLASSES - 1));
+static_assert(THREADS <= 1 << (SIZE_CLASSES - 1));
 // A large piece gets a bucket for about this many keys, and at most THREADS buckets.
 constexpr u32 KEYS_PER_BUCKET = 256;
 constexpr u32 UNWANTED = ~0u;
@@ -21,42 +19,30 @@ struct LargePiece {
   Piece piece;
   u32 first_tile, first_bucket, buckets;
 };
+static_assert(sizeof(LargePiece) == LARGE_PIECE_BYTES);
 
-// What a round's pieces add up to.
 struct Tally {
-  u32 small[CLASSES], large;
-  u32 tiles, buckets;  // Of the large ones.
-  u32 keys;            // Not counted in the first round.
+  FIELDS(Tally);
 };
 
-// The pieces of a round.
 struct Lists {
-  Tally* tally;
-  LargePiece* large;
-  Piece* small[CLASSES];
+  FIELDS(Lists);
 };
 
-// Each of the last four has an entry for each bucket of each large piece.
 struct Round {
-  Source source;
-  const LargePiece* pieces;
-  u32* tile_owners;
-  Key* splitters;  // Above the bucket. A piece's last bucket has the largest key.
-  u32* sizes;      // Zeroed. Once planned, where the bucket's next key goes.
-  u32* ties;       // Zeroed.
-  u32* tie_ranks;
+  FIELDS(Round);
 };
 
 // Lists each thread's piece, unless it is empty. The whole block must call this.
 __device__ inline void enlist(const Lists& lists, Piece piece) {
-  __shared__ u32 places[CLASSES];
-  if (threadIdx.x < CLASSES) places[threadIdx.x] = 0;
+  __shared__ u32 places[SIZE_CLASSES];
+  if (threadIdx.x < SIZE_CLASSES) places[threadIdx.x] = 0;
   __syncthreads();
   bool is_small = piece.length > 0 && piece.length <= TILE;
-  u32 size_class = 32 - __clz((piece.length - 1) / ITEMS);
+  u32 size_class = 32 - __clz((piece.length - 1) / HELD_KEYS);
   u32 place = is_small ? atomicAdd(places + size_class, 1) : 0;
   __syncthreads();
-  if (threadIdx.x < CLASSES && places[threadIdx.x]) {
+  if (threadIdx.x < SIZE_CLASSES && places[threadIdx.x]) {
     places[threadIdx.x] = atomicAdd(lists.tally->small + threadIdx.x, places[threadIdx.x]);
   }
   __syncthreads();
@@ -71,8 +57,7 @@ __device__ inline void enlist(const Lists& lists, Piece piece) {
 }
 
 // A thread a segment.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    enlist_segments(const u32* offsets, u32 segments, const __grid_constant__ Lists lists) {
+KERNEL(enlist_segments, __launch_bounds__(THREADS)) {
   u64 segment = thread_index();
   Piece piece{};
   if (segment < segments) {
@@ -82,7 +67,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 }
 
 // A block a piece.
-extern "C" __global__ void __launch_bounds__(THREADS) choose_splitters(Round round, u64 seed) {
+KERNEL(choose_splitters, __launch_bounds__(THREADS)) {
   const LargePiece large = round.pieces[blockIdx.x];
   for (u32 tile = threadIdx.x; tile * TILE < large.piece.length; tile += THREADS) {
     round.tile_owners[large.first_tile + tile] = blockIdx.x;
@@ -90,10 +75,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) choose_splitters(Round rou
   if (threadIdx.x >= large.buckets) return;
   const Team team{large.buckets, large.buckets};
   // One row from each of as many equal stretches as there are samples.
-  const u32 sample_bits = __ffs(team.size * ITEMS) - 1;
-  Key keys[ITEMS];
+  const u32 sample_bits = __ffs(team.size * HELD_KEYS) - 1;
+  Key keys[HELD_KEYS];
   u32 valid = round.source.load(large.piece, keys, [&](u32 item) {
-    u32 sample = threadIdx.x * ITEMS + item;
+    u32 sample = threadIdx.x * HELD_KEYS + item;
     u64 point = u64(sample) << 32 | mix(seed + u64(blockIdx.x) * TILE + sample) >> 32;
     return __umulhi(u32(point >> sample_bits), large.piece.length);
   });
@@ -118,8 +103,8 @@ struct Tile {
   // Loads the keys and finds their buckets. Returns a bit for each valid key, and sets one in
   // `tied` for each key that is its bucket's splitter. `tree` holds 2 * THREADS keys. Includes a
   // barrier.
-  __device__ u32 classify(const Round& round, Key* tree, Key (&keys)[ITEMS], u32 (&buckets)[ITEMS],
-                          u32& tied) const {
+  __device__ u32 classify(const Round& round, Key* tree, Key (&keys)[HELD_KEYS],
+                          u32 (&buckets)[HELD_KEYS], u32& tied) const {
     u32 valid = round.source.load(large.piece, keys,
                                   [&](u32 item) { return first + item * THREADS + threadIdx.x; });
     // Level by level, as a heap is, since a binary search of a sorted array stays in one bank. The
@@ -136,11 +121,12 @@ struct Tile {
 #pragma unroll 1
     for (u32 nodes = 1; nodes < large.buckets; nodes *= 2) {
 #pragma unroll
-      for (u32 i = 0; i < ITEMS; ++i) buckets[i] = 2 * buckets[i] + (tree[buckets[i]] < keys[i]);
+      for (u32 i = 0; i < HELD_KEYS; ++i)
+        buckets[i] = 2 * buckets[i] + (tree[buckets[i]] < keys[i]);
     }
     tied = 0;
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; ++i) {
+    for (u32 i = 0; i < HELD_KEYS; ++i) {
       tied |= u32(tree[buckets[i]] == keys[i]) << i;
       buckets[i] -= large.buckets;
     }
@@ -149,16 +135,16 @@ struct Tile {
 };
 
 // A block a tile.
-extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS) count_buckets(Round round) {
+KERNEL(count_buckets, __launch_bounds__(THREADS, 1024 / THREADS)) {
   Key* tree = shared_keys;
   u32* counts = reinterpret_cast<u32*>(tree + 2 * THREADS);
   const Tile tile(round);
   counts[threadIdx.x] = counts[THREADS + threadIdx.x] = 0;
-  Key keys[ITEMS];
-  u32 buckets[ITEMS], tied;
+  Key keys[HELD_KEYS];
+  u32 buckets[HELD_KEYS], tied;
   u32 valid = tile.classify(round, tree, keys, buckets, tied);
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < HELD_KEYS; ++i) {
     if (valid >> i & 1) atomicAdd(counts + (tied >> i & 1) * THREADS + buckets[i], 1);
   }
   __syncthreads();
@@ -167,8 +153,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS) count_buck
 }
 
 // A block a piece, and a thread a bucket. Settles the ties, and lists the wanted buckets.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    plan_buckets(Round round, Goal goal, const __grid_constant__ Lists next) {
+KERNEL(plan_buckets, __launch_bounds__(THREADS)) {
   __shared__ u32 first_key;
   const LargePiece large = round.pieces[blockIdx.x];
   const bool has_bucket = threadIdx.x < large.buckets;
@@ -193,21 +178,20 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 }
 
 // A block a tile. The keys are put in bucket order in shared memory, so they leave in runs.
-extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
-    move_buckets(Round round, Key* moved) {
+KERNEL(move_buckets, __launch_bounds__(THREADS, 1024 / THREADS)) {
   Key *tree = shared_keys, *staged = tree + 2 * THREADS;
   u32 *slots = reinterpret_cast<u32*>(staged + TILE), *slot_to_place = slots + THREADS;
   u16* staged_buckets = reinterpret_cast<u16*>(slot_to_place + THREADS);
   const Tile tile(round);
   slots[threadIdx.x] = 0;
   slot_to_place[threadIdx.x] = tile.has_bucket() ? round.sizes[tile.own_bucket()] : UNWANTED;
-  Key keys[ITEMS];
-  u32 buckets[ITEMS], tied;
+  Key keys[HELD_KEYS];
+  u32 buckets[HELD_KEYS], tied;
   u32 moving = tile.classify(round, tree, keys, buckets, tied);
   moving &= ~tied;
   // The high half of each of `buckets` takes the key's place among the tile's keys of that bucket.
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < HELD_KEYS; ++i) {
     if (slot_to_place[buckets[i]] == UNWANTED) moving &= ~(1 << i);
     if (moving >> i & 1) buckets[i] |= atomicAdd(slots + buckets[i], 1) << 16;
   }
@@ -218,7 +202,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
   slots[threadIdx.x] = prefix.before;
   __syncthreads();
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < HELD_KEYS; ++i) {
     if (moving >> i & 1) {
       u32 slot = slots[u16(buckets[i])] + (buckets[i] >> 16);
       staged[slot] = keys[i];
@@ -228,7 +212,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
   slot_to_place[threadIdx.x] = place - u32(prefix.before);
   __syncthreads();
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < HELD_KEYS; ++i) {
     u32 slot = i * THREADS + threadIdx.x;
     if (slot < u32(prefix.total)) moved[slot_to_place[staged_buckets[slot]] + slot] = staged[slot];
   }

@@ -14,8 +14,8 @@ __device__ inline void put_in_order(Key& low, Key& high) {
 }
 
 // Batcher's odd-even merge sort of eight keys.
-__device__ inline void sort_own(Key (&keys)[ITEMS]) {
-  static_assert(ITEMS == 8);
+__device__ inline void sort_own(Key (&keys)[HELD_KEYS]) {
+  static_assert(HELD_KEYS == 8);
   constexpr u32 PAIRS[][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6},
                               {5, 7}, {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
                               {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
@@ -24,11 +24,11 @@ __device__ inline void sort_own(Key (&keys)[ITEMS]) {
 }
 
 // Sorts keys that rise and then fall, or any rotation of such keys.
-__device__ inline void merge_own(Key (&keys)[ITEMS]) {
+__device__ inline void merge_own(Key (&keys)[HELD_KEYS]) {
 #pragma unroll
-  for (u32 distance = ITEMS / 2; distance > 0; distance /= 2) {
+  for (u32 distance = HELD_KEYS / 2; distance > 0; distance /= 2) {
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; ++i) {
+    for (u32 i = 0; i < HELD_KEYS; ++i) {
       if (!(i & distance)) put_in_order(keys[i], keys[i + distance]);
     }
   }
@@ -47,7 +47,7 @@ struct Team {
     return index < count ? pieces[index] : Piece{};
   }
 
-  __device__ u32 load(const Source& source, Piece piece, Key (&keys)[ITEMS]) const {
+  __device__ u32 load(const Source& source, Piece piece, Key (&keys)[HELD_KEYS]) const {
     return source.load(piece, keys, [&](u32 item) { return item * size + member(); });
   }
 
@@ -74,7 +74,7 @@ struct Team {
   }
 
   // A bitonic sort, whose result `sorted` reads.
-  __device__ void sort(Key (&keys)[ITEMS]) const {
+  __device__ void sort(Key (&keys)[HELD_KEYS]) const {
     sort_own(keys);
 #pragma unroll 1
     for (u32 half = 1; half < size; half *= 2) {
@@ -87,43 +87,43 @@ struct Team {
   }
 
   __device__ Key sorted(u32 rank) const {
-    return shared_keys[rank % ITEMS * ROW_STRIDE + first_thread() + rank / ITEMS];
+    return shared_keys[rank % HELD_KEYS * ROW_STRIDE + first_thread() + rank / HELD_KEYS];
   }
 
   // Loads and sorts a piece, and returns how many of its keys are valid.
   __device__ u32 sort(const Source& source, Piece piece) const {
-    Key keys[ITEMS];
+    Key keys[HELD_KEYS];
     u32 valid = load(source, piece, keys);
     sort(keys);
     return source.column.validity ? sum(__popc(valid)) : piece.length;
   }
 
  private:
-  __device__ void publish(const Key (&keys)[ITEMS]) const {
+  __device__ void publish(const Key (&keys)[HELD_KEYS]) const {
     sync();
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; ++i) shared_keys[i * ROW_STRIDE + threadIdx.x] = keys[i];
+    for (u32 i = 0; i < HELD_KEYS; ++i) shared_keys[i * ROW_STRIDE + threadIdx.x] = keys[i];
     sync();
   }
 
   // Of each pair of keys, the lower thread keeps the lower. The partner is `distance` away, or, if
   // MIRRORED, at the other end of twice as many threads, with its keys taken backward.
   template <bool MIRRORED>
-  __device__ void exchange(Key (&keys)[ITEMS], u32 distance) const {
+  __device__ void exchange(Key (&keys)[HELD_KEYS], u32 distance) const {
     u32 partner = threadIdx.x ^ (MIRRORED ? 2 * distance - 1 : distance);
-    Key others[ITEMS];
+    Key others[HELD_KEYS];
     if (distance < WARP) {
 #pragma unroll
-      for (u32 i = 0; i < ITEMS; ++i) others[i] = shuffle(keys[i], partner % WARP);
+      for (u32 i = 0; i < HELD_KEYS; ++i) others[i] = shuffle(keys[i], partner % WARP);
     } else {
       publish(keys);
 #pragma unroll
-      for (u32 i = 0; i < ITEMS; ++i) others[i] = shared_keys[i * ROW_STRIDE + partner];
+      for (u32 i = 0; i < HELD_KEYS; ++i) others[i] = shared_keys[i * ROW_STRIDE + partner];
     }
     bool is_upper = threadIdx.x & distance;
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; ++i) {
-      Key other = others[MIRRORED ? ITEMS - 1 - i : i];
+    for (u32 i = 0; i < HELD_KEYS; ++i) {
+      Key other = others[MIRRORED ? HELD_KEYS - 1 - i : i];
       keys[i] = (other < keys[i]) != is_upper ? other : keys[i];
     }
   }

@@ -5,8 +5,6 @@
 #pragma once
 #include "round/decimal_form.cuh"
 
-enum class QuantileMethod : u64 { LINEAR, LOWER, HIGHER, MIDPOINT, NEAREST };
-
 // `fraction` of the way from the value of rank `lower` to the next.
 struct Position {
   u32 lower;
@@ -22,13 +20,13 @@ __device__ inline Position position_of(QuantileMethod method, f64 quantile, u32 
   u32 below = exact;
   f64 part = exact - below;
   switch (method) {
-    case QuantileMethod::LINEAR:
+    case QuantileMethod::Linear:
       return {below, part};
-    case QuantileMethod::LOWER:
+    case QuantileMethod::Lower:
       return {below, 0};
-    case QuantileMethod::HIGHER:
+    case QuantileMethod::Higher:
       return {below + (part > 0), 0};
-    case QuantileMethod::MIDPOINT:
+    case QuantileMethod::Midpoint:
       return {below, part > 0 ? 0.5 : 0};
     default:
       return {below + (part > 0.5 || (part == 0.5 && below % 2)), 0};

@@ -2,12 +2,8 @@
 #include "pieces/team.cuh"
 #include "quantile/position.cuh"
 
-struct Goal {
-  QuantileMethod method;
-  const f64* quantiles;  // Ascending.
-  u64 count;
-  u32* valid_counts;  // Of each segment; zeroed.
-  Key* picks;         // The keys at both ranks of each quantile of each segment.
+struct SelectGoal {
+  FIELDS(SelectGoal);
 
   __device__ Position position(u32 quantile, u32 valid) const {
     return position_of(method, quantiles[quantile], valid);
@@ -53,10 +49,10 @@ struct Goal {
   }
 };
 
+using Goal = SelectGoal;
 #include "pieces/split.cuh"
 
-extern "C" __global__ void __launch_bounds__(THREADS, 1024 / THREADS)
-    finish_pieces(Source source, const Piece* pieces, u32 count, u32 team_size, Goal goal) {
+KERNEL(finish_pieces, __launch_bounds__(THREADS, 1024 / THREADS)) {
   const Team team{team_size, THREADS};
   Piece piece = team.take(pieces, count);
   piece.length = team.sort(source, piece);
@@ -70,20 +66,18 @@ template <class K>
 __device__ inline f64 between_keys(K low, K high, f64 fraction, Encoding encoding,
                                    ExactScale scale) {
   if constexpr (sizeof(K) < 16) {
-    if (encoding == Encoding::FLOAT) {
+    if (encoding == Encoding::Float) {
       return between_floats(float_of_ordered<KeyFloat>(low), float_of_ordered<KeyFloat>(high),
                             fraction);
     }
   }
-  u128 zero = encoding == Encoding::SIGNED ? TOP_BIT<K> : 0;
+  u128 zero = encoding == Encoding::Signed ? TOP_BIT<K> : 0;
   return interpolate<i128>(low - zero, high - zero, fraction, scale);
 }
 
 // A thread for each quantile of each segment. `places` has each quantile's place among the
 // ascending ones.
-extern "C" __global__ void interpolate_picks(Goal goal, const u32* places, u32 segments,
-                                             Encoding encoding, ExactScale scale, f64* results,
-                                             u32* mask) {
+KERNEL(interpolate_picks) {
   const u64 index = thread_index();
   store_validity(mask, index, segments, index < segments && goal.valid_counts[index] > 0);
   if (index >= segments * goal.count) return;

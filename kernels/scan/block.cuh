@@ -65,8 +65,7 @@ struct TileReports {
     u32 piece[WORDS];
   };
 
-  // Zeroed: one for counting tiles, then WORDS for each tile.
-  u64* words;
+  FIELDS(Reports);
 
   // Tiles are claimed in order, so a block only ever waits for blocks that are running. Every
   // thread of the block must call this, once.

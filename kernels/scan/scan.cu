@@ -6,6 +6,7 @@
 #include "scan/block.cuh"
 
 using Partial = Running::Partial;
+using Reports = TileReports<Running>;
 // As many as have room for their tiles and their threads.
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = __CUDA_ARCH__ >= 900 ? 5 : 4;
 static_assert(ITEMS < WARP && ITEMS % 2 == 1, "stretches must start in different banks");
@@ -28,9 +29,7 @@ __device__ inline bool overflows(const Op& op, Partial before, Partial item) {
 
 // A position is a row, counted from the last when going BACKWARD. `marks` has a bit for each
 // position that is a head, and is null for one segment.
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    scan(Column input, u32 rows, const u32* marks, Offsets offsets, bool exclusive,
-         TileReports<Running> reports, Out* output, FirstRow overflow) {
+KERNEL(scan_tiles, __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)) {
   __shared__ Partial items[THREADS * ITEMS];
   const Running running;
   const u32 tile = reports.claim_tile(), warp_start = (threadIdx.x - lane()) * ITEMS;

@@ -4,19 +4,12 @@
 // The host defines STEPS.
 #include "segments/rows.cuh"
 
-// Mirrors `Walk` in `segments/lines.rs`.
 struct Walk {
-  u64 stride, length, blocks;  // As `Lines` in core.
-  // A line is cut into `pieces` of `piece` places, each shared by `ways` threads.
-  u64 pieces, piece, ways;
-  u64 runs;
-  const u32* run_numbers;  // From 1, for each place. Null when the line is one run.
-  const u32* prefixes;     // For each line. Null when all of it counts.
+  FIELDS(Walk);
 };
 
 // Adds to states that start out zeroed.
-extern "C" __global__ void fold_lines(const __grid_constant__ Reader reader, Walk walk,
-                                      const __grid_constant__ GlobalStates states) {
+KERNEL(fold_lines) {
   constexpr u32 NO_GROUP = ~0u;
   const u32 stride = walk.stride, ways = walk.ways;
   const u32 column = thread_index() % stride, way = thread_index() / stride % ways;

@@ -2,18 +2,14 @@
 // they are in, and writes the states of those that end there. What it has of the one that goes on
 // past its span is a carry, which a second kernel adds.
 //
-// The host defines THREADS, STEPS (a power of two below 32), CARRY_BYTES and CARRIES_PER_THREAD.
+// The host defines THREADS, STEPS (a power of two below 32) and CARRY_BYTES.
 #include "scan/block.cuh"
 #include "segments/marks.cuh"
 #include "segments/offsets.cuh"
 #include "segments/rows.cuh"
 
-// Mirrors `Heads` in `segments/fold.rs`. Segments are numbered by ranks or else by offsets.
 struct Heads {
-  const u32* marks;  // A bit for the first row of each segment. Null for one segment.
-  const u32* ranks;  // The marks before each chunk.
-  Offsets offsets;
-  u64 any_empty;
+  FIELDS(Heads);
 
   // The first row of all starts the segment that is already open.
   __device__ u32 own_word(u32 chunk, u32 end) const {
@@ -22,7 +18,7 @@ struct Heads {
   }
 
   __device__ u32 open_before(u32 chunk) const {
-    return ranks ? max(__ldg(ranks + chunk / CHUNK), 1) - 1 : offsets.find(max(chunk, 1) - 1);
+    return ranks ? max(__ldg(ranks + chunk / CHUNK_ROWS), 1) - 1 : offsets.find(max(chunk, 1) - 1);
   }
 };
 
@@ -70,10 +66,8 @@ __device__ inline void close_segments(const GlobalStates& states, u32 heads, Lif
   if (heads >> lane() & 1 && above) lifted.put(states, segment);
 }
 
-// `span` is a multiple of CHUNK. The states of empty segments are left as they are.
-extern "C" __global__ void __launch_bounds__(THREADS, 4)
-    fold_spans(const __grid_constant__ Reader reader, u32 rows, u32 span, Heads heads,
-               const __grid_constant__ GlobalStates states, Carry* carries) {
+// `span` is a multiple of CHUNK_ROWS. The states of empty segments are left as they are.
+KERNEL(fold_spans, __launch_bounds__(THREADS, 4)) {
   // The shuffle tells the compiler that the lanes agree, which spares it checks for divergence.
   const u32 warp = shuffle(u32(thread_index() / WARP), 0);
   if (u64(warp) * span >= rows) return;
@@ -81,10 +75,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, 4)
   u32 next_word = heads.own_word(first, end), open_segment = heads.open_before(first);
   Lifted open{reader.inputs};
 #pragma unroll 1
-  for (u32 chunk = first; chunk < end; chunk += CHUNK) {
+  for (u32 chunk = first; chunk < end; chunk += CHUNK_ROWS) {
     const u32 own_word = next_word, with_heads = __ballot_sync(ALL_LANES, own_word);
     const u32 all_heads = __ballot_sync(ALL_LANES, own_word == ALL_LANES && !heads.any_empty);
-    next_word = heads.own_word(chunk + CHUNK, end);
+    next_word = heads.own_word(chunk + CHUNK_ROWS, end);
 #pragma unroll 1
     for (u32 step = 0; step < WARP && chunk + step * WARP < end; step += STEPS) {
       auto row_at = [=](u32 i) { return chunk + (step + i) * WARP + lane(); };
@@ -130,8 +124,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 4)
 
 // A thread for every CARRIES_PER_THREAD. Those of one segment are neighbours, and merge before they
 // touch memory.
-extern "C" __global__ void add_carries(const __grid_constant__ Reader reader, const Carry* carries,
-                                       u32 count, const __grid_constant__ GlobalStates states) {
+KERNEL(add_carries) {
   constexpr u32 NO_SEGMENT = ~0u;
   const u32 first = thread_index() * CARRIES_PER_THREAD;
   u32 segment = NO_SEGMENT;

@@ -2,5 +2,4 @@
 #pragma once
 #include "common/warp.cuh"
 
-// The rows whose marks a warp holds, a word to a lane.
-constexpr u32 CHUNK = WARP * WARP;
+static_assert(CHUNK_ROWS == WARP * WARP, "a warp holds the marks of a chunk, a word to a lane");

@@ -1,22 +1,20 @@
-// Kernels over the offsets of segments. A thread takes ITEMS of them.
-//
-// The host defines ITEMS, a multiple of four.
+// Kernels over the offsets of segments. A thread takes THREAD_OFFSETS of them.
 #include "segments/offsets.cuh"
 
 // Sets the bit of each segment's first row, in zeroed `marks`. Going `backward`, rows are counted
 // from the last. Offsets are loaded in aligned quads, of which allocations hold whole ones.
-extern "C" __global__ void mark_heads(Offsets offsets, u32 rows, bool backward, u32* marks) {
-  const u32 skew = u64(offsets.bounds) / 4 % 4, first = thread_index() * ITEMS;
+KERNEL(mark_heads) {
+  const u32 skew = u64(offsets.bounds) / 4 % 4, first = thread_index() * THREAD_OFFSETS;
   const u32 end = skew + offsets.segments + 1;
-  uint4 quads[ITEMS / 4] = {};
+  uint4 quads[THREAD_OFFSETS / 4] = {};
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; i += 4) {
+  for (u32 i = 0; i < THREAD_OFFSETS; i += 4) {
     auto quad = reinterpret_cast<const uint4*>(offsets.bounds - skew + first + i);
     if (first + i < end) quads[i / 4] = __ldg(quad);
   }
   u32 word = 0, bits = 0;
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < THREAD_OFFSETS; ++i) {
     const uint4& quad = quads[i / 4];
     const u32 bounds[] = {quad.x, quad.y, quad.z, quad.w};
     const u32 head = backward ? rows - bounds[i % 4] : bounds[i % 4];
@@ -28,24 +26,21 @@ extern "C" __global__ void mark_heads(Offsets offsets, u32 rows, bool backward, 
   if (bits) atomicOr(marks + word, bits);
 }
 
-// Mirrors `Survey` in `segments/offsets.rs`. Starts out zeroed.
 struct Survey {
-  i32 first, last;
-  u32 fall;  // The complement of the first index whose offset is below the one before.
-  u32 any_empty;
+  FIELDS(Survey);
 };
 
 // These offsets are a user's, so they may be anything.
-extern "C" __global__ void survey_offsets(const i32* offsets, u32 segments, Survey* survey) {
+KERNEL(survey_offsets) {
   if (thread_index() == 0) {
     survey->first = offsets[0];
     survey->last = offsets[segments];
   }
-  const u32 first = thread_index() / WARP * WARP * ITEMS + lane();
+  const u32 first = thread_index() / WARP * WARP * THREAD_OFFSETS + lane();
   u32 fall = 0;
   bool any_empty = false;
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
+  for (u32 i = 0; i < THREAD_OFFSETS; ++i) {
     u32 segment = min(first + i * WARP, segments - 1);
     i32 start = offsets[segment], end = offsets[segment + 1];
     if (end < start) fall = max(fall, ~(segment + 1));

@@ -3,8 +3,7 @@
 #include "common/warp.cuh"
 
 struct Offsets {
-  const u32* bounds;  // One more than there are segments. Null for one segment of all the rows.
-  u64 segments;
+  FIELDS(Offsets);
 
   // The segment that holds a row, which is the same in every lane. The warp searches together.
   __device__ u32 find(u32 row) const {

@@ -10,8 +10,7 @@ __device__ inline void replace_nan(f32& value, f64 by) { value = value == value 
 __device__ inline void replace_nan(f64& value, f64 by) { value = value == value ? value : by; }
 
 struct Reader {
-  Inputs inputs;
-  f64 nan_substitute;
+  FIELDS(Reader);
 
   __device__ Lifted lift(Row row, u32 number, const GlobalStates& states, u32 group) const {
 #define X(i, column) replace_nan(row.item##i.value, nan_substitute);

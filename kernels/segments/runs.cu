@@ -4,22 +4,23 @@
 #include "scan/block.cuh"
 #include "segments/marks.cuh"
 
+using Reports = TileReports<Counter>;
+
 // A thread for each chunk, and one more. Writes the number of marks before it.
-extern "C" __global__ void rank_marks(const uint4* marks, u32 rows, TileReports<Counter> reports,
-                                      u32* ranks) {
+KERNEL(rank_marks) {
   constexpr u32 QUAD = 4 * WARP;
   const Counter counter;
   const u32 tile = reports.claim_tile(), chunk = tile * blockDim.x + threadIdx.x;
   u32 count = 0;
 #pragma unroll
-  for (u32 i = 0; i < CHUNK / QUAD; ++i) {
-    u32 row = chunk * CHUNK + i * QUAD;
+  for (u32 i = 0; i < CHUNK_ROWS / QUAD; ++i) {
+    u32 row = chunk * CHUNK_ROWS + i * QUAD;
     uint4 words = row < rows ? marks[row / QUAD] : uint4{};
     count += __popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w);
   }
   Prefix prefix = block_prefix_sum(count);
   u32 before = reports.before(counter, tile, {u32(prefix.total), false}) + prefix.before;
-  if (chunk * CHUNK < rows + CHUNK) ranks[chunk] = before;
+  if (chunk * CHUNK_ROWS < rows + CHUNK_ROWS) ranks[chunk] = before;
 }
 
 // Without `values`, copies the rows' numbers.
@@ -33,7 +34,7 @@ __device__ inline void copy_chunk(u32 own_word, u32 chunk, u32 rank, const void*
     u32 places[AT_ONCE], marked = 0;
 #pragma unroll
     for (u32 i = 0; i < AT_ONCE; ++i) {
-      u32 step = __ffs(waiting) - 1, row = chunk * CHUNK + step * WARP + lane();
+      u32 step = __ffs(waiting) - 1, row = chunk * CHUNK_ROWS + step * WARP + lane();
       u32 word = shuffle(own_word, step);
       places[i] = shuffle(own_rank, step) + __popc(word & lanes_below());
       if (waiting && word >> lane() & 1) {
@@ -50,10 +51,9 @@ __device__ inline void copy_chunk(u32 own_word, u32 chunk, u32 rank, const void*
 }
 
 // A warp for each chunk. Copies the value of each marked row.
-extern "C" __global__ void copy_marked(const u32* marks, u32 rows, const u32* ranks,
-                                       const void* values, u32 width, void* copies) {
+KERNEL(copy_marked) {
   const u32 chunk = thread_index() / WARP;
-  if (chunk * CHUNK >= rows) return;
+  if (chunk * CHUNK_ROWS >= rows) return;
   const u32 word = thread_index() * WARP < rows ? marks[thread_index()] : 0, rank = ranks[chunk];
   switch (width) {
     case 1:
@@ -70,8 +70,7 @@ extern "C" __global__ void copy_marked(const u32* marks, u32 rows, const u32* ra
 }
 
 // The `count` offsets of the same runs in one line after another.
-extern "C" __global__ void repeat_starts(const u32* starts, u32 runs, u32 length, u32 count,
-                                         u32* offsets) {
+KERNEL(repeat_starts) {
   u32 index = thread_index();
   if (index < count) offsets[index] = index / runs * length + starts[index % runs];
 }

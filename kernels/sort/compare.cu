@@ -2,7 +2,7 @@
 #include "common/keys.cuh"
 
 // A block for each row, whose place is the number of rows that go before it.
-extern "C" __global__ void count_earlier(KeyTable keys, u32* output, u32 rows) {
+KERNEL(count_earlier) {
   u32 row = blockIdx.x, place = 0;
 #pragma unroll 1
   for (u32 first = 0; first < rows; first += blockDim.x) {
@@ -16,8 +16,7 @@ extern "C" __global__ void count_earlier(KeyTable keys, u32* output, u32 rows) {
 
 // Merges each pair of sorted runs of `run` rows. A thread writes `share` consecutive results, and
 // `share` divides 2 * run. With no `input`, the rows are in their own order.
-extern "C" __global__ void merge_runs(KeyTable keys, const u32* input, u32* output, u32 rows,
-                                      u64 run, u32 share) {
+KERNEL(merge_runs) {
   u64 first = thread_index() * share;
   if (first >= rows) return;
   u32 left = first / (2 * run) * (2 * run);

@@ -2,9 +2,6 @@
 #pragma once
 #include "common/warp.cuh"
 
-constexpr u32 DIGIT_BITS = 8;
-constexpr u32 DIGIT_VALUES = 1 << DIGIT_BITS;
-
 // The lanes that have the same digit. The match instruction slows down with each distinct value.
 __device__ inline u32 peers_of(u32 digit) {
   u32 peers = ALL_LANES;

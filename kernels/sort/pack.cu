@@ -1,11 +1,7 @@
 // Turns keys into unsigned words that ascend as the rows should. A key is cut into fields of up to
 // 64 bits, and only the bits in which a field's rows differ are kept.
 #include "common/keys.cuh"
-
-constexpr u32 DIGIT_VALUES = 256;
-
-// Parts from FIRST_WORD on are a value's 64-bit words, the most significant first.
-enum Part : u64 { VALIDITY, LENGTH, FIRST_WORD };
+#include "sort/digits.cuh"
 
 // Negating the magnitude joins the two zeros, and keeps the low zero bits of round numbers.
 template <class F>
@@ -14,19 +10,16 @@ __device__ inline Bits<F> ordered_float(F value) {
   return bits & TOP_BIT<F> ? TOP_BIT<F> - magnitude : TOP_BIT<F> + magnitude;
 }
 
-// A thread reads this many rows together, so that their loads overlap.
-constexpr u32 BATCH = 4;
-
 template <class T>
 struct Batch {
-  T of[BATCH];
+  T of[BATCH_ROWS];
 };
 
 template <class Function>
 __device__ inline auto make_batch(Function function) {
   Batch<decltype(function(0))> batch;
 #pragma unroll
-  for (u32 i = 0; i < BATCH; ++i) batch.of[i] = function(i);
+  for (u32 i = 0; i < BATCH_ROWS; ++i) batch.of[i] = function(i);
   return batch;
 }
 
@@ -36,8 +29,7 @@ __device__ inline Batch<u64> each(Batch<u32> rows, Read read) {
 }
 
 struct Field {
-  KeyColumn key;
-  u64 part;
+  FIELDS(Field);
 
   __device__ Batch<bool> have_values(Batch<u32> rows) const {
     if (part == VALIDITY || !key.column.validity) return make_batch([](u32) { return true; });
@@ -50,18 +42,18 @@ struct Field {
     if (part == VALIDITY) return each(rows, [&](u32 row) { return column.mask_bit(row); });
     if (part == LENGTH) return each(rows, [&](u32 row) { return column.string(row).length; });
     const u32 word = part - FIRST_WORD, width = key.width;
-    if (key.encoding == Encoding::STRING) {
+    if (key.encoding == Encoding::String) {
       return each(rows, [&](u32 row) {
         String string = column.string(row);
         return u64(big_endian(string.word(2 * word))) << 32 | big_endian(string.word(2 * word + 1));
       });
     }
-    if (key.encoding == Encoding::FLOAT) {
+    if (key.encoding == Encoding::Float) {
       if (width == 4)
         return each(rows, [&](u32 row) { return ordered_float(column.at<f32>(row)); });
       return each(rows, [&](u32 row) { return ordered_float(column.at<f64>(row)); });
     }
-    u64 sign = u64(key.encoding == Encoding::SIGNED && word == 0) << (8 * min(width, 8) - 1);
+    u64 sign = u64(key.encoding == Encoding::Signed && word == 0) << (8 * min(width, 8) - 1);
     if (width == 1) return each(rows, [&](u32 row) { return column.at<u8>(row) ^ sign; });
     if (width == 2) return each(rows, [&](u32 row) { return column.at<u16>(row) ^ sign; });
     if (width == 4) return each(rows, [&](u32 row) { return column.at<u32>(row) ^ sign; });
@@ -71,9 +63,8 @@ struct Field {
   }
 };
 
-// The greatest of some values, and the bits that any of them has.
 struct Bound {
-  u64 greatest, any_bits;
+  FIELDS(Bound);
 
   __device__ void add(Bound other) {
     greatest = max(greatest, other.greatest);
@@ -89,18 +80,18 @@ struct Bound {
 };
 
 // Each field gets `blocks` blocks, and two zeroed bounds: of its values and of their complements.
-extern "C" __global__ void survey_fields(const Field* fields, u32 blocks, u32 rows, Bound* bounds) {
+KERNEL(survey_fields) {
   u32 index = blockIdx.x / blocks;
   const Field field = fields[index];
   Bound values{}, complements{};
 #pragma unroll 1
-  for (u32 at = blockIdx.x % blocks * blockDim.x * BATCH + threadIdx.x; at < rows;
-       at += blocks * blockDim.x * BATCH) {
+  for (u32 at = blockIdx.x % blocks * blockDim.x * BATCH_ROWS + threadIdx.x; at < rows;
+       at += blocks * blockDim.x * BATCH_ROWS) {
     auto batch = make_batch([=](u32 i) { return min(at + i * blockDim.x, rows - 1); });
     auto valid = field.have_values(batch);
     auto found = field.values(batch);
 #pragma unroll
-    for (u32 i = 0; i < BATCH; ++i) {
+    for (u32 i = 0; i < BATCH_ROWS; ++i) {
       if (!valid.of[i]) continue;
       values.add({found.of[i], found.of[i]});
       complements.add({~found.of[i], ~found.of[i]});
@@ -110,18 +101,14 @@ extern "C" __global__ void survey_fields(const Field* fields, u32 blocks, u32 ro
   complements.merge_warp_into(bounds + 2 * index + 1);
 }
 
-// The share of one field in a packed word. Bits that are shifted out belong to other words.
-struct Piece {
-  Field field;
-  u64 flip;   // All ones when the field descends.
-  u64 least;  // Of the flipped values.
-  u64 right_shift, left_shift;
+struct FieldShare {
+  FIELDS(FieldShare);
 
   __device__ void add_to(Batch<u64>& words, Batch<u32> rows) const {
     auto valid = field.have_values(rows);
     auto values = field.values(rows);
 #pragma unroll
-    for (u32 i = 0; i < BATCH; ++i) {
+    for (u32 i = 0; i < BATCH_ROWS; ++i) {
       if (valid.of[i]) words.of[i] |= ((values.of[i] ^ flip) - least) >> right_shift << left_shift;
     }
   }
@@ -129,24 +116,22 @@ struct Piece {
 
 // Writes a word of `width` bytes for each row in `order`, or in their own order with none. Counts
 // the values of each of its lowest `digits` bytes into the zeroed `histograms`.
-extern "C" __global__ void pack_words(const Piece* __restrict__ pieces, u32 piece_count,
-                                      const u32* order, u32 rows, void* words, u32 width,
-                                      u32 digits, u32* histograms) {
+KERNEL(pack_words) {
   __shared__ u32 counts[sizeof(u64) * DIGIT_VALUES];
   for (u32 bin = threadIdx.x; bin < digits * DIGIT_VALUES; bin += blockDim.x) counts[bin] = 0;
   __syncthreads();
 #pragma unroll 1
-  for (u32 first = blockIdx.x * blockDim.x * BATCH + threadIdx.x; first < rows;
-       first += gridDim.x * blockDim.x * BATCH) {
+  for (u32 first = blockIdx.x * blockDim.x * BATCH_ROWS + threadIdx.x; first < rows;
+       first += gridDim.x * blockDim.x * BATCH_ROWS) {
     auto batch = make_batch([=](u32 i) {
       u32 at = min(first + i * blockDim.x, rows - 1);
       return order ? order[at] : at;
     });
     Batch<u64> packed{};
 #pragma unroll 1
-    for (u32 piece = 0; piece < piece_count; ++piece) pieces[piece].add_to(packed, batch);
+    for (u32 share = 0; share < share_count; ++share) shares[share].add_to(packed, batch);
 #pragma unroll
-    for (u32 i = 0; i < BATCH; ++i) {
+    for (u32 i = 0; i < BATCH_ROWS; ++i) {
       u32 at = first + i * blockDim.x;
       if (at >= rows) break;
       u64 word = packed.of[i];

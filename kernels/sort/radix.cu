@@ -28,10 +28,7 @@ __device__ inline u32 run_start(const volatile u32* reports, u32 tile) {
 // `rows`, they are in their own order. The words are written `sorted_width` bytes wide: not at all
 // with 0, and without their lowest `dropped` bits with 4. `progress` is zeroed, and has a word for
 // each digit of each tile and one more.
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    radix_pass(const Word* __restrict__ words, const u32* __restrict__ rows, u32 count, u32 shift,
-               const u32* histogram, u32* progress, void* sorted_words, u32 sorted_width,
-               u32 dropped, u32* sorted_rows) {
+KERNEL(radix_pass, __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)) {
   __shared__ union {
     u32 counts[WARPS][DIGIT_VALUES];
     Word words[TILE];

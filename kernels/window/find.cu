@@ -1,9 +1,10 @@
-// Finds each row's frame. The host defines THREADS, STRIDE and FINDS_VALUES before this file, and
+// Finds each row's frame. The host defines THREADS and FINDS_VALUES before this file, and
 // `Order`, the input that holds the order values.
 //
 // Groups, starts and ends all ascend with the row, so those of two rows bound those of the rows
 // between them. Three rounds narrow the search: the first row of each tile, every STRIDEth row of
 // a tile, and the rest. A row's search is then over a few rows, however wide its frame.
+#include "segments/offsets.cuh"
 #include "window/ranges.cuh"
 
 constexpr u32 TILE = THREADS * STRIDE;
@@ -13,9 +14,7 @@ __device__ inline u32 within(i64 row, Span group) {
 }
 
 struct RowExtent {
-  i64 start, end;
-  const i32* preceding;
-  const i32* following;
+  FIELDS(RowExtent);
 
   __device__ void prepare(u32) const {}
 
@@ -29,17 +28,17 @@ struct RowExtent {
   }
 };
 
+using Extent = Choose<FINDS_VALUES, ValueExtent, RowExtent>;
+
 struct Search {
-  const u32* offsets;  // Of the groups; null for one of all the rows.
-  u64 groups, rows;
-  Choose<FINDS_VALUES, ValueExtent, RowExtent> extent;
+  FIELDS(Search);
 
   // `low` and `high` are those of a row at or before this one, and of one at or after it.
   __device__ Found find(u32 row, Found low, Found high) const {
     u32 group = low.group;
     for (u32 last = high.group; group < last;) {
       u32 middle = (group + last + 1) / 2;
-      bool has_begun = offsets[middle] <= row;
+      bool has_begun = groups.bounds[middle] <= row;
       group = has_begun ? middle : group;
       last = has_begun ? last : middle - 1;
     }
@@ -48,16 +47,16 @@ struct Search {
   }
 
   __device__ Span rows_of(u32 group) const {
-    return offsets ? Span{offsets[group], offsets[group + 1]} : Span{0, u32(rows)};
+    const u32* bounds = groups.bounds;
+    return bounds ? Span{bounds[group], bounds[group + 1]} : Span{0, u32(rows)};
   }
 };
 
 // A thread for each tile, and one for the last row.
-extern "C" __global__ void find_tile_frames(const __grid_constant__ Search search, u32 tiles,
-                                            Found* anchors) {
+KERNEL(find_tile_frames) {
   u64 tile = thread_index();
   if (tile > tiles) return;
-  Found last{u32(search.groups - 1), u32(search.rows), u32(search.rows)};
+  Found last{u32(search.groups.segments - 1), u32(search.rows), u32(search.rows)};
   anchors[tile] = search.find(min(tile * TILE, search.rows - 1), Found{}, last);
 }
 
@@ -92,8 +91,11 @@ struct TileSearch {
       Found found = find(row, anchors[place / STRIDE], anchors[place / STRIDE + 1]);
       if (starts) starts[row] = found.start;
       if (ends) ends[row] = found.end;
-      i32 offsets[] = {i32(row - found.start), i32(found.start - row), i32(found.end - row),
-                       i32(row - found.end)};
+      i32 offsets[4];
+      offsets[START_BEHIND] = row - found.start;
+      offsets[START_AHEAD] = found.start - row;
+      offsets[END_AHEAD] = found.end - row;
+      offsets[END_BEHIND] = row - found.end;
 #pragma unroll
       for (u32 i = 0; i < 4; ++i) greatest[i] = max(greatest[i], offsets[i]);
     }
@@ -119,11 +121,8 @@ struct TileSearch {
   __device__ bool run_if_plain(const RowExtent&, Span) { return false; }
 };
 
-// `reach` gets the ordered bits of the greatest of: a row less its frame's start, the opposite of
-// that, its frame's end less the row, and the opposite of that. `starts` and `ends` may be null.
-extern "C" __global__ __launch_bounds__(THREADS) void find_frames(
-    const __grid_constant__ Search search, const Found* tile_anchors, u32* __restrict__ starts,
-    u32* __restrict__ ends, u32* reach) {
+// `reach` gets the ordered bits of the four greatest distances. `starts` and `ends` may be null.
+KERNEL(find_frames, __launch_bounds__(THREADS)) {
   __shared__ Found anchors[THREADS + 1];
   __shared__ u32 block_reach[4];
   if (threadIdx.x < 4) block_reach[threadIdx.x] = 0;

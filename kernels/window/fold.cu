@@ -23,6 +23,7 @@ struct Layout {
     return edge - right < PLACES - left_rows ? edge - right + left_rows + 1 : NOWHERE;
   }
 };
+static_assert(sizeof(Layout) == LAYOUT_BYTES);
 
 // Suits frames that move forward. Any others are still right, but may need the tree.
 __device__ inline Layout layout_for(Span first, Span last) {
@@ -37,8 +38,7 @@ __device__ inline Layout layout_for(Span first, Span last) {
 }
 
 // A thread for each tile.
-extern "C" __global__ void plan_tiles(const __grid_constant__ Tree tree, Frames frames,
-                                      u32 tile_rows, Partial* gaps, Layout* layouts) {
+KERNEL(plan_tiles) {
   u64 tile = thread_index(), first = tile * tile_rows;
   if (first >= frames.rows) return;
   Layout layout = layout_for(frames.of(first), frames.of(min(first + tile_rows, frames.rows) - 1));
@@ -90,9 +90,7 @@ struct Folds {
   }
 };
 
-extern "C" __global__ __launch_bounds__(THREADS) void fold_tiles(const __grid_constant__ Tree tree,
-                                                                 Frames frames, Tiling tiling,
-                                                                 Results results) {
+KERNEL(fold_tiles, __launch_bounds__(THREADS)) {
   Folds folds(tree.measure(), tiling.levels);
   u32 rows = frames.rows, first = blockIdx.x * u32(tiling.rows);
   u32 end = min(first + u32(tiling.rows), rows);

@@ -16,11 +16,7 @@ __device__ inline u32 shifted(u32 row, i64 offset) {
 }
 
 struct Frames {
-  // Each is null when that edge of every frame is at its reach.
-  const u32* starts;
-  const u32* ends;
-  i64 reach_start, reach_end;
-  u64 rows;
+  FIELDS(Frames);
 
   // `row + offset`, kept within the column.
   __device__ u32 moved(u32 row, i64 offset) const { return min(shifted(row, offset), u32(rows)); }
@@ -43,7 +39,7 @@ struct Frames {
 
 // A bit for each row and one more, in words that each know how many bits are set before them.
 struct Marks {
-  const uint2* words;  // Null when every row is marked.
+  FIELDS(Marks);
 
   __device__ u32 before(u32 row) const {
     uint2 word = __ldg(words + row / WARP);

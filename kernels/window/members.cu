@@ -3,48 +3,41 @@
 #include "window/frames.cuh"
 
 // A thread for each word of marks.
-extern "C" __global__ void mark_valid(const u8* mask, u32 first_bit, u32 rows, uint2* words,
-                                      u64* block_counts) {
+KERNEL(mark_valid) {
   start_marks(validity_word(mask, first_bit, rows, thread_index()), rows, words, block_counts);
 }
 
 // Launched as the kernel that called start_marks was.
-extern "C" __global__ void finish_marks(u32 rows, uint2* words, const u64* block_starts) {
+KERNEL(finish_marks) {
   if (thread_index() <= rows / WARP) words[thread_index()].y += block_starts[blockIdx.x];
 }
 
-extern "C" __global__ void list_marked(Marks marks, u32 rows, u32* marked) {
+KERNEL(list_marked) {
   u64 row = thread_index();
   if (row < rows && marks.words[row / WARP].x >> lane() & 1) marked[marks.before(row)] = row;
 }
 
 struct Members {
-  Marks marks;
-  const u32* marked;  // The row of each, where there are marks and rows are asked for.
-  u64 minimum;
+  FIELDS(Members);
 
   __device__ u32 row(u32 member) const { return marked ? marked[member] : member; }
 };
 
-// The order of these is that of `Question` in `window/members.rs`.
-enum class Question : u64 { COUNT, ROW_NUMBER, NTH, SHIFTED, SHIFTED_OR_DEFAULT };
-
-extern "C" __global__ void locate(Frames frames, Members members, Question question, i64 offset,
-                                  u32* answers, u32* mask) {
+KERNEL(locate) {
   u32 rows = frames.rows, row = min(thread_index(), frames.rows - 1), answer;
   Span frame = frames.of(row), own = members.marks.among(frame);
   bool valid = frame.length() >= members.minimum;
-  if (question == Question::COUNT) {
+  if (question == Question::Count) {
     answer = own.length();
-  } else if (question == Question::ROW_NUMBER) {
+  } else if (question == Question::RowNumber) {
     answer = row + 1 - frame.start;
-  } else if (question == Question::NTH) {
+  } else if (question == Question::Nth) {
     i64 member = offset + (offset < 0 ? own.end : own.start);
     valid &= member >= own.start && member < own.end;
     answer = valid ? members.row(member) : 0;
   } else {
     bool is_inside = offset + row >= frame.start && offset + row < frame.end;
-    valid &= is_inside || question == Question::SHIFTED_OR_DEFAULT;
+    valid &= is_inside || question == Question::ShiftedOrDefault;
     answer = is_inside ? offset + row : rows + row;
   }
   store_validity(mask, thread_index(), rows, valid);
@@ -63,13 +56,12 @@ __device__ inline Listed listed(Frames frames, Members members) {
   return {{own.start, own.length()}, true};
 }
 
-extern "C" __global__ void measure_frames(Frames frames, Members members, u64* block_items) {
+KERNEL(measure_frames) {
   u64 total = block_prefix_sum(listed(frames, members).members.length).total;
   if (threadIdx.x == 0) block_items[blockIdx.x] = total;
 }
 
-extern "C" __global__ void list_frames(Frames frames, Members members, const u64* block_starts,
-                                       u32* offsets, u32* element_rows, u32* mask) {
+KERNEL(list_frames) {
   Listed own = listed(frames, members);
   store_validity(mask, thread_index(), frames.rows, own.valid);
   auto list = [=](u32 member, u32 to) { element_rows[to] = members.row(member); };

@@ -8,7 +8,7 @@ enum class Class { NUMBER, NOT_A_NUMBER, MISSING };
 
 __device__ inline Class class_of(const KeyColumn& order, u32 row) {
   if (!order.column.is_valid(row)) return Class::MISSING;
-  if (order.encoding != Encoding::FLOAT) return Class::NUMBER;
+  if (order.encoding != Encoding::Float) return Class::NUMBER;
   bool is_nan =
       order.width == 4 ? isnan(order.column.at<f32>(row)) : isnan(order.column.at<f64>(row));
   return is_nan ? Class::NOT_A_NUMBER : Class::NUMBER;
@@ -16,8 +16,7 @@ __device__ inline Class class_of(const KeyColumn& order, u32 row) {
 
 // A thread for each row. Its verdict is right if the group's earlier rows are in order, which is
 // enough to find the first that is not.
-extern "C" __global__ void check_order(KeyColumn order, Offsets groups, u32 rows,
-                                       FirstRow out_of_order) {
+KERNEL(check_order) {
   if (thread_index() == 0 || thread_index() >= rows) return;
   const u32 row = thread_index();
   const Class own = class_of(order, row);

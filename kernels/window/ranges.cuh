@@ -7,14 +7,10 @@
 struct Found {
   u32 group, start, end;
 };
+static_assert(sizeof(Found) == FOUND_BYTES);
 
-// The order of these is that of `Heading` in `window/find.rs`.
-enum class Heading : u64 { UNBOUNDED, STAYS, FORWARD, BACKWARD };
-
-struct Step {
-  Heading heading;
-  u64 is_too_long;
-  Halves length;  // For floats, the low half holds a double with its sign.
+struct EdgeStep {
+  FIELDS(EdgeStep);
 };
 
 // Tells the order values before one edge of a frame from the rest. An end lies after its value.
@@ -24,9 +20,9 @@ struct Edge {
   Key flip, limit;
   bool saturates, is_past_all;
 
-  __device__ Edge(T own, Step step, bool descending) : flip(descending ? ~Key(0) : 0) {
+  __device__ Edge(T own, EdgeStep step, bool descending) : flip(descending ? ~Key(0) : 0) {
     Key key = ordered_bits(own) ^ flip, length = step.length.value();
-    bool forward = step.heading == Heading::FORWARD;
+    bool forward = step.heading == Heading::Forward;
     saturates = step.is_too_long || step.length.value() > Key(~Key(0)) ||
                 length > Key(forward ? ~key : key);
     limit = saturates ? 0 : Key((forward ? key + length : key - length) + IS_END);
@@ -43,7 +39,7 @@ struct Edge<T, IS_END, true> {
   T sign, limit;
   bool saturates;
 
-  __device__ Edge(T own, Step step, bool descending) : sign(descending ? -1 : 1) {
+  __device__ Edge(T own, EdgeStep step, bool descending) : sign(descending ? -1 : 1) {
     T largest = bit_cast<T>(Format<T>::INFINITE - 1);
     limit = sign * own + T(bit_cast<f64>(step.length.low));
     saturates = !isfinite(limit);
@@ -59,9 +55,7 @@ struct ValueExtent {
   using T = Order::Type;
   enum Class { NUMBER, NOT_A_NUMBER, MISSING };
 
-  Column order;
-  u64 descending;
-  Step start, end;
+  FIELDS(ValueExtent);
 
   // The rows between those that the threads search for first would each cost a wait.
   __device__ void prepare(u32 row) const { prefetch(static_cast<const T*>(order.per_row) + row); }
@@ -75,11 +69,11 @@ struct ValueExtent {
   // The edge is from `low` to `high`, unless the values are not sorted.
   template <bool IS_END>
   __device__ u32 search(u32 row, Span group, u32 low, u32 high) const {
-    Step step = IS_END ? end : start;
-    if (step.heading == Heading::UNBOUNDED) return IS_END ? group.end : group.start;
+    EdgeStep step = IS_END ? end : start;
+    if (step.heading == Heading::Unbounded) return IS_END ? group.end : group.start;
     T own = order.at<T>(row);
     Class own_class = class_of(row, own);
-    if (step.heading == Heading::STAYS) {
+    if (step.heading == Heading::Stays) {
       // Most rows equal neither neighbour.
       u32 next = IS_END ? row + 1 : row - 1;
       if (next - group.start >= group.length()) return row + IS_END;
@@ -151,8 +145,8 @@ struct PlainExtent {
 
   template <bool IS_END>
   __device__ bool suits_edge(Span tile, u32 low, u32 high) const {
-    Step step = IS_END ? extent.end : extent.start;
-    if (step.heading == Heading::UNBOUNDED) return true;
+    EdgeStep step = IS_END ? extent.end : extent.start;
+    if (step.heading == Heading::Unbounded) return true;
     // If the values are not sorted, each of two rounds may pass its bound by a glance.
     u32 first = min(min(low, high), tile.start), last = max(max(low, high), tile.end) + 2 * GLANCE;
     if (first <= group.start || last >= group.end) return false;
@@ -163,22 +157,22 @@ struct PlainExtent {
     return is_number(first - 1) & is_number(last) & fits(tile.start) & fits(tile.end - 1);
   }
 
-  static __device__ T moved(T own, Step step) {
+  static __device__ T moved(T own, EdgeStep step) {
     if constexpr (IS_FLOAT<T>) {
       T length = bit_cast<f64>(step.length.low);
       return own + (DESCENDING ? -length : length);
     } else {
       Bits<T> length = step.length.value();
-      bool rises = (step.heading == Heading::FORWARD) != DESCENDING;
+      bool rises = (step.heading == Heading::Forward) != DESCENDING;
       return Bits<T>(own) + (rises ? length : Bits<T>(-length));
     }
   }
 
   template <bool IS_END>
   __device__ u32 search(u32 row, T own, u32 low, u32 high) const {
-    Step step = IS_END ? extent.end : extent.start;
-    if (step.heading == Heading::UNBOUNDED) return IS_END ? group.end : group.start;
-    if (step.heading == Heading::STAYS && value(IS_END ? row + 1 : row - 1) != own) {
+    EdgeStep step = IS_END ? extent.end : extent.start;
+    if (step.heading == Heading::Unbounded) return IS_END ? group.end : group.start;
+    if (step.heading == Heading::Stays && value(IS_END ? row + 1 : row - 1) != own) {
       return row + IS_END;
     }
     T limit = moved(own, step);
@@ -188,7 +182,7 @@ struct PlainExtent {
     return low;
   }
 
-  static __device__ bool is_distance(Step step) { return step.heading >= Heading::FORWARD; }
+  static __device__ bool is_distance(EdgeStep step) { return step.heading >= Heading::Forward; }
 
   template <bool IS_END>
   static __device__ bool is_before(T other, T limit) {

@@ -1,5 +1,5 @@
 // Quantiles of every frame, from a wavelet tree of ranks. The host defines T, the type of the
-// values, and SPLIT_EACH before this file.
+// values, before this file.
 //
 // Each tile of rows has 2^levels places, which hold all the rows that its frames cover. Sorting by
 // tile and value gives each place a rank. A level of the tree marks one bit of each rank, from the
@@ -12,8 +12,7 @@
 using Key = Choose<IS_FLOAT<T>, Bits<T>, T>;
 
 struct Tiles {
-  Frames frames;
-  u64 tile_rows, levels, places;
+  FIELDS(Tiles);
 
   // With one tile, the places are the rows.
   __device__ u32 first_row(u32 tile) const {
@@ -22,7 +21,7 @@ struct Tiles {
 };
 
 // A null takes the greatest key, so no quantile of the valid values is changed by it.
-extern "C" __global__ void place_values(Tiles tiles, Column input, Key* keys, u32* tile_numbers) {
+KERNEL(place_values) {
   u64 place = thread_index();
   if (place >= tiles.places) return;
   u32 tile = place >> tiles.levels;
@@ -33,13 +32,12 @@ extern "C" __global__ void place_values(Tiles tiles, Column input, Key* keys, u3
   if (tile_numbers) tile_numbers[place] = tile;
 }
 
-extern "C" __global__ void rank_places(const u32* order, u32 places, u32* ranks) {
+KERNEL(rank_places) {
   if (thread_index() < places) ranks[order[thread_index()]] = thread_index();
 }
 
 // A thread for each word of marks; its warp reads the ranks.
-extern "C" __global__ void mark_level(const u32* ranks, u32 places, u32 bit, uint2* words,
-                                      u64* block_counts) {
+KERNEL(mark_level) {
   u64 first = (thread_index() - lane()) * WARP + lane();
   u32 loaded[WARP], own = 0;
 #pragma unroll
@@ -54,8 +52,7 @@ extern "C" __global__ void mark_level(const u32* ranks, u32 places, u32 bit, uin
 }
 
 // A block takes SPLIT_EACH places for each thread.
-extern "C" __global__ void split_level(const u32* __restrict__ ranks, u32 places, u32 bit,
-                                       Marks marks, u32* __restrict__ split) {
+KERNEL(split_level) {
   u32 first = blockIdx.x * blockDim.x * SPLIT_EACH + threadIdx.x, loaded[SPLIT_EACH];
 #pragma unroll
   for (u32 i = 0; i < SPLIT_EACH; ++i) loaded[i] = ranks[min(first + i * blockDim.x, places - 1)];
@@ -69,10 +66,7 @@ extern "C" __global__ void split_level(const u32* __restrict__ ranks, u32 places
 }
 
 struct Wavelet {
-  const uint2* words;  // The marks of bit 0, then of bit 1, and so on.
-  u64 level_words;
-  const u32* order;
-  const Key* keys;
+  FIELDS(Wavelet);
 
   // The value that `index` others in the span are below. The span lies within `node`.
   __device__ T select(u32 levels, u32 node, Span span, u32 index) const {
@@ -93,16 +87,10 @@ struct Wavelet {
 };
 
 struct Quantiles {
-  const f64* items;
-  u64 count;
-  QuantileMethod method;
-  ExactScale scale;
-  Marks valid;
-  u64 minimum;
+  FIELDS(Quantiles);
 };
 
-extern "C" __global__ void select_quantiles(Tiles tiles, Wavelet wavelet, Quantiles quantiles,
-                                            f64* results, u32* mask) {
+KERNEL(select_quantiles) {
   u32 rows = tiles.frames.rows, row = min(thread_index(), u64(rows - 1));
   Span frame = tiles.frames.of(row);
   u32 count = quantiles.valid.among(frame).length();

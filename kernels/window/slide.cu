@@ -11,8 +11,7 @@
 constexpr u32 WARP_PLACES = WARP * CHUNK;
 
 // A thread for each tile.
-extern "C" __global__ void fold_gaps(const __grid_constant__ Tree tree, Frames frames,
-                                     u32 tile_rows, Partial* gaps) {
+KERNEL(fold_gaps) {
   u64 tile = thread_index(), first = tile * tile_rows;
   if (first >= frames.rows) return;
   u32 start = min(max(frames.reach_start + i64(first + tile_rows), 0ll), i64(frames.rows));
@@ -101,9 +100,7 @@ __device__ inline void write_results(Measure measure, Frames frames, Results res
   }
 }
 
-extern "C" __global__ __launch_bounds__(THREADS) void slide_tiles(const __grid_constant__ Tree tree,
-                                                                  Frames frames, Tiling tiling,
-                                                                  Results results) {
+KERNEL(slide_tiles, __launch_bounds__(THREADS)) {
   Measure measure = tree.measure();
   Planes<PLACES> starts = shared_places(), ends = starts + WIDE;
   u32 first = blockIdx.x * u32(tiling.rows), own = threadIdx.x * CHUNK;

@@ -89,19 +89,11 @@ struct ChunkTable {
 struct Layout;
 
 struct Tiling {
-  u64 rows;  // In a tile: a multiple of WARP, and at most PLACES.
-  u64 levels;
-  // One for each tile, if WIDE. Sliding frames need no layouts.
-  const Partial* gaps;
-  const Layout* layouts;
+  FIELDS(Tiling);
 };
 
 struct Results {
-  void* values;
-  u32* mask;
-  Marks valid;
-  u64 minimum, ddof, takes_root;
-  Halves of_nothing;
+  FIELDS(Results);
 
   __device__ u32 count(Span frame) const {
     return Input::NULLABLE ? valid.before(frame.end) - valid.before(frame.start) : frame.length();

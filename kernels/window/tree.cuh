@@ -1,19 +1,14 @@
 // The fold of any span of a column, from a tree of partial results.
 //
 // A node folds FAN_OUT nodes of the level below, or rows. Levels lie end to end from the lowest,
-// and have only full nodes. The host defines FAN_OUT, WATCHES_OVERFLOW, `Input` and `Measure`
-// before this file.
+// and have only full nodes. The host defines WATCHES_OVERFLOW, `Input` and `Measure`.
 #pragma once
 #include "window/frames.cuh"
 
 using Partial = Measure::Partial;
 
 struct Tree {
-  Column input;
-  const Partial* nodes;
-  u64 rows;
-  u32* overflow_risk;   // Set on lifting a value whose sums may overflow.
-  Halves largest_term;  // The largest magnitude of an integer that runs no such risk.
+  FIELDS(Tree);
 
   __device__ Measure measure() const { return Measure(&input); }
 
@@ -65,8 +60,7 @@ struct Tree {
 
 // Makes `count` nodes from the rows, or from the level `below`. A few lanes share each node, so
 // that their loads are adjacent.
-extern "C" __global__ void build_level(const __grid_constant__ Tree tree, const Partial* below,
-                                       Partial* level, u32 count) {
+KERNEL(build_level) {
   constexpr u32 EACH = FAN_OUT / LANES_PER_NODE;
   u64 node = thread_index() / LANES_PER_NODE;
   u32 first = min(node, u64(count - 1)) * FAN_OUT + threadIdx.x % LANES_PER_NODE;

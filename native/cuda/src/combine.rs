@@ -2,13 +2,13 @@
 
 use warpfold_core::combine::{Combination, MOST_INPUTS, NEGATIVE_INFINITY, POSITIVE_INFINITY};
 use warpfold_core::fold::{BIN_BITS, KEPT_BINS, LARGE_SHIFT};
-use warpfold_core::{Buffer, Column, DType, Element, Result};
+use warpfold_core::{Column, DType, Element, Result};
 
 use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::keys::KeyTable;
+use crate::positional::Positional;
 
 pub(crate) fn definitions() -> String {
     format!(
@@ -73,21 +73,12 @@ pub(crate) fn combine(
     // SAFETY: the inputs and outputs have `rows` rows of the given widths, or are absent.
     unsafe {
         module.launch(
-            c"combine",
             grid,
-            &[&inputs, &rows, &function, &parameter, &values, &width, &mask],
+            Positional(
+                c"combine",
+                &[&&inputs[..], &rows, &function, &parameter, &values, &width, &mask],
+            ),
         )?
     };
     Ok(Column::fixed(dtype, values, validity(mask)))
-}
-
-pub(crate) fn hash_keys(gpu: &Gpu, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
-    let rows = keys[0].rows();
-    let (table, buckets) = (KeyTable::for_hashing(gpu, keys)?, gpu.pool.allocate(rows)?);
-    let (module, bits) = (gpu.module(Program::Combine)?, u64::from(bits));
-    // SAFETY: the keys have `rows` rows, and the output a byte for each.
-    unsafe {
-        module.launch(c"hash_keys", Grid::over(rows), &[&table, &rows, &seed, &bits, &buckets])?
-    };
-    Ok(buckets)
 }

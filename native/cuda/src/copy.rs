@@ -5,6 +5,7 @@ use warpfold_core::column::check_size;
 use warpfold_core::map::{NullMap, Sequence};
 use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
 
+use crate::abi;
 use crate::compiler::Program;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
@@ -22,14 +23,9 @@ pub(crate) fn validity(mask: Buffer) -> Option<Validity> {
 pub(crate) fn count_nulls(gpu: &Gpu, validity: &Validity, rows: usize) -> Result<usize> {
     let valid = gpu.pool.zeroed(size_of::<u32>())?;
     let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows.div_ceil(32)));
+    let (mask, first_bit) = (validity.bits(), validity.offset());
     // SAFETY: the mask has `rows` bits after its offset.
-    unsafe {
-        module.launch(
-            c"count_valid",
-            grid,
-            &[validity.bits(), &validity.offset(), &rows, &valid],
-        )?
-    };
+    unsafe { module.launch(grid, abi::count_valid { mask, first_bit, rows, valid: &valid })? };
     Ok(rows - gpu.read::<u32>(&valid)? as usize)
 }
 
@@ -42,19 +38,16 @@ pub(crate) fn sequence(
     let width = output.width();
     let values = gpu.pool.allocate(rows * width)?;
     let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    let output = &values;
     // SAFETY: the buffer has `rows` elements of that width.
     unsafe {
         match sequence {
             Sequence::Integer { first, step } => {
                 let (first, step) = (first as u128, step as u128);
-                module.launch(
-                    c"integer_sequence",
-                    grid,
-                    &[&values, &width, &rows, &first, &step],
-                )?;
+                module.launch(grid, abi::integer_sequence { output, width, rows, first, step })?;
             }
             Sequence::Float { first, step } => {
-                module.launch(c"float_sequence", grid, &[&values, &width, &rows, &first, &step])?;
+                module.launch(grid, abi::float_sequence { output, width, rows, first, step })?;
             }
         }
     }
@@ -68,10 +61,13 @@ pub(crate) fn map_nulls(gpu: &Gpu, input: &Column, map: NullMap) -> Result<Buffe
     // SAFETY: the buffer has `rows` elements of the kernel's output type.
     unsafe {
         match map {
-            NullMap::IsNull => module.launch(c"mark_nulls", grid, &[input, &values, &rows])?,
-            NullMap::RowOr(row) => {
-                module.launch(c"row_or_default", grid, &[input, &values, &rows, &(row as u64)])?
+            NullMap::IsNull => {
+                module.launch(grid, abi::mark_nulls { input, output: &values, rows })?
             }
+            NullMap::RowOr(row) => module.launch(
+                grid,
+                abi::row_or_default { input, output: &values, rows, for_null: row as usize },
+            )?,
         }
     }
     Ok(values)
@@ -91,9 +87,8 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
         // SAFETY: valid picks are in range, and each output is either absent or holds `rows` rows.
         unsafe {
             module.launch(
-                c"gather",
                 Grid::over(rows),
-                &[source, picks, &rows, &width, &values, &mask],
+                abi::gather { source, picks, rows, width, values: &values, mask: &mask },
             )?
         };
     }
@@ -114,24 +109,40 @@ pub(crate) fn gather_lists(gpu: &Gpu, source: &Column, picks: &Column) -> Result
 
 /// The new offsets, and the bytes of strings or the element rows of lists.
 fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, Buffer)> {
-    let (kernel, width, items_name) = match source.layout() {
-        Layout::List { .. } => (c"gather_lists", 4, "list elements"),
-        _ => (c"gather_strings", 1, "string bytes"),
-    };
+    let is_list = matches!(source.layout(), Layout::List { .. });
+    let (width, items_name) = if is_list { (4, "list elements") } else { (1, "string bytes") };
     let rows = picks.rows();
     let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
-    let starts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
-    // SAFETY: valid picks are in range, and `starts` has a word for each block and for the total.
-    unsafe {
-        module.launch(c"measure_ranges", grid, &[source, picks, &rows, &starts])?;
-        module.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&starts, &grid.blocks])?;
-    }
-    let total = gpu.read::<u64>(&starts.slice(grid.blocks * 8, 8))? as usize;
+    let block_starts = &gpu.pool.allocate((grid.blocks + 1) * 8)?;
+    let measure = abi::measure_ranges { source, picks, rows, block_items: block_starts };
+    // SAFETY: valid picks are in range, and there is a word for each block.
+    unsafe { module.launch(grid, measure)? };
+    sizes_to_starts(gpu, block_starts)?;
+    let total = gpu.read::<u64>(&block_starts.slice(grid.blocks * 8, 8))? as usize;
     check_size(total, items_name)?;
     let (offsets, items) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total * width)?);
     // SAFETY: the outputs have the sizes that were just measured with the same grid.
-    unsafe { module.launch(kernel, grid, &[source, picks, &rows, &starts, &offsets, &items])? };
+    unsafe {
+        let (offsets, bytes, element_rows) = (&offsets, &items, &items);
+        match is_list {
+            true => module.launch(
+                grid,
+                abi::gather_lists { source, picks, rows, block_starts, offsets, element_rows },
+            )?,
+            false => module.launch(
+                grid,
+                abi::gather_strings { source, picks, rows, block_starts, offsets, bytes },
+            )?,
+        }
+    }
     Ok((offsets, items))
+}
+
+/// Turns `u64` sizes into their starts. The last word is no size, and gets their total.
+pub(crate) fn sizes_to_starts(gpu: &Gpu, sizes: &Buffer) -> Result<()> {
+    let (module, count) = (gpu.module(Program::Copy)?, sizes.len() / 8 - 1);
+    // SAFETY: there is a word for each size and for the total.
+    unsafe { module.launch(Grid::over(BLOCK), abi::sizes_to_starts { sizes, count }) }
 }
 
 pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
@@ -160,7 +171,12 @@ fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {
         let count = column.rows();
         let grid = Grid::over(count.div_ceil(32));
         // SAFETY: the mask has a bit for every row of every column.
-        unsafe { module.launch(c"append_validity", grid, &[column, &count, &mask, &first_row])? };
+        unsafe {
+            module.launch(
+                grid,
+                abi::append_validity { input: column, rows: count, mask: &mask, first_row },
+            )?
+        };
         first_row += count;
     }
     Ok(Validity::new(mask))
@@ -177,7 +193,10 @@ pub(crate) fn join_offsets(gpu: &Gpu, columns: &[Column]) -> Result<Buffer> {
         let shift = first_item.wrapping_sub(column.span().start);
         // SAFETY: both buffers have `count` offsets.
         unsafe {
-            module.launch(c"shift_offsets", Grid::over(count), &[own, &target, &count, &shift])?
+            module.launch(
+                Grid::over(count),
+                abi::shift_offsets { input: own, output: &target, count, shift },
+            )?
         };
         first_row += column.rows();
         first_item += column.span().len();

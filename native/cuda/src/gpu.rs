@@ -8,7 +8,7 @@ use warpfold_core::{Buffer, Error, Result};
 
 use crate::CudaOptions;
 use crate::compiler::{Compiler, Program};
-use crate::driver::{Device, Module, Pool, Staging};
+use crate::driver::{Argument, Device, Module, Pool, Staging};
 
 /// Locked while its program compiles, so that each compiles once and different ones in parallel.
 type ModuleSlot = Arc<Mutex<Option<Arc<Module>>>>;
@@ -99,6 +99,14 @@ impl Gpu {
             chunk.copy_from_slice(&bytes[at..at + chunk.len()]);
             Ok(())
         })
+    }
+
+    /// An array that may be too long to be a kernel's argument. The buffers that it points to must
+    /// be kept until its kernels are queued.
+    pub fn write_structs(&self, items: impl IntoIterator<Item: Argument>) -> Result<Buffer> {
+        let mut words = Vec::new();
+        items.into_iter().for_each(|item| item.append(&mut words));
+        self.write_all(&words)
     }
 
     /// Zeroed buffers of these sizes, for the price of one. They are freed together.

@@ -1,5 +1,6 @@
 //! The GPU backend. Kernels live in `kernels/` and are compiled at first use.
 
+mod abi;
 mod arrange;
 mod combine;
 mod compiler;
@@ -10,6 +11,7 @@ mod groupby;
 mod keys;
 mod map;
 mod overflow;
+mod positional;
 mod rows;
 mod scan;
 mod segments;
@@ -115,7 +117,7 @@ impl Backend for CudaBackend {
     }
 
     fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
-        combine::hash_keys(self.gpu()?, keys, seed, bits)
+        groupby::hash_keys(self.gpu()?, keys, seed, bits)
     }
 
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {

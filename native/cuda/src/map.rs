@@ -8,9 +8,10 @@ use warpfold_core::map::{BitCount, Map, Mapped, QuotientLimits, Rescale};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
 use crate::compiler::{Program, type_name};
-use crate::driver::{Argument, BLOCK, Grid, fields};
+use crate::driver::{Argument, BLOCK, Grid};
 use crate::gpu::Gpu;
 use crate::overflow::first_row;
+use crate::positional::{Positional, fields};
 
 /// With 16, rounding floats takes 8% longer on an H100; 64 gains nothing.
 const BYTES_PER_THREAD: usize = 32;
@@ -106,7 +107,10 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     // SAFETY: both buffers have `rows` elements of the types that the kernel was compiled for, and
     // the fields are those of its function.
     unsafe {
-        module.launch(c"map_values", grid, &[input.row_buffer(), &values, &rows, &function])?
+        module.launch(
+            grid,
+            Positional(c"map_values", &[input.row_buffer(), &values, &rows, &&function[..]]),
+        )?
     };
     Ok(Mapped { values, first_overflow: first_row(gpu, &overflow)? })
 }

@@ -3,19 +3,12 @@
 use warpfold_core::rows::{Among, RowTest};
 use warpfold_core::{Buffer, Column, DType, Element, Result};
 
+use crate::abi::{self, THREAD_SIZES, WARP_WORDS};
 use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::groupby::{Marks, Selection};
-
-/// The words of marks that a warp writes, and the sizes that a thread adds up.
-const WARP_WORDS: usize = 8;
-const THREAD_SIZES: usize = 8;
-
-pub(crate) fn definitions() -> String {
-    format!("constexpr u32 WARP_WORDS = {WARP_WORDS}, THREAD_SIZES = {THREAD_SIZES};\n")
-}
 
 fn width_of(column: &Column) -> usize {
     column.dtype().element().map_or(0, Element::width)
@@ -29,11 +22,8 @@ pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) ->
         (gpu.module(Program::Rows)?, Grid::over(rows.div_ceil(32 * WARP_WORDS) * 32));
     // SAFETY: the test suits the column's type, and there is a mark for each row.
     unsafe {
-        module.launch(
-            c"mark_passing",
-            grid,
-            &[column, &width_of(column), &(test as u64), &rows, marks],
-        )
+        module
+            .launch(grid, abi::mark_passing { column, width: width_of(column), test, rows, marks })
     }
 }
 
@@ -43,7 +33,9 @@ fn copy_mask(gpu: &Gpu, column: &Column, marks: &Buffer) -> Result<()> {
     assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
     let grid = Grid::over(rows.div_ceil(32));
     // SAFETY: there is a mark for each row.
-    unsafe { module.launch(c"append_validity", grid, &[column, &rows, marks, &0_usize]) }
+    unsafe {
+        module.launch(grid, abi::append_validity { input: column, rows, mask: marks, first_row: 0 })
+    }
 }
 
 pub(crate) fn rows_where(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
@@ -61,9 +53,8 @@ pub(crate) fn tag_rows(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buff
     // SAFETY: the test suits the column's type, and there is a tag for each row.
     unsafe {
         module.launch(
-            c"tag_passing",
             Grid::over(rows),
-            &[column, &width_of(column), &(test as u64), &rows, &tags],
+            abi::tag_passing { column, width: width_of(column), test, rows, tags: &tags },
         )?
     };
     Ok(tags)
@@ -75,9 +66,14 @@ pub(crate) fn count_below(gpu: &Gpu, values: &Column, bounds: &Column) -> Result
     // SAFETY: both columns are INT32, and there is a count for each bound.
     unsafe {
         module.launch(
-            c"count_below",
             Grid::over(rows),
-            &[values.row_buffer(), &values.rows(), bounds.row_buffer(), &rows, &counts],
+            abi::count_below {
+                values: values.row_buffer(),
+                value_count: values.rows(),
+                bounds: bounds.row_buffer(),
+                bound_count: rows,
+                counts: &counts,
+            },
         )?
     };
     Ok(counts)
@@ -95,9 +91,17 @@ pub(crate) fn locate_rows(gpu: &Gpu, indices: &Column, among: Among) -> Result<C
     // SAFETY: any offsets are one more than the indices, and both outputs have a place for each.
     unsafe {
         module.launch(
-            c"locate_rows",
             Grid::over(count),
-            &[indices, &width, &is_signed, &count, offsets, &length, &rows, &mask],
+            abi::locate_rows {
+                indices,
+                width,
+                is_signed,
+                count,
+                offsets,
+                length,
+                rows: &rows,
+                mask: &mask,
+            },
         )?
     };
     Ok(Column::fixed(DType::INT32, rows, validity(mask)))
@@ -112,11 +116,18 @@ pub(crate) fn offsets_of_sizes(gpu: &Gpu, sizes: &Buffer) -> Result<Buffer> {
     if grid.blocks > 1 {
         let block_totals = gpu.pool.allocate(grid.blocks * 4)?;
         // SAFETY: there are `count` sizes, and a total for each block.
-        unsafe { module.launch(c"total_sizes", grid, &[sizes, &count, &block_totals])? };
+        unsafe {
+            module.launch(grid, abi::total_sizes { sizes, count, block_totals: &block_totals })?
+        };
         block_starts = offsets_of_sizes(gpu, &block_totals)?;
     }
     let offsets = gpu.pool.allocate((count + 1) * 4)?;
     // SAFETY: there is a start for each of several blocks, and one more offset than sizes.
-    unsafe { module.launch(c"offset_sizes", grid, &[sizes, &count, &block_starts, &offsets])? };
+    unsafe {
+        module.launch(
+            grid,
+            abi::offset_sizes { sizes, count, block_starts: &block_starts, offsets: &offsets },
+        )?
+    };
     Ok(offsets)
 }

@@ -4,6 +4,7 @@ use warpfold_core::map::Mapped;
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Element, Result};
 
+use crate::abi::{self, FirstRow, Offsets};
 use crate::compiler::{Program, type_name};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -88,9 +89,17 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
     // tile has a zeroed report, and a checked scan a word for its overflow.
     unsafe {
         module.launch(
-            c"scan",
             grid,
-            &[input, &rows, &marks, segments, &exclusive, &reports, &output, &overflow],
+            abi::scan_tiles {
+                input,
+                rows,
+                marks: &marks,
+                offsets: Offsets::of(segments),
+                exclusive,
+                reports: abi::Reports { words: &reports },
+                output: &output,
+                overflow: FirstRow { complement: &overflow },
+            },
         )?
     };
     Ok(Mapped { values: output, first_overflow: first_row(gpu, &overflow)? })

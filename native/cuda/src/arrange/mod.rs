@@ -7,7 +7,7 @@ use warpfold_core::{Buffer, Result};
 
 pub(crate) use self::numbers::number_rows;
 pub(crate) use self::partition::partition;
-use crate::driver::{Argument, fields};
+use crate::abi;
 use crate::gpu::Gpu;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +22,9 @@ impl ArrangeProgram {
         match self {
             Self::Numbers => (numbers::TILE.definitions(), "arrange/numbers.cu"),
             Self::Partition(width, tile) => {
-                let value = format!("using Value = u{};\n", 8 * width);
+                let (bits, bytes) = (8 * width, partition::shared_bytes(width, tile));
+                let value =
+                    format!("using Value = u{bits};\nconstexpr u32 STAGING_BYTES = {bytes};\n");
                 (value + &tile.definitions(), "arrange/partition.cu")
             }
         }
@@ -56,7 +58,6 @@ impl Tile {
     }
 }
 
-/// `Words` in `arrange/words.cuh`.
 struct Words {
     data: Buffer,
     width: usize,
@@ -71,10 +72,8 @@ impl Words {
         };
         Ok(Self { data: gpu.pool.allocate(count * width)?, width })
     }
-}
 
-impl Argument for Words {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.data, self.width].append(words);
+    fn view(&self) -> abi::Words<'_> {
+        abi::Words { data: &self.data, width: self.width }
     }
 }

@@ -4,8 +4,9 @@ use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
 use super::{ArrangeProgram, Tile, Words};
+use crate::abi;
 use crate::compiler::Program;
-use crate::driver::{Grid, fields};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
@@ -23,14 +24,19 @@ pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<
     let buckets = gpu.pool.zeroed(size * BUCKET_BYTES)?;
     let numbers = Words::allocate(gpu, rows, groups.ilog2() + 1)?;
     let distinct = GroupingKeys::new(gpu, Keys { columns: distinct, drop_nulls: false })?;
-    let (keys, table) = (GroupingKeys::new(gpu, keys)?, fields![buckets, size, groups]);
+    let keys = GroupingKeys::new(gpu, keys)?;
+    let (keys, distinct) = (keys.view(), distinct.view());
+    let table = abi::NumberTable { buckets: &buckets, size, groups };
     let module = gpu.module(Program::Arrange(ArrangeProgram::Numbers))?;
     let grid = Grid { blocks: rows.div_ceil(TILE.rows()), threads: TILE.threads, shared_bytes: 0 };
     // SAFETY: the table is zeroed and has room for every key, both sets of keys have the same
     // types, and there is a number for each row.
     unsafe {
-        module.launch(c"enter_numbers", Grid::over(groups), &[&distinct, &table])?;
-        module.launch(c"look_up_numbers", grid, &[&keys, &rows, &distinct, &table, &numbers])?;
+        module.launch(Grid::over(groups), abi::enter_numbers { distinct, table })?;
+        module.launch(
+            grid,
+            abi::look_up_numbers { keys, count: rows, distinct, table, numbers: numbers.view() },
+        )?;
     }
     Ok(numbers.data)
 }

@@ -6,15 +6,12 @@ use warpfold_core::rows::{Partition, RowTest};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
 use super::{ArrangeProgram, Tile, Words};
+use crate::abi::{self, DIGIT_BITS, DIGIT_VALUES};
 use crate::compiler::Program;
 use crate::copy::mask_bytes;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::rows::{mark, offsets_of_sizes};
-
-/// As in `sort/digits.cuh`.
-const DIGIT_BITS: u32 = 8;
-const DIGIT_VALUES: usize = 1 << DIGIT_BITS;
 
 /// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms
 /// less with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
@@ -25,7 +22,7 @@ pub(super) fn tile(width: usize, device_shared_bytes: usize) -> Tile {
 }
 
 /// The size of `Staging` in `arrange/partition.cu`.
-fn shared_bytes(width: usize, tile: Tile) -> usize {
+pub(super) fn shared_bytes(width: usize, tile: Tile) -> usize {
     let counts = tile.threads / 32 * DIGIT_VALUES * 4;
     counts.max(tile.rows() * width) + (tile.rows() + DIGIT_VALUES) * 4
 }
@@ -50,7 +47,15 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
         let counts = gpu.pool.allocate((blocks << bits) * 4)?;
         // SAFETY: the words are a whole allocation, and each digit of each tile has a count.
         unsafe {
-            module.launch(c"count_digits", counting, &[&words, &rows, &(bits as u64), &counts])?
+            module.launch(
+                counting,
+                abi::count_digits {
+                    words: words.view(),
+                    rows,
+                    bits: bits as usize,
+                    counts: &counts,
+                },
+            )?
         };
         let starts = offsets_of_sizes(gpu, &counts)?;
         let later = Words::allocate(gpu, kept, bits_left - bits + u32::from(nullable))?;
@@ -59,19 +64,18 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
         // outputs hold the first `kept`. The values are absent or have `rows` rows.
         unsafe {
             module.launch(
-                c"scatter_tiles",
                 scattering,
-                &[
-                    &words,
-                    &values,
-                    &rows,
-                    &(bits as u64),
-                    &(bits_left as u64),
-                    &starts,
-                    &kept,
-                    &later,
-                    &target,
-                ],
+                abi::scatter_tiles {
+                    words: words.view(),
+                    source: &values,
+                    rows,
+                    bits: bits as usize,
+                    valid_bit: bits_left as usize,
+                    starts: &starts,
+                    kept,
+                    later: later.view(),
+                    target: &target,
+                },
             )?
         };
         (words, values) = (later, Column::fixed(dtype, target, None));

@@ -8,19 +8,30 @@ mod signals;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use sha2::{Digest, Sha256};
 use warpfold_core::Result;
 
-use crate::CudaOptions;
 use crate::driver::Version;
+use crate::{CudaOptions, abi};
 use cache::DiskCache;
 use nvrtc::Nvrtc;
 pub(crate) use program::{Program, type_name};
 
 /// The name and text of each file under `kernels/`.
 const KERNEL_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+
+/// The same, each after what `abi` declares for it.
+static SOURCES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    let declared = abi::cuda_texts();
+    let complete = |&(name, text): &(&'static str, &str)| {
+        let own = declared.iter().find(|(file, _)| *file == name);
+        (name, format!("{}#line 1\n{text}", own.map_or("", |(_, own)| own)))
+    };
+    KERNEL_FILES.iter().map(complete).collect()
+});
 
 pub(crate) struct Compiler {
     nvrtc: Nvrtc,
@@ -41,7 +52,7 @@ impl Compiler {
             "--fmad=false".into(),
         ];
         let mut fingerprint = Sha256::new_with_prefix(format!("{} {flags:?}", nvrtc.version));
-        for (name, text) in KERNEL_FILES {
+        for (name, text) in &*SOURCES {
             fingerprint.update(format!("{name} {} {text}", text.len()));
         }
         Ok(Self { nvrtc, flags, cache: DiskCache::new(options.cache_dir.clone()), fingerprint })
@@ -60,7 +71,7 @@ impl Compiler {
             log::debug!("took from the disk cache in {:.1?}: {program:?}", started.elapsed());
             return Ok(loaded);
         }
-        let cubin = self.nvrtc.compile(&source, KERNEL_FILES, &self.flags)?;
+        let cubin = self.nvrtc.compile(&source, &SOURCES, &self.flags)?;
         self.cache.write(&key, &cubin);
         let loaded = load(&cubin)?;
         log::debug!("compiled in {:.1?}: {program:?}", started.elapsed());

@@ -76,7 +76,7 @@ impl Nvrtc {
     pub fn compile(
         &self,
         source: &str,
-        headers: &[(&str, &str)],
+        headers: &[(&str, String)],
         flags: &[String],
     ) -> Result<Vec<u8>> {
         // A process's first compilation takes over the signals that stop it, and gives them back
@@ -90,10 +90,10 @@ impl Nvrtc {
         self.run(source, headers, flags)
     }
 
-    fn run(&self, source: &str, headers: &[(&str, &str)], flags: &[String]) -> Result<Vec<u8>> {
+    fn run(&self, source: &str, headers: &[(&str, String)], flags: &[String]) -> Result<Vec<u8>> {
         let source = CStrings::new([source])?;
         let names = CStrings::new(headers.iter().map(|&(name, _)| name))?;
-        let texts = CStrings::new(headers.iter().map(|&(_, text)| text))?;
+        let texts = CStrings::new(headers.iter().map(|(_, text)| text.as_str()))?;
         let options = CStrings::new(flags.iter().map(String::as_str))?;
         let mut program = null_mut();
         // SAFETY: every list has the stated number of C strings, and outlives the calls. The program

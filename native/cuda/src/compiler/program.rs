@@ -32,7 +32,7 @@ impl Program {
     pub(super) fn source(&self) -> String {
         let (definitions, file) = match self {
             Self::Copy => (String::new(), "copy/columns.cu"),
-            Self::Rows => (crate::rows::definitions(), "copy/rows.cu"),
+            Self::Rows => (String::new(), "copy/rows.cu"),
             Self::Arrange(program) => program.definitions_and_file(),
             Self::Combine => (crate::combine::definitions(), "map/combine.cu"),
             Self::Sort(program) => program.definitions_and_file(),

@@ -98,6 +98,51 @@ fn a_kernel_that_does_not_compile_is_an_error_with_the_log() {
     assert!(error.to_string().contains("undeclared"), "{error}");
 }
 
+#[test]
+fn each_declaration_is_used_and_no_kernel_goes_without_one() {
+    let uses = |text: &str| KERNEL_FILES.iter().any(|(_, file)| file.contains(text));
+    for (file, declared) in abi::cuda_texts() {
+        assert!(KERNEL_FILES.iter().any(|(name, _)| *name == file), "there is no {file}");
+        for word in declared.split_whitespace() {
+            if let Some(name) = word.strip_prefix("FIELDS_OF_") {
+                assert!(uses(&format!("FIELDS({name});")), "{word}");
+            } else if let Some(name) = word.strip_prefix("PARAMETERS_OF_") {
+                assert!(
+                    uses(&format!("KERNEL({name})")) || uses(&format!("KERNEL({name},")),
+                    "{word}"
+                );
+            }
+        }
+    }
+    let mut by_hand = KERNEL_FILES.iter().filter(|(_, text)| text.contains("__global__"));
+    let allowed = ["common/types.cuh", "map/combine.cu", "map/map.cu"];
+    assert_eq!(by_hand.find(|(name, _)| !allowed.contains(name)).map(|(name, _)| name), None);
+}
+
+#[test]
+fn a_struct_that_the_host_lays_out_otherwise_does_not_compile() {
+    let cache = tempfile::tempdir().unwrap();
+    let compiler = compiler(cache.path(), 90);
+    let compile = |list: &str, bytes, extra: &str| {
+        let fields = abi::cuda::fields("Pair", list, bytes);
+        let source = format!(
+            "#include \"common/types.cuh\"\n{fields}struct Pair {{ FIELDS(Pair); {extra} }};"
+        );
+        compiler.nvrtc.compile(&source, &SOURCES, &compiler.flags)
+    };
+    compile("a: usize, b: [*const u8; 2], c: bool, d: u128", None, "").unwrap();
+    compile("a: u32, b: u32", Some(8), "").unwrap();
+    for (list, bytes, extra) in [
+        ("a: usize", None, "u64 only_here;"),
+        ("a: u32, b: u32", None, ""),
+        ("a: u32, b: u32", Some(16), ""),
+        ("a: u32, b: u64", Some(16), ""),
+    ] {
+        let error = compile(list, bytes, extra).unwrap_err().to_string();
+        assert!(error.contains("the host lays out Pair otherwise"), "{list}: {error}");
+    }
+}
+
 fn small_program() -> Program {
     Program::Map(MapShape::new(Map::NonZero, I32, U8))
 }

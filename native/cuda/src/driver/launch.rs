@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use warpfold_core::{Buffer, Column, Layout, Result};
+use warpfold_core::{Buffer, Result};
 
 use super::{Device, check, release, sys};
 
@@ -39,6 +39,12 @@ impl Argument for u64 {
     }
 }
 
+impl Argument for i64 {
+    fn append(&self, words: &mut Vec<u64>) {
+        words.push(*self as u64);
+    }
+}
+
 impl Argument for usize {
     fn append(&self, words: &mut Vec<u64>) {
         words.push(*self as u64);
@@ -57,31 +63,10 @@ impl Argument for f64 {
     }
 }
 
-/// `Halves`.
-impl Argument for u128 {
-    fn append(&self, words: &mut Vec<u64>) {
-        words.extend([*self as u64, (*self >> 64) as u64]);
-    }
-}
-
 /// A pointer; null for an empty buffer.
 impl Argument for Buffer {
     fn append(&self, words: &mut Vec<u64>) {
         words.push(self.address());
-    }
-}
-
-/// `Column` in `common/column.cuh`.
-impl Argument for Column {
-    fn append(&self, words: &mut Vec<u64>) {
-        let indirect = match self.layout() {
-            Layout::Fixed(_) | Layout::List { .. } | Layout::Struct(_) => 0,
-            Layout::Strings { bytes, .. } => bytes.address(),
-            Layout::Dictionary { values, .. } => values.row_buffer().address(),
-        };
-        let mask = self.validity().map(|mask| [mask.bits().address(), mask.offset() as u64]);
-        words.extend([self.row_buffer().address(), indirect]);
-        words.extend(mask.unwrap_or_default());
     }
 }
 
@@ -91,25 +76,23 @@ impl<T: Argument + ?Sized> Argument for &T {
     }
 }
 
-/// An array.
-impl<T: Argument> Argument for Vec<T> {
+impl<T: Argument> Argument for [T] {
     fn append(&self, words: &mut Vec<u64>) {
         self.iter().for_each(|item| item.append(words));
     }
 }
 
-/// A struct of these fields.
-impl<const N: usize> Argument for [&dyn Argument; N] {
+impl<T: Argument, const N: usize> Argument for [T; N] {
     fn append(&self, words: &mut Vec<u64>) {
-        self.iter().for_each(|field| field.append(words));
+        self.as_slice().append(words);
     }
 }
 
-/// Builds an [`Argument`] for a struct from its fields in order.
-macro_rules! fields {
-    ($($field:expr),* $(,)?) => { [$(&$field as &dyn $crate::driver::Argument),*] };
+/// A kernel with its arguments, as `abi` declares it.
+pub(crate) trait Kernel {
+    fn name(&self) -> &'static CStr;
+    fn arguments(&self) -> impl AsRef<[&dyn Argument]>;
 }
-pub(crate) use fields;
 
 pub(crate) struct Module {
     device: Arc<Device>,
@@ -135,14 +118,18 @@ impl Module {
     /// Queues a kernel on the calling thread's stream.
     ///
     /// # Safety
-    /// The arguments must match the kernel's parameters, and every buffer be as large as it expects.
-    pub unsafe fn launch(
-        &self,
-        name: &CStr,
-        grid: Grid,
-        arguments: &[&dyn Argument],
-    ) -> Result<()> {
-        let mut words = Vec::with_capacity(64);
+    /// Each buffer must be as large as the kernel expects. What the program leaves open must be as
+    /// it was compiled: the lengths of slices, the types of columns, and which struct a `dyn` is.
+    pub unsafe fn launch(&self, grid: Grid, kernel: impl Kernel) -> Result<()> {
+        // SAFETY: one declaration gives both the parameters and these arguments, and the caller
+        // vouches for the rest.
+        unsafe { self.queue(kernel.name(), grid, kernel.arguments().as_ref()) }
+    }
+
+    /// # Safety
+    /// As [`Self::launch`], and the arguments must match the kernel's parameters.
+    unsafe fn queue(&self, name: &CStr, grid: Grid, arguments: &[&dyn Argument]) -> Result<()> {
+        let mut words = Vec::with_capacity(128);
         let append = |argument: &&dyn Argument| {
             let start = words.len();
             argument.append(&mut words);

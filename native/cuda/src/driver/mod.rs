@@ -20,7 +20,7 @@ use warpfold_core::{Error, Result};
 
 pub use choice::DeviceChoice;
 pub(crate) use device::{Device, Version};
-pub(crate) use launch::{Argument, BLOCK, Grid, Module, fields};
+pub(crate) use launch::{Argument, BLOCK, Grid, Kernel, Module};
 pub(crate) use pool::{Pool, rounded_up};
 pub(crate) use staging::Staging;
 

@@ -8,8 +8,9 @@ use super::program::GroupByProgram;
 use super::selection::{Marks, Misses, Selection};
 use super::shared::{THREADS, tile_definitions};
 use super::totals::Totals;
+use crate::abi;
 use crate::copy::{mask_bytes, validity};
-use crate::driver::{Grid, fields};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,17 +75,17 @@ impl DirectPlan {
             usize::MAX
         };
         let mut misses = misses.clone();
-        totals.each_pass(gpu, room, |pass, planes| {
-            let inputs = pass.inputs(gpu)?;
+        totals.each_pass(gpu, room, |pass, states| {
+            let columns = &pass.inputs(gpu)?;
             let shared_bytes = self.shared_bytes(pass.shape.shared_bytes());
-            let layout = fields![
-                self.first_key,
-                self.range,
-                keys.drop_nulls,
-                self.cells(),
+            let layout = abi::DirectLayout {
+                first_key: self.first_key,
+                range: self.range,
+                drop_nulls: keys.drop_nulls,
+                cells: self.cells(),
                 states_at,
-                shared_bytes
-            ];
+                bytes: shared_bytes,
+            };
             let shape = DirectShape {
                 key_width: width(key),
                 nullable: key.validity().is_some(),
@@ -101,9 +102,16 @@ impl DirectPlan {
             // the totals and the marks have room for every index.
             unsafe {
                 module.launch(
-                    c"fold_direct",
                     grid,
-                    &[key, &inputs, &rows, &layout, &planes, &seen.bits, &misses],
+                    abi::fold_direct {
+                        key,
+                        inputs: abi::Inputs { columns },
+                        rows,
+                        layout,
+                        totals: states,
+                        seen: &seen.bits,
+                        misses: misses.view(),
+                    },
                 )?
             };
             misses = misses.unlisted();
@@ -122,9 +130,16 @@ impl DirectPlan {
             // SAFETY: the values, and the mask if there is one, have room for every index.
             unsafe {
                 module.launch(
-                    c"keys_of_indices",
                     Grid::over(rows),
-                    &[indices, &rows, &self.first_key, &self.range, &width, &values, &mask],
+                    abi::keys_of_indices {
+                        indices,
+                        rows,
+                        first_key: self.first_key,
+                        null_index: self.range,
+                        width,
+                        keys: &values,
+                        mask: &mask,
+                    },
                 )?;
             }
         }

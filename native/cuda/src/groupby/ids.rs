@@ -1,12 +1,13 @@
 //! The general path: numbers the groups, for keys of any kind, and folds by number.
 
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Column, Result};
 
 use super::passes::{PassShape, StateLayout};
 use super::program::GroupByProgram;
 use super::selection::Selection;
 use super::totals::Totals;
-use crate::driver::{Argument, Grid, fields};
+use crate::abi::{self, KeyColumn, KeyTable, Numbering};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
@@ -37,11 +38,17 @@ pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection)
     // output has a word for every position.
     unsafe {
         module.launch(
-            c"find_groups",
             grid,
-            &[keys, selection, &fields![slots, size], &groups, &representatives, &ids],
+            abi::find_groups {
+                keys: keys.view(),
+                selection: selection.view(),
+                table: abi::RowTable { slots: &slots, size },
+                groups: &groups,
+                representatives: &representatives,
+                ids: &ids,
+            },
         )?;
-        module.launch(c"resolve_ids", grid, &[&ids, &count])?;
+        module.launch(grid, abi::resolve_ids { ids: &ids, count })?;
     }
     Ok(Groups {
         representatives: representatives.slice(0, gpu.read::<u32>(&groups)? as usize * 4),
@@ -55,27 +62,11 @@ pub(super) fn span(pass: &PassShape) -> usize {
     if pass.rows_per_thread(1) > 4 { 8 } else { 4 }
 }
 
-/// `Numbering` in `groupby/fold_by_id.cu`: how a position's group is found.
-#[derive(Default)]
-pub(super) struct Numbering {
-    /// By position, or by run. When empty, each run is a group.
-    pub ids: Buffer,
-    /// Unless empty: a bit at the start of each run, and the bits set before every 128 rows.
-    pub marks: Buffer,
-    pub ranks: Buffer,
-}
-
-impl Argument for Numbering {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.ids, self.marks, self.ranks].append(words);
-    }
-}
-
 pub(super) fn fold_by_id<'a>(
     gpu: &Gpu,
     states: &'a StateLayout<'a>,
     selection: &Selection,
-    numbering: &Numbering,
+    numbering: Numbering,
     groups: usize,
 ) -> Result<Totals<'a>> {
     let totals = Totals::zeroed(gpu, states, groups)?;
@@ -83,13 +74,23 @@ pub(super) fn fold_by_id<'a>(
         return Ok(totals);
     }
 
-    totals.each_pass(gpu, usize::MAX, |pass, planes| {
+    totals.each_pass(gpu, usize::MAX, |pass, states| {
         let grid = Grid::over(selection.count().div_ceil(span(&pass.shape)));
-        let inputs = pass.inputs(gpu)?;
+        let (inputs, selection) = (abi::Inputs { columns: &pass.inputs(gpu)? }, selection.view());
         let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the selection is within them, and the
         // totals have room for every id.
-        unsafe { module.launch(c"fold_by_id", grid, &[&inputs, selection, numbering, &planes]) }
+        unsafe { module.launch(grid, abi::fold_by_id { inputs, selection, numbering, states }) }
     })?;
     Ok(totals)
+}
+
+pub(crate) fn hash_keys(gpu: &Gpu, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
+    let (rows, bits) = (keys[0].rows(), bits as usize);
+    let columns = &gpu.write_structs(keys.iter().map(KeyColumn::ascending))?;
+    let (keys, buckets) = (KeyTable { columns, count: keys.len() }, gpu.pool.allocate(rows)?);
+    let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(rows));
+    // SAFETY: the keys have `rows` rows, and the output a byte for each.
+    unsafe { module.launch(grid, abi::hash_keys { keys, rows, seed, bits, buckets: &buckets })? };
+    Ok(buckets)
 }

@@ -7,18 +7,19 @@ use warpfold_core::fold::{Folded, KeyedFold, Keys, may_have_wrapped};
 use warpfold_core::{Buffer, Column, DType, Error, Result};
 
 use super::direct::DirectPlan;
-use super::ids::{Groups, Numbering, find_groups, fold_by_id};
+use super::ids::{Groups, find_groups, fold_by_id};
 use super::packing::Packing;
 use super::passes::StateLayout;
 use super::planner::{Choice, Plan, Planner};
 use super::program::GroupByProgram;
 use super::runs::{Runs, are_ordered};
-use super::sample::{Census, Sample, fresh_seed};
+use super::sample::{Sample, fresh_seed};
 use super::selection::{Marks, Misses, Selection};
-use super::shared::{Known, KnownPlan, fold_known, table_capacity};
+use super::shared::{KnownPlan, fold_known, table_capacity};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
+use crate::abi::{self, Census, Known, Numbering};
 use crate::compiler::Program;
 use crate::copy::{concatenate, gather, truncated};
 use crate::driver::Grid;
@@ -34,7 +35,7 @@ pub(super) struct Job<'a> {
     pub gpu: &'a Gpu,
     pub fold: &'a KeyedFold<'a>,
     pub states: StateLayout<'a>,
-    pub keys: GroupingKeys,
+    pub keys: GroupingKeys<'a>,
     pub forced: Option<Strategy>,
 }
 
@@ -132,17 +133,15 @@ impl<'a> Job<'a> {
             combine: None,
             miss_capacity: Some(miss_capacity),
         };
-        let known = Known {
-            representatives: sample.representatives.slice(0, groups * 4),
-            counted: sample.census.clone(),
-        };
+        let representatives = &sample.representatives.slice(0, groups * 4);
+        let known = Known { representatives, count: groups, counted: &sample.census };
         let misses = Misses::with_tally(gpu, miss_capacity, sample.miss_tally())?;
         let totals = Totals::within(&sample.spare, states, groups)?;
         // The alarm comes back with the census, since another copy would slow a small call.
         states.alarm.redirected(sample.alarm(), || {
-            fold_known(gpu, (fold.keys, &self.keys), &totals, &plan, &known, &misses)
+            fold_known(gpu, (fold.keys, &self.keys), &totals, &plan, known, &misses)
         })?;
-        let mut folded = self.finish(&known.representatives, &totals, Strategy::Shared)?;
+        let mut folded = self.finish(representatives, &totals, Strategy::Shared)?;
         // With many rows the hope often fails, and then the planner should not have to wait again.
         let Census { groups: found, misses: tally, alarm, .. } = match rows {
             ..=FEW_ROWS => gpu.read(&sample.census)?,
@@ -171,23 +170,21 @@ impl<'a> Job<'a> {
         let is_one_tier = plan.groups == seen && [0, seen].contains(&plan.hot);
         let representatives =
             if is_one_tier { sample.representatives.clone() } else { sample.ranked(gpu, seen)? };
-        let known = Known {
-            representatives: representatives.slice(0, plan.groups * 4),
-            counted: Buffer::default(),
-        };
+        let representatives = &representatives.slice(0, plan.groups * 4);
+        let known = Known { representatives, count: plan.groups, counted: Buffer::EMPTY };
         let misses = match plan.miss_capacity {
             Some(capacity) => Misses::new(gpu, capacity)?,
             None => Misses::marked(gpu, fold.keys.rows())?,
         };
         let totals = Totals::zeroed(gpu, states, plan.groups)?;
-        let combined = fold_known(gpu, (fold.keys, &self.keys), &totals, plan, &known, &misses)?;
+        let combined = fold_known(gpu, (fold.keys, &self.keys), &totals, plan, known, &misses)?;
         let strategy = match strategy {
             Strategy::Shared if combined => Strategy::SharedCombining,
             Strategy::Shared if plan.packing.is_none() => Strategy::SharedHashed,
             _ => strategy,
         };
         // Queued before the misses are read, since there seldom are any.
-        let folded = self.finish(&known.representatives, &totals, strategy)?;
+        let folded = self.finish(representatives, &totals, strategy)?;
         self.with_rest(folded, misses.read(gpu)?)
     }
 
@@ -206,7 +203,7 @@ impl<'a> Job<'a> {
         let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, &runs.selection())?;
         self.by_id(
             &self.all_rows(),
-            &Numbering { ids, ..runs.numbering },
+            Numbering { ids: &ids, ..runs.numbering() },
             &representatives,
             Strategy::Runs,
         )
@@ -240,7 +237,7 @@ impl<'a> Job<'a> {
             return Ok(None);
         }
         let totals =
-            fold_by_id(gpu, &self.states, &self.all_rows(), &runs.numbering, starts.count())?;
+            fold_by_id(gpu, &self.states, &self.all_rows(), runs.numbering(), starts.count())?;
         let outputs = totals.finish(gpu, self.fold.outputs, Wanted::First(starts.count()))?;
         Ok(Some(Folded { keys: run_keys, outputs, strategy: Strategy::Runs.name() }))
     }
@@ -259,7 +256,7 @@ impl<'a> Job<'a> {
         let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, selection)?;
         self.by_id(
             selection,
-            &Numbering { ids, ..Numbering::default() },
+            Numbering { ids: &ids, marks: Buffer::EMPTY, ranks: Buffer::EMPTY },
             &representatives,
             Strategy::General,
         )
@@ -268,7 +265,7 @@ impl<'a> Job<'a> {
     fn by_id(
         &self,
         selection: &Selection,
-        numbering: &Numbering,
+        numbering: Numbering,
         representatives: &Buffer,
         strategy: Strategy,
     ) -> Result<Folded> {
@@ -376,9 +373,15 @@ impl<'a> Job<'a> {
             // SAFETY: the selection is within the keys, and there is a mark for each position.
             unsafe {
                 module.launch(
-                    c"mark_slice",
                     grid,
-                    &[&self.keys, selection, &seed, &slice, &slices, &marks.bits],
+                    abi::mark_slice {
+                        keys: self.keys.view(),
+                        selection: selection.view(),
+                        seed,
+                        slice,
+                        slices,
+                        marks: &marks.bits,
+                    },
                 )?
             };
             let (rows, _) = marks.count(gpu)?.list(gpu, selection, false)?;

@@ -8,13 +8,14 @@ use super::job::Job;
 use super::packing::Packing;
 use super::partition::{Heavy, Partitioned};
 use super::passes::Pass;
-use super::records::{MOST_CHILDREN, Naming, RecordShape};
+use super::records::{Naming, RecordShape};
 use super::sample::Sample;
 use super::selection::{Misses, Selection};
 use super::sizing::{Handicap, PartitionPlan, Sizing};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
+use crate::abi::MOST_CHILDREN;
 use crate::driver::rounded_up;
 
 /// A pass's states leave a table room for at least this many groups.

@@ -29,9 +29,10 @@ use warpfold_core::{Column, DType, Error, Result, Validity};
 
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
+pub(crate) use ids::hash_keys;
 use job::Job;
 pub(crate) use passes::{PassShape, StateLayout};
-pub(crate) use program::{GroupByProgram, state_constants};
+pub(crate) use program::GroupByProgram;
 pub(crate) use selection::{Marks, Selection};
 pub(crate) use states::DeviceState;
 pub(crate) use strategy::STRATEGIES;

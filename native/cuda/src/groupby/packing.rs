@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use warpfold_core::fold::Keys;
 use warpfold_core::{Column, Element};
 
 use crate::compiler::type_name;
-use crate::driver::Argument;
 
 /// Wider keys are hashed and compared in place. A string's length must also fit below its marks, in a byte.
 const MOST_WORDS: usize = 16;
@@ -100,13 +98,5 @@ impl Packing {
         text + "#define FOR_EACH_KEY(X)"
             + &(0..count).map(|k| format!(" X({k})")).collect::<String>()
             + "\n"
-    }
-}
-
-/// `KeyReader` in `groupby/packed_keys.cuh`.
-impl Argument for Keys<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        self.columns.iter().for_each(|column| column.append(words));
-        self.drop_nulls.append(words);
     }
 }

@@ -7,37 +7,26 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Result};
 
 use super::passes::Pass;
 use super::program::GroupByProgram;
-use super::records::{SCATTER_THREADS, WATCH_BITS};
 use super::sample::fresh_seed;
 use super::selection::{Marks, Misses, Selection};
 use super::sizing::{GroupCount, Sizing};
 use super::totals::Totals;
-use crate::driver::{Argument, Grid, Module, fields};
+use crate::abi::{
+    self, Fan, GlobalStates, Inputs, KeyReader, Plane, Progress, SCATTER_THREADS, WATCH_BITS,
+};
+use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
 
 /// A bit for each value of the hash bits that are left after the watched ones.
 const SKETCH_BITS: usize = 1 << (32 - WATCH_BITS);
 
-/// `Progress` in `groupby/records.cuh`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Progress {
-    overflowed: u32,
-    watched_groups: u32,
-    groups: u32,
-    failed: u32,
-}
-
-/// `Partitions` in `groupby/records.cuh`.
 struct Partitions {
     records: Buffer,
-
     sizes: Buffer,
     /// Empty when each has `room`.
     starts: Buffer,
@@ -49,21 +38,20 @@ impl Partitions {
     fn count(&self) -> usize {
         self.sizes.len() / 4
     }
-}
 
-impl Argument for Partitions {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.records, self.sizes, self.starts, self.room].append(words);
+    fn view(&self) -> abi::Partitions<'_> {
+        let Self { records, sizes, starts, room } = self;
+        abi::Partitions { records, sizes, starts, room: *room }
     }
 }
 
-/// `Heavy` in `groupby/skim.cuh`. The default is no keys.
-#[derive(Clone, Default)]
-pub(super) struct Heavy {
+/// The keys to skim. The default is none.
+#[derive(Default)]
+pub(super) struct Heavy<'a> {
     /// A row of each.
     pub representatives: Buffer,
     /// [`Totals::planes_of`] their zeroed totals.
-    pub planes: Vec<u64>,
+    pub planes: Vec<Plane<'a>>,
 }
 
 /// The records of one pass, partitioned finely enough to fold.
@@ -96,34 +84,37 @@ impl<'a> Partitioned<'a> {
         let (module, seed, tile) = (&scatter.module, scatter.seed, sizing.shape.tile());
 
         let (parents, mut misses) = (sizing.first_level(), misses.clone());
-        let Heavy { representatives, mut planes } = heavy.clone();
-        planes.resize(3 * pass.indices.len().max(1), 0);
-        let (inputs, mut is_repeat) = (pass.inputs(gpu)?, false);
+        let (representatives, mut planes) = (&heavy.representatives, heavy.planes.clone());
+        planes.resize(pass.indices.len().max(1), Plane::NONE);
+        let (inputs, mut is_repeat) = (Inputs { columns: &pass.inputs(gpu)? }, false);
         let (mut partitions, progress) = scatter.level(parents, |target, progress| {
             let (grid, fan) = (
                 scatter.grid(selection.count().div_ceil(tile), parents),
-                fields![seed, parents, parents],
+                Fan { seed, partitions: parents, children: parents },
             );
             let sketch = Marks::new(gpu, SKETCH_BITS)?;
-            let folded = u64::from(std::mem::replace(&mut is_repeat, true));
-            let heavy = fields![representatives, representatives.len() / 4, folded, planes];
+            let heavy = abi::Heavy {
+                representatives,
+                count: representatives.len() / 4,
+                folded: std::mem::replace(&mut is_repeat, true),
+                totals: GlobalStates { planes: &planes },
+            };
             // SAFETY: the shape was made from these columns and the selection is within them. The
             // kernel writes no record past a partition's room, and each heavy key has its totals.
             unsafe {
                 module.launch(
-                    c"scatter_rows",
                     grid,
-                    &[
-                        &keys,
-                        &inputs,
-                        selection,
-                        &fan,
+                    abi::scatter_rows {
+                        reader: KeyReader::of(keys),
+                        inputs,
+                        selection: selection.view(),
+                        fan,
                         target,
-                        &sketch.bits,
+                        sketch: &sketch.bits,
                         progress,
-                        &misses,
-                        &heavy,
-                    ],
+                        misses: misses.view(),
+                        heavy,
+                    },
                 )?
             };
             misses = misses.unlisted();
@@ -133,19 +124,18 @@ impl<'a> Partitioned<'a> {
         let groups = sketched_groups(progress.watched_groups, selection.count());
 
         if let Some(children) = sizing.second_level(groups.likeliest, parents) {
-            let (source, tiles) = (&partitions, partitions.room.div_ceil(tile).max(1));
+            let (source, tiles) = (partitions.view(), partitions.room.div_ceil(tile).max(1));
             let (grid, fan) = (
                 scatter.grid(parents * tiles, children),
-                fields![seed, parents * children, children],
+                Fan { seed, partitions: parents * children, children },
             );
             partitions = scatter
                 .level(parents * children, |target, progress| {
                     // SAFETY: the source is complete, and the kernel keeps to each partition's room.
                     unsafe {
                         module.launch(
-                            c"scatter_records",
                             grid,
-                            &[source, &tiles, &fan, target, progress],
+                            abi::scatter_records { source, tiles, fan, target, progress },
                         )
                     }
                 })?
@@ -164,26 +154,24 @@ impl<'a> Partitioned<'a> {
         capacity: usize,
     ) -> Result<Option<usize>> {
         let Self { scatter: Scatter { gpu, module, sizing, seed }, partitions, groups } = self;
-        let table = sizing.table(*groups, partitions.count());
-        let grid =
-            Grid { blocks: partitions.count(), threads: table.threads, shared_bytes: table.bytes };
+        let (layout, threads) = sizing.table(*groups, partitions.count());
+        let grid = Grid { blocks: partitions.count(), threads, shared_bytes: layout.bytes };
         let (planes, progress) = (totals.planes_of(pass), gpu.pool.zeroed(size_of::<Progress>())?);
         // SAFETY: the partitions are complete, the table has more slots than entries, and the
         // totals and the names have room for `capacity` groups.
         unsafe {
             module.launch(
-                c"fold_partitions",
                 grid,
-                &[
-                    &pass.inputs(gpu)?,
-                    partitions,
-                    seed,
-                    &table,
-                    &planes,
+                abi::fold_partitions {
+                    inputs: Inputs { columns: &pass.inputs(gpu)? },
+                    source: partitions.view(),
+                    seed: *seed,
+                    layout,
+                    totals: GlobalStates { planes: &planes },
                     names,
-                    &capacity,
-                    &progress,
-                ],
+                    capacity,
+                    progress: &progress,
+                },
             )?
         };
         let Progress { groups, failed, .. } = gpu.read(&progress)?;
@@ -204,13 +192,13 @@ impl Scatter<'_> {
     fn level(
         &self,
         count: usize,
-        mut launch: impl FnMut(&Partitions, &Buffer) -> Result<()>,
+        mut launch: impl FnMut(abi::Partitions, &Buffer) -> Result<()>,
     ) -> Result<(Partitions, Progress)> {
         let (gpu, length) = (self.gpu, self.sizing.length(count));
         let mut attempt = |records: Buffer, starts: Buffer, room: usize| -> Result<_> {
             let [progress, sizes] = gpu.zeroed_together([size_of::<Progress>(), count * 4])?;
             let partitions = Partitions { records, sizes, starts, room };
-            launch(&partitions, &progress)?;
+            launch(partitions.view(), &progress)?;
             Ok((partitions, gpu.read::<Progress>(&progress)?))
         };
 

@@ -135,7 +135,7 @@ pub(crate) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// `Inputs` in `aggregates/pass.cuh`.
+    /// The columns of its [`crate::abi::Inputs`].
     pub fn inputs(&self, gpu: &Gpu) -> Result<Vec<Column>> {
         let (mut own, mut columns) = (self.columns.iter().copied().cloned(), Vec::new());
         for input in &self.shape.inputs {

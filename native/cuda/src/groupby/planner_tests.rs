@@ -6,8 +6,9 @@ use warpfold_core::{Column, DType};
 
 use super::passes::StateLayout;
 use super::planner::{Choice, Plan, Planner};
-use super::sample::{Census, Estimate};
+use super::sample::Estimate;
 use super::strategy::Strategy;
+use crate::abi::Census;
 
 const ROWS: usize = 100_000_000;
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use warpfold_core::Result;
-use warpfold_core::fold::{BIN_BITS, KEPT_BINS, LARGE_EXPONENT, LARGE_SHIFT};
 
 use super::direct::DirectShape;
 use super::ids::span;
@@ -11,9 +10,7 @@ use super::packing::Packing;
 use super::passes::PassShape;
 
 use super::records::RecordShape;
-use super::runs::MARK_ROWS;
 use super::shared::SharedShape;
-use super::totals::OUTPUTS_PER_LAUNCH;
 use crate::compiler::Program;
 use crate::driver::Module;
 use crate::gpu::Gpu;
@@ -37,18 +34,12 @@ impl GroupByProgram {
     }
 
     pub fn definitions_and_file(&self) -> (String, &'static str) {
-        let (definitions, file) = match self {
+        match self {
             Self::Sample => (String::new(), "groupby/sample.cu"),
             Self::GroupIds => (String::new(), "groupby/group_ids.cu"),
             Self::Marks => (String::new(), "groupby/marks.cu"),
-            Self::Finish => (
-                format!("constexpr u32 OUTPUTS_PER_LAUNCH = {OUTPUTS_PER_LAUNCH};\n"),
-                "aggregates/finish.cu",
-            ),
-            Self::MarkRuns(packing) => {
-                let rows = format!("constexpr u32 ROWS_PER_THREAD = {MARK_ROWS};\n");
-                (packing.definitions() + &rows, "groupby/mark_runs.cu")
-            }
+            Self::Finish => (String::new(), "aggregates/finish.cu"),
+            Self::MarkRuns(packing) => (packing.definitions(), "groupby/mark_runs.cu"),
             Self::FoldById(shape) => (
                 shape.definitions() + &format!("constexpr u32 SPAN = {};\n", span(shape)),
                 "groupby/fold_by_id.cu",
@@ -56,15 +47,6 @@ impl GroupByProgram {
             Self::FoldShared(shape) => (shape.definitions(), "groupby/fold_shared.cu"),
             Self::FoldDirect(shape) => (shape.definitions(), "groupby/fold_direct.cu"),
             Self::FoldPartitions(shape) => (shape.definitions(), "groupby/fold_partitions.cu"),
-        };
-        (state_constants() + &definitions, file)
+        }
     }
-}
-
-/// What `aggregates/` needs of the contract in core.
-pub(crate) fn state_constants() -> String {
-    format!(
-        "[[maybe_unused]] constexpr i32 LARGE_EXPONENT = {LARGE_EXPONENT}, LARGE_SHIFT = {LARGE_SHIFT};\n\
-             [[maybe_unused]] constexpr u32 BIN_BITS = {BIN_BITS}, KEPT_BINS = {KEPT_BINS};\n"
-    )
 }

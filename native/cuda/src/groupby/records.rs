@@ -3,12 +3,7 @@
 use super::packing::Packing;
 use super::passes::{PassShape, Source};
 use super::states::DeviceState;
-
-pub(super) const SCATTER_THREADS: usize = 512;
-/// The most partitions that one level makes of one parent.
-pub(super) const MOST_CHILDREN: usize = 1024;
-/// The sketch of the distinct keys watches one key in 2 to this power.
-pub(super) const WATCH_BITS: u32 = 10;
+use crate::abi::{MOST_CHILDREN, SCATTER_THREADS};
 
 /// The most keys that are skimmed; each costs every row a comparison.
 pub(super) const MOST_HEAVY: usize = 16;
@@ -84,8 +79,12 @@ impl RecordShape {
     /// The shared memory of a scatter: each record with its child, two words a child, and the
     /// heavy keys with their states.
     pub fn scatter_bytes(&self, children: usize) -> usize {
-        let skimmer = 32 + MOST_HEAVY * (4 * self.packing.words() + self.pass.shared_bytes());
-        self.tile() * (4 * self.words() + 2) + 8 * children + if self.skims { skimmer } else { 0 }
+        let skimmer = if self.skims { self.skimmer_bytes() } else { 0 };
+        self.tile() * (4 * self.words() + 2) + 8 * children + skimmer
+    }
+
+    fn skimmer_bytes(&self) -> usize {
+        32 + MOST_HEAVY * (4 * self.packing.words() + self.pass.shared_bytes())
     }
 
     pub fn definitions(&self) -> String {
@@ -101,13 +100,13 @@ impl RecordShape {
         format!(
             "{}{}constexpr u32 RECORD_WORDS = {end}, ROW_WORD = {row}, FLAGS_WORD = {flags};\n\
              constexpr u32 VALUE_WORDS[] = {{{}}};\n\
-             constexpr u32 SCATTER_THREADS = {SCATTER_THREADS}, SCATTER_ROWS = {scatter_rows};\n\
-             constexpr u32 MOST_CHILDREN = {MOST_CHILDREN}, WATCH_BITS = {WATCH_BITS};\n\
+             constexpr u32 SCATTER_ROWS = {scatter_rows}, SKIMMER_BYTES = {};\n\
              constexpr u32 MOST_HEAVY = {}, STATE_WORDS = {};\nconstexpr bool SKIMS = {skims};\n\
              constexpr u32 FOLD_ROWS = {fold_rows};\nconstexpr bool BY_ID = {}, EMITS_ROWS = {}, RETRIES = {};\n",
             packing.definitions(),
             pass.definitions(),
             starts.join(", "),
+            self.skimmer_bytes(),
             if *skims { MOST_HEAVY } else { 1 },
             pass.shared_bytes() / 4,
             *naming == Naming::Id,

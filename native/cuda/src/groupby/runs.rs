@@ -3,22 +3,20 @@
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
-use super::ids::{BYTES_PER_ROW, Numbering};
+use super::ids::BYTES_PER_ROW;
 use super::packing::Packing;
 use super::program::GroupByProgram;
 use super::selection::{CountedMarks, Marks, Selection};
+use crate::abi::{self, KeyReader, MARK_ROWS, Numbering};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
-/// The rows that a thread of `mark_runs.cu` compares.
-pub(super) const MARK_ROWS: usize = 8;
-
 pub(super) struct Runs {
     /// The first row of each.
     pub starts: Buffer,
-    /// Gives each run a group of its own.
-    pub numbering: Numbering,
+    marks: Buffer,
+    ranks: Buffer,
 }
 
 impl Runs {
@@ -34,10 +32,12 @@ impl Runs {
 
     pub fn list(gpu: &Gpu, marks: CountedMarks, rows: usize) -> Result<Self> {
         let (starts, ranks) = marks.list(gpu, &Selection::All(rows), true)?;
-        Ok(Self {
-            starts,
-            numbering: Numbering { ids: Buffer::default(), marks: marks.bits, ranks },
-        })
+        Ok(Self { starts, marks: marks.bits, ranks })
+    }
+
+    /// Gives each run a group of its own.
+    pub fn numbering(&self) -> Numbering<'_> {
+        Numbering { ids: Buffer::EMPTY, marks: &self.marks, ranks: &self.ranks }
     }
 
     pub fn selection(&self) -> Selection {
@@ -54,15 +54,14 @@ pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Re
         match Packing::new(keys.columns, 0).filter(|packing| !has_strings && packing.words() <= 4) {
             Some(packing) => {
                 let grid = Grid::over(rows.div_ceil(32 * MARK_ROWS) * 32);
-                GroupByProgram::MarkRuns(packing).load(gpu)?.launch(
-                    c"mark_runs",
-                    grid,
-                    &[&keys, &rows, &marks.bits],
-                )?;
+                let (module, reader) =
+                    (GroupByProgram::MarkRuns(packing).load(gpu)?, KeyReader::of(keys));
+                module.launch(grid, abi::mark_packed_runs { reader, rows, marks: &marks.bits })?;
             }
             None => {
-                let module = GroupByProgram::GroupIds.load(gpu)?;
-                module.launch(c"mark_runs", Grid::over(rows), &[described, &rows, &marks.bits])?;
+                let (module, keys) = (GroupByProgram::GroupIds.load(gpu)?, described.view());
+                module
+                    .launch(Grid::over(rows), abi::mark_runs { keys, rows, marks: &marks.bits })?;
             }
         }
     }
@@ -76,6 +75,11 @@ pub(super) fn are_ordered(gpu: &Gpu, columns: &[Column]) -> Result<bool> {
         (GroupingKeys::new(gpu, keys)?, gpu.pool.zeroed(size_of::<[u32; 2]>())?);
     let (module, rows) = (GroupByProgram::GroupIds.load(gpu)?, keys.rows());
     // SAFETY: the keys have this many rows, and there are two flags.
-    unsafe { module.launch(c"check_order", Grid::over(rows), &[&described, &rows, &seen])? };
+    unsafe {
+        module.launch(
+            Grid::over(rows),
+            abi::check_key_order { keys: described.view(), rows, seen: &seen },
+        )?
+    };
     Ok(gpu.read::<[u32; 2]>(&seen)?.contains(&0))
 }

@@ -3,37 +3,18 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
-use bytemuck::{Pod, Zeroable};
 use warpfold_core::{Buffer, Result};
 
 use super::program::GroupByProgram;
 use super::selection::Selection;
-use crate::driver::{Grid, fields};
+use crate::abi::{self, CLASSES, Census, MissTally};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
-
-const CLASSES: usize = 24;
 
 /// Differs from call to call, so that no input is always sampled, or hashed, badly.
 pub(super) fn fresh_seed() -> u64 {
     RandomState::new().hash_one(0)
-}
-
-/// `Census` in `groupby/sample.cu`. Class `k` has the groups sampled up to 2^k times.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Census {
-    pub groups: u32,
-    pub equal_neighbours: u32,
-    pub misses: [u32; 2],
-    pub longest_string: u32,
-    pub top_count: u32,
-    pub alarm: u64,
-    pub least_complement: u64,
-    pub greatest: u64,
-    pub groups_in_class: [u32; CLASSES],
-    pub rows_in_class: [u32; CLASSES],
-    ranked_in_class: [u32; CLASSES],
 }
 
 /// The groups of a sample, on the device.
@@ -63,24 +44,23 @@ impl Sample {
         let size = 2 * count;
         let sizes = [size_of::<Census>(), size * 4, size * 4, count * 4, count * 4, spare_bytes];
         let [census, table, counts, representatives, slots, spare] = gpu.zeroed_together(sizes)?;
-        let (module, table) = (GroupByProgram::Sample.load(gpu)?, fields![table, size]);
+        let module = GroupByProgram::Sample.load(gpu)?;
         // SAFETY: the selection is within the keys, the table is at most half full, and each list
         // has a word for every sampled row.
         unsafe {
             module.launch(
-                c"sample_groups",
                 Grid::over(count),
-                &[
-                    keys,
-                    selection,
-                    &count,
-                    &fresh_seed(),
-                    &table,
-                    &counts,
-                    &census,
-                    &representatives,
-                    &slots,
-                ],
+                abi::sample_groups {
+                    keys: keys.view(),
+                    selection: selection.view(),
+                    count,
+                    seed: fresh_seed(),
+                    table: abi::RowTable { slots: &table, size },
+                    counts: &counts,
+                    census: &census,
+                    representatives: &representatives,
+                    slots: &slots,
+                },
             )?;
         }
         Ok(Self {
@@ -97,7 +77,7 @@ impl Sample {
 
     /// Where a fold that is queued before the census is read keeps its tally of misses.
     pub fn miss_tally(&self) -> Buffer {
-        self.census.slice(std::mem::offset_of!(Census, misses), size_of::<[u32; 2]>())
+        self.census.slice(std::mem::offset_of!(Census, misses), size_of::<MissTally>())
     }
 
     /// The word for the alarm of such a fold.
@@ -115,9 +95,8 @@ impl Sample {
         // SAFETY: these are the buffers that `take` filled, with the same keys.
         unsafe {
             module.launch(
-                c"take_census",
                 Grid::over(*count),
-                &[keys, counts, representatives, slots, census],
+                abi::take_census { keys: keys.view(), counts, representatives, slots, census },
             )?
         };
         let found = Estimate { census: gpu.read(census)?, sampled: *count, rows: *rows };
@@ -132,9 +111,8 @@ impl Sample {
         // SAFETY: the census is complete, and has this many groups.
         unsafe {
             module.launch(
-                c"rank_groups",
                 Grid::over(groups),
-                &[counts, representatives, slots, census, &ranked],
+                abi::rank_groups { counts, representatives, slots, census, ranked: &ranked },
             )?
         };
         Ok(ranked)

@@ -3,10 +3,10 @@
 use warpfold_core::{Buffer, Result};
 
 use super::program::GroupByProgram;
-use crate::driver::{Argument, Grid, fields, rounded_up};
+use crate::abi::{self, MissTally};
+use crate::driver::{Grid, rounded_up};
 use crate::gpu::Gpu;
 
-/// `Selection` in `groupby/selection.cuh`.
 #[derive(Clone, Debug)]
 pub(crate) enum Selection {
     /// This many rows from 0.
@@ -22,19 +22,17 @@ impl Selection {
             Self::Listed(rows) => rows.len() / 4,
         }
     }
-}
 
-impl Argument for Selection {
-    fn append(&self, words: &mut Vec<u64>) {
-        let listed = if let Self::Listed(rows) = self { rows.address() } else { 0 };
-        fields![listed, self.count()].append(words);
+    pub fn view(&self) -> abi::Selection<'_> {
+        let listed = if let Self::Listed(rows) = self { rows } else { Buffer::EMPTY };
+        abi::Selection { listed, count: self.count() }
     }
 }
 
 /// Where a kernel lists the rows whose groups it does not have.
 #[derive(Clone)]
 pub(super) struct Misses {
-    /// A count, and whether the kernel gave up.
+    /// A [`MissTally`].
     tally: Buffer,
     rows: Buffer,
     /// Set when `rows` is the bitmap of these.
@@ -43,7 +41,7 @@ pub(super) struct Misses {
 
 impl Misses {
     pub fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
-        Self::with_tally(gpu, capacity, gpu.pool.zeroed(size_of::<[u32; 2]>())?)
+        Self::with_tally(gpu, capacity, gpu.pool.zeroed(size_of::<MissTally>())?)
     }
 
     pub fn with_tally(gpu: &Gpu, capacity: usize, tally: Buffer) -> Result<Self> {
@@ -54,13 +52,18 @@ impl Misses {
     /// warps may miss neighbouring rows.
     pub fn marked(gpu: &Gpu, rows: usize) -> Result<Self> {
         let marks = Marks::new(gpu, rows)?;
-        let (tally, bits) = (gpu.pool.zeroed(size_of::<[u32; 2]>())?, marks.bits.clone());
+        let (tally, bits) = (gpu.pool.zeroed(size_of::<MissTally>())?, marks.bits.clone());
         Ok(Self { tally, rows: bits, marks: Some((marks, Selection::All(rows))) })
     }
 
     /// For a later pass, which misses the same rows and lists none.
     pub fn unlisted(&self) -> Self {
         Self { tally: self.tally.clone(), rows: Buffer::default(), marks: None }
+    }
+
+    pub fn view(&self) -> abi::Misses<'_> {
+        let Self { tally, rows, marks } = self;
+        abi::Misses { tally, rows, capacity: rows.len() / 4, as_bitmap: marks.is_some() }
     }
 
     pub fn read(&self, gpu: &Gpu) -> Result<Option<Selection>> {
@@ -71,15 +74,8 @@ impl Misses {
     }
 
     /// `None` if the kernel gave up, and its work must be discarded.
-    pub fn listed(&self, [count, gave_up]: [u32; 2]) -> Option<Selection> {
-        (gave_up == 0).then(|| Selection::Listed(self.rows.slice(0, count as usize * 4)))
-    }
-}
-
-impl Argument for Misses {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.tally, self.rows, self.rows.len() / 4, u64::from(self.marks.is_some())]
-            .append(words);
+    pub fn listed(&self, MissTally { count, abandoned }: MissTally) -> Option<Selection> {
+        (abandoned == 0).then(|| Selection::Listed(self.rows.slice(0, count as usize * 4)))
     }
 }
 
@@ -105,7 +101,10 @@ impl Marks {
         let block_counts = gpu.pool.allocate(grid.blocks * 4)?;
         // SAFETY: the bitmap is whole quads, and there is a count for each block.
         unsafe {
-            module.launch(c"count_marks", grid, &[&self.bits, &quads, &block_counts, total])?
+            module.launch(
+                grid,
+                abi::count_marks { marks: &self.bits, quads, block_counts: &block_counts, total },
+            )?
         };
         Ok(block_counts)
     }
@@ -137,7 +136,17 @@ impl CountedMarks {
         let ranks = gpu.pool.allocate(if with_ranks { quads * 4 } else { 0 })?;
         // SAFETY: only positions of the selection are marked, and `rows` has room for them all.
         unsafe {
-            module.launch(c"list_marks", grid, &[bits, &quads, block_counts, of, &rows, &ranks])?
+            module.launch(
+                grid,
+                abi::list_marks {
+                    marks: bits,
+                    quads,
+                    block_counts,
+                    selection: of.view(),
+                    rows: &rows,
+                    ranks: &ranks,
+                },
+            )?
         };
         Ok((rows, ranks))
     }

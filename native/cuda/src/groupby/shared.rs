@@ -1,7 +1,7 @@
 //! The fused fold of known groups in shared memory: its layout and its launch.
 
+use warpfold_core::Result;
 use warpfold_core::fold::Keys;
-use warpfold_core::{Buffer, Result};
 
 use super::packing::Packing;
 use super::passes::{PassShape, StateLayout};
@@ -10,7 +10,8 @@ use super::selection::Misses;
 use super::states::DeviceState;
 use super::thresholds::*;
 use super::totals::Totals;
-use crate::driver::{Argument, Grid, fields};
+use crate::abi::{self, Inputs, KeyReader, Known, SharedLayout};
+use crate::driver::{Argument, Grid};
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
@@ -93,9 +94,8 @@ impl KnownPlan {
 
     fn layout(&self, pass: &PassShape, shared_bytes: usize, rows_per_block: usize) -> SharedLayout {
         let (entries, state_bytes) = (self.entries(), pass.shared_bytes());
-        let with = |slots, hot_copies, copies| {
-            SharedLayout::new(self, slots, hot_copies, copies, state_bytes)
-        };
+        let with =
+            |slots, hot_copies, copies| self.layout_with(slots, hot_copies, copies, state_bytes);
         let fewest_slots = FEWEST_SLOTS_PER_GROUP * entries;
         // Setting up must not cost a block more than its rows do.
         let wanted_slots = (entries * SLOTS_PER_GROUP).min(MOST_SLOTS).min(rows_per_block);
@@ -126,54 +126,29 @@ impl KnownPlan {
             .unwrap_or(with(slots, hot_copies, 1))
     }
 
-    fn combining_pays(&self, pass: &PassShape, layout: &SharedLayout) -> bool {
-        // Other lanes of the warp that are expected to want the same cell.
-        let rivals = |share: f64, copies: usize| share * (32 / copies).saturating_sub(1) as f64;
-        let copies = if self.hot == self.groups { layout.hot_copies } else { layout.copies };
-        let most_rivals =
-            rivals(self.top_share, layout.hot_copies).max(rivals(self.clustering, copies));
-        pass.states().any(DeviceState::retries) && most_rivals > MOST_RIVALS
-    }
-}
-
-/// `Layout` in `groupby/fold_shared.cu`.
-#[derive(Clone, Copy, Debug)]
-struct SharedLayout {
-    entries: usize,
-    slots: usize,
-    classes: usize,
-    hot: usize,
-    hot_copies: usize,
-    copies: usize,
-    cells: usize,
-    keys_at: usize,
-    groups_at: usize,
-    states_at: usize,
-    bytes: usize,
-}
-
-impl SharedLayout {
-    fn new(
-        plan: &KnownPlan,
+    fn layout_with(
+        &self,
         slots: usize,
         hot_copies: usize,
         copies: usize,
         state_bytes: usize,
-    ) -> Self {
-        let (entries, classes, hot) = (plan.entries(), plan.classes, plan.hot);
+    ) -> SharedLayout {
+        let (entries, classes, hot_entries) = (self.entries(), self.classes, self.hot);
+        let [hot_copy_bits, copy_bits] = [hot_copies, copies].map(|copies| copies.ilog2() as usize);
         let aligned = |bytes: usize| bytes.next_multiple_of(16);
-        let cells = (hot * hot_copies + (entries - hot) * copies).next_multiple_of(4);
+        let cells =
+            (hot_entries * hot_copies + (entries - hot_entries) * copies).next_multiple_of(4);
         let keys_at = aligned(slots * 2);
-        let groups_at = keys_at + aligned((entries + 1) * key_bytes(plan.packing.as_ref()));
+        let groups_at = keys_at + aligned((entries + 1) * key_bytes(self.packing.as_ref()));
         let states_at = groups_at + if classes > 1 { aligned((entries + 1) * 2) } else { 0 };
         let bytes = states_at + cells * state_bytes;
-        Self {
+        SharedLayout {
             entries,
             slots,
             classes,
-            hot,
-            hot_copies,
-            copies,
+            hot_entries,
+            hot_copy_bits,
+            copy_bits,
             cells,
             keys_at,
             groups_at,
@@ -181,23 +156,16 @@ impl SharedLayout {
             bytes,
         }
     }
-}
 
-impl Argument for SharedLayout {
-    fn append(&self, words: &mut Vec<u64>) {
-        let [hot_bits, bits] = [self.hot_copies, self.copies].map(|copies| copies.ilog2() as usize);
-        fields![self.entries, self.slots, self.classes, self.hot, hot_bits, bits, self.cells]
-            .append(words);
-        fields![self.keys_at, self.groups_at, self.states_at, self.bytes].append(words);
+    fn combining_pays(&self, pass: &PassShape, layout: &SharedLayout) -> bool {
+        // Other lanes of the warp that are expected to want the same cell.
+        let rivals =
+            |share: f64, copy_bits: usize| share * (32_usize >> copy_bits).saturating_sub(1) as f64;
+        let bits = if self.hot == self.groups { layout.hot_copy_bits } else { layout.copy_bits };
+        let most_rivals =
+            rivals(self.top_share, layout.hot_copy_bits).max(rivals(self.clustering, bits));
+        pass.states().any(DeviceState::retries) && most_rivals > MOST_RIVALS
     }
-}
-
-/// `Known` in `groupby/fold_shared.cu`.
-pub(super) struct Known {
-    /// A row of each group that the plan has.
-    pub representatives: Buffer,
-    /// Unless empty, holds the true number of groups; if that is more, the kernel does nothing.
-    pub counted: Buffer,
 }
 
 /// Folds the rows of the known groups into their zeroed totals, and lists the rest. Says whether
@@ -207,18 +175,17 @@ pub(super) fn fold_known(
     (keys, described): (Keys, &GroupingKeys),
     totals: &Totals,
     plan: &KnownPlan,
-    known: &Known,
+    known: Known,
     misses: &Misses,
 ) -> Result<bool> {
     let (rows, device) = (keys.rows(), &gpu.device);
-
-    let reader: &dyn Argument = if plan.packing.is_some() { &keys } else { described };
-    let known = fields![known.representatives, plan.groups, known.counted];
+    let reader: &dyn Argument =
+        if plan.packing.is_some() { &KeyReader::of(keys) } else { &described.view() };
     let room = ((device.shared_bytes - HOT_BYTES) / plan.entries())
         .saturating_sub(entry_overhead(plan.packing.as_ref()));
     let (mut misses, mut combined) = (misses.clone(), false);
-    totals.each_pass(gpu, room, |pass, planes| {
-        let inputs = pass.inputs(gpu)?;
+    totals.each_pass(gpu, room, |pass, totals| {
+        let inputs = Inputs { columns: &pass.inputs(gpu)? };
         let mut shape =
             SharedShape { packing: plan.packing.clone(), pass: pass.shape, combine: false };
         let teams = rows
@@ -235,9 +202,16 @@ pub(super) fn fold_known(
         // the totals have room for the plan's groups, and the table always keeps a free slot.
         unsafe {
             module.launch(
-                c"fold_shared",
                 grid,
-                &[reader, &inputs, &rows, &known, &layout, &planes, &misses],
+                abi::fold_shared {
+                    reader,
+                    inputs,
+                    rows,
+                    known,
+                    layout,
+                    totals,
+                    misses: misses.view(),
+                },
             )?
         };
         misses = misses.unlisted();

@@ -1,11 +1,8 @@
 //! How many partitions there are, and how large they and their tables are.
 
-use super::records::{MOST_CHILDREN, Naming, RecordShape};
+use super::records::{Naming, RecordShape};
 use super::thresholds::*;
-use crate::driver::{Argument, fields};
-
-/// The values of a table's 16-bit tag. Its entries are numbered in 16 bits too.
-const TAGS: usize = 1 << 16;
+use crate::abi::{MOST_CHILDREN, MOST_FOLD_THREADS, TAGS, TableLayout};
 
 /// A way to make partitioning take its rarer turns, for tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,27 +28,6 @@ pub(super) struct GroupCount {
     pub likeliest: usize,
     /// Four deviations above that.
     pub most: usize,
-}
-
-/// `Layout` in `groupby/fold_partitions.cu`, and the threads of its block.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct TableLayout {
-    entries: usize,
-    slots: usize,
-    states_at: usize,
-    keys_at: usize,
-    rows_at: usize,
-    pub bytes: usize,
-    parts: usize,
-    pub threads: usize,
-}
-
-impl Argument for TableLayout {
-    fn append(&self, words: &mut Vec<u64>) {
-        let Self { entries, slots, states_at, keys_at, rows_at, bytes, parts, .. } = *self;
-        fields![entries, slots, entries, states_at, keys_at, rows_at, bytes, TAGS / parts]
-            .append(words);
-    }
 }
 
 pub(super) struct Sizing<'a> {
@@ -138,8 +114,8 @@ impl Sizing<'_> {
         lengths.sum::<usize>() * 4 * self.shape.words()
     }
 
-    /// The table for partitions that hold this many groups in all.
-    pub fn table(&self, groups: GroupCount, partitions: usize) -> TableLayout {
+    /// The table for partitions that hold this many groups in all, and the threads of its block.
+    pub fn table(&self, groups: GroupCount, partitions: usize) -> (TableLayout, usize) {
         let [mean, most] = match self.plan.handicap {
             Some(Handicap::Misled) => [128; 2],
             _ => [groups.likeliest, groups.most].map(|groups| groups.div_ceil(partitions)),
@@ -150,7 +126,7 @@ impl Sizing<'_> {
             partitions > MOST_WAVES * self.multiprocessors && mean <= self.groups_per_table(2);
         let blocks = 1 + usize::from(is_short_work);
         let parts = mean.div_ceil(self.groups_per_table(blocks)).next_power_of_two().min(TAGS);
-        let threads = 1024 / blocks;
+        let threads = MOST_FOLD_THREADS / blocks;
         let most = most.div_ceil(parts);
         let fullest = self.budget(blocks) / (self.entry_bytes() + 4 * FEWEST_PARTITION_SLOTS);
         let entries = (most + 5 * most.isqrt() + 4).min(fullest).next_multiple_of(4);
@@ -160,6 +136,10 @@ impl Sizing<'_> {
         let keys_at = states_at + entries * self.shape.pass.shared_bytes();
         let rows_at = keys_at + entries * 4 * self.shape.packing.words();
         let bytes = states_at + entries * self.entry_bytes();
-        TableLayout { entries, slots, states_at, keys_at, rows_at, bytes, parts, threads }
+        let (cells, first_width) = (entries, TAGS / parts);
+        (
+            TableLayout { entries, slots, cells, states_at, keys_at, rows_at, bytes, first_width },
+            threads,
+        )
     }
 }

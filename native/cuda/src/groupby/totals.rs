@@ -1,45 +1,19 @@
 //! The states of all groups in global memory, and the result columns made from them.
 
 use warpfold_core::fold::{Formula, Moment, Output};
-use warpfold_core::{Buffer, Column, Element, Result};
+use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
 use super::passes::{Pass, StateLayout};
 use super::program::GroupByProgram;
 use super::states::DeviceState;
+use crate::abi::{self, GlobalStates, OUTPUTS_PER_LAUNCH, Plane, Step};
 use crate::copy::{mask_bytes, validity};
-use crate::driver::{Argument, Grid, fields};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 
-/// As many as fit a kernel's parameters with room to spare.
-pub(super) const OUTPUTS_PER_LAUNCH: usize = 8;
 /// Up to this many groups, one allocation holds every state. Past it each has its own, which a
 /// result can take over.
 const FEW_GROUPS: usize = 1 << 16;
-
-/// `Step` in `aggregates/finish.cu`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
-    Integer,
-    Float,
-    OrderedFloat,
-    Row,
-    ValueAtRow,
-    Overflows,
-    Wraps,
-    IntegerMean,
-    FloatMean,
-    NearestMean,
-    CutMean,
-    ReproducibleSum,
-    ReproducibleMean,
-    Centre,
-    MomentMean,
-    Residual,
-    M2,
-    Variance,
-    Deviation,
-    Key,
-}
 
 impl Step {
     /// `state` is the first part of the formula's main state.
@@ -126,24 +100,25 @@ impl<'a> Totals<'a> {
         Ok(Self { planes, groups, layout })
     }
 
-    /// `GlobalStates` in `aggregates/pass.cuh`.
-    pub fn planes_of(&self, pass: &Pass) -> Vec<u64> {
-        let mut words = Vec::new();
-        for &index in &pass.indices {
+    /// Those of the pass's [`GlobalStates`].
+    pub fn planes_of(&self, pass: &Pass) -> Vec<Plane<'_>> {
+        let plane = |&index: &usize| {
             let state = self.layout.states[index].0;
             let anchors = &self.planes[index - state.anchor_distance()];
-            fields![self.planes[index], state.global_words(), anchors].append(&mut words);
+            Plane { cells: &self.planes[index], words: state.global_words(), anchors }
+        };
+        match pass.indices.is_empty() {
+            true => vec![Plane::NONE],
+            false => pass.indices.iter().map(plane).collect(),
         }
-        words.resize(words.len().max(3), 0);
-        words
     }
 
-    /// Has `launch` fold each pass of each round, given its [`Self::planes_of`].
+    /// Has `launch` fold each pass of each round, given its states.
     pub fn each_pass(
         &self,
         gpu: &Gpu,
         shared_bytes: usize,
-        mut launch: impl FnMut(Pass<'a>, Vec<u64>) -> Result<()>,
+        mut launch: impl FnMut(Pass<'a>, GlobalStates) -> Result<()>,
     ) -> Result<()> {
         for round in self.layout.rounds() {
             if round == 2 {
@@ -151,7 +126,7 @@ impl<'a> Totals<'a> {
             }
             for pass in self.layout.passes(Some(round), shared_bytes) {
                 let planes = self.planes_of(&pass);
-                launch(pass, planes)?;
+                launch(pass, GlobalStates { planes: &planes })?;
             }
         }
         Ok(())
@@ -170,9 +145,8 @@ impl<'a> Totals<'a> {
             // SAFETY: both arrays have a word for each group.
             unsafe {
                 module.launch(
-                    c"settle_centres",
                     Grid::over(self.groups),
-                    &[centres, weights, &self.groups],
+                    abi::settle_centres { centres, weights, groups: self.groups },
                 )?
             };
         }
@@ -191,70 +165,91 @@ impl<'a> Totals<'a> {
         (keys, rows): (&[Column], &Buffer),
         outputs: &[Output],
     ) -> Result<(Vec<Column>, Vec<Column>)> {
-        let (groups, mut described) = (rows.len() / 4, Vec::new());
-        let mut allocate = |key: &Column| {
-            let width = key.dtype().element().map_or(0, Element::width);
-            let (values, mut words) = (gpu.pool.allocate(groups * width)?, Vec::new());
-            fields![values, 0_u64, width, Step::Key as u64, rows, vec![0_u64; 9], key]
-                .append(&mut words);
-            described.push(words);
-            Ok(Column::fixed(key.dtype(), values, None))
+        let groups = rows.len() / 4;
+        let allocate = |key: &Column| {
+            Ok(Column::fixed(key.dtype(), gpu.pool.allocate(groups * width_of(key.dtype()))?, None))
         };
-        let keys = keys.iter().map(&mut allocate).collect::<Result<_>>()?;
-        Ok((keys, self.finish_after(gpu, described, outputs, Wanted::First(groups))?))
+        let results = keys.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        let described = keys.iter().zip(&results).map(|(key, result)| abi::Output {
+            values: result.row_buffer(),
+            mask: Buffer::EMPTY,
+            width: width_of(key.dtype()),
+            step: Step::Key,
+            parts: [rows, Buffer::EMPTY, Buffer::EMPTY, Buffer::EMPTY, Buffer::EMPTY],
+            limbs: 0,
+            flipped_bits: 0,
+            counts: Buffer::EMPTY,
+            null_up_to: 0,
+            checked_bits: 0,
+            input: key,
+        });
+        let outputs =
+            self.finish_after(gpu, described.collect(), outputs, Wanted::First(groups))?;
+        Ok((results, outputs))
     }
 
     /// Also writes the columns that are already `described`.
     fn finish_after(
         &self,
         gpu: &Gpu,
-        mut described: Vec<Vec<u64>>,
+        described: Vec<abi::Output>,
         outputs: &[Output],
         wanted: Wanted,
     ) -> Result<Vec<Column>> {
-        let (rows, listed) = match wanted {
-            Wanted::First(rows) => (rows, Buffer::default()),
-            Wanted::Listed(groups) => (groups.len() / 4, groups.clone()),
+        let (rows, groups) = match wanted {
+            Wanted::First(rows) => (rows, Buffer::EMPTY),
+            Wanted::Listed(groups) => (groups.len() / 4, groups),
         };
         if rows == 0 {
             return Ok(outputs.iter().map(|output| Column::empty(output.dtype)).collect());
         }
-        let mut columns = Vec::with_capacity(outputs.len());
-        for output in outputs {
-            let width = output.dtype.element().map_or(0, Element::width);
-            let mask = gpu.pool.allocate(output.valid_count.map_or(0, |_| mask_bytes(rows)))?;
-            let ready = self.plane_as_result(output, width).filter(|_| listed.is_empty());
-            let written = gpu.pool.allocate(if ready.is_some() { 0 } else { rows * width })?;
-            if ready.is_none() || !mask.is_empty() {
-                described.push(self.describe(output, &written, &mask, width));
+        let ready = |output| self.plane_as_result(output).filter(|_| groups.is_empty());
+        let allocate = |output| {
+            let &Output { dtype, valid_count, .. } = output;
+            let mask = gpu.pool.allocate(valid_count.map_or(0, |_| mask_bytes(rows)))?;
+            let values = match ready(output) {
+                Some(plane) => plane.slice(0, rows * width_of(dtype)),
+                None => gpu.pool.allocate(rows * width_of(dtype))?,
+            };
+            Ok(Column::fixed(dtype, values, validity(mask)))
+        };
+        let columns = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        let mut described = described;
+        for (output, column) in outputs.iter().zip(&columns) {
+            let values = if ready(output).is_some() { Buffer::EMPTY } else { column.row_buffer() };
+            let mask = column.validity().map_or(Buffer::EMPTY, Validity::bits);
+            if !values.is_empty() || !mask.is_empty() {
+                described.push(self.describe(output, values, mask));
             }
-            let values = ready.map_or(written, |plane| plane.slice(0, rows * width));
-            columns.push(Column::fixed(output.dtype, values, validity(mask)));
         }
         for batch in described.chunks(OUTPUTS_PER_LAUNCH) {
-            let mut items = batch.concat();
-            items.resize(batch[0].len() * OUTPUTS_PER_LAUNCH, 0);
-            let (module, outputs) =
-                (GroupByProgram::Finish.load(gpu)?, fields![batch.len(), items]);
+            // The items past the count are never read.
+            let items = std::array::from_fn(|at| batch[at.min(batch.len() - 1)]);
+            let outputs = abi::Outputs { count: batch.len(), items };
+            let module = GroupByProgram::Finish.load(gpu)?;
             // SAFETY: each output has room for every row, and the planes for every wanted group.
-            unsafe { module.launch(c"finish", Grid::over(rows), &[&listed, &rows, &outputs])? };
+            unsafe { module.launch(Grid::over(rows), abi::finish { groups, rows, outputs })? };
         }
         Ok(columns)
     }
 
     /// The state's own array, if it already is the result's values.
-    fn plane_as_result(&self, output: &Output, width: usize) -> Option<&Buffer> {
+    fn plane_as_result(&self, output: &Output) -> Option<&Buffer> {
         let Formula::State(state) = output.formula else { return None };
         let index = self.layout.first_parts[state];
         let state = self.layout.states[index].0;
         let is_stored_as_it_is = matches!(Step::of(output, state), Step::Integer | Step::Float)
             && state.flipped_bits() == 0
-            && width == 8 * state.global_words();
+            && width_of(output.dtype) == 8 * state.global_words();
         (is_stored_as_it_is && self.groups > FEW_GROUPS).then(|| &self.planes[index])
     }
 
-    /// `Output` in `aggregates/finish.cu`.
-    fn describe(&self, output: &Output, values: &Buffer, mask: &Buffer, width: usize) -> Vec<u64> {
+    fn describe<'b>(
+        &'b self,
+        output: &Output,
+        values: &'b Buffer,
+        mask: &'b Buffer,
+    ) -> abi::Output<'b> {
         let (main, count, checked_bits) = match output.formula {
             Formula::State(main)
             | Formula::Wraps { sum: main }
@@ -265,32 +260,35 @@ impl<'a> Totals<'a> {
             Formula::Overflows { sum, element } => (sum, output.valid_count, 8 * element.width()),
         };
         let plane = |state: Option<usize>| {
-            state.map_or(0, |state| self.planes[self.layout.first_parts[state]].address())
+            state.map_or(Buffer::EMPTY, |state| &self.planes[self.layout.first_parts[state]])
         };
         let first = self.layout.first_parts[main];
         let (state, input) = self.layout.states[first];
         let step = Step::of(output, state);
-        let mut parts: Vec<_> = (first..first + 4)
-            .map(|part| self.planes.get(part).map_or(0, Buffer::address))
-            .collect();
-        let m2s =
-            self.layout.states.get(first + 4).filter(|(state, _)| *state == DeviceState::SumOfM2s);
-        parts.push(m2s.map_or(0, |_| self.planes[first + 4].address()));
+        let mut parts =
+            std::array::from_fn(|at| self.planes.get(first + at).unwrap_or(Buffer::EMPTY));
+        if !matches!(self.layout.states.get(first + 4), Some((DeviceState::SumOfM2s, _))) {
+            parts[4] = Buffer::EMPTY;
+        }
         if let (Step::FloatMean, Formula::FloatMean { large_sum, .. }) = (step, output.formula) {
             parts[1] = plane(large_sum);
         }
-        let mut words = Vec::new();
-        fields![
+        abi::Output {
             values,
             mask,
-            width,
-            step as u64,
+            width: width_of(output.dtype),
+            step,
             parts,
-            state.global_words(),
-            state.flipped_bits()
-        ]
-        .append(&mut words);
-        fields![plane(count), output.null_up_to(), checked_bits, input].append(&mut words);
-        words
+            limbs: state.global_words(),
+            flipped_bits: state.flipped_bits(),
+            counts: plane(count),
+            null_up_to: output.null_up_to(),
+            checked_bits,
+            input,
+        }
     }
+}
+
+fn width_of(dtype: DType) -> usize {
+    dtype.element().map_or(0, Element::width)
 }

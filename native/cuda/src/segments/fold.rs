@@ -4,30 +4,13 @@ use warpfold_core::segments::Folds;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
 use super::{SegmentProgram, mark_heads};
-use crate::driver::{Argument, BLOCK, Grid, fields};
+use crate::abi::{self, CARRIES_PER_THREAD, CHUNK_ROWS, Heads, Inputs, Offsets, Reader};
+use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 use crate::groupby::{DeviceState, PassShape, StateLayout, Totals, Wanted};
 
-/// `CHUNK` in `segments/marks.cuh`.
-pub(super) const CHUNK: usize = 1024;
 /// Several times the warps that a device holds, so that the last to start soon finish.
 const MOST_SPANS: usize = 1 << 16;
-const CARRIES_PER_THREAD: usize = 8;
-
-/// `Heads` in `segments/fold_spans.cu`.
-pub(super) struct Heads<'a> {
-    pub marks: &'a Buffer,
-    /// Unless empty, these number the segments in place of their offsets.
-    pub ranks: &'a Buffer,
-    pub segments: &'a Segments,
-    pub any_empty: bool,
-}
-
-impl Argument for Heads<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.marks, self.ranks, self.segments, self.any_empty].append(words);
-    }
-}
 
 /// The rows that a thread loads at a time; a power of two.
 pub(super) fn steps(shape: &PassShape) -> usize {
@@ -45,18 +28,14 @@ fn carry_bytes(shape: &PassShape) -> usize {
 
 pub(super) fn definitions(shape: &PassShape) -> String {
     format!(
-        "constexpr u32 THREADS = {BLOCK}, STEPS = {}, CARRY_BYTES = {}, \
-         CARRIES_PER_THREAD = {CARRIES_PER_THREAD};\n",
+        "constexpr u32 THREADS = {BLOCK}, STEPS = {}, CARRY_BYTES = {};\n",
         steps(shape),
         carry_bytes(shape)
     )
 }
 
-/// `Reader` in `segments/rows.cuh`.
-pub(super) fn reader(folds: &Folds, columns: &[Column]) -> Vec<u64> {
-    let mut words = Vec::new();
-    fields![columns.to_vec(), folds.nan_substitute.unwrap_or(f64::NAN)].append(&mut words);
-    words
+pub(super) fn reader<'a>(folds: &Folds, columns: &'a [Column]) -> Reader<'a> {
+    Reader { inputs: Inputs { columns }, nan_substitute: folds.nan_substitute.unwrap_or(f64::NAN) }
 }
 
 pub(crate) fn fold_segments(
@@ -66,14 +45,14 @@ pub(crate) fn fold_segments(
     any_empty: bool,
 ) -> Result<Vec<Column>> {
     let marks = &mark_heads(gpu, segments, folds.rows(), false)?;
-    let heads = Heads { marks, ranks: Buffer::EMPTY, segments, any_empty };
-    fold_spans(gpu, folds, &heads, segments.count())
+    let heads = Heads { marks, ranks: Buffer::EMPTY, offsets: Offsets::of(segments), any_empty };
+    fold_spans(gpu, folds, heads, segments.count())
 }
 
 pub(super) fn fold_spans(
     gpu: &Gpu,
     folds: &Folds,
-    heads: &Heads,
+    heads: Heads,
     segments: usize,
 ) -> Result<Vec<Column>> {
     let (rows, layout) = (folds.rows(), StateLayout::new(&folds.keyed()));
@@ -81,24 +60,21 @@ pub(super) fn fold_spans(
         true => Totals::zeroed(gpu, &layout, segments)?,
         false => Totals::unwritten(gpu, &layout, segments)?,
     };
-    let span = rows.div_ceil(MOST_SPANS).next_multiple_of(CHUNK);
+    let span = rows.div_ceil(MOST_SPANS).next_multiple_of(CHUNK_ROWS);
     let spans = rows.div_ceil(span);
-    totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let (reader, count) = (reader(folds, &pass.inputs(gpu)?), spans - 1);
-        let carries = gpu.pool.allocate(count * carry_bytes(&pass.shape))?;
+    totals.each_pass(gpu, usize::MAX, |pass, states| {
+        let columns = pass.inputs(gpu)?;
+        let (reader, count) = (reader(folds, &columns), spans - 1);
+        let carries = &gpu.pool.allocate(count * carry_bytes(&pass.shape))?;
         let module = SegmentProgram::FoldSpans(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, the heads are of their rows, the totals
         // have room for every segment, and each span but the last has a carry.
         unsafe {
             let grid = Grid::over(spans * 32);
-            module.launch(
-                c"fold_spans",
-                grid,
-                &[&reader, &rows, &span, heads, &planes, &carries],
-            )?;
+            module.launch(grid, abi::fold_spans { reader, rows, span, heads, states, carries })?;
             if count > 0 {
                 let grid = Grid::over(count.div_ceil(CARRIES_PER_THREAD));
-                module.launch(c"add_carries", grid, &[&reader, &carries, &count, &planes])?;
+                module.launch(grid, abi::add_carries { reader, carries, count, states })?;
             }
         }
         Ok(())

@@ -5,9 +5,10 @@ use warpfold_core::scan::{Running, Scan};
 use warpfold_core::segments::{Folds, LineParts, Lines};
 use warpfold_core::{Buffer, Column, DType, Element, Layout, Result, Segments, Validity};
 
-use super::fold::{CHUNK, Heads, fold_spans, reader};
+use super::fold::{fold_spans, reader};
 use super::{SegmentProgram, fold_segments};
-use crate::driver::{Argument, Grid, fields};
+use crate::abi::{self, CHUNK_ROWS, Heads, Offsets, Walk};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::groupby::{StateLayout, Totals, Wanted};
 use crate::scan::scan;
@@ -28,19 +29,15 @@ pub(crate) fn fold_lines(
     let (starts, labels) = match parts {
         LineParts::Runs { starts, labels } => (starts, labels),
         LineParts::Prefixes(lengths) => {
-            return walk(
-                gpu,
-                folds,
-                &Walk::new(folds, lines, 1, Buffer::EMPTY, lengths.row_buffer()),
-            );
+            return walk(gpu, folds, lines, 1, Buffer::EMPTY, lengths.row_buffer());
         }
     };
     let runs = Runs::count(gpu, starts, lines.length)?;
     let width = labels.row_buffer().len() / lines.length;
     let labels = Column::fixed(labels.dtype(), runs.copy(gpu, labels.row_buffer(), width)?, None);
     let outputs = if lines.count() == 1 {
-        let (marks, ranks, segments) = (starts.bits(), &runs.ranks, &Segments::Whole);
-        fold_spans(gpu, folds, &Heads { marks, ranks, segments, any_empty: false }, runs.count)?
+        let (marks, ranks, offsets) = (starts.bits(), &runs.ranks, Offsets::of(&Segments::Whole));
+        fold_spans(gpu, folds, Heads { marks, ranks, offsets, any_empty: false }, runs.count)?
     } else if lines.stride == 1 && lines.count() * runs.count < warpfold_core::MAX_ROWS {
         fold_segments(gpu, folds, &runs.repeated(gpu, lines.count())?, false)?
     } else {
@@ -50,7 +47,7 @@ pub(crate) fn fold_lines(
             unsafe { Column::new(DType::STRUCT, lines.length, fields, Some(starts.clone())) };
         let numbers =
             scan(gpu, &Scan::new(&marks, &Segments::Whole, Running::Count, Element::I32))?.values;
-        walk(gpu, folds, &Walk::new(folds, lines, runs.count, &numbers, Buffer::EMPTY))?
+        walk(gpu, folds, lines, runs.count, &numbers, Buffer::EMPTY)?
     };
     Ok([vec![labels], outputs].concat())
 }
@@ -65,13 +62,23 @@ struct Runs<'a> {
 
 impl<'a> Runs<'a> {
     fn count(gpu: &Gpu, starts: &'a Validity, rows: usize) -> Result<Self> {
-        let (marks, chunks) = (starts.bits(), rows.div_ceil(CHUNK));
+        let (marks, chunks) = (starts.bits(), rows.div_ceil(CHUNK_ROWS));
         let (module, grid) = (SegmentProgram::Runs.load(gpu)?, Grid::over(chunks + 1));
         let reports = gpu.pool.zeroed((1 + grid.blocks) * 8)?;
         let ranks = gpu.pool.allocate((chunks + 1) * 4)?;
         // SAFETY: `mark_runs` pads its marks to whole quads, each block has a zeroed report, and
         // there is a rank for each chunk and for the end.
-        unsafe { module.launch(c"rank_marks", grid, &[marks, &rows, &reports, &ranks])? };
+        unsafe {
+            module.launch(
+                grid,
+                abi::rank_marks {
+                    marks,
+                    rows,
+                    reports: abi::Reports { words: &reports },
+                    ranks: &ranks,
+                },
+            )?
+        };
         let count = gpu.read::<u32>(&ranks.slice(chunks * 4, 4))? as usize;
         Ok(Self { marks, rows, count, ranks })
     }
@@ -80,10 +87,13 @@ impl<'a> Runs<'a> {
     fn copy(&self, gpu: &Gpu, values: &Buffer, width: usize) -> Result<Buffer> {
         let Self { marks, rows, count, ranks } = self;
         let (module, copies) = (SegmentProgram::Runs.load(gpu)?, gpu.pool.allocate(count * width)?);
-        let grid = Grid::over(rows.div_ceil(CHUNK) * 32);
+        let grid = Grid::over(rows.div_ceil(CHUNK_ROWS) * 32);
         // SAFETY: each row has a value of that width, and each mark a copy.
         unsafe {
-            module.launch(c"copy_marked", grid, &[marks, rows, ranks, values, &width, &copies])?
+            module.launch(
+                grid,
+                abi::copy_marked { marks, rows: *rows, ranks, values, width, copies: &copies },
+            )?
         };
         Ok(copies)
     }
@@ -95,67 +105,52 @@ impl<'a> Runs<'a> {
         // SAFETY: each run has a start, and there is room for `count` offsets.
         unsafe {
             module.launch(
-                c"repeat_starts",
                 Grid::over(count),
-                &[&starts, &self.count, &self.rows, &count, &offsets],
+                abi::repeat_starts {
+                    starts: &starts,
+                    runs: self.count,
+                    length: self.rows,
+                    count,
+                    offsets: &offsets,
+                },
             )?
         };
         Ok(Segments::Offsets(Column::fixed(DType::INT32, offsets, None)))
     }
 }
 
-/// `Walk` in `segments/fold_lines.cu`.
-struct Walk<'a> {
+/// The last three arguments are those of a [`Walk`].
+fn walk(
+    gpu: &Gpu,
+    folds: &Folds,
     lines: Lines,
-    piece: usize,
-    ways: usize,
     runs: usize,
-    run_numbers: &'a Buffer,
-    prefixes: &'a Buffer,
-}
-
-impl<'a> Walk<'a> {
-    fn new(
-        folds: &Folds,
-        lines: Lines,
-        runs: usize,
-        run_numbers: &'a Buffer,
-        prefixes: &'a Buffer,
-    ) -> Self {
-        let ways = (lines.length / runs / LEAST_ROWS_A_THREAD).min(32 / lines.stride).max(1);
-        let mut pieces = THREADS_WANTED.div_ceil(lines.count() * ways);
-        if folds.states.iter().any(|state| {
-            matches!(state, State::Of { fold: Fold::Product | Fold::FloatProduct, .. })
-        }) {
-            pieces = pieces.min(MOST_PIECES_OF_A_PRODUCT * runs);
-        }
-        let piece = lines.length.div_ceil(pieces).max(ways * LEAST_ROWS_A_THREAD);
-        Self { lines, piece, ways, runs, run_numbers, prefixes }
+    run_numbers: &Buffer,
+    prefixes: &Buffer,
+) -> Result<Vec<Column>> {
+    let ways = (lines.length / runs / LEAST_ROWS_A_THREAD).min(32 / lines.stride).max(1);
+    let mut pieces = THREADS_WANTED.div_ceil(lines.count() * ways);
+    if folds
+        .states
+        .iter()
+        .any(|state| matches!(state, State::Of { fold: Fold::Product | Fold::FloatProduct, .. }))
+    {
+        pieces = pieces.min(MOST_PIECES_OF_A_PRODUCT * runs);
     }
+    let piece = lines.length.div_ceil(pieces).max(ways * LEAST_ROWS_A_THREAD);
+    let (Lines { stride, length, blocks }, pieces) = (lines, lines.length.div_ceil(piece));
+    let walk = Walk { stride, length, blocks, pieces, piece, ways, runs, run_numbers, prefixes };
 
-    fn pieces(&self) -> usize {
-        self.lines.length.div_ceil(self.piece)
-    }
-}
-
-impl Argument for Walk<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        let Lines { stride, length, blocks } = self.lines;
-        fields![stride, length, blocks, self.pieces(), self.piece, self.ways].append(words);
-        fields![self.runs, self.run_numbers, self.prefixes].append(words);
-    }
-}
-
-fn walk(gpu: &Gpu, folds: &Folds, walk: &Walk) -> Result<Vec<Column>> {
-    let (layout, groups) = (StateLayout::new(&folds.keyed()), walk.lines.count() * walk.runs);
+    let (layout, groups) = (StateLayout::new(&folds.keyed()), lines.count() * runs);
     let totals = Totals::zeroed(gpu, &layout, groups)?;
-    let grid = Grid::over(walk.lines.count() * walk.ways * walk.pieces());
-    totals.each_pass(gpu, usize::MAX, |pass, planes| {
-        let reader = reader(folds, &pass.inputs(gpu)?);
+    let grid = Grid::over(lines.count() * ways * pieces);
+    totals.each_pass(gpu, usize::MAX, |pass, states| {
+        let columns = pass.inputs(gpu)?;
+        let reader = reader(folds, &columns);
         let module = SegmentProgram::FoldLines(pass.shape).load(gpu)?;
         // SAFETY: the shape was made from these columns, which have every row of the lines, and the
         // totals have room for each run of each line.
-        unsafe { module.launch(c"fold_lines", grid, &[&reader, walk, &planes]) }
+        unsafe { module.launch(grid, abi::fold_lines { reader, walk, states }) }
     })?;
     let outputs = totals.finish(gpu, folds.outputs, Wanted::First(groups))?;
     layout.alarm.check(gpu).map(|()| outputs)

@@ -11,7 +11,7 @@ use warpfold_core::Result;
 use crate::compiler::Program;
 use crate::driver::Module;
 use crate::gpu::Gpu;
-use crate::groupby::{PassShape, state_constants};
+use crate::groupby::PassShape;
 pub(crate) use fold::fold_segments;
 pub(crate) use lines::fold_lines;
 pub(crate) use offsets::{mark_heads, survey_offsets};
@@ -30,18 +30,15 @@ impl SegmentProgram {
     }
 
     pub fn definitions_and_file(&self) -> (String, &'static str) {
-        let of_pass = |shape: &PassShape| state_constants() + &shape.definitions();
         match self {
-            Self::Offsets => {
-                (format!("constexpr u32 ITEMS = {};\n", offsets::ITEMS), "segments/offsets.cu")
-            }
+            Self::Offsets => (String::new(), "segments/offsets.cu"),
             Self::Runs => (String::new(), "segments/runs.cu"),
             Self::FoldSpans(shape) => {
-                (of_pass(shape) + &fold::definitions(shape), "segments/fold_spans.cu")
+                (shape.definitions() + &fold::definitions(shape), "segments/fold_spans.cu")
             }
             Self::FoldLines(shape) => {
                 let steps = format!("constexpr u32 STEPS = {};\n", fold::steps(shape).min(4));
-                (of_pass(shape) + &steps, "segments/fold_lines.cu")
+                (shape.definitions() + &steps, "segments/fold_lines.cu")
             }
         }
     }

@@ -4,26 +4,13 @@ use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
 use super::SegmentProgram;
+use crate::abi::{self, Offsets, Survey, THREAD_OFFSETS};
 use crate::copy::mask_bytes;
-use crate::driver::{Argument, Grid};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 
-/// The segments that a thread of `segments/offsets.cu` takes.
-pub(super) const ITEMS: usize = 8;
-
-/// `Offsets` in `segments/offsets.cuh`.
-impl Argument for Segments {
-    fn append(&self, words: &mut Vec<u64>) {
-        let bounds = match self {
-            Self::Whole => 0,
-            Self::Offsets(offsets) => offsets.row_buffer().address(),
-        };
-        words.extend([bounds, self.count() as u64]);
-    }
-}
-
 fn grid(segments: usize) -> Grid {
-    Grid::over(segments.div_ceil(32 * ITEMS) * 32)
+    Grid::over(segments.div_ceil(32 * THREAD_OFFSETS) * 32)
 }
 
 /// A bit for each row that starts a segment; nothing for [`Segments::Whole`]. Going `backward`,
@@ -42,16 +29,12 @@ pub(crate) fn mark_heads(
     // offset, and for three before the first in its quad.
     unsafe {
         module.launch(
-            c"mark_heads",
             grid(segments.count() + 4),
-            &[segments, &rows, &backward, &marks],
+            abi::mark_heads { offsets: Offsets::of(segments), rows, backward, marks: &marks },
         )?
     };
     Ok(marks)
 }
-
-/// `Survey` in `segments/offsets.cu`.
-type Survey = [i32; 4];
 
 pub(crate) fn survey_offsets(gpu: &Gpu, offsets: &Column) -> Result<OffsetSurvey> {
     let (module, segments) = (SegmentProgram::Offsets.load(gpu)?, offsets.rows() - 1);
@@ -59,12 +42,11 @@ pub(crate) fn survey_offsets(gpu: &Gpu, offsets: &Column) -> Result<OffsetSurvey
     // SAFETY: there is one more offset than segments, and none is followed.
     unsafe {
         module.launch(
-            c"survey_offsets",
             grid(segments),
-            &[offsets.row_buffer(), &segments, &survey],
+            abi::survey_offsets { offsets: offsets.row_buffer(), segments, survey: &survey },
         )?
     };
-    let [first, last, fall, any_empty]: Survey = gpu.read(&survey)?;
+    let Survey { first, last, fall, any_empty } = gpu.read(&survey)?;
     let fall = (fall != 0).then_some(!fall as usize);
     Ok(OffsetSurvey { first, last, fall, any_empty: any_empty != 0 })
 }

@@ -4,27 +4,32 @@ use warpfold_core::backend::SortKey;
 use warpfold_core::{Buffer, Result};
 
 use super::SortProgram;
+use crate::abi::{self, KeyColumn, KeyTable};
 use crate::compiler::Program;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
-use crate::keys::KeyTable;
 
 /// Results that a thread merges for each binary search that it does.
 const SHARE: usize = 16;
 
 pub(super) fn by_counting(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
     let rows = keys[0].column.rows();
-    let (table, order) = (KeyTable::for_sorting(gpu, keys)?, gpu.pool.allocate(rows * 4)?);
+    let columns = &gpu.write_structs(keys.iter().map(KeyColumn::of))?;
+    let (keys, order) = (KeyTable { columns, count: keys.len() }, gpu.pool.allocate(rows * 4)?);
     let module = gpu.module(Program::Sort(SortProgram::Compare))?;
     // SAFETY: there is a block for each row, and `order` has room for them all.
-    unsafe { module.launch(c"count_earlier", Grid::over(rows * BLOCK), &[&table, &order, &rows])? };
+    unsafe {
+        module
+            .launch(Grid::over(rows * BLOCK), abi::count_earlier { keys, output: &order, rows })?
+    };
     Ok(order)
 }
 
 pub(super) fn by_merging(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
     let rows = keys[0].column.rows();
     let module = gpu.module(Program::Sort(SortProgram::Compare))?;
-    let table = KeyTable::for_sorting(gpu, keys)?;
+    let columns = &gpu.write_structs(keys.iter().map(KeyColumn::of))?;
+    let keys = KeyTable { columns, count: keys.len() };
     // The first pass has no input: rows start out in their own order.
     let mut order = Buffer::default();
     for pass in 0..rows.next_power_of_two().ilog2().max(1) {
@@ -33,7 +38,10 @@ pub(super) fn by_merging(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
         let (merged, grid) = (gpu.pool.allocate(rows * 4)?, Grid::over(rows.div_ceil(share)));
         // SAFETY: `merged` has room for `rows` row numbers, and `order` is absent or holds them.
         unsafe {
-            module.launch(c"merge_runs", grid, &[&table, &order, &merged, &rows, &run, &share])?
+            module.launch(
+                grid,
+                abi::merge_runs { keys, input: &order, output: &merged, rows, run, share },
+            )?
         };
         order = merged;
     }

@@ -1,25 +1,16 @@
 //! Which bits of the keys a radix sort must look at, and where they go in its words.
 
-use bytemuck::{Pod, Zeroable};
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Element, Result};
 
 use super::SortProgram;
+use crate::abi::{self, BATCH_ROWS, Bound, FIRST_WORD, FieldShare, KeyColumn, LENGTH, VALIDITY};
 use crate::compiler::Program;
-use crate::driver::{Argument, BLOCK, Grid, fields};
+use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
-use crate::keys::upload;
 
 /// Longer strings are merged.
 const STRING_WORDS: u64 = 4;
-
-/// `BATCH` in `sort/pack.cu`.
-const ROWS_A_THREAD: usize = 4;
-
-/// `Part` in `sort/pack.cu`.
-const VALIDITY: u64 = 0;
-const LENGTH: u64 = 1;
-const FIRST_WORD: u64 = 2;
 
 /// Up to 64 bits of a key.
 #[derive(Clone, Copy)]
@@ -41,14 +32,12 @@ impl<'a> Field<'a> {
         parts.map(move |part| Self { key, part })
     }
 
+    fn view(&self) -> abi::Field<'a> {
+        abi::Field { key: KeyColumn::of(self.key), part: self.part }
+    }
+
     fn descends(&self) -> bool {
         if self.part == VALIDITY { !self.key.nulls_first } else { self.key.descending }
-    }
-}
-
-impl Argument for Field<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.key, self.part].append(words);
     }
 }
 
@@ -73,21 +62,6 @@ impl<'a> Varying<'a> {
     }
 }
 
-/// `Piece` in `sort/pack.cu`.
-pub(super) struct Piece<'a> {
-    of: &'a Varying<'a>,
-    right_shift: usize,
-    left_shift: usize,
-}
-
-impl Argument for Piece<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        let flip = if self.of.field.descends() { u64::MAX } else { 0 };
-        fields![self.of.field, flip, self.of.least, self.right_shift, self.left_shift]
-            .append(words);
-    }
-}
-
 /// The varying fields as one long number, the least significant first.
 pub(super) struct Packing<'a>(Vec<Varying<'a>>);
 
@@ -97,20 +71,22 @@ impl Packing<'_> {
     }
 
     /// What makes up the 64 bits from `lowest` on.
-    pub fn pieces(&self, lowest: usize) -> Vec<Piece<'_>> {
-        let (mut pieces, mut start) = (Vec::new(), 0);
+    pub fn shares(&self, lowest: usize) -> Vec<FieldShare<'_>> {
+        let (mut shares, mut start) = (Vec::new(), 0);
         for field in &self.0 {
             if start < lowest + 64 && lowest < start + field.bits {
                 let right_shift = field.skipped + lowest.saturating_sub(start);
-                pieces.push(Piece {
-                    of: field,
+                shares.push(FieldShare {
+                    field: field.field.view(),
+                    flip: if field.field.descends() { u64::MAX } else { 0 },
+                    least: field.least,
                     right_shift,
                     left_shift: start.saturating_sub(lowest),
                 });
             }
             start += field.bits;
         }
-        pieces
+        shares
     }
 }
 
@@ -118,12 +94,19 @@ impl Packing<'_> {
 pub(super) fn survey<'a>(gpu: &Gpu, keys: &'a [SortKey]) -> Result<Option<Packing<'a>>> {
     let rows = keys[0].column.rows();
     let fields: Vec<_> = keys.iter().flat_map(Field::all_of).collect();
-    let (table, found) =
-        (upload(gpu, &fields)?, gpu.pool.zeroed(fields.len() * size_of::<[Bound; 2]>())?);
+    let (table, found) = (
+        gpu.write_structs(fields.iter().map(Field::view))?,
+        gpu.pool.zeroed(fields.len() * size_of::<[Bound; 2]>())?,
+    );
     let (module, each) = (gpu.module(Program::Sort(SortProgram::Pack))?, striding_grid(gpu, rows));
     let grid = Grid { blocks: each.blocks * fields.len(), ..each };
     // SAFETY: the grid, the table and the bounds all have a share for each field.
-    unsafe { module.launch(c"survey_fields", grid, &[&table, &each.blocks, &rows, &found])? };
+    unsafe {
+        module.launch(
+            grid,
+            abi::survey_fields { fields: &table, blocks: each.blocks, rows, bounds: &found },
+        )?
+    };
 
     let surveyed = fields.into_iter().zip(gpu.read_all(&found)?);
     let too_long = |(field, [values, _]): (Field, [Bound; 2])| {
@@ -138,13 +121,5 @@ pub(super) fn survey<'a>(gpu: &Gpu, keys: &'a [SortKey]) -> Result<Option<Packin
 
 /// Enough blocks to fill the device. Each ends with atomics, so there should be no more.
 pub(super) fn striding_grid(gpu: &Gpu, rows: usize) -> Grid {
-    Grid::over(rows.div_ceil(ROWS_A_THREAD).min(gpu.device.multiprocessors * 8 * BLOCK))
-}
-
-/// As in `sort/pack.cu`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Bound {
-    greatest: u64,
-    any_bits: u64,
+    Grid::over(rows.div_ceil(BATCH_ROWS).min(gpu.device.multiprocessors * 8 * BLOCK))
 }

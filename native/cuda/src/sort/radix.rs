@@ -5,14 +5,14 @@ use warpfold_core::{Buffer, Element, Result};
 
 use super::SortProgram;
 use super::fields::{Packing, striding_grid};
+use crate::abi::{self, DIGIT_VALUES};
 use crate::compiler::Program;
 use crate::copy::sequence;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::keys::upload;
 
 /// A count for each value of a digit.
-type Histogram = [u32; 256];
+type Histogram = [u32; DIGIT_VALUES];
 
 /// The size of the words that a pass reads, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,17 +85,25 @@ impl<'a> Words<'a> {
         rows: usize,
     ) -> Result<Self> {
         let digits = (packing.bits() - lowest).min(64).div_ceil(8);
-        let (word, pieces) = (Word::holding(digits), packing.pieces(lowest));
-        let (table, width) = (upload(gpu, &pieces)?, word as usize);
+        let (word, shares) = (Word::holding(digits), packing.shares(lowest));
+        let (table, width) = (gpu.write_structs(&shares)?, word as usize);
         let data = gpu.pool.allocate(rows * width)?;
         let histograms = gpu.pool.zeroed(digits * size_of::<Histogram>())?;
         let module = gpu.module(Program::Sort(SortProgram::Pack))?;
         // SAFETY: `order` is absent or holds each row once, and the outputs were sized just above.
         unsafe {
             module.launch(
-                c"pack_words",
                 striding_grid(gpu, rows),
-                &[&table, &pieces.len(), order, &rows, &data, &width, &digits, &histograms],
+                abi::pack_words {
+                    shares: &table,
+                    share_count: shares.len(),
+                    order,
+                    rows,
+                    words: &data,
+                    width,
+                    digits,
+                    histograms: &histograms,
+                },
             )?
         };
         Ok(Self { gpu, rows, data, word, dropped: 0, histograms })
@@ -137,12 +145,19 @@ impl<'a> Words<'a> {
         // own in outputs that hold `rows` of them. `progress` is zeroed and sized for the grid.
         unsafe {
             module.launch(
-                c"radix_pass",
                 grid,
-                &[
-                    &self.data, order, &rows, &shift, &histogram, &progress, &data, &width, &cut,
-                    &sorted,
-                ],
+                abi::radix_pass {
+                    words: &self.data,
+                    rows: order,
+                    count: rows,
+                    shift,
+                    histogram: &histogram,
+                    progress: &progress,
+                    sorted_words: &data,
+                    sorted_width: width,
+                    dropped: cut,
+                    sorted_rows: &sorted,
+                },
             )?
         };
         (self.data, self.word, self.dropped) = (data, Word::holding(width), dropped);

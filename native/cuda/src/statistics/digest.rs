@@ -5,24 +5,12 @@ use warpfold_core::{Buffer, Column, DType, Result, Segments, Validity};
 
 use super::StatisticsProgram;
 use super::pieces::{Goal, KeyWidth, Pieces, offsets_of};
+use crate::abi::{self, Encoding, FAN_BITS, PYRAMID_LEVELS, Pyramid, SUMS_BYTES};
 use crate::compiler::Program;
 use crate::copy::{gather, mask_bytes, validity};
-use crate::driver::{Argument, Grid, fields};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::keys::Encoding;
 use crate::rows::offsets_of_sizes;
-
-/// These three are as in `digest/pyramid.cuh`.
-const FAN_BITS: usize = 4;
-const LEVELS: usize = 7;
-const SUMS_BYTES: usize = 16;
-
-impl Argument for Digests {
-    fn append(&self, words: &mut Vec<u64>) {
-        let Self { offsets, means, weights, mins, maxes } = self;
-        fields![*offsets.row_buffer(), *means, *weights, *mins, *maxes].append(words);
-    }
-}
 
 pub(crate) fn digest(
     gpu: &Gpu,
@@ -48,17 +36,22 @@ pub(crate) fn merge_digests(
     let pieces = Pieces::encoded(gpu, Goal::Sort, column, Encoding::Unsigned, offsets)?;
     let extremes = gpu.pool.zeroed(2 * count * size_of::<u64>())?;
     if centroids > 0 {
+        let digests = abi::Digests::of(digests);
         // SAFETY: there is an item and a bit for each centroid, and two extremes for each segment.
         unsafe {
             pieces.module.launch(
-                c"pack_centroids",
                 Grid::over(centroids),
-                &[digests, &centroids, &items, &mask],
+                abi::pack_centroids { digests, centroids, items: &items, mask: &mask },
             )?;
             pieces.module.launch(
-                c"merge_extremes",
                 Grid::over(rows),
-                &[digests, &rows, row_offsets.row_buffer(), &count, &extremes],
+                abi::merge_extremes {
+                    digests,
+                    rows,
+                    offsets: row_offsets.row_buffer(),
+                    segments: count,
+                    extremes: &extremes,
+                },
             )?;
         }
     }
@@ -75,22 +68,23 @@ fn summarize(gpu: &Gpu, pieces: &Pieces, delta: usize, extremes: &Buffer) -> Res
         Some(_) => gpu.pool.zeroed(pieces.key_bytes(rows))?,
         None => gpu.pool.allocate(pieces.key_bytes(rows))?,
     };
-    let goal = fields![pieces.offsets, valid_counts, sorted];
-    // SAFETY: these are the fields of that goal, with a count a segment and a key a row.
-    unsafe { pieces.work_through(&goal)? };
+    let sorting =
+        abi::SortGoal { offsets: &pieces.offsets, valid_counts: &valid_counts, sorted: &sorted };
+    // SAFETY: this is the goal of that program, with a count a segment and a key a row.
+    unsafe { pieces.work_through(&sorting)? };
 
     let levels = sum_levels(gpu, pieces, &sorted)?;
     let doubles = |count: usize| gpu.pool.allocate(count * size_of::<f64>());
     let total_weights = doubles(if is_weighted { segments } else { 0 })?;
-    let cutting = fields![goal, sorted, levels, segments, delta, total_weights];
+    let pyramid = Pyramid { items: &sorted, levels: levels.each_ref() };
+    let cutting = abi::Cutting { sorting, pyramid, segments, delta, total_weights: &total_weights };
     let (sizes, mins, maxes) =
         (gpu.pool.allocate(segments * size_of::<u32>())?, doubles(segments)?, doubles(segments)?);
     // SAFETY: each output has an entry a segment.
     unsafe {
         module.launch(
-            c"outline_digests",
             Grid::over(segments),
-            &[&cutting, extremes, &sizes, &mins, &maxes],
+            abi::outline_digests { cutting, extremes, runs: &sizes, mins: &mins, maxes: &maxes },
         )?;
     }
     let (run_offsets, runs) = offsets_and_total(gpu, sizes)?;
@@ -102,9 +96,13 @@ fn summarize(gpu: &Gpu, pieces: &Pieces, delta: usize, extremes: &Buffer) -> Res
         // SAFETY: the offsets are those of the outlined runs, and there is a flag for each.
         unsafe {
             module.launch(
-                c"mark_filled_runs",
                 Grid::over(runs),
-                &[&cutting, &run_offsets, &runs, &is_filled],
+                abi::mark_filled_runs {
+                    cutting,
+                    run_offsets: &run_offsets,
+                    runs,
+                    is_filled: &is_filled,
+                },
             )?;
         }
         (places, centroids) = offsets_and_total(gpu, is_filled)?;
@@ -115,9 +113,15 @@ fn summarize(gpu: &Gpu, pieces: &Pieces, delta: usize, extremes: &Buffer) -> Res
         // SAFETY: the outputs have room for each run that is not empty.
         unsafe {
             module.launch(
-                c"write_centroids",
                 Grid::over(runs),
-                &[&cutting, &run_offsets, &runs, &places, &means, &weights],
+                abi::write_centroids {
+                    cutting,
+                    run_offsets: &run_offsets,
+                    runs,
+                    places: &places,
+                    means: &means,
+                    weights: &weights,
+                },
             )?;
         }
     }
@@ -127,17 +131,19 @@ fn summarize(gpu: &Gpu, pieces: &Pieces, delta: usize, extremes: &Buffer) -> Res
 }
 
 /// The levels of the `Pyramid` over the sorted items.
-fn sum_levels(gpu: &Gpu, pieces: &Pieces, sorted: &Buffer) -> Result<Vec<Buffer>> {
+fn sum_levels(gpu: &Gpu, pieces: &Pieces, sorted: &Buffer) -> Result<[Buffer; PYRAMID_LEVELS]> {
     let nodes = |level| pieces.values().rows() >> (FAN_BITS * level);
-    let levels = (1..=LEVELS).map(|level| gpu.pool.allocate(nodes(level) * SUMS_BYTES));
-    let levels = levels.collect::<Result<Vec<_>>>()?;
-    for level in (1..=LEVELS).filter(|&level| nodes(level) > 0) {
+    let mut levels: [Buffer; PYRAMID_LEVELS] = Default::default();
+    for (level, sums) in (1..).zip(&mut levels) {
+        *sums = gpu.pool.allocate(nodes(level) * SUMS_BYTES)?;
+    }
+    let pyramid = Pyramid { items: sorted, levels: levels.each_ref() };
+    for level in (1..=PYRAMID_LEVELS).filter(|&level| nodes(level) > 0) {
         // SAFETY: each level has a node for each whole sixteen of the level below.
         unsafe {
             pieces.module.launch(
-                c"sum_level",
                 Grid::over(nodes(level)),
-                &[&fields![*sorted, levels], &level, &nodes(level)],
+                abi::sum_level { pyramid, level, nodes: nodes(level) },
             )?;
         }
     }
@@ -166,14 +172,24 @@ pub(crate) fn digest_quantiles(
     let totals = gpu.pool.allocate(rows * size_of::<f64>())?;
     let mask = gpu.pool.allocate(mask_bytes(rows))?;
     let values = gpu.pool.allocate(rows * count * size_of::<f64>())?;
+    let digests = abi::Digests::of(digests);
     // SAFETY: the offsets lie among the centroids, and the outputs were sized just above.
     unsafe {
-        module.launch(c"weigh_digests", Grid::over(rows), &[digests, &rows, &totals, &mask])?;
+        module.launch(
+            Grid::over(rows),
+            abi::weigh_digests { digests, rows, totals: &totals, mask: &mask },
+        )?;
         if count > 0 {
             module.launch(
-                c"estimate_quantiles",
                 Grid::over(rows * count),
-                &[digests, &rows, &totals, &quantiles, &count, &values],
+                abi::estimate_quantiles {
+                    digests,
+                    rows,
+                    totals: &totals,
+                    quantiles: &quantiles,
+                    count,
+                    results: &values,
+                },
             )?;
         }
     }

@@ -8,9 +8,9 @@ mod quantile;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
 pub(crate) use self::digest::{digest, digest_quantiles, merge_digests};
-use self::pieces::{Goal, KeyWidth, Pieces, SLOTS_PER_THREAD};
+use self::pieces::{Goal, KeyWidth, Pieces};
 pub(crate) use self::quantile::quantiles;
-use crate::driver::fields;
+use crate::abi::DistinctGoal;
 use crate::gpu::Gpu;
 use crate::map::powers_of_ten;
 
@@ -36,10 +36,7 @@ impl StatisticsProgram {
         };
         let (own, file) = match goal {
             Goal::Select => (powers_of_ten(), "quantile/select.cu"),
-            Goal::CountDistinct => (
-                format!("constexpr u32 SLOTS_PER_THREAD = {SLOTS_PER_THREAD};\n"),
-                "pieces/distinct.cu",
-            ),
+            Goal::CountDistinct => (String::new(), "pieces/distinct.cu"),
             Goal::Sort => (String::new(), "digest/build.cu"),
         };
         let (bits, threads) = (8 * width as usize, width.threads());
@@ -60,7 +57,7 @@ pub(crate) fn count_distinct(
 ) -> Result<Buffer> {
     let pieces = Pieces::new(gpu, Goal::CountDistinct, values, segments)?;
     let counts = gpu.pool.zeroed(segments.count() * size_of::<u32>())?;
-    // SAFETY: these are the fields of that goal, with a zeroed count for each segment.
-    unsafe { pieces.work_through(&fields![counts, null_counts])? };
+    // SAFETY: this is the goal of that program, with a zeroed count for each segment.
+    unsafe { pieces.work_through(&DistinctGoal { counts: &counts, null_counts })? };
     Ok(counts)
 }

@@ -3,7 +3,6 @@
 //! A round reads its large pieces twice, and moves only the buckets that the goal wants. It divides
 //! a piece's length by up to a block's threads, so a million rows take one round.
 
-use std::ffi::CStr;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -11,18 +10,13 @@ use warpfold_core::map::{Map, Remainder, Rescale};
 use warpfold_core::{Buffer, Column, DType, Element, Error, Result, Segments};
 
 use super::StatisticsProgram;
+use crate::abi::{
+    self, Encoding, HELD_KEYS, LARGE_PIECE_BYTES, PIECE_BYTES, SIZE_CLASSES, SLOTS_PER_THREAD,
+    Tally,
+};
 use crate::compiler::Program;
-use crate::driver::{Argument, Grid, Module, fields};
+use crate::driver::{Argument, Grid, Kernel, Module};
 use crate::gpu::Gpu;
-use crate::keys::Encoding;
-
-/// These four are as in `kernels/pieces`.
-const ITEMS: usize = 8;
-const CLASSES: usize = 10;
-const PIECE_BYTES: usize = 16;
-const LARGE_PIECE_BYTES: usize = 32;
-/// A table of distinct keys is at most two thirds full, and fits every device's shared memory.
-pub(super) const SLOTS_PER_THREAD: usize = 12;
 
 /// What is done with the pieces. Each has a `Goal` in its kernel file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +41,6 @@ impl KeyWidth {
     }
 }
 
-/// `Source`.
 #[derive(Clone)]
 struct Source {
     column: Column,
@@ -55,41 +48,22 @@ struct Source {
     is_first_round: bool,
 }
 
-impl Argument for Source {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.column, self.encoding as u64, self.is_first_round].append(words);
+impl Source {
+    fn view(&self) -> abi::Source<'_> {
+        let &Self { ref column, encoding, is_first_round } = self;
+        abi::Source { column, encoding, is_first_round }
     }
 }
 
-/// `Lists`.
 struct Lists {
     tally: Buffer,
     large: Buffer,
-    small: Vec<Buffer>,
+    small: [Buffer; SIZE_CLASSES],
 }
 
-impl Argument for Lists {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.tally, self.large, self.small].append(words);
-    }
-}
-
-/// `Tally`.
-struct Tally {
-    small: [usize; CLASSES],
-    large: usize,
-    tiles: usize,
-    buckets: usize,
-    keys: usize,
-}
-
-impl Tally {
-    const WORDS: usize = CLASSES + 4;
-
-    fn read(gpu: &Gpu, lists: &Lists) -> Result<Self> {
-        let words = gpu.read::<[u32; Self::WORDS]>(&lists.tally)?.map(|word| word as usize);
-        let [small @ .., large, tiles, buckets, keys] = words;
-        Ok(Self { small, large, tiles, buckets, keys })
+impl Lists {
+    fn view(&self) -> abi::Lists<'_> {
+        abi::Lists { tally: &self.tally, large: &self.large, small: self.small.each_ref() }
     }
 }
 
@@ -150,8 +124,14 @@ impl<'a> Pieces<'a> {
         let mut lists = self.lists(segments, source.column.rows())?;
         let blocks = segments.div_ceil(self.width.threads());
         // SAFETY: the lists have room for any pieces that these segments make.
-        unsafe { self.launch(c"enlist_segments", blocks, 0, &[&self.offsets, &segments, &lists])? };
-        let mut tally = Tally::read(self.gpu, &lists)?;
+        unsafe {
+            self.launch(
+                blocks,
+                0,
+                abi::enlist_segments { offsets: &self.offsets, segments, lists: lists.view() },
+            )?
+        };
+        let mut tally = self.gpu.read(&lists.tally)?;
         loop {
             // SAFETY: the tally is that of the lists, whose pieces lie in the source, and the
             // caller vouches for the goal.
@@ -168,18 +148,18 @@ impl<'a> Pieces<'a> {
     /// With room for any way of cutting `rows` rows into up to `pieces` pieces.
     fn lists(&self, pieces: usize, rows: usize) -> Result<Lists> {
         let longer_than = |length: usize| pieces.min(rows / (length + 1));
-        let in_class = |class| longer_than(if class == 0 { 0 } else { ITEMS << (class - 1) });
-        let sizes = (0..CLASSES).map(|class| in_class(class) * PIECE_BYTES);
+        let in_class = |class| longer_than(if class == 0 { 0 } else { HELD_KEYS << (class - 1) });
+        let sizes = std::array::from_fn(|class| in_class(class) * PIECE_BYTES);
         let large_bytes = longer_than(self.tile()) * LARGE_PIECE_BYTES;
-        let whole = self.gpu.pool.allocate(large_bytes + sizes.clone().sum::<usize>())?;
+        let whole = self.gpu.pool.allocate(large_bytes + sizes.iter().sum::<usize>())?;
         let mut end = large_bytes;
         let next = |size| {
             end += size;
             whole.slice(end - size, size)
         };
         Ok(Lists {
-            tally: self.gpu.pool.zeroed(Tally::WORDS * size_of::<u32>())?,
-            small: sizes.map(next).collect(),
+            tally: self.gpu.pool.zeroed(size_of::<Tally>())?,
+            small: sizes.map(next),
             large: whole.slice(0, large_bytes),
         })
     }
@@ -199,15 +179,14 @@ impl<'a> Pieces<'a> {
             _ => self.sorting_bytes(),
         };
         for (class, &count) in tally.small.iter().enumerate().filter(|(_, count)| **count > 0) {
-            let (pieces, team) = (&lists.small[class], 1_usize << class);
-            let blocks = (count * team).div_ceil(threads);
+            let (pieces, count, team_size) = (&lists.small[class], count as usize, 1 << class);
+            let blocks = (count * team_size).div_ceil(threads);
             // SAFETY: such a team holds a piece of this class; the caller vouches for the rest.
             unsafe {
                 self.launch(
-                    c"finish_pieces",
                     blocks,
                     shared_bytes,
-                    &[source, pieces, &count, &team, goal],
+                    abi::finish_pieces { source: source.view(), pieces, count, team_size, goal },
                 )?;
             }
         }
@@ -226,15 +205,16 @@ impl<'a> Pieces<'a> {
         goal: &dyn Argument,
     ) -> Result<(Source, Lists, Tally)> {
         let (gpu, threads) = (self.gpu, self.width.threads());
-        let &Tally { large, tiles, buckets, .. } = tally;
-        let [owners, splitters, sizes, ties, tie_ranks] = gpu.zeroed_together([
+        let [large, tiles, buckets] = [tally.large, tally.tiles, tally.buckets].map(|n| n as usize);
+        let [tile_owners, splitters, sizes, ties, tie_ranks] = &gpu.zeroed_together([
             4 * tiles,
             self.key_bytes(buckets),
             4 * buckets,
             4 * buckets,
             4 * buckets,
         ])?;
-        let round = fields![*source, lists.large, owners, splitters, sizes, ties, tie_ranks];
+        let (source, pieces) = (source.view(), &lists.large);
+        let round = abi::Round { source, pieces, tile_owners, splitters, sizes, ties, tie_ranks };
         let next_lists = self.lists(buckets, tiles * self.tile())?;
         // The samples change from call to call, so that no input is always unlucky.
         let seed = RandomState::new().hash_one(large);
@@ -242,19 +222,21 @@ impl<'a> Pieces<'a> {
         // SAFETY: the round's buffers have the sizes that the tally asks for, the next lists have
         // room for all the buckets, and shared memory is as each kernel lays it out.
         unsafe {
-            self.launch(c"choose_splitters", large, self.sorting_bytes(), &[&round, &seed])?;
-            self.launch(c"count_buckets", tiles, counting_bytes, &[&round])?;
-            self.launch(c"plan_buckets", large, 0, &[&round, goal, &next_lists])?;
+            self.launch(large, self.sorting_bytes(), abi::choose_splitters { round, seed })?;
+            self.launch(tiles, counting_bytes, abi::count_buckets { round })?;
+            self.launch(large, 0, abi::plan_buckets { round, goal, next: next_lists.view() })?;
             if self.goal == Goal::Sort {
-                self.launch(c"write_ties", tiles, 0, &[&round, goal])?;
+                self.launch(tiles, 0, abi::write_ties { round, goal })?;
             }
         }
-        let next_tally = Tally::read(gpu, &next_lists)?;
-        let moved = gpu.pool.allocate(self.key_bytes(next_tally.keys))?;
+        let next_tally: Tally = gpu.read(&next_lists.tally)?;
+        let moved = gpu.pool.allocate(self.key_bytes(next_tally.keys as usize))?;
         if !moved.is_empty() {
             let shared_bytes = counting_bytes + self.key_bytes(self.tile()) + 2 * self.tile();
             // SAFETY: the plan gave each wanted key a place of its own in `moved`.
-            unsafe { self.launch(c"move_buckets", tiles, shared_bytes, &[&round, &moved])? };
+            unsafe {
+                self.launch(tiles, shared_bytes, abi::move_buckets { round, moved: &moved })?
+            };
         }
         let column = Column::fixed(source.column.dtype(), moved, None);
         let next = Source { column, encoding: Encoding::Unsigned, is_first_round: false };
@@ -263,7 +245,7 @@ impl<'a> Pieces<'a> {
 
     /// The keys that a block holds, which is the most in a small piece.
     fn tile(&self) -> usize {
-        ITEMS * self.width.threads()
+        HELD_KEYS * self.width.threads()
     }
 
     pub fn key_bytes(&self, keys: usize) -> usize {
@@ -272,21 +254,15 @@ impl<'a> Pieces<'a> {
 
     /// The shared memory of teams that sort: a padded row for each item.
     fn sorting_bytes(&self) -> usize {
-        self.key_bytes(self.tile()) + 16 * ITEMS
+        self.key_bytes(self.tile()) + 16 * HELD_KEYS
     }
 
     /// # Safety
     /// As [`Module::launch`].
-    unsafe fn launch(
-        &self,
-        name: &CStr,
-        blocks: usize,
-        shared_bytes: usize,
-        arguments: &[&dyn Argument],
-    ) -> Result<()> {
+    unsafe fn launch(&self, blocks: usize, shared_bytes: usize, kernel: impl Kernel) -> Result<()> {
         let grid = Grid { blocks, threads: self.width.threads(), shared_bytes };
         // SAFETY: the caller vouches for the arguments.
-        unsafe { self.module.launch(name, grid, arguments) }
+        unsafe { self.module.launch(grid, kernel) }
     }
 }
 

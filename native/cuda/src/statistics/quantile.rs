@@ -5,8 +5,9 @@ use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Column, Result, Segments, Validity};
 
 use super::pieces::{Goal, Pieces};
+use crate::abi;
 use crate::copy::mask_bytes;
-use crate::driver::{Grid, fields};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::map::exact_scale;
 
@@ -24,22 +25,35 @@ pub(crate) fn quantiles(
     let places = gpu.write_all(&quantiles.iter().map(place).collect::<Vec<_>>())?;
     let ascending = gpu.write_all(&ascending)?;
 
-    let (segments, count, method) = (segments.count(), quantiles.len(), method as u64);
+    let (segments, count) = (segments.count(), quantiles.len());
     let valid_counts = gpu.pool.zeroed(segments * size_of::<u32>())?;
     let picks = gpu.pool.allocate(pieces.key_bytes(2 * segments * count))?;
-    let goal = fields![method, ascending, count, valid_counts, picks];
-    // SAFETY: these are the fields of that goal, sized for each quantile of each segment.
+    let goal = abi::SelectGoal {
+        method,
+        quantiles: &ascending,
+        count,
+        valid_counts: &valid_counts,
+        picks: &picks,
+    };
+    // SAFETY: this is the goal of that program, sized for each quantile of each segment.
     unsafe { pieces.work_through(&goal)? };
 
     let results = gpu.pool.allocate(segments * count * size_of::<f64>())?;
     let mask = gpu.pool.allocate(mask_bytes(segments))?;
-    let scale = exact_scale(values.dtype().scale().clamp(-400, 400)).to_vec();
+    let scale = exact_scale(values.dtype().scale().clamp(-400, 400));
     // SAFETY: each place is below `count`, and the outputs were sized just above.
     unsafe {
         pieces.module.launch(
-            c"interpolate_picks",
             Grid::over(segments * count),
-            &[&goal, &places, &segments, &(pieces.encoding() as u64), &scale, &results, &mask],
+            abi::interpolate_picks {
+                goal,
+                places: &places,
+                segments,
+                encoding: pieces.encoding(),
+                scale,
+                results: &results,
+                mask: &mask,
+            },
         )?;
     }
     Ok(Quantiles { values: results, validity: Validity::new(mask) })

@@ -4,62 +4,31 @@ use warpfold_core::frames::{Edges, Extent, Frames, Step};
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::{Input, WindowProgram};
+use crate::abi::{self, EdgeStep, FOUND_BYTES, Heading, Offsets, RowExtent, STRIDE, ValueExtent};
 use crate::compiler::Program;
-use crate::driver::{Argument, BLOCK, Grid, fields};
+use crate::driver::{Argument, BLOCK, Grid};
 use crate::gpu::Gpu;
 
-/// A tile has this many rows for each thread, which first finds the frame of one of them.
-const STRIDE: usize = 12;
-/// Of a `Found`.
-const ANCHOR_BYTES: usize = 12;
-
-#[derive(Clone, Copy)]
-enum Heading {
-    Unbounded,
-    Stays,
-    Forward,
-    Backward,
+fn edge_step(step: Option<Step>) -> EdgeStep {
+    let (heading, length) = match step {
+        None => (Heading::Unbounded, None),
+        Some(Step::Integer { length: Some(0), .. } | Step::Float(0.0)) => (Heading::Stays, Some(0)),
+        Some(Step::Integer { length, backward: false }) => (Heading::Forward, length),
+        Some(Step::Integer { length, backward: true }) => (Heading::Backward, length),
+        Some(Step::Float(step)) => (Heading::Forward, Some(step.to_bits().into())),
+    };
+    EdgeStep { heading, is_too_long: length.is_none(), length: length.unwrap_or(0) }
 }
 
-/// `Step` in `window/find.cu`.
-impl Argument for Option<Step> {
-    fn append(&self, words: &mut Vec<u64>) {
-        let (heading, length) = match *self {
-            None => (Heading::Unbounded, None),
-            Some(Step::Integer { length: Some(0), .. } | Step::Float(0.0)) => {
-                (Heading::Stays, Some(0))
-            }
-            Some(Step::Integer { length, backward: false }) => (Heading::Forward, length),
-            Some(Step::Integer { length, backward: true }) => (Heading::Backward, length),
-            Some(Step::Float(step)) => (Heading::Forward, Some(step.to_bits().into())),
-        };
-        fields![heading as u64, length.is_none(), length.unwrap_or(0)].append(words);
-    }
-}
-
-/// `RowExtent` or `ValueExtent`.
-impl Argument for Extent {
-    fn append(&self, words: &mut Vec<u64>) {
-        match self {
-            Self::Rows { offsets, preceding, following } => {
-                let address = |rows: &Option<Column>| {
-                    rows.as_ref().map_or(0, |rows| rows.row_buffer().address())
-                };
-                let (start, end) = (offsets.start as u64, offsets.end as u64);
-                words.extend([start, end, address(preceding), address(following)]);
-            }
-            Self::Values { order, descending, start, end } => {
-                fields![order, descending, start, end].append(words);
-            }
-        }
-    }
+fn distances(by_row: &Option<Column>) -> &Buffer {
+    by_row.as_ref().map_or(Buffer::EMPTY, Column::row_buffer)
 }
 
 pub(super) fn definitions(order: Option<Input>) -> String {
     let unused = Input { element: Element::I32, nullable: false };
     format!(
         "#include \"aggregates/inputs.cuh\"\nusing Order = {};\n\
-         constexpr bool FINDS_VALUES = {};\nconstexpr u32 THREADS = {BLOCK}, STRIDE = {STRIDE};\n",
+         constexpr bool FINDS_VALUES = {};\nconstexpr u32 THREADS = {BLOCK};\n",
         order.unwrap_or(unused).type_name(),
         order.is_some()
     )
@@ -77,7 +46,7 @@ pub(crate) fn find_frames(
     };
     let module = gpu.module(Program::Window(WindowProgram::Find(order)))?;
     let tiles = rows.div_ceil(BLOCK * STRIDE);
-    let anchors = gpu.pool.allocate((tiles + 1) * ANCHOR_BYTES)?;
+    let anchors = gpu.pool.allocate((tiles + 1) * FOUND_BYTES)?;
     // No group cuts an edge that is at the row itself.
     let [start_bytes, end_bytes] = [
         matches!(extent, Extent::Rows { offsets, preceding: None, .. } if offsets.start == 0),
@@ -89,16 +58,40 @@ pub(crate) fn find_frames(
     let side = |at, bytes| if bytes > 0 { both.slice(at, bytes) } else { Buffer::default() };
     let (starts, ends) = (side(0, start_bytes), side(start_bytes, end_bytes));
     let reach = gpu.pool.zeroed(16)?;
-    let search = fields![groups, rows, extent];
+    let extent: &dyn Argument = match *extent {
+        Extent::Rows { ref offsets, ref preceding, ref following } => &RowExtent {
+            start: offsets.start,
+            end: offsets.end,
+            preceding: distances(preceding),
+            following: distances(following),
+        },
+        Extent::Values { ref order, descending, start, end } => {
+            &ValueExtent { order, descending, start: edge_step(start), end: edge_step(end) }
+        }
+    };
+    let search = abi::Search { groups: Offsets::of(groups), rows, extent };
     // SAFETY: the program was chosen by the extent, whose columns have `rows` rows. Searches stay
     // within a group whatever the order values are.
     unsafe {
-        module.launch(c"find_tile_frames", Grid::over(tiles + 1), &[&search, &tiles, &anchors])?;
+        module.launch(
+            Grid::over(tiles + 1),
+            abi::find_tile_frames { search, tiles, anchors: &anchors },
+        )?;
         let grid = Grid::over(tiles * BLOCK);
-        module.launch(c"find_frames", grid, &[&search, &anchors, &starts, &ends, &reach])?;
+        module.launch(
+            grid,
+            abi::find_frames {
+                search,
+                tile_anchors: &anchors,
+                starts: &starts,
+                ends: &ends,
+                reach: &reach,
+            },
+        )?;
     }
-    let [behind, last_start, ahead, first_end] =
-        gpu.read::<[i32; 4]>(&reach)?.map(|ordered| i64::from(ordered ^ i32::MIN));
+    let reach = gpu.read::<[i32; 4]>(&reach)?.map(|ordered| i64::from(ordered ^ i32::MIN));
+    let (behind, last_start) = (reach[abi::START_BEHIND], reach[abi::START_AHEAD]);
+    let (ahead, first_end) = (reach[abi::END_AHEAD], reach[abi::END_BEHIND]);
     // An edge that keeps its distance from the row is not worth reading.
     let unless =
         |is_steady: bool, edges| if is_steady { Edges::AtReach } else { Edges::Listed(edges) };

@@ -5,15 +5,13 @@ use warpfold_core::frames::{Finish, FrameFold, Frames};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
 use super::measure::Measure;
-use super::shape::{FAN_OUT, FoldShape, LANES_PER_NODE, Tiling};
+use super::shape::{FoldShape, Tiling};
 use super::{Input, WindowProgram, element_of, marks};
+use crate::abi::{self, FAN_OUT, LANES_PER_NODE, LAYOUT_BYTES, Tree};
 use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
-use crate::driver::{Argument, Grid, Module, fields};
+use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
-
-/// Of a `Layout` in `window/fold.cu`.
-const LAYOUT_BYTES: usize = 12;
 
 pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Result<Column> {
     let element = element_of(request.input);
@@ -50,24 +48,30 @@ fn fold_by(
         Finish::Watched { largest_term } => largest_term,
         _ => 0,
     };
-    let watch = fields![overflow_risk, largest_term];
+    let leaves =
+        Tree { input: request.input, nodes: Buffer::EMPTY, rows, overflow_risk, largest_term };
     let nodes = match shape.is_wide() {
-        true => build_tree(gpu, &module, shape, request.input, &watch)?,
+        true => build_tree(gpu, &module, shape, leaves)?,
         false => Buffer::default(),
     };
-    let tree = fields![request.input, nodes, rows, watch];
+    let tree = Tree { nodes: &nodes, ..leaves };
 
     let Tiling { rows: tile_rows, threads, levels, shared_bytes } = shape.tiling(frames);
     let tiles = rows.div_ceil(tile_rows);
     let planned = if shape.is_wide() { tiles } else { 0 };
-    let layouts = gpu.pool.allocate(if shape.listed { planned * LAYOUT_BYTES } else { 0 })?;
-    let gaps = gpu.pool.allocate(planned * shape.partial_bytes())?;
+    let layouts = &gpu.pool.allocate(if shape.listed { planned * LAYOUT_BYTES } else { 0 })?;
+    let gaps = &gpu.pool.allocate(planned * shape.partial_bytes())?;
+    let frames = abi::Frames::of(frames);
     if shape.is_wide() {
-        let name = if shape.listed { c"plan_tiles" } else { c"fold_gaps" };
-        let arguments = fields![tree, frames, tile_rows, gaps, layouts];
-        let arguments = &arguments[..arguments.len() - usize::from(!shape.listed)];
+        let grid = Grid::over(tiles);
         // SAFETY: frames lie within the rows, which the tree covers, and each tile has its outputs.
-        unsafe { module.launch(name, Grid::over(tiles), arguments)? };
+        unsafe {
+            match shape.listed {
+                true => module
+                    .launch(grid, abi::plan_tiles { tree, frames, tile_rows, gaps, layouts })?,
+                false => module.launch(grid, abi::fold_gaps { tree, frames, tile_rows, gaps })?,
+            }
+        }
     }
 
     let values = gpu.pool.allocate(rows * request.dtype.element().map_or(0, Element::width))?;
@@ -78,36 +82,43 @@ fn fold_by(
         Finish::Moment(Moment::Deviation { ddof }) => (ddof.into(), true),
         _ => (0_u64, false),
     };
-    let results =
-        fields![values, mask, valid, request.minimum, ddof, takes_root, request.of_nothing];
-    let tiling = fields![tile_rows, levels, gaps, layouts];
-    let name = if shape.listed { c"fold_tiles" } else { c"slide_tiles" };
+    let results = abi::Results {
+        values: &values,
+        mask: &mask,
+        valid: abi::Marks { words: &valid },
+        minimum: request.minimum,
+        ddof,
+        takes_root,
+        of_nothing: request.of_nothing,
+    };
+    let tiling = abi::Tiling { rows: tile_rows, levels, gaps, layouts };
     let grid = Grid { blocks: tiles, threads, shared_bytes };
     // SAFETY: the shape was made from the input and the result's type. Unless it is wide, the
     // frames' reach keeps a tile's frames within its places.
-    unsafe { module.launch(name, grid, &[&tree, frames, &tiling, &results])? };
+    unsafe {
+        match shape.listed {
+            true => module.launch(grid, abi::fold_tiles { tree, frames, tiling, results })?,
+            false => module.launch(grid, abi::slide_tiles { tree, frames, tiling, results })?,
+        }
+    }
     Ok(Column::fixed(request.dtype, values, validity(mask)))
 }
 
-/// The nodes of a `Tree`, whose last two fields are `watch`.
-fn build_tree(
-    gpu: &Gpu,
-    module: &Module,
-    shape: FoldShape,
-    input: &Column,
-    watch: &dyn Argument,
-) -> Result<Buffer> {
-    let (rows, bytes) = (input.rows(), shape.partial_bytes());
+/// The nodes for a tree that has none yet.
+fn build_tree(gpu: &Gpu, module: &Module, shape: FoldShape, leaves: Tree) -> Result<Buffer> {
+    let (rows, bytes) = (leaves.rows, shape.partial_bytes());
     let counts = std::iter::successors(Some(rows / FAN_OUT), |count| Some(count / FAN_OUT));
     let counts = counts.take_while(|&count| count > 0);
     let nodes = gpu.pool.allocate(counts.clone().sum::<usize>() * bytes)?;
-    let tree = fields![input, nodes, rows, watch];
+    let tree = Tree { nodes: &nodes, ..leaves };
     let (mut below, mut start) = (Buffer::default(), 0);
     for count in counts {
         let level = nodes.slice(start, count * bytes);
         let grid = Grid::over(count * LANES_PER_NODE);
         // SAFETY: the input, or the level below, has FAN_OUT items for each node of this one.
-        unsafe { module.launch(c"build_level", grid, &[&tree, &below, &level, &count])? };
+        unsafe {
+            module.launch(grid, abi::build_level { tree, below: &below, level: &level, count })?
+        };
         start += level.len();
         below = level;
     }

@@ -3,8 +3,10 @@
 use warpfold_core::{Buffer, Result, Validity};
 
 use super::WindowProgram;
+use crate::abi;
 use crate::compiler::Program;
-use crate::driver::{BLOCK, Grid};
+use crate::copy::sizes_to_starts;
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 
 pub const WORD_BYTES: usize = 8;
@@ -25,13 +27,10 @@ pub fn build(
     let grid = Grid::over(word_count(rows));
     let counts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
     start(grid, &counts)?;
-    let copy = gpu.module(Program::Copy)?;
-    let members = gpu.module(Program::Window(WindowProgram::Members))?;
-    // SAFETY: there is a count for each block and for the total, and a word for each thread's rows.
-    unsafe {
-        copy.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&counts, &grid.blocks])?;
-        members.launch(c"finish_marks", grid, &[&rows, words, &counts])
-    }
+    sizes_to_starts(gpu, &counts)?;
+    let module = gpu.module(Program::Window(WindowProgram::Members))?;
+    // SAFETY: there is a start for each block, and a word for each thread's rows.
+    unsafe { module.launch(grid, abi::finish_marks { rows, words, block_starts: &counts }) }
 }
 
 /// Marks the valid rows. Without a mask the buffer is empty, which stands for all rows.
@@ -39,9 +38,10 @@ pub fn of_valid(gpu: &Gpu, mask: Option<&Validity>, rows: usize) -> Result<Buffe
     let Some(mask) = mask else { return Ok(Buffer::default()) };
     let module = gpu.module(Program::Window(WindowProgram::Members))?;
     let words = gpu.pool.allocate(word_count(rows) * WORD_BYTES)?;
+    let (mask, first_bit) = (mask.bits(), mask.offset());
     // SAFETY: the mask has `rows` bits after its offset.
-    build(gpu, rows, &words, |grid, counts| unsafe {
-        module.launch(c"mark_valid", grid, &[mask.bits(), &mask.offset(), &rows, &words, counts])
+    build(gpu, rows, &words, |grid, block_counts| unsafe {
+        module.launch(grid, abi::mark_valid { mask, first_bit, rows, words: &words, block_counts })
     })?;
     Ok(words)
 }

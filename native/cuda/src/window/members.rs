@@ -6,23 +6,14 @@ use warpfold_core::frames::{Frames, ListedFrames, Members, Place};
 use warpfold_core::{Buffer, Column, DType, Result};
 
 use super::{WindowProgram, marks};
+use crate::abi::{self, Question};
 use crate::compiler::Program;
-use crate::copy::{mask_bytes, validity};
-use crate::driver::{Argument, BLOCK, Grid, fields};
+use crate::copy::{mask_bytes, sizes_to_starts, validity};
+use crate::driver::Grid;
 use crate::gpu::Gpu;
 
 const PROGRAM: Program = Program::Window(WindowProgram::Members);
 
-#[derive(Clone, Copy)]
-enum Question {
-    Count,
-    RowNumber,
-    Nth,
-    Shifted,
-    ShiftedOrDefault,
-}
-
-/// `Members` in `window/members.cu`.
 struct Marked {
     marks: Buffer,
     rows: Buffer,
@@ -37,15 +28,22 @@ impl Marked {
         if is_listed {
             let module = gpu.module(PROGRAM)?;
             // SAFETY: the marks cover the rows, and the list has room for them all.
-            unsafe { module.launch(c"list_marked", Grid::over(rows), &[&marks, &rows, &listed])? };
+            unsafe {
+                module.launch(
+                    Grid::over(rows),
+                    abi::list_marked { marks: abi::Marks { words: &marks }, rows, marked: &listed },
+                )?
+            };
         }
         Ok(Self { marks, rows: listed, minimum: members.minimum })
     }
-}
 
-impl Argument for Marked {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.marks, self.rows, self.minimum].append(words);
+    fn view(&self) -> abi::Members<'_> {
+        abi::Members {
+            marks: abi::Marks { words: &self.marks },
+            marked: &self.rows,
+            minimum: self.minimum,
+        }
     }
 }
 
@@ -66,24 +64,26 @@ pub(crate) fn locate_in_frames(
     let marked = Marked::new(gpu, rows, members, matches!(place, Place::Nth(_)))?;
     let answers = gpu.pool.allocate(rows * 4)?;
     let mask = gpu.pool.allocate(if place.is_nullable(members) { mask_bytes(rows) } else { 0 })?;
-    let (question, offset) = (question as u64, offset as u64);
+    let (frames, members) = (abi::Frames::of(frames), marked.view());
     // SAFETY: frames lie within the rows, which the marks and both outputs cover.
     unsafe {
         let grid = Grid::over(rows);
-        module.launch(c"locate", grid, &[frames, &marked, &question, &offset, &answers, &mask])?;
+        module.launch(
+            grid,
+            abi::locate { frames, members, question, offset, answers: &answers, mask: &mask },
+        )?;
     }
     Ok(Column::fixed(DType::INT32, answers, validity(mask)))
 }
 
 pub(crate) fn list_frames(gpu: &Gpu, frames: &Frames, members: Members) -> Result<ListedFrames> {
-    let (module, copy, rows) = (gpu.module(PROGRAM)?, gpu.module(Program::Copy)?, frames.rows);
+    let (module, rows) = (gpu.module(PROGRAM)?, frames.rows);
     let (marked, grid) = (Marked::new(gpu, rows, members, true)?, Grid::over(rows));
     let starts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
-    // SAFETY: frames lie within the rows, and `starts` has a word for each block and for the total.
-    unsafe {
-        module.launch(c"measure_frames", grid, &[frames, &marked, &starts])?;
-        copy.launch(c"sizes_to_starts", Grid::over(BLOCK), &[&starts, &grid.blocks])?;
-    }
+    let (frames, members) = (abi::Frames::of(frames), marked.view());
+    // SAFETY: frames lie within the rows, and `starts` has a word for each block.
+    unsafe { module.launch(grid, abi::measure_frames { frames, members, block_items: &starts })? };
+    sizes_to_starts(gpu, &starts)?;
     let total = gpu.read::<u64>(&starts.slice(grid.blocks * 8, 8))? as usize;
     check_size(total, ListedFrames::ITEMS)?;
     let (offsets, element_rows) =
@@ -91,8 +91,17 @@ pub(crate) fn list_frames(gpu: &Gpu, frames: &Frames, members: Members) -> Resul
     let mask = gpu.pool.allocate(if members.minimum > 0 { mask_bytes(rows) } else { 0 })?;
     // SAFETY: the outputs have the sizes that were just measured with the same grid.
     unsafe {
-        let arguments = fields![frames, marked, starts, offsets, element_rows, mask];
-        module.launch(c"list_frames", grid, &arguments)?;
+        module.launch(
+            grid,
+            abi::list_frames {
+                frames,
+                members,
+                block_starts: &starts,
+                offsets: &offsets,
+                element_rows: &element_rows,
+                mask: &mask,
+            },
+        )?;
     }
     Ok(ListedFrames { lists: GatheredLists { offsets, element_rows }, validity: validity(mask) })
 }

@@ -9,8 +9,7 @@ mod order;
 mod select;
 mod shape;
 
-use warpfold_core::frames::{Edges, Frames};
-use warpfold_core::{Buffer, Column, Element};
+use warpfold_core::{Column, Element};
 
 pub(crate) use self::find::find_frames;
 pub(crate) use self::fold::fold_frames;
@@ -19,7 +18,6 @@ pub(crate) use self::order::first_out_of_order;
 pub(crate) use self::select::frame_quantiles;
 use self::shape::FoldShape;
 use crate::compiler::type_name;
-use crate::driver::{Argument, fields};
 
 /// A plain column's `Values` in `aggregates/inputs.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,19 +59,6 @@ impl WindowProgram {
             Self::Fold(shape) => shape.definitions_and_file(),
             Self::Select(element) => (select::definitions(element), "window/select.cu"),
         }
-    }
-}
-
-/// `Frames` in `window/frames.cuh`.
-impl Argument for Frames {
-    fn append(&self, words: &mut Vec<u64>) {
-        let [starts, ends] = self.edges.each_ref().map(|edges| match edges {
-            Edges::AtReach => Buffer::EMPTY,
-            Edges::AtReachInGroups(_) => unreachable!("this backend lists the edges in groups"),
-            Edges::Listed(edges) => edges,
-        });
-        fields![starts, ends, self.reach.start as u64, self.reach.end as u64, self.rows]
-            .append(words);
     }
 }
 

@@ -4,6 +4,7 @@ use warpfold_core::backend::SortKey;
 use warpfold_core::{Column, Result, Segments};
 
 use super::WindowProgram;
+use crate::abi::{self, FirstRow, KeyColumn, Offsets};
 use crate::compiler::Program;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -19,6 +20,16 @@ pub(crate) fn first_out_of_order(
     let (rows, found) = (column.rows(), gpu.pool.zeroed(size_of::<u32>())?);
     let order = SortKey { column: column.clone(), descending, nulls_first: false };
     // SAFETY: the column has `rows` rows, which the groups' offsets cover.
-    unsafe { module.launch(c"check_order", Grid::over(rows), &[&order, groups, &rows, &found])? };
+    unsafe {
+        module.launch(
+            Grid::over(rows),
+            abi::check_order {
+                order: KeyColumn::of(&order),
+                groups: Offsets::of(groups),
+                rows,
+                out_of_order: FirstRow { complement: &found },
+            },
+        )?
+    };
     first_row(gpu, &found)
 }

@@ -6,48 +6,32 @@ use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Buffer, Column, DType, Element, MAX_ROWS, Result, Validity};
 
 use super::{WindowProgram, element_of, marks};
+use crate::abi::{self, SPLIT_EACH, Tiles};
 use crate::compiler::{Program, type_name};
 use crate::copy::mask_bytes;
-use crate::driver::{Argument, Grid, Module, fields};
+use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
 use crate::map::{exact_scale, powers_of_ten};
 use crate::sort::sort_order;
 
 /// Fewer places in a tile save levels, but add bits of tile numbers to the sort.
 const FEWEST_PLACES: usize = 256;
-const SPLIT_EACH: usize = 8;
 
 pub(super) fn definitions(element: Element) -> String {
     let (table, name) = (powers_of_ten(), type_name(element));
-    format!("{table}using T = {name};\nconstexpr u32 SPLIT_EACH = {SPLIT_EACH};\n")
+    format!("{table}using T = {name};\n")
 }
 
-/// `Tiles` in `window/select.cu`.
-struct Tiles<'a> {
-    frames: &'a Frames,
-    tile_rows: usize,
-    levels: usize,
-    places: usize,
-}
-
-impl<'a> Tiles<'a> {
-    fn new(frames: &'a Frames) -> Self {
-        let rows = frames.rows;
-        let tile_rows = frames.rows_ranked_together(FEWEST_PLACES);
-        let each = tile_rows + frames.breadth();
-        let places = rows.div_ceil(tile_rows) * each;
-        if tile_rows < rows && places <= MAX_ROWS {
-            return Self { frames, tile_rows, levels: each.ilog2() as usize, places };
-        }
-        let levels = rows.next_power_of_two().ilog2() as usize;
-        Self { frames, tile_rows: rows, levels, places: rows }
+fn tiles_of(frames: &Frames) -> Tiles<'_> {
+    let rows = frames.rows;
+    let tile_rows = frames.rows_ranked_together(FEWEST_PLACES);
+    let each = tile_rows + frames.breadth();
+    let (frames, places) = (abi::Frames::of(frames), rows.div_ceil(tile_rows) * each);
+    if tile_rows < rows && places <= MAX_ROWS {
+        return Tiles { frames, tile_rows, levels: each.ilog2() as usize, places };
     }
-}
-
-impl Argument for Tiles<'_> {
-    fn append(&self, words: &mut Vec<u64>) {
-        fields![self.frames, self.tile_rows, self.levels, self.places].append(words);
-    }
+    let levels = rows.next_power_of_two().ilog2() as usize;
+    Tiles { frames, tile_rows: rows, levels, places: rows }
 }
 
 pub(crate) fn frame_quantiles(
@@ -57,20 +41,30 @@ pub(crate) fn frame_quantiles(
 ) -> Result<Quantiles> {
     let &FrameQuantiles { input, method, quantiles, minimum } = request;
     let module = gpu.module(Program::Window(WindowProgram::Select(element_of(input))))?;
-    let (tiles, rows) = (Tiles::new(frames), frames.rows);
-    let (keys, order) = sort_places(gpu, &module, &tiles, input)?;
-    let words = mark_levels(gpu, &module, &tiles, &order)?;
-    let wavelet = fields![words, marks::word_count(tiles.places), order, keys];
+    let (tiles, rows) = (tiles_of(frames), frames.rows);
+    let (keys, order) = sort_places(gpu, &module, tiles, input)?;
+    let words = mark_levels(gpu, &module, tiles, &order)?;
+    let level_words = marks::word_count(tiles.places);
+    let wavelet = abi::Wavelet { words: &words, level_words, order: &order, keys: &keys };
 
     let (items, valid) = (gpu.write_all(quantiles)?, marks::of_valid(gpu, input.validity(), rows)?);
-    let scale = exact_scale(request.exponent()).to_vec();
-    let asked = fields![items, quantiles.len(), method as u64, scale, valid, minimum];
-    let results = gpu.pool.allocate(rows * quantiles.len() * 8)?;
+    let quantiles = abi::Quantiles {
+        items: &items,
+        count: quantiles.len(),
+        method,
+        scale: exact_scale(request.exponent()),
+        valid: abi::Marks { words: &valid },
+        minimum,
+    };
+    let results = gpu.pool.allocate(rows * quantiles.count * 8)?;
     let mask = gpu.pool.allocate(mask_bytes(rows))?;
     // SAFETY: each frame lies within its tile's places, and the outputs cover the rows.
     unsafe {
         let grid = Grid::over(rows);
-        module.launch(c"select_quantiles", grid, &[&tiles, &wavelet, &asked, &results, &mask])?;
+        module.launch(
+            grid,
+            abi::select_quantiles { tiles, wavelet, quantiles, results: &results, mask: &mask },
+        )?;
     }
     Ok(Quantiles { values: results, validity: Validity::new(mask) })
 }
@@ -79,7 +73,7 @@ pub(crate) fn frame_quantiles(
 fn sort_places(
     gpu: &Gpu,
     module: &Module,
-    tiles: &Tiles,
+    tiles: Tiles,
     input: &Column,
 ) -> Result<(Buffer, Buffer)> {
     let (places, element) = (tiles.places, element_of(input));
@@ -94,7 +88,10 @@ fn sort_places(
     let numbers = gpu.pool.allocate(if is_tiled { places * 4 } else { 0 })?;
     // SAFETY: the program was chosen by the input's element, and the outputs cover the places.
     unsafe {
-        module.launch(c"place_values", Grid::over(places), &[tiles, input, &keys, &numbers])?
+        module.launch(
+            Grid::over(places),
+            abi::place_values { tiles, input, keys: &keys, tile_numbers: &numbers },
+        )?
     };
     let by = [(DType::UINT32, numbers), (dtype, keys.clone())].map(|(dtype, values)| SortKey {
         column: Column::fixed(dtype, values, None),
@@ -105,24 +102,38 @@ fn sort_places(
 }
 
 /// The marks of each bit of the ranks, from the lowest.
-fn mark_levels(gpu: &Gpu, module: &Module, tiles: &Tiles, order: &Buffer) -> Result<Buffer> {
+fn mark_levels(gpu: &Gpu, module: &Module, tiles: Tiles, order: &Buffer) -> Result<Buffer> {
     let places = tiles.places;
     let level_bytes = marks::word_count(places) * marks::WORD_BYTES;
     let words = gpu.pool.allocate(tiles.levels * level_bytes)?;
     let (mut ranks, mut split) = (gpu.pool.allocate(places * 4)?, gpu.pool.allocate(places * 4)?);
     // SAFETY: the order is a permutation of the places.
-    unsafe { module.launch(c"rank_places", Grid::over(places), &[order, &places, &ranks])? };
+    unsafe {
+        module.launch(Grid::over(places), abi::rank_places { order, places, ranks: &ranks })?
+    };
     for bit in (0..tiles.levels).rev() {
         let level = words.slice(bit * level_bytes, level_bytes);
         // SAFETY: there is a rank for each place.
-        marks::build(gpu, places, &level, |grid, counts| unsafe {
-            module.launch(c"mark_level", grid, &[&ranks, &places, &bit, &level, counts])
+        marks::build(gpu, places, &level, |grid, block_counts| unsafe {
+            module.launch(
+                grid,
+                abi::mark_level { ranks: &ranks, places, bit, words: &level, block_counts },
+            )
         })?;
         if bit > 0 {
             let grid = Grid::over(places.div_ceil(SPLIT_EACH));
             // SAFETY: each node holds the ranks of its own places, so they move within it.
             unsafe {
-                module.launch(c"split_level", grid, &[&ranks, &places, &bit, &level, &split])?
+                module.launch(
+                    grid,
+                    abi::split_level {
+                        ranks: &ranks,
+                        places,
+                        bit,
+                        marks: abi::Marks { words: &level },
+                        split: &split,
+                    },
+                )?
             };
             std::mem::swap(&mut ranks, &mut split);
         }

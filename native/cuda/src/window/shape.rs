@@ -4,11 +4,8 @@ use warpfold_core::frames::{Edges, Frames};
 
 use super::Input;
 use super::measure::Measure;
-use crate::groupby::state_constants;
 
 const WARP: usize = 32;
-pub const FAN_OUT: usize = 16;
-pub const LANES_PER_NODE: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Breadth {
@@ -140,13 +137,11 @@ impl FoldShape {
         let Self { input, measure, listed, breadth, threads, chunk } = self;
         let (short, wide) = (breadth == Breadth::Short, self.is_wide());
         let definitions = format!(
-            "{}#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
+            "#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
              static_assert(sizeof(Measure::Partial) == {});\n\
              [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
              constexpr bool WATCHES_OVERFLOW = {};\n\
-             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n\
-             constexpr u32 FAN_OUT = {FAN_OUT}, LANES_PER_NODE = {LANES_PER_NODE};\n",
-            state_constants(),
+             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n",
             input.type_name(),
             measure.type_name(),
             self.partial_bytes(),

@@ -1,0 +1,58 @@
+//! The inputs and states of a fold, and the results that are made from them.
+
+use warpfold_core::{Buffer, Column, fold};
+
+declarations! {
+    "aggregates/states.cuh" {
+        const LARGE_EXPONENT: i32 = fold::LARGE_EXPONENT;
+        const LARGE_SHIFT: i32 = fold::LARGE_SHIFT;
+        const BIN_BITS: u32 = fold::BIN_BITS;
+        const KEPT_BINS: u32 = fold::KEPT_BINS;
+    }
+
+    "aggregates/pass.cuh" {
+        struct Inputs<'a> { columns: [Column; dyn COLUMN_COUNT] }
+        struct Plane<'a> {
+            cells: *mut u64,
+            words: usize, // In a cell.
+            anchors: *const u64,
+        }
+        // One for each state, and at least one.
+        struct GlobalStates<'a> { planes: [Plane<'a>; dyn PLANE_COUNT] }
+    }
+
+    "aggregates/finish.cu" {
+        // As many as fit a kernel's parameters with room to spare.
+        const OUTPUTS_PER_LAUNCH: usize = 8;
+        enum Step: u64 {
+            Integer, Float, OrderedFloat, Row, ValueAtRow, Overflows, Wraps, IntegerMean, FloatMean,
+            NearestMean, CutMean, ReproducibleSum, ReproducibleMean, Centre, MomentMean, Residual,
+            M2, Variance, Deviation, Key,
+        }
+        struct Output<'a> {
+            values: *mut void, // Null when the state's own array serves as the result.
+            mask: *mut u32,    // Null when the result is never null.
+            width: usize,
+            step: Step,
+            // The state's arrays. A float mean's second is its large sum, if it has one, and the
+            // fifth of moments is there only if they are merged. A key's first has a row of each
+            // group.
+            parts: [*const u64; 5],
+            limbs: usize,      // Of the first part.
+            flipped_bits: u64, // Undoes the stored form of its first word.
+            counts: *const u64,
+            null_up_to: u64,
+            checked_bits: usize, // The width that a sum must fit.
+            input: &Column,
+        }
+        struct Outputs<'a> { count: usize, items: [Output<'a>; OUTPUTS_PER_LAUNCH] }
+        kernel finish(groups: *const u32, rows: u32, #[grid_constant] outputs: Outputs<'a>);
+        kernel settle_centres(centres: *mut f64, weights: *const u64, groups: u32);
+        kernel keys_of_indices(indices: *const u32, rows: u32, first_key: u64, null_index: u32,
+            width: u32, keys: *mut void, mask: *mut u32);
+    }
+}
+
+impl Plane<'_> {
+    pub const NONE: Self = Self { cells: Buffer::EMPTY, words: 0, anchors: Buffer::EMPTY };
+}

@@ -1,0 +1,29 @@
+//! Numbering rows by their groups, and partitioning values by those numbers.
+
+use warpfold_core::Column;
+
+use super::groupby::GroupingKeys;
+
+declarations! {
+    "arrange/words.cuh" {
+        struct Words<'a> {
+            data: *mut void,
+            width: usize, // 0 for no array.
+        }
+    }
+
+    "arrange/numbers.cu" {
+        struct NumberTable<'a> { buckets: *mut uint4, size: usize, groups: usize }
+        kernel enter_numbers(#[grid_constant] distinct: GroupingKeys<'a>, table: NumberTable<'a>);
+        kernel look_up_numbers(#[grid_constant] keys: GroupingKeys<'a>, count: u32,
+            #[grid_constant] distinct: GroupingKeys<'a>, table: NumberTable<'a>,
+            numbers: Words<'a>);
+    }
+
+    "arrange/partition.cu" {
+        kernel count_digits(words: Words<'a>, rows: u32, bits: u32, counts: *mut u32);
+        kernel scatter_tiles(words: Words<'a>, source: &Column, rows: u32, bits: u32,
+            valid_bit: u32, starts: *const u32, kept: u32, later: Words<'a>,
+            #[restrict] target: *mut Value);
+    }
+}
