@@ -117,7 +117,7 @@ impl Aggregation {
     }
 
     /// The parameters must be those of the kind.
-    pub(crate) const fn of(kind: Kind, parameters: Parameters) -> Self {
+    pub const fn of(kind: Kind, parameters: Parameters) -> Self {
         Self { kind, parameters, on_overflow: OnOverflow::Fail }
     }
 
@@ -129,10 +129,10 @@ impl Aggregation {
     }
 
     /// MERGE_M2 of structs that have a [`Moment::Residual`] after the mean.
-    pub(crate) const MERGE_WITH_RESIDUALS: Self =
+    pub const MERGE_WITH_RESIDUALS: Self =
         Self::of(Kind::MergeM2, Parameters::Portion(Portion::Moment(Moment::Residual)));
 
-    pub(crate) const fn portion(portion: Portion) -> Self {
+    pub const fn portion(portion: Portion) -> Self {
         Self::of(Kind::Sum, Parameters::Portion(portion))
     }
 

@@ -47,7 +47,7 @@ impl Validity {
         self.offset
     }
 
-    fn slice(&self, rows: &Range<usize>) -> Self {
+    pub fn slice(&self, rows: &Range<usize>) -> Self {
         let (first, end) = (self.offset + rows.start, self.offset + rows.end);
         let bits = self.bits.slice(first / 8, end.div_ceil(8) - first / 8);
         Self { offset: first % 8, ..Self::new(bits) }
@@ -81,7 +81,7 @@ pub struct Column {
 }
 
 impl Column {
-    /// For backends. Data from outside comes through [`crate::ops::transfer::import`] or Arrow,
+    /// For backends. Data from outside comes through `transfer::import` or Arrow,
     /// which check it.
     ///
     /// # Safety
@@ -204,60 +204,19 @@ impl Column {
     }
 
     /// The same rows and nulls with other fixed-width values.
-    pub(crate) fn with_values(&self, dtype: DType, values: Buffer) -> Self {
+    pub fn with_values(&self, dtype: DType, values: Buffer) -> Self {
         // SAFETY: as in `fixed`.
         unsafe { Self::new(dtype, self.rows, Layout::Fixed(values), self.validity.clone()) }
     }
 
     /// The same data as another type of the same element.
-    pub(crate) fn with_dtype(&self, dtype: DType) -> Self {
+    pub fn with_dtype(&self, dtype: DType) -> Self {
         let mut layout = self.layout.clone();
         if let Layout::Dictionary { values, .. } = &mut layout {
             *values = values.with_dtype(dtype).into();
         }
         // SAFETY: any offsets or indices are this column's own.
         unsafe { Self::new(dtype, self.rows, layout, self.validity.clone()) }
-    }
-
-    /// The same values with another mask, which may make valid only rows that hold a value.
-    pub(crate) fn with_validity(&self, validity: Option<Validity>) -> Self {
-        // SAFETY: any offsets are this column's own, and no index becomes valid that was not.
-        unsafe { Self::new(self.dtype, self.rows, self.layout.clone(), validity) }
-    }
-
-    /// Shares a non-empty range of rows. `span_of` finds the span of the new offsets.
-    pub(crate) fn share_rows(
-        &self,
-        rows: Range<usize>,
-        span_of: &dyn Fn(&Buffer) -> Result<Range<usize>>,
-    ) -> Result<Self> {
-        let (start, len) = (rows.start, rows.len());
-        let layout = match &self.layout {
-            Layout::Fixed(values) => {
-                let width = values.len() / self.rows;
-                Layout::Fixed(values.slice(start * width, len * width))
-            }
-            Layout::Strings { offsets, bytes, .. } => {
-                let offsets = offsets.slice(start * 4, (len + 1) * 4);
-                Layout::Strings { span: span_of(&offsets)?, offsets, bytes: bytes.clone() }
-            }
-            Layout::Dictionary { indices, values } => Layout::Dictionary {
-                indices: indices.slice(start * 4, len * 4),
-                values: values.clone(),
-            },
-            Layout::List { offsets, elements, .. } => {
-                let offsets = offsets.slice(start * 4, (len + 1) * 4);
-                Layout::List { span: span_of(&offsets)?, offsets, elements: elements.clone() }
-            }
-            Layout::Struct(fields) => {
-                let share = |field: &Self| field.share_rows(rows.clone(), span_of);
-                Layout::Struct(fields.iter().map(share).collect::<Result<_>>()?)
-            }
-        };
-        // SAFETY: these are some of this column's own offsets or indices.
-        Ok(unsafe {
-            Self::new(self.dtype, len, layout, self.validity.as_ref().map(|v| v.slice(&rows)))
-        })
     }
 }
 

@@ -213,7 +213,7 @@ impl DType {
     }
 
     /// Nanoseconds in one unit of a timestamp or duration.
-    pub(crate) const fn tick_nanos(self) -> Option<u64> {
+    pub const fn tick_nanos(self) -> Option<u64> {
         use TypeId::*;
         match self.id {
             TimestampDays | DurationDays => Some(86_400_000_000_000),

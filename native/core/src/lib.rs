@@ -1,6 +1,6 @@
 //! What both backends share: types, columns, the kind table, and the [`Backend`] contract.
 //!
-//! [`ops`] validates each request, decides its result types and lowers it to backend primitives,
+//! `warpfold-ops` validates each request, decides its result types and lowers it to backend primitives,
 //! so the backends cannot disagree about anything but arithmetic.
 
 pub mod aggregation;
@@ -15,8 +15,7 @@ pub mod frames;
 pub mod kind;
 pub mod map;
 pub mod memory;
-mod nesting;
-pub mod ops;
+pub mod nesting;
 pub mod rows;
 pub mod scan;
 pub mod segments;

@@ -8,7 +8,7 @@ use crate::{Buffer, Column, DType, Layout, Result, Validity, invalid};
 pub const MAX_DEPTH: usize = 64;
 
 /// Refuses a list or struct of these children if it would nest too deep.
-pub(crate) fn check_depth(children: &[Column]) -> Result<()> {
+pub fn check_depth(children: &[Column]) -> Result<()> {
     match depth_above(children) {
         ..=MAX_DEPTH => Ok(()),
         depth => Err(invalid!("the type nests {depth} deep; the limit is {MAX_DEPTH}")),
@@ -25,19 +25,9 @@ fn depth_above(children: &[Column]) -> usize {
 
 impl Column {
     /// A STRUCT of plain `fields` that have `rows` rows each.
-    pub(crate) fn of_fields(rows: usize, fields: Vec<Self>, validity: Option<Validity>) -> Self {
+    pub fn of_fields(rows: usize, fields: Vec<Self>, validity: Option<Validity>) -> Self {
         // SAFETY: a struct has no offsets, and its fields' lengths are checked.
         unsafe { Self::new(DType::STRUCT, rows, Layout::Struct(fields.into()), validity) }
-    }
-
-    /// A LIST whose `offsets` run from 0 to the end of the plain `elements`.
-    pub(crate) fn of_elements(offsets: Buffer, elements: Self, validity: Option<Validity>) -> Self {
-        let rows = (offsets.len() / 4).saturating_sub(1);
-        let offsets = if rows == 0 { Buffer::default() } else { offsets };
-        let layout =
-            Layout::List { offsets, span: 0..elements.rows(), elements: Arc::new(elements) };
-        // SAFETY: only this crate calls it, with offsets that it has made or checked.
-        unsafe { Self::new(DType::LIST, rows, layout, validity) }
     }
 
     /// A struct's fields, or all the elements that a list shares with its slices.
@@ -53,7 +43,10 @@ impl Column {
     pub fn emptied(&self) -> Self {
         match self.layout() {
             Layout::List { elements, .. } => {
-                Self::of_elements(Buffer::default(), elements.emptied(), None)
+                let elements = Arc::new(elements.emptied());
+                let layout = Layout::List { offsets: Buffer::default(), span: 0..0, elements };
+                // SAFETY: there are no offsets.
+                unsafe { Self::new(DType::LIST, 0, layout, None) }
             }
             Layout::Struct(fields) => {
                 Self::of_fields(0, fields.iter().map(Self::emptied).collect(), None)

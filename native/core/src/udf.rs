@@ -4,8 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::aggregation::Aggregation;
-use crate::ops::reduce::aggregate_segments;
-use crate::{Backend, Column, Result, Segments};
+use crate::{Column, Result};
 
 /// The body of [`Aggregation::host_udf`]. A closure is one.
 pub trait HostUdf: Send + Sync {
@@ -22,12 +21,20 @@ impl<F: Fn(&GroupedValues) -> Result<Column> + Send + Sync> HostUdf for F {
 
 /// The groups of a group-by, the segments of a segmented reduction, or a whole column as one group.
 pub struct GroupedValues<'a> {
-    pub(crate) backend: &'a dyn Backend,
-    pub(crate) values: Column,
-    pub(crate) offsets: Column,
+    values: Column,
+    offsets: Column,
+    aggregate: &'a dyn Fn(&Aggregation) -> Result<Column>,
 }
 
-impl GroupedValues<'_> {
+impl<'a> GroupedValues<'a> {
+    pub fn new(
+        values: Column,
+        offsets: Column,
+        aggregate: &'a dyn Fn(&Aggregation) -> Result<Column>,
+    ) -> Self {
+        Self { values, offsets, aggregate }
+    }
+
     pub fn count(&self) -> usize {
         self.offsets.rows() - 1
     }
@@ -44,15 +51,13 @@ impl GroupedValues<'_> {
 
     /// What a group-by aggregation gives for each group. A row number counts among the values.
     pub fn aggregate(&self, aggregation: &Aggregation) -> Result<Column> {
-        let segments = Segments::Offsets(self.offsets.clone());
-        let result = aggregate_segments(self.backend, &self.values, &segments, aggregation);
-        self.backend.wait().and(result)
+        (self.aggregate)(aggregation)
     }
 }
 
 /// Equal only to its own clones.
 #[derive(Clone)]
-pub struct SharedUdf(pub(crate) Arc<dyn HostUdf>);
+pub struct SharedUdf(pub Arc<dyn HostUdf>);
 
 impl PartialEq for SharedUdf {
     fn eq(&self, other: &Self) -> bool {

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::window::{self, Windows};
-use warpfold_core::ops::{
+use warpfold_core::{Backend, invalid};
+use warpfold_ops::window::{self, Windows};
+use warpfold_ops::{
     cast, copying, dictionary, elementwise, groupby, list_sort, nested, round, rows, sort, transfer,
 };
-use warpfold_core::{Backend, invalid};
 
 use crate::copier::Copier;
 use crate::streaming::Spilling;

@@ -42,14 +42,14 @@ pub use warpfold_core::dtype::Family;
 pub use warpfold_core::fold::Explanation;
 pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::map::{BitCount, Sequence};
-pub use warpfold_core::ops::groupby::{GroupBy, GroupByOptions, Grouped};
-pub use warpfold_core::ops::runs::{RunReduction, RunsRequest};
-pub use warpfold_core::ops::scan::GroupScan;
-pub use warpfold_core::ops::sort::OrderBy;
-pub use warpfold_core::ops::streaming::{Holding, SpilledBytes, WaitStopper};
-pub use warpfold_core::ops::transfer::{Part, PartSink, PartSource, Shape};
-pub use warpfold_core::ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};
 pub use warpfold_core::udf::{GroupedValues, HostUdf};
 pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,
 };
+pub use warpfold_ops::groupby::{GroupBy, GroupByOptions, Grouped};
+pub use warpfold_ops::runs::{RunReduction, RunsRequest};
+pub use warpfold_ops::scan::GroupScan;
+pub use warpfold_ops::sort::OrderBy;
+pub use warpfold_ops::streaming::{Holding, SpilledBytes, WaitStopper};
+pub use warpfold_ops::transfer::{Part, PartSink, PartSource, Shape};
+pub use warpfold_ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};

@@ -1,6 +1,6 @@
 //! Quantiles of a column, and of t-digests.
 
-use warpfold_core::ops::{digests, quantiles};
+use warpfold_ops::{digests, quantiles};
 
 use crate::{Column, Engine, QuantileMethod, Result};
 

@@ -1,6 +1,6 @@
 //! Reductions, scans and reduce-by-key.
 
-use warpfold_core::ops::{reduce, runs, scan};
+use warpfold_ops::{reduce, runs, scan};
 
 use crate::{
     Aggregation, Column, DType, Engine, GroupByOptions, GroupScan, NullPolicy, ReplacePolicy,

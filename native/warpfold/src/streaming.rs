@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::streaming::{Holding, SpillSpace, Stream, WaitStopper};
+use warpfold_ops::streaming::{Holding, SpillSpace, Stream, WaitStopper};
 
 use crate::{Column, Engine, GroupBy, Memory, Result, Settings, SpilledBytes, startup};
 

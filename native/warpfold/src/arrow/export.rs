@@ -10,8 +10,8 @@ use arrow_data::{ArrayData, ArrayDataBuilder};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{DataType, Field};
 use warpfold_core::buffer::Location;
-use warpfold_core::ops::{cast, table_rows, transfer};
 use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
+use warpfold_ops::{cast, table_rows, transfer};
 
 use super::{StringFormat, bad_schema, types, utf8};
 use crate::{Column, DType, Result};

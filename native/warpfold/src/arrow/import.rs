@@ -10,8 +10,8 @@ use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use bytemuck::Pod;
 use warpfold_core::buffer::Location;
 use warpfold_core::column::check_size;
-use warpfold_core::ops::{cast, copying, dictionary, nested};
 use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
+use warpfold_ops::{cast, copying, dictionary, nested};
 
 use super::rows::Rows;
 use super::types::fixed_width;

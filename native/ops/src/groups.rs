@@ -1,0 +1,84 @@
+//! The rows of a table, arranged group by group.
+
+use std::cell::OnceCell;
+
+use warpfold_core::fold::Keys;
+use warpfold_core::rows::Partition;
+use warpfold_core::{Backend, Column, Layout, Result, Segments};
+
+use crate::copying::gather;
+use crate::dictionary::parts;
+use crate::rows::{offsets_of_sizes, ramp};
+use crate::transfer::read;
+
+/// Which rows make up each group, with the groups in the order of the result. Arranging is stable,
+/// and leaves out the rows that were dropped for a null key.
+pub struct Groups {
+    offsets: Column,
+    rows: usize,
+    /// `None` if the rows are in order already.
+    partition: Option<Partition>,
+    row_order: OnceCell<Column>,
+}
+
+impl Groups {
+    /// `distinct` has the key and `sizes` the INT32 size of each of one or more groups, which are
+    /// `in_order` if they are known to be the runs of the rows.
+    pub(crate) fn new(
+        backend: &dyn Backend,
+        keys: Keys,
+        distinct: &[Column],
+        sizes: &Column,
+        in_order: bool,
+    ) -> Result<Self> {
+        let (offsets, groups, rows) =
+            (offsets_of_sizes(backend, sizes)?, sizes.rows(), keys.rows());
+        let kept_rows = match keys.drop_nulls {
+            true => read::<u32>(backend, offsets.row_buffer(), groups)? as usize,
+            false => rows,
+        };
+        let mut partition = None;
+        if kept_rows < rows || !(in_order || groups == 1) {
+            let numbers = backend.number_rows(keys, distinct)?;
+            let numbers = Column::fixed(Partition::number_type(groups), numbers, None);
+            partition = Some(Partition { numbers, groups, kept_rows });
+        }
+        Ok(Self { offsets, rows, partition, row_order: OnceCell::new() })
+    }
+
+    /// The bounds of the groups among arranged rows. No group is empty.
+    pub fn segments(&self) -> Segments {
+        Segments::Offsets(self.offsets.clone())
+    }
+
+    /// The INT32 input row of each arranged row.
+    pub fn row_order(&self, backend: &dyn Backend) -> Result<Column> {
+        if let Some(order) = self.row_order.get() {
+            return Ok(order.clone());
+        }
+        let order = match &self.partition {
+            Some(partition) => backend.partition(partition, None)?,
+            None => ramp(backend, 0, 1, self.rows)?,
+        };
+        Ok(self.row_order.get_or_init(|| order).clone())
+    }
+
+    /// One of the table's columns, group after group. A dictionary stays one.
+    pub fn arrange(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
+        let Some(partition) = &self.partition else { return Ok(column.clone()) };
+        if let Some((indices, values)) = parts(column) {
+            let arranged = backend.partition(partition, Some(&indices))?;
+            let (indices, values) = (arranged.row_buffer().clone(), values.clone().into());
+            let (layout, validity) = (Layout::Dictionary { indices, values }, arranged.validity());
+            // SAFETY: the indices and their mask were only reordered.
+            return Ok(unsafe {
+                Column::new(column.dtype(), arranged.rows(), layout, validity.cloned())
+            });
+        }
+        match column.dtype().element() {
+            // Carrying the values along reads memory in order, which a gather does not.
+            Some(_) => backend.partition(partition, Some(column)),
+            None => gather(backend, column, &self.row_order(backend)?),
+        }
+    }
+}

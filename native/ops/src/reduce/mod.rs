@@ -1,0 +1,86 @@
+//! Reductions of a whole column, of its segments, and of its lists.
+
+mod groups;
+mod request;
+mod segmented;
+
+use warpfold_core::aggregation::{Aggregation, NullPolicy};
+use warpfold_core::kind::{Context, Kind};
+use warpfold_core::{Backend, Column, DType, Error, Result, Segments, unsupported};
+
+use super::copying::replace_nulls;
+use super::lowering::Lowered;
+use super::masks::{boolean, nulls_like};
+pub use groups::aggregate_lists;
+pub(crate) use groups::aggregate_segments;
+use request::Request;
+pub use segmented::{list_reduce, segmented_reduce};
+
+/// One row, of the type `to`. By default that is the column's own for a sum, a product, a sum of
+/// squares and any statistic of floats, and otherwise the type that group-by gives.
+pub fn reduce(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+    to: Option<DType>,
+) -> Result<Column> {
+    let request = Request::new(backend, column, aggregation, Context::Reduction, to)?;
+    let result = request.aggregate(backend, column, &Segments::Whole, false)?;
+    request.convert(backend, fill_in(backend, aggregation.kind(), result)?)
+}
+
+/// Some kinds have an answer where there is no valid value.
+fn fill_in(backend: &dyn Backend, kind: Kind, result: Column) -> Result<Column> {
+    let or = |flag: &Column, value| replace_nulls(backend, flag, &boolean(backend, value)?);
+    match (kind, result.stored_children()) {
+        _ if result.validity().is_none() => Ok(result),
+        (Kind::Any | Kind::All, _) => or(&result, kind == Kind::All),
+        (Kind::SumOverflow, [sum, overflows]) => {
+            Ok(Column::of_fields(1, vec![sum.clone(), or(overflows, false)?], None))
+        }
+        _ => Ok(result),
+    }
+}
+
+/// A whole column of no rows reduces as one null does, where that null is not counted.
+fn for_no_rows(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+) -> Result<(Column, Aggregation)> {
+    let aggregation = match aggregation.kind() {
+        Kind::Count => Aggregation::count(NullPolicy::Exclude),
+        Kind::WideCount => Aggregation::wide_count(NullPolicy::Exclude),
+        _ => aggregation.clone(),
+    };
+    Ok((nulls_like(backend, column, 1)?, aggregation))
+}
+
+/// The fold for one aggregation of one column.
+pub(super) fn lower(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+) -> Result<Lowered> {
+    Lowered::new(backend, std::slice::from_ref(column), &[(0, aggregation.clone())], false)
+}
+
+/// No rows of what [`lower`] leads to; `None` if the kind does not take the type. Does no work.
+pub(super) fn empty_fold(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+) -> Result<Option<Column>> {
+    match lower(backend, &column.emptied(), aggregation) {
+        Err(Error::Unsupported(_)) => Ok(None),
+        lowered => {
+            let lowered = lowered?;
+            let outputs = lowered.plan.outputs.iter().map(|output| Column::empty(output.dtype));
+            Ok(lowered.results(backend, outputs.collect())?.pop())
+        }
+    }
+}
+
+pub(super) fn refusal(operation: &str, kind: Kind, column: &Column) -> Error {
+    unsupported!("{operation} does not support {} of {}", kind.name(), column.type_name())
+}

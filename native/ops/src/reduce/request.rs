@@ -1,0 +1,239 @@
+//! A validated reduction, and the conversions that give its result the type asked for.
+
+use warpfold_core::aggregation::{Aggregation, OnOverflow, RoundMode};
+use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
+use warpfold_core::fold::Formula;
+use warpfold_core::kind::{Context, Kind};
+use warpfold_core::{Backend, Column, DType, Element, Result, Segments, unsupported};
+
+use super::{empty_fold, for_no_rows, lower, reduce, refusal};
+use crate::cast::{cast_with, convert};
+use crate::masks::nulls_like;
+use crate::overflow::{magnitudes, of_total, total_overflow};
+use crate::round::round;
+use crate::transfer::read;
+use crate::whole_groups;
+
+pub(super) struct Request {
+    aggregation: Aggregation,
+    /// As it was asked for, which a wider one may stand in for.
+    kind: Kind,
+    /// For messages.
+    subject: String,
+    /// The type that the values take first.
+    input: Option<DType>,
+    output: Option<DType>,
+}
+
+fn is_numeric(dtype: DType) -> bool {
+    matches!(dtype.family(), Integer | Bool | Float | Decimal)
+}
+
+fn is_total(kind: Kind) -> bool {
+    matches!(kind, Kind::Sum | Kind::Product | Kind::SumOfSquares)
+}
+
+impl Request {
+    /// Refuses what cannot be done, and does no work.
+    pub fn new(
+        backend: &dyn Backend,
+        column: &Column,
+        aggregation: &Aggregation,
+        context: Context,
+        to: Option<DType>,
+    ) -> Result<Self> {
+        let (kind, own) = (aggregation.kind(), column.dtype());
+        let name = whole_groups::name_of(context);
+        let natural = match whole_groups::supports(kind) {
+            _ if !kind.is_allowed_in(context) => None,
+            true => Some(whole_groups::empty_result(column, aggregation, context)?),
+            false => empty_fold(backend, column, aggregation)?,
+        };
+        let natural = natural.ok_or_else(|| refusal(name, kind, column))?.dtype();
+        let is_float_statistic =
+            own.family() == Float && natural == DType::FLOAT64 && kind != Kind::HostUdf;
+        let keeps_type = context != Context::GroupBy && (is_total(kind) || is_float_statistic);
+        let mut request = Self {
+            aggregation: aggregation.clone(),
+            kind,
+            subject: format!("{name} by {} of {}", kind.name(), column.type_name()),
+            input: None,
+            output: to.or(keeps_type.then_some(own)),
+        };
+        // Only its result tells the type of a host UDF.
+        if kind != Kind::HostUdf {
+            request.check(natural)?;
+        }
+        if let Some(to) = to.filter(|&to| to != own) {
+            request.prepare(own, to);
+        }
+        Ok(request)
+    }
+
+    fn check(&self, natural: DType) -> Result<()> {
+        match self.output {
+            Some(to) if to != natural && !(is_numeric(to) && is_numeric(natural)) => Err(
+                unsupported!("{} gives {natural}, which does not convert to {to}", self.subject),
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// Totals are taken of converted values, unless converting the total is as good or better. A mean
+    /// is rounded only once on its way to a decimal.
+    fn prepare(&mut self, own: DType, to: DType) {
+        let (kind, on_overflow) = (self.kind, self.aggregation.on_overflow());
+        self.input = match (own.family(), to.family()) {
+            (Decimal, Float) if kind == Kind::Mean => Some(DType::FLOAT64),
+            (Integer | Bool | Decimal, Decimal) if kind == Kind::Mean => {
+                let finer = to.scale() < own.scale() || own.family() != Decimal;
+                finer.then_some(DType::decimal128(to.scale().min(own.scale())))
+            }
+            _ if !is_total(kind) => None,
+            (Integer | Bool, Integer) | (Float, Float) => None,
+            (Integer | Decimal, Float | Decimal)
+                if kind == Kind::Sum && own.element() != Some(Element::I128) =>
+            {
+                self.aggregation = Aggregation::WIDE_SUM.with_overflow(on_overflow);
+                None
+            }
+            (_, Float) => Some(DType::FLOAT64),
+            (Decimal, Decimal) => None,
+            // Decimals are not multiplied.
+            (_, Decimal) if kind != Kind::Sum => None,
+            // Only the total has to fit `to`, so the values are kept as wide as they can be.
+            (Float, Decimal) | (Decimal, Integer) if kind == Kind::Sum && self.is_checked() => {
+                Some(DType::decimal128(to.scale()))
+            }
+            (Float, Integer) if self.is_checked() && to != DType::UINT64 => Some(DType::INT64),
+            _ => Some(to),
+        };
+    }
+
+    /// Whether the result is a total, a mean or a count, which must fit its type.
+    fn is_checked(&self) -> bool {
+        use Kind::{Count, Mean, NUnique, WideCount, WideSum};
+        (is_total(self.kind) || matches!(self.kind, WideSum | Mean | Count | WideCount | NUnique))
+            && self.aggregation.on_overflow() == OnOverflow::Fail
+    }
+
+    /// As `castTo`, except that a checked total and its values neither wrap nor saturate.
+    fn converted(&self, backend: &dyn Backend, column: &Column, to: DType) -> Result<Column> {
+        if !self.is_checked() {
+            return cast_with(backend, column, to, self.aggregation.on_overflow());
+        }
+        let result = self.output.unwrap_or(to);
+        if column.dtype().family() == Float
+            && to.family() == Integer
+            && saturates(backend, column, to)?
+        {
+            return Err(total_overflow(self.kind, result));
+        }
+        of_total(convert(backend, column, to, true), self.kind, result)
+    }
+
+    /// A row for each of one or more segments, not yet converted.
+    pub fn aggregate(
+        &self,
+        backend: &dyn Backend,
+        column: &Column,
+        segments: &Segments,
+        any_empty: bool,
+    ) -> Result<Column> {
+        let column =
+            &self.input.map_or(Ok(column.clone()), |to| self.converted(backend, column, to))?;
+        let aggregation = &self.aggregation;
+        if whole_groups::supports(aggregation.kind()) {
+            return whole_groups::aggregate(backend, column, segments, aggregation);
+        }
+        match (column.rows(), segments) {
+            (0, Segments::Whole) => {
+                let (null, aggregation) = for_no_rows(backend, column, aggregation)?;
+                self.fold(backend, &null, &aggregation, segments, false)
+            }
+            (0, _) => nulls_like(backend, &self.no_results(backend, column)?, segments.count()),
+            _ => self.fold(backend, column, aggregation, segments, any_empty),
+        }
+    }
+
+    /// No rows of the result, not yet converted.
+    pub fn no_results(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
+        let (aggregation, kind) = (&self.aggregation, self.aggregation.kind());
+        match self.output {
+            Some(to) if !to.is_nested() => Ok(Column::empty(to)),
+            _ if kind == Kind::HostUdf => {
+                whole_groups::udf::of_no_groups(backend, column, aggregation)
+            }
+            _ if whole_groups::supports(kind) => {
+                whole_groups::empty_result(column, aggregation, Context::GroupBy)
+            }
+            _ => Ok(empty_fold(backend, column, aggregation)?.unwrap_or(column.emptied())),
+        }
+    }
+
+    fn fold(
+        &self,
+        backend: &dyn Backend,
+        column: &Column,
+        aggregation: &Aggregation,
+        segments: &Segments,
+        any_empty: bool,
+    ) -> Result<Column> {
+        let mut lowered = lower(backend, column, aggregation)?;
+        let is_never_null =
+            matches!(aggregation.kind(), Kind::Count | Kind::WideCount | Kind::M2 | Kind::MergeM2);
+        if any_empty && !is_never_null {
+            lowered.plan.allow_empty_groups();
+        }
+        // A total comes straight from its wide state: FLOAT32 is not rounded on the way to FLOAT64.
+        if let (Some(to), [output]) = (self.output, &mut lowered.plan.outputs[..]) {
+            let families = (output.dtype.family(), to.family());
+            if is_total(aggregation.kind())
+                && matches!(families, (Integer, Integer) | (Float, Float))
+            {
+                output.dtype = to;
+            }
+            // A mean that is cut rounds to fewer digits, or is cut to them, as the exact one would.
+            if let Formula::IntegerMean { cut, .. } = &mut output.formula {
+                *cut = to.scale() > output.dtype.scale() || families == (Decimal, Integer);
+            }
+        }
+        let outputs =
+            lowered.plan.attempt(|folds| backend.fold_segments(&folds, segments, any_empty))?;
+        let outputs = lowered.plan.check(backend, outputs)?;
+        Ok(lowered.results(backend, outputs)?.remove(0))
+    }
+
+    pub fn convert(&self, backend: &dyn Backend, result: Column) -> Result<Column> {
+        self.check(result.dtype())?;
+        match self.output {
+            Some(to) if to == result.dtype() => Ok(result),
+            Some(to)
+                if (self.kind, to.family()) == (Kind::Mean, Decimal)
+                    && (result.dtype().family() == Float
+                        || to.scale() > result.dtype().scale()) =>
+            {
+                let places = to.scale().saturating_neg();
+                let rounded = round(backend, &result, places, RoundMode::HalfUp, OnOverflow::Wrap)?;
+                self.converted(backend, &rounded, to)
+            }
+            Some(to) => self.converted(backend, &result, to),
+            None => Ok(result),
+        }
+    }
+}
+
+/// Whether a valid float, cut toward zero, is NaN or outside the range of an integer type.
+fn saturates(backend: &dyn Backend, floats: &Column, to: DType) -> Result<bool> {
+    let [greatest, least] = magnitudes(to.element().expect("an integer"));
+    let range = -(least as f64)..(greatest + 1) as f64;
+    for extreme in [Aggregation::MIN, Aggregation::MAX] {
+        let value = reduce(backend, floats, &extreme, Some(DType::FLOAT64))?;
+        if value.null_count(backend)? == 0
+            && !range.contains(&read::<f64>(backend, value.row_buffer(), 0)?.trunc())
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

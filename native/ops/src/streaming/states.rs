@@ -1,0 +1,217 @@
+//! The column forms of states: how each is made from a batch's rows, and merged with others.
+
+use std::slice::from_ref;
+
+use warpfold_core::aggregation::{Aggregation, BitwiseOp, NullPolicy};
+use warpfold_core::combine::Combination;
+use warpfold_core::fold::{KEPT_BINS, Keys, Moment, Portion};
+use warpfold_core::map::Sequence;
+use warpfold_core::{Backend, Column, DType, Layout, Result};
+
+use crate::copying::{concatenate, gather, gather_all, sequence, slice};
+use crate::dictionary::KeyForm;
+use crate::elementwise::combine;
+use crate::groupby::{GroupBy, GroupByOptions, group_by, group_by_unsorted};
+use crate::nested::keys::for_grouping;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    /// What the first aggregation makes of rows, and the second of its own results.
+    Plain(Aggregation, Aggregation),
+    /// A sum of 128-bit values, and its wraps.
+    WideSum,
+    /// The count, the mean, what its rounding lost, and M2.
+    Moments,
+    /// A reproducible sum: its lowest bin, its infinities, and the sum of each bin's digits.
+    Bins,
+    /// The value that this ARGMIN or ARGMAX picks, and its INT64 row among all the batches'.
+    Extreme(Aggregation),
+    /// A list of the first `keep` values, or of the last if that is negative.
+    Ends { keep: i64, nulls: NullPolicy },
+}
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// The input is a batch, which comes after this many rows.
+    Rows { before: u64 },
+    /// The input is states, with the earlier rows' first.
+    States,
+}
+
+impl State {
+    /// The number of columns in its form.
+    pub const fn width(&self) -> usize {
+        match self {
+            Self::Plain(..) | Self::Ends { .. } => 1,
+            Self::WideSum | Self::Extreme(_) => 2,
+            Self::Moments => 4,
+            Self::Bins => 2 + KEPT_BINS as usize,
+        }
+    }
+
+    /// Asks for what [`Self::collect`] needs. `at` is the column of values, or the state's first.
+    pub fn request(&self, pass: &mut Pass, at: usize, stage: Stage) -> Result<()> {
+        let portion = Aggregation::portion;
+        match (self, stage) {
+            (Self::Plain(of, _), Stage::Rows { .. })
+            | (Self::Plain(_, of), Stage::States)
+            | (Self::Extreme(of), _) => pass.ask(at, of.clone()),
+            (Self::WideSum, _) => {
+                pass.ask(at, portion(Portion::ExactSum));
+                pass.ask(at, portion(Portion::Wraps));
+                if let Stage::States = stage {
+                    pass.ask(at + 1, Aggregation::WRAPPING_SUM);
+                }
+            }
+            (Self::Moments, Stage::Rows { .. }) => {
+                for moment in [Moment::Count, Moment::Mean, Moment::Residual, Moment::M2] {
+                    pass.ask(at, portion(Portion::Moment(moment)));
+                }
+            }
+            (Self::Moments, Stage::States) => {
+                let fields = pass.table[at..at + self.width()].to_vec();
+                let summaries = Column::of_fields(fields[0].rows(), fields, None);
+                pass.ask_of(summaries, Aggregation::MERGE_WITH_RESIDUALS);
+            }
+            (Self::Bins, _) => self.request_bins(pass, at, stage)?,
+            (&Self::Ends { nulls, .. }, Stage::Rows { .. }) => {
+                pass.ask(at, Aggregation::collect_list(nulls));
+            }
+            (Self::Ends { .. }, Stage::States) => pass.ask(at, Aggregation::MERGE_LISTS),
+        }
+        Ok(())
+    }
+
+    /// Digits can be added once each row's are counted from its group's lowest kept bin.
+    fn request_bins(&self, pass: &mut Pass, at: usize, stage: Stage) -> Result<()> {
+        let (backend, first) = (pass.backend, pass.table[at].clone());
+        let of_values = |combination| combine(backend, from_ref(&first), combination, DType::INT8);
+        let (own_lowest, infinities, sums) = match stage {
+            Stage::Rows { .. } => {
+                (of_values(Combination::LowestBin)?, of_values(Combination::Infinities)?, &[][..])
+            }
+            Stage::States => {
+                (first.clone(), pass.table[at + 1].clone(), &pass.table[at + 2..at + self.width()])
+            }
+        };
+        let sums = sums.to_vec();
+        let inputs = [vec![first, pass.greatest_in_group(&own_lowest)?], sums].concat();
+        pass.ask_of(own_lowest, Aggregation::MAX);
+        pass.ask_of(infinities, Aggregation::bitwise(BitwiseOp::Or));
+        for bin in 0..KEPT_BINS {
+            let (digits, dtype) = match stage {
+                Stage::Rows { .. } => (Combination::Digit { bin }, DType::INT64),
+                Stage::States => (Combination::Realigned { bin }, DType::decimal128(0)),
+            };
+            let total = if dtype == DType::INT64 {
+                Aggregation::WIDE_SUM
+            } else {
+                Aggregation::WRAPPING_SUM
+            };
+            pass.ask_of(combine(backend, &inputs, digits, dtype)?, total);
+        }
+        Ok(())
+    }
+
+    /// Makes the state's columns from the next `outputs`. `inputs` starts at the request's `at`.
+    pub fn collect(
+        &self,
+        backend: &dyn Backend,
+        outputs: &mut impl Iterator<Item = Column>,
+        inputs: &[Column],
+        stage: Stage,
+    ) -> Result<Vec<Column>> {
+        let mut next = || outputs.next().expect("the pass has the outputs that were asked for");
+        let add = |terms: &[Column], constant| {
+            combine(backend, terms, Combination::Add { constant }, DType::INT64)
+        };
+        Ok(match (self, stage) {
+            (Self::WideSum, Stage::States) => vec![next(), add(&[next(), next()], 0)?],
+            (Self::Moments, Stage::States) => next().stored_children().to_vec(),
+            (Self::Extreme(_), Stage::Rows { before }) => {
+                let rows = next();
+                vec![gather(backend, &inputs[0], &rows)?, add(&[rows], before as i64)?]
+            }
+            (Self::Extreme(_), Stage::States) => gather_all(backend, &inputs[..2], &next())?,
+            (&Self::Ends { keep, .. }, _) => vec![list_ends(backend, &next(), keep)?],
+            _ => (0..self.width()).map(|_| next()).collect(),
+        })
+    }
+}
+
+/// Parts each list in two, and gathers one part of each.
+fn list_ends(backend: &dyn Backend, lists: &Column, keep: i64) -> Result<Column> {
+    let (rows, Layout::List { offsets, elements, span }) = (lists.rows(), lists.layout()) else {
+        unreachable!("lists were collected");
+    };
+    if rows == 0 {
+        return Ok(lists.clone());
+    }
+    let offsets = Column::fixed(DType::INT32, offsets.clone(), None);
+    let bounds = [slice(backend, &offsets, 0..rows)?, slice(backend, &offsets, 1..rows + 1)?];
+    let pairs = combine(backend, &bounds, Combination::Cut { keep }, DType::INT64)?;
+    let pairs = Column::fixed(DType::INT32, pairs.row_buffer().clone(), None);
+    let offsets = concatenate(backend, &[pairs, slice(backend, &offsets, rows..rows + 1)?])?;
+    let (offsets, elements, span) = (offsets.row_buffer().clone(), elements.clone(), span.clone());
+    // SAFETY: each new offset lies between two neighbours among the list's own.
+    let parts = unsafe {
+        Column::new(DType::LIST, 2 * rows, Layout::List { offsets, elements, span }, None)
+    };
+    let kept = Sequence::Integer { first: (keep < 0).into(), step: 2 };
+    gather(backend, &parts, &sequence(backend, DType::INT32, kept, rows)?)
+}
+
+/// One group-by, put together state by state.
+pub struct Pass<'a> {
+    backend: &'a dyn Backend,
+    table: Vec<Column>,
+    request: GroupBy,
+    group_ids: Option<Column>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(
+        backend: &'a dyn Backend,
+        table: &[Column],
+        keys: Vec<usize>,
+        options: GroupByOptions,
+    ) -> Self {
+        let request = GroupBy { keys, aggregations: Vec::new(), options };
+        Self { backend, table: table.into(), request, group_ids: None }
+    }
+
+    pub fn ask(&mut self, column: usize, aggregation: Aggregation) {
+        self.request.aggregations.push((column, aggregation));
+    }
+
+    fn ask_of(&mut self, column: Column, aggregation: Aggregation) {
+        self.ask(self.table.len(), aggregation);
+        self.table.push(column);
+    }
+
+    /// The keys, then what was asked for.
+    pub fn run(self) -> Result<Vec<Column>> {
+        Ok(group_by_unsorted(self.backend, &self.table, &self.request)?.columns)
+    }
+
+    /// For each row, the greatest of the values in its group.
+    fn greatest_in_group(&mut self, values: &Column) -> Result<Column> {
+        if values.rows() == 0 {
+            return Ok(values.clone());
+        }
+        let ids = self.group_ids.take().map_or_else(|| self.number_groups(), Ok)?;
+        let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
+        let request = GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::MAX)], options };
+        let greatest = group_by(self.backend, &[ids.clone(), values.clone()], &request)?;
+        gather(self.backend, &greatest.columns[1], self.group_ids.insert(ids))
+    }
+
+    fn number_groups(&self) -> Result<Column> {
+        let mut columns = Vec::new();
+        for &key in &self.request.keys {
+            let key = KeyForm::of(self.backend, &self.table[key])?.column;
+            columns.extend(for_grouping(self.backend, &key, false)?);
+        }
+        Ok(self.backend.group_ids(Keys { columns: &columns, drop_nulls: false })?.ids)
+    }
+}

@@ -1,0 +1,101 @@
+//! The kinds that pick or list a group's values, and those that join its lists.
+
+use warpfold_core::aggregation::NullPolicy;
+use warpfold_core::rows::Among;
+use warpfold_core::{Backend, Column, Result, Segments};
+
+use super::distinct::{Equality, distinct_rows};
+use crate::copying::gather;
+use crate::derive::Derive;
+use crate::dictionary::decode;
+use crate::nested::keys::canonical;
+use crate::nested::{children, list_offsets};
+use crate::rows::{Picked, locate, offsets, ramp};
+
+/// Values, and the segments that they lie in.
+pub(crate) struct Segmented {
+    pub values: Column,
+    pub segments: Segments,
+}
+
+impl Segmented {
+    /// Without the nulls, if the policy excludes them.
+    pub fn new(
+        backend: &dyn Backend,
+        values: &Column,
+        segments: &Segments,
+        nulls: NullPolicy,
+    ) -> Result<Self> {
+        Ok(match counted_rows(backend, values, segments, nulls)? {
+            Some(Picked { rows, offsets }) => Self {
+                values: gather(backend, values, &rows)?.with_validity(None),
+                segments: match segments {
+                    Segments::Whole => Segments::Whole,
+                    Segments::Offsets(_) => Segments::Offsets(offsets),
+                },
+            },
+            None => Self { values: values.clone(), segments: segments.clone() },
+        })
+    }
+
+    /// A list for each segment.
+    pub fn into_lists(self, backend: &dyn Backend) -> Result<Column> {
+        let offsets = offsets(backend, &self.segments, self.values.rows())?;
+        Ok(Column::of_elements(offsets.row_buffer().clone(), decode(backend, &self.values)?, None))
+    }
+
+    /// A list of each segment's distinct values, in the order in which they first occur.
+    pub fn into_sets(self, backend: &dyn Backend, equality: Equality) -> Result<Column> {
+        let firsts = distinct_rows(backend, &self.values, &self.segments, equality)?;
+        let elements = canonical(backend, &gather(backend, &self.values, &firsts.rows)?)?;
+        Ok(Column::of_elements(firsts.offsets.row_buffer().clone(), elements, None))
+    }
+}
+
+/// `None` if every row counts.
+fn counted_rows(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    nulls: NullPolicy,
+) -> Result<Option<Picked>> {
+    match nulls {
+        NullPolicy::Exclude => Picked::valid(backend, values, segments),
+        NullPolicy::Include => Ok(None),
+    }
+}
+
+/// The INT32 row at `index` in each segment; null past either end.
+pub(super) fn nth_rows(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    index: i32,
+    nulls: NullPolicy,
+) -> Result<Column> {
+    let indices = ramp(backend, index, 0, segments.count())?;
+    let among = |offsets| locate(backend, &indices, Among::Segments(offsets));
+    match counted_rows(backend, values, segments, nulls)? {
+        Some(valid) => gather(backend, &valid.rows, &among(&valid.offsets)?),
+        None => among(&offsets(backend, segments, values.rows())?),
+    }
+}
+
+/// Has `merge` make a list of each segment of the valid lists' elements. A group with no valid list
+/// gives null, and a reduction an empty list.
+pub(super) fn merge_elements(
+    backend: &dyn Backend,
+    lists: &Column,
+    segments: &Segments,
+    merge: impl FnOnce(Segmented) -> Result<Column>,
+) -> Result<Column> {
+    let valid = Segmented::new(backend, lists, segments, NullPolicy::Exclude)?;
+    let values = children(backend, &valid.values)?.remove(0);
+    let Segments::Offsets(bounds) = &valid.segments else {
+        return merge(Segmented { values, segments: Segments::Whole });
+    };
+    let element_bounds = gather(backend, &list_offsets(backend, &valid.values)?, bounds)?;
+    let merged = merge(Segmented { values, segments: Segments::Offsets(element_bounds) })?;
+    let firsts = nth_rows(backend, &valid.values, &valid.segments, 0, NullPolicy::Include)?;
+    Ok(merged.with_validity(firsts.validity().cloned()))
+}
