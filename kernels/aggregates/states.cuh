@@ -6,7 +6,7 @@
 // What a state may lift. A state of the second round has an anchor: what a state of the first
 // round came to for the row's group.
 template <class Input>
-struct Cue {
+struct Operand {
   typename Input::Type value;
   u32 row;
   u64 anchor;
@@ -29,59 +29,65 @@ using WordFor = Choose<sizeof(typename Input::Type) == 8, u64, u32>;
 template <class Input>
 struct Count : StateOver<Counter> {
   using StateOver::StateOver;
-  __device__ u32 lift(Cue<Input>) const { return 1; }
+  __device__ u32 lift(Operand<Input>) const { return 1; }
 };
 
 template <class Input>
 struct NonZeros : StateOver<Counter> {
   using StateOver::StateOver;
-  __device__ u32 lift(Cue<Input> cue) const { return cue.value != 0; }
+  __device__ u32 lift(Operand<Input> operand) const { return operand.value != 0; }
 };
 
 template <class Input, u32 LIMBS>
 struct SumOfIntegers : StateOver<IntegerSum<LIMBS>> {
   using StateOver<IntegerSum<LIMBS>>::StateOver;
-  __device__ auto lift(Cue<Input> cue) const { return this->extend(cue.value); }
+  __device__ auto lift(Operand<Input> operand) const { return this->extend(operand.value); }
 };
 
 template <class Input>
 struct SumOfFloats : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const { return cue.value; }
+  __device__ f64 lift(Operand<Input> operand) const { return operand.value; }
 };
 
 template <class Input>
 struct SumOfLarge : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const {
-    return fabs(cue.value) < ldexp(1.0, LARGE_EXPONENT) ? 0 : cue.value * ldexp(1.0, -LARGE_SHIFT);
+  __device__ f64 lift(Operand<Input> operand) const {
+    return fabs(operand.value) < ldexp(1.0, LARGE_EXPONENT)
+               ? 0
+               : operand.value * ldexp(1.0, -LARGE_SHIFT);
   }
 };
 
 template <class Input>
 struct SumOfIntegerSquares : StateOver<IntegerSum<1>> {
   using StateOver::StateOver;
-  __device__ Partial lift(Cue<Input> cue) const { return {u64(cue.value) * u64(cue.value)}; }
+  __device__ Partial lift(Operand<Input> operand) const {
+    return {u64(operand.value) * u64(operand.value)};
+  }
 };
 
 template <class Input>
 struct SumOfFloatSquares : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const { return f64(cue.value) * f64(cue.value); }
+  __device__ f64 lift(Operand<Input> operand) const {
+    return f64(operand.value) * f64(operand.value);
+  }
 };
 
 template <class Input, class Factor>
 struct Product : StateOver<Multiplier<Factor>> {
   using StateOver<Multiplier<Factor>>::StateOver;
-  __device__ Factor lift(Cue<Input> cue) const { return cue.value; }
+  __device__ Factor lift(Operand<Input> operand) const { return operand.value; }
 };
 
 // An and is the complement of the or of the complements.
 template <class Input, bool EXCLUSIVE, bool COMPLEMENT>
 struct Bitwise : StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>> {
   using StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>>::StateOver;
-  __device__ WordFor<Input> lift(Cue<Input> cue) const {
-    return COMPLEMENT ? ~WordFor<Input>(cue.value) : cue.value;
+  __device__ WordFor<Input> lift(Operand<Input> operand) const {
+    return COMPLEMENT ? ~WordFor<Input>(operand.value) : operand.value;
   }
 };
 
@@ -89,15 +95,15 @@ struct Bitwise : StateOver<BitUnion<WordFor<Input>, EXCLUSIVE>> {
 template <class Input, bool ALL>
 struct Truth : StateOver<Greatest<u32>> {
   using StateOver::StateOver;
-  __device__ u32 lift(Cue<Input> cue) const { return (cue.value != 0) != ALL; }
+  __device__ u32 lift(Operand<Input> operand) const { return (operand.value != 0) != ALL; }
 };
 
 // The least value is the one with the greatest complement.
 template <class Input, bool LEAST>
 struct Extreme : StateOver<Greatest<WordFor<Input>>> {
   using StateOver<Greatest<WordFor<Input>>>::StateOver;
-  __device__ WordFor<Input> lift(Cue<Input> cue) const {
-    WordFor<Input> ordered = ordered_bits(cue.value);
+  __device__ WordFor<Input> lift(Operand<Input> operand) const {
+    WordFor<Input> ordered = ordered_bits(operand.value);
     return LEAST ? ~ordered : ordered;
   }
 };
@@ -116,7 +122,9 @@ struct ExtremeRow {
 
   __device__ ExtremeRow(const Column* column) : column(column) {}
   static __device__ void settle(SharedCell, SharedCell) {}
-  __device__ Partial lift(Cue<Input> cue) const { return {rank_of(cue.value), cue.row + 1}; }
+  __device__ Partial lift(Operand<Input> operand) const {
+    return {rank_of(operand.value), operand.row + 1};
+  }
   __device__ Partial identity() const { return {}; }
   __device__ Partial read(SharedCell cell) const { return look_up(*cell.word<u32>()); }
   __device__ void put(u64* cell, Partial best) const { *cell = best.mark; }

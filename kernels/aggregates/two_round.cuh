@@ -14,7 +14,9 @@ __device__ inline Summary summary_of(T value) {
 template <class Input>
 struct Weight : StateOver<IntegerSum<1>> {
   using StateOver::StateOver;
-  __device__ Partial lift(Cue<Input> cue) const { return {u64(summary_of(cue.value).count)}; }
+  __device__ Partial lift(Operand<Input> operand) const {
+    return {u64(summary_of(operand.value).count)};
+  }
 };
 
 __device__ inline f64 mean_of_centre(f64 centre, u64 weight) {
@@ -26,8 +28,8 @@ template <class Input>
 struct Centre : StateOver<FloatSum> {
   using StateOver::StateOver;
 
-  __device__ f64 lift(Cue<Input> cue) const {
-    Summary summary = summary_of(cue.value);
+  __device__ f64 lift(Operand<Input> operand) const {
+    Summary summary = summary_of(operand.value);
     return summary.mean * ldexp(1.0, -LARGE_SHIFT) * summary.count;
   }
 
@@ -43,9 +45,9 @@ __device__ inline i32 distance_shift(f64 mean) { return fabs(mean) < 0x1p400 ? 0
 template <class Input, bool SQUARED>
 struct Distance : StateOver<FloatSum, 2> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const {
-    Summary summary = summary_of(cue.value);
-    f64 mean = bit_cast<f64>(cue.anchor);
+  __device__ f64 lift(Operand<Input> operand) const {
+    Summary summary = summary_of(operand.value);
+    f64 mean = bit_cast<f64>(operand.anchor);
     f64 distance = (summary.mean - mean + summary.residual) * (distance_shift(mean) ? 0x1p-512 : 1);
     return (SQUARED ? distance * distance : distance) * summary.count;
   }
@@ -55,7 +57,7 @@ struct Distance : StateOver<FloatSum, 2> {
 template <class Input>
 struct SumOfM2s : StateOver<FloatSum> {
   using StateOver::StateOver;
-  __device__ f64 lift(Cue<Input> cue) const { return cue.value.m2; }
+  __device__ f64 lift(Operand<Input> operand) const { return operand.value.m2; }
 };
 
 // Reproducible sums, as `Total::Reproducible` defines them. The first round finds the greatest
@@ -73,8 +75,8 @@ __device__ inline i32 lowest_kept_bit(u32 peak) {
 template <class Input>
 struct Peak : StateOver<Greatest<u64>> {
   using StateOver::StateOver;
-  __device__ u64 lift(Cue<Input> cue) const {
-    return cue.value == cue.value ? biased_exponent(cue.value) : NAN_PEAK;
+  __device__ u64 lift(Operand<Input> operand) const {
+    return operand.value == operand.value ? biased_exponent(operand.value) : NAN_PEAK;
   }
 };
 
@@ -84,16 +86,16 @@ struct BinnedSum : StateOver<IntegerSum<3>, 2> {
   using StateOver::StateOver;
   static_assert(BIN_BITS * KEPT_BINS == 128);
 
-  __device__ Partial lift(Cue<Input> cue) const {
-    f64 value = cue.value;
-    if (u32(cue.anchor) >= INFINITE_PEAK) {
+  __device__ Partial lift(Operand<Input> operand) const {
+    f64 value = operand.value;
+    if (u32(operand.anchor) >= INFINITE_PEAK) {
       bool is_infinite = biased_exponent(value) == INFINITE_PEAK;
       return {is_infinite && value > 0, is_infinite && value < 0, 0};
     }
     // In units of the second limb. Each step is exact, and far cheaper than a shift of 128 bits.
     constexpr i32 BIASED_UNIT = 1023 + 1074 - 64;
     f64 scaled =
-        fabs(value) * __hiloint2double((BIASED_UNIT - lowest_kept_bit(cue.anchor)) << 20, 0);
+        fabs(value) * __hiloint2double((BIASED_UNIT - lowest_kept_bit(operand.anchor)) << 20, 0);
     u128 cut = u128(u64(scaled)) << 64 | u64((scaled - trunc(scaled)) * 0x1p64);
     bool negative = value < 0 && cut != 0;
     if (negative) cut = 0 - cut;

@@ -81,8 +81,8 @@ struct DoubleMean {
   __device__ DoubleMean(const Column*) {}
   __device__ Partial identity() const { return {}; }
 
-  __device__ Partial lift(Cue<Input> cue) const {
-    return {cue.value, SumOfLarge<Input>(nullptr).lift(cue)};
+  __device__ Partial lift(Operand<Input> operand) const {
+    return {operand.value, SumOfLarge<Input>(nullptr).lift(operand)};
   }
 
   __device__ Partial merge(Partial a, Partial b) const {
@@ -140,8 +140,8 @@ struct Spread {
   __device__ Spread(const Column*) {}
   __device__ Partial identity() const { return {}; }
 
-  __device__ Partial lift(Cue<Input> cue) const {
-    f64 value = cue.value;
+  __device__ Partial lift(Operand<Input> operand) const {
+    f64 value = operand.value;
     // NaN unless the value is finite.
     return {1, value, 0, value - value};
   }

@@ -10,12 +10,21 @@ use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::positional::Positional;
 
-pub(crate) fn definitions() -> String {
-    format!(
-        "constexpr u32 MOST_INPUTS = {MOST_INPUTS}, BIN_BITS = {BIN_BITS}, KEPT_BINS = {KEPT_BINS};\n\
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Combine;
+
+impl Program for Combine {
+    fn file(&self) -> &'static str {
+        "map/combine.cu"
+    }
+
+    fn definitions(&self) -> String {
+        format!(
+            "constexpr u32 MOST_INPUTS = {MOST_INPUTS}, BIN_BITS = {BIN_BITS}, KEPT_BINS = {KEPT_BINS};\n\
          constexpr u32 POSITIVE_INFINITY = {POSITIVE_INFINITY}, NEGATIVE_INFINITY = {NEGATIVE_INFINITY};\n\
          constexpr i32 LARGE_SHIFT = {LARGE_SHIFT};\n"
-    )
+        )
+    }
 }
 
 /// `Function` in `map/combine.cu`.
@@ -69,7 +78,7 @@ pub(crate) fn combine(
     inputs.resize(2 * MOST_INPUTS, 0);
     let (function, parameter) = function_and_parameter(combination);
     let (function, parameter) = (function as u64, parameter as u64);
-    let (module, grid) = (gpu.module(Program::Combine)?, Grid::over(rows));
+    let (module, grid) = (gpu.module(Combine)?, Grid::over(rows));
     // SAFETY: the inputs and outputs have `rows` rows of the given widths, or are absent.
     unsafe {
         module.launch(

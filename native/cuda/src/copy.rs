@@ -6,7 +6,7 @@ use warpfold_core::map::{NullMap, Sequence};
 use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
 
 use crate::abi;
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 
@@ -22,7 +22,7 @@ pub(crate) fn validity(mask: Buffer) -> Option<Validity> {
 
 pub(crate) fn count_nulls(gpu: &Gpu, validity: &Validity, rows: usize) -> Result<usize> {
     let valid = gpu.pool.zeroed(size_of::<u32>())?;
-    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows.div_ceil(32)));
+    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows.div_ceil(32)));
     let (mask, first_bit) = (validity.bits(), validity.offset());
     // SAFETY: the mask has `rows` bits after its offset.
     unsafe { module.launch(grid, abi::count_valid { mask, first_bit, rows, valid: &valid })? };
@@ -37,7 +37,7 @@ pub(crate) fn sequence(
 ) -> Result<Buffer> {
     let width = output.width();
     let values = gpu.pool.allocate(rows * width)?;
-    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
     let output = &values;
     // SAFETY: the buffer has `rows` elements of that width.
     unsafe {
@@ -57,7 +57,7 @@ pub(crate) fn sequence(
 pub(crate) fn map_nulls(gpu: &Gpu, input: &Column, map: NullMap) -> Result<Buffer> {
     let rows = input.rows();
     let values = gpu.pool.allocate(if map == NullMap::IsNull { rows } else { rows * 4 })?;
-    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
     // SAFETY: the buffer has `rows` elements of the kernel's output type.
     unsafe {
         match map {
@@ -83,7 +83,7 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
     let values = gpu.pool.allocate(rows * width)?;
     let mask = gpu.pool.allocate(if nullable { mask_bytes(rows) } else { 0 })?;
     if nullable || width > 0 {
-        let module = gpu.module(Program::Copy)?;
+        let module = gpu.module(Fixed::Columns)?;
         // SAFETY: valid picks are in range, and each output is either absent or holds `rows` rows.
         unsafe {
             module.launch(
@@ -112,7 +112,7 @@ fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, 
     let is_list = matches!(source.layout(), Layout::List { .. });
     let (width, items_name) = if is_list { (4, "list elements") } else { (1, "string bytes") };
     let rows = picks.rows();
-    let (module, grid) = (gpu.module(Program::Copy)?, Grid::over(rows));
+    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
     let block_starts = &gpu.pool.allocate((grid.blocks + 1) * 8)?;
     let measure = abi::measure_ranges { source, picks, rows, block_items: block_starts };
     // SAFETY: valid picks are in range, and there is a word for each block.
@@ -140,7 +140,7 @@ fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, 
 
 /// Turns `u64` sizes into their starts. The last word is no size, and gets their total.
 pub(crate) fn sizes_to_starts(gpu: &Gpu, sizes: &Buffer) -> Result<()> {
-    let (module, count) = (gpu.module(Program::Copy)?, sizes.len() / 8 - 1);
+    let (module, count) = (gpu.module(Fixed::Columns)?, sizes.len() / 8 - 1);
     // SAFETY: there is a word for each size and for the total.
     unsafe { module.launch(Grid::over(BLOCK), abi::sizes_to_starts { sizes, count }) }
 }
@@ -165,7 +165,7 @@ pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
 }
 
 fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {
-    let (module, mask) = (gpu.module(Program::Copy)?, gpu.pool.zeroed(mask_bytes(rows))?);
+    let (module, mask) = (gpu.module(Fixed::Columns)?, gpu.pool.zeroed(mask_bytes(rows))?);
     let mut first_row = 0;
     for column in columns {
         let count = column.rows();
@@ -185,7 +185,7 @@ fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {
 /// Of strings or lists.
 pub(crate) fn join_offsets(gpu: &Gpu, columns: &[Column]) -> Result<Buffer> {
     let rows: usize = columns.iter().map(Column::rows).sum();
-    let (module, offsets) = (gpu.module(Program::Copy)?, gpu.pool.allocate((rows + 1) * 4)?);
+    let (module, offsets) = (gpu.module(Fixed::Columns)?, gpu.pool.allocate((rows + 1) * 4)?);
     let (mut first_row, mut first_item) = (0, 0_usize);
     for column in columns {
         let (own, count) = (column.row_buffer(), column.rows() + 1);

@@ -1,17 +1,14 @@
 //! Everything that an operation needs: the device, its memory and the compiled kernels.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Once};
 
 use bytemuck::Pod;
 use warpfold_core::{Buffer, Error, Result};
 
-use crate::CudaOptions;
-use crate::compiler::{Compiler, Program};
+use crate::compiler::{Compiler, Fixed, Program};
 use crate::driver::{Argument, Device, Module, Pool, Staging};
-
-/// Locked while its program compiles, so that each compiles once and different ones in parallel.
-type ModuleSlot = Arc<Mutex<Option<Arc<Module>>>>;
+use crate::modules::Modules;
+use crate::options::CudaOptions;
 
 pub(crate) struct Gpu {
     pub device: Arc<Device>,
@@ -20,7 +17,7 @@ pub(crate) struct Gpu {
     /// Done once the programs that every group-by needs have been loaded.
     pub group_by_ready: Once,
     compiler: Compiler,
-    modules: Mutex<HashMap<Program, ModuleSlot>>,
+    modules: Modules<Module>,
 }
 
 impl Gpu {
@@ -34,7 +31,7 @@ impl Gpu {
             staging: Staging::new(&device, pool.memory()),
             pool,
             group_by_ready: Once::new(),
-            modules: Mutex::default(),
+            modules: Modules::new(),
             device,
         })
     }
@@ -49,28 +46,18 @@ impl Gpu {
         )
     }
 
-    pub fn module(&self, program: Program) -> Result<Arc<Module>> {
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = match modules.get(&program) {
-            Some(slot) => Arc::clone(slot),
-            None => Arc::clone(modules.entry(program.clone()).or_default()),
-        };
-        drop(modules);
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(module) = &*slot {
-            return Ok(Arc::clone(module));
-        }
+    pub fn module(&self, program: impl Program) -> Result<Arc<Module>> {
         // SAFETY: the compiler gives only whole cubins: NVRTC's own, or ones whose checksum holds.
         let try_load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
         let load = |cubin: &[u8]| match try_load(cubin) {
             Err(Error::OutOfMemory { .. }) => self.pool.trim_fully().and_then(|()| try_load(cubin)),
             outcome => outcome,
         };
-        Ok(Arc::clone(slot.insert(Arc::new(self.compiler.build(&program, load)?))))
+        self.modules.get(&program, || self.compiler.build(&program, load))
     }
 
     /// Compiles programs side by side. A failure is left for whoever needs that program to meet.
-    pub fn preload<const N: usize>(&self, programs: [Program; N]) {
+    pub fn preload<const N: usize>(&self, programs: [Fixed; N]) {
         std::thread::scope(|scope| {
             for program in programs {
                 let load = move || self.device.bind().and_then(|()| self.module(program));

@@ -10,6 +10,8 @@ mod gpu;
 mod groupby;
 mod keys;
 mod map;
+mod modules;
+mod options;
 mod overflow;
 mod positional;
 mod rows;
@@ -20,7 +22,6 @@ mod statistics;
 mod survey;
 mod window;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::QuantileMethod;
@@ -40,16 +41,7 @@ use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Val
 
 pub use driver::DeviceChoice;
 use gpu::Gpu;
-
-#[derive(Clone, Debug, Default)]
-pub struct CudaOptions {
-    pub device: DeviceChoice,
-    /// By default 90% of the device's free memory.
-    pub memory_limit: Option<usize>,
-    /// The NVRTC library or its folder. When given, nowhere else is searched.
-    pub nvrtc: Option<PathBuf>,
-    pub cache_dir: Option<PathBuf>,
-}
+pub use options::CudaOptions;
 
 pub struct CudaBackend(Gpu);
 

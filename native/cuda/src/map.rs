@@ -66,8 +66,14 @@ impl MapShape {
     fn rows_per_thread(self) -> usize {
         (BYTES_PER_THREAD / self.input.width().max(self.output.width())).min(8)
     }
+}
 
-    pub fn definitions(self) -> String {
+impl Program for MapShape {
+    fn file(&self) -> &'static str {
+        "map/map.cu"
+    }
+
+    fn definitions(&self) -> String {
         use Function::*;
         let (table, file) = match self.function {
             Rescale => (String::new(), "round/rescale.cuh"),
@@ -93,7 +99,7 @@ pub(crate) fn map(gpu: &Gpu, input: &Column, map: Map, output: Element) -> Resul
     let element =
         input.dtype().element().ok_or_else(|| Error::Internal(format!("{map:?} of strings")))?;
     let shape = MapShape::new(map, element, output);
-    let module = gpu.module(Program::Map(shape))?;
+    let module = gpu.module(shape)?;
     let rows = input.rows();
     let values = gpu.pool.allocate(rows * output.width())?;
     let is_checked = matches!(

@@ -4,7 +4,7 @@ use warpfold_core::rows::{Among, RowTest};
 use warpfold_core::{Buffer, Column, DType, Element, Result};
 
 use crate::abi::{self, THREAD_SIZES, WARP_WORDS};
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -19,7 +19,7 @@ pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) ->
     let rows = column.rows();
     assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
     let (module, grid) =
-        (gpu.module(Program::Rows)?, Grid::over(rows.div_ceil(32 * WARP_WORDS) * 32));
+        (gpu.module(Fixed::Rows)?, Grid::over(rows.div_ceil(32 * WARP_WORDS) * 32));
     // SAFETY: the test suits the column's type, and there is a mark for each row.
     unsafe {
         module
@@ -29,7 +29,7 @@ pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) ->
 
 /// As [`mark`] for the valid rows, a word at a time. `marks` is zeroed.
 fn copy_mask(gpu: &Gpu, column: &Column, marks: &Buffer) -> Result<()> {
-    let (module, rows) = (gpu.module(Program::Copy)?, column.rows());
+    let (module, rows) = (gpu.module(Fixed::Columns)?, column.rows());
     assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
     let grid = Grid::over(rows.div_ceil(32));
     // SAFETY: there is a mark for each row.
@@ -49,7 +49,7 @@ pub(crate) fn rows_where(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Bu
 
 pub(crate) fn tag_rows(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
     let rows = column.rows();
-    let (module, tags) = (gpu.module(Program::Rows)?, gpu.pool.allocate(rows * 4)?);
+    let (module, tags) = (gpu.module(Fixed::Rows)?, gpu.pool.allocate(rows * 4)?);
     // SAFETY: the test suits the column's type, and there is a tag for each row.
     unsafe {
         module.launch(
@@ -62,7 +62,7 @@ pub(crate) fn tag_rows(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buff
 
 pub(crate) fn count_below(gpu: &Gpu, values: &Column, bounds: &Column) -> Result<Buffer> {
     let rows = bounds.rows();
-    let (module, counts) = (gpu.module(Program::Rows)?, gpu.pool.allocate(rows * 4)?);
+    let (module, counts) = (gpu.module(Fixed::Rows)?, gpu.pool.allocate(rows * 4)?);
     // SAFETY: both columns are INT32, and there is a count for each bound.
     unsafe {
         module.launch(
@@ -87,7 +87,7 @@ pub(crate) fn locate_rows(gpu: &Gpu, indices: &Column, among: Among) -> Result<C
     let (count, width) = (indices.rows(), width_of(indices));
     let is_signed = !indices.dtype().element().is_some_and(Element::is_unsigned);
     let (rows, mask) = (gpu.pool.allocate(count * 4)?, gpu.pool.allocate(mask_bytes(count))?);
-    let module = gpu.module(Program::Rows)?;
+    let module = gpu.module(Fixed::Rows)?;
     // SAFETY: any offsets are one more than the indices, and both outputs have a place for each.
     unsafe {
         module.launch(
@@ -110,8 +110,7 @@ pub(crate) fn locate_rows(gpu: &Gpu, indices: &Column, among: Among) -> Result<C
 /// 0, then the running totals, of `u32` sizes.
 pub(crate) fn offsets_of_sizes(gpu: &Gpu, sizes: &Buffer) -> Result<Buffer> {
     let count = sizes.len() / 4;
-    let (module, grid) =
-        (gpu.module(Program::Rows)?, Grid::over((count + 1).div_ceil(THREAD_SIZES)));
+    let (module, grid) = (gpu.module(Fixed::Rows)?, Grid::over((count + 1).div_ceil(THREAD_SIZES)));
     let mut block_starts = Buffer::default();
     if grid.blocks > 1 {
         let block_totals = gpu.pool.allocate(grid.blocks * 4)?;

@@ -9,7 +9,7 @@ use crate::compiler::{Program, type_name};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::overflow::first_row;
-use crate::segments::mark_heads;
+use crate::segments::offsets::mark_heads;
 
 const THREADS: usize = 256;
 /// The shared memory for a thread's rows, of which five blocks fit a large multiprocessor. On an
@@ -49,9 +49,15 @@ impl ScanShape {
     fn items(self) -> usize {
         (WORDS_A_THREAD / self.words().max(2)) | 1
     }
+}
 
-    pub fn definitions(self) -> String {
-        let Self { running, nullable, backward, checked, .. } = self;
+impl Program for ScanShape {
+    fn file(&self) -> &'static str {
+        "scan/scan.cu"
+    }
+
+    fn definitions(&self) -> String {
+        let Self { running, nullable, backward, checked, .. } = *self;
         let input = type_name(self.input);
         let name = match running {
             Running::Sum => format!("RunningTotal<{input}, Out, false>"),
@@ -78,7 +84,7 @@ impl ScanShape {
 pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
     let &Scan { input, segments, exclusive, backward, .. } = scan;
     let (shape, rows) = (ScanShape::new(scan), input.rows());
-    let module = gpu.module(Program::Scan(shape))?;
+    let module = gpu.module(shape)?;
     let grid =
         Grid { blocks: rows.div_ceil(THREADS * shape.items()), threads: THREADS, shared_bytes: 0 };
     let output = gpu.pool.allocate(rows * shape.output.width())?;
@@ -106,7 +112,7 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
 }
 
 #[cfg(test)]
-pub(crate) fn test_programs() -> Vec<Program> {
+pub(crate) fn test_sources() -> Vec<String> {
     use Element::*;
     use Running::*;
     let shapes = [
@@ -122,7 +128,7 @@ pub(crate) fn test_programs() -> Vec<Program> {
     let totals = [(Sum, I64, I64), (Sum, I128, I128), (Sum, I8, I8), (Product, U64, I64)];
     let shape = |((running, input, output), checked)| {
         let (nullable, backward) = (input != I128, running == LastValid);
-        Program::Scan(ScanShape { running, input, output, nullable, backward, checked })
+        ScanShape { running, input, output, nullable, backward, checked }.source()
     };
     let unchecked = shapes.into_iter().map(|shape| (shape, false));
     unchecked.chain(totals.map(|shape| (shape, true))).map(shape).collect()

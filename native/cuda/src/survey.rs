@@ -1,8 +1,8 @@
 //! Looking for all that the backend needs, where starting it stops at the first thing missing.
 
-use crate::CudaOptions;
 use crate::compiler::Compiler;
 use crate::driver::{Device, Version};
+use crate::options::CudaOptions;
 
 /// With no device to suit, an NVRTC is judged against the newest driver and a common card.
 const ASSUMED: (Version, u32) = (Version { major: 13, minor: 0 }, 80);

@@ -3,7 +3,8 @@
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
-use super::{ArrangeProgram, Tile, Words};
+use super::tile::Tile;
+use super::words::Words;
 use crate::abi;
 use crate::compiler::Program;
 use crate::driver::Grid;
@@ -16,7 +17,20 @@ const SPARE_BUCKETS: usize = 1024;
 
 /// On an H100, 100 million INT64 keys take 0.33 ms in 100 groups and 0.91 in a million. Half the
 /// items add 0.3 ms to each, and so do 60% of the buckets to the second.
-pub(super) const TILE: Tile = Tile { threads: 256, items: 8, blocks: 4 };
+const TILE: Tile = Tile { threads: 256, items: 8, blocks: 4 };
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Numbers;
+
+impl Program for Numbers {
+    fn file(&self) -> &'static str {
+        "arrange/numbers.cu"
+    }
+
+    fn definitions(&self) -> String {
+        TILE.definitions()
+    }
+}
 
 pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
     let (rows, groups) = (keys.rows(), distinct[0].rows());
@@ -27,7 +41,7 @@ pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<
     let keys = GroupingKeys::new(gpu, keys)?;
     let (keys, distinct) = (keys.view(), distinct.view());
     let table = abi::NumberTable { buckets: &buckets, size, groups };
-    let module = gpu.module(Program::Arrange(ArrangeProgram::Numbers))?;
+    let module = gpu.module(Numbers)?;
     let grid = Grid { blocks: rows.div_ceil(TILE.rows()), threads: TILE.threads, shared_bytes: 0 };
     // SAFETY: the table is zeroed and has room for every key, both sets of keys have the same
     // types, and there is a number for each row.

@@ -5,7 +5,8 @@
 use warpfold_core::rows::{Partition, RowTest};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
-use super::{ArrangeProgram, Tile, Words};
+use super::tile::Tile;
+use super::words::Words;
 use crate::abi::{self, DIGIT_BITS, DIGIT_VALUES};
 use crate::compiler::Program;
 use crate::copy::mask_bytes;
@@ -13,29 +14,50 @@ use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::rows::{mark, offsets_of_sizes};
 
-/// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms
-/// less with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
-pub(super) fn tile(width: usize, device_shared_bytes: usize) -> Tile {
-    let large = Tile { threads: 512, items: if width == 16 { 8 } else { 16 }, blocks: 2 };
-    let fits = large.blocks * shared_bytes(width, large) <= device_shared_bytes;
-    if fits { large } else { Tile { threads: 256, blocks: 4, ..large } }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct PartitionShape {
+    /// The bytes of a value.
+    width: usize,
+    tile: Tile,
 }
 
-/// The size of `Staging` in `arrange/partition.cu`.
-pub(super) fn shared_bytes(width: usize, tile: Tile) -> usize {
-    let counts = tile.threads / 32 * DIGIT_VALUES * 4;
-    counts.max(tile.rows() * width) + (tile.rows() + DIGIT_VALUES) * 4
+impl PartitionShape {
+    /// Larger tiles write longer runs: on an H100, three passes over 100 million INT64s take 0.4 ms
+    /// less with 512 threads than with 256. The smaller one fits the 64 KB that every device has.
+    pub fn new(width: usize, device_shared_bytes: usize) -> Self {
+        let tile = Tile { threads: 512, items: if width == 16 { 8 } else { 16 }, blocks: 2 };
+        let large = Self { width, tile };
+        let fits = tile.blocks * large.shared_bytes() <= device_shared_bytes;
+        if fits { large } else { Self { width, tile: Tile { threads: 256, blocks: 4, ..tile } } }
+    }
+
+    fn shared_bytes(self) -> usize {
+        let Self { width, tile } = self;
+        let counts = tile.threads / 32 * DIGIT_VALUES * 4;
+        counts.max(tile.rows() * width) + (tile.rows() + DIGIT_VALUES) * 4
+    }
+}
+
+impl Program for PartitionShape {
+    fn file(&self) -> &'static str {
+        "arrange/partition.cu"
+    }
+
+    fn definitions(&self) -> String {
+        let (bits, bytes) = (8 * self.width, self.shared_bytes());
+        format!("using Value = u{bits};\nconstexpr u32 STAGING_BYTES = {bytes};\n")
+            + &self.tile.definitions()
+    }
 }
 
 pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> Result<Column> {
     let (rows, dtype) = (by.numbers.rows(), source.map_or(DType::INT32, Column::dtype));
     let width = dtype.element().map_or(0, Element::width);
-    let tile = tile(width, gpu.device.shared_bytes);
-    let module = gpu.module(Program::Arrange(ArrangeProgram::Partition(width, tile)))?;
+    let shape = PartitionShape::new(width, gpu.device.shared_bytes);
+    let (module, tile) = (gpu.module(shape)?, shape.tile);
     let blocks = rows.div_ceil(tile.rows());
     let counting = Grid { blocks, threads: DIGIT_VALUES, shared_bytes: 0 };
-    let scattering =
-        Grid { blocks, threads: tile.threads, shared_bytes: shared_bytes(width, tile) };
+    let scattering = Grid { blocks, threads: tile.threads, shared_bytes: shape.shared_bytes() };
 
     let numbers = by.numbers.row_buffer();
     let mut words = Words { data: numbers.clone(), width: numbers.len() / rows };

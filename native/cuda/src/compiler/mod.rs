@@ -14,11 +14,12 @@ use std::time::Instant;
 use sha2::{Digest, Sha256};
 use warpfold_core::Result;
 
+use crate::abi;
 use crate::driver::Version;
-use crate::{CudaOptions, abi};
+use crate::options::CudaOptions;
 use cache::DiskCache;
 use nvrtc::Nvrtc;
-pub(crate) use program::{Program, type_name};
+pub(crate) use program::{Fixed, Program, type_name};
 
 /// The name and text of each file under `kernels/`.
 const KERNEL_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
@@ -63,7 +64,7 @@ impl Compiler {
     }
 
     /// Hands the program's cubin to `load`. A cached one that does not load is compiled afresh.
-    pub fn build<T>(&self, program: &Program, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+    pub fn build<T>(&self, program: &impl Program, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
         let started = Instant::now();
         let source = program.source();
         let key = self.fingerprint.clone().chain_update(&source).finalize();

@@ -1,49 +1,61 @@
 //! The units of compilation.
 
+use std::fmt::Debug;
+use std::hash::Hash;
+
 use warpfold_core::Element;
 
-use crate::arrange::ArrangeProgram;
-use crate::groupby::GroupByProgram;
-use crate::map::MapShape;
-use crate::scan::ScanShape;
-use crate::segments::SegmentProgram;
-use crate::sort::SortProgram;
-use crate::statistics::StatisticsProgram;
-use crate::window::WindowProgram;
+/// A kernel file, and what it is compiled for. Equal programs share one module. A program holds
+/// types and small numbers of our own making, so no text of a user's can reach the source.
+pub(crate) trait Program: Clone + Debug + Eq + Hash + Send + 'static {
+    fn file(&self) -> &'static str;
 
-/// Holds types and small numbers of our own making, so no text of a user's can reach the source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Program {
-    Copy,
-    Rows,
-    Arrange(ArrangeProgram),
-    Combine,
-    Sort(SortProgram),
-    Statistics(StatisticsProgram),
-    Map(MapShape),
-    Scan(ScanShape),
-    Segments(SegmentProgram),
-    GroupBy(GroupByProgram),
-    Window(WindowProgram),
+    /// The lines that go before the file.
+    fn definitions(&self) -> String;
+
+    fn source(&self) -> String {
+        let (definitions, file) = (self.definitions(), self.file());
+        format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")
+    }
 }
 
-impl Program {
-    /// A few definitions, then the file that holds the kernels.
-    pub(super) fn source(&self) -> String {
-        let (definitions, file) = match self {
-            Self::Copy => (String::new(), "copy/columns.cu"),
-            Self::Rows => (String::new(), "copy/rows.cu"),
-            Self::Arrange(program) => program.definitions_and_file(),
-            Self::Combine => (crate::combine::definitions(), "map/combine.cu"),
-            Self::Sort(program) => program.definitions_and_file(),
-            Self::Statistics(program) => program.definitions_and_file(),
-            Self::Map(shape) => (shape.definitions(), "map/map.cu"),
-            Self::Scan(shape) => (shape.definitions(), "scan/scan.cu"),
-            Self::Segments(program) => program.definitions_and_file(),
-            Self::GroupBy(program) => program.definitions_and_file(),
-            Self::Window(program) => program.definitions_and_file(),
-        };
-        format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")
+/// The programs that take everything as arguments, and so compile once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fixed {
+    Columns,
+    Compare,
+    Finish,
+    GroupIds,
+    Marks,
+    Members,
+    Offsets,
+    Order,
+    Pack,
+    Rows,
+    Runs,
+    Sample,
+}
+
+impl Program for Fixed {
+    fn file(&self) -> &'static str {
+        match self {
+            Self::Columns => "copy/columns.cu",
+            Self::Compare => "sort/compare.cu",
+            Self::Finish => "aggregates/finish.cu",
+            Self::GroupIds => "groupby/group_ids.cu",
+            Self::Marks => "groupby/marks.cu",
+            Self::Members => "window/members.cu",
+            Self::Offsets => "segments/offsets.cu",
+            Self::Order => "window/order.cu",
+            Self::Pack => "sort/pack.cu",
+            Self::Rows => "copy/rows.cu",
+            Self::Runs => "segments/runs.cu",
+            Self::Sample => "groupby/sample.cu",
+        }
+    }
+
+    fn definitions(&self) -> String {
+        String::new()
     }
 }
 

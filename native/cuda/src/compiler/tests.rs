@@ -9,10 +9,8 @@ use warpfold_core::aggregation::RoundMode;
 use warpfold_core::map::{BitCount, DecimalScale, Map, Remainder, Rescale};
 
 use super::*;
-use crate::groupby::test_shapes;
 use crate::map::MapShape;
-use crate::sort::SortProgram;
-use crate::statistics::StatisticsProgram;
+use crate::{arrange, combine, groupby, scan, segments, sort, statistics, window};
 
 fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
@@ -21,7 +19,7 @@ fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     Compiler::new(&options, Version { major: 13, minor: 0 }, architecture).unwrap()
 }
 
-fn map_programs() -> Vec<Program> {
+fn map_sources() -> Vec<String> {
     let rescale = Map::Rescale(Rescale {
         divisor: 1,
         remainder: Remainder::HalfUp,
@@ -52,25 +50,47 @@ fn map_programs() -> Vec<Program> {
     }
     shapes
         .into_iter()
-        .map(|(map, input, output)| Program::Map(MapShape::new(map, input, output)))
+        .map(|(map, input, output)| MapShape::new(map, input, output).source())
         .collect()
+}
+
+fn every_source() -> Vec<String> {
+    use Fixed::*;
+    let fixed = [
+        Columns, Compare, Finish, GroupIds, Marks, Members, Offsets, Order, Pack, Rows, Runs,
+        Sample,
+    ];
+    [
+        fixed.iter().map(Program::source).collect(),
+        vec![combine::Combine.source()],
+        map_sources(),
+        arrange::test_sources(),
+        groupby::test_shapes::sources(),
+        scan::test_sources(),
+        segments::test_sources(),
+        sort::test_sources(),
+        statistics::test_sources(),
+        window::test_sources(),
+    ]
+    .concat()
+}
+
+#[test]
+fn every_kernel_file_is_among_those_that_are_compiled() {
+    let sources = every_source();
+    for (name, _) in KERNEL_FILES.iter().filter(|(name, _)| name.ends_with(".cu")) {
+        assert!(sources.iter().any(|source| source.contains(&format!("\"{name}\""))), "{name}");
+    }
 }
 
 fn compile_every_shape(architecture: u32) {
     let cache = tempfile::tempdir().unwrap();
     let mut compiler = compiler(cache.path(), architecture);
     compiler.flags.push("--diag-error=177,186,550,20012".into());
-    let fixed =
-        [[Program::Copy, Program::Combine].as_slice(), &SortProgram::ALL.map(Program::Sort)]
-            .concat();
-    let fixed = [fixed, crate::scan::test_programs(), crate::segments::test_programs()].concat();
-    let fixed = [fixed, crate::arrange::test_programs()].concat();
-    let fixed = [fixed, StatisticsProgram::SOME.map(Program::Statistics).to_vec()].concat();
-    let fixed = [fixed, crate::window::test_programs()].concat();
-    for program in fixed.into_iter().chain(map_programs()).chain(test_shapes::programs()) {
-        match compiler.build(&program, |cubin| Ok(cubin.starts_with(b"\x7fELF"))) {
-            Ok(is_elf) => assert!(is_elf, "{program:?}"),
-            Err(error) => panic!("{program:?}: {error}"),
+    for source in every_source() {
+        match compiler.nvrtc.compile(&source, &SOURCES, &compiler.flags) {
+            Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF"), "{source}"),
+            Err(error) => panic!("{source}: {error}"),
         }
     }
 }
@@ -143,8 +163,8 @@ fn a_struct_that_the_host_lays_out_otherwise_does_not_compile() {
     }
 }
 
-fn small_program() -> Program {
-    Program::Map(MapShape::new(Map::NonZero, I32, U8))
+fn small_program() -> MapShape {
+    MapShape::new(Map::NonZero, I32, U8)
 }
 
 fn cubin(compiler: &Compiler) -> Result<Vec<u8>> {

@@ -4,7 +4,8 @@ use std::ffi::c_int;
 
 use warpfold_core::{Error, Result};
 
-use super::{check, sys};
+use super::status::check;
+use super::sys;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DeviceChoice {

@@ -9,7 +9,8 @@ use warpfold_core::{Error, Result};
 
 use super::choice::{DeviceChoice, handle_of};
 use super::leases::Leases;
-use super::{check, check_alive, sys};
+use super::status::{check, check_alive};
+use super::sys;
 
 const OLDEST_DRIVER: Version = Version { major: 12, minor: 0 };
 const OLDEST_ARCHITECTURE: u32 = 75;
@@ -159,6 +160,17 @@ impl Device {
     /// The driver pools that no backend is using.
     pub(super) fn spare_pools(&self) -> MutexGuard<'_, Vec<sys::MemoryPool>> {
         self.spare_pools.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// For destructors, which have no caller to tell.
+pub(super) fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::Status) {
+    attempt(device, || check(free(), what));
+}
+
+pub(super) fn attempt(device: &Device, work: impl FnOnce() -> Result<()>) {
+    if let Err(error) = device.bind().and_then(|()| work()) {
+        log::debug!("{error}");
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use warpfold_core::{Buffer, Result};
 
-use super::{Device, check, release, sys};
+use super::device::{Device, release};
+use super::status::check;
+use super::sys;
 
 /// Threads in a block, for kernels that give each thread one item.
 pub(crate) const BLOCK: usize = 256;

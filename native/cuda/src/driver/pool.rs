@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use warpfold_core::memory::Reservation;
 use warpfold_core::{Buffer, Memory, Result};
 
+use super::device::{Device, attempt};
 use super::peaks::Peaks;
-use super::{Device, attempt, check, sys};
+use super::status::check;
+use super::sys;
 
 /// Kernels read strings, and write masks, in whole words.
 const PADDING: usize = 16;

@@ -7,7 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use warpfold_core::backend::{Sink, Source};
 use warpfold_core::{Buffer, Memory, Result};
 
-use super::{Device, Pool, check, release, sys};
+use super::device::{Device, release};
+use super::pool::Pool;
+use super::status::check;
+use super::sys;
 
 /// Nothing overlaps with the first chunk's copy or the last one's journey, so a transfer has at
 /// least this many unless they would be shorter than the least.

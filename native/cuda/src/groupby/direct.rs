@@ -4,11 +4,11 @@ use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Element, Result};
 
 use super::passes::{PassShape, StateLayout};
-use super::program::GroupByProgram;
 use super::selection::{Marks, Misses, Selection};
 use super::shared::{THREADS, tile_definitions};
 use super::totals::Totals;
 use crate::abi;
+use crate::compiler::{Fixed, Program};
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -25,8 +25,14 @@ impl DirectShape {
     fn rows_per_thread(&self) -> usize {
         self.pass.rows_per_thread(self.key_width.div_ceil(4) + usize::from(self.nullable))
     }
+}
 
-    pub fn definitions(&self) -> String {
+impl Program for DirectShape {
+    fn file(&self) -> &'static str {
+        "groupby/fold_direct.cu"
+    }
+
+    fn definitions(&self) -> String {
         let Self { key_width, nullable, in_shared, pass } = self;
         let bits = 8 * key_width;
         tile_definitions(pass, self.rows_per_thread(), false)
@@ -94,10 +100,8 @@ impl DirectPlan {
             };
             let blocks =
                 rows.div_ceil(THREADS * shape.rows_per_thread()).min(gpu.device.multiprocessors);
-            let (module, grid) = (
-                GroupByProgram::FoldDirect(shape).load(gpu)?,
-                Grid { blocks, threads: THREADS, shared_bytes },
-            );
+            let (module, grid) =
+                (gpu.module(shape)?, Grid { blocks, threads: THREADS, shared_bytes });
             // SAFETY: the shape was made from these columns, which all have `rows` rows. The layout,
             // the totals and the marks have room for every index.
             unsafe {
@@ -126,7 +130,7 @@ impl DirectPlan {
         let values = gpu.pool.allocate(rows * width)?;
         let mask = gpu.pool.allocate(key.validity().map_or(0, |_| mask_bytes(rows)))?;
         if rows > 0 {
-            let module = GroupByProgram::Finish.load(gpu)?;
+            let module = gpu.module(Fixed::Finish)?;
             // SAFETY: the values, and the mask if there is one, have room for every index.
             unsafe {
                 module.launch(

@@ -3,10 +3,10 @@
 use warpfold_core::{Buffer, Column, Result};
 
 use super::passes::{PassShape, StateLayout};
-use super::program::GroupByProgram;
 use super::selection::Selection;
 use super::totals::Totals;
 use crate::abi::{self, KeyColumn, KeyTable, Numbering};
+use crate::compiler::{Fixed, Program};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
@@ -29,7 +29,7 @@ impl Groups {
 
 pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection) -> Result<Groups> {
     let count = selection.count();
-    let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(count));
+    let (module, grid) = (gpu.module(Fixed::GroupIds)?, Grid::over(count));
     // Half full at most, so probing always ends, and soon.
     let size = 2 * count;
     let [groups, slots] = gpu.zeroed_together([4, size * 4])?;
@@ -58,8 +58,21 @@ pub(super) fn find_groups(gpu: &Gpu, keys: &GroupingKeys, selection: &Selection)
 
 /// The consecutive positions that a thread merges by itself. Runs of 100 narrow rows fold in 0.29 ms
 /// with 8, and in 0.34 with 4.
-pub(super) fn span(pass: &PassShape) -> usize {
+fn span(pass: &PassShape) -> usize {
     if pass.rows_per_thread(1) > 4 { 8 } else { 4 }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct FoldById(pub PassShape);
+
+impl Program for FoldById {
+    fn file(&self) -> &'static str {
+        "groupby/fold_by_id.cu"
+    }
+
+    fn definitions(&self) -> String {
+        self.0.definitions() + &format!("constexpr u32 SPAN = {};\n", span(&self.0))
+    }
 }
 
 pub(super) fn fold_by_id<'a>(
@@ -77,7 +90,7 @@ pub(super) fn fold_by_id<'a>(
     totals.each_pass(gpu, usize::MAX, |pass, states| {
         let grid = Grid::over(selection.count().div_ceil(span(&pass.shape)));
         let (inputs, selection) = (abi::Inputs { columns: &pass.inputs(gpu)? }, selection.view());
-        let module = GroupByProgram::FoldById(pass.shape).load(gpu)?;
+        let module = gpu.module(FoldById(pass.shape))?;
         // SAFETY: the shape was made from these columns, the selection is within them, and the
         // totals have room for every id.
         unsafe { module.launch(grid, abi::fold_by_id { inputs, selection, numbering, states }) }
@@ -89,7 +102,7 @@ pub(crate) fn hash_keys(gpu: &Gpu, keys: &[Column], seed: u64, bits: u32) -> Res
     let (rows, bits) = (keys[0].rows(), bits as usize);
     let columns = &gpu.write_structs(keys.iter().map(KeyColumn::ascending))?;
     let (keys, buckets) = (KeyTable { columns, count: keys.len() }, gpu.pool.allocate(rows)?);
-    let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(rows));
+    let (module, grid) = (gpu.module(Fixed::GroupIds)?, Grid::over(rows));
     // SAFETY: the keys have `rows` rows, and the output a byte for each.
     unsafe { module.launch(grid, abi::hash_keys { keys, rows, seed, bits, buckets: &buckets })? };
     Ok(buckets)

@@ -1,16 +1,16 @@
-//! Group-by: a sample of the keys, a choice of strategy in `planner`, and its execution in `job`.
+//! Group-by: a sample of the keys, a choice of strategy in `planner`, and its execution in `execute`.
 
 mod direct;
+mod execute;
 mod ids;
-mod job;
-mod many;
+mod operator;
 mod packing;
 mod partition;
+mod partitioned;
 mod passes;
 mod planner;
 #[cfg(test)]
 mod planner_tests;
-mod program;
 mod records;
 mod runs;
 mod sample;
@@ -30,9 +30,8 @@ use warpfold_core::{Column, DType, Error, Result, Validity};
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 pub(crate) use ids::hash_keys;
-use job::Job;
+use operator::GroupByOperator;
 pub(crate) use passes::{PassShape, StateLayout};
-pub(crate) use program::GroupByProgram;
 pub(crate) use selection::{Marks, Selection};
 pub(crate) use states::DeviceState;
 pub(crate) use strategy::STRATEGIES;
@@ -52,24 +51,24 @@ pub(crate) fn mark_runs(gpu: &Gpu, columns: &[Column]) -> Result<Validity> {
 }
 
 pub(crate) fn fold_by_key(gpu: &Gpu, fold: &KeyedFold) -> Result<Folded> {
-    let job = Job::new(gpu, fold)?;
-    let folded = job.run()?;
-    job.states.alarm.check(gpu).map(|()| folded)
+    let group_by = GroupByOperator::new(gpu, fold)?;
+    let folded = group_by.run()?;
+    group_by.states.alarm.check(gpu).map(|()| folded)
 }
 
 pub(crate) fn fold_runs(gpu: &Gpu, fold: &KeyedFold) -> Result<Option<Folded>> {
-    let job = Job::new(gpu, fold)?;
-    match job.distinct_runs() {
+    let group_by = GroupByOperator::new(gpu, fold)?;
+    match group_by.distinct_runs() {
         // The other route can work in slices.
         Err(Error::OutOfMemory { .. }) => Ok(None),
         Err(error) => Err(error),
-        Ok(folded) => job.states.alarm.check(gpu).map(|()| folded),
+        Ok(folded) => group_by.states.alarm.check(gpu).map(|()| folded),
     }
 }
 
 pub(crate) fn explain(gpu: &Gpu, fold: &KeyedFold) -> Result<Explanation> {
-    let job = Job::new(gpu, fold)?;
-    let (_, planner, choice) = job.plan(job.first_sample()?)?;
+    let group_by = GroupByOperator::new(gpu, fold)?;
+    let (_, planner, choice) = group_by.plan(group_by.first_sample()?)?;
     let estimate = planner.estimate;
     let reason = format!(
         "{} ({} were seen in {} sampled rows)",

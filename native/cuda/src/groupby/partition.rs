@@ -10,8 +10,7 @@ use std::sync::Arc;
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Result};
 
-use super::passes::Pass;
-use super::program::GroupByProgram;
+use super::passes::FoldPass;
 use super::sample::fresh_seed;
 use super::selection::{Marks, Misses, Selection};
 use super::sizing::{GroupCount, Sizing};
@@ -75,11 +74,11 @@ impl<'a> Partitioned<'a> {
         gpu: &'a Gpu,
         sizing: &'a Sizing<'a>,
         keys: Keys,
-        pass: &Pass,
+        pass: &FoldPass,
         selection: &Selection,
         (misses, heavy): (&Misses, &Heavy),
     ) -> Result<Self> {
-        let module = GroupByProgram::FoldPartitions(sizing.shape.clone()).load(gpu)?;
+        let module = gpu.module(sizing.shape.clone())?;
         let scatter = Scatter { gpu, module, sizing, seed: fresh_seed() };
         let (module, seed, tile) = (&scatter.module, scatter.seed, sizing.shape.tile());
 
@@ -148,7 +147,7 @@ impl<'a> Partitioned<'a> {
     /// `None` if some keys could not be told apart by their hashes.
     pub fn fold(
         &self,
-        pass: &Pass,
+        pass: &FoldPass,
         totals: &Totals,
         names: &Buffer,
         capacity: usize,

@@ -126,7 +126,7 @@ impl PassShape {
 }
 
 #[derive(Debug)]
-pub(crate) struct Pass<'a> {
+pub(crate) struct FoldPass<'a> {
     pub shape: PassShape,
     columns: Vec<&'a Column>,
     alarm: Alarm,
@@ -134,7 +134,7 @@ pub(crate) struct Pass<'a> {
     pub indices: Vec<usize>,
 }
 
-impl Pass<'_> {
+impl FoldPass<'_> {
     /// The columns of its [`crate::abi::Inputs`].
     pub fn inputs(&self, gpu: &Gpu) -> Result<Vec<Column>> {
         let (mut own, mut columns) = (self.columns.iter().copied().cloned(), Vec::new());
@@ -161,7 +161,7 @@ pub(crate) struct StateLayout<'a> {
     /// For each of [`KeyedFold::states`], the index of its first part in `states`.
     pub first_parts: Vec<usize>,
     /// A pass for each input. Never empty.
-    inputs: Vec<Pass<'a>>,
+    inputs: Vec<FoldPass<'a>>,
     /// Must be checked before the results are used.
     pub alarm: Alarm,
 }
@@ -239,7 +239,7 @@ impl<'a> StateLayout<'a> {
         }
         let states = self.states[first..].iter().map(|&(state, _)| state).collect();
         let shape = PassShape { inputs: vec![InputShape { source, nullable, states }] };
-        self.inputs.push(Pass {
+        self.inputs.push(FoldPass {
             shape,
             columns: columns.to_vec(),
             alarm: self.alarm.clone(),
@@ -259,16 +259,16 @@ impl<'a> StateLayout<'a> {
 
     /// The passes of one round, or of both at once; there is always a first. Each keeps within
     /// `shared_bytes` a group, unless one input alone does not.
-    pub fn passes(&self, round: Option<u8>, shared_bytes: usize) -> Vec<Pass<'a>> {
+    pub fn passes(&self, round: Option<u8>, shared_bytes: usize) -> Vec<FoldPass<'a>> {
         let in_round = |state: &DeviceState| round.is_none_or(|round| state.round() == round);
-        let mut passes: Vec<Pass> = Vec::new();
+        let mut passes: Vec<FoldPass> = Vec::new();
         for input in &self.inputs {
             let mut shape = input.shape.clone();
             shape.inputs[0].states.retain(in_round);
             let indices =
                 input.indices.iter().copied().filter(|&index| in_round(&self.states[index].0));
             let (columns, alarm) = (input.columns.clone(), self.alarm.clone());
-            let own = Pass { shape, columns, alarm, indices: indices.collect() };
+            let own = FoldPass { shape, columns, alarm, indices: indices.collect() };
             match passes.last_mut() {
                 _ if own.indices.is_empty() && !self.states.is_empty() => {}
                 Some(pass) if pass.has_room(&own, shared_bytes) => {

@@ -4,6 +4,7 @@ use super::packing::Packing;
 use super::passes::{PassShape, Source};
 use super::states::DeviceState;
 use crate::abi::{MOST_CHILDREN, SCATTER_THREADS};
+use crate::compiler::Program;
 
 /// The most keys that are skimmed; each costs every row a comparison.
 pub(super) const MOST_HEAVY: usize = 16;
@@ -86,8 +87,14 @@ impl RecordShape {
     fn skimmer_bytes(&self) -> usize {
         32 + MOST_HEAVY * (4 * self.packing.words() + self.pass.shared_bytes())
     }
+}
 
-    pub fn definitions(&self) -> String {
+impl Program for RecordShape {
+    fn file(&self) -> &'static str {
+        "groupby/fold_partitions.cu"
+    }
+
+    fn definitions(&self) -> String {
         let mut end = self.packing.words();
         let mut next = |words: usize| {
             end += words;

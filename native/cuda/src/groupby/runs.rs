@@ -5,9 +5,9 @@ use warpfold_core::{Buffer, Column, Result};
 
 use super::ids::BYTES_PER_ROW;
 use super::packing::Packing;
-use super::program::GroupByProgram;
 use super::selection::{CountedMarks, Marks, Selection};
 use crate::abi::{self, KeyReader, MARK_ROWS, Numbering};
+use crate::compiler::{Fixed, Program};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
@@ -45,6 +45,19 @@ impl Runs {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct MarkRuns(pub Packing);
+
+impl Program for MarkRuns {
+    fn file(&self) -> &'static str {
+        "groupby/mark_runs.cu"
+    }
+
+    fn definitions(&self) -> String {
+        self.0.definitions()
+    }
+}
+
 pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<Marks> {
     let rows = keys.rows();
     let marks = Marks::new(gpu, rows)?;
@@ -54,12 +67,11 @@ pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Re
         match Packing::new(keys.columns, 0).filter(|packing| !has_strings && packing.words() <= 4) {
             Some(packing) => {
                 let grid = Grid::over(rows.div_ceil(32 * MARK_ROWS) * 32);
-                let (module, reader) =
-                    (GroupByProgram::MarkRuns(packing).load(gpu)?, KeyReader::of(keys));
+                let (module, reader) = (gpu.module(MarkRuns(packing))?, KeyReader::of(keys));
                 module.launch(grid, abi::mark_packed_runs { reader, rows, marks: &marks.bits })?;
             }
             None => {
-                let (module, keys) = (GroupByProgram::GroupIds.load(gpu)?, described.view());
+                let (module, keys) = (gpu.module(Fixed::GroupIds)?, described.view());
                 module
                     .launch(Grid::over(rows), abi::mark_runs { keys, rows, marks: &marks.bits })?;
             }
@@ -73,7 +85,7 @@ pub(super) fn are_ordered(gpu: &Gpu, columns: &[Column]) -> Result<bool> {
     let keys = Keys { columns, drop_nulls: false };
     let (described, seen) =
         (GroupingKeys::new(gpu, keys)?, gpu.pool.zeroed(size_of::<[u32; 2]>())?);
-    let (module, rows) = (GroupByProgram::GroupIds.load(gpu)?, keys.rows());
+    let (module, rows) = (gpu.module(Fixed::GroupIds)?, keys.rows());
     // SAFETY: the keys have this many rows, and there are two flags.
     unsafe {
         module.launch(

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 
 use warpfold_core::{Buffer, Result};
 
-use super::program::GroupByProgram;
 use super::selection::Selection;
 use crate::abi::{self, CLASSES, Census, MissTally};
+use crate::compiler::Fixed;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
@@ -44,7 +44,7 @@ impl Sample {
         let size = 2 * count;
         let sizes = [size_of::<Census>(), size * 4, size * 4, count * 4, count * 4, spare_bytes];
         let [census, table, counts, representatives, slots, spare] = gpu.zeroed_together(sizes)?;
-        let module = GroupByProgram::Sample.load(gpu)?;
+        let module = gpu.module(Fixed::Sample)?;
         // SAFETY: the selection is within the keys, the table is at most half full, and each list
         // has a word for every sampled row.
         unsafe {
@@ -91,7 +91,7 @@ impl Sample {
         if let Some(known) = estimate.get() {
             return Ok(known);
         }
-        let module = GroupByProgram::Sample.load(gpu)?;
+        let module = gpu.module(Fixed::Sample)?;
         // SAFETY: these are the buffers that `take` filled, with the same keys.
         unsafe {
             module.launch(
@@ -107,7 +107,7 @@ impl Sample {
     /// The representatives, commonest first. Call this once, after [`Self::estimate`].
     pub fn ranked(&self, gpu: &Gpu, groups: usize) -> Result<Buffer> {
         let Self { census, representatives, counts, slots, .. } = self;
-        let (module, ranked) = (GroupByProgram::Sample.load(gpu)?, gpu.pool.allocate(groups * 4)?);
+        let (module, ranked) = (gpu.module(Fixed::Sample)?, gpu.pool.allocate(groups * 4)?);
         // SAFETY: the census is complete, and has this many groups.
         unsafe {
             module.launch(

@@ -2,8 +2,8 @@
 
 use warpfold_core::{Buffer, Result};
 
-use super::program::GroupByProgram;
 use crate::abi::{self, MissTally};
+use crate::compiler::Fixed;
 use crate::driver::{Grid, rounded_up};
 use crate::gpu::Gpu;
 
@@ -97,7 +97,7 @@ impl Marks {
     /// Adds the number of marks to the `u32` at `total`, and returns each block's part of it.
     pub fn count_into(&self, gpu: &Gpu, total: &Buffer) -> Result<Buffer> {
         let quads = self.bits.len() / 16;
-        let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
+        let (module, grid) = (gpu.module(Fixed::Marks)?, Grid::over(quads));
         let block_counts = gpu.pool.allocate(grid.blocks * 4)?;
         // SAFETY: the bitmap is whole quads, and there is a count for each block.
         unsafe {
@@ -131,7 +131,7 @@ impl CountedMarks {
     pub fn list(&self, gpu: &Gpu, of: &Selection, with_ranks: bool) -> Result<(Buffer, Buffer)> {
         let Self { count, bits, block_counts } = self;
         let quads = bits.len() / 16;
-        let (module, grid) = (GroupByProgram::Marks.load(gpu)?, Grid::over(quads));
+        let (module, grid) = (gpu.module(Fixed::Marks)?, Grid::over(quads));
         let rows = gpu.pool.allocate(count * 4)?;
         let ranks = gpu.pool.allocate(if with_ranks { quads * 4 } else { 0 })?;
         // SAFETY: only positions of the selection are marked, and `rows` has room for them all.

@@ -5,12 +5,12 @@ use warpfold_core::fold::Keys;
 
 use super::packing::Packing;
 use super::passes::{PassShape, StateLayout};
-use super::program::GroupByProgram;
 use super::selection::Misses;
 use super::states::DeviceState;
 use super::thresholds::*;
 use super::totals::Totals;
 use crate::abi::{self, Inputs, KeyReader, Known, SharedLayout};
+use crate::compiler::Program;
 use crate::driver::{Argument, Grid};
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
@@ -32,8 +32,14 @@ impl SharedShape {
     fn rows_per_thread(&self) -> usize {
         self.packing.as_ref().map_or(1, |packing| self.pass.rows_per_thread(packing.words()))
     }
+}
 
-    pub fn definitions(&self) -> String {
+impl Program for SharedShape {
+    fn file(&self) -> &'static str {
+        "groupby/fold_shared.cu"
+    }
+
+    fn definitions(&self) -> String {
         let keys = match &self.packing {
             Some(packing) => packing.definitions() + "#include \"groupby/packed_keys.cuh\"\n",
             None => "#include \"groupby/hashed_keys.cuh\"\n".into(),
@@ -197,7 +203,7 @@ pub(super) fn fold_known(
         combined |= shape.combine;
         let grid =
             Grid { blocks: teams * plan.classes, threads: THREADS, shared_bytes: layout.bytes };
-        let module = GroupByProgram::FoldShared(shape).load(gpu)?;
+        let module = gpu.module(shape)?;
         // SAFETY: the shape was made from these columns, which all have `rows` rows. The layout and
         // the totals have room for the plan's groups, and the table always keeps a free slot.
         unsafe {

@@ -4,12 +4,12 @@ use warpfold_core::Element::{self, *};
 use warpfold_core::aggregation::BitwiseOp;
 use warpfold_core::fold::{Fold, Total};
 
-use super::GroupByProgram::*;
 use super::direct::DirectShape;
-
+use super::ids::FoldById;
 use super::packing::{KeyShape, Packing};
 use super::passes::{InputShape, PassShape, Source};
 use super::records::{Naming, RecordShape};
+use super::runs::MarkRuns;
 use super::shared::SharedShape;
 use super::states::DeviceState;
 use crate::compiler::Program;
@@ -75,7 +75,7 @@ pub(crate) fn passes() -> Vec<PassShape> {
     passes.into_iter().map(|inputs| PassShape { inputs }).collect()
 }
 
-pub(crate) fn programs() -> Vec<Program> {
+pub(crate) fn sources() -> Vec<String> {
     let fixed = |element, nullable| KeyShape::Fixed { element, nullable };
     let packings = [
         vec![fixed(I64, false)],
@@ -88,16 +88,13 @@ pub(crate) fn programs() -> Vec<Program> {
     ]
     .map(|keys| Packing { keys });
 
-    let mut programs = vec![Sample, GroupIds, Marks, Finish];
-    programs.extend(packings[..3].iter().cloned().map(MarkRuns));
+    let mut sources: Vec<_> =
+        packings[..3].iter().map(|packing| MarkRuns(packing.clone()).source()).collect();
     for (index, pass) in passes().into_iter().enumerate() {
         let packing = packings[index % packings.len()].clone();
         let shared_packing = (index % 8 != 7).then(|| packing.clone());
-        programs.push(FoldShared(SharedShape {
-            packing: shared_packing,
-            pass: pass.clone(),
-            combine: index % 3 == 2,
-        }));
+        let combine = index % 3 == 2;
+        sources.push(SharedShape { packing: shared_packing, pass: pass.clone(), combine }.source());
         let naming = match index % packings.len() {
             0 => Naming::Key,
             1 => Naming::Id,
@@ -106,17 +103,18 @@ pub(crate) fn programs() -> Vec<Program> {
         if index < 9 {
             let skims = naming != Naming::Id && [2, 3, 4, 7].contains(&index);
             let shape = RecordShape::new(packing, pass.clone(), naming, 200 << 10);
-            programs.extend(shape.map(|shape| FoldPartitions(RecordShape { skims, ..shape })));
+            sources.extend(shape.map(|shape| RecordShape { skims, ..shape }.source()));
         }
-        programs.push(match index % 2 {
-            0 => FoldById(pass),
-            _ => FoldDirect(DirectShape {
+        sources.push(match index % 2 {
+            0 => FoldById(pass).source(),
+            _ => DirectShape {
                 key_width: 1 << (index / 2 % 4),
                 nullable: index % 3 == 0,
                 in_shared: index % 4 == 1,
                 pass,
-            }),
+            }
+            .source(),
         });
     }
-    programs.into_iter().map(Program::GroupBy).collect()
+    sources
 }

@@ -3,10 +3,10 @@
 use warpfold_core::fold::{Formula, Moment, Output};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
-use super::passes::{Pass, StateLayout};
-use super::program::GroupByProgram;
+use super::passes::{FoldPass, StateLayout};
 use super::states::DeviceState;
 use crate::abi::{self, GlobalStates, OUTPUTS_PER_LAUNCH, Plane, Step};
+use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -101,7 +101,7 @@ impl<'a> Totals<'a> {
     }
 
     /// Those of the pass's [`GlobalStates`].
-    pub fn planes_of(&self, pass: &Pass) -> Vec<Plane<'_>> {
+    pub fn planes_of(&self, pass: &FoldPass) -> Vec<Plane<'_>> {
         let plane = |&index: &usize| {
             let state = self.layout.states[index].0;
             let anchors = &self.planes[index - state.anchor_distance()];
@@ -118,7 +118,7 @@ impl<'a> Totals<'a> {
         &self,
         gpu: &Gpu,
         shared_bytes: usize,
-        mut launch: impl FnMut(Pass<'a>, GlobalStates) -> Result<()>,
+        mut launch: impl FnMut(FoldPass<'a>, GlobalStates) -> Result<()>,
     ) -> Result<()> {
         for round in self.layout.rounds() {
             if round == 2 {
@@ -141,7 +141,7 @@ impl<'a> Totals<'a> {
             .filter(|(_, (state, _))| *state == DeviceState::Centre)
         {
             let (centres, weights) = (&self.planes[index], &self.planes[index - 1]);
-            let module = GroupByProgram::Finish.load(gpu)?;
+            let module = gpu.module(Fixed::Finish)?;
             // SAFETY: both arrays have a word for each group.
             unsafe {
                 module.launch(
@@ -226,7 +226,7 @@ impl<'a> Totals<'a> {
             // The items past the count are never read.
             let items = std::array::from_fn(|at| batch[at.min(batch.len() - 1)]);
             let outputs = abi::Outputs { count: batch.len(), items };
-            let module = GroupByProgram::Finish.load(gpu)?;
+            let module = gpu.module(Fixed::Finish)?;
             // SAFETY: each output has room for every row, and the planes for every wanted group.
             unsafe { module.launch(Grid::over(rows), abi::finish { groups, rows, outputs })? };
         }

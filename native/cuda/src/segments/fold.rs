@@ -3,8 +3,9 @@
 use warpfold_core::segments::Folds;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
-use super::{SegmentProgram, mark_heads};
+use super::offsets::mark_heads;
 use crate::abi::{self, CARRIES_PER_THREAD, CHUNK_ROWS, Heads, Inputs, Offsets, Reader};
+use crate::compiler::Program;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 use crate::groupby::{DeviceState, PassShape, StateLayout, Totals, Wanted};
@@ -26,12 +27,19 @@ fn carry_bytes(shape: &PassShape) -> usize {
     16 + 48 * shape.states().count()
 }
 
-pub(super) fn definitions(shape: &PassShape) -> String {
-    format!(
-        "constexpr u32 THREADS = {BLOCK}, STEPS = {}, CARRY_BYTES = {};\n",
-        steps(shape),
-        carry_bytes(shape)
-    )
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct FoldSpans(pub PassShape);
+
+impl Program for FoldSpans {
+    fn file(&self) -> &'static str {
+        "segments/fold_spans.cu"
+    }
+
+    fn definitions(&self) -> String {
+        let (steps, bytes) = (steps(&self.0), carry_bytes(&self.0));
+        self.0.definitions()
+            + &format!("constexpr u32 THREADS = {BLOCK}, STEPS = {steps}, CARRY_BYTES = {bytes};\n")
+    }
 }
 
 pub(super) fn reader<'a>(folds: &Folds, columns: &'a [Column]) -> Reader<'a> {
@@ -66,7 +74,7 @@ pub(super) fn fold_spans(
         let columns = pass.inputs(gpu)?;
         let (reader, count) = (reader(folds, &columns), spans - 1);
         let carries = &gpu.pool.allocate(count * carry_bytes(&pass.shape))?;
-        let module = SegmentProgram::FoldSpans(pass.shape).load(gpu)?;
+        let module = gpu.module(FoldSpans(pass.shape))?;
         // SAFETY: the shape was made from these columns, the heads are of their rows, the totals
         // have room for every segment, and each span but the last has a carry.
         unsafe {

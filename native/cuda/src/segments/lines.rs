@@ -5,12 +5,12 @@ use warpfold_core::scan::{Running, Scan};
 use warpfold_core::segments::{Folds, LineParts, Lines};
 use warpfold_core::{Buffer, Column, DType, Element, Layout, Result, Segments, Validity};
 
-use super::fold::{fold_spans, reader};
-use super::{SegmentProgram, fold_segments};
+use super::fold::{fold_segments, fold_spans, reader, steps};
 use crate::abi::{self, CHUNK_ROWS, Heads, Offsets, Walk};
+use crate::compiler::{Fixed, Program};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::groupby::{StateLayout, Totals, Wanted};
+use crate::groupby::{PassShape, StateLayout, Totals, Wanted};
 use crate::scan::scan;
 
 /// Enough to fill a device.
@@ -63,7 +63,7 @@ struct Runs<'a> {
 impl<'a> Runs<'a> {
     fn count(gpu: &Gpu, starts: &'a Validity, rows: usize) -> Result<Self> {
         let (marks, chunks) = (starts.bits(), rows.div_ceil(CHUNK_ROWS));
-        let (module, grid) = (SegmentProgram::Runs.load(gpu)?, Grid::over(chunks + 1));
+        let (module, grid) = (gpu.module(Fixed::Runs)?, Grid::over(chunks + 1));
         let reports = gpu.pool.zeroed((1 + grid.blocks) * 8)?;
         let ranks = gpu.pool.allocate((chunks + 1) * 4)?;
         // SAFETY: `mark_runs` pads its marks to whole quads, each block has a zeroed report, and
@@ -86,7 +86,7 @@ impl<'a> Runs<'a> {
     /// The value at each one's first row; without `values`, that row.
     fn copy(&self, gpu: &Gpu, values: &Buffer, width: usize) -> Result<Buffer> {
         let Self { marks, rows, count, ranks } = self;
-        let (module, copies) = (SegmentProgram::Runs.load(gpu)?, gpu.pool.allocate(count * width)?);
+        let (module, copies) = (gpu.module(Fixed::Runs)?, gpu.pool.allocate(count * width)?);
         let grid = Grid::over(rows.div_ceil(CHUNK_ROWS) * 32);
         // SAFETY: each row has a value of that width, and each mark a copy.
         unsafe {
@@ -101,7 +101,7 @@ impl<'a> Runs<'a> {
     /// The same runs in lines that lie end to end.
     fn repeated(&self, gpu: &Gpu, lines: usize) -> Result<Segments> {
         let (starts, count) = (self.copy(gpu, Buffer::EMPTY, 4)?, lines * self.count + 1);
-        let (module, offsets) = (SegmentProgram::Runs.load(gpu)?, gpu.pool.allocate(count * 4)?);
+        let (module, offsets) = (gpu.module(Fixed::Runs)?, gpu.pool.allocate(count * 4)?);
         // SAFETY: each run has a start, and there is room for `count` offsets.
         unsafe {
             module.launch(
@@ -116,6 +116,19 @@ impl<'a> Runs<'a> {
             )?
         };
         Ok(Segments::Offsets(Column::fixed(DType::INT32, offsets, None)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct FoldLines(pub PassShape);
+
+impl Program for FoldLines {
+    fn file(&self) -> &'static str {
+        "segments/fold_lines.cu"
+    }
+
+    fn definitions(&self) -> String {
+        self.0.definitions() + &format!("constexpr u32 STEPS = {};\n", steps(&self.0).min(4))
     }
 }
 
@@ -147,7 +160,7 @@ fn walk(
     totals.each_pass(gpu, usize::MAX, |pass, states| {
         let columns = pass.inputs(gpu)?;
         let reader = reader(folds, &columns);
-        let module = SegmentProgram::FoldLines(pass.shape).load(gpu)?;
+        let module = gpu.module(FoldLines(pass.shape))?;
         // SAFETY: the shape was made from these columns, which have every row of the lines, and the
         // totals have room for each run of each line.
         unsafe { module.launch(grid, abi::fold_lines { reader, walk, states }) }

@@ -3,8 +3,8 @@
 use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{Buffer, Column, Result, Segments};
 
-use super::SegmentProgram;
 use crate::abi::{self, Offsets, Survey, THREAD_OFFSETS};
+use crate::compiler::Fixed;
 use crate::copy::mask_bytes;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -24,7 +24,7 @@ pub(crate) fn mark_heads(
     if matches!(segments, Segments::Whole) {
         return Ok(Buffer::default());
     }
-    let (module, marks) = (SegmentProgram::Offsets.load(gpu)?, gpu.pool.zeroed(mask_bytes(rows))?);
+    let (module, marks) = (gpu.module(Fixed::Offsets)?, gpu.pool.zeroed(mask_bytes(rows))?);
     // SAFETY: no offset is past the rows, each of which has a mark. The grid has room for the last
     // offset, and for three before the first in its quad.
     unsafe {
@@ -37,7 +37,7 @@ pub(crate) fn mark_heads(
 }
 
 pub(crate) fn survey_offsets(gpu: &Gpu, offsets: &Column) -> Result<OffsetSurvey> {
-    let (module, segments) = (SegmentProgram::Offsets.load(gpu)?, offsets.rows() - 1);
+    let (module, segments) = (gpu.module(Fixed::Offsets)?, offsets.rows() - 1);
     let survey = gpu.pool.zeroed(size_of::<Survey>())?;
     // SAFETY: there is one more offset than segments, and none is followed.
     unsafe {

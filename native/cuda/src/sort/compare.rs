@@ -3,9 +3,8 @@
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Buffer, Result};
 
-use super::SortProgram;
 use crate::abi::{self, KeyColumn, KeyTable};
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 
@@ -16,7 +15,7 @@ pub(super) fn by_counting(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
     let rows = keys[0].column.rows();
     let columns = &gpu.write_structs(keys.iter().map(KeyColumn::of))?;
     let (keys, order) = (KeyTable { columns, count: keys.len() }, gpu.pool.allocate(rows * 4)?);
-    let module = gpu.module(Program::Sort(SortProgram::Compare))?;
+    let module = gpu.module(Fixed::Compare)?;
     // SAFETY: there is a block for each row, and `order` has room for them all.
     unsafe {
         module
@@ -27,7 +26,7 @@ pub(super) fn by_counting(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
 
 pub(super) fn by_merging(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
     let rows = keys[0].column.rows();
-    let module = gpu.module(Program::Sort(SortProgram::Compare))?;
+    let module = gpu.module(Fixed::Compare)?;
     let columns = &gpu.write_structs(keys.iter().map(KeyColumn::of))?;
     let keys = KeyTable { columns, count: keys.len() };
     // The first pass has no input: rows start out in their own order.

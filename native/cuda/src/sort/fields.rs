@@ -3,9 +3,8 @@
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Element, Result};
 
-use super::SortProgram;
 use crate::abi::{self, BATCH_ROWS, Bound, FIRST_WORD, FieldShare, KeyColumn, LENGTH, VALIDITY};
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
 
@@ -98,7 +97,7 @@ pub(super) fn survey<'a>(gpu: &Gpu, keys: &'a [SortKey]) -> Result<Option<Packin
         gpu.write_structs(fields.iter().map(Field::view))?,
         gpu.pool.zeroed(fields.len() * size_of::<[Bound; 2]>())?,
     );
-    let (module, each) = (gpu.module(Program::Sort(SortProgram::Pack))?, striding_grid(gpu, rows));
+    let (module, each) = (gpu.module(Fixed::Pack)?, striding_grid(gpu, rows));
     let grid = Grid { blocks: each.blocks * fields.len(), ..each };
     // SAFETY: the grid, the table and the bounds all have a share for each field.
     unsafe {

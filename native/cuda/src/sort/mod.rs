@@ -8,7 +8,6 @@ mod radix;
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Buffer, Error, Result};
 
-use self::radix::Word;
 use crate::gpu::Gpu;
 
 /// Counting compares every pair of rows, but in one launch that the host need not wait for. This
@@ -37,23 +36,8 @@ fn by_radix(gpu: &Gpu, keys: &[SortKey]) -> Result<Option<Buffer>> {
     packing.map(|packing| radix::sort(gpu, &packing, keys[0].column.rows())).transpose()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum SortProgram {
-    Compare,
-    Pack,
-    RadixPass(Word),
-}
-
-impl SortProgram {
-    #[cfg(test)]
-    pub const ALL: [Self; 4] =
-        [Self::Compare, Self::Pack, Self::RadixPass(Word::Narrow), Self::RadixPass(Word::Wide)];
-
-    pub fn definitions_and_file(self) -> (String, &'static str) {
-        match self {
-            Self::Compare => (String::new(), "sort/compare.cu"),
-            Self::Pack => (String::new(), "sort/pack.cu"),
-            Self::RadixPass(word) => (word.definitions(), "sort/radix.cu"),
-        }
-    }
+#[cfg(test)]
+pub(crate) fn test_sources() -> Vec<String> {
+    use crate::compiler::Program;
+    vec![radix::Word::Narrow.source(), radix::Word::Wide.source()]
 }

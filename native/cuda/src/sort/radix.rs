@@ -3,10 +3,9 @@
 use warpfold_core::map::Sequence;
 use warpfold_core::{Buffer, Element, Result};
 
-use super::SortProgram;
 use super::fields::{Packing, striding_grid};
 use crate::abi::{self, DIGIT_VALUES};
-use crate::compiler::Program;
+use crate::compiler::{Fixed, Program};
 use crate::copy::sequence;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -42,9 +41,15 @@ impl Word {
             Self::Wide => Tile { threads: 512, items: 11, blocks: 2 },
         }
     }
+}
 
-    pub(super) fn definitions(self) -> String {
-        let (Tile { threads, items, blocks }, bits) = (self.tile(), 8 * self as usize);
+impl Program for Word {
+    fn file(&self) -> &'static str {
+        "sort/radix.cu"
+    }
+
+    fn definitions(&self) -> String {
+        let (Tile { threads, items, blocks }, bits) = (self.tile(), 8 * *self as usize);
         format!(
             "using Word = u{bits};\n\
              constexpr u32 THREADS = {threads}, ITEMS = {items};\n\
@@ -89,7 +94,7 @@ impl<'a> Words<'a> {
         let (table, width) = (gpu.write_structs(&shares)?, word as usize);
         let data = gpu.pool.allocate(rows * width)?;
         let histograms = gpu.pool.zeroed(digits * size_of::<Histogram>())?;
-        let module = gpu.module(Program::Sort(SortProgram::Pack))?;
+        let module = gpu.module(Fixed::Pack)?;
         // SAFETY: `order` is absent or holds each row once, and the outputs were sized just above.
         unsafe {
             module.launch(
@@ -140,7 +145,7 @@ impl<'a> Words<'a> {
         let histogram =
             self.histograms.slice(digit * size_of::<Histogram>(), size_of::<Histogram>());
         let [shift, cut] = [digit, dropped].map(|digit| 8 * (digit - self.dropped));
-        let module = gpu.module(Program::Sort(SortProgram::RadixPass(self.word)))?;
+        let module = gpu.module(self.word)?;
         // SAFETY: the histogram counts this digit of these words, so each row gets a place of its
         // own in outputs that hold `rows` of them. `progress` is zeroed and sized for the grid.
         unsafe {

@@ -3,13 +3,13 @@
 use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Buffer, Column, DType, Result, Segments, Validity};
 
-use super::StatisticsProgram;
 use super::pieces::{Goal, KeyWidth, Pieces, offsets_of};
 use crate::abi::{self, Encoding, FAN_BITS, PYRAMID_LEVELS, Pyramid, SUMS_BYTES};
 use crate::compiler::Program;
 use crate::copy::{gather, mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
+use crate::map::powers_of_ten;
 use crate::rows::offsets_of_sizes;
 
 pub(crate) fn digest(
@@ -161,12 +161,25 @@ fn offsets_and_total(gpu: &Gpu, sizes: Buffer) -> Result<(Buffer, usize)> {
     Ok((offsets, total as usize))
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct DigestQuantiles;
+
+impl Program for DigestQuantiles {
+    fn file(&self) -> &'static str {
+        "digest/estimate.cu"
+    }
+
+    fn definitions(&self) -> String {
+        powers_of_ten()
+    }
+}
+
 pub(crate) fn digest_quantiles(
     gpu: &Gpu,
     digests: &Digests,
     quantiles: &[f64],
 ) -> Result<Quantiles> {
-    let module = gpu.module(Program::Statistics(StatisticsProgram::DigestQuantiles))?;
+    let module = gpu.module(DigestQuantiles)?;
     let (rows, count) = (digests.mins.rows(), quantiles.len());
     let quantiles = gpu.write_all(quantiles)?;
     let totals = gpu.pool.allocate(rows * size_of::<f64>())?;

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use warpfold_core::map::{Map, Remainder, Rescale};
 use warpfold_core::{Buffer, Column, DType, Element, Error, Result, Segments};
 
-use super::StatisticsProgram;
 use crate::abi::{
     self, Encoding, HELD_KEYS, LARGE_PIECE_BYTES, PIECE_BYTES, SIZE_CLASSES, SLOTS_PER_THREAD,
     Tally,
@@ -17,6 +16,7 @@ use crate::abi::{
 use crate::compiler::Program;
 use crate::driver::{Argument, Grid, Kernel, Module};
 use crate::gpu::Gpu;
+use crate::map::powers_of_ten;
 
 /// What is done with the pieces. Each has a `Goal` in its kernel file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,30 @@ impl KeyWidth {
     /// A block's keys take at most 32 KB of shared memory.
     pub(super) fn threads(self) -> usize {
         if self == Self::Sixteen { 256 } else { 512 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct PiecesShape(pub Goal, pub KeyWidth);
+
+impl Program for PiecesShape {
+    fn file(&self) -> &'static str {
+        match self.0 {
+            Goal::Select => "quantile/select.cu",
+            Goal::CountDistinct => "pieces/distinct.cu",
+            Goal::Sort => "digest/build.cu",
+        }
+    }
+
+    fn definitions(&self) -> String {
+        let Self(goal, width) = *self;
+        let table = if goal == Goal::Select { powers_of_ten() } else { String::new() };
+        let (bits, threads) = (8 * width as usize, width.threads());
+        format!(
+            "{table}using Key = u{bits};\nconstexpr u32 THREADS = {threads};\n\
+             constexpr bool ZEROS_ARE_EQUAL = {};\n",
+            goal == Goal::CountDistinct
+        )
     }
 }
 
@@ -98,7 +122,7 @@ impl<'a> Pieces<'a> {
             Some(16) => KeyWidth::Sixteen,
             _ => return Err(Error::Internal(format!("{goal:?} of {}", column.dtype()))),
         };
-        let module = gpu.module(Program::Statistics(StatisticsProgram::Pieces(goal, width)))?;
+        let module = gpu.module(PiecesShape(goal, width))?;
         let values = Source { column, encoding, is_first_round: true };
         Ok(Self { gpu, goal, values, width, module, offsets })
     }

@@ -3,7 +3,7 @@
 use warpfold_core::frames::{Edges, Extent, Frames, Step};
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
-use super::{Input, WindowProgram};
+use super::input::Input;
 use crate::abi::{self, EdgeStep, FOUND_BYTES, Heading, Offsets, RowExtent, STRIDE, ValueExtent};
 use crate::compiler::Program;
 use crate::driver::{Argument, BLOCK, Grid};
@@ -24,14 +24,25 @@ fn distances(by_row: &Option<Column>) -> &Buffer {
     by_row.as_ref().map_or(Buffer::EMPTY, Column::row_buffer)
 }
 
-pub(super) fn definitions(order: Option<Input>) -> String {
-    let unused = Input { element: Element::I32, nullable: false };
-    format!(
-        "#include \"aggregates/inputs.cuh\"\nusing Order = {};\n\
-         constexpr bool FINDS_VALUES = {};\nconstexpr u32 THREADS = {BLOCK};\n",
-        order.unwrap_or(unused).type_name(),
-        order.is_some()
-    )
+/// By rows, or by the values of this order column.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Find(pub Option<Input>);
+
+impl Program for Find {
+    fn file(&self) -> &'static str {
+        "window/find.cu"
+    }
+
+    fn definitions(&self) -> String {
+        let Self(order) = self;
+        let unused = Input { element: Element::I32, nullable: false };
+        format!(
+            "#include \"aggregates/inputs.cuh\"\nusing Order = {};\n\
+             constexpr bool FINDS_VALUES = {};\nconstexpr u32 THREADS = {BLOCK};\n",
+            order.unwrap_or(unused).type_name(),
+            order.is_some()
+        )
+    }
 }
 
 pub(crate) fn find_frames(
@@ -44,7 +55,7 @@ pub(crate) fn find_frames(
         Extent::Rows { .. } => None,
         Extent::Values { order, .. } => Some(Input::of(order)),
     };
-    let module = gpu.module(Program::Window(WindowProgram::Find(order)))?;
+    let module = gpu.module(Find(order))?;
     let tiles = rows.div_ceil(BLOCK * STRIDE);
     let anchors = gpu.pool.allocate((tiles + 1) * FOUND_BYTES)?;
     // No group cuts an edge that is at the row itself.

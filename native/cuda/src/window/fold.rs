@@ -4,11 +4,11 @@ use warpfold_core::fold::{Moment, may_have_wrapped};
 use warpfold_core::frames::{Finish, FrameFold, Frames};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
+use super::input::{Input, element_of};
+use super::marks;
 use super::measure::Measure;
 use super::shape::{FoldShape, Tiling};
-use super::{Input, WindowProgram, element_of, marks};
 use crate::abi::{self, FAN_OUT, LANES_PER_NODE, LAYOUT_BYTES, Tree};
-use crate::compiler::Program;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
@@ -43,7 +43,7 @@ fn fold_by(
 ) -> Result<Column> {
     let (input, rows) = (Input::of(request.input), frames.rows);
     let shape = FoldShape::new(input, measure, frames, gpu.device.shared_bytes);
-    let module = gpu.module(Program::Window(WindowProgram::Fold(shape)))?;
+    let module = gpu.module(shape)?;
     let largest_term = match request.finish {
         Finish::Watched { largest_term } => largest_term,
         _ => 0,

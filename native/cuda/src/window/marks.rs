@@ -2,9 +2,8 @@
 
 use warpfold_core::{Buffer, Result, Validity};
 
-use super::WindowProgram;
 use crate::abi;
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::copy::sizes_to_starts;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
@@ -28,7 +27,7 @@ pub fn build(
     let counts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
     start(grid, &counts)?;
     sizes_to_starts(gpu, &counts)?;
-    let module = gpu.module(Program::Window(WindowProgram::Members))?;
+    let module = gpu.module(Fixed::Members)?;
     // SAFETY: there is a start for each block, and a word for each thread's rows.
     unsafe { module.launch(grid, abi::finish_marks { rows, words, block_starts: &counts }) }
 }
@@ -36,7 +35,7 @@ pub fn build(
 /// Marks the valid rows. Without a mask the buffer is empty, which stands for all rows.
 pub fn of_valid(gpu: &Gpu, mask: Option<&Validity>, rows: usize) -> Result<Buffer> {
     let Some(mask) = mask else { return Ok(Buffer::default()) };
-    let module = gpu.module(Program::Window(WindowProgram::Members))?;
+    let module = gpu.module(Fixed::Members)?;
     let words = gpu.pool.allocate(word_count(rows) * WORD_BYTES)?;
     let (mask, first_bit) = (mask.bits(), mask.offset());
     // SAFETY: the mask has `rows` bits after its offset.

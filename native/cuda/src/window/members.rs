@@ -5,14 +5,12 @@ use warpfold_core::column::check_size;
 use warpfold_core::frames::{Frames, ListedFrames, Members, Place};
 use warpfold_core::{Buffer, Column, DType, Result};
 
-use super::{WindowProgram, marks};
+use super::marks;
 use crate::abi::{self, Question};
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, sizes_to_starts, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-
-const PROGRAM: Program = Program::Window(WindowProgram::Members);
 
 struct Marked {
     marks: Buffer,
@@ -26,7 +24,7 @@ impl Marked {
         let is_listed = needs_rows && !marks.is_empty();
         let listed = gpu.pool.allocate(if is_listed { rows * 4 } else { 0 })?;
         if is_listed {
-            let module = gpu.module(PROGRAM)?;
+            let module = gpu.module(Fixed::Members)?;
             // SAFETY: the marks cover the rows, and the list has room for them all.
             unsafe {
                 module.launch(
@@ -60,7 +58,7 @@ pub(crate) fn locate_in_frames(
         Place::Shifted { offset, defaults: false } => (Question::Shifted, offset),
         Place::Shifted { offset, defaults: true } => (Question::ShiftedOrDefault, offset),
     };
-    let (module, rows) = (gpu.module(PROGRAM)?, frames.rows);
+    let (module, rows) = (gpu.module(Fixed::Members)?, frames.rows);
     let marked = Marked::new(gpu, rows, members, matches!(place, Place::Nth(_)))?;
     let answers = gpu.pool.allocate(rows * 4)?;
     let mask = gpu.pool.allocate(if place.is_nullable(members) { mask_bytes(rows) } else { 0 })?;
@@ -77,7 +75,7 @@ pub(crate) fn locate_in_frames(
 }
 
 pub(crate) fn list_frames(gpu: &Gpu, frames: &Frames, members: Members) -> Result<ListedFrames> {
-    let (module, rows) = (gpu.module(PROGRAM)?, frames.rows);
+    let (module, rows) = (gpu.module(Fixed::Members)?, frames.rows);
     let (marked, grid) = (Marked::new(gpu, rows, members, true)?, Grid::over(rows));
     let starts = gpu.pool.allocate((grid.blocks + 1) * 8)?;
     let (frames, members) = (abi::Frames::of(frames), marked.view());

@@ -3,9 +3,8 @@
 use warpfold_core::backend::SortKey;
 use warpfold_core::{Column, Result, Segments};
 
-use super::WindowProgram;
 use crate::abi::{self, FirstRow, KeyColumn, Offsets};
-use crate::compiler::Program;
+use crate::compiler::Fixed;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
 use crate::overflow::first_row;
@@ -16,7 +15,7 @@ pub(crate) fn first_out_of_order(
     groups: &Segments,
     descending: bool,
 ) -> Result<Option<usize>> {
-    let module = gpu.module(Program::Window(WindowProgram::Order))?;
+    let module = gpu.module(Fixed::Order)?;
     let (rows, found) = (column.rows(), gpu.pool.zeroed(size_of::<u32>())?);
     let order = SortKey { column: column.clone(), descending, nulls_first: false };
     // SAFETY: the column has `rows` rows, which the groups' offsets cover.

@@ -5,7 +5,8 @@ use warpfold_core::frames::{FrameQuantiles, Frames};
 use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Buffer, Column, DType, Element, MAX_ROWS, Result, Validity};
 
-use super::{WindowProgram, element_of, marks};
+use super::input::element_of;
+use super::marks;
 use crate::abi::{self, SPLIT_EACH, Tiles};
 use crate::compiler::{Program, type_name};
 use crate::copy::mask_bytes;
@@ -17,9 +18,17 @@ use crate::sort::sort_order;
 /// Fewer places in a tile save levels, but add bits of tile numbers to the sort.
 const FEWEST_PLACES: usize = 256;
 
-pub(super) fn definitions(element: Element) -> String {
-    let (table, name) = (powers_of_ten(), type_name(element));
-    format!("{table}using T = {name};\n")
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Select(pub Element);
+
+impl Program for Select {
+    fn file(&self) -> &'static str {
+        "window/select.cu"
+    }
+
+    fn definitions(&self) -> String {
+        format!("{}using T = {};\n", powers_of_ten(), type_name(self.0))
+    }
 }
 
 fn tiles_of(frames: &Frames) -> Tiles<'_> {
@@ -40,7 +49,7 @@ pub(crate) fn frame_quantiles(
     request: &FrameQuantiles,
 ) -> Result<Quantiles> {
     let &FrameQuantiles { input, method, quantiles, minimum } = request;
-    let module = gpu.module(Program::Window(WindowProgram::Select(element_of(input))))?;
+    let module = gpu.module(Select(element_of(input)))?;
     let (tiles, rows) = (tiles_of(frames), frames.rows);
     let (keys, order) = sort_places(gpu, &module, tiles, input)?;
     let words = mark_levels(gpu, &module, tiles, &order)?;

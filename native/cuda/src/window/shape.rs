@@ -2,8 +2,9 @@
 
 use warpfold_core::frames::{Edges, Frames};
 
-use super::Input;
+use super::input::Input;
 use super::measure::Measure;
+use crate::compiler::Program;
 
 const WARP: usize = 32;
 
@@ -133,23 +134,6 @@ impl FoldShape {
         }
     }
 
-    pub fn definitions_and_file(self) -> (String, &'static str) {
-        let Self { input, measure, listed, breadth, threads, chunk } = self;
-        let (short, wide) = (breadth == Breadth::Short, self.is_wide());
-        let definitions = format!(
-            "#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
-             static_assert(sizeof(Measure::Partial) == {});\n\
-             [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
-             constexpr bool WATCHES_OVERFLOW = {};\n\
-             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n",
-            input.type_name(),
-            measure.type_name(),
-            self.partial_bytes(),
-            measure.risks_overflow(input.element),
-        );
-        (definitions, if listed { "window/fold.cu" } else { "window/slide.cu" })
-    }
-
     #[cfg(test)]
     pub fn test_shapes() -> Vec<Self> {
         use warpfold_core::Element::*;
@@ -175,5 +159,27 @@ impl FoldShape {
             Self { input, measure, listed: at % 2 == 0, breadth, threads: 64, chunk: 3 }
         };
         measures.into_iter().enumerate().map(shape).collect()
+    }
+}
+
+impl Program for FoldShape {
+    fn file(&self) -> &'static str {
+        if self.listed { "window/fold.cu" } else { "window/slide.cu" }
+    }
+
+    fn definitions(&self) -> String {
+        let Self { input, measure, breadth, threads, chunk, .. } = *self;
+        let (short, wide) = (breadth == Breadth::Short, self.is_wide());
+        format!(
+            "#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
+             static_assert(sizeof(Measure::Partial) == {});\n\
+             [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
+             constexpr bool WATCHES_OVERFLOW = {};\n\
+             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n",
+            input.type_name(),
+            measure.type_name(),
+            self.partial_bytes(),
+            measure.risks_overflow(input.element),
+        )
     }
 }

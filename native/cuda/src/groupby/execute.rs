@@ -1,57 +1,29 @@
 //! Carries out a plan, and recovers when its sample turns out to have misled it.
-//!
-//! A strategy may leave rows to another, but only all the rows of a group. So partial results have
-//! no group in common, and are simply put end to end.
 
 use warpfold_core::fold::{Folded, KeyedFold, Keys, may_have_wrapped};
-use warpfold_core::{Buffer, Column, DType, Error, Result};
+use warpfold_core::{Buffer, Column, Error, Result};
 
 use super::direct::DirectPlan;
 use super::ids::{Groups, find_groups, fold_by_id};
+use super::operator::GroupByOperator;
 use super::packing::Packing;
-use super::passes::StateLayout;
 use super::planner::{Choice, Plan, Planner};
-use super::program::GroupByProgram;
 use super::runs::{Runs, are_ordered};
-use super::sample::{Sample, fresh_seed};
-use super::selection::{Marks, Misses, Selection};
+use super::sample::Sample;
+use super::selection::{Misses, Selection};
 use super::shared::{KnownPlan, fold_known, table_capacity};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
-use crate::abi::{self, Census, Known, Numbering};
-use crate::compiler::Program;
-use crate::copy::{concatenate, gather, truncated};
-use crate::driver::Grid;
-use crate::gpu::Gpu;
-use crate::keys::GroupingKeys;
+use crate::abi::{Census, Known, Numbering};
+use crate::copy::truncated;
 
 const MISLED_SAMPLE_ROWS: usize = 4;
 /// When memory runs out, the rows are cut into this many slices, and those again, this many times.
 const SLICES_PER_RETRY: usize = 4;
 const MOST_RETRIES: usize = 3;
 
-pub(super) struct Job<'a> {
-    pub gpu: &'a Gpu,
-    pub fold: &'a KeyedFold<'a>,
-    pub states: StateLayout<'a>,
-    pub keys: GroupingKeys<'a>,
-    pub forced: Option<Strategy>,
-}
-
-impl<'a> Job<'a> {
-    pub fn new(gpu: &'a Gpu, fold: &'a KeyedFold<'a>) -> Result<Self> {
-        let [sample, finish] =
-            [GroupByProgram::Sample, GroupByProgram::Finish].map(Program::GroupBy);
-        gpu.group_by_ready.call_once(|| gpu.preload([sample, finish, Program::Copy]));
-        let (states, keys) = (StateLayout::new(fold), GroupingKeys::new(gpu, fold.keys)?);
-        Ok(Self { gpu, fold, states, keys, forced: fold.strategy.and_then(Strategy::named) })
-    }
-
-    pub fn all_rows(&self) -> Selection {
-        Selection::All(self.fold.keys.rows())
-    }
-
+impl GroupByOperator<'_> {
     pub fn run(&self) -> Result<Folded> {
         let rows = self.all_rows();
         self.sliced_if_short_of_memory(&rows, MOST_RETRIES, &|| {
@@ -80,16 +52,6 @@ impl<'a> Job<'a> {
         };
         let hoped_totals = Totals::bytes(&self.states, HOPED_GROUPS);
         Sample::take(self.gpu, &self.keys, &self.all_rows(), count, hoped_totals)
-    }
-
-    fn planner(&self, sample: &Sample) -> Result<Planner<'_>> {
-        let estimate = sample.estimate(self.gpu, &self.keys)?;
-        let (keys, shared_bytes) = (self.fold.keys, self.gpu.device.shared_bytes);
-        let planner =
-            Planner { keys, states: &self.states, shared_bytes, estimate, may_skim: true };
-        let may_skim =
-            planner.heavy_keys().is_some_and(|(_, rest)| self.skimming_pass(rest).is_some());
-        Ok(Planner { may_skim, ..planner })
     }
 
     /// Plans for all the rows, from this sample or a larger one.
@@ -242,103 +204,6 @@ impl<'a> Job<'a> {
         Ok(Some(Folded { keys: run_keys, outputs, strategy: Strategy::Runs.name() }))
     }
 
-    /// The two strategies that take any selection.
-    fn any_selection(&self, selection: &Selection, choice: &Choice) -> Result<Folded> {
-        if let Plan::Partitioned(plan) = choice.plan
-            && let Some(folded) = self.partitioned(selection, plan, choice.strategy)?
-        {
-            return Ok(folded);
-        }
-        self.general(selection)
-    }
-
-    pub fn general(&self, selection: &Selection) -> Result<Folded> {
-        let Groups { representatives, ids } = find_groups(self.gpu, &self.keys, selection)?;
-        self.by_id(
-            selection,
-            Numbering { ids: &ids, marks: Buffer::EMPTY, ranks: Buffer::EMPTY },
-            &representatives,
-            Strategy::General,
-        )
-    }
-
-    fn by_id(
-        &self,
-        selection: &Selection,
-        numbering: Numbering,
-        representatives: &Buffer,
-        strategy: Strategy,
-    ) -> Result<Folded> {
-        let totals =
-            fold_by_id(self.gpu, &self.states, selection, numbering, representatives.len() / 4)?;
-        self.finish(representatives, &totals, strategy)
-    }
-
-    /// The result for the first groups of `totals`, given a row of each.
-    pub fn finish(
-        &self,
-        representatives: &Buffer,
-        totals: &Totals,
-        strategy: Strategy,
-    ) -> Result<Folded> {
-        let Self { gpu, fold: KeyedFold { keys: Keys { columns, .. }, outputs, .. }, .. } = self;
-        let is_bare = |key: &Column| key.dtype().element().is_some() && key.validity().is_none();
-        let (keys, outputs) = if columns.iter().all(is_bare) {
-            totals.finish_with_keys(gpu, (columns, representatives), outputs)?
-        } else {
-            let outputs = totals.finish(gpu, outputs, Wanted::First(representatives.len() / 4))?;
-            (self.keys_at(representatives)?, outputs)
-        };
-        Ok(Folded { keys, outputs, strategy: strategy.name() })
-    }
-
-    fn keys_at(&self, rows: &Buffer) -> Result<Vec<Column>> {
-        let rows = Column::fixed(DType::INT32, rows.clone(), None);
-        self.fold.keys.columns.iter().map(|key| gather(self.gpu, key, &rows)).collect()
-    }
-
-    /// Adds the groups of the rows that a strategy left. `None` if it gave up instead.
-    pub fn with_rest(&self, folded: Folded, rest: Option<Selection>) -> Result<Option<Folded>> {
-        match rest {
-            None => Ok(None),
-            Some(rest) if rest.count() == 0 => Ok(Some(folded)),
-            Some(rest) => self.joined(vec![folded, self.listed(&rest)?]).map(Some),
-        }
-    }
-
-    fn listed(&self, selection: &Selection) -> Result<Folded> {
-        if selection.count() <= FEW_ROWS {
-            return self.general(selection);
-        }
-        let planner =
-            self.planner(&Sample::take(self.gpu, &self.keys, selection, SAMPLE_ROWS, 0)?)?;
-        self.any_selection(selection, &planner.choose_for_rest())
-    }
-
-    /// Takes its strategy from the first part. There is at least one.
-    pub fn joined(&self, parts: Vec<Folded>) -> Result<Folded> {
-        let (strategy, key_count) = (parts[0].strategy, parts[0].keys.len());
-        let mut pieces = vec![Vec::new(); key_count + parts[0].outputs.len()];
-        for part in parts {
-            pieces
-                .iter_mut()
-                .zip(part.keys.into_iter().chain(part.outputs))
-                .for_each(|(pieces, piece)| pieces.push(piece));
-        }
-        // Each column's pieces are freed as soon as they are joined.
-        let join = |mut pieces: Vec<Column>| {
-            let dtype = pieces[0].dtype();
-            pieces.retain(|piece| piece.rows() > 0);
-            if pieces.is_empty() {
-                Ok(Column::empty(dtype))
-            } else {
-                concatenate(self.gpu, &pieces)
-            }
-        };
-        let mut keys = pieces.into_iter().map(join).collect::<Result<Vec<_>>>()?;
-        Ok(Folded { outputs: keys.split_off(key_count), keys, strategy })
-    }
-
     fn sliced_if_short_of_memory(
         &self,
         selection: &Selection,
@@ -356,39 +221,5 @@ impl<'a> Job<'a> {
             Err(Error::OutOfMemory { .. }) if retries == MOST_RETRIES => self.general(selection),
             result => result,
         }
-    }
-
-    /// Cuts a non-empty selection by the hash of its keys, and has `solve` fold each slice.
-    pub fn in_slices(
-        &self,
-        selection: &Selection,
-        slices: usize,
-        solve: impl Fn(&Selection) -> Result<Folded>,
-    ) -> Result<Folded> {
-        let (gpu, seed) = (self.gpu, fresh_seed());
-        let (module, grid) = (GroupByProgram::GroupIds.load(gpu)?, Grid::over(selection.count()));
-        let mut parts = Vec::new();
-        for slice in 0..slices {
-            let marks = Marks::new(gpu, selection.count())?;
-            // SAFETY: the selection is within the keys, and there is a mark for each position.
-            unsafe {
-                module.launch(
-                    grid,
-                    abi::mark_slice {
-                        keys: self.keys.view(),
-                        selection: selection.view(),
-                        seed,
-                        slice,
-                        slices,
-                        marks: &marks.bits,
-                    },
-                )?
-            };
-            let (rows, _) = marks.count(gpu)?.list(gpu, selection, false)?;
-            if !rows.is_empty() {
-                parts.push(solve(&Selection::Listed(rows))?);
-            }
-        }
-        Ok(Folded { strategy: Strategy::Sliced.name(), ..self.joined(parts)? })
     }
 }

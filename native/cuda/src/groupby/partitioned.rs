@@ -1,13 +1,15 @@
-//! The part of a job that partitions: by key, by group number, or slice by slice.
+//! Folding any selection of rows, such as those that another strategy left. Many rows are
+//! partitioned: by key, by group number, or slice by slice.
 
 use warpfold_core::fold::{Folded, Keys};
 use warpfold_core::{Buffer, Column, DType, Result};
 
 use super::ids::{self, find_groups};
-use super::job::Job;
+use super::operator::GroupByOperator;
 use super::packing::Packing;
 use super::partition::{Heavy, Partitioned};
-use super::passes::Pass;
+use super::passes::FoldPass;
+use super::planner::{Choice, Plan, Planner};
 use super::records::{Naming, RecordShape};
 use super::sample::Sample;
 use super::selection::{Misses, Selection};
@@ -22,11 +24,49 @@ use crate::driver::rounded_up;
 const FEWEST_ENTRIES: usize = 2048;
 
 /// The passes of a request, each with its record.
-type Passes<'a> = Vec<(Pass<'a>, RecordShape)>;
+type Passes<'a> = Vec<(FoldPass<'a>, RecordShape)>;
 
-impl<'a> Job<'a> {
+impl<'a> GroupByOperator<'a> {
+    /// Adds the groups of the rows that a strategy left. `None` if it gave up instead.
+    pub fn with_rest(&self, folded: Folded, rest: Option<Selection>) -> Result<Option<Folded>> {
+        match rest {
+            None => Ok(None),
+            Some(rest) if rest.count() == 0 => Ok(Some(folded)),
+            Some(rest) => self.joined(vec![folded, self.listed(&rest)?]).map(Some),
+        }
+    }
+
+    pub fn listed(&self, selection: &Selection) -> Result<Folded> {
+        if selection.count() <= FEW_ROWS {
+            return self.general(selection);
+        }
+        let planner =
+            self.planner(&Sample::take(self.gpu, &self.keys, selection, SAMPLE_ROWS, 0)?)?;
+        self.any_selection(selection, &planner.choose_for_rest())
+    }
+
+    pub fn planner(&self, sample: &Sample) -> Result<Planner<'_>> {
+        let estimate = sample.estimate(self.gpu, &self.keys)?;
+        let (keys, shared_bytes) = (self.fold.keys, self.gpu.device.shared_bytes);
+        let planner =
+            Planner { keys, states: &self.states, shared_bytes, estimate, may_skim: true };
+        let may_skim =
+            planner.heavy_keys().is_some_and(|(_, rest)| self.skimming_pass(rest).is_some());
+        Ok(Planner { may_skim, ..planner })
+    }
+
+    /// The two strategies that take any selection.
+    pub fn any_selection(&self, selection: &Selection, choice: &Choice) -> Result<Folded> {
+        if let Plan::Partitioned(plan) = choice.plan
+            && let Some(folded) = self.partitioned(selection, plan, choice.strategy)?
+        {
+            return Ok(folded);
+        }
+        self.general(selection)
+    }
+
     /// `None` if partitioning cannot take this request after all.
-    pub(super) fn partitioned(
+    fn partitioned(
         &self,
         selection: &Selection,
         plan: PartitionPlan,
@@ -53,7 +93,7 @@ impl<'a> Job<'a> {
     }
 
     /// The pass that can skim heavy keys from all the rows, if the request suits one.
-    pub(super) fn skimming_pass(&self, plan: PartitionPlan) -> Option<(Pass<'a>, RecordShape)> {
+    fn skimming_pass(&self, plan: PartitionPlan) -> Option<(FoldPass<'a>, RecordShape)> {
         let mut passes = self.passes(plan, Strategy::Skimmed)?;
         let suits = self.states.rounds().count() == 1
             && passes[0].1.naming != Naming::Id
@@ -65,7 +105,7 @@ impl<'a> Job<'a> {
     }
 
     /// Folds the commonest `heavy` groups of the sample while it partitions the rest.
-    pub(super) fn skimmed(
+    pub fn skimmed(
         &self,
         sample: &Sample,
         heavy: usize,
@@ -97,7 +137,7 @@ impl<'a> Job<'a> {
                 Some(packing) => (packing, Naming::Row),
                 None => (Packing::new(&[Column::empty(DType::INT32)], 0)?, Naming::Id),
             };
-        let with_record = |pass: Pass<'a>| {
+        let with_record = |pass: FoldPass<'a>| {
             RecordShape::new(packing.clone(), pass.shape.clone(), naming, shared_bytes)
                 .map(|shape| (pass, shape))
         };
@@ -122,7 +162,7 @@ impl<'a> Job<'a> {
         passes: &Passes,
     ) -> usize {
         let rows = selection.count();
-        let scratch = |(_, shape): &(Pass, RecordShape)| {
+        let scratch = |(_, shape): &(FoldPass, RecordShape)| {
             let numbering = if shape.naming == Naming::Id { ids::BYTES_PER_ROW * rows } else { 0 };
             numbering.max(numbering / 2 + self.sizing(shape, plan, rows).scratch_bytes())
         };
@@ -155,7 +195,7 @@ impl<'a> Job<'a> {
         &self,
         selection: &Selection,
         plan: PartitionPlan,
-        (pass, shape): (&Pass, &RecordShape),
+        (pass, shape): (&FoldPass, &RecordShape),
         heavy: &Heavy,
         strategy: Strategy,
     ) -> Result<Option<Folded>> {
