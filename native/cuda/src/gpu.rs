@@ -10,6 +10,9 @@ use crate::driver::{Argument, Device, Module, Pool, Staging};
 use crate::modules::Modules;
 use crate::options::CudaOptions;
 
+/// Far more than the queries of one application need, so that unloading is rare.
+const MOST_MODULES: usize = 1024;
+
 pub(crate) struct Gpu {
     pub device: Arc<Device>,
     pub pool: Arc<Pool>,
@@ -31,7 +34,7 @@ impl Gpu {
             staging: Staging::new(&device, pool.memory()),
             pool,
             group_by_ready: Once::new(),
-            modules: Modules::new(),
+            modules: Modules::new(MOST_MODULES),
             device,
         })
     }

@@ -164,10 +164,6 @@ impl Device {
 }
 
 /// For destructors, which have no caller to tell.
-pub(super) fn release(device: &Device, what: &str, free: impl FnOnce() -> sys::Status) {
-    attempt(device, || check(free(), what));
-}
-
 pub(super) fn attempt(device: &Device, work: impl FnOnce() -> Result<()>) {
     if let Err(error) = device.bind().and_then(|()| work()) {
         log::debug!("{error}");

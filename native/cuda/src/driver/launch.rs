@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use warpfold_core::{Buffer, Result};
 
-use super::device::{Device, release};
+use super::device::{Device, attempt};
 use super::status::check;
 use super::sys;
 
@@ -177,7 +177,11 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: modules are dropped with their backend, when no call is running.
-        release(&self.device, "unloading a kernel", || unsafe { sys::cuModuleUnload(self.handle) });
+        attempt(&self.device, || {
+            // Any thread may have queued one of its kernels, and let go of the module since.
+            self.device.wait_for_all()?;
+            // SAFETY: none of its kernels is queued or running, and no one is left to launch one.
+            check(unsafe { sys::cuModuleUnload(self.handle) }, "unloading a kernel")
+        });
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use warpfold_core::backend::{Sink, Source};
 use warpfold_core::{Buffer, Memory, Result};
 
-use super::device::{Device, release};
+use super::device::{Device, attempt};
 use super::pool::Pool;
 use super::status::check;
 use super::sys;
@@ -166,7 +166,9 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // SAFETY: the memory came from the driver, which waits for any copy that still uses it.
-        release(&self.device, "unpinning", || unsafe { sys::cuMemFreeHost(self.bytes.cast()) });
+        attempt(&self.device, || {
+            // SAFETY: the memory came from the driver, which waits for any copy that still uses it.
+            check(unsafe { sys::cuMemFreeHost(self.bytes.cast()) }, "unpinning")
+        });
     }
 }

@@ -1,6 +1,7 @@
 //! What the GPU backend makes of a driver's answers. These need no GPU.
 #![cfg(target_os = "linux")]
 
+mod programs;
 mod stand_in;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,10 +1,12 @@
 // Stands in for libcuda and for NVRTC. Device memory is host memory, and kernels do nothing.
 // A test can make a function fail, and read which were called.
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 static char calls[1 << 16], failing[64];
 static int failure, failures_left;
+static atomic_flag is_logging = ATOMIC_FLAG_INIT;
 
 void stand_in_fail(const char* function, int status, int times) {
   strncpy(failing, function, sizeof failing - 1);
@@ -19,7 +21,9 @@ void stand_in_take_calls(char* text) {
 }
 
 static int enter(const char* function) {
+  while (atomic_flag_test_and_set(&is_logging)) continue;
   if (strlen(calls) + strlen(function) + 2 < sizeof calls) strcat(strcat(calls, function), " ");
+  atomic_flag_clear(&is_logging);
   return strcmp(function, failing) == 0 && failures_left-- > 0 ? failure : 0;
 }
 
@@ -72,6 +76,7 @@ FUNCTION(cuMemcpyDtoHAsync_v2, memcpy(to, from, bytes), void* to, const void* fr
 
 MAKES_HANDLE(cuModuleLoadData)
 MAKES_HANDLE(cuModuleGetFunction)
+IDLE(cuFuncSetAttribute)
 IDLE(cuModuleUnload)
 IDLE(cuLaunchKernel)
 
