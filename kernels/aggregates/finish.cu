@@ -85,8 +85,9 @@ __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
       return first - 1;
     case Step::ValueAtRow:
       if (first == 0) return 0;
-      return output.input.indirect ? Values<u128, false, true>::at(&output.input, first - 1)
-                                   : Values<u128, false, false>::at(&output.input, first - 1);
+      return output.input.indirect
+                 ? Values<u128, Mask::Absent, true>::at(&output.input, first - 1)
+                 : Values<u128, Mask::Absent, false>::at(&output.input, first - 1);
     case Step::Overflows:
       return !Signed192(limbs, output.limbs).fits(output.checked_bits);
     case Step::Wraps:

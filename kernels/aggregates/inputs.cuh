@@ -8,13 +8,13 @@ struct Item {
   bool valid;
 };
 
-template <class T, bool HAS_MASK, bool DICTIONARY>
+template <class T, Mask MASK, bool DICTIONARY>
 struct Values {
   using Type = T;
-  static constexpr bool NULLABLE = HAS_MASK, IS_ROW = false;
+  static constexpr bool NULLABLE = MASK != Mask::Absent, IS_ROW = false;
 
   static __device__ Item<T> load(const Column* column, u32 row) {
-    bool valid = !NULLABLE || column->mask_bit(row);
+    bool valid = column->is_valid<MASK>(row);
     if constexpr (DICTIONARY) {
       u32 index = column->stream<u32>(row);
       return {valid ? column->dictionary_value<T>(index) : T(0), valid};
@@ -30,13 +30,13 @@ struct Values {
 };
 
 // Each row's value is its string's first eight bytes, which settle most comparisons.
-template <bool HAS_MASK>
+template <Mask MASK>
 struct Strings {
   using Type = u64;
-  static constexpr bool NULLABLE = HAS_MASK, IS_ROW = false;
+  static constexpr bool NULLABLE = MASK != Mask::Absent, IS_ROW = false;
 
   static __device__ Item<u64> load(const Column* column, u32 row) {
-    return {at(column, row), !NULLABLE || column->mask_bit(row)};
+    return {at(column, row), column->is_valid<MASK>(row)};
   }
 
   static __device__ u64 at(const Column* column, u32 row) {
@@ -51,19 +51,19 @@ __device__ inline i32 break_tie(Input, const Column*, u32, u32) {
   return 0;
 }
 
-template <bool HAS_MASK>
-__device__ __noinline__ i32 break_tie(Strings<HAS_MASK>, const Column* column, u32 a, u32 b) {
+template <Mask MASK>
+__device__ __noinline__ i32 break_tie(Strings<MASK>, const Column* column, u32 a, u32 b) {
   return compare_strings(column->string(a), column->string(b));
 }
 
 // For states that need no values. Each row's value is its number.
-template <bool HAS_MASK>
+template <Mask MASK>
 struct RowNumbers {
   using Type = u32;
-  static constexpr bool NULLABLE = HAS_MASK, IS_ROW = true;
+  static constexpr bool NULLABLE = MASK != Mask::Absent, IS_ROW = true;
 
   static __device__ Item<u32> load(const Column* column, u32 row) {
-    return {row, !NULLABLE || column->mask_bit(row)};
+    return {row, column->is_valid<MASK>(row)};
   }
 };
 

@@ -54,6 +54,12 @@ struct Column {
 
   __device__ bool is_valid(u32 row) const { return !validity || mask_bit(row); }
 
+  // The same, in a program that may know whether there is a mask.
+  template <Mask MASK>
+  __device__ bool is_valid(u32 row) const {
+    return MASK == Mask::Absent || (MASK == Mask::Present ? mask_bit(row) : is_valid(row));
+  }
+
   template <class T>
   __device__ T at(u32 row) const {
     return static_cast<const T*>(per_row)[row];

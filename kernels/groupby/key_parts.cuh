@@ -3,16 +3,16 @@
 #include "common/column.cuh"
 #include "common/floats.cuh"
 
-// The value starts at byte BYTE. A null is zeros and the bit NULL_BIT, which is -1 if there is no
-// mask. Values of four bytes or more start on a word, and no narrower one straddles two.
-template <class T, u32 BYTE, i32 NULL_BIT>
+// The value starts at byte BYTE. A null is zeros and the bit NULL_BIT, unless the mask is
+// absent. Values of four bytes or more start on a word, and no narrower one straddles two.
+template <class T, u32 BYTE, Mask MASK, u32 NULL_BIT>
 struct FixedKey {
   static __device__ bool fits(const u32*) { return true; }
 
   static __device__ void pack(Column column, u32 row, u32* words) {
     Bits<T> bits = key_bits(column.stream<T>(row));
-    if constexpr (NULL_BIT >= 0) {
-      bool valid = column.mask_bit(row);
+    if constexpr (MASK != Mask::Absent) {
+      bool valid = column.is_valid<MASK>(row);
       bits = valid ? bits : 0;
       words[NULL_BIT / 32] |= u32(!valid) << NULL_BIT % 32;
     }

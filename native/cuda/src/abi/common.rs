@@ -11,6 +11,8 @@ declarations! {
     }
 
     "common/column.cuh" {
+        // What a program knows of a column's null mask. With `Either` it tests the pointer.
+        enum Mask: u32 { Absent, Present, Either }
         struct ColumnView<'a> {
             per_row: *const void,  // Values, string offsets or dictionary indices.
             indirect: *const void, // String bytes or dictionary values.
@@ -58,6 +60,22 @@ impl Argument for Column {
         let validity = self.validity().map_or(Buffer::EMPTY, Validity::bits);
         let first_bit = self.validity().map_or(0, Validity::offset);
         ColumnView { per_row: self.row_buffer(), indirect, validity, first_bit }.append(words);
+    }
+}
+
+impl Mask {
+    pub fn of(column: &Column) -> Self {
+        if column.validity().is_some() { Self::Present } else { Self::Absent }
+    }
+
+    /// What holds for all of these. One answer for them all keeps the programs of a query few.
+    pub fn of_all<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Self {
+        let common = |a, b| if a == b { a } else { Self::Either };
+        columns.into_iter().map(Self::of).reduce(common).unwrap_or(Self::Absent)
+    }
+
+    pub fn is_nullable(self) -> bool {
+        self != Self::Absent
     }
 }
 

@@ -25,7 +25,7 @@ macro_rules! item {
         pub(crate) const $name: $type = $value;
     };
     (enum $name:ident: $type:ident { $($variant:ident),* $(,)? }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum $name { $($variant),* }
         item!(core_enum $name: $type { $($variant),* });
     };

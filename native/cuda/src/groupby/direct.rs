@@ -7,7 +7,7 @@ use super::passes::{PassShape, StateLayout};
 use super::selection::{Marks, Misses, Selection};
 use super::shared::{THREADS, tile_definitions};
 use super::totals::Totals;
-use crate::abi;
+use crate::abi::{self, Mask};
 use crate::compiler::{Fixed, Program};
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
@@ -16,14 +16,14 @@ use crate::gpu::Gpu;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct DirectShape {
     pub key_width: usize,
-    pub nullable: bool,
+    pub mask: Mask,
     pub in_shared: bool,
     pub pass: PassShape,
 }
 
 impl DirectShape {
     fn rows_per_thread(&self) -> usize {
-        self.pass.rows_per_thread(self.key_width.div_ceil(4) + usize::from(self.nullable))
+        self.pass.rows_per_thread(self.key_width.div_ceil(4) + usize::from(self.mask.is_nullable()))
     }
 }
 
@@ -33,11 +33,11 @@ impl Program for DirectShape {
     }
 
     fn definitions(&self) -> String {
-        let Self { key_width, nullable, in_shared, pass } = self;
+        let Self { key_width, mask, in_shared, pass } = self;
         let bits = 8 * key_width;
         tile_definitions(pass, self.rows_per_thread(), false)
             + &format!(
-                "using KeyInput = Values<u{bits}, {nullable}, false>;\nconstexpr bool IN_SHARED = {in_shared};\n"
+                "using KeyInput = Values<u{bits}, Mask::{mask:?}, false>;\nconstexpr bool IN_SHARED = {in_shared};\n"
             )
     }
 }
@@ -94,7 +94,7 @@ impl DirectPlan {
             };
             let shape = DirectShape {
                 key_width: width(key),
-                nullable: key.validity().is_some(),
+                mask: Mask::of(key),
                 in_shared,
                 pass: pass.shape,
             };

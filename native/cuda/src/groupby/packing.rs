@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use warpfold_core::{Column, Element};
 
+use crate::abi::Mask;
 use crate::compiler::type_name;
 
 /// Wider keys are hashed and compared in place. A string's length must also fit below its marks, in a byte.
@@ -12,7 +13,7 @@ const MOST_COLUMNS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum KeyShape {
-    Fixed { element: Element, nullable: bool },
+    Fixed { element: Element, mask: Mask },
     String { words: usize },
 }
 
@@ -25,7 +26,7 @@ impl KeyShape {
     }
 
     fn has_null_bit(self) -> bool {
-        matches!(self, Self::Fixed { nullable: true, .. })
+        matches!(self, Self::Fixed { mask, .. } if mask.is_nullable())
     }
 }
 
@@ -37,6 +38,13 @@ pub(crate) struct Packing {
 impl Packing {
     /// A packing in which strings of up to `longest_string` bytes fit, if there is one.
     pub fn new(columns: &[Column], longest_string: usize) -> Option<Self> {
+        // Strings always test for a mask. Several other keys seldom all have one, so that case gets
+        // no program of its own.
+        let fixed = columns.iter().filter(|column| column.dtype().element().is_some());
+        let mask = match Mask::of_all(fixed.clone()) {
+            Mask::Present if fixed.count() > 1 => Mask::Either,
+            mask => mask,
+        };
         let shape = |column: &Column| match column.dtype().element() {
             // Integers of one width pack alike, so they can share compiled code.
             Some(element) => {
@@ -44,7 +52,7 @@ impl Packing {
                     (other.width(), other.is_float()) == (element.width(), element.is_float())
                 };
                 let element = Element::ALL.into_iter().find(same_bits).unwrap_or(element);
-                KeyShape::Fixed { element, nullable: column.validity().is_some() }
+                KeyShape::Fixed { element, mask }
             }
             // Few sizes, so that batches of one query seldom differ in shape.
             None => KeyShape::String {
@@ -63,7 +71,7 @@ impl Packing {
 
     /// Whether a packed key is the key column's own value.
     pub fn is_plain_value(&self) -> bool {
-        matches!(self.keys[..], [KeyShape::Fixed { element, nullable: false }] if element.width() >= 4)
+        matches!(self.keys[..], [KeyShape::Fixed { element, mask: Mask::Absent }] if element.width() >= 4)
     }
 
     fn value_bytes(&self) -> usize {
@@ -82,12 +90,8 @@ impl Packing {
         let (mut byte, mut null_bit) = (0, 8 * self.value_bytes());
         for (k, &key) in keys {
             let name = match key {
-                KeyShape::Fixed { element, nullable } => {
-                    format!(
-                        "FixedKey<{}, {byte}, {}>",
-                        type_name(element),
-                        if nullable { null_bit as i64 } else { -1 }
-                    )
+                KeyShape::Fixed { element, mask } => {
+                    format!("FixedKey<{}, {byte}, Mask::{mask:?}, {null_bit}>", type_name(element))
                 }
                 KeyShape::String { words } => format!("StringKey<{byte}, {words}>"),
             };

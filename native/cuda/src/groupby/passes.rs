@@ -7,6 +7,7 @@ use warpfold_core::fold::{Fold, Formula, KeyedFold, State, Total};
 use warpfold_core::{Column, DType, Element, Result};
 
 use super::states::DeviceState;
+use crate::abi::Mask;
 use crate::compiler::type_name;
 use crate::gpu::Gpu;
 use crate::overflow::Alarm;
@@ -51,7 +52,7 @@ impl Source {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct InputShape {
     pub source: Source,
-    pub nullable: bool,
+    pub mask: Mask,
     pub states: Vec<DeviceState>,
 }
 
@@ -81,8 +82,10 @@ impl PassShape {
     /// that enough loads are in flight, but fewer for many states, whose code each row repeats.
     pub fn rows_per_thread(&self, key_words: usize) -> usize {
         const REGISTERS: usize = 24;
-        let inputs =
-            self.inputs.iter().map(|input| input.source.words() + usize::from(input.nullable));
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| input.source.words() + usize::from(input.mask.is_nullable()));
         let by_registers = REGISTERS / (key_words + inputs.sum::<usize>());
         by_registers.min(16 / self.states().count().max(1)).clamp(1, 6)
     }
@@ -95,13 +98,13 @@ impl PassShape {
         let (mut inputs, mut states) = (String::new(), String::new());
         let (mut column, mut bytes) = (0, vec![0]);
         for (i, shape) in self.inputs.iter().enumerate() {
-            let InputShape { source, nullable, states: own } = shape;
+            let InputShape { source, mask, states: own } = shape;
             let input = match source {
-                Source::RowNumbers => format!("RowNumbers<{nullable}>"),
+                Source::RowNumbers => format!("RowNumbers<Mask::{mask:?}>"),
                 Source::Values { element, dictionary } => {
-                    format!("Values<{}, {nullable}, {dictionary}>", type_name(*element))
+                    format!("Values<{}, Mask::{mask:?}, {dictionary}>", type_name(*element))
                 }
-                Source::Strings => format!("Strings<{nullable}>"),
+                Source::Strings => format!("Strings<Mask::{mask:?}>"),
                 Source::Summaries { residuals } => format!("Summaries<{residuals}>"),
             };
             text += &format!("using Input{i} = {input};\n");
@@ -177,12 +180,23 @@ impl<'a> StateLayout<'a> {
             inputs: Vec::new(),
             alarm: Alarm::default(),
         };
+        let folded = folded_inputs(fold);
+        let mask = Mask::of_all(folded.iter().map(|&input| &fold.inputs[input]));
+        // Which counts are asked for depends on which inputs have masks. So where only some have,
+        // every input is counted, and one program serves all such batches.
+        let counted_input = |state| match state {
+            _ if mask != Mask::Either => None,
+            State::Of { input, fold: Fold::Count } => Some(input),
+            State::Rows => {
+                folded.iter().copied().find(|&input| fold.inputs[input].validity().is_none())
+            }
+            _ => None,
+        };
         let served: Vec<_> =
             (0..fold.states.len()).map(|index| moments_in_place_of(fold, index)).collect();
-        for (index, state) in
-            fold.states.iter().enumerate().filter(|&(index, _)| served[index].is_none())
-        {
-            match *state {
+        for (index, &state) in fold.states.iter().enumerate() {
+            match state {
+                _ if served[index].is_some() || counted_input(state).is_some() => {}
                 State::Rows => by_input[of_rows].push((index, Fold::Count)),
                 State::FirstRow => by_input[of_rows].push((index, Fold::Min)),
                 State::Of { input, fold } => by_input[input].push((index, fold)),
@@ -190,38 +204,46 @@ impl<'a> StateLayout<'a> {
                     let inputs = [counts, means, m2s].into_iter().chain(residuals);
                     let columns: Vec<_> = inputs.map(|input| &fold.inputs[input]).collect();
                     let source = Source::Summaries { residuals: residuals.is_some() };
-                    layout.add_input(source, true, &columns, &[(index, Fold::Moments)]);
+                    layout.add_input(source, Mask::Present, &columns, &[(index, Fold::Moments)]);
                 }
             }
         }
-        for (column, folds) in
-            fold.inputs.iter().zip(&by_input).filter(|(_, folds)| !folds.is_empty())
-        {
+        let mut counts = vec![0; of_rows];
+        for &input in &folded {
+            let (column, folds) = (&fold.inputs[input], &by_input[input]);
+            if folds.is_empty() && mask != Mask::Either {
+                continue;
+            }
             let source = match column.dtype().element() {
                 _ if folds.iter().all(|&(_, fold)| fold == Fold::Count) => Source::RowNumbers,
                 Some(element) => Source::Values { element, dictionary: column.is_dictionary() },
                 None => Source::Strings,
             };
-            layout.add_input(source, column.validity().is_some(), &[column], folds);
+            layout.add_input(source, mask, &[column], folds);
+            counts[input] = layout.states.len() - 1;
         }
         if !by_input[of_rows].is_empty() || layout.inputs.is_empty() {
             layout.add_input(
                 Source::RowNumbers,
-                false,
+                Mask::Absent,
                 &[&fold.keys.columns[0]],
                 &by_input[of_rows],
             );
         }
         for (index, moments) in served.into_iter().enumerate() {
-            layout.first_parts[index] = layout.first_parts[moments.unwrap_or(index)];
+            layout.first_parts[index] = match counted_input(fold.states[index]) {
+                Some(input) => counts[input],
+                None => layout.first_parts[moments.unwrap_or(index)],
+            };
         }
         layout
     }
 
+    /// With [`Mask::Either`], its last state is a count.
     fn add_input(
         &mut self,
         source: Source,
-        nullable: bool,
+        mask: Mask,
         columns: &[&'a Column],
         folds: &[(usize, Fold)],
     ) {
@@ -237,8 +259,11 @@ impl<'a> StateLayout<'a> {
         if let Source::Summaries { .. } = source {
             self.states.push((DeviceState::SumOfM2s, columns[0]));
         }
+        if mask == Mask::Either {
+            self.states.push((DeviceState::Count, columns[0]));
+        }
         let states = self.states[first..].iter().map(|&(state, _)| state).collect();
-        let shape = PassShape { inputs: vec![InputShape { source, nullable, states }] };
+        let shape = PassShape { inputs: vec![InputShape { source, mask, states }] };
         self.inputs.push(FoldPass {
             shape,
             columns: columns.to_vec(),
@@ -281,6 +306,22 @@ impl<'a> StateLayout<'a> {
         }
         passes
     }
+}
+
+/// The inputs, but for those that are only parts of merged moments, which see to their own masks.
+fn folded_inputs(fold: &KeyedFold) -> Vec<usize> {
+    let mut is_folded = vec![true; fold.inputs.len()];
+    for state in fold.states {
+        if let State::MergedMoments { counts, means, residuals, m2s } = *state {
+            [counts, means, m2s].into_iter().chain(residuals).for_each(|at| is_folded[at] = false);
+        }
+    }
+    for state in fold.states {
+        if let State::Of { input, .. } = *state {
+            is_folded[input] = true;
+        }
+    }
+    (0..is_folded.len()).filter(|&input| is_folded[input]).collect()
 }
 
 /// A float sum that only makes a mean is not needed beside its column's moments, whose first round

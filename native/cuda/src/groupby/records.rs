@@ -64,7 +64,7 @@ impl RecordShape {
     }
 
     fn has_flags(&self) -> bool {
-        self.pass.inputs.iter().any(|input| input.nullable)
+        self.pass.inputs.iter().any(|input| input.mask.is_nullable())
     }
 
     /// The key, the values, then the row and the validity flags where they are needed.

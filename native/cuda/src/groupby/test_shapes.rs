@@ -12,13 +12,14 @@ use super::records::{Naming, RecordShape};
 use super::runs::MarkRuns;
 use super::shared::SharedShape;
 use super::states::DeviceState;
+use crate::abi::Mask::{self, Absent, Either, Present};
 use crate::compiler::Program;
 
-fn input(source: Source, nullable: bool, folds: &[Fold]) -> InputShape {
+fn input(source: Source, mask: Mask, folds: &[Fold]) -> InputShape {
     let element = if let Source::Values { element, .. } = source { element } else { U32 };
     let m2s = matches!(source, Source::Summaries { .. }).then_some(DeviceState::SumOfM2s);
     let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).chain(m2s).collect();
-    InputShape { source, nullable, states }
+    InputShape { source, mask, states }
 }
 
 fn plain(element: Element) -> Source {
@@ -42,48 +43,48 @@ fn every_fold(element: Element) -> Vec<Fold> {
 
 pub(crate) fn passes() -> Vec<PassShape> {
     let mut passes = vec![
-        vec![input(plain(I64), false, &[Fold::Sum(Total::Watched64)])],
+        vec![input(plain(I64), Absent, &[Fold::Sum(Total::Watched64)])],
         vec![
-            input(plain(I128), false, &[Fold::Sum(Total::Watched128)]),
-            input(plain(I64), true, &[Fold::Sum(Total::Watched64)]),
-            input(plain(I128), false, &[Fold::Sum(Total::Int128)]),
+            input(plain(I128), Absent, &[Fold::Sum(Total::Watched128)]),
+            input(plain(I64), Present, &[Fold::Sum(Total::Watched64)]),
+            input(plain(I128), Absent, &[Fold::Sum(Total::Int128)]),
         ],
         [
-            vec![input(plain(F64), true, &[Fold::Sum(Total::Float64)]); 7],
-            vec![input(plain(I64), false, &[Fold::Sum(Total::Watched64)])],
+            vec![input(plain(F64), Present, &[Fold::Sum(Total::Float64)]); 7],
+            vec![input(plain(I64), Absent, &[Fold::Sum(Total::Watched64)])],
         ]
         .concat(),
-        vec![input(Source::RowNumbers, false, &[])],
+        vec![input(Source::RowNumbers, Absent, &[])],
         vec![
-            input(Source::Strings, false, &[Fold::ArgMin, Fold::ArgMax]),
-            input(Source::RowNumbers, true, &[Fold::Count]),
-            input(Source::RowNumbers, false, &[Fold::Count, Fold::Min]),
+            input(Source::Strings, Absent, &[Fold::ArgMin, Fold::ArgMax]),
+            input(Source::RowNumbers, Present, &[Fold::Count]),
+            input(Source::RowNumbers, Absent, &[Fold::Count, Fold::Min]),
         ],
         vec![
-            input(plain(F32), true, &[Fold::Sum(Total::Reproducible)]),
-            input(plain(I16), false, &[Fold::Moments]),
+            input(plain(F32), Present, &[Fold::Sum(Total::Reproducible)]),
+            input(plain(I16), Absent, &[Fold::Moments]),
         ],
         vec![
-            input(Source::Summaries { residuals: true }, true, &[Fold::Moments]),
-            input(plain(F64), false, &[Fold::Sum(Total::Reproducible)]),
+            input(Source::Summaries { residuals: true }, Present, &[Fold::Moments]),
+            input(plain(F64), Absent, &[Fold::Sum(Total::Reproducible)]),
         ],
     ];
     for (index, element) in Element::ALL.into_iter().enumerate() {
         let source = Source::Values { element, dictionary: index % 3 == 1 };
-        passes.push(vec![input(source, index % 2 == 0, &every_fold(element))]);
+        passes.push(vec![input(source, [Present, Absent][index % 2], &every_fold(element))]);
     }
     passes.into_iter().map(|inputs| PassShape { inputs }).collect()
 }
 
 pub(crate) fn sources() -> Vec<String> {
-    let fixed = |element, nullable| KeyShape::Fixed { element, nullable };
+    let fixed = |element, mask| KeyShape::Fixed { element, mask };
     let packings = [
-        vec![fixed(I64, false)],
-        vec![fixed(I32, false)],
-        vec![fixed(F64, true)],
-        vec![fixed(I8, true), fixed(I128, true), fixed(I16, false), fixed(F32, false)],
+        vec![fixed(I64, Absent)],
+        vec![fixed(I32, Absent)],
+        vec![fixed(F64, Present)],
+        vec![fixed(I8, Present), fixed(I128, Present), fixed(I16, Absent), fixed(F32, Absent)],
         vec![KeyShape::String { words: 1 }, KeyShape::String { words: 1 }],
-        vec![fixed(I8, false), KeyShape::String { words: 6 }],
+        vec![fixed(I8, Absent), KeyShape::String { words: 6 }],
         vec![KeyShape::String { words: 16 }],
     ]
     .map(|keys| Packing { keys });
@@ -109,12 +110,22 @@ pub(crate) fn sources() -> Vec<String> {
             0 => FoldById(pass).source(),
             _ => DirectShape {
                 key_width: 1 << (index / 2 % 4),
-                nullable: index % 3 == 0,
+                mask: [Present, Absent, Absent][index % 3],
                 in_shared: index % 4 == 1,
                 pass,
             }
             .source(),
         });
     }
+    let either = |source, fold| input(source, Either, &[fold, Fold::Count]);
+    let dictionary = Source::Values { element: I32, dictionary: true };
+    let inputs = vec![
+        either(plain(F64), Fold::Sum(Total::Float64)),
+        either(dictionary, Fold::Min),
+        either(Source::Strings, Fold::ArgMin),
+        input(Source::RowNumbers, Either, &[Fold::Count]),
+    ];
+    let packing = Some(Packing { keys: vec![fixed(I64, Either), fixed(I16, Either)] });
+    sources.push(SharedShape { packing, pass: PassShape { inputs }, combine: false }.source());
     sources
 }

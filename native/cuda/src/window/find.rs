@@ -4,7 +4,9 @@ use warpfold_core::frames::{Edges, Extent, Frames, Step};
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::input::Input;
-use crate::abi::{self, EdgeStep, FOUND_BYTES, Heading, Offsets, RowExtent, STRIDE, ValueExtent};
+use crate::abi::{
+    self, EdgeStep, FOUND_BYTES, Heading, Mask, Offsets, RowExtent, STRIDE, ValueExtent,
+};
 use crate::compiler::Program;
 use crate::driver::{Argument, BLOCK, Grid};
 use crate::gpu::Gpu;
@@ -35,7 +37,7 @@ impl Program for Find {
 
     fn definitions(&self) -> String {
         let Self(order) = self;
-        let unused = Input { element: Element::I32, nullable: false };
+        let unused = Input { element: Element::I32, mask: Mask::Absent };
         format!(
             "#include \"aggregates/inputs.cuh\"\nusing Order = {};\n\
              constexpr bool FINDS_VALUES = {};\nconstexpr u32 THREADS = {BLOCK};\n",

@@ -2,22 +2,23 @@
 
 use warpfold_core::{Column, Element};
 
+use crate::abi::Mask;
 use crate::compiler::type_name;
 
 /// A plain column's `Values` in `aggregates/inputs.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Input {
     pub element: Element,
-    pub nullable: bool,
+    pub mask: Mask,
 }
 
 impl Input {
     pub fn of(column: &Column) -> Self {
-        Self { element: element_of(column), nullable: column.validity().is_some() }
+        Self { element: element_of(column), mask: Mask::of(column) }
     }
 
     pub fn type_name(self) -> String {
-        format!("Values<{}, {}, false>", type_name(self.element), self.nullable)
+        format!("Values<{}, Mask::{:?}, false>", type_name(self.element), self.mask)
     }
 }
 

@@ -20,9 +20,10 @@ pub(crate) use self::select::frame_quantiles;
 pub(crate) fn test_sources() -> Vec<String> {
     use warpfold_core::Element::*;
 
+    use crate::abi::Mask::{Absent, Present};
     use crate::compiler::Program;
-    let orders = [(I8, true), (I128, false), (F32, true)];
-    let orders = orders.map(|(element, nullable)| Some(input::Input { element, nullable }));
+    let orders = [(I8, Present), (I128, Absent), (F32, Present)];
+    let orders = orders.map(|(element, mask)| Some(input::Input { element, mask }));
     let finds = orders.into_iter().chain([None]).map(|order| find::Find(order).source());
     let selects = [F32, I128].map(|element| select::Select(element).source());
     finds

@@ -137,6 +137,8 @@ impl FoldShape {
     #[cfg(test)]
     pub fn test_shapes() -> Vec<Self> {
         use warpfold_core::Element::*;
+
+        use crate::abi::Mask::{Absent, Present};
         let measures = [
             (I64, Measure::IntegerTotal { limbs: 1, output: I64, watched: false }),
             (F32, Measure::FloatTotal),
@@ -154,7 +156,7 @@ impl FoldShape {
             (I64, Measure::IntegerMean { limbs: 2, rounded: false }),
         ];
         let shape = |(at, (element, measure)): (usize, _)| {
-            let input = Input { element, nullable: at % 3 == 1 };
+            let input = Input { element, mask: [Absent, Present, Absent][at % 3] };
             let breadth = [Breadth::Short, Breadth::Wide, Breadth::Medium][at % 3];
             Self { input, measure, listed: at % 2 == 0, breadth, threads: 64, chunk: 3 }
         };

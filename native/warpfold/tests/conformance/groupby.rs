@@ -223,6 +223,24 @@ pub fn forty_columns(target: &Target) {
     }
 }
 
+/// The same request, with masks on different columns.
+pub fn some_masks(target: &Target) {
+    let counts = [NullPolicy::Exclude, NullPolicy::Include].map(Aggregation::count);
+    for masks in [0b00_0001, 0b01_0110, 0b10_1010, 0b11_1101, 0b01_1000] {
+        let nulls = |bit: u64| if masks >> bit & 1 == 1 { Percent(40) } else { NoMask };
+        let keys = vec![(DType::INT64, nulls(5)), (DType::INT16, nulls(4))];
+        let values = vec![
+            (DType::INT64, nulls(3), vec![Aggregation::SUM, Aggregation::MEAN]),
+            (DType::FLOAT64, nulls(2), vec![Aggregation::standard_deviation(1)]),
+            (DType::STRING, nulls(1), vec![Aggregation::MAX]),
+            (DType::INT8, nulls(0), counts.to_vec()),
+        ];
+        let (seed, options) = (masks, dropping_nulls(masks % 2 == 0));
+        Workload { seed, rows: 1000, groups: 300, keys, values, options, ..Workload::default() }
+            .check(target.engine());
+    }
+}
+
 pub fn distinct_keys(target: &Target) {
     with_null_keys(
         target,

@@ -136,6 +136,7 @@ on_each_backend! {
     groupby_string_values: groupby::every_kind(&[DType::STRING]);
     groupby_each_kind_alone: groupby::each_kind_alone();
     groupby_forty_columns: groupby::forty_columns();
+    groupby_some_masks: groupby::some_masks();
     groupby_distinct_keys: groupby::distinct_keys();
     groupby_dictionaries: groupby::dictionaries();
     groupby_output_order: groupby::output_order();

@@ -1,8 +1,11 @@
 //! How many programs are compiled, and how many stay loaded.
 
-use warpfold::{Aggregation, BitCount, Column, DType, Engine, GroupBy, Sequence};
+use warpfold::{
+    Aggregation, BitCount, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NullPolicy,
+    Sequence,
+};
 
-use crate::stand_in::with_stand_in;
+use crate::stand_in::{for_each_case, with_stand_in};
 
 /// Kernels do nothing here, so only its type matters.
 fn column(engine: &Engine, dtype: DType) -> Column {
@@ -48,5 +51,38 @@ fn a_program_stays_loaded_if_the_device_cannot_be_waited_for() {
         driver.fail(c"cuCtxSynchronize", 12_345, i32::MAX);
         drop(engine);
         assert_eq!(count(&driver.take_calls(), "cuModuleUnload"), 0);
+    });
+}
+
+#[test]
+fn a_query_has_six_programs_however_its_null_masks_come_and_go() {
+    const KEYS: usize = 3;
+    let kinds = [
+        Aggregation::SUM,
+        Aggregation::MEAN,
+        Aggregation::count(NullPolicy::Exclude),
+        Aggregation::MIN,
+    ];
+    for_each_case(&[None, Some("partitioned")], |driver, strategy| {
+        let engine = driver.engine();
+        let plain = HostColumn::from_values(DType::INT64, &[0_i64; 2]);
+        let columns = [plain.clone(), plain.with_validity(|row| row == 0)];
+        let columns = columns.map(|column| engine.upload(&column).unwrap());
+        let request = GroupBy {
+            keys: (0..KEYS).collect(),
+            aggregations: (KEYS..).zip(kinds.clone()).collect(),
+            options: GroupByOptions { strategy: strategy.map(String::from), ..Default::default() },
+        };
+        let compile_for = |masks: usize| {
+            let width = KEYS + kinds.len();
+            let table: Vec<_> = (0..width).map(|at| columns[masks >> at & 1].clone()).collect();
+            engine.group_by(&table, &request).unwrap();
+            count(&driver.take_calls(), "nvrtcCompileProgram")
+        };
+        // The first call also compiles the programs that all queries share.
+        compile_for(0);
+        // The keys have masks or none, and the inputs all, some or none.
+        let later: usize = (1..1 << (KEYS + kinds.len())).map(compile_for).sum();
+        assert_eq!(1 + later, 6);
     });
 }

@@ -54,7 +54,8 @@ FUNCTION(cuDeviceGetName, strncpy(name, "Stand-in", length), char* name, int len
 FUNCTION(cuDeviceGetUuid, memcpy(uuid, CARDS[device], 16), void* uuid, int device)
 FUNCTION(cuDeviceGetUuid_v2, memcpy(uuid, device == 2 ? INSTANCE : CARDS[device], 16), void* uuid,
          int device)
-FUNCTION(cuDeviceGetAttribute, *value = which == 75 ? 9 : which == 76 ? 0 : 65536, int* value,
+// The architecture and the shared memory are those of an H100.
+FUNCTION(cuDeviceGetAttribute, *value = which == 75 ? 9 : which == 76 ? 0 : 227 << 10, int* value,
          int which)
 MAKES_HANDLE(cuDevicePrimaryCtxRetain)
 IDLE(cuCtxSetCurrent)
