@@ -18,6 +18,7 @@ use super::totals::{Totals, Wanted};
 use crate::abi::{Census, Known, Numbering};
 use crate::copy::truncated;
 
+#[cfg(feature = "testing")]
 const MISLED_SAMPLE_ROWS: usize = 4;
 /// When memory runs out, the rows are cut into this many slices, and those again, this many times.
 const SLICES_PER_RETRY: usize = 4;
@@ -47,6 +48,7 @@ impl GroupByOperator<'_> {
 
     pub fn first_sample(&self) -> Result<Sample> {
         let count = match self.forced {
+            #[cfg(feature = "testing")]
             Some(Strategy::SharedMisled) => MISLED_SAMPLE_ROWS,
             _ => (self.fold.keys.rows() / 64).clamp(SAMPLE_ROWS / 4, SAMPLE_ROWS),
         };
@@ -57,9 +59,12 @@ impl GroupByOperator<'_> {
     /// Plans for all the rows, from this sample or a larger one.
     pub fn plan(&self, mut sample: Sample) -> Result<(Sample, Planner<'_>, Choice)> {
         let mut planner = self.planner(&sample)?;
-        if let Some(count) =
-            planner.larger_sample().filter(|_| self.forced != Some(Strategy::SharedMisled))
-        {
+        let larger = match self.forced {
+            #[cfg(feature = "testing")]
+            Some(Strategy::SharedMisled) => None,
+            _ => planner.larger_sample(),
+        };
+        if let Some(count) = larger {
             sample = Sample::take(self.gpu, &self.keys, &self.all_rows(), count, 0)?;
             planner = self.planner(&sample)?;
         }

@@ -13,12 +13,11 @@ use super::planner::{Choice, Plan, Planner};
 use super::records::{Naming, RecordShape};
 use super::sample::Sample;
 use super::selection::{Misses, Selection};
-use super::sizing::{Handicap, PartitionPlan, Sizing};
+use super::sizing::{PartitionPlan, Sizing};
 use super::strategy::Strategy;
 use super::thresholds::*;
 use super::totals::{Totals, Wanted};
 use crate::abi::MOST_CHILDREN;
-use crate::driver::rounded_up;
 
 /// A pass's states leave a table room for at least this many groups.
 const FEWEST_ENTRIES: usize = 2048;
@@ -206,11 +205,7 @@ impl<'a> GroupByOperator<'a> {
         let partitioned =
             Partitioned::new(gpu, &sizing, fold.keys, pass, selection, (&misses, heavy))?;
         let name_bytes = if shape.naming == Naming::Key { 4 * shape.packing.words() } else { 4 };
-        let mut capacity = if plan.handicap == Some(Handicap::Misled) {
-            1
-        } else {
-            rounded_up(partitioned.groups.most)
-        };
+        let mut capacity = sizing.result_capacity(partitioned.groups);
         let (totals, names, groups) = loop {
             let (totals, names) = (
                 Totals::unwritten(gpu, states, capacity)?,

@@ -10,7 +10,9 @@ use super::records::MOST_HEAVY;
 use super::runs::Runs;
 use super::sample::Estimate;
 use super::shared::{KnownPlan, table_capacity};
-use super::sizing::{Handicap, PartitionPlan};
+#[cfg(feature = "testing")]
+use super::sizing::Handicap;
+use super::sizing::PartitionPlan;
 use super::states::DeviceState;
 use super::strategy::Strategy;
 use super::thresholds::*;
@@ -110,7 +112,7 @@ impl Planner<'_> {
                 reason: "there are few rows for so many groups",
             },
             _ => Choice {
-                plan: self.partitioned(None),
+                plan: self.partitioned(),
                 strategy: Strategy::Partitioned,
                 reason: "the groups do not fit shared memory",
             },
@@ -128,6 +130,7 @@ impl Planner<'_> {
             Strategy::SharedCombining => known(self.packing(), 1, true),
             Strategy::SharedSplit => known(self.packing(), 2, false),
             Strategy::SharedHashed => known(None, 1, false),
+            #[cfg(feature = "testing")]
             Strategy::SharedMisled => self.all_known(self.packing(), 1).map(|plan| {
                 Plan::Known(KnownPlan {
                     combine: Some(false),
@@ -143,10 +146,12 @@ impl Planner<'_> {
             Strategy::DirectGlobal => self.direct(false).map(Plan::Direct),
             Strategy::Runs => Some(Plan::Runs),
             Strategy::Partitioned | Strategy::PartitionedById | Strategy::Sliced => {
-                Some(self.partitioned(None))
+                Some(self.partitioned())
             }
-            Strategy::PartitionedTwice => Some(self.partitioned(Some(Handicap::TwoLevels))),
-            Strategy::PartitionedMisled => Some(self.partitioned(Some(Handicap::Misled))),
+            #[cfg(feature = "testing")]
+            Strategy::PartitionedTwice => Some(self.handicapped(Handicap::TwoLevels)),
+            #[cfg(feature = "testing")]
+            Strategy::PartitionedMisled => Some(self.handicapped(Handicap::Misled)),
             Strategy::General => Some(Plan::General),
         };
         match plan {
@@ -199,7 +204,13 @@ impl Planner<'_> {
         }
     }
 
-    fn partitioned(&self, handicap: Option<Handicap>) -> Plan {
+    fn partitioned(&self) -> Plan {
+        Plan::Partitioned(self.partitions(self.estimate.collision()))
+    }
+
+    #[cfg(feature = "testing")]
+    fn handicapped(&self, handicap: Handicap) -> Plan {
+        let handicap = Some(handicap);
         Plan::Partitioned(PartitionPlan { handicap, ..self.partitions(self.estimate.collision()) })
     }
 
@@ -210,7 +221,13 @@ impl Planner<'_> {
         let is_long_tailed = collision * groups as f64 > 1.5;
         let groups =
             (groups * if is_long_tailed { LONG_TAIL_FACTOR } else { 1 }).min(self.estimate.rows);
-        PartitionPlan { groups, collision, longest_string: longest_string as usize, handicap: None }
+        PartitionPlan {
+            groups,
+            collision,
+            longest_string: longest_string as usize,
+            #[cfg(feature = "testing")]
+            handicap: None,
+        }
     }
 
     /// The first class whose groups may be heavy.

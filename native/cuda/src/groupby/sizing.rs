@@ -3,8 +3,10 @@
 use super::records::{Naming, RecordShape};
 use super::thresholds::*;
 use crate::abi::{MOST_CHILDREN, MOST_FOLD_THREADS, TAGS, TableLayout};
+use crate::driver::rounded_up;
 
-/// A way to make partitioning take its rarer turns, for tests.
+/// A way to make partitioning take its rarer turns.
+#[cfg(feature = "testing")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Handicap {
     TwoLevels,
@@ -19,6 +21,7 @@ pub(super) struct PartitionPlan {
     /// The chance that two rows have the same key.
     pub collision: f64,
     pub longest_string: usize,
+    #[cfg(feature = "testing")]
     pub handicap: Option<Handicap>,
 }
 
@@ -71,6 +74,10 @@ impl Sizing<'_> {
 
     /// The partitions of the first level.
     pub fn first_level(&self) -> usize {
+        #[cfg(feature = "testing")]
+        if self.plan.handicap.is_some() {
+            return 5;
+        }
         let groups = self.plan.groups + self.plan.groups / 8;
         // Whole waves of blocks, so that the fold keeps every multiprocessor busy to the end.
         let waves = groups.div_ceil(self.groups_per_table(1) * self.multiprocessors);
@@ -78,32 +85,31 @@ impl Sizing<'_> {
             1 => waves.clamp(2, MOST_WAVES) * self.multiprocessors,
             _ => self.second_level_total(groups).isqrt(),
         };
-        match self.plan.handicap {
-            Some(_) => 5,
-            None => partitions.min(MOST_CHILDREN),
-        }
+        partitions.min(MOST_CHILDREN)
     }
 
     /// The children of each of the first level's partitions, once the groups are better known.
     pub fn second_level(&self, groups: usize, parents: usize) -> Option<usize> {
+        #[cfg(feature = "testing")]
+        if let Some(handicap) = self.plan.handicap {
+            return (handicap == Handicap::TwoLevels).then_some(3);
+        }
         let total = self.second_level_total(groups).max(2 * self.multiprocessors);
         let children = total.div_ceil(parents).clamp(2, MOST_CHILDREN);
-        match self.plan.handicap {
-            Some(handicap) => (handicap == Handicap::TwoLevels).then_some(3),
-            None => self.needs_splitting(groups / MOST_PARTS, parents).then_some(children),
-        }
+        self.needs_splitting(groups / MOST_PARTS, parents).then_some(children)
     }
 
     /// The records that this many partitions have room for in all: six deviations above the mean
     /// each, given that a group's rows move together.
     pub fn length(&self, partitions: usize) -> usize {
+        #[cfg(feature = "testing")]
+        if self.plan.handicap == Some(Handicap::Misled) {
+            return self.rows;
+        }
         let mean = self.rows as f64 / partitions as f64;
         let deviation = (mean * (1.0 + self.plan.collision * self.rows as f64)).sqrt();
         // In few sizes, so that the pool can hand out the same memory again.
-        let eighths = match self.plan.handicap {
-            Some(Handicap::Misled) => 0,
-            _ => ((48.0 * deviation / mean).ceil() as usize).next_power_of_two().min(4),
-        };
+        let eighths = ((48.0 * deviation / mean).ceil() as usize).next_power_of_two().min(4);
         self.rows + self.rows / 8 * eighths
     }
 
@@ -114,12 +120,27 @@ impl Sizing<'_> {
         lengths.sum::<usize>() * 4 * self.shape.words()
     }
 
+    /// The groups that the result has room for at first.
+    pub fn result_capacity(&self, groups: GroupCount) -> usize {
+        #[cfg(feature = "testing")]
+        if self.plan.handicap == Some(Handicap::Misled) {
+            return 1;
+        }
+        rounded_up(groups.most)
+    }
+
+    /// The likeliest number, and the most.
+    fn groups_in_each(&self, groups: GroupCount, partitions: usize) -> [usize; 2] {
+        #[cfg(feature = "testing")]
+        if self.plan.handicap == Some(Handicap::Misled) {
+            return [128; 2];
+        }
+        [groups.likeliest, groups.most].map(|groups| groups.div_ceil(partitions))
+    }
+
     /// The table for partitions that hold this many groups in all, and the threads of its block.
     pub fn table(&self, groups: GroupCount, partitions: usize) -> (TableLayout, usize) {
-        let [mean, most] = match self.plan.handicap {
-            Some(Handicap::Misled) => [128; 2],
-            _ => [groups.likeliest, groups.most].map(|groups| groups.div_ceil(partitions)),
-        };
+        let [mean, most] = self.groups_in_each(groups, partitions);
         // With two blocks, one loads while the other clears or writes; few partitions need all the
         // threads that one can have.
         let is_short_work =

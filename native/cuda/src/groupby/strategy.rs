@@ -1,19 +1,19 @@
 //! The names of the strategies.
 
 macro_rules! strategies {
-    ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $(if $feature:literal)?,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Strategy {
-            $($(#[$doc])* $variant,)*
+            $($(#[$doc])* $(#[cfg(feature = $feature)])? $variant,)*
         }
 
         /// In the order of [`Strategy`].
-        pub(crate) const STRATEGIES: &[&str] = &[$($name,)*];
+        pub(crate) const STRATEGIES: &[&str] = &[$($(#[cfg(feature = $feature)])? $name,)*];
 
         impl Strategy {
             pub fn named(name: &str) -> Option<Self> {
                 match name {
-                    $($name => Some(Self::$variant),)*
+                    $($(#[cfg(feature = $feature)])? $name => Some(Self::$variant),)*
                     _ => None,
                 }
             }
@@ -33,7 +33,7 @@ strategies! {
     /// The same, for keys too wide to pack.
     SharedHashed "shared_hashed",
     /// The same after a sample that is far too small, which exercises its recovery.
-    SharedMisled "shared_misled",
+    SharedMisled "shared_misled" if "testing",
     /// The same for the commonest groups only; the other rows go on to another strategy.
     HotKeys "hot_keys",
     /// Folds a few heavy keys in registers while it partitions the other rows.
@@ -47,9 +47,9 @@ strategies! {
     /// Partitions by hash, and folds each partition in shared memory.
     Partitioned "partitioned",
     /// The same, always in two levels.
-    PartitionedTwice "partitioned_twice",
+    PartitionedTwice "partitioned_twice" if "testing",
     /// The same with too little room for everything, which exercises its recovery.
-    PartitionedMisled "partitioned_misled",
+    PartitionedMisled "partitioned_misled" if "testing",
     /// Numbers the groups, then partitions by number: for wide keys or many columns.
     PartitionedById "partitioned_by_id",
     /// One slice of the keys' hashes at a time, to save memory.

@@ -94,6 +94,12 @@ fn a_call_that_panics_waits_for_its_stream() {
     });
 }
 
+/// The tests that force each strategy would still pass without these.
+#[test]
+fn tests_get_the_strategies_that_force_a_recovery() {
+    with_stand_in(|driver| assert!(driver.engine().strategies().contains(&"shared_misled")));
+}
+
 #[test]
 fn a_process_without_nvrtc_makes_no_context() {
     with_stand_in(|driver| {
