@@ -46,6 +46,12 @@ struct StringReader {
 struct Column {
   FIELDS(ColumnView);
 
+  static __device__ Column of_values(const void* values) {
+    Column column{};
+    column.per_row = values;
+    return column;
+  }
+
   // For a column known to have a mask.
   __device__ bool mask_bit(u32 row) const {
     u32 bit = u32(first_bit) + row;

@@ -27,7 +27,7 @@ struct Scanned {
 template <class T>
 struct OfValues : Scanned {
   __device__ T load(const Column& input, i64 row) const {
-    return Column{static_cast<const T*>(input.per_row) + row}.stream<T>(0);
+    return Column::of_values(static_cast<const T*>(input.per_row) + row).template stream<T>(0);
   }
 };
 

@@ -38,7 +38,7 @@ __device__ inline void copy_chunk(u32 own_word, u32 chunk, u32 rank, const void*
       u32 word = shuffle(own_word, step);
       places[i] = shuffle(own_rank, step) + __popc(word & lanes_below());
       if (waiting && word >> lane() & 1) {
-        loaded[i] = values ? Column{values}.stream<T>(row) : T(row);
+        loaded[i] = values ? Column::of_values(values).stream<T>(row) : T(row);
         marked |= 1 << i;
       }
       waiting &= waiting - 1;

@@ -6,7 +6,7 @@
 //! | declaration | in Rust | in the kernel file |
 //! |---|---|---|
 //! | `kernel name(field: type, ...);` | a struct to launch | `KERNEL(name) { ... }` |
-//! | `struct Name<'a> { field: type, ... }` | a struct to pass | `FIELDS(Name);` in a struct of its methods |
+//! | `struct Name<'a> { field: type, ... }` | a struct to pass | `FIELDS(Name);` in a struct |
 //! | `pod Name { field: type, ... }` | a struct to read back, of exactly those types | the same |
 //! | `enum Name: u64 { A, ... }` | an enum | `Name::A` |
 //! | `core_enum Name: u64 { A, ... }` | nothing: core has the enum | `Name::A` |
@@ -25,6 +25,8 @@
 //!
 //! A kernel's parameter may be marked `#[restrict]` or `#[grid_constant]`. Without the second, a
 //! struct that is indexed at run time, or whose address is taken, is copied to local memory.
+//!
+//! A kernel that builds one of these structs must not rely on the order of fields of one type.
 
 #[macro_use]
 mod macros;
