@@ -1,4 +1,4 @@
-//! Group-by: a sample of the keys, a choice of strategy in `planner`, and its execution in `execute`.
+//! Group-by: a sample of the keys, a choice of strategy in `planner`, and then `execute`.
 
 mod direct;
 mod execute;
