@@ -151,7 +151,7 @@ impl DType {
     pub const LIST: Self = Self::plain(TypeId::List);
     pub const STRUCT: Self = Self::plain(TypeId::Struct);
 
-    const fn plain(id: TypeId) -> Self {
+    pub(crate) const fn plain(id: TypeId) -> Self {
         Self { id, scale: 0 }
     }
 

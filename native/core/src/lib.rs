@@ -10,6 +10,7 @@ pub mod column;
 pub mod combine;
 pub mod dtype;
 pub mod error;
+pub mod expr;
 pub mod fold;
 pub mod frames;
 pub mod kind;
