@@ -8,7 +8,7 @@ use crate::combine::Combination;
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
 use crate::map::{Map, Mapped, NullMap, Sequence};
-use crate::rows::{Among, Partition, RowTest, Tallied, Tally};
+use crate::rows::{Among, GatheredLists, Partition, RowTest, SortKey, Tallied, Tally};
 use crate::scan::Scan;
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
 use crate::statistics::{Digests, Quantiles};
@@ -22,41 +22,29 @@ pub type Source<'a> = dyn FnMut(usize, &mut [u8]) -> Result<()> + 'a;
 /// calling thread, and hold whole, aligned elements.
 pub type Sink<'a> = dyn FnMut(usize, &[u8]) -> Result<()> + 'a;
 
-/// Floats order as keys do: the zeros are equal, and all NaNs are equal and above +Inf. Strings
-/// order by their bytes.
-#[derive(Clone, Debug)]
-pub struct SortKey {
-    pub column: Column,
-    pub descending: bool,
-    /// Where nulls go in the result, whatever the direction.
-    pub nulls_first: bool,
-}
-
-/// Lists picked by [`Backend::gather_lists`].
-#[derive(Debug)]
-pub struct GatheredLists {
-    /// One `i32` more than there are lists, from 0.
-    pub offsets: Buffer,
-    /// For each of their elements, its `i32` row among the source's elements.
-    pub element_rows: Buffer,
-}
-
 /// The primitives that every operation is lowered to.
 ///
 /// Arguments are already valid: lengths match, types suit the primitive, every column has at least
 /// one row, and none is a dictionary or nested unless noted. Any column may be a slice. Primitives
-/// may be called from many threads at once, and allocate only through [`Backend::memory`].
-pub trait Backend: Send + Sync {
+/// may be called from many threads at once, and allocate only through [`Storage::memory`].
+pub trait Backend:
+    Storage + Computing + Copying + Grouping + Segmenting + Statistics + Windowing
+{
+}
+
+impl<T: Storage + Computing + Copying + Grouping + Segmenting + Statistics + Windowing> Backend
+    for T
+{
+}
+
+/// The hardware, its memory, and the way in and out.
+pub trait Storage: Send + Sync {
     /// One line on the hardware in use.
     fn describe(&self) -> String;
 
     fn location(&self) -> Location;
 
     fn memory(&self) -> &Arc<Memory>;
-
-    /// The group-by strategies that a test may force. Each is right for any input, if need be by
-    /// handing over to another.
-    fn strategies(&self) -> &'static [&'static str];
 
     /// Returns when the work that this thread started is complete. Until then its results belong
     /// to this thread, and its inputs must not be freed by another.
@@ -69,7 +57,10 @@ pub trait Backend: Send + Sync {
     fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()>;
 
     fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize>;
+}
 
+/// Makes a value for each row.
+pub trait Computing {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer>;
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
@@ -78,12 +69,12 @@ pub trait Backend: Send + Sync {
     fn combine(&self, inputs: &[Column], combination: Combination, output: DType)
     -> Result<Column>;
 
-    /// A byte for each row, with 1 to 8 `bits` of a hash of its key and the seed alone.
-    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer>;
-
     /// `input` may have any layout.
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer>;
+}
 
+/// Finds rows, and moves them.
+pub trait Copying {
     /// Row `i` of the result is `source[rows[i]]`. `rows` is INT32 and in range where it is valid;
     /// a null gives a null. Too many string bytes are an [`crate::Error::SizeOverflow`].
     ///
@@ -94,7 +85,7 @@ pub trait Backend: Send + Sync {
     /// result's mask and strings start at offset zero.
     fn concatenate(&self, columns: &[Column]) -> Result<Column>;
 
-    /// As [`Backend::gather`], from a LIST. A null becomes an empty list.
+    /// As [`Copying::gather`], from a LIST. A null becomes an empty list.
     fn gather_lists(&self, source: &Column, rows: &Column) -> Result<GatheredLists>;
 
     /// The offsets, from 0, of one or more LISTs put end to end. Their elements' total fits.
@@ -117,21 +108,49 @@ pub trait Backend: Send + Sync {
     /// 0, then the running totals, of INT32 sizes without a mask. Their total fits.
     fn offsets_of_sizes(&self, sizes: &Column) -> Result<Buffer>;
 
-    /// [`Partition::numbers`]: for each row, the row of `distinct` that holds its key. Just one
-    /// does, unless the row is dropped.
-    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer>;
-
     /// The kept rows of a fixed-width column in order, or without one their INT32 indices.
     fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column>;
 
     /// The INT32 rows in stable order of one or more keys.
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;
+}
+
+/// Works on the rows that have equal keys.
+pub trait Grouping {
+    /// The group-by strategies that a test may force. Each is right for any input, if need be by
+    /// handing over to another.
+    fn strategies(&self) -> &'static [&'static str];
+
+    /// A byte for each row, with 1 to 8 `bits` of a hash of its key and the seed alone.
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer>;
+
+    /// A set bit for the first row, and for each whose keys differ from those of the row before.
+    /// Keys are equal as in [`Keys`], nulls too.
+    fn mark_runs(&self, keys: &[Column]) -> Result<Validity>;
+
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
+
+    /// [`Partition::numbers`]: for each row, the row of `distinct` that holds its key. Just one
+    /// does, unless the row is dropped.
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer>;
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded>;
+
+    /// For keys that the caller says are sorted: the groups in input order, provided that each is
+    /// one run of neighbouring rows. `None` if they are not, or if that cannot be told cheaply.
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>>;
+
+    /// Samples the keys as [`Grouping::fold_by_key`] does, and folds nothing.
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation>;
+}
+
+/// Folds neighbouring rows.
+pub trait Segmenting {
+    /// `offsets` is INT32 without a mask, of two or more rows that may hold anything.
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
 
     /// One element for each row.
     fn scan(&self, scan: &Scan) -> Result<Mapped>;
-
-    /// `offsets` is INT32 without a mask, of two or more rows that may hold anything.
-    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
 
     /// A column for each output, with a row for each segment. `any_empty` may be false only if no
     /// segment is empty.
@@ -142,13 +161,12 @@ pub trait Backend: Send + Sync {
         any_empty: bool,
     ) -> Result<Vec<Column>>;
 
-    /// A set bit for the first row, and for each whose keys differ from those of the row before.
-    /// Keys are equal as in [`Keys`], nulls too.
-    fn mark_runs(&self, keys: &[Column]) -> Result<Validity>;
-
     /// A column for each output. For runs, the label of each one's first place comes before those.
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>>;
+}
 
+/// Needs all of a segment's values at once.
+pub trait Statistics {
     /// Of each segment's valid values, in the order of [`crate::fold::Fold::Min`]. Integers and
     /// decimals are interpolated before they are rounded to a double. `values` has a fixed width,
     /// and here and in the next two may have no rows. There is at least one quantile.
@@ -188,7 +206,10 @@ pub trait Backend: Send + Sync {
 
     /// Estimates any number of quantiles of each digest.
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles>;
+}
 
+/// Works on a frame of rows around each row.
+pub trait Windowing {
     /// The first row that is out of order within its group, of which none is empty. Nulls, NaNs
     /// and the other values must each be one run; only the last are compared, as keys are.
     fn first_out_of_order(
@@ -209,15 +230,11 @@ pub trait Backend: Send + Sync {
     fn list_frames(&self, frames: &Frames, members: Members) -> Result<ListedFrames>;
 
     fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles>;
+}
 
-    fn group_ids(&self, keys: Keys) -> Result<GroupIds>;
-
-    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded>;
-
-    /// For keys that the caller says are sorted: the groups in input order, provided that each is
-    /// one run of neighbouring rows. `None` if they are not, or if that cannot be told cheaply.
-    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>>;
-
-    /// Samples the keys as [`Backend::fold_by_key`] does, and folds nothing.
-    fn explain(&self, fold: &KeyedFold) -> Result<Explanation>;
+impl Column {
+    pub fn null_count(&self, backend: &dyn Backend) -> Result<usize> {
+        let count = |mask: &Validity| mask.nulls_or(|| backend.count_nulls(mask, self.rows()));
+        self.validity().map_or(Ok(0), count)
+    }
 }

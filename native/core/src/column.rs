@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::buffer::Location;
-use crate::{Backend, Buffer, DType, Element, Error, Result};
+use crate::{Buffer, DType, Element, Error, Result};
 
 /// The most rows in a column, and the most bytes in a string column.
 pub const MAX_ROWS: usize = i32::MAX as usize;
@@ -45,6 +45,12 @@ impl Validity {
     /// Always below 8.
     pub fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// Counts only the first time.
+    pub(crate) fn nulls_or(&self, count: impl FnOnce() -> Result<usize>) -> Result<usize> {
+        let nulls = self.nulls.get().copied().map_or_else(count, Ok)?;
+        Ok(*self.nulls.get_or_init(|| nulls))
     }
 
     pub fn slice(&self, rows: &Range<usize>) -> Self {
@@ -192,15 +198,6 @@ impl Column {
     pub fn location(&self) -> Option<Location> {
         let own = self.row_buffer().location().or_else(|| self.validity()?.bits.location());
         own.or_else(|| self.stored_children().iter().find_map(Self::location))
-    }
-
-    pub fn null_count(&self, backend: &dyn Backend) -> Result<usize> {
-        let Some(validity) = &self.validity else { return Ok(0) };
-        if let Some(&nulls) = validity.nulls.get() {
-            return Ok(nulls);
-        }
-        let nulls = backend.count_nulls(validity, self.rows)?;
-        Ok(*validity.nulls.get_or_init(|| nulls))
     }
 
     /// The same rows and nulls with other fixed-width values.

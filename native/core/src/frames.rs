@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::aggregation::QuantileMethod;
-use crate::backend::GatheredLists;
 use crate::fold::{Fold, Moment};
+use crate::rows::GatheredLists;
 use crate::{Buffer, Column, DType, Validity};
 
 /// A range of rows for each row of a column. One that ends before it starts is empty.
@@ -61,7 +61,7 @@ pub enum Extent {
     ///
     /// Nulls, NaNs and numbers are three classes. A row of another class lies outside, on the side
     /// where it is; all nulls are equal, and so are all NaNs. The order values have passed
-    /// [`crate::Backend::first_out_of_order`].
+    /// [`crate::backend::Windowing::first_out_of_order`].
     Values { order: Column, descending: bool, start: Option<Step>, end: Option<Step> },
 }
 

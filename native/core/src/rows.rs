@@ -15,6 +15,25 @@ pub enum RowTest {
     NaN,
 }
 
+/// Floats order as keys do: the zeros are equal, and all NaNs are equal and above +Inf. Strings
+/// order by their bytes.
+#[derive(Clone, Debug)]
+pub struct SortKey {
+    pub column: Column,
+    pub descending: bool,
+    /// Where nulls go in the result, whatever the direction.
+    pub nulls_first: bool,
+}
+
+/// Lists picked by [`crate::backend::Copying::gather_lists`].
+#[derive(Debug)]
+pub struct GatheredLists {
+    /// One `i32` more than there are lists, from 0.
+    pub offsets: Buffer,
+    /// For each of their elements, its `i32` row among the source's elements.
+    pub element_rows: Buffer,
+}
+
 /// The rows that an index counts through.
 #[derive(Clone, Copy, Debug)]
 pub enum Among<'a> {

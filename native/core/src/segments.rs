@@ -81,7 +81,7 @@ impl Lines {
 #[derive(Clone, Copy, Debug)]
 pub enum LineParts<'a> {
     Runs {
-        /// From [`crate::Backend::mark_runs`], of keys as long as a line.
+        /// From [`crate::backend::Grouping::mark_runs`], of keys as long as a line.
         starts: &'a Validity,
         /// As long as a line, plain, of fixed width and without a mask.
         labels: &'a Column,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use warpfold_core::backend::GatheredLists;
 use warpfold_core::column::check_size;
+use warpfold_core::rows::GatheredLists;
 use warpfold_core::{Buffer, Column, Layout, Result};
 
 use crate::CpuBackend;

@@ -10,6 +10,7 @@ mod block;
 mod buckets;
 mod combine;
 mod concatenate;
+mod cpu;
 mod digest;
 mod distinct_count;
 mod gather;
@@ -35,7 +36,9 @@ mod workers;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::QuantileMethod;
-use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
+use warpfold_core::backend::{
+    Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
+};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
@@ -43,32 +46,18 @@ use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
-use warpfold_core::rows::{Among, Partition, RowTest, Tallied, Tally};
+use warpfold_core::rows::{Among, GatheredLists, Partition, RowTest, SortKey, Tallied, Tally};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
+use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
+pub use crate::cpu::CpuBackend;
 pub use crate::processor::copy_past_cache;
-use crate::workers::Workers;
+use crate::workers::BATCH;
 
-/// The rows that one pass of a loop handles.
-const BATCH: usize = 2048;
-
-pub struct CpuBackend {
-    workers: Workers,
-    memory: Arc<Memory>,
-}
-
-impl CpuBackend {
-    /// A call uses up to `threads` threads, the caller's among them.
-    pub fn new(threads: usize, memory: Arc<Memory>) -> Result<Self> {
-        Ok(Self { workers: Workers::new(threads)?, memory })
-    }
-}
-
-impl Backend for CpuBackend {
+impl Storage for CpuBackend {
     fn describe(&self) -> String {
         let threads = self.workers.threads();
         let plural = if threads == 1 { "" } else { "s" };
@@ -81,10 +70,6 @@ impl Backend for CpuBackend {
 
     fn memory(&self) -> &Arc<Memory> {
         &self.memory
-    }
-
-    fn strategies(&self) -> &'static [&'static str] {
-        groupby::STRATEGIES
     }
 
     fn wait(&self) -> Result<()> {
@@ -106,7 +91,9 @@ impl Backend for CpuBackend {
     fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize> {
         Ok(mask::Mask::new(validity).count_nulls(rows))
     }
+}
 
+impl Computing for CpuBackend {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
         sequence::sequence(self, sequence, output, rows)
     }
@@ -124,14 +111,12 @@ impl Backend for CpuBackend {
         combine::combine(self, inputs, combination, output)
     }
 
-    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
-        buckets::hash_keys(self, keys, seed, bits)
-    }
-
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
         map::map_nulls(self, input, map)
     }
+}
 
+impl Copying for CpuBackend {
     fn gather(&self, source: &Column, rows: &Column) -> Result<Column> {
         gather::gather(self, source, rows)
     }
@@ -168,10 +153,6 @@ impl Backend for CpuBackend {
         rows::offsets_of_sizes(self, sizes)
     }
 
-    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
-        groupby::number_rows(self, keys, distinct)
-    }
-
     fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column> {
         arrange::partition(self, by, source)
     }
@@ -179,27 +160,61 @@ impl Backend for CpuBackend {
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
         sort::sort_order(self, keys)
     }
+}
 
-    fn scan(&self, scan: &Scan) -> Result<Mapped> {
-        scan::scan(self, scan)
+impl Grouping for CpuBackend {
+    fn strategies(&self) -> &'static [&'static str] {
+        groupby::STRATEGIES
     }
 
-    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
-        segments::survey_offsets(self, offsets)
-    }
-
-    fn fold_segments(&self, folds: &Folds, segments: &Segments, _: bool) -> Result<Vec<Column>> {
-        segments::fold_segments(self, folds, &segments::Bounds::new(segments, folds.rows()))
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
+        buckets::hash_keys(self, keys, seed, bits)
     }
 
     fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
         segments::mark_runs(self, keys)
     }
 
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
+        groupby::group_ids(self, keys)
+    }
+
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+        groupby::number_rows(self, keys, distinct)
+    }
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
+        groupby::fold_by_key(self, fold)
+    }
+
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
+        groupby::fold_runs(self, fold)
+    }
+
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
+        groupby::explain(self, fold)
+    }
+}
+
+impl Segmenting for CpuBackend {
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
+        segments::survey_offsets(self, offsets)
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<Mapped> {
+        scan::scan(self, scan)
+    }
+
+    fn fold_segments(&self, folds: &Folds, segments: &Segments, _: bool) -> Result<Vec<Column>> {
+        segments::fold_segments(self, folds, &segments::Bounds::new(segments, folds.rows()))
+    }
+
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
         segments::fold_lines(self, folds, lines, parts)
     }
+}
 
+impl Statistics for CpuBackend {
     fn quantiles(
         &self,
         values: &Column,
@@ -239,7 +254,9 @@ impl Backend for CpuBackend {
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         digest::digest_quantiles(self, digests, quantiles)
     }
+}
 
+impl Windowing for CpuBackend {
     fn first_out_of_order(
         &self,
         column: &Column,
@@ -267,21 +284,5 @@ impl Backend for CpuBackend {
 
     fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles> {
         window::frame_quantiles(self, frames, request)
-    }
-
-    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
-        groupby::group_ids(self, keys)
-    }
-
-    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
-        groupby::fold_by_key(self, fold)
-    }
-
-    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
-        groupby::fold_runs(self, fold)
-    }
-
-    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
-        groupby::explain(self, fold)
     }
 }

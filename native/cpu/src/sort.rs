@@ -3,7 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Result};
 
 use crate::CpuBackend;

@@ -6,7 +6,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use warpfold_core::{Error, Result, invalid};
 
-use crate::BATCH;
+/// The rows that one pass of a loop handles.
+pub const BATCH: usize = 2048;
 
 /// The rows that a thread takes at a time. Less work than this does not pay for waking one.
 pub const MORSEL: usize = 16 * BATCH;

@@ -1,8 +1,8 @@
 //! Making, moving and counting rows.
 
-use warpfold_core::backend::GatheredLists;
 use warpfold_core::column::check_size;
 use warpfold_core::map::{NullMap, Sequence};
+use warpfold_core::rows::GatheredLists;
 use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
 
 use crate::abi;

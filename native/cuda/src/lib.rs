@@ -25,7 +25,9 @@ mod window;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::QuantileMethod;
-use warpfold_core::backend::{GatheredLists, Sink, SortKey, Source};
+use warpfold_core::backend::{
+    Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
+};
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
@@ -33,11 +35,11 @@ use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
 use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
-use warpfold_core::rows::{Among, Partition, RowTest};
+use warpfold_core::rows::{Among, GatheredLists, Partition, RowTest, SortKey};
 use warpfold_core::scan::Scan;
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Backend, Buffer, Column, DType, Element, Memory, Result, Validity};
+use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
 
 pub use driver::DeviceChoice;
 use gpu::Gpu;
@@ -57,7 +59,7 @@ impl CudaBackend {
     }
 }
 
-impl Backend for CudaBackend {
+impl Storage for CudaBackend {
     fn describe(&self) -> String {
         self.0.describe()
     }
@@ -68,10 +70,6 @@ impl Backend for CudaBackend {
 
     fn memory(&self) -> &Arc<Memory> {
         self.0.pool.memory()
-    }
-
-    fn strategies(&self) -> &'static [&'static str] {
-        groupby::STRATEGIES
     }
 
     fn wait(&self) -> Result<()> {
@@ -90,7 +88,9 @@ impl Backend for CudaBackend {
     fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize> {
         copy::count_nulls(self.gpu()?, validity, rows)
     }
+}
 
+impl Computing for CudaBackend {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
         copy::sequence(self.gpu()?, sequence, output, rows)
     }
@@ -108,14 +108,12 @@ impl Backend for CudaBackend {
         combine::combine(self.gpu()?, inputs, combination, output)
     }
 
-    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
-        groupby::hash_keys(self.gpu()?, keys, seed, bits)
-    }
-
     fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
         copy::map_nulls(self.gpu()?, input, map)
     }
+}
 
+impl Copying for CudaBackend {
     fn gather(&self, source: &Column, rows: &Column) -> Result<Column> {
         copy::gather(self.gpu()?, source, rows)
     }
@@ -152,10 +150,6 @@ impl Backend for CudaBackend {
         rows::offsets_of_sizes(self.gpu()?, sizes.row_buffer())
     }
 
-    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
-        arrange::number_rows(self.gpu()?, keys, distinct)
-    }
-
     fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column> {
         arrange::partition(self.gpu()?, by, source)
     }
@@ -163,13 +157,49 @@ impl Backend for CudaBackend {
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
         sort::sort_order(self.gpu()?, keys)
     }
+}
+
+impl Grouping for CudaBackend {
+    fn strategies(&self) -> &'static [&'static str] {
+        groupby::STRATEGIES
+    }
+
+    fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
+        groupby::hash_keys(self.gpu()?, keys, seed, bits)
+    }
+
+    fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
+        groupby::mark_runs(self.gpu()?, keys)
+    }
+
+    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
+        groupby::group_ids(self.gpu()?, keys)
+    }
+
+    fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+        arrange::number_rows(self.gpu()?, keys, distinct)
+    }
+
+    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
+        groupby::fold_by_key(self.gpu()?, fold)
+    }
+
+    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
+        groupby::fold_runs(self.gpu()?, fold)
+    }
+
+    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
+        groupby::explain(self.gpu()?, fold)
+    }
+}
+
+impl Segmenting for CudaBackend {
+    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
+        segments::survey_offsets(self.gpu()?, offsets)
+    }
 
     fn scan(&self, scan: &Scan) -> Result<Mapped> {
         scan::scan(self.gpu()?, scan)
-    }
-
-    fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey> {
-        segments::survey_offsets(self.gpu()?, offsets)
     }
 
     fn fold_segments(
@@ -181,14 +211,12 @@ impl Backend for CudaBackend {
         segments::fold_segments(self.gpu()?, folds, segments, any_empty)
     }
 
-    fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
-        groupby::mark_runs(self.gpu()?, keys)
-    }
-
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {
         segments::fold_lines(self.gpu()?, folds, lines, parts)
     }
+}
 
+impl Statistics for CudaBackend {
     fn quantiles(
         &self,
         values: &Column,
@@ -224,7 +252,9 @@ impl Backend for CudaBackend {
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         statistics::digest_quantiles(self.gpu()?, digests, quantiles)
     }
+}
 
+impl Windowing for CudaBackend {
     fn first_out_of_order(
         &self,
         column: &Column,
@@ -252,21 +282,5 @@ impl Backend for CudaBackend {
 
     fn frame_quantiles(&self, frames: &Frames, request: &FrameQuantiles) -> Result<Quantiles> {
         window::frame_quantiles(self.gpu()?, frames, request)
-    }
-
-    fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
-        groupby::group_ids(self.gpu()?, keys)
-    }
-
-    fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
-        groupby::fold_by_key(self.gpu()?, fold)
-    }
-
-    fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
-        groupby::fold_runs(self.gpu()?, fold)
-    }
-
-    fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
-        groupby::explain(self.gpu()?, fold)
     }
 }

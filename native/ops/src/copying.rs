@@ -47,7 +47,7 @@ pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> 
     }
 }
 
-/// [`Backend::gather`] for any `source`, and any number of `rows`.
+/// [`warpfold_core::backend::Copying::gather`] for any `source`, and any number of `rows`.
 pub fn gather(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<Column> {
     if rows.rows() == 0 {
         return Ok(source.emptied());

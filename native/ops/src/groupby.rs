@@ -30,7 +30,7 @@ pub struct GroupByOptions {
     pub any_order: bool,
     /// Sums and means of floats have the same bits for any order of the rows, on any backend.
     pub reproducible_sums: bool,
-    /// For tests and benchmarks: one of [`Backend::strategies`].
+    /// For tests and benchmarks: one of [`warpfold_core::backend::Grouping::strategies`].
     pub strategy: Option<String>,
 }
 

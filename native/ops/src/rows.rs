@@ -33,7 +33,7 @@ pub fn filter(backend: &dyn Backend, table: &[Column], mask: &Column) -> Result<
     gather_all(backend, table, &rows_where(backend, &decode(backend, mask)?, RowTest::True)?)
 }
 
-/// [`Backend::locate_rows`] for any number of `indices`. The result has no needless mask.
+/// [`warpfold_core::backend::Copying::locate_rows`] for any number of `indices`. The result has no needless mask.
 pub(crate) fn locate(backend: &dyn Backend, indices: &Column, among: Among) -> Result<Column> {
     if indices.rows() == 0 {
         return Ok(Column::empty(DType::INT32));
@@ -42,7 +42,7 @@ pub(crate) fn locate(backend: &dyn Backend, indices: &Column, among: Among) -> R
     Ok(if rows.null_count(backend)? == 0 { rows.with_validity(None) } else { rows })
 }
 
-/// [`Backend::rows_where`] as INT32, for any number of rows.
+/// [`warpfold_core::backend::Copying::rows_where`] as INT32, for any number of rows.
 pub(crate) fn rows_where(backend: &dyn Backend, column: &Column, test: RowTest) -> Result<Column> {
     match column.rows() {
         0 => Ok(Column::empty(DType::INT32)),

@@ -1,6 +1,6 @@
 //! Stable ordering of a table's rows.
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Backend, Column, DType, Result, invalid};
 
 use crate::copying::gather_all;

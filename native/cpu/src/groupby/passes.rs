@@ -1,7 +1,7 @@
 //! A wide request, a few states at a time: every thread holds every state of a pass.
 
-use warpfold_core::backend::SortKey;
 use warpfold_core::fold::{Folded, Formula, KeyedFold, Output, State};
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Column, DType, Result};
 
 use crate::CpuBackend;

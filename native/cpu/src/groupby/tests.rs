@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use warpfold_core::backend::Grouping;
 use warpfold_core::fold::{Folded, Formula, KeyedFold, Keys, Output, State};
-use warpfold_core::{Backend, Buffer, Column, DType, Memory};
+use warpfold_core::{Buffer, Column, DType, Memory};
 
 use super::hash;
 use crate::CpuBackend;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use warpfold_core::backend::GatheredLists;
 use warpfold_core::frames::{Frames, ListedFrames, Members, Place};
+use warpfold_core::rows::GatheredLists;
 use warpfold_core::{Column, DType, Result};
 
 use super::marks::ValidRows;

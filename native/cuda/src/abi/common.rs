@@ -1,6 +1,6 @@
 //! Columns, keys, and what else several families of kernels use.
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Column, Element, Layout, Validity};
 
 use crate::driver::Argument;

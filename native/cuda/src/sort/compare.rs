@@ -1,6 +1,6 @@
 //! Sorting row numbers by comparing rows, for keys of any kind.
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Result};
 
 use crate::abi::{self, KeyColumn, KeyTable};

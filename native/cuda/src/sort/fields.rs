@@ -1,6 +1,6 @@
 //! Which bits of the keys a radix sort must look at, and where they go in its words.
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Element, Result};
 
 use crate::abi::{self, BATCH_ROWS, Bound, FIRST_WORD, FieldShare, KeyColumn, LENGTH, VALIDITY};

@@ -5,7 +5,7 @@ mod compare;
 mod fields;
 mod radix;
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Error, Result};
 
 use crate::gpu::Gpu;

@@ -1,8 +1,8 @@
 //! Counts, places and lists of the frames' rows.
 
-use warpfold_core::backend::GatheredLists;
 use warpfold_core::column::check_size;
 use warpfold_core::frames::{Frames, ListedFrames, Members, Place};
+use warpfold_core::rows::GatheredLists;
 use warpfold_core::{Buffer, Column, DType, Result};
 
 use super::marks;

@@ -1,6 +1,6 @@
 //! Checking that an order column is sorted within its groups.
 
-use warpfold_core::backend::SortKey;
+use warpfold_core::rows::SortKey;
 use warpfold_core::{Column, Result, Segments};
 
 use crate::abi::{self, FirstRow, KeyColumn, Offsets};

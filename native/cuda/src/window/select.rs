@@ -1,7 +1,7 @@
 //! Quantiles of frames.
 
-use warpfold_core::backend::SortKey;
 use warpfold_core::frames::{FrameQuantiles, Frames};
+use warpfold_core::rows::SortKey;
 use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Buffer, Column, DType, Element, MAX_ROWS, Result, Validity};
 
