@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::aggregation::QuantileMethod;
 use crate::buffer::Location;
 use crate::combine::Combination;
+use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
 use crate::map::{Map, Mapped, NullMap, Sequence};
@@ -62,6 +63,8 @@ pub trait Storage: Send + Sync {
 /// Makes a value for each row.
 pub trait Computing {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer>;
+
+    fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated>;
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
 

@@ -20,7 +20,7 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
     let valid = |row| is_valid(index_mask, row) && is_valid(source_mask, indices[row] as usize);
     let layout = match Strings::of(source) {
         Some(strings) => {
-            let copy = |range, target: &mut [u8]| target.copy_from_slice(&strings.bytes[range]);
+            let copy = |_, range, target: &mut [u8]| target.copy_from_slice(&strings.bytes[range]);
             let (offsets, bytes) = gather_ranges(cpu, source, rows, "string bytes", copy)?;
             Layout::Strings { offsets, span: 0..bytes.len(), bytes }
         }
@@ -37,7 +37,7 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
 }
 
 pub fn gather_lists(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<GatheredLists> {
-    let number = |range: Range<usize>, target: &mut [u32]| {
+    let number = |_, range: Range<usize>, target: &mut [u32]| {
         target.iter_mut().zip(range).for_each(|(target, row)| *target = row as u32);
     };
     let (offsets, element_rows) = gather_ranges(cpu, source, rows, "list elements", number)?;
@@ -66,7 +66,7 @@ fn gather_ranges<T: Pod + Send + Sync>(
     source: &Column,
     rows: &Column,
     items_name: &str,
-    copy: impl Fn(Range<usize>, &mut [T]) + Sync,
+    copy: impl Fn(usize, Range<usize>, &mut [T]) + Sync,
 ) -> Result<(Buffer, Buffer)> {
     let (indices, bounds): (&[u32], &[u32]) =
         (rows.row_buffer().host(), source.row_buffer().host());
@@ -79,13 +79,13 @@ fn gather_ranges<T: Pod + Send + Sync>(
     join_ranges(cpu, indices.len(), range, items_name, copy)
 }
 
-/// As [`gather_ranges`], for the range of each of these rows.
+/// As [`gather_ranges`], for the range of each of these rows. `copy` is given the row too.
 pub fn join_ranges<T: Pod + Send + Sync>(
     cpu: &CpuBackend,
     rows: usize,
     range: impl Fn(usize) -> Range<usize> + Copy + Sync,
     items_name: &str,
-    copy: impl Fn(Range<usize>, &mut [T]) + Sync,
+    copy: impl Fn(usize, Range<usize>, &mut [T]) + Sync,
 ) -> Result<(Buffer, Buffer)> {
     let mut sizes = Array::<usize>::zeroed(&cpu.memory, rows.div_ceil(MORSEL))?;
     cpu.workers.each(rows, pieces(0..rows, MORSEL).zip(sizes.iter_mut()), |(rows, size)| {
@@ -102,10 +102,11 @@ pub fn join_ranges<T: Pod + Send + Sync>(
         .zip(starts.zip(split_by_lengths(&mut items, sizes.iter().copied())));
     cpu.workers.each(rows, morsels, |((rows, ends), (start, items))| {
         let mut written = 0;
-        for (range, end) in rows.map(range).zip(ends) {
+        for (row, end) in rows.zip(ends) {
+            let range = range(row);
             let target = &mut items[written..][..range.len()];
             written += range.len();
-            copy(range, target);
+            copy(row, range, target);
             *end = (start + written) as u32;
         }
     });

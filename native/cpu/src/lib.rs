@@ -13,6 +13,7 @@ mod concatenate;
 mod cpu;
 mod digest;
 mod distinct_count;
+mod expr;
 mod gather;
 mod groupby;
 mod lanes;
@@ -41,6 +42,7 @@ use warpfold_core::backend::{
 };
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
+use warpfold_core::expr::{Evaluated, Program};
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
@@ -96,6 +98,10 @@ impl Storage for CpuBackend {
 impl Computing for CpuBackend {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
         sequence::sequence(self, sequence, output, rows)
+    }
+
+    fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
+        expr::evaluate(self, program, rows)
     }
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {

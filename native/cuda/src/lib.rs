@@ -30,6 +30,7 @@ use warpfold_core::backend::{
 };
 use warpfold_core::buffer::Location;
 use warpfold_core::combine::Combination;
+use warpfold_core::expr::{Evaluated, Program};
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
@@ -93,6 +94,10 @@ impl Storage for CudaBackend {
 impl Computing for CudaBackend {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer> {
         copy::sequence(self.gpu()?, sequence, output, rows)
+    }
+
+    fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
+        Err(warpfold_core::unsupported!("{rows} rows of {} steps", program.steps().len()))
     }
 
     fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {

@@ -6,6 +6,7 @@ mod derive;
 pub mod dictionary;
 pub mod digests;
 pub mod elementwise;
+pub mod evaluate;
 pub mod groupby;
 pub mod groups;
 pub mod list_sort;

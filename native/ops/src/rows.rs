@@ -2,6 +2,7 @@
 
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
+use warpfold_core::expr::Expr;
 use warpfold_core::map::Sequence;
 use warpfold_core::rows::{Among, RowTest};
 use warpfold_core::{Backend, Column, DType, Result, Segments, invalid};
@@ -9,6 +10,7 @@ use warpfold_core::{Backend, Column, DType, Result, Segments, invalid};
 use crate::copying::{gather_all, sequence};
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::evaluate::holds;
 use crate::table_rows;
 
 /// Row `i` of the result is row `indices[i]` of the table. A negative index counts from the end;
@@ -31,6 +33,13 @@ pub fn filter(backend: &dyn Backend, table: &[Column], mask: &Column) -> Result<
         return Err(invalid!("the mask has {} rows where the table has {rows}", mask.rows()));
     }
     gather_all(backend, table, &rows_where(backend, &decode(backend, mask)?, RowTest::True)?)
+}
+
+/// The rows of the table at which a boolean is valid and true, in order.
+pub fn filter_by(backend: &dyn Backend, table: &[Column], predicate: &Expr) -> Result<Vec<Column>> {
+    let kept =
+        crate::masks::mask_column(table_rows(table)?, Some(holds(backend, table, predicate)?));
+    gather_all(backend, table, &rows_where(backend, &kept, RowTest::Valid)?)
 }
 
 /// [`warpfold_core::backend::Copying::locate_rows`] for any number of `indices`. The result has no needless mask.

@@ -7,10 +7,12 @@ use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, invalid};
 use warpfold_ops::window::{self, Windows};
 use warpfold_ops::{
-    cast, copying, dictionary, elementwise, groupby, list_sort, nested, round, rows, sort, transfer,
+    cast, copying, dictionary, elementwise, evaluate, groupby, list_sort, nested, round, rows,
+    sort, transfer,
 };
 
 use crate::copier::Copier;
+use crate::expr::Expr;
 use crate::streaming::Spilling;
 use crate::{
     BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory, OnOverflow,
@@ -241,6 +243,17 @@ impl Engine {
     /// The table's rows at which the BOOL8 `mask` is valid and true.
     pub fn filter(&self, table: &[Column], mask: &Column) -> Result<Vec<Column>> {
         self.run(table.iter().chain([mask]), |backend| rows::filter(backend, table, mask))
+    }
+
+    /// The table's rows at which a boolean is valid and true.
+    pub fn filter_by(&self, table: &[Column], predicate: &Expr) -> Result<Vec<Column>> {
+        self.run(table, |backend| rows::filter_by(backend, table, predicate))
+    }
+
+    /// A column for each expression, all computed in one pass over the table. Fails with
+    /// [`crate::Error::Arithmetic`] at the lowest row that has an error.
+    pub fn evaluate(&self, table: &[Column], exprs: &[Expr]) -> Result<Vec<Column>> {
+        self.run(table, |backend| evaluate::evaluate(backend, table, exprs))
     }
 
     pub fn group_by(&self, table: &[Column], request: &GroupBy) -> Result<Grouped> {

@@ -29,6 +29,14 @@ mod settings;
 mod startup;
 mod streaming;
 
+/// Expressions, for [`Engine::evaluate`] and [`Engine::filter_by`].
+pub mod expr {
+    pub use warpfold_core::expr::{
+        Arithmetic, Comparison, DateField, Expr, Field, MAX_EXPR_DEPTH, MAX_EXPR_NODES,
+        MAX_PRECISION, Math, Mode, Rules, Side, TimeUnit, Type, Zone,
+    };
+}
+
 pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema, StringFormat};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;

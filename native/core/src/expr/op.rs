@@ -221,6 +221,10 @@ pub enum Op {
 }
 
 impl Op {
+    pub fn reads_row(self) -> bool {
+        matches!(self, Self::Row | Self::Value | Self::Valid)
+    }
+
     /// Whether a row costs much more than skipping it would, with operands of this lane.
     pub fn is_costly(self, operands: Lane) -> bool {
         use Op::*;

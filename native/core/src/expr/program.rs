@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashMapExt};
 use super::op::{Lane, Op};
 use super::term::{Failure, Source, Term, rewrite};
 use crate::column::Column;
-use crate::dtype::Element;
+use crate::dtype::DType;
 use crate::error::Result;
 
 /// Makes one value. Operands and guards are earlier steps.
@@ -35,12 +35,22 @@ impl Step {
 /// How a result is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
-    /// A fixed-width column. An integer is wrapped to the element.
-    Values(Element),
+    /// A fixed-width column. An integer is wrapped to the element, which is no wider than its lane.
+    Values(DType),
     /// A UINT8 column with a bit for each row's boolean, as in a mask.
     Bits,
     /// A STRING column of the parts put end to end. Too many bytes are a `SizeOverflow`.
     Text,
+}
+
+impl Form {
+    pub fn dtype(self) -> DType {
+        match self {
+            Self::Values(dtype) => dtype,
+            Self::Bits => DType::UINT8,
+            Self::Text => DType::STRING,
+        }
+    }
 }
 
 /// A result, from terms or from the steps that they became. Only text has several parts.
@@ -53,6 +63,17 @@ pub struct Output<T = usize> {
 impl Output<Term> {
     pub fn new(form: Form, term: Term) -> Self {
         Self { form, parts: vec![term] }
+    }
+
+    /// As its lane's own type. The parts of a concatenation are stored with no pass before.
+    pub fn of_lane(term: Term) -> Self {
+        match (term.source(), term.lane().dtype().expect("a column holds it")) {
+            (Some(Source::Concatenation), _) => {
+                Self { form: Form::Text, parts: term.operands().to_vec() }
+            }
+            (_, DType::STRING) => Self::new(Form::Text, term),
+            (_, dtype) => Self::new(Form::Values(dtype), term),
+        }
     }
 }
 
@@ -68,11 +89,11 @@ pub struct Program {
 }
 
 #[derive(Debug)]
-pub struct Evaluated {
+pub enum Evaluated {
     /// For each output, without a mask.
-    pub columns: Vec<Column>,
-    /// The lowest row whose error is not 0, and that error.
-    pub failed: Option<(usize, usize)>,
+    Columns(Vec<Column>),
+    /// The lowest row whose error is not 0.
+    Failed { row: usize, error: usize },
 }
 
 impl Program {
@@ -131,8 +152,7 @@ impl Program {
     pub fn uniform(&self) -> Vec<bool> {
         let mut uniform: Vec<bool> = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
-            let reads_row = matches!(step.op, Op::Row | Op::Value | Op::Valid);
-            uniform.push(!reads_row && step.reads().all(|read| uniform[read]));
+            uniform.push(!step.op.reads_row() && step.reads().all(|read| uniform[read]));
         }
         uniform
     }

@@ -99,6 +99,9 @@ impl Term {
     /// The same over other operands.
     pub fn with_operands(&self, operands: &[&Self]) -> Self {
         match self.source() {
+            _ if self.operands().iter().map(Self::id).eq(operands.iter().map(|of| of.id())) => {
+                self.clone()
+            }
             Some(source) => Self::reading(source.clone(), self.op(), self.lane(), operands),
             None => Self::new(self.op(), self.lane(), operands),
         }
@@ -147,6 +150,12 @@ impl Term {
         let offsets = vec![0, bytes.len() as i32];
         let table = Arc::new(Table { dtype: DType::STRING, values: bytes.into(), offsets });
         Self::constant(Lane::I32, 0).index_into(&table)
+    }
+
+    /// Each row's value in a plain, flat column.
+    pub fn value_of(column: &Arc<Column>) -> Self {
+        let lane = Lane::of(column.dtype()).expect("a flat column");
+        Self::reading(Source::Column(Arc::clone(column)), Op::Value, lane, &[])
     }
 
     pub fn row() -> Self {

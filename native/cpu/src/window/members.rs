@@ -69,7 +69,7 @@ pub fn list_frames(cpu: &CpuBackend, frames: &Frames, members: Members) -> Resul
     let listed = member_rows(cpu, members, rows)?;
     let has_enough = |row| reader.at(row).len() >= members.minimum;
     let range = |row| if has_enough(row) { valid.among(reader.at(row)) } else { 0..0 };
-    let copy = |range: Range<usize>, target: &mut [u32]| match &listed {
+    let copy = |_, range: Range<usize>, target: &mut [u32]| match &listed {
         Some(listed) => target.copy_from_slice(&listed[range]),
         None => target.iter_mut().zip(range).for_each(|(target, row)| *target = row as u32),
     };

@@ -1,0 +1,113 @@
+//! The interpreter of expressions. A thread takes a run of rows through every step in turn, so
+//! that the values between steps stay in its cache.
+
+pub(crate) mod decimal;
+mod hash;
+mod quotient;
+mod registers;
+mod round_float;
+mod steps;
+mod stores;
+mod text;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use warpfold_core::Result;
+use warpfold_core::expr::{Evaluated, Program};
+
+use self::registers::{Registers, RowLayout, typed};
+use crate::CpuBackend;
+use crate::array::Bytes;
+use crate::workers::{MORSEL, pieces};
+
+/// A row with this many steps costs about what a row of other work does.
+const STEPS_IN_A_ROW: usize = 16;
+const LEAST_MORSEL: usize = 1024;
+
+pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Evaluated> {
+    let interpreter = Interpreter::new(program, rows);
+    let weight = program.steps().len().div_ceil(STEPS_IN_A_ROW);
+    let morsel = (MORSEL / weight.next_power_of_two()).max(LEAST_MORSEL);
+    let allocate = |output| Bytes::for_overwrite(&cpu.memory, stores::bytes(output, rows));
+    let mut stored = program.outputs().iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    let mut chunks: Vec<_> = (stored.iter_mut().zip(program.outputs()))
+        .map(|(bytes, output)| bytes.chunks_mut(stores::bytes(output, morsel)))
+        .collect();
+    let morsels = pieces(0..rows, morsel)
+        .map(|rows| (rows, chunks.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
+    let first_failed = AtomicU64::new(u64::MAX);
+    cpu.workers.try_each(rows.saturating_mul(weight), morsels, |(rows, mut targets)| {
+        if (rows.start as u64) < first_failed.load(Relaxed) >> 32
+            && let Some((row, error)) = interpreter.run(cpu, rows, &mut targets)?
+        {
+            first_failed.fetch_min((row as u64) << 32 | error as u64, Relaxed);
+        }
+        Ok(())
+    })?;
+    let failed = first_failed.into_inner();
+    if failed != u64::MAX {
+        return Ok(Evaluated::Failed {
+            row: (failed >> 32) as usize,
+            error: failed as u32 as usize,
+        });
+    }
+    let outputs = program.outputs().iter().zip(stored);
+    let columns = outputs
+        .map(|(output, bytes)| stores::column(cpu, &interpreter.layout, output, bytes, rows));
+    columns.collect::<Result<_>>().map(Evaluated::Columns)
+}
+
+struct Interpreter<'a> {
+    program: &'a Program,
+    layout: RowLayout<'a>,
+    /// Each part of each output, as its step and then those two, ascending.
+    stores: Vec<(usize, usize, usize)>,
+}
+
+impl<'a> Interpreter<'a> {
+    fn new(program: &'a Program, rows: usize) -> Self {
+        let mut stores = Vec::new();
+        for (output, of) in program.outputs().iter().enumerate() {
+            stores.extend(of.parts.iter().enumerate().map(|(part, &step)| (step, output, part)));
+        }
+        stores.sort_unstable();
+        Self { program, layout: RowLayout::new(program, rows), stores }
+    }
+
+    /// Stops at the first row that fails, and returns that and its error.
+    fn run(
+        &self,
+        cpu: &CpuBackend,
+        morsel: Range<usize>,
+        targets: &mut [&mut [u8]],
+    ) -> Result<Option<(usize, usize)>> {
+        let Self { program, layout, .. } = self;
+        let mut registers = Registers::new(&cpu.memory, layout)?;
+        for at in (0..program.steps().len()).filter(|&at| layout.is_hoisted(at)) {
+            steps::run(registers.call(at, 0..layout.run.min(morsel.len())));
+        }
+        for rows in pieces(morsel.clone(), layout.run) {
+            let mut stores = self.stores.iter().peekable();
+            for (at, step) in program.steps().iter().enumerate() {
+                if layout.prepare(at, &rows) {
+                    steps::run(registers.call(at, rows.clone()));
+                }
+                if program.error() == Some(at)
+                    && let Some((place, error)) =
+                        stores::first_error(typed(registers.values(at, &rows)))
+                {
+                    return Ok(Some((rows.start + place, error)));
+                }
+                while let Some(&(_, output, part)) = stores.next_if(|store| store.0 == at) {
+                    let of = &program.outputs()[output];
+                    let [start, end] =
+                        [rows.start, rows.end].map(|row| stores::bytes(of, row - morsel.start));
+                    let values = registers.values(at, &rows);
+                    stores::store(of, part, step.lane, values, &mut targets[output][start..end]);
+                }
+            }
+        }
+        Ok(None)
+    }
+}
