@@ -1,46 +1,23 @@
 //! An aggregation: a kind with its validated parameters.
 
-use crate::fold::{Moment, Portion};
+use std::any::Any;
 use std::sync::Arc;
 
+pub use crate::choices::*;
+use crate::fold::{Moment, Portion};
 use crate::kind::Kind;
-use crate::udf::{HostUdf, SharedUdf};
 use crate::{Result, invalid};
 
-/// An enum whose variants cross JNI as their ordinals in the Java enum of the same name.
-macro_rules! ordinal_enum {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident),* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name {
-            $($variant,)*
-        }
+/// A user's function, equal only to its own clones. Its type is erased here, since it takes
+/// aggregations itself: [`crate::udf`] makes and calls it.
+#[derive(Clone, Debug)]
+pub struct SharedUdf(pub(crate) Arc<dyn Any + Send + Sync>);
 
-        impl $name {
-            pub fn from_ordinal(ordinal: i64) -> Result<Self> {
-                let all = [$(Self::$variant,)*];
-                let known = usize::try_from(ordinal).ok().and_then(|at| all.get(at).copied());
-                known.ok_or_else(|| {
-                    invalid!("{} {ordinal} is unknown; use 0 to {}", stringify!($name), all.len() - 1)
-                })
-            }
-        }
-    };
+impl PartialEq for SharedUdf {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
-
-ordinal_enum!(NullPolicy { Exclude, Include });
-ordinal_enum!(NullEquality { Unequal, Equal });
-ordinal_enum!(NanEquality { Unequal, AllEqual });
-ordinal_enum!(QuantileMethod { Linear, Lower, Higher, Midpoint, Nearest });
-ordinal_enum!(BitwiseOp { And, Or, Xor });
-ordinal_enum!(ScanType { Inclusive, Exclusive });
-ordinal_enum!(ReplacePolicy { Preceding, Following });
-ordinal_enum!(RoundMode { HalfUp, HalfEven });
-ordinal_enum!(
-    /// What happens to an integer, decimal or duration result that does not fit its type. Java's
-    /// `OverflowMode`.
-    OnOverflow { Fail, Wrap }
-);
 
 /// The parameters of a kind. On the wire they are integers in the order of the fields here, with
 /// the quantiles apart as doubles.
@@ -204,10 +181,6 @@ impl Aggregation {
 
     pub const fn merge_sets(null_equality: NullEquality, nan_equality: NanEquality) -> Self {
         Self::of(Kind::MergeSets, Parameters::MergeSets { null_equality, nan_equality })
-    }
-
-    pub fn host_udf(udf: impl HostUdf + 'static) -> Self {
-        Self::of(Kind::HostUdf, Parameters::Udf(SharedUdf(Arc::new(udf))))
     }
 
     /// Builds any kind from its ID and its [`Parameters`] in wire form.

@@ -1,6 +1,6 @@
 //! The fold primitive: fixed-size states, and the result columns made from them.
 
-use crate::aggregation::BitwiseOp;
+use crate::choices::BitwiseOp;
 use crate::{Column, DType, Element, Error};
 
 /// The accumulator of a sum. An integer one can stand in for those before it.

@@ -20,8 +20,15 @@ const C: u8 = Context::Scan as u8;
 const Q: u8 = Context::GroupByScan as u8;
 const W: u8 = Context::Window as u8;
 
+// The properties of a kind. The method that tests each one describes it.
+const SORTS: u8 = 1;
+const WHOLE: u8 = 2;
+const TOTAL: u8 = 4;
+const FITS: u8 = 8;
+const COMPARES: u8 = 16;
+
 macro_rules! kinds {
-    ($($id:literal $variant:ident $name:literal [$($context:ident)*],)*) => {
+    ($($id:literal $variant:ident $name:literal [$($context:ident)*] $($property:ident)*,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Kind {
             $($variant = $id,)*
@@ -49,49 +56,56 @@ macro_rules! kinds {
                     $(Self::$variant => $($context)|*,)*
                 }
             }
+
+            const fn has(self, property: u8) -> bool {
+                let properties = match self {
+                    $(Self::$variant => 0 $(| $property)*,)*
+                };
+                properties & property != 0
+            }
         }
     };
 }
 
 kinds! {
-    0 Sum "SUM" [G R S C Q W],
-    1 Product "PRODUCT" [G R S C Q],
-    2 Min "MIN" [G R S C Q W],
-    3 Max "MAX" [G R S C Q W],
-    4 Count "COUNT" [G R Q W],
+    0 Sum "SUM" [G R S C Q W] TOTAL FITS,
+    1 Product "PRODUCT" [G R S C Q] TOTAL FITS,
+    2 Min "MIN" [G R S C Q W] COMPARES,
+    3 Max "MAX" [G R S C Q W] COMPARES,
+    4 Count "COUNT" [G R Q W] FITS,
     5 Any "ANY" [G R S],
     6 All "ALL" [G R S],
-    7 SumOfSquares "SUM_OF_SQUARES" [G R],
-    8 Mean "MEAN" [G R W],
+    7 SumOfSquares "SUM_OF_SQUARES" [G R] TOTAL FITS,
+    8 Mean "MEAN" [G R W] FITS,
     9 Variance "VARIANCE" [G R W],
     10 Std "STD" [G R W],
-    11 Median "MEDIAN" [G R W],
-    12 Quantile "QUANTILE" [G R W],
-    13 ArgMax "ARGMAX" [G R W],
-    14 ArgMin "ARGMIN" [G R W],
-    15 NUnique "NUNIQUE" [G R],
-    16 NthElement "NTH_ELEMENT" [G R W],
+    11 Median "MEDIAN" [G R W] WHOLE SORTS,
+    12 Quantile "QUANTILE" [G R W] WHOLE SORTS,
+    13 ArgMax "ARGMAX" [G R W] COMPARES,
+    14 ArgMin "ARGMIN" [G R W] COMPARES,
+    15 NUnique "NUNIQUE" [G R] WHOLE SORTS FITS,
+    16 NthElement "NTH_ELEMENT" [G R W] WHOLE SORTS,
     17 RowNumber "ROW_NUMBER" [W],
-    18 CollectList "COLLECT_LIST" [G R W],
-    19 CollectSet "COLLECT_SET" [G R W],
-    20 MergeLists "MERGE_LISTS" [G R],
-    21 MergeSets "MERGE_SETS" [G R],
+    18 CollectList "COLLECT_LIST" [G R W] WHOLE SORTS,
+    19 CollectSet "COLLECT_SET" [G R W] WHOLE SORTS,
+    20 MergeLists "MERGE_LISTS" [G R] WHOLE SORTS,
+    21 MergeSets "MERGE_SETS" [G R] WHOLE SORTS,
     22 Lead "LEAD" [W],
     23 Lag "LAG" [W],
-    24 HostUdf "HOST_UDF" [G R S],
+    24 HostUdf "HOST_UDF" [G R S] WHOLE SORTS,
     25 M2 "M2" [G],
-    26 MergeM2 "MERGE_M2" [G],
+    26 MergeM2 "MERGE_M2" [G] SORTS,
     27 Rank "RANK" [C Q],
     28 DenseRank "DENSE_RANK" [C Q],
     29 PercentRank "PERCENT_RANK" [C Q],
-    30 TDigest "TDIGEST" [G R],
-    31 MergeTDigest "MERGE_TDIGEST" [G R],
-    32 Histogram "HISTOGRAM" [G R],
-    33 MergeHistogram "MERGE_HISTOGRAM" [G R],
-    34 BitwiseAgg "BITWISE_AGG" [G R],
+    30 TDigest "TDIGEST" [G R] WHOLE SORTS,
+    31 MergeTDigest "MERGE_TDIGEST" [G R] WHOLE SORTS,
+    32 Histogram "HISTOGRAM" [G R] WHOLE SORTS,
+    33 MergeHistogram "MERGE_HISTOGRAM" [G R] WHOLE SORTS,
+    34 BitwiseAgg "BITWISE_AGG" [G R] SORTS,
     35 SumOverflow "SUM_OVERFLOW" [G R],
-    1000 WideSum "WIDE_SUM" [G R],
-    1001 WideCount "WIDE_COUNT" [G R],
+    1000 WideSum "WIDE_SUM" [G R] FITS,
+    1001 WideCount "WIDE_COUNT" [G R] FITS,
 }
 
 impl Kind {
@@ -105,7 +119,27 @@ impl Kind {
 
     /// cuDF sorts to compute these kinds, and its callers rely on groups that ascend by key.
     pub const fn sorts_groups(self) -> bool {
-        matches!(self.id(), 11 | 12 | 15 | 16 | 18..=21 | 24 | 26 | 30..=34)
+        self.has(SORTS)
+    }
+
+    /// Whether it needs all of a group's values at once, and has no state of a fixed size.
+    pub const fn needs_whole_groups(self) -> bool {
+        self.has(WHOLE)
+    }
+
+    /// Whether it adds or multiplies the values, so that a reduction keeps their type.
+    pub const fn is_total(self) -> bool {
+        self.has(TOTAL)
+    }
+
+    /// Whether a reduction's result must fit the type that is asked for, where a cast would wrap.
+    pub const fn must_fit(self) -> bool {
+        self.has(FITS)
+    }
+
+    /// Whether it only compares the values, so that their ranks may stand in for them.
+    pub const fn only_compares(self) -> bool {
+        self.has(COMPARES)
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod aggregation;
 pub mod backend;
 pub mod buffer;
+mod choices;
 pub mod column;
 pub mod combine;
 pub mod dtype;

@@ -1,9 +1,9 @@
 //! Aggregations that a user implements.
 
-use std::fmt;
 use std::sync::Arc;
 
-use crate::aggregation::Aggregation;
+use crate::aggregation::{Aggregation, Parameters, SharedUdf};
+use crate::kind::Kind;
 use crate::{Column, Result};
 
 /// The body of [`Aggregation::host_udf`]. A closure is one.
@@ -55,18 +55,15 @@ impl<'a> GroupedValues<'a> {
     }
 }
 
-/// Equal only to its own clones.
-#[derive(Clone)]
-pub struct SharedUdf(pub Arc<dyn HostUdf>);
-
-impl PartialEq for SharedUdf {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+impl Aggregation {
+    pub fn host_udf(udf: impl HostUdf + 'static) -> Self {
+        let udf: Box<dyn HostUdf> = Box::new(udf);
+        Self::of(Kind::HostUdf, Parameters::Udf(SharedUdf(Arc::new(udf))))
     }
 }
 
-impl fmt::Debug for SharedUdf {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("HostUdf")
+impl SharedUdf {
+    pub fn aggregate(&self, groups: &GroupedValues) -> Result<Column> {
+        self.0.downcast_ref::<Box<dyn HostUdf>>().expect("made by host_udf").aggregate(groups)
     }
 }

@@ -83,7 +83,7 @@ pub(crate) fn group_by_at_once(
     let mut folded_results = columns.split_off(request.keys.len()).into_iter();
     let mut whole_results = whole_results.into_iter();
     columns.extend(request.aggregations.iter().filter_map(|(_, aggregation)| {
-        match whole_groups::supports(aggregation.kind()) {
+        match aggregation.kind().needs_whole_groups() {
             true => whole_results.next(),
             false => folded_results.next(),
         }
@@ -213,7 +213,7 @@ impl GroupBy {
             self.keys.iter().try_for_each(|&key| column_at(table, key, "the key").map(drop))?;
             let no_rows: Vec<_> = table.iter().map(Column::emptied).collect();
             let mut aggregations = self.aggregations.clone();
-            aggregations.retain(|(_, of)| !whole_groups::supports(of.kind()));
+            aggregations.retain(|(_, of)| !of.kind().needs_whole_groups());
             Lowered::new(backend, &no_rows, &aggregations, false)?;
         }
         Ok(())
@@ -233,7 +233,7 @@ impl GroupBy {
     }
 
     fn of_whole_groups(&self) -> impl Iterator<Item = &(usize, Aggregation)> {
-        self.aggregations.iter().filter(|(_, of)| whole_groups::supports(of.kind()))
+        self.aggregations.iter().filter(|(_, of)| of.kind().needs_whole_groups())
     }
 
     /// No rows of the result of each kind that needs whole groups, or the first refusal.
@@ -249,7 +249,7 @@ impl GroupBy {
     /// The fold that finds the groups: the other kinds, and then each group's size.
     fn of_states(&self) -> Self {
         let mut states = self.clone();
-        states.aggregations.retain(|(_, of)| !whole_groups::supports(of.kind()));
+        states.aggregations.retain(|(_, of)| !of.kind().needs_whole_groups());
         let size = self.keys.first().map(|&key| (key, Aggregation::count(NullPolicy::Include)));
         states.aggregations.extend(size);
         states.options.sorted_output |= !self.options.keys_sorted && !self.options.any_order;

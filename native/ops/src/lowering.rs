@@ -35,7 +35,7 @@ enum InputForm {
 
 impl InputForm {
     fn of(kind: Kind, column: &Column) -> Self {
-        let is_extreme = matches!(kind, Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax);
+        let is_extreme = kind.only_compares();
         match (kind, column.dtype().family()) {
             (_, Family::String) if is_extreme && column.is_dictionary() => Self::Indices,
             (_, Family::String) if is_extreme => Self::Strings,

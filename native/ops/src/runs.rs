@@ -22,7 +22,6 @@ use crate::nested::keys::{canonical, for_grouping};
 use crate::reduce::{empty_fold, lower, reduce, refusal};
 use crate::rows::ramp;
 use crate::transfer::read;
-use crate::whole_groups;
 
 pub const MAX_DIMENSIONS: usize = 4;
 
@@ -86,7 +85,7 @@ impl RunsRequest {
         if self.nan_substitute.is_some() && !matches!(kind, Sum | Product | Min | Max | Any | All) {
             return Err(refusal(&format!("{name} with a substitute for NaN"), kind, values));
         }
-        let result = match whole_groups::supports(kind) {
+        let result = match kind.needs_whole_groups() {
             true => None,
             false => empty_fold(backend, values, aggregation)?,
         };

@@ -7,7 +7,6 @@ use warpfold_core::{Backend, Column, Result, Segments};
 use super::request::Request;
 use crate::copying::repeat;
 use crate::nested::{children, list_offsets};
-use crate::whole_groups;
 
 /// A row for each segment, of the type that group-by gives. There may be no segment, and an empty
 /// one is like a group that has no valid value.
@@ -20,7 +19,7 @@ pub(crate) fn aggregate_segments(
     let request = Request::new(backend, values, aggregation, Context::GroupBy, None)?;
     match segments.count() {
         0 => request.no_results(backend, values),
-        groups if values.rows() == 0 && !whole_groups::supports(aggregation.kind()) => {
+        groups if values.rows() == 0 && !aggregation.kind().needs_whole_groups() => {
             repeat(backend, &request.aggregate(backend, values, &Segments::Whole, true)?, groups)
         }
         _ => request.aggregate(backend, values, segments, true),

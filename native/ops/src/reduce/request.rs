@@ -29,10 +29,6 @@ fn is_numeric(dtype: DType) -> bool {
     matches!(dtype.family(), Integer | Bool | Float | Decimal)
 }
 
-fn is_total(kind: Kind) -> bool {
-    matches!(kind, Kind::Sum | Kind::Product | Kind::SumOfSquares)
-}
-
 impl Request {
     /// Refuses what cannot be done, and does no work.
     pub fn new(
@@ -44,7 +40,7 @@ impl Request {
     ) -> Result<Self> {
         let (kind, own) = (aggregation.kind(), column.dtype());
         let name = whole_groups::name_of(context);
-        let natural = match whole_groups::supports(kind) {
+        let natural = match kind.needs_whole_groups() {
             _ if !kind.is_allowed_in(context) => None,
             true => Some(whole_groups::empty_result(column, aggregation, context)?),
             false => empty_fold(backend, column, aggregation)?,
@@ -52,7 +48,7 @@ impl Request {
         let natural = natural.ok_or_else(|| refusal(name, kind, column))?.dtype();
         let is_float_statistic =
             own.family() == Float && natural == DType::FLOAT64 && kind != Kind::HostUdf;
-        let keeps_type = context != Context::GroupBy && (is_total(kind) || is_float_statistic);
+        let keeps_type = context != Context::GroupBy && (kind.is_total() || is_float_statistic);
         let mut request = Self {
             aggregation: aggregation.clone(),
             kind,
@@ -89,7 +85,7 @@ impl Request {
                 let finer = to.scale() < own.scale() || own.family() != Decimal;
                 finer.then_some(DType::decimal128(to.scale().min(own.scale())))
             }
-            _ if !is_total(kind) => None,
+            _ if !kind.is_total() => None,
             (Integer | Bool, Integer) | (Float, Float) => None,
             (Integer | Decimal, Float | Decimal)
                 if kind == Kind::Sum && own.element() != Some(Element::I128) =>
@@ -112,9 +108,7 @@ impl Request {
 
     /// Whether the result is a total, a mean or a count, which must fit its type.
     fn is_checked(&self) -> bool {
-        use Kind::{Count, Mean, NUnique, WideCount, WideSum};
-        (is_total(self.kind) || matches!(self.kind, WideSum | Mean | Count | WideCount | NUnique))
-            && self.aggregation.on_overflow() == OnOverflow::Fail
+self.kind.must_fit() && self.aggregation.on_overflow() == OnOverflow::Fail
     }
 
     /// As `castTo`, except that a checked total and its values neither wrap nor saturate.
@@ -143,7 +137,7 @@ impl Request {
         let column =
             &self.input.map_or(Ok(column.clone()), |to| self.converted(backend, column, to))?;
         let aggregation = &self.aggregation;
-        if whole_groups::supports(aggregation.kind()) {
+        if aggregation.kind().needs_whole_groups() {
             return whole_groups::aggregate(backend, column, segments, aggregation);
         }
         match (column.rows(), segments) {
@@ -164,7 +158,7 @@ impl Request {
             _ if kind == Kind::HostUdf => {
                 whole_groups::udf::of_no_groups(backend, column, aggregation)
             }
-            _ if whole_groups::supports(kind) => {
+            _ if kind.needs_whole_groups() => {
                 whole_groups::empty_result(column, aggregation, Context::GroupBy)
             }
             _ => Ok(empty_fold(backend, column, aggregation)?.unwrap_or(column.emptied())),
@@ -188,7 +182,7 @@ impl Request {
         // A total comes straight from its wide state: FLOAT32 is not rounded on the way to FLOAT64.
         if let (Some(to), [output]) = (self.output, &mut lowered.plan.outputs[..]) {
             let families = (output.dtype.family(), to.family());
-            if is_total(aggregation.kind())
+            if aggregation.kind().is_total()
                 && matches!(families, (Integer, Integer) | (Float, Float))
             {
                 output.dtype = to;

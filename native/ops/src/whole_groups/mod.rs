@@ -19,11 +19,6 @@ use super::rows::ramp;
 use super::{digests, quantiles};
 use crate::derive::Derive;
 
-/// Whether a kind is computed here, and not from states of a fixed size.
-pub const fn supports(kind: Kind) -> bool {
-    matches!(kind.id(), 11 | 12 | 15 | 16 | 18..=21 | 24 | 30..=33)
-}
-
 /// No rows, of the result's full type; or the refusal. Does no work, so the type of a host UDF
 /// is only a stand-in.
 pub fn empty_result(

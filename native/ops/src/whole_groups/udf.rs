@@ -27,7 +27,7 @@ pub(super) fn call(
         let result = aggregate_segments(backend, &values, &groups, aggregation);
         backend.wait().and(result)
     };
-    let result = udf.0.aggregate(&GroupedValues::new(values.clone(), offsets, &aggregate))?;
+    let result = udf.aggregate(&GroupedValues::new(values.clone(), offsets, &aggregate))?;
     if let Some(other) = result.location().filter(|&at| at != backend.location()) {
         return Err(invalid!("HOST_UDF returned a column in {other:?} memory, of another engine"));
     }
