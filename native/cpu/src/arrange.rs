@@ -66,8 +66,13 @@ fn arrange<T: Item>(cpu: &CpuBackend, by: &Partition, items: &Reader<T>) -> Resu
     let high_digits = |rows, digits: &mut [u32]| {
         convert(read::<u32>(&by.numbers, rows, &mut Vec::new()), digits, |n| n >> low_bits);
     };
-    let first =
-        Pass::count(cpu, rows, &high_digits, bits - low_bits, cpu.workers.threads_for(rows))?;
+    let first = CountingSort::count(
+        cpu,
+        rows,
+        &high_digits,
+        bits - low_bits,
+        cpu.workers.threads_for(rows),
+    )?;
     let mut arranged = Array::<T>::for_overwrite(&cpu.memory, rows)?;
     first.scatter(items, &mut arranged);
     if low_bits > 0 {
@@ -94,7 +99,7 @@ fn order_parts<T: Item>(
     let rows = items.len();
     let order = |(digits, items): (&mut [u16], &mut [T]), threads| {
         let read_digits = |rows, widened: &mut [u32]| convert(&digits[rows], widened, u32::from);
-        let pass = Pass::count(cpu, items.len(), &read_digits, bits, threads)?;
+        let pass = CountingSort::count(cpu, items.len(), &read_digits, bits, threads)?;
         let mut copy = Array::<T>::for_overwrite(&cpu.memory, items.len())?;
         match threads {
             1 => copy.copy_from_slice(items),
@@ -118,7 +123,7 @@ fn order_parts<T: Item>(
 }
 
 /// A counting sort by one digit.
-struct Pass<'a> {
+struct CountingSort<'a> {
     cpu: &'a CpuBackend,
     digits: &'a Reader<'a, u32>,
     /// The rows that measure the work for the threads; 0 keeps it on this one.
@@ -127,7 +132,7 @@ struct Pass<'a> {
     shares: Vec<(Range<usize>, Array<u32>)>,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> CountingSort<'a> {
     fn count(
         cpu: &'a CpuBackend,
         rows: usize,

@@ -26,14 +26,14 @@ pub struct Groups {
 pub struct Piece(Vec<Column>);
 
 /// What every stage of a fold reads.
-pub struct Job<'a> {
+pub struct GroupByOperator<'a> {
     pub cpu: &'a CpuBackend,
     pub fold: &'a KeyedFold<'a>,
     pub coding: KeyCoding<'a>,
     pub needs: Needs<'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> GroupByOperator<'a> {
     pub fn new(cpu: &'a CpuBackend, fold: &'a KeyedFold<'a>, coding: KeyCoding<'a>) -> Self {
         Self { cpu, fold, coding, needs: Needs::new(fold.inputs, fold.states) }
     }

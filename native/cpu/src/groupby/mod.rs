@@ -2,12 +2,13 @@
 //!
 //! Keys become a few [`words`] each ([`packed`], [`general`]), and a [`table`] turns words into
 //! dense ids. In a [`scan`] each thread folds rows into a table of its own, its front, and puts the
-//! rows that the front has no room for in its [`spill`], sorted by radix partition. Each partition
-//! then has its share of every front and spill folded in one small table ([`fold`]).
+//! rows that the front has no room for in its [`buffer`], sorted by radix partition. Each partition
+//! then has its share of every front and buffer folded in one small table ([`fold`]).
 //!
 //! Every strategy is a setting of that one flow, which the [`plan`] chooses from a [`sample`]. So
 //! when the sample misleads, the scan changes course and no work is lost.
 
+mod buffer;
 mod fold;
 mod general;
 mod grouper;
@@ -23,7 +24,6 @@ mod plan;
 mod runs;
 mod sample;
 mod scan;
-mod spill;
 mod table;
 #[cfg(test)]
 mod tests;

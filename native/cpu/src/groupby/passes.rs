@@ -11,12 +11,12 @@ use crate::states::Accumulators;
 
 /// Its first output is each group's first row, by which the passes' results are lined up.
 #[derive(Clone)]
-struct Pass {
+struct FoldPass {
     states: Vec<State>,
     outputs: Vec<Output>,
 }
 
-impl Pass {
+impl FoldPass {
     fn new() -> Self {
         let first_row =
             Output { dtype: DType::INT32, formula: Formula::State(0), valid_count: None };
@@ -36,15 +36,15 @@ impl Pass {
 }
 
 /// Each keeps within `room` bytes of states a group, unless one output alone does not.
-fn cut(cpu: &CpuBackend, fold: &KeyedFold, room: usize) -> Vec<Pass> {
-    let fits = |pass: &Pass| {
+fn cut(cpu: &CpuBackend, fold: &KeyedFold, room: usize) -> Vec<FoldPass> {
+    let fits = |pass: &FoldPass| {
         Accumulators::new(&cpu.memory, fold.inputs, &pass.states).bytes_a_group() <= room
     };
-    let mut passes: Vec<Pass> = Vec::new();
+    let mut passes: Vec<FoldPass> = Vec::new();
     for &output in fold.outputs {
         match passes.last().map(|last| last.clone().with(fold, output)).filter(fits) {
             Some(longer) => *passes.last_mut().expect("it has a last") = longer,
-            None => passes.push(Pass::new().with(fold, output)),
+            None => passes.push(FoldPass::new().with(fold, output)),
         }
     }
     passes
@@ -58,7 +58,7 @@ pub fn fold_in_passes(
     solve: impl Fn(&KeyedFold) -> Result<Folded>,
 ) -> Result<Folded> {
     let mut whole = Folded { keys: Vec::new(), outputs: Vec::new(), strategy: "" };
-    for Pass { states, outputs } in cut(cpu, fold, room) {
+    for FoldPass { states, outputs } in cut(cpu, fold, room) {
         let Folded { mut keys, mut outputs, strategy } =
             solve(&KeyedFold { states: &states, outputs: &outputs, ..*fold })?;
         let first_rows = outputs.remove(0);

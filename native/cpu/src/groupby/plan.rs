@@ -6,11 +6,11 @@
 use warpfold_core::fold::{Explanation, KeyedFold};
 use warpfold_core::{Column, Result};
 
-use super::groups::{Job, ROWS_A_GROUP};
+use super::buffer::{BufferShape, Record};
+use super::groups::{GroupByOperator, ROWS_A_GROUP};
 use super::keys::KeyCoding;
 use super::partition::Radix;
 use super::sample::{Sample, sample};
-use super::spill::{Record, SpillShape};
 use super::table::Window;
 use crate::states::Accumulators;
 use crate::{BATCH, CpuBackend};
@@ -64,10 +64,10 @@ const PARTITIONS_A_THREAD: usize = 8;
 /// A block has this many rows for each partition, within the bounds that follow.
 const SEGMENT_ROWS: usize = 64;
 const BLOCK_ROWS: (usize, usize) = (1 << 15, 1 << 16);
-/// A thread's spill grows by this fraction of the most that it may expect.
+/// A thread's buffer grows by this fraction of the most that it may expect.
 const SLABS: usize = 8;
 pub const MOST_SLICE_BITS: u32 = 6;
-/// The fronts and the spills may each take this much beyond their share of the input's size.
+/// The fronts and the buffers may each take this much beyond their share of the input's size.
 const SPARE_BYTES: usize = 16 << 20;
 
 /// What a fold's sizes are measured against.
@@ -100,11 +100,14 @@ impl Plan {
         }
     }
 
-    pub fn new(job: &Job) -> Result<Self> {
-        Ok(Self::from_sample(job, sample(job.memory(), &job.coding)?))
+    pub fn new(operator: &GroupByOperator) -> Result<Self> {
+        Ok(Self::from_sample(operator, sample(operator.memory(), &operator.coding)?))
     }
 
-    pub fn from_sample(Job { cpu, fold, coding, needs }: &Job, sample: Sample) -> Self {
+    pub fn from_sample(
+        GroupByOperator { cpu, fold, coding, needs }: &GroupByOperator,
+        sample: Sample,
+    ) -> Self {
         let rows = fold.keys.rows();
         let state_bytes = Accumulators::new(&cpu.memory, fold.inputs, fold.states).bytes_a_group();
         let bytes = |column: &Column| column.row_buffer().len() + column.string_bytes();
@@ -172,28 +175,29 @@ impl Plan {
         (first.min(most), most)
     }
 
-    /// The bytes that the spills of one slice may take, so that scratch memory stays within three
+    /// The bytes that the buffers of one slice may take, so that scratch memory stays within three
     /// times the input.
-    pub fn spill_allowance(&self) -> usize {
+    pub fn buffer_allowance(&self) -> usize {
         self.sizes.input_bytes / 2 * 5 + SPARE_BYTES
     }
 
     /// The slices to start with, as a power of two.
     pub fn slice_bits(&self) -> u32 {
-        let spilled_share = match self.flow {
+        let buffered_share = match self.flow {
             PARTITIONED => 1.0,
             HOT_KEYS => 1.0 - self.sample.hot_share,
             _ => return 0,
         };
         let Sizes { rows, record_bytes, group_bytes, free_bytes, .. } = self.sizes;
-        let spilled = (spilled_share * (rows * record_bytes) as f64) as usize;
+        let buffered = (buffered_share * (rows * record_bytes) as f64) as usize;
         let result_bytes = self.sample.groups * (group_bytes - 24);
         let room = free_bytes.saturating_sub(result_bytes).max(free_bytes / 8);
-        let slices = (spilled + spilled / SLABS).div_ceil(room.min(self.spill_allowance()).max(1));
+        let slices =
+            (buffered + buffered / SLABS).div_ceil(room.min(self.buffer_allowance()).max(1));
         slices.next_power_of_two().ilog2().min(MOST_SLICE_BITS)
     }
 
-    pub fn spill_shape(&self, slice_bits: u32) -> SpillShape {
+    pub fn buffer_shape(&self, slice_bits: u32) -> BufferShape {
         let Sizes { rows, threads, group_bytes, .. } = self.sizes;
         // A sample cannot count the rare keys behind hot ones, nor those that it missed altogether.
         let groups = self.sample.groups.max(if self.flow == PARTITIONED { 0 } else { rows / 16 });
@@ -203,13 +207,13 @@ impl Plan {
         let share = (rows / threads) >> slice_bits;
         let block_rows = (SEGMENT_ROWS << radix.bits).clamp(BLOCK_ROWS.0, BLOCK_ROWS.1);
         let block_rows = block_rows.min((share / SLABS + 1).next_multiple_of(BATCH));
-        SpillShape { radix, block_rows, slab_blocks: (share / SLABS / block_rows).max(1) }
+        BufferShape { radix, block_rows, slab_blocks: (share / SLABS / block_rows).max(1) }
     }
 
     /// The name of what ran, given whether any row was partitioned.
-    pub fn strategy(&self, spilled: bool) -> &'static str {
+    pub fn strategy(&self, buffered: bool) -> &'static str {
         match self.strategy {
-            DIRECT | HASH if spilled => PARTITIONED,
+            DIRECT | HASH if buffered => PARTITIONED,
             planned => planned,
         }
     }
@@ -267,7 +271,7 @@ pub fn window(sample: &Sample) -> Option<Window> {
     Some(Window { first, len: (span + 2 * margin + 1) as usize })
 }
 
-/// The partitions in which to merge this many groups of tables that spilled nothing.
+/// The partitions in which to merge this many groups of tables that buffered nothing.
 pub fn merge_radix(groups: usize, slice_bits: u32) -> Radix {
     const GROUPS_A_PARTITION: usize = 4096;
     let bits = (groups / GROUPS_A_PARTITION).next_power_of_two().ilog2();

@@ -9,7 +9,7 @@ use warpfold_core::fold::{Folded, KeyedFold, Keys};
 use warpfold_core::{Error, Memory, Result};
 
 use super::grouper::Grouper;
-use super::groups::{Groups, Job, ROWS_A_GROUP};
+use super::groups::{GroupByOperator, Groups, ROWS_A_GROUP};
 use super::ids::group_ids;
 use super::keys::{Encoder, KeyCoding, Slice};
 use super::plan::{RUN_ROWS, RUNS};
@@ -66,18 +66,18 @@ impl RunFinder {
 
 /// Each run is a group, so nothing is merged but the runs that cross from one share to the next.
 pub fn fold_runs(cpu: &CpuBackend, fold: &KeyedFold) -> Result<Option<Folded>> {
-    let job = Job::new(cpu, fold, KeyCoding::new(cpu, fold.keys));
-    match job.coding.packing.as_ref().map(|_| fold_shares(&job)) {
+    let operator = GroupByOperator::new(cpu, fold, KeyCoding::new(cpu, fold.keys));
+    match operator.coding.packing.as_ref().map(|_| fold_shares(&operator)) {
         // Folding by key can work in slices.
         None | Some(Err(Error::OutOfMemory { .. })) => Ok(None),
         Some(result) => result,
     }
 }
 
-fn fold_shares(job: &Job) -> Result<Option<Folded>> {
-    let (workers, rows) = (&job.cpu.workers, job.fold.keys.rows());
+fn fold_shares(operator: &GroupByOperator) -> Result<Option<Folded>> {
+    let (workers, rows) = (&operator.cpu.workers, operator.fold.keys.rows());
     let shares = pieces(0..rows, rows.div_ceil(workers.threads_for(rows)));
-    let shares = workers.try_map(rows, shares, |rows| fold_share(job, rows))?;
+    let shares = workers.try_map(rows, shares, |rows| fold_share(operator, rows))?;
     let Some(shares) = shares.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
 
     let mut kept: Vec<(Groups, Range<usize>)> = Vec::new();
@@ -93,23 +93,24 @@ fn fold_shares(job: &Job) -> Result<Option<Folded>> {
         kept.extend((!ids.is_empty()).then_some((share, ids)));
     }
     let runs: usize = kept.iter().map(|(_, ids)| ids.len()).sum();
-    let is_ordered =
-        is_strictly(job, &kept, Ordering::Less) || is_strictly(job, &kept, Ordering::Greater);
-    let pieces = workers
-        .try_map(runs * ROWS_A_GROUP, kept.into_iter(), |(share, ids)| job.piece(&share, ids))?;
-    let folded = job.join(pieces.into_iter().flatten().collect(), RUNS)?;
+    let is_ordered = is_strictly(operator, &kept, Ordering::Less)
+        || is_strictly(operator, &kept, Ordering::Greater);
+    let pieces = workers.try_map(runs * ROWS_A_GROUP, kept.into_iter(), |(share, ids)| {
+        operator.piece(&share, ids)
+    })?;
+    let folded = operator.join(pieces.into_iter().flatten().collect(), RUNS)?;
     let keys = Keys { columns: &folded.keys, drop_nulls: false };
-    let are_distinct = is_ordered || group_ids(job.cpu, keys)?.representatives.rows() == runs;
+    let are_distinct = is_ordered || group_ids(operator.cpu, keys)?.representatives.rows() == runs;
     Ok(are_distinct.then_some(folded))
 }
 
 /// One group for each run. `None` if a row is dropped, or a key is seen to have two runs.
-fn fold_share(job: &Job, rows: Range<usize>) -> Result<Option<Groups>> {
-    let (memory, coding) = (job.memory(), &job.coding);
-    let mut groups = job.groups(0, Window::default())?;
+fn fold_share(operator: &GroupByOperator, rows: Range<usize>) -> Result<Option<Groups>> {
+    let (memory, coding) = (operator.memory(), &operator.coding);
+    let mut groups = operator.groups(0, Window::default())?;
     let mut encoder = Encoder::new(memory, coding, Slice::default())?;
     let mut finder = RunFinder::new(memory, coding.words(), 1)?;
-    let (mut grouper, mut feeder) = (Grouper::new(memory, coding)?, Feeder::new(&job.needs));
+    let (mut grouper, mut feeder) = (Grouper::new(memory, coding)?, Feeder::new(&operator.needs));
     let (Groups { table, states }, mut ids, mut row_ids) = (&mut groups, Vec::new(), Vec::new());
     for rows in pieces(rows, BATCH) {
         let keys = Some(encoder.encode(rows.clone())).filter(|keys| keys.len() == rows.len());
@@ -147,14 +148,18 @@ fn fold_share(job: &Job, rows: Range<usize>) -> Result<Option<Groups>> {
 }
 
 /// Whether each key's words are in this order with the next key's, which shows that none repeats.
-fn is_strictly(job: &Job, shares: &[(Groups, Range<usize>)], order: Ordering) -> bool {
+fn is_strictly(
+    operator: &GroupByOperator,
+    shares: &[(Groups, Range<usize>)],
+    order: Ordering,
+) -> bool {
     let in_order = |a: &[u64], b: &[u64]| {
         bytemuck::cast_slice::<_, i64>(a).cmp(bytemuck::cast_slice(b)) == order
     };
     let keys = |share: usize| shares[share].0.table.keys(shares[share].1.clone());
     let runs: usize = shares.iter().map(|(_, ids)| ids.len()).sum();
     let holds = AtomicBool::new(true);
-    job.cpu.workers.each(runs, 0..shares.len(), |share| {
+    operator.cpu.workers.each(runs, 0..shares.len(), |share| {
         let last_before = share.checked_sub(1).and_then(|before| keys(before).next_back());
         if !last_before.into_iter().chain(keys(share)).is_sorted_by(|a, b| in_order(a, b)) {
             holds.store(false, Relaxed);

@@ -1,27 +1,27 @@
-//! One thread's pass over rows: each is folded in the thread's front, or spilled.
+//! One thread's pass over rows: each is folded in the thread's front, or buffered.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use warpfold_core::{Memory, Result};
 
+use super::buffer::{PartitionBuffer, PartitionWriter, Record};
 use super::grouper::{Found, Grouper, ids_of_rows};
-use super::groups::{Groups, Job};
+use super::groups::{GroupByOperator, Groups};
 use super::keys::{Encoder, Slice};
 use super::plan::{BYPASS_BATCHES, HOT_GROUPS, HOT_SHARE, Plan, USEFUL_SHARE};
 use super::runs::RunFinder;
-use super::spill::{Record, Spill, SpillWriter};
 use super::table::{Table, Window};
 use super::words::KeyWords;
 use crate::states::{Feeder, Ids};
 
 /// What the threads that scan one slice share.
 pub struct Scan<'a> {
-    pub job: &'a Job<'a>,
+    pub operator: &'a GroupByOperator<'a>,
     pub plan: &'a Plan,
     pub record: &'a Record<'a>,
     pub slice: Slice,
-    /// The ledger of the spills.
+    /// The ledger of the buffers.
     pub allowance: Arc<Memory>,
 }
 
@@ -32,7 +32,7 @@ struct Scanner<'a> {
     limit: usize,
     /// While the front is bypassed, the batches until that is reconsidered.
     bypassed: Option<usize>,
-    spill: Option<SpillWriter<'a>>,
+    buffer: Option<PartitionWriter<'a>>,
     grouper: Grouper<'a>,
     runs: Option<RunFinder>,
     feeder: Feeder<'a>,
@@ -40,19 +40,22 @@ struct Scanner<'a> {
 }
 
 impl Scan<'_> {
-    pub fn run(&self, batches: impl Iterator<Item = Range<usize>>) -> Result<(Groups, Spill)> {
-        let Self { job, plan, slice, .. } = self;
-        let (memory, coding, limit) = (job.memory(), &job.coding, plan.front_groups().0);
+    pub fn run(
+        &self,
+        batches: impl Iterator<Item = Range<usize>>,
+    ) -> Result<(Groups, PartitionBuffer)> {
+        let Self { operator, plan, slice, .. } = self;
+        let (memory, coding, limit) = (operator.memory(), &operator.coding, plan.front_groups().0);
         let runs = plan.run_rows().map(|rows| RunFinder::new(memory, coding.words(), rows));
         let mut scanner = Scanner {
             scan: self,
-            front: job.groups(slice.bits, plan.window)?,
+            front: operator.groups(slice.bits, plan.window)?,
             limit,
             bypassed: (limit == 0).then_some(BYPASS_BATCHES),
-            spill: None,
+            buffer: None,
             grouper: Grouper::new(memory, coding)?,
             runs: runs.transpose()?,
-            feeder: Feeder::new(&job.needs),
+            feeder: Feeder::new(&operator.needs),
             row_ids: Vec::new(),
         };
         let mut encoder = Encoder::new(memory, coding, *slice)?;
@@ -63,27 +66,32 @@ impl Scan<'_> {
             }
         }
         scanner.front.table.free_slots();
-        let spill = scanner.spill.map(SpillWriter::finish).transpose()?;
-        Ok((scanner.front, spill.unwrap_or_default()))
+        let buffer = scanner.buffer.map(PartitionWriter::finish).transpose()?;
+        Ok((scanner.front, buffer.unwrap_or_default()))
     }
 
-    /// A thread's spill, made when it is first needed.
-    fn spill<'a, 's>(
+    /// A thread's buffer, made when it is first needed.
+    fn buffer<'a, 's>(
         &'a self,
-        spill: &'s mut Option<SpillWriter<'a>>,
-    ) -> Result<&'s mut SpillWriter<'a>> {
-        if let Some(spill) = spill {
-            return Ok(spill);
+        buffer: &'s mut Option<PartitionWriter<'a>>,
+    ) -> Result<&'s mut PartitionWriter<'a>> {
+        if let Some(buffer) = buffer {
+            return Ok(buffer);
         }
-        let shape = self.plan.spill_shape(self.slice.bits);
-        Ok(spill.insert(SpillWriter::new(self.job.memory(), &self.allowance, self.record, shape)?))
+        let shape = self.plan.buffer_shape(self.slice.bits);
+        Ok(buffer.insert(PartitionWriter::new(
+            self.operator.memory(),
+            &self.allowance,
+            self.record,
+            shape,
+        )?))
     }
 }
 
 impl Scanner<'_> {
     fn take(&mut self, rows: Range<usize>, keys: KeyWords) -> Result<()> {
         if self.bypasses(keys)? {
-            return self.scan.spill(&mut self.spill)?.push(keys, None);
+            return self.scan.buffer(&mut self.buffer)?.push(keys, None);
         }
         let Groups { table, states } = &mut self.front;
         if let Some(finder) = self.runs.as_mut().filter(|_| keys.len() == rows.len())
@@ -101,7 +109,7 @@ impl Scanner<'_> {
         let ids = ids_of_rows(&rows, keys, ids, &mut self.row_ids);
         self.feeder.feed(states, &rows, Ids::OfRows(ids));
         if !refused.is_empty() {
-            self.scan.spill(&mut self.spill)?.push(keys, Some(refused))?;
+            self.scan.buffer(&mut self.buffer)?.push(keys, Some(refused))?;
             if ((keys.len() - refused.len()) as f64) < USEFUL_SHARE * keys.len() as f64 {
                 self.bypassed = Some(BYPASS_BATCHES);
             }
@@ -109,15 +117,16 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// Whether a batch goes straight to the spill. Keys that start to repeat would crowd a few
+    /// Whether a batch goes straight to the buffer. Keys that start to repeat would crowd a few
     /// partitions, so then the front is given room for them and tried again.
     fn bypasses(&mut self, keys: KeyWords) -> Result<bool> {
         let Some(left) = self.bypassed else { return Ok(false) };
         self.bypassed = Some(left.checked_sub(1).unwrap_or(BYPASS_BATCHES));
-        let (job, most) = (self.scan.job, self.scan.plan.front_groups().1);
+        let (operator, most) = (self.scan.operator, self.scan.plan.front_groups().1);
         if left == 0 && most > 0 {
             let used_bits = self.scan.slice.bits;
-            let mut table = Table::new(job.memory(), keys.words, used_bits, Window::default())?;
+            let mut table =
+                Table::new(operator.memory(), keys.words, used_bits, Window::default())?;
             self.grouper.ids(&mut table, keys)?;
             if (keys.len() - table.groups()) as f64 >= HOT_SHARE * keys.len() as f64 {
                 // The limit may pass `most` by a little, as a full front would never take them.

@@ -34,7 +34,7 @@ pub struct KeyWords<'a> {
     pub planes: &'a [u64],
     pub stride: usize,
     pub words: usize,
-    /// One for each key. Arbitrary where they come from a spill that keeps no row numbers.
+    /// One for each key. Arbitrary where they come from a buffer that keeps no row numbers.
     pub rows: &'a [u32],
 }
 

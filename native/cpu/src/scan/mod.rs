@@ -96,14 +96,14 @@ fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Mapped> 
     };
     let morsels = parts.iter().map(morsel).collect();
     let (bounds, first_overflow) = (Bounds::new(scan.segments, rows), AtomicUsize::new(rows));
-    let job = Job { scan, scanned, bounds, morsels, first_overflow };
+    let operator = ScanOperator { scan, scanned, bounds, morsels, first_overflow };
     cpu.workers.each(rows, parts.into_iter().enumerate(), |(index, (rows, output))| {
-        if index + 1 < job.morsels.len() {
-            job.total(index);
+        if index + 1 < operator.morsels.len() {
+            operator.total(index);
         }
-        job.write(rows, job.before(index), output);
+        operator.write(rows, operator.before(index), output);
     });
-    let first_overflow = Some(job.first_overflow.into_inner()).filter(|&row| row < rows);
+    let first_overflow = Some(operator.first_overflow.into_inner()).filter(|&row| row < rows);
     Ok(Mapped { values: output.into_buffer(), first_overflow })
 }
 
@@ -115,7 +115,7 @@ struct Morsel<T> {
     before: OnceLock<T>,
 }
 
-struct Job<'a, S: Scanned> {
+struct ScanOperator<'a, S: Scanned> {
     scan: &'a Scan<'a>,
     scanned: S,
     bounds: Bounds<'a>,
@@ -124,7 +124,7 @@ struct Job<'a, S: Scanned> {
     first_overflow: AtomicUsize,
 }
 
-impl<S: Scanned> Job<'_, S> {
+impl<S: Scanned> ScanOperator<'_, S> {
     #[cold]
     fn note_overflow(&self, row: usize) {
         if row < self.first_overflow.load(Relaxed) {
@@ -235,19 +235,19 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
 
 /// One thread's means of turning batches of rows into states.
 struct Lifter<'a, S: Scanned> {
-    job: &'a Job<'a, S>,
+    operator: &'a ScanOperator<'a, S>,
     values: Vec<S::Value>,
     lifted: Vec<S::State>,
 }
 
 impl<'a, S: Scanned> Lifter<'a, S> {
-    fn new(job: &'a Job<'a, S>) -> Self {
+    fn new(operator: &'a ScanOperator<'a, S>) -> Self {
         let values = vec![S::Value::default(); SCAN_BATCH];
-        Self { job, values, lifted: vec![job.scanned.identity(); SCAN_BATCH] }
+        Self { operator, values, lifted: vec![operator.scanned.identity(); SCAN_BATCH] }
     }
 
     fn lift(&mut self, rows: Range<usize>) -> &[S::State] {
-        let Job { scan, scanned, bounds, .. } = self.job;
+        let ScanOperator { scan, scanned, bounds, .. } = self.operator;
         let Scan { input, running, .. } = **scan;
         let values = if running.reads_values() {
             prefetch_stream(entries(input, rows.clone()));

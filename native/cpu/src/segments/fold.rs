@@ -6,7 +6,7 @@ use warpfold_core::segments::Folds;
 use warpfold_core::{Column, Result};
 
 use super::Bounds;
-use super::folder::{Job, TASK_ROWS};
+use super::folder::{SegmentFoldOperator, TASK_ROWS};
 use crate::states::{Accumulators, FIRST_ID, Ids};
 use crate::workers::pieces;
 use crate::{BATCH, CpuBackend};
@@ -25,11 +25,12 @@ struct Share {
 }
 
 pub fn fold_segments(cpu: &CpuBackend, folds: &Folds, bounds: &Bounds) -> Result<Vec<Column>> {
-    let (job, rows) = (Job::new(cpu, folds), folds.rows());
+    let (operator, rows) = (SegmentFoldOperator::new(cpu, folds), folds.rows());
     let tasks = pieces(0..rows, TASK_ROWS);
-    let shares = cpu.workers.try_map(rows, tasks, |rows| fold_share(&job, bounds, rows))?;
+    let shares = cpu.workers.try_map(rows, tasks, |rows| fold_share(&operator, bounds, rows))?;
 
-    let finish = |edges: Accumulators| job.piece(&edges, TRAILING as usize..TRAILING as usize + 1);
+    let finish =
+        |edges: Accumulators| operator.piece(&edges, TRAILING as usize..TRAILING as usize + 1);
     let (mut results, mut open) = (Vec::new(), None::<Accumulators>);
     for Share { closed, starts_any, edges } in shares {
         if let Some(open) = &mut open {
@@ -41,18 +42,22 @@ pub fn fold_segments(cpu: &CpuBackend, folds: &Folds, bounds: &Bounds) -> Result
         }
     }
     results.extend(open.map(finish).transpose()?);
-    job.join(results)
+    operator.join(results)
 }
 
-fn fold_share(job: &Job, bounds: &Bounds, rows: Range<usize>) -> Result<Share> {
+fn fold_share(
+    operator: &SegmentFoldOperator,
+    bounds: &Bounds,
+    rows: Range<usize>,
+) -> Result<Share> {
     let starts = &bounds.0[..bounds.0.len() - 1];
     // The empty segments after the last row start in the last task.
-    let started_before = |row: usize| match row == job.folds.rows() {
+    let started_before = |row: usize| match row == operator.folds.rows() {
         true => starts.len(),
         false => starts.partition_point(|&start| (start as usize) < row),
     };
     let starts = &starts[started_before(rows.start)..started_before(rows.end)];
-    let mut folder = job.folder(1 + starts.len())?;
+    let mut folder = operator.folder(1 + starts.len())?;
 
     let (mut started, mut ids, mut cuts) = (0, Vec::new(), Vec::new());
     for batch in pieces(rows, BATCH) {
@@ -68,8 +73,8 @@ fn fold_share(job: &Job, bounds: &Bounds, rows: Range<usize>) -> Result<Share> {
     }
 
     let (first, last) = (TRAILING as usize, FIRST_ID + starts.len());
-    let closed = (first < last).then(|| job.piece(&folder.states, first..last)).transpose()?;
-    let mut edges = job.states(2)?;
+    let closed = (first < last).then(|| operator.piece(&folder.states, first..last)).transpose()?;
+    let mut edges = operator.states(2)?;
     edges.merge(&[LEADING, TRAILING], &folder.states, &[LEADING, last as u32]);
     Ok(Share { closed, starts_any: !starts.is_empty(), edges })
 }

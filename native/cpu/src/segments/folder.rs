@@ -16,13 +16,13 @@ use crate::workers::MORSEL;
 /// The rows of a task, whose states stay in cache even if each row has its own.
 pub const TASK_ROWS: usize = 2 * MORSEL;
 
-pub struct Job<'a> {
+pub struct SegmentFoldOperator<'a> {
     pub cpu: &'a CpuBackend,
     pub folds: &'a Folds<'a>,
     needs: Needs<'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> SegmentFoldOperator<'a> {
     pub fn new(cpu: &'a CpuBackend, folds: &'a Folds<'a>) -> Self {
         Self { cpu, folds, needs: Needs::new(folds.inputs, folds.states) }
     }

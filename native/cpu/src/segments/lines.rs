@@ -5,7 +5,7 @@ use std::ops::Range;
 use warpfold_core::segments::{Folds, LineParts, Lines};
 use warpfold_core::{Column, DType, Result};
 
-use super::folder::{Folder, Job, TASK_ROWS};
+use super::folder::{Folder, SegmentFoldOperator, TASK_ROWS};
 use super::runs::run_bounds;
 use super::{Bounds, fold_segments};
 use crate::array::Array;
@@ -65,19 +65,19 @@ impl Walk<'_> {
 
     /// Each task has results of its own, so none is merged.
     fn fold(&self, cpu: &CpuBackend, folds: &Folds) -> Result<Vec<Column>> {
-        let (job, rows) = (Job::new(cpu, folds), folds.rows());
+        let (operator, rows) = (SegmentFoldOperator::new(cpu, folds), folds.rows());
         let width = (self.lines.stride / cpu.workers.threads()).clamp(LEAST_WIDTH, BATCH);
         let cuts = (0..rows).step_by(TASK_ROWS).map(|row| self.result_near(row, width));
         let mut cuts: Vec<_> = cuts.chain([self.lines.count() * self.runs()]).collect();
         cuts.dedup();
         let pieces = cpu.workers.try_map(rows, cuts.array_windows(), |&[first, end]| {
             let mut batcher =
-                Batcher { folder: job.folder(end - first)?, first: 0, ids: Vec::new() };
+                Batcher { folder: operator.folder(end - first)?, first: 0, ids: Vec::new() };
             self.feed(first..end, &mut batcher);
             batcher.flush();
-            job.piece(&batcher.folder.states, FIRST_ID..FIRST_ID + end - first)
+            operator.piece(&batcher.folder.states, FIRST_ID..FIRST_ID + end - first)
         })?;
-        job.join(pieces)
+        operator.join(pieces)
     }
 
     /// A result whose forerunners have about `rows` rows, at a multiple of `width` in its slab.

@@ -29,24 +29,27 @@ type Writer<'a, S> = dyn Fn(&[S], &[u32], &mut [u8]) + Sync + 'a;
 
 pub fn fold_frames(cpu: &CpuBackend, frames: &Frames, request: &FrameFold) -> Result<Column> {
     let output = request.dtype.element().expect("a fold's result has a fixed width");
-    let job = Job { cpu, frames, request, output, alarm: AtomicBool::new(false) };
+    let operator =
+        FrameFoldOperator { cpu, frames, request, output, alarm: AtomicBool::new(false) };
     match (request.fold, element_of(request.input)) {
-        (Fold::Moments, _) => job.moments(),
-        (Fold::Sum(Total::Float64), _) if request.finish == Finish::FloatMean => job.float_means(),
-        (Fold::Sum(Total::Float64), _) => job.floats::<Sum<f64, f64>>(),
-        (Fold::Sum(Total::Int64), _) => job.integers::<Sum<i64, i64>>(),
-        (Fold::Sum(Total::Int128), Element::I64) => job.integers::<SumOfHalves>(),
-        (Fold::Sum(Total::Int128), _) => job.integers::<Sum<i128, i128>>(),
-        (Fold::Sum(Total::Int192), _) => job.integers::<Sum<i128, Int192>>(),
-        (Fold::Min, Element::F32 | Element::F64) => job.floats::<Min<f64>>(),
-        (Fold::Max, Element::F32 | Element::F64) => job.floats::<Max<f64>>(),
-        (_, Element::F32 | Element::F64) => job.row_of_extreme::<f64>(),
-        (_, Element::U64 | Element::I128) => job.extreme::<i128>(),
-        _ => job.extreme::<i64>(),
+        (Fold::Moments, _) => operator.moments(),
+        (Fold::Sum(Total::Float64), _) if request.finish == Finish::FloatMean => {
+            operator.float_means()
+        }
+        (Fold::Sum(Total::Float64), _) => operator.floats::<Sum<f64, f64>>(),
+        (Fold::Sum(Total::Int64), _) => operator.integers::<Sum<i64, i64>>(),
+        (Fold::Sum(Total::Int128), Element::I64) => operator.integers::<SumOfHalves>(),
+        (Fold::Sum(Total::Int128), _) => operator.integers::<Sum<i128, i128>>(),
+        (Fold::Sum(Total::Int192), _) => operator.integers::<Sum<i128, Int192>>(),
+        (Fold::Min, Element::F32 | Element::F64) => operator.floats::<Min<f64>>(),
+        (Fold::Max, Element::F32 | Element::F64) => operator.floats::<Max<f64>>(),
+        (_, Element::F32 | Element::F64) => operator.row_of_extreme::<f64>(),
+        (_, Element::U64 | Element::I128) => operator.extreme::<i128>(),
+        _ => operator.extreme::<i64>(),
     }
 }
 
-struct Job<'a> {
+struct FrameFoldOperator<'a> {
     cpu: &'a CpuBackend,
     frames: &'a Frames,
     request: &'a FrameFold<'a>,
@@ -55,7 +58,7 @@ struct Job<'a> {
     alarm: AtomicBool,
 }
 
-impl Job<'_> {
+impl FrameFoldOperator<'_> {
     fn extreme<L: Ranked + RowInput>(&self) -> Result<Column> {
         match self.request.fold {
             Fold::Min => self.integers::<Min<L>>(),

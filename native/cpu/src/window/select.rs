@@ -31,24 +31,24 @@ pub fn frame_quantiles(
 ) -> Result<Quantiles> {
     let valid = ValidRows::new(cpu, request.input.validity(), frames.rows)?;
     let index = FrameIndex::new(cpu, frames)?;
-    let job = Job { cpu, reader: index.reader(), request, valid };
+    let operator = FrameQuantileOperator { cpu, reader: index.reader(), request, valid };
     let values = match element_of(request.input) {
-        Element::F32 | Element::F64 => job.run::<f64>(),
-        Element::U64 | Element::I128 => job.run::<i128>(),
-        _ => job.run::<i64>(),
+        Element::F32 | Element::F64 => operator.run::<f64>(),
+        Element::U64 | Element::I128 => operator.run::<i128>(),
+        _ => operator.run::<i64>(),
     }?;
-    let has_enough = |row| job.valid.among(job.reader.at(row)).len() >= request.minimum;
+    let has_enough = |row| operator.valid.among(operator.reader.at(row)).len() >= request.minimum;
     Ok(Quantiles { values, validity: mask::build(cpu, frames.rows, has_enough)? })
 }
 
-struct Job<'a> {
+struct FrameQuantileOperator<'a> {
     cpu: &'a CpuBackend,
     reader: FrameReader<'a>,
     request: &'a FrameQuantiles<'a>,
     valid: ValidRows,
 }
 
-impl Job<'_> {
+impl FrameQuantileOperator<'_> {
     fn run<L: Ranked>(&self) -> Result<Buffer> {
         let (cpu, rows, each) = (self.cpu, self.reader.frames.rows, self.request.quantiles.len());
         let tile = self.reader.frames.rows_ranked_together(FEWEST_PLACES);

@@ -108,7 +108,7 @@ impl Request {
 
     /// Whether the result is a total, a mean or a count, which must fit its type.
     fn is_checked(&self) -> bool {
-self.kind.must_fit() && self.aggregation.on_overflow() == OnOverflow::Fail
+        self.kind.must_fit() && self.aggregation.on_overflow() == OnOverflow::Fail
     }
 
     /// As `castTo`, except that a checked total and its values neither wrap nor saturate.

@@ -3,7 +3,7 @@
 use warpfold_core::{Backend, Column, DType, Error, Result};
 
 use super::partition::Partitioner;
-use super::spill::{Shelf, SpillSpace, Stored};
+use super::spill::{SpillSpace, SpillWriter, Stored};
 use crate::copying::{concatenate, slice};
 
 /// What is held takes at most this part of the memory. Merging it takes a copy, a result and up to
@@ -27,8 +27,8 @@ const JOINED_BYTES: usize = 16 << 20;
 const MOST_JOINED: usize = 8;
 const MOST_LEVELS: u32 = 12;
 
-/// What is done with the tables.
-pub trait Role {
+/// How tables are merged by key, and what becomes of the merged ones.
+pub trait Merger {
     fn keys<'a>(&self, table: &'a [Column]) -> &'a [Column];
 
     /// Whether partitions are ascending ranges of the keys, rather than of their hashes.
@@ -44,7 +44,7 @@ pub trait Role {
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub backend: &'a dyn Backend,
-    pub role: &'a dyn Role,
+    pub merger: &'a dyn Merger,
     pub space: &'a SpillSpace,
 }
 
@@ -97,7 +97,7 @@ pub struct Holder {
 
 struct Spilled {
     partitioner: Partitioner,
-    shelf: Shelf,
+    writer: SpillWriter,
     partitions: Vec<Vec<Stored>>,
 }
 
@@ -158,7 +158,7 @@ impl Holder {
 
     fn finish(&mut self, setting: Setting) -> Result<Vec<Column>> {
         self.merge_from(setting, 0)?;
-        setting.role.finish(setting.backend, &self.held[0].table)
+        setting.merger.finish(setting.backend, &self.held[0].table)
     }
 
     fn bytes(&self) -> usize {
@@ -198,7 +198,7 @@ impl Holder {
             return Ok(must_spill);
         }
         let merges_early =
-            self.level == 0 && self.unmerged_spills == 0 && !setting.role.is_ordered();
+            self.level == 0 && self.unmerged_spills == 0 && !setting.merger.is_ordered();
         if merges_early && bytes >= LEAST_MERGED.max(GROWTH * self.held[0].bytes) {
             return self.merge_from(setting, 0).map(|()| false);
         }
@@ -232,7 +232,7 @@ impl Holder {
         self.join_from(setting, first)?;
         let piece = &mut self.held[first];
         if !piece.is_merged {
-            let merged = setting.role.merge(setting.backend, &piece.table)?;
+            let merged = setting.merger.merge(setting.backend, &piece.table)?;
             *piece = Piece::new(merged, true, piece.generation);
         }
         Ok(())
@@ -260,25 +260,25 @@ impl Holder {
 
     /// Stores all of the table's rows, or on failure none.
     fn put_away(&mut self, setting: Setting, table: &[Column]) -> Result<()> {
-        let Setting { backend, role, space } = setting;
-        let keys = role.keys(table);
+        let Setting { backend, merger, space } = setting;
+        let keys = merger.keys(table);
         let spilled = match &mut self.spilled {
             Some(spilled) => spilled,
             none => {
-                let partitioner = match role.is_ordered() {
+                let partitioner = match merger.is_ordered() {
                     true => Partitioner::by_ranges_of(backend, keys)?,
                     false => Partitioner::Hash { seed: self.level.into() },
                 };
                 none.insert(Spilled {
                     partitioner,
-                    shelf: Shelf::new(table),
+                    writer: SpillWriter::new(table),
                     partitions: Vec::new(),
                 })
             }
         };
         let mut stored = Vec::new();
         for (partition, rows) in spilled.partitioner.divide(backend, keys)? {
-            stored.push((partition, spilled.shelf.store(backend, space, table, &rows)?));
+            stored.push((partition, spilled.writer.store(backend, space, table, &rows)?));
         }
         for (partition, piece) in stored {
             let count = spilled.partitions.len().max(partition + 1);

@@ -19,7 +19,7 @@ use warpfold_core::{Backend, Column, Error, Result, invalid};
 
 pub(super) use self::batched::Batches;
 pub use self::holder::Holding;
-use self::holder::{Drain, Holder, Role, Setting, footprint, push_halves};
+use self::holder::{Drain, Holder, Merger, Setting, footprint, push_halves};
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpilledBytes};
 pub use self::wait::WaitStopper;
@@ -37,7 +37,7 @@ enum Phase {
     /// No batch has told the types yet.
     Empty,
     Adding(Plan, Holder),
-    Draining(Box<dyn Role + Send>, Drain),
+    Draining(Box<dyn Merger + Send>, Drain),
     Failed(Error),
 }
 
@@ -78,7 +78,7 @@ impl Stream {
         }
         self.advance(|phase, space| {
             let Phase::Adding(plan, mut holder) = phase else { unreachable!("just checked") };
-            holder.fit(Setting { backend, role: &plan, space })?;
+            holder.fit(Setting { backend, merger: &plan, space })?;
             Ok((Phase::Adding(plan, holder), ()))
         })
     }
@@ -98,7 +98,7 @@ impl Stream {
         self.space.batch_bytes = footprint(batch);
         self.advance(|phase, space| {
             let Phase::Adding(plan, mut holder) = phase else { unreachable!("just checked") };
-            let setting = Setting { backend, role: &plan, space };
+            let setting = Setting { backend, merger: &plan, space };
             let mut parts = vec![batch.to_vec()];
             while let Some(part) = parts.pop() {
                 let partial = || plan.partial(backend, &part, rows);
@@ -122,9 +122,9 @@ impl Stream {
     pub fn next_batch(&mut self, backend: &dyn Backend) -> Result<Option<Vec<Column>>> {
         self.check_readable()?;
         self.advance(|phase, space| {
-            let (role, mut drain) = start_draining(backend, phase, space)?;
-            let batch = drain.next(Setting { backend, role: &*role, space })?;
-            Ok((Phase::Draining(role, drain), batch))
+            let (merger, mut drain) = start_draining(backend, phase, space)?;
+            let batch = drain.next(Setting { backend, merger: &*merger, space })?;
+            Ok((Phase::Draining(merger, drain), batch))
         })
     }
 
@@ -135,13 +135,13 @@ impl Stream {
             return Err(misuse("has already been finished"));
         }
         self.advance(|phase, space| {
-            let (role, mut drain) = start_draining(backend, phase, space)?;
+            let (merger, mut drain) = start_draining(backend, phase, space)?;
             let mut parts: Vec<Vec<Column>> = Vec::new();
-            while let Some(batch) = drain.next(Setting { backend, role: &*role, space })? {
+            while let Some(batch) = drain.next(Setting { backend, merger: &*merger, space })? {
                 parts.resize_with(batch.len(), Vec::new);
                 parts.iter_mut().zip(batch).for_each(|(parts, column)| parts.push(column));
             }
-            let setting = Setting { backend, role: &*role, space };
+            let setting = Setting { backend, merger: &*merger, space };
             let held = parts.iter().map(|parts| footprint(parts)).sum();
             let join = |mut parts: Vec<Column>| {
                 let joined = || concatenate(backend, &parts);
@@ -151,7 +151,7 @@ impl Stream {
                 }
             };
             let columns = parts.into_iter().map(join).collect::<Result<_>>()?;
-            Ok((Phase::Draining(role, drain), columns))
+            Ok((Phase::Draining(merger, drain), columns))
         })
     }
 
@@ -183,16 +183,16 @@ fn start_draining(
     backend: &dyn Backend,
     phase: Phase,
     space: &SpillSpace,
-) -> Result<(Box<dyn Role + Send>, Drain)> {
+) -> Result<(Box<dyn Merger + Send>, Drain)> {
     let (plan, mut drain) = match phase {
         Phase::Adding(plan, holder) => (plan, Drain::new(holder)),
-        Phase::Draining(role, drain) => return Ok((role, drain)),
+        Phase::Draining(merger, drain) => return Ok((merger, drain)),
         Phase::Empty | Phase::Failed(_) => unreachable!("refused before"),
     };
     let Some(ordering) = plan.ordering() else { return Ok((Box::new(plan), drain)) };
     let mut sorter = Holder::default();
-    while let Some(groups) = drain.next(Setting { backend, role: &plan, space })? {
-        sorter.add(Setting { backend, role: &ordering, space }, groups, true)?;
+    while let Some(groups) = drain.next(Setting { backend, merger: &plan, space })? {
+        sorter.add(Setting { backend, merger: &ordering, space }, groups, true)?;
     }
     Ok((Box::new(ordering), Drain::new(sorter)))
 }

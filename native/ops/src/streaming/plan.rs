@@ -4,9 +4,9 @@ use warpfold_core::aggregation::Aggregation;
 use warpfold_core::map::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, invalid};
 
-use super::holder::Role;
+use super::holder::Merger;
 use super::results::{Finish, Input};
-use super::states::{Pass, Stage, State};
+use super::states::{GroupByBuilder, PartialState, Stage};
 use crate::copying::{concatenate, gather_all, sequence};
 use crate::groupby::{GroupBy, GroupByOptions, GroupOrder, group_by};
 use crate::sort::ascending_order;
@@ -19,7 +19,7 @@ pub struct Plan {
     /// The first batch, without its rows.
     types: Vec<Column>,
     /// Each with the index of its input column.
-    states: Vec<(usize, State)>,
+    states: Vec<(usize, PartialState)>,
     finishes: Vec<Finish>,
 }
 
@@ -69,7 +69,7 @@ impl Plan {
             reproducible_sums: false,
             ..self.request.options.clone()
         };
-        let pass = Pass::new(backend, batch, self.request.keys.clone(), options);
+        let pass = GroupByBuilder::new(backend, batch, self.request.keys.clone(), options);
         let inputs = self.states.iter().map(|&(index, _)| index).collect();
         let mut table = self.run(backend, pass, batch, inputs, Stage::Rows { before })?;
         // A list of values that were already in order shares the batch, which its owner may refill.
@@ -107,7 +107,7 @@ impl Plan {
     fn run(
         &self,
         backend: &dyn Backend,
-        mut pass: Pass,
+        mut pass: GroupByBuilder,
         table: &[Column],
         inputs: Vec<usize>,
         stage: Stage,
@@ -127,7 +127,7 @@ impl Plan {
     }
 }
 
-impl Role for Plan {
+impl Merger for Plan {
     fn keys<'a>(&self, table: &'a [Column]) -> &'a [Column] {
         &table[..self.key_count()]
     }
@@ -139,9 +139,9 @@ impl Role for Plan {
     fn merge(&self, backend: &dyn Backend, table: &[Column]) -> Result<Vec<Column>> {
         let strategy = self.request.options.strategy.clone();
         let options = GroupByOptions { strategy, any_order: true, ..GroupByOptions::default() };
-        let pass = Pass::new(backend, table, (0..self.key_count()).collect(), options);
+        let pass = GroupByBuilder::new(backend, table, (0..self.key_count()).collect(), options);
         let mut end = self.key_count();
-        let start = |(_, state): &(_, State)| {
+        let start = |(_, state): &(_, PartialState)| {
             end += state.width();
             end - state.width()
         };
@@ -166,7 +166,7 @@ pub struct Ordering {
     width: usize,
 }
 
-impl Role for Ordering {
+impl Merger for Ordering {
     fn keys<'a>(&self, table: &'a [Column]) -> &'a [Column] {
         &table[self.by.clone()]
     }

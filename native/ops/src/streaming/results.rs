@@ -13,7 +13,7 @@ use warpfold_core::kind::{Context, Kind};
 use warpfold_core::map::{DecimalScale, Map, QuotientLimits, Remainder};
 use warpfold_core::{Backend, Column, DType, Element, Error, Result, Segments, unsupported};
 
-use super::states::State;
+use super::states::PartialState;
 use crate::cast::cast;
 use crate::derive::Derive;
 use crate::elementwise::{apply, combine, shift_digits};
@@ -35,7 +35,7 @@ pub fn check_mergeable(kind: Kind) -> Result<()> {
 
 /// Adds the states of one input column to those of a request, each of them once.
 pub struct Input<'a> {
-    pub states: &'a mut Vec<(usize, State)>,
+    pub states: &'a mut Vec<(usize, PartialState)>,
     pub index: usize,
     pub dtype: DType,
     pub reproducible_sums: bool,
@@ -55,7 +55,10 @@ impl Input<'_> {
             (Sum | SumOfSquares | WideSum | WideCount, _) => merged_by(Aggregation::WRAPPING_SUM),
             (Count, &Parameters::Nulls(nulls)) => return Ok(narrowed(self.count(nulls), kind)),
             (ArgMin | ArgMax, _) => {
-                return Ok(narrowed(self.state(State::Extreme(aggregation.clone())).end - 1, kind));
+                return Ok(narrowed(
+                    self.state(PartialState::Extreme(aggregation.clone())).end - 1,
+                    kind,
+                ));
             }
             (Mean, _) => return Ok(self.mean(result)),
             (SumOverflow, _) => return Ok(self.flagged_sum()),
@@ -78,7 +81,10 @@ impl Input<'_> {
             }
             (NthElement, &Parameters::Nth { index: index @ (..-1 | 1..), nulls }) => {
                 let keep = i64::from(index) + i64::from(index > 0);
-                return Ok(of_lists(self.state(State::Ends { keep, nulls }).start, aggregation));
+                return Ok(of_lists(
+                    self.state(PartialState::Ends { keep, nulls }).start,
+                    aggregation,
+                ));
             }
             (
                 Product | Min | Max | Any | All | BitwiseAgg | NthElement | MergeLists | MergeSets
@@ -91,7 +97,7 @@ impl Input<'_> {
     }
 
     /// The columns of a state, among those of all.
-    fn state(&mut self, state: State) -> Range<usize> {
+    fn state(&mut self, state: PartialState) -> Range<usize> {
         let (width, wanted) = (state.width(), (self.index, state));
         let before = self.states.iter().take_while(|&known| *known != wanted);
         let start = before.map(|(_, state)| state.width()).sum();
@@ -102,7 +108,7 @@ impl Input<'_> {
     }
 
     fn plain(&mut self, of_rows: Aggregation, merge: Aggregation) -> usize {
-        self.state(State::Plain(of_rows, merge)).start
+        self.state(PartialState::Plain(of_rows, merge)).start
     }
 
     fn summed(&mut self, portion: Portion) -> usize {
@@ -116,14 +122,14 @@ impl Input<'_> {
     /// A 128-bit sum, followed by its wraps if it can have any.
     fn exact_sum(&mut self) -> Range<usize> {
         if self.dtype.element() == Some(Element::I128) {
-            return self.state(State::WideSum);
+            return self.state(PartialState::WideSum);
         }
         let sum = self.summed(Portion::ExactSum);
         sum..sum + 1
     }
 
     fn bin_total(&mut self, shift: i32, result: DType) -> Finish {
-        let (bins, total) = (self.state(State::Bins), Combination::BinTotal { shift });
+        let (bins, total) = (self.state(PartialState::Bins), Combination::BinTotal { shift });
         Box::new(move |backend, states| combine(backend, &states[bins.clone()], total, result))
     }
 
@@ -197,7 +203,7 @@ impl Input<'_> {
     }
 
     fn moment(&mut self, aggregation: &Aggregation) -> Finish {
-        let (moments, root) = (self.state(State::Moments), aggregation.kind() == Kind::Std);
+        let (moments, root) = (self.state(PartialState::Moments), aggregation.kind() == Kind::Std);
         let variance = match *aggregation.parameters() {
             Parameters::Ddof(ddof) => Some(Combination::Variance { ddof, root }),
             _ => None,

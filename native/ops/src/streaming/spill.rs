@@ -70,13 +70,13 @@ impl SpillSpace {
 }
 
 /// Stores tables of one type. Its file lasts as long as it, or any table in the file, does.
-pub(super) struct Shelf {
+pub(super) struct SpillWriter {
     types: Arc<[Column]>,
     file: Option<Arc<SpillFile>>,
     file_end: u64,
 }
 
-impl Shelf {
+impl SpillWriter {
     pub fn new(table: &[Column]) -> Self {
         Self { types: table.iter().map(Column::emptied).collect(), file: None, file_end: 0 }
     }

@@ -15,7 +15,7 @@ use crate::groupby::{GroupBy, GroupByOptions, group_by, group_by_unsorted};
 use crate::nested::keys::for_grouping;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum State {
+pub enum PartialState {
     /// What the first aggregation makes of rows, and the second of its own results.
     Plain(Aggregation, Aggregation),
     /// A sum of 128-bit values, and its wraps.
@@ -38,7 +38,7 @@ pub enum Stage {
     States,
 }
 
-impl State {
+impl PartialState {
     /// The number of columns in its form.
     pub const fn width(&self) -> usize {
         match self {
@@ -50,7 +50,7 @@ impl State {
     }
 
     /// Asks for what [`Self::collect`] needs. `at` is the column of values, or the state's first.
-    pub fn request(&self, pass: &mut Pass, at: usize, stage: Stage) -> Result<()> {
+    pub fn request(&self, pass: &mut GroupByBuilder, at: usize, stage: Stage) -> Result<()> {
         let portion = Aggregation::portion;
         match (self, stage) {
             (Self::Plain(of, _), Stage::Rows { .. })
@@ -83,7 +83,7 @@ impl State {
     }
 
     /// Digits can be added once each row's are counted from its group's lowest kept bin.
-    fn request_bins(&self, pass: &mut Pass, at: usize, stage: Stage) -> Result<()> {
+    fn request_bins(&self, pass: &mut GroupByBuilder, at: usize, stage: Stage) -> Result<()> {
         let (backend, first) = (pass.backend, pass.table[at].clone());
         let of_values = |combination| combine(backend, from_ref(&first), combination, DType::INT8);
         let (own_lowest, infinities, sums) = match stage {
@@ -162,14 +162,14 @@ fn list_ends(backend: &dyn Backend, lists: &Column, keep: i64) -> Result<Column>
 }
 
 /// One group-by, put together state by state.
-pub struct Pass<'a> {
+pub struct GroupByBuilder<'a> {
     backend: &'a dyn Backend,
     table: Vec<Column>,
     request: GroupBy,
     group_ids: Option<Column>,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> GroupByBuilder<'a> {
     pub fn new(
         backend: &'a dyn Backend,
         table: &[Column],

@@ -80,7 +80,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     catch {
       case _: OutOfMemoryException =>
         stream.setMemoryBudget(LeastBudget)
-        if (isDivisible) None else Some(Shortage.outlast(columns.upload()))
+        if (isDivisible) None else Some(Shortage.retry(columns.upload()))
     }
 
   private def add(table: Table, bytes: Long): Option[Ending] = {
@@ -144,7 +144,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
   private def read(groups: Table, finishes: Boolean): Iterator[HostBatch] = {
     val refined = scope.own(Scope { brief =>
       brief.own(groups)
-      Shortage.outlast(steps.refine(groups))
+      Shortage.retry(steps.refine(groups))
     })
     countSpill()
     groupsGiven += refined.getRowCount

@@ -87,7 +87,7 @@ final class BatchBuilder(types: Seq[DataType]) {
   def result: HostBatch = HostBatch(count, columns.toIndexedSeq.map(_.result(count)))
 
   private def reserve(rows: Int): Unit = if (rows > capacity) {
-    // Large arrays are dear to the collector, so they grow in few steps, and to no more than fits.
+    // Large arrays are costly to collect, so they grow in few steps, and to no more than fits.
     val ample =
       if (rows <= wanted) Math.min(8L * rows, wanted + Math.min(wanted.toLong, BatchBuilder.Slack))
       else rows

@@ -53,6 +53,6 @@ object HostBatch {
       batch
     }
     val counts = Iterator.continually(Math.min(wanted, rows - start)).takeWhile(_ > 0)
-    counts.flatMap(count => Shortage.outlast(attempt(count)).iterator)
+    counts.flatMap(count => Shortage.retry(attempt(count)).iterator)
   }
 }

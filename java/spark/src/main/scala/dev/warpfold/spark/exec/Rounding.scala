@@ -12,17 +12,17 @@ import dev.warpfold.spark.runtime.Scope
 /** `round`, `bround` and `bit_count` of whole columns. Each call's first child is its input. */
 object Rounding {
   def isCall(expression: Expression): Boolean =
-    isDear(expression) || expression.isInstanceOf[BitwiseCount]
+    isExpensive(expression) || expression.isInstanceOf[BitwiseCount]
 
   /** Spark makes a BigDecimal for each row of these. */
-  def isDear(expression: Expression): Boolean =
+  def isExpensive(expression: Expression): Boolean =
     expression.isInstanceOf[Round] || expression.isInstanceOf[BRound]
 
   /** The outermost calls that the backend can make. */
   def nativeCalls(expression: Expression): Seq[Expression] = expression match {
     case _: BitwiseCount => Seq(expression)
     case round: RoundBase
-        if isDear(round) && placesOf(round).nonEmpty && unsupported(round).isEmpty =>
+        if isExpensive(round) && placesOf(round).nonEmpty && unsupported(round).isEmpty =>
       Seq(round)
     // These name values that are not columns.
     case _: LambdaFunction => Nil

@@ -75,7 +75,7 @@ final class Feeder(settings: Settings) {
       allowsInFull(project, needs)
 
   private def rounds(project: ProjectExec) =
-    project.projectList.flatMap(Rounding.nativeCalls).exists(_.exists(Rounding.isDear))
+    project.projectList.flatMap(Rounding.nativeCalls).exists(_.exists(Rounding.isExpensive))
 
   private def isOn(operator: String) = settings.switchedOff(operator).isEmpty
 

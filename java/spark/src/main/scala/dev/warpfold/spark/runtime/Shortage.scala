@@ -33,7 +33,7 @@ object Shortage {
   }
 
   /** Tries a step again while it is short of memory. It must lose nothing when it fails. */
-  def outlast[T](step: => T): T = {
+  def retry[T](step: => T): T = {
     val start = System.nanoTime
     @tailrec def attempt(pauseMillis: Long): T = {
       val result =

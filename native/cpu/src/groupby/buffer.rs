@@ -80,9 +80,9 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The sizes of a thread's spill.
+/// The sizes of a thread's buffer.
 #[derive(Clone, Copy)]
-pub struct SpillShape {
+pub struct BufferShape {
     pub radix: Radix,
     /// A multiple of [`BATCH`].
     pub block_rows: usize,
@@ -99,32 +99,32 @@ struct Block {
 
 /// The rows that one thread set aside.
 #[derive(Default)]
-pub struct Spill {
+pub struct PartitionBuffer {
     slabs: Vec<(Bytes, Reservation)>,
     blocks: Vec<Block>,
     pub rows: usize,
 }
 
-pub struct SpillWriter<'a> {
+pub struct PartitionWriter<'a> {
     memory: &'a Arc<Memory>,
-    /// A second ledger, which bounds the spills of all threads together.
+    /// A second ledger, which bounds the buffers of all threads together.
     allowance: &'a Arc<Memory>,
     record: &'a Record<'a>,
-    shape: SpillShape,
+    shape: BufferShape,
     pending: KeyBuffer,
     places: Array<u32>,
     sorted: Bytes,
-    spill: Spill,
+    buffer: PartitionBuffer,
     /// The bytes in use in the last slab.
     used: usize,
 }
 
-impl<'a> SpillWriter<'a> {
+impl<'a> PartitionWriter<'a> {
     pub fn new(
         memory: &'a Arc<Memory>,
         allowance: &'a Arc<Memory>,
         record: &'a Record<'a>,
-        shape: SpillShape,
+        shape: BufferShape,
     ) -> Result<Self> {
         let widest = record.planes.iter().map(|plane| plane.width).max().unwrap_or_default();
         Ok(Self {
@@ -135,7 +135,7 @@ impl<'a> SpillWriter<'a> {
             pending: KeyBuffer::new(memory, record.words, shape.block_rows)?,
             places: Array::for_overwrite(memory, shape.block_rows)?,
             sorted: Bytes::for_overwrite(memory, shape.block_rows * widest)?,
-            spill: Spill::default(),
+            buffer: PartitionBuffer::default(),
             used: 0,
         })
     }
@@ -152,34 +152,35 @@ impl<'a> SpillWriter<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Spill> {
+    pub fn finish(mut self) -> Result<PartitionBuffer> {
         self.write_block()?;
-        Ok(self.spill)
+        Ok(self.buffer)
     }
 
     fn allocate_block(&mut self, rows: usize) -> Result<Block> {
         let starts = size_of::<u32>() * (self.shape.radix.partitions() + 1);
         let stride = rows.next_multiple_of(CACHE_LINE);
         let size = |stride| starts.next_multiple_of(CACHE_LINE) + stride * self.record.bytes;
-        if self.spill.slabs.last().is_none_or(|(slab, _)| self.used + size(stride) > slab.len()) {
+        if self.buffer.slabs.last().is_none_or(|(slab, _)| self.used + size(stride) > slab.len()) {
             // Only a thread's last block is less than nearly full.
             let bytes = match self.pending.room() < BATCH {
                 true => self.shape.slab_blocks * size(self.shape.block_rows),
                 false => size(stride),
             };
             let allowed = self.allowance.reserve(bytes)?;
-            self.spill.slabs.push((Bytes::for_overwrite(self.memory, bytes)?, allowed));
+            self.buffer.slabs.push((Bytes::for_overwrite(self.memory, bytes)?, allowed));
             self.used = 0;
         }
         let starts = self.used..self.used + starts;
         self.used += size(stride);
-        Ok(Block { slab: self.spill.slabs.len() - 1, starts, stride })
+        Ok(Block { slab: self.buffer.slabs.len() - 1, starts, stride })
     }
 
     fn write_block(&mut self) -> Result<()> {
         let block = self.allocate_block(self.pending.len())?;
         let keys = self.pending.view();
-        let (slab, places) = (&mut *self.spill.slabs[block.slab].0, &mut self.places[..keys.len()]);
+        let (slab, places) =
+            (&mut *self.buffer.slabs[block.slab].0, &mut self.places[..keys.len()]);
         let partitions = &mut cast_slice_mut(&mut self.sorted)[..keys.len()];
         self.shape.radix.assign(keys, partitions);
         sort_places(partitions, places, cast_slice_mut(&mut slab[block.starts.clone()]));
@@ -201,8 +202,8 @@ impl<'a> SpillWriter<'a> {
             }
             copy_past_cache(sorted, &mut planes[plane.bytes(block.stride, 0..keys.len())]);
         }
-        self.spill.rows += keys.len();
-        self.spill.blocks.push(block);
+        self.buffer.rows += keys.len();
+        self.buffer.blocks.push(block);
         self.pending.clear();
         Ok(())
     }
@@ -235,14 +236,14 @@ struct Segment<'a> {
     rows: Range<usize>,
 }
 
-/// A batch of spilled rows, and one thread's means of reading them.
-pub struct SpillReader<'a> {
+/// A batch of buffered rows, and one thread's means of reading them.
+pub struct PartitionReader<'a> {
     record: &'a Record<'a>,
     planes: Bytes,
     len: usize,
 }
 
-impl<'a> SpillReader<'a> {
+impl<'a> PartitionReader<'a> {
     pub fn new(memory: &Arc<Memory>, record: &'a Record<'a>) -> Self {
         Self { record, planes: Bytes::empty(memory), len: 0 }
     }
@@ -250,11 +251,12 @@ impl<'a> SpillReader<'a> {
     /// Calls `fold` with each batch of a partition's rows.
     pub fn read(
         &mut self,
-        spills: &[Spill],
+        buffers: &[PartitionBuffer],
         partition: usize,
         mut fold: impl FnMut(&Self) -> Result<()>,
     ) -> Result<()> {
-        let segments: Vec<_> = spills.iter().flat_map(|spill| spill.segments(partition)).collect();
+        let segments: Vec<_> =
+            buffers.iter().flat_map(|buffer| buffer.segments(partition)).collect();
         if !segments.is_empty() {
             self.planes.resize_for_overwrite(BATCH * self.record.bytes)?;
         }
@@ -294,7 +296,7 @@ impl<'a> SpillReader<'a> {
     }
 }
 
-impl Spill {
+impl PartitionBuffer {
     fn segments(&self, partition: usize) -> impl Iterator<Item = Segment<'_>> {
         self.blocks.iter().map(move |block| {
             let slab = &*self.slabs[block.slab].0;
@@ -321,7 +323,7 @@ impl Segment<'_> {
     }
 }
 
-impl Batch for SpillReader<'_> {
+impl Batch for PartitionReader<'_> {
     fn row_numbers<'a>(&'a self, _: &'a mut Vec<u32>) -> &'a [u32] {
         self.keys().rows
     }
