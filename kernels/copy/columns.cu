@@ -14,16 +14,6 @@ KERNEL(float_sequence) {
   store_element(output, width, row, width == 4 ? bit_cast<u32>(f32(value)) : bit_cast<u64>(value));
 }
 
-KERNEL(mark_nulls) {
-  u64 row = thread_index();
-  if (row < rows) output[row] = !input.is_valid(row);
-}
-
-KERNEL(row_or_default) {
-  u64 row = thread_index();
-  if (row < rows) output[row] = input.is_valid(row) ? row : for_null;
-}
-
 // A thread a word.
 KERNEL(count_valid) {
   u64 total = block_prefix_sum(__popc(validity_word(mask, first_bit, rows, thread_index()))).total;
@@ -93,4 +83,30 @@ KERNEL(gather_strings) {
 KERNEL(gather_lists) {
   auto number = [=](u32 from, u32 to) { element_rows[to] = from; };
   gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, number);
+}
+
+// `parts` has `count` arrays of a string for each row.
+__device__ inline String own_part(const void* parts, u32 part, u32 rows) {
+  if (thread_index() >= rows) return {};
+  return static_cast<const String*>(parts)[u64(part) * rows + thread_index()];
+}
+
+__device__ inline u64 joined_length(const void* parts, u32 count, u32 rows) {
+  u64 length = 0;
+  for (u32 part = 0; part < count; ++part) length += own_part(parts, part, rows).length;
+  return length;
+}
+
+KERNEL(measure_parts) {
+  u64 total = block_prefix_sum(joined_length(parts, count, rows)).total;
+  if (threadIdx.x == 0) block_items[blockIdx.x] = total;
+}
+
+KERNEL(join_parts) {
+  u32 to = place_range(joined_length(parts, count, rows), rows, block_starts, offsets);
+  for (u32 part = 0; part < count; ++part) {
+    String text = own_part(parts, part, rows);
+    copy_range(text.bytes, text.length, to, [=](const u8* from, u32 to) { bytes[to] = *from; });
+    to += text.length;
+  }
 }

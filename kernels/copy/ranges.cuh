@@ -7,23 +7,32 @@ struct Range {
   u32 start, length;
 };
 
-// Writes the new offsets, and calls `copy(from, to)` for each item. `block_starts` has the number
-// of items in the earlier blocks' ranges.
+// Writes the new offsets, and returns where the thread's items go. `block_starts` has the number of
+// items in the earlier blocks' ranges.
+__device__ inline u32 place_range(u32 length, u32 rows, const u64* block_starts, u32* offsets) {
+  u32 start = block_starts[blockIdx.x] + block_prefix_sum(length).before;
+  u64 row = thread_index();
+  if (row == 0) offsets[0] = 0;
+  if (row < rows) offsets[row + 1] = start + length;
+  return start;
+}
+
+// Calls `copy(from, to)` for each item. A long range is copied by the whole warp.
+template <class From, class Copy>
+__device__ inline void copy_range(From from, u32 length, u32 to, Copy copy) {
+  bool is_long = length > WARP;
+  for (u32 i = 0; !is_long && i < length; ++i) copy(from + i, to + i);
+  for (u32 waiting = __ballot_sync(ALL_LANES, is_long); waiting; waiting &= waiting - 1) {
+    u32 owner = __ffs(waiting) - 1, its_length = shuffle(length, owner),
+        its_to = shuffle(to, owner);
+    From its_from = shuffle(from, owner);
+    for (u32 i = lane(); i < its_length; i += WARP) copy(its_from + i, its_to + i);
+  }
+}
+
 template <class Copy>
 __device__ inline void gather_ranges(Range range, u32 rows, const u64* block_starts, u32* offsets,
                                      Copy copy) {
-  u32 start = block_starts[blockIdx.x] + block_prefix_sum(range.length).before;
-  u64 row = thread_index();
-  if (row == 0) offsets[0] = 0;
-  if (row < rows) offsets[row + 1] = start + range.length;
-
-  // A long range is copied by the whole warp.
-  bool is_long = range.length > WARP;
-  for (u32 i = 0; !is_long && i < range.length; ++i) copy(range.start + i, start + i);
-  for (u32 waiting = __ballot_sync(ALL_LANES, is_long); waiting; waiting &= waiting - 1) {
-    u32 owner = __ffs(waiting) - 1;
-    Range from = shuffle(range, owner);
-    u32 to = shuffle(start, owner);
-    for (u32 i = lane(); i < from.length; i += WARP) copy(from.start + i, to + i);
-  }
+  copy_range(range.start, range.length, place_range(range.length, rows, block_starts, offsets),
+             copy);
 }

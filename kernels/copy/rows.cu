@@ -1,30 +1,62 @@
 // Kernels that pick rows, and find them among others.
 #include "common/column.cuh"
 
-__device__ inline bool passes(Column column, u32 width, RowTest test, u32 row) {
-  if (!column.is_valid(row)) return test == RowTest::Null;
-  if (test == RowTest::True) return column.at<u8>(row);
-  if (test == RowTest::NaN) {
-    return width == 4 ? isnan(column.at<f32>(row)) : isnan(column.at<f64>(row));
-  }
-  return test == RowTest::Valid;
+// A thread a word, as in `select_kept`.
+KERNEL(count_kept) {
+  u32 count = block_prefix_sum(__popc(validity_word(mask, first_bit, rows, thread_index()))).total;
+  if (threadIdx.x == 0) block_counts[blockIdx.x] = count;
 }
 
-// A warp writes WARP_WORDS words of marks.
-KERNEL(mark_passing) {
-  u64 first = thread_index() / WARP * WARP * WARP_WORDS + lane();
-  bool passing[WARP_WORDS];
-#pragma unroll
-  for (u32 i = 0; i < WARP_WORDS; ++i) {
-    passing[i] = passes(column, width, test, min(first + i * WARP, u64(rows - 1)));
-  }
-#pragma unroll
-  for (u32 i = 0; i < WARP_WORDS; ++i) store_validity(marks, first + i * WARP, rows, passing[i]);
-}
+struct Selected {
+  FIELDS(Selected);
+};
 
-KERNEL(tag_passing) {
-  u64 row = thread_index();
-  if (row < rows) tags[row] = passes(column, width, test, row) ? i32(row) : -1;
+struct SelectedColumns {
+  FIELDS(SelectedColumns);
+};
+
+// The rows that a block keeps, as places from its first.
+struct Kept {
+  const u16* places;
+  u32 count, first_row, first_target;
+
+  template <class T>
+  __device__ void copy(const Selected& column) const {
+    constexpr u32 AT_ONCE = 4;
+    const T* source = static_cast<const T*>(column.source) + first_row;
+    T* target = static_cast<T*>(column.target) + first_target;
+    for (u32 first = threadIdx.x; first < count; first += AT_ONCE * SELECT_THREADS) {
+      T values[AT_ONCE];
+#pragma unroll
+      for (u32 i = 0; i < AT_ONCE; ++i) {
+        u32 place = places[min(first + i * SELECT_THREADS, count - 1)];
+        values[i] = column.source ? source[place] : T(first_row + place);
+      }
+#pragma unroll
+      for (u32 i = 0; i < AT_ONCE; ++i) {
+        if (first + i * SELECT_THREADS < count) target[first + i * SELECT_THREADS] = values[i];
+      }
+    }
+  }
+};
+
+// A block lists its kept rows first, so that its writes are adjacent however few they are.
+KERNEL(select_kept, __launch_bounds__(SELECT_THREADS)) {
+  __shared__ u16 places[SELECT_THREADS * WARP];
+  u32 word = validity_word(mask, first_bit, rows, thread_index());
+  Prefix prefix = block_prefix_sum(__popc(word));
+  for (u32 at = prefix.before; word; word &= word - 1)
+    places[at++] = threadIdx.x * WARP + __ffs(word) - 1;
+  __syncthreads();
+  Kept kept{places, u32(prefix.total), blockIdx.x * SELECT_THREADS * WARP,
+            block_starts[blockIdx.x]};
+  for (const Selected& column : selected.columns) {
+    if (column.width == 1) kept.copy<u8>(column);
+    if (column.width == 2) kept.copy<u16>(column);
+    if (column.width == 4) kept.copy<u32>(column);
+    if (column.width == 8) kept.copy<u64>(column);
+    if (column.width == 16) kept.copy<u128>(column);
+  }
 }
 
 KERNEL(count_below) {

@@ -1,9 +1,9 @@
 // Where a quantile lies among sorted values, and its value there. The CPU backend's
 // `quantile/position.rs` is the same rule, and gives the same bits.
 //
-// The host defines POWERS_OF_TEN before this file, for `round/decimal_form.cuh`.
+// The host defines POWERS_OF_TEN before this file, for `common/decimal_form.cuh`.
 #pragma once
-#include "round/decimal_form.cuh"
+#include "common/decimal_form.cuh"
 
 // `fraction` of the way from the value of rank `lower` to the next.
 struct Position {

@@ -3,6 +3,7 @@
 use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 
 use crate::data::{Key, Spelling, Spread, Values};
+use crate::expressions::Expression;
 use crate::folds::{self, RunLengths};
 use crate::operation::Operation;
 use crate::rolling::{Framing, Rolling, Statistic};
@@ -19,15 +20,11 @@ pub struct Case {
 const DELTA: i32 = 100;
 
 const LONGS: Values = Values::Longs;
-pub const DOUBLES: Values = doubles(3);
+pub const DOUBLES: Values = Values::doubles(3);
 const NULLABLE_DOUBLES: Values = Values::Doubles { stream: 3, tenth_null: true };
 const DECIMALS_64: Values = decimals_64(4);
 pub const DECIMALS_128: Values =
     Values::Decimals { stream: 4, dtype: DType::decimal128(Values::DECIMAL_SCALE) };
-
-const fn doubles(stream: u64) -> Values {
-    Values::Doubles { stream, tenth_null: false }
-}
 
 pub const fn decimals_64(stream: u64) -> Values {
     Values::Decimals { stream, dtype: DType::decimal64(Values::DECIMAL_SCALE) }
@@ -44,8 +41,13 @@ pub fn all(rows: usize) -> Vec<Case> {
     }
     let columns = column_cases().map(|(name, operation)| (name.to_owned(), operation));
     let folds = folds::cases().into_iter().map(|(name, fold)| (name, Operation::Fold(fold)));
-    let large =
-        columns.into_iter().chain(folds).chain(rolling_cases()).chain(group_by_cases(rows as u64));
+    let expressions = Expression::ALL.map(|of| (of.name(), Operation::Expression(of)));
+    let large = columns
+        .into_iter()
+        .chain(expressions)
+        .chain(folds)
+        .chain(rolling_cases())
+        .chain(group_by_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));
     cases
 }
@@ -126,7 +128,7 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
     add("sum_two_keys_1m", group_by(two_keys, [(LONGS, Aggregation::SUM)]));
 
     let sums = (10..=13).map(|stream| (decimals_64(stream), Aggregation::SUM));
-    let means = (14..=16).map(|stream| (doubles(stream), Aggregation::MEAN));
+    let means = (14..=16).map(|stream| (Values::doubles(stream), Aggregation::MEAN));
     let report = sums.chain(means).chain([(LONGS, Aggregation::count(NullPolicy::Include))]);
     add("report_8_aggs_6", group_by([first(Text(1), 3), second(Text(1), 2)], report));
     cases

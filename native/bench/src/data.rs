@@ -141,6 +141,10 @@ impl Values {
     pub const DECIMAL_SCALE: i32 = -4;
     pub const TICKS_A_ROW: i64 = 16;
 
+    pub const fn doubles(stream: u64) -> Self {
+        Self::Doubles { stream, tenth_null: false }
+    }
+
     pub fn dtype(self) -> DType {
         match self {
             Self::Longs | Self::Times => DType::INT64,

@@ -4,6 +4,7 @@ mod cases;
 mod chart;
 mod check;
 mod data;
+mod expressions;
 mod folds;
 mod limits;
 mod measure;

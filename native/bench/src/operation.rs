@@ -6,6 +6,7 @@ use warpfold::{
 };
 
 use crate::data::{Input, Key, Values};
+use crate::expressions::Expression;
 use crate::folds::Fold;
 use crate::rolling::Rolling;
 
@@ -13,6 +14,7 @@ pub enum Operation {
     Round { values: Values, places: i32, mode: RoundMode },
     PopCount(Values),
     Rolling(Rolling),
+    Expression(Expression),
     Fold(Fold),
     GroupBy { keys: Vec<Key>, aggregations: Vec<(Values, Aggregation)>, keys_sorted: bool },
 }
@@ -38,6 +40,7 @@ impl Operation {
         match self {
             Self::Round { values, .. } | Self::PopCount(values) => vec![Input::Values(*values)],
             Self::Rolling(rolling) => rolling.inputs(),
+            Self::Expression(expression) => expression.inputs(),
             Self::Fold(fold) => fold.inputs(),
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
@@ -63,6 +66,9 @@ impl Operation {
             }),
             Self::Fold(fold) => Box::new(move |engine, table| {
                 Ok(Answer { columns: fold.call(engine, table)?, strategy: "" })
+            }),
+            Self::Expression(expression) => Box::new(move |engine, table| {
+                Ok(Answer { columns: expression.call(engine, table)?, strategy: "" })
             }),
             Self::PopCount(_) => Box::new(move |engine, table| {
                 engine.count_bits(&table[0], BitCount::Ones).map(one_column)

@@ -8,9 +8,8 @@ use crate::combine::Combination;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
-use crate::map::{Map, Mapped, NullMap, Sequence};
-use crate::rows::{Among, GatheredLists, Partition, RowTest, SortKey, Tallied, Tally};
-use crate::scan::Scan;
+use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
+use crate::scan::{Scan, ScanResult};
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
 use crate::statistics::{Digests, Quantiles};
 use crate::{Buffer, Column, DType, Element, Memory, Result, Segments, Validity};
@@ -66,14 +65,9 @@ pub trait Computing {
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated>;
 
-    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped>;
-
     /// Of fixed-width inputs, whose masks it ignores.
     fn combine(&self, inputs: &[Column], combination: Combination, output: DType)
     -> Result<Column>;
-
-    /// `input` may have any layout.
-    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer>;
 }
 
 /// Finds rows, and moves them.
@@ -94,15 +88,18 @@ pub trait Copying {
     /// The offsets, from 0, of one or more LISTs put end to end. Their elements' total fits.
     fn join_offsets(&self, lists: &[Column]) -> Result<Buffer>;
 
-    /// The `i32` rows that pass a test, ascending.
-    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer>;
-
-    /// An `i32` for each row: its own index if it passes a test, else -1.
-    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer>;
-
     /// For each bound, the `i32` count of the values below it. Both are INT32 without a mask, and
     /// never fall.
     fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer>;
+
+    /// The values of fixed-width sources, whose masks it ignores, at the rows whose bits are set.
+    /// For `None`, those rows' `i32` numbers.
+    fn select(
+        &self,
+        kept: &Validity,
+        rows: usize,
+        sources: &[Option<&Column>],
+    ) -> Result<Vec<Buffer>>;
 
     /// The INT32 row that each integer names, counting from the end if it is negative; null if it
     /// is null or names none.
@@ -153,7 +150,7 @@ pub trait Segmenting {
     fn survey_offsets(&self, offsets: &Column) -> Result<OffsetSurvey>;
 
     /// One element for each row.
-    fn scan(&self, scan: &Scan) -> Result<Mapped>;
+    fn scan(&self, scan: &Scan) -> Result<ScanResult>;
 
     /// A column for each output, with a row for each segment. `any_empty` may be false only if no
     /// segment is empty.

@@ -15,7 +15,6 @@ pub mod expr;
 pub mod fold;
 pub mod frames;
 pub mod kind;
-pub mod map;
 pub mod memory;
 pub mod nesting;
 pub mod rows;

@@ -1,18 +1,15 @@
-//! The primitives that pick rows, and that arrange them by group.
+//! The primitives that make rows, pick them, and put them in order.
 
 use crate::aggregation::OnOverflow;
 use crate::{Buffer, Column, DType};
 
-/// Only `Null` holds for a null row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RowTest {
-    /// Of any layout, like `Null`.
-    Valid,
-    Null,
-    /// Of BOOL8.
-    True,
-    /// Of floats.
-    NaN,
+/// A ramp whose row `i` is `first + i * step`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sequence {
+    /// Wraps to the element's width.
+    Integer { first: i128, step: i128 },
+    /// One fused multiply-add in `f64`, then narrowed to the element.
+    Float { first: f64, step: f64 },
 }
 
 /// Floats order as keys do: the zeros are equal, and all NaNs are equal and above +Inf. Strings

@@ -1,6 +1,6 @@
 //! The scan primitive: a running result for each row, which starts afresh in each segment.
 
-use crate::{Column, Element, Segments};
+use crate::{Buffer, Column, Element, Segments};
 
 /// What is kept of a segment's valid rows so far.
 ///
@@ -62,4 +62,11 @@ impl<'a> Scan<'a> {
     ) -> Self {
         Self { input, segments, running, output, exclusive: false, backward: false, checked: false }
     }
+}
+
+#[derive(Debug)]
+pub struct ScanResult {
+    pub values: Buffer,
+    /// The lowest row that overflows, if the work was checked.
+    pub first_overflow: Option<usize>,
 }

@@ -17,7 +17,6 @@ mod expr;
 mod gather;
 mod groupby;
 mod lanes;
-mod map;
 mod mask;
 mod pieces;
 mod pool;
@@ -47,9 +46,8 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
-use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
-use warpfold_core::rows::{Among, GatheredLists, Partition, RowTest, SortKey, Tallied, Tally};
-use warpfold_core::scan::Scan;
+use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
+use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
@@ -104,10 +102,6 @@ impl Computing for CpuBackend {
         expr::evaluate(self, program, rows)
     }
 
-    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
-        map::map(self, input, map, output)
-    }
-
     fn combine(
         &self,
         inputs: &[Column],
@@ -115,10 +109,6 @@ impl Computing for CpuBackend {
         output: DType,
     ) -> Result<Column> {
         combine::combine(self, inputs, combination, output)
-    }
-
-    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
-        map::map_nulls(self, input, map)
     }
 }
 
@@ -139,16 +129,17 @@ impl Copying for CpuBackend {
         concatenate::join_offsets(self, lists)
     }
 
-    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer> {
-        rows::rows_where(self, column, test)
-    }
-
-    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer> {
-        rows::tag_rows(self, column, test)
-    }
-
     fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer> {
         rows::count_below(self, values, bounds)
+    }
+
+    fn select(
+        &self,
+        kept: &Validity,
+        rows: usize,
+        sources: &[Option<&Column>],
+    ) -> Result<Vec<Buffer>> {
+        rows::select(self, kept, rows, sources)
     }
 
     fn locate_rows(&self, indices: &Column, among: Among) -> Result<Column> {
@@ -207,7 +198,7 @@ impl Segmenting for CpuBackend {
         segments::survey_offsets(self, offsets)
     }
 
-    fn scan(&self, scan: &Scan) -> Result<Mapped> {
+    fn scan(&self, scan: &Scan) -> Result<ScanResult> {
         scan::scan(self, scan)
     }
 

@@ -1,72 +1,35 @@
 //! Picking rows, and finding them among others.
 
-use std::ops::Range;
-
-use arrow_buffer::bit_chunk_iterator::UnalignedBitChunk;
-use arrow_buffer::bit_iterator::BitIndexIterator;
-use warpfold_core::rows::{Among, RowTest};
+use arrow_buffer::bit_chunk_iterator::{BitChunks, UnalignedBitChunk};
+use bytemuck::Pod;
+use warpfold_core::rows::Among;
 use warpfold_core::{Buffer, Column, DType, Result, Validity};
 
+use crate::CpuBackend;
 use crate::array::Array;
-use crate::lanes::{element_of, read};
+use crate::lanes::{element_of, read, with_width};
 use crate::mask::{self, Mask, is_valid};
-use crate::processor::find_zeros;
+use crate::processor::vectorized;
 use crate::workers::{MORSEL, pieces, split_by_lengths};
-use crate::{BATCH, CpuBackend};
 
 /// Stands for a null among row numbers.
 const NO_ROW: u32 = u32::MAX;
 
-/// Calls `visit` with each batch of `rows`, and a word for each row that is 0 if it passes.
-fn test_batches(
-    column: &Column,
-    test: RowTest,
-    rows: Range<usize>,
-    mut visit: impl FnMut(Range<usize>, &[u32]),
-) {
-    let (mut fails, mut floats) = ([0; BATCH], Vec::new());
-    for rows in pieces(rows, BATCH) {
-        let fails = &mut fails[..rows.len()];
-        match test {
-            RowTest::Valid | RowTest::Null => fails.fill((test == RowTest::Null).into()),
-            RowTest::True => {
-                let flags = &column.row_buffer().host::<u8>()[rows.clone()];
-                fails.iter_mut().zip(flags).for_each(|(fails, &flag)| *fails = (flag == 0).into());
-            }
-            RowTest::NaN => {
-                let values = read::<f64>(column, rows.clone(), &mut floats).iter();
-                fails.iter_mut().zip(values).for_each(|(fails, x)| *fails = (!x.is_nan()).into());
-            }
-        }
-        if let Some(mask) = Mask::of(column) {
-            mask.each_null(rows.clone(), |at| fails[at] = (test != RowTest::Null).into());
-        }
-        visit(rows, fails);
-    }
-}
-
-pub fn rows_where(cpu: &CpuBackend, column: &Column, test: RowTest) -> Result<Buffer> {
-    let rows = column.rows();
-    if let (RowTest::Valid, Some(mask)) = (test, column.validity()) {
-        return Ok(set_bits(cpu, mask, rows, 0)?.into_buffer());
-    }
-    let counts = cpu.workers.try_map(rows, pieces(0..rows, MORSEL), |rows| {
-        let mut count = 0;
-        test_batches(column, test, rows, |_, fails| {
-            count += fails.len() - fails.iter().sum::<u32>() as usize;
-        });
-        Ok(count)
-    })?;
-    let mut passing = Array::<u32>::for_overwrite(&cpu.memory, counts.iter().sum())?;
-    let morsels = pieces(0..rows, MORSEL).zip(split_by_lengths(&mut passing, counts.into_iter()));
-    cpu.workers.each(rows, morsels.filter(|(_, rest)| !rest.is_empty()), |(rows, mut rest)| {
-        test_batches(column, test, rows, |rows, fails| {
-            let count = find_zeros(fails, rest);
-            let found = rest.split_off_mut(..count).expect("they were counted");
-            found.iter_mut().for_each(|row| *row += rows.start as u32);
-        });
-    });
-    Ok(passing.into_buffer())
+pub fn select(
+    cpu: &CpuBackend,
+    kept: &Validity,
+    rows: usize,
+    sources: &[Option<&Column>],
+) -> Result<Vec<Buffer>> {
+    let kept = Kept::count(cpu, kept, rows)?;
+    let select = |source: &Option<&Column>| match source {
+        Some(source) => with_width!(element_of(source).width(), T => {
+            let values: &[T] = source.row_buffer().host();
+            Ok(kept.collect(cpu, 0, |row| values[row])?.into_buffer())
+        }),
+        None => Ok(kept.collect(cpu, 0, |row| row as u32)?.into_buffer()),
+    };
+    sources.iter().map(select).collect()
 }
 
 /// The rows that a mask has, and then room for so many more.
@@ -76,31 +39,57 @@ pub fn set_bits(
     rows: usize,
     spare: usize,
 ) -> Result<Array<u32>> {
-    let (bits, offset) = (mask.bits().host::<u8>(), mask.offset());
-    let counts = cpu.workers.try_map(rows / 64, pieces(0..rows, MORSEL), |rows| {
-        Ok(UnalignedBitChunk::new(bits, offset + rows.start, rows.len()).count_ones())
-    })?;
-    let count: usize = counts.iter().sum();
-    let mut found = Array::<u32>::for_overwrite(&cpu.memory, count + spare)?;
-    let morsels = pieces(0..rows, MORSEL).zip(split_by_lengths(&mut found, counts.into_iter()));
-    cpu.workers.each(count.max(rows / 64), morsels, |(rows, found)| {
-        let places = BitIndexIterator::new(bits, offset + rows.start, rows.len());
-        found.iter_mut().zip(places).for_each(|(row, at)| *row = (rows.start + at) as u32);
-    });
-    Ok(found)
+    Kept::count(cpu, mask, rows)?.collect(cpu, spare, |row| row as u32)
 }
 
-pub fn tag_rows(cpu: &CpuBackend, column: &Column, test: RowTest) -> Result<Buffer> {
-    let mut tags = Array::<u32>::for_overwrite(&cpu.memory, column.rows())?;
-    cpu.workers.fill(&mut tags, |morsel, tags| {
-        test_batches(column, test, morsel.clone(), |rows, fails| {
-            let tags = tags[rows.start - morsel.start..].iter_mut();
-            for ((tag, &fails), row) in tags.zip(fails).zip(rows) {
-                *tag = if fails == 0 { row as u32 } else { NO_ROW };
-            }
+/// The rows whose bits are set.
+struct Kept<'a> {
+    mask: &'a Validity,
+    rows: usize,
+    /// For each morsel.
+    counts: Vec<usize>,
+}
+
+impl<'a> Kept<'a> {
+    fn count(cpu: &CpuBackend, mask: &'a Validity, rows: usize) -> Result<Self> {
+        let counts = cpu.workers.try_map(rows / 64, pieces(0..rows, MORSEL), |rows| {
+            Ok(UnalignedBitChunk::new(mask.bits().host(), mask.offset() + rows.start, rows.len())
+                .count_ones())
+        })?;
+        Ok(Self { mask, rows, counts })
+    }
+
+    /// The value of each, and then room for so many more.
+    fn collect<T: Pod + Send + Sync>(
+        &self,
+        cpu: &CpuBackend,
+        spare: usize,
+        value: impl Fn(usize) -> T + Sync,
+    ) -> Result<Array<T>> {
+        let Self { mask, rows, counts } = self;
+        let count: usize = counts.iter().sum();
+        let mut found = Array::for_overwrite(&cpu.memory, count + spare)?;
+        let morsels =
+            pieces(0..*rows, MORSEL).zip(split_by_lengths(&mut found, counts.iter().copied()));
+        cpu.workers.each(count.max(rows / 64), morsels, |(rows, mut rest)| {
+            let words = BitChunks::new(mask.bits().host(), mask.offset() + rows.start, rows.len());
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (first, mut word) in rows.step_by(64).zip(words.iter_padded()) {
+                        for found in rest
+                            .split_off_mut(..word.count_ones() as usize)
+                            .expect("they were counted")
+                        {
+                            *found = value(first + word.trailing_zeros() as usize);
+                            word &= word - 1;
+                        }
+                    }
+                },
+            );
         });
-    });
-    Ok(tags.into_buffer())
+        Ok(found)
+    }
 }
 
 pub fn count_below(cpu: &CpuBackend, values: &Column, bounds: &Column) -> Result<Buffer> {

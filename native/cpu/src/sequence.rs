@@ -1,6 +1,6 @@
 //! Ramps.
 
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Buffer, Element, Result};
 
 use crate::CpuBackend;

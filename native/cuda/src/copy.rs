@@ -1,9 +1,9 @@
 //! Making, moving and counting rows.
 
 use warpfold_core::column::check_size;
-use warpfold_core::map::{NullMap, Sequence};
 use warpfold_core::rows::GatheredLists;
-use warpfold_core::{Buffer, Column, Element, Layout, Result, Validity};
+use warpfold_core::rows::Sequence;
+use warpfold_core::{Buffer, Column, DType, Element, Layout, Result, Validity};
 
 use crate::abi;
 use crate::compiler::Fixed;
@@ -54,25 +54,6 @@ pub(crate) fn sequence(
     Ok(values)
 }
 
-pub(crate) fn map_nulls(gpu: &Gpu, input: &Column, map: NullMap) -> Result<Buffer> {
-    let rows = input.rows();
-    let values = gpu.pool.allocate(if map == NullMap::IsNull { rows } else { rows * 4 })?;
-    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
-    // SAFETY: the buffer has `rows` elements of the kernel's output type.
-    unsafe {
-        match map {
-            NullMap::IsNull => {
-                module.launch(grid, abi::mark_nulls { input, output: &values, rows })?
-            }
-            NullMap::RowOr(row) => module.launch(
-                grid,
-                abi::row_or_default { input, output: &values, rows, for_null: row as usize },
-            )?,
-        }
-    }
-    Ok(values)
-}
-
 pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Column> {
     let rows = picks.rows();
     if rows == 0 {
@@ -117,9 +98,7 @@ fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, 
     let measure = abi::measure_ranges { source, picks, rows, block_items: block_starts };
     // SAFETY: valid picks are in range, and there is a word for each block.
     unsafe { module.launch(grid, measure)? };
-    sizes_to_starts(gpu, block_starts)?;
-    let total = gpu.read::<u64>(&block_starts.slice(grid.blocks * 8, 8))? as usize;
-    check_size(total, items_name)?;
+    let total = checked_total(gpu, block_starts, items_name)?;
     let (offsets, items) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total * width)?);
     // SAFETY: the outputs have the sizes that were just measured with the same grid.
     unsafe {
@@ -136,6 +115,47 @@ fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, 
         }
     }
     Ok((offsets, items))
+}
+
+/// A STRING of each row's parts end to end.
+///
+/// # Safety
+/// `parts` must hold `count` arrays of a kernel's `String` for each row, whose bytes are still live.
+pub(crate) unsafe fn join_parts(
+    gpu: &Gpu,
+    parts: &Buffer,
+    count: usize,
+    rows: usize,
+) -> Result<Column> {
+    let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
+    let block_starts = &gpu.pool.allocate((grid.blocks + 1) * 8)?;
+    // SAFETY: the caller vouches for the parts, and there is a word for each block.
+    unsafe {
+        module.launch(grid, abi::measure_parts { parts, count, rows, block_items: block_starts })?
+    };
+    let total = checked_total(gpu, block_starts, "string bytes")?;
+    let (offsets, bytes) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total)?);
+    // SAFETY: the outputs have the sizes that were just measured with the same grid, and the kernel
+    // writes the running totals of the lengths as the offsets.
+    unsafe {
+        module.launch(
+            grid,
+            abi::join_parts { parts, count, rows, block_starts, offsets: &offsets, bytes: &bytes },
+        )?;
+        Ok(Column::new(
+            DType::STRING,
+            rows,
+            Layout::Strings { offsets, bytes, span: 0..total },
+            None,
+        ))
+    }
+}
+
+/// Does [`sizes_to_starts`], and refuses a total that no column can hold.
+fn checked_total(gpu: &Gpu, sizes: &Buffer, items_name: &str) -> Result<usize> {
+    sizes_to_starts(gpu, sizes)?;
+    let total = gpu.read::<u64>(&sizes.slice(sizes.len() - 8, 8))? as usize;
+    check_size(total, items_name).map(|()| total)
 }
 
 /// Turns `u64` sizes into their starts. The last word is no size, and gets their total.

@@ -1,11 +1,13 @@
 //! Everything that an operation needs: the device, its memory and the compiled kernels.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Once};
+use std::thread::available_parallelism;
 
 use bytemuck::Pod;
 use warpfold_core::{Buffer, Error, Result};
 
-use crate::compiler::{Compiler, Fixed, Program};
+use crate::compiler::{Compiler, Program};
 use crate::driver::{Argument, Device, Module, Pool, Staging};
 use crate::modules::Modules;
 use crate::options::CudaOptions;
@@ -60,10 +62,17 @@ impl Gpu {
     }
 
     /// Compiles programs side by side. A failure is left for whoever needs that program to meet.
-    pub fn preload<const N: usize>(&self, programs: [Fixed; N]) {
+    pub fn preload(&self, programs: &[impl Program + Sync]) {
+        let next = AtomicUsize::new(0);
+        let load = || {
+            self.device.bind()?;
+            // More would only evict the first.
+            let programs = &programs[..programs.len().min(MOST_MODULES)];
+            std::iter::from_fn(|| programs.get(next.fetch_add(1, Relaxed)))
+                .try_for_each(|program| self.module(program.clone()).map(drop))
+        };
         std::thread::scope(|scope| {
-            for program in programs {
-                let load = move || self.device.bind().and_then(|()| self.module(program));
+            for _ in 0..programs.len().min(available_parallelism().map_or(1, usize::from)) {
                 drop(std::thread::Builder::new().spawn_scoped(scope, load));
             }
         });

@@ -6,14 +6,15 @@ mod combine;
 mod compiler;
 mod copy;
 mod driver;
+mod expr;
 mod gpu;
 mod groupby;
 mod keys;
-mod map;
 mod modules;
 mod options;
 mod overflow;
 mod positional;
+mod powers_of_ten;
 mod rows;
 mod scan;
 mod segments;
@@ -35,9 +36,8 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
-use warpfold_core::map::{Map, Mapped, NullMap, Sequence};
-use warpfold_core::rows::{Among, GatheredLists, Partition, RowTest, SortKey};
-use warpfold_core::scan::Scan;
+use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
+use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
@@ -97,11 +97,7 @@ impl Computing for CudaBackend {
     }
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
-        Err(warpfold_core::unsupported!("{rows} rows of {} steps", program.steps().len()))
-    }
-
-    fn map(&self, input: &Column, map: Map, output: Element) -> Result<Mapped> {
-        map::map(self.gpu()?, input, map, output)
+        expr::evaluate(self.gpu()?, program, rows)
     }
 
     fn combine(
@@ -111,10 +107,6 @@ impl Computing for CudaBackend {
         output: DType,
     ) -> Result<Column> {
         combine::combine(self.gpu()?, inputs, combination, output)
-    }
-
-    fn map_nulls(&self, input: &Column, map: NullMap) -> Result<Buffer> {
-        copy::map_nulls(self.gpu()?, input, map)
     }
 }
 
@@ -135,16 +127,17 @@ impl Copying for CudaBackend {
         copy::join_offsets(self.gpu()?, lists)
     }
 
-    fn rows_where(&self, column: &Column, test: RowTest) -> Result<Buffer> {
-        rows::rows_where(self.gpu()?, column, test)
-    }
-
-    fn tag_rows(&self, column: &Column, test: RowTest) -> Result<Buffer> {
-        rows::tag_rows(self.gpu()?, column, test)
-    }
-
     fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer> {
         rows::count_below(self.gpu()?, values, bounds)
+    }
+
+    fn select(
+        &self,
+        kept: &Validity,
+        rows: usize,
+        sources: &[Option<&Column>],
+    ) -> Result<Vec<Buffer>> {
+        rows::select(self.gpu()?, kept, rows, sources)
     }
 
     fn locate_rows(&self, indices: &Column, among: Among) -> Result<Column> {
@@ -203,7 +196,7 @@ impl Segmenting for CudaBackend {
         segments::survey_offsets(self.gpu()?, offsets)
     }
 
-    fn scan(&self, scan: &Scan) -> Result<Mapped> {
+    fn scan(&self, scan: &Scan) -> Result<ScanResult> {
         scan::scan(self.gpu()?, scan)
     }
 

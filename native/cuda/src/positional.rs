@@ -15,9 +15,3 @@ impl Kernel for Positional<'_> {
         self.1
     }
 }
-
-/// Builds an [`Argument`] for a struct from its fields in order.
-macro_rules! fields {
-    ($($field:expr),* $(,)?) => { [$(&$field as &dyn $crate::driver::Argument),*] };
-}
-pub(crate) use fields;

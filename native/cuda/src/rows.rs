@@ -1,63 +1,55 @@
 //! Picking rows, and finding them among others.
 
-use warpfold_core::rows::{Among, RowTest};
-use warpfold_core::{Buffer, Column, DType, Element, Result};
+use warpfold_core::rows::Among;
+use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
-use crate::abi::{self, THREAD_SIZES, WARP_WORDS};
+use crate::abi::{self, SELECT_THREADS, SELECTED_COLUMNS, THREAD_SIZES};
 use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::groupby::{Marks, Selection};
 
 fn width_of(column: &Column) -> usize {
     column.dtype().element().map_or(0, Element::width)
 }
 
-/// Writes a bit for each row to `marks`, which is whole words.
-pub(crate) fn mark(gpu: &Gpu, column: &Column, test: RowTest, marks: &Buffer) -> Result<()> {
-    let rows = column.rows();
-    assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
-    let (module, grid) =
-        (gpu.module(Fixed::Rows)?, Grid::over(rows.div_ceil(32 * WARP_WORDS) * 32));
-    // SAFETY: the test suits the column's type, and there is a mark for each row.
-    unsafe {
-        module
-            .launch(grid, abi::mark_passing { column, width: width_of(column), test, rows, marks })
-    }
-}
-
-/// As [`mark`] for the valid rows, a word at a time. `marks` is zeroed.
-fn copy_mask(gpu: &Gpu, column: &Column, marks: &Buffer) -> Result<()> {
-    let (module, rows) = (gpu.module(Fixed::Columns)?, column.rows());
-    assert!(marks.len() >= mask_bytes(rows), "too few marks for {rows} rows");
-    let grid = Grid::over(rows.div_ceil(32));
-    // SAFETY: there is a mark for each row.
-    unsafe {
-        module.launch(grid, abi::append_validity { input: column, rows, mask: marks, first_row: 0 })
-    }
-}
-
-pub(crate) fn rows_where(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
-    let marks = Marks::new(gpu, column.rows())?;
-    match test {
-        RowTest::Valid => copy_mask(gpu, column, &marks.bits)?,
-        _ => mark(gpu, column, test, &marks.bits)?,
-    }
-    Ok(marks.count(gpu)?.list(gpu, &Selection::All(column.rows()), false)?.0)
-}
-
-pub(crate) fn tag_rows(gpu: &Gpu, column: &Column, test: RowTest) -> Result<Buffer> {
-    let rows = column.rows();
-    let (module, tags) = (gpu.module(Fixed::Rows)?, gpu.pool.allocate(rows * 4)?);
-    // SAFETY: the test suits the column's type, and there is a tag for each row.
-    unsafe {
-        module.launch(
-            Grid::over(rows),
-            abi::tag_passing { column, width: width_of(column), test, rows, tags: &tags },
-        )?
+pub(crate) fn select(
+    gpu: &Gpu,
+    kept: &Validity,
+    rows: usize,
+    sources: &[Option<&Column>],
+) -> Result<Vec<Buffer>> {
+    let (module, mask, first_bit) = (gpu.module(Fixed::Rows)?, kept.bits(), kept.offset());
+    let grid = Grid {
+        blocks: rows.div_ceil(32 * SELECT_THREADS),
+        threads: SELECT_THREADS,
+        shared_bytes: 0,
     };
-    Ok(tags)
+    let block_counts = &gpu.pool.allocate(grid.blocks * 4)?;
+    // SAFETY: the mask has `rows` bits after its offset, and there is a count for each block.
+    unsafe { module.launch(grid, abi::count_kept { mask, first_bit, rows, block_counts })? };
+    let block_starts = &offsets_of_sizes(gpu, block_counts)?;
+    let count = gpu.read::<u32>(&block_starts.slice(grid.blocks * 4, 4))? as usize;
+    let width = |source: Option<&Column>| source.map_or(size_of::<i32>(), width_of);
+    let allocate = |&source| gpu.pool.allocate(count * width(source));
+    let targets = sources.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    for first in (0..sources.len()).step_by(SELECTED_COLUMNS).filter(|_| count > 0) {
+        let columns = std::array::from_fn(|at| match sources.get(first + at) {
+            Some(&source) => abi::Selected {
+                source: source.map_or(Buffer::EMPTY, Column::row_buffer),
+                target: &targets[first + at],
+                width: width(source),
+            },
+            None => abi::Selected { source: Buffer::EMPTY, target: Buffer::EMPTY, width: 0 },
+        });
+        let selected = abi::SelectedColumns { columns };
+        // SAFETY: each source has `rows` values, and each target room for those that were counted.
+        unsafe {
+            module
+                .launch(grid, abi::select_kept { mask, first_bit, rows, block_starts, selected })?
+        };
+    }
+    Ok(targets)
 }
 
 pub(crate) fn count_below(gpu: &Gpu, values: &Column, bounds: &Column) -> Result<Buffer> {

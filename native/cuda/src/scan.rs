@@ -1,6 +1,6 @@
 //! Segmented scans.
 
-use warpfold_core::map::Mapped;
+use warpfold_core::scan::ScanResult;
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Element, Result};
 
@@ -81,7 +81,7 @@ impl Program for ScanShape {
     }
 }
 
-pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
+pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<ScanResult> {
     let &Scan { input, segments, exclusive, backward, .. } = scan;
     let (shape, rows) = (ScanShape::new(scan), input.rows());
     let module = gpu.module(shape)?;
@@ -108,7 +108,7 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<Mapped> {
             },
         )?
     };
-    Ok(Mapped { values: output, first_overflow: first_row(gpu, &overflow)? })
+    Ok(ScanResult { values: output, first_overflow: first_row(gpu, &overflow)? })
 }
 
 #[cfg(test)]

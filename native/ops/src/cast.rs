@@ -2,12 +2,11 @@
 
 use warpfold_core::aggregation::OnOverflow;
 use warpfold_core::dtype::Family::{Bool, Decimal, Duration, Float, Integer, Timestamp};
-use warpfold_core::map::{Map, Remainder, Rescale};
+use warpfold_core::expr::{Lane, Rounding, Term, integer_range};
 use warpfold_core::{Backend, Column, DType, Result, unsupported};
 
 use crate::dictionary::decode;
-use crate::elementwise::{apply, shift_digits};
-use crate::overflow::checked_shift;
+use crate::elementwise::{DigitShift, apply, apply_checked};
 
 /// `on_overflow` is for casts to a decimal. The others are Java's, and wrap or saturate.
 pub fn cast_with(
@@ -35,47 +34,43 @@ pub(crate) fn convert(
     if from == to {
         return decode(backend, column);
     }
-    let map = conversion(from, to, checked).ok_or_else(|| {
+    let refusal = || {
         unsupported!(
             "castTo does not convert {from} to {to}; it converts among numeric types, among \
              timestamps, among durations, and between those two and integers"
         )
-    })?;
-    apply(backend, column, map, to)
-}
-
-fn conversion(from: DType, to: DType, checked: bool) -> Option<Map> {
-    let element = from.element()?;
-    Some(match (from.family(), to.family()) {
-        (Integer | Decimal | Float, Bool) => Map::NonZero,
-        (Float, Float) => Map::FloatToFloat,
-        (Float, Integer) => Map::FloatToInteger,
-        // Past these bounds the result is the same as at them: zero or infinite.
-        (Float, Decimal) => Map::FloatToDecimal { places: -to.scale().clamp(-500, 500), checked },
-        (Integer | Decimal | Bool, Float) => {
-            Map::IntegerToFloat { exponent: from.scale().clamp(-400, 400) }
-        }
+    };
+    let element = to.element().ok_or_else(refusal)?;
+    let lane = Lane::of_element(element);
+    let by = |function: &dyn Fn(&Term) -> Term| apply(backend, column, to, function);
+    match (from.family(), to.family()) {
+        (Integer | Decimal | Float, Bool) => by(&|value| !value.is_zero()),
+        (Float, Float) => by(&|value| value.to(lane)),
+        (Float, Integer) => by(&|value| {
+            let (whole, (least, most)) = (value.to(lane), integer_range(element));
+            whole.max(&whole.like(least)).min(&whole.like(most))
+        }),
+        (Float, Decimal) => apply_checked(backend, column, to, |value| {
+            let digits = value.decimal_digits(to.scale().saturating_neg(), false);
+            let overflows = !value.is_finite() | digits.is_outside(integer_range(element));
+            (digits.to(lane), overflows & Term::boolean(checked))
+        }),
+        (Integer | Decimal | Bool, Float) => by(&|value| value.scaled_to(lane, from.scale())),
         (Integer | Decimal | Bool, Integer | Decimal)
         | (Integer, Timestamp | Duration)
         | (Timestamp | Duration, Integer) => {
-            let digits = u64::from(from.scale().abs_diff(to.scale()));
+            let digits = from.scale().abs_diff(to.scale());
             let (dropped, appended) =
                 if to.scale() > from.scale() { (digits, 0) } else { (0, digits) };
-            let cut = Remainder::TowardZero;
-            Map::Rescale(match checked {
-                true => checked_shift(element, to.element()?, dropped, appended, cut),
-                false => shift_digits(element, dropped, appended, cut),
-            })
+            DigitShift { dropped, appended, ..DigitShift::NONE }.apply(backend, column, to, checked)
         }
-        (Timestamp, Timestamp) | (Duration, Duration) => {
-            let (from, to) = (from.tick_nanos()?, to.tick_nanos()?);
-            Map::Rescale(Rescale {
-                divisor: (to / from).max(1).into(),
-                remainder: Remainder::Floor,
-                multiplier: (from / to).max(1).into(),
-                limits: None,
-            })
-        }
-        _ => return None,
-    })
+        (Timestamp, Timestamp) | (Duration, Duration) => by(&|value| {
+            let [from, to] = [from, to].map(|of| of.tick_nanos().expect("a time"));
+            match to > from {
+                true => value.over((to / from).into(), Rounding::Floor).to(lane),
+                false => value.to(lane) * Term::literal(lane, (from / to).into()),
+            }
+        }),
+        _ => Err(refusal()),
+    }
 }

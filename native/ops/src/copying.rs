@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
-use warpfold_core::map::{NullMap, Sequence};
+use warpfold_core::expr::{Expr, Rules};
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, invalid, unsupported};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::evaluate::{compute, scalar};
 use crate::nested;
 use crate::transfer::read;
 
@@ -104,9 +106,10 @@ pub fn replace_nulls(backend: &dyn Backend, column: &Column, value: &Column) -> 
     if column.validity().is_none() {
         return decode(backend, column);
     }
-    let with_value = concatenate(backend, &[column.clone(), value.clone()])?;
-    let rows = backend.map_nulls(column, NullMap::RowOr(column.rows() as i32))?;
-    backend.gather(&with_value, &Column::fixed(DType::INT32, rows, None))
+    let value = scalar(backend, value)?;
+    compute(backend, std::slice::from_ref(column), |of| {
+        Expr::coalesce(&[of[0].clone(), value], &Rules::default())
+    })
 }
 
 fn check_one_row(value: &Column) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use warpfold_core::column::check_size;
 use warpfold_core::kind::Kind;
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Result, Segments, invalid, unsupported};
 

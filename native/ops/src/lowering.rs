@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use warpfold_core::aggregation::Aggregation;
 use warpfold_core::dtype::Family;
 use warpfold_core::kind::Kind;
-use warpfold_core::map::{DecimalScale, Map};
 use warpfold_core::{Backend, Column, DType, Result, unsupported};
 
 use crate::column_at;
 use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::KeyForm;
-use crate::elementwise::apply;
+use crate::elementwise::DecimalScale;
 use crate::nested::keys::{Comparison, grouping_bytes, ranking_bytes, ranks};
 use crate::nested::{make_struct, masked_fields, nulls_of};
 use crate::states::StatePlan;
@@ -147,9 +146,7 @@ impl Lowered {
         let result = |finish: &Finish| match finish {
             Finish::Itself => Ok(next()),
             Finish::LookUp(values) => gather(backend, values, &next()),
-            Finish::Scaled(scale) => {
-                apply(backend, &next(), Map::ScaleFloat(*scale), DType::FLOAT64)
-            }
+            Finish::Scaled(scale) => scale.apply(backend, &next()),
             Finish::Struct(width) => {
                 let fields: Vec<_> = (0..*width).map(|_| next()).collect();
                 make_struct(backend, fields[0].rows(), &fields, fields[0].validity().cloned())

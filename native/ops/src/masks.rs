@@ -1,6 +1,6 @@
 //! Making masks, and putting them on results.
 
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Validity};
 
 use crate::copying::{concatenate, gather, sequence};

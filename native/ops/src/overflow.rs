@@ -1,14 +1,11 @@
 //! Checking that exact totals fit their result types.
 
 use warpfold_core::combine::Combination;
+use warpfold_core::expr::Term;
 use warpfold_core::kind::Kind;
-use warpfold_core::map::{Map, QuotientLimits, Remainder, Rescale};
 use warpfold_core::{Backend, Column, DType, Element, Error, Result};
 
-use crate::elementwise::{apply, combine, shift_digits};
-
-/// The last remedy that every overflow names.
-pub(crate) const OR_WRAP: &str = "or let it wrap with warpfold.overflow=wrap or OverflowMode.WRAP";
+use crate::elementwise::{DigitShift, OR_WRAP, apply_checked, combine};
 
 pub(crate) fn total_overflow(kind: Kind, dtype: DType) -> Error {
     let remedy = match kind {
@@ -41,12 +38,10 @@ pub(crate) fn checked_total(
     parts: &[Column],
     dtype: DType,
 ) -> Result<Column> {
-    let unchanged = shift_digits(Element::I64, 0, 0, Remainder::TowardZero);
     let exact = match parts {
         [sum, wraps] if kind == Kind::Sum => {
-            let limits = Some(QuotientLimits { positive: 0, negative: 0 });
-            let is_zero = Map::Rescale(Rescale { limits, ..unchanged });
-            of_total(apply(backend, wraps, is_zero, DType::INT64), kind, dtype)?;
+            let is_zero = |wraps: &Term| (wraps.clone(), !wraps.is_zero());
+            of_total(apply_checked(backend, wraps, wraps.dtype(), is_zero), kind, dtype)?;
             sum.clone()
         }
         [_, _] => combine(backend, parts, Combination::Unwrapped, DType::decimal128(0))?,
@@ -56,26 +51,7 @@ pub(crate) fn checked_total(
     if from == to {
         return Ok(exact.with_dtype(dtype));
     }
-    let narrow = Map::Rescale(checked_shift(from, to, 0, 0, Remainder::TowardZero));
-    of_total(apply(backend, &exact, narrow, dtype), kind, dtype)
-}
-
-/// As [`shift_digits`], with limits if some input would not fit the output.
-pub(crate) fn checked_shift(
-    input: Element,
-    output: Element,
-    dropped: u64,
-    appended: u64,
-    remainder: Remainder,
-) -> Rescale {
-    let rescale = shift_digits(input, dropped, appended, remainder);
-    let gives_zero = dropped > 0 && rescale.divisor == 1;
-    let power = u32::try_from(appended).ok().and_then(|zeros| 10_u128.checked_pow(zeros));
-    let largest = magnitudes(input).map(|magnitude| magnitude.div_ceil(rescale.divisor));
-    let fitting = magnitudes(output).map(|magnitude| power.map_or(0, |power| magnitude / power));
-    let [positive, negative] = [0, 1].map(|sign| fitting[sign].min(largest[sign]));
-    let may_overflow = !gives_zero && [positive, negative] != largest;
-    Rescale { limits: may_overflow.then_some(QuotientLimits { positive, negative }), ..rescale }
+    of_total(DigitShift::NONE.apply(backend, &exact, dtype, true), kind, dtype)
 }
 
 /// Of an integer's greatest value, and of its least.

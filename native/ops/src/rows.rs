@@ -3,15 +3,15 @@
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Expr;
-use warpfold_core::map::Sequence;
-use warpfold_core::rows::{Among, RowTest};
-use warpfold_core::{Backend, Column, DType, Result, Segments, invalid};
+use warpfold_core::rows::Among;
+use warpfold_core::rows::Sequence;
+use warpfold_core::{Backend, Column, DType, Layout, Result, Segments, Validity, invalid};
 
-use crate::copying::{gather_all, sequence};
+use crate::copying::{self, gather_all, sequence};
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::evaluate::holds;
-use crate::table_rows;
+use crate::{column_at, table_rows};
 
 /// Row `i` of the result is row `indices[i]` of the table. A negative index counts from the end;
 /// one that is null or out of range gives nulls.
@@ -32,14 +32,49 @@ pub fn filter(backend: &dyn Backend, table: &[Column], mask: &Column) -> Result<
     if mask.rows() != rows {
         return Err(invalid!("the mask has {} rows where the table has {rows}", mask.rows()));
     }
-    gather_all(backend, table, &rows_where(backend, &decode(backend, mask)?, RowTest::True)?)
+    let mask = std::slice::from_ref(mask);
+    select(backend, table, &holds(backend, mask, &Expr::stored(mask, 0))?)
 }
 
 /// The rows of the table at which a boolean is valid and true, in order.
 pub fn filter_by(backend: &dyn Backend, table: &[Column], predicate: &Expr) -> Result<Vec<Column>> {
-    let kept =
-        crate::masks::mask_column(table_rows(table)?, Some(holds(backend, table, predicate)?));
-    gather_all(backend, table, &rows_where(backend, &kept, RowTest::Valid)?)
+    select(backend, table, &holds(backend, table, predicate)?)
+}
+
+/// As [`filter_by`], for only these of the table's columns.
+pub fn filter_columns(
+    backend: &dyn Backend,
+    table: &[Column],
+    predicate: &Expr,
+    columns: &[usize],
+) -> Result<Vec<Column>> {
+    let kept = holds(backend, table, predicate)?;
+    let column = |&index: &usize| column_at(table, index, "a kept").cloned();
+    select(backend, &columns.iter().map(column).collect::<Result<Vec<_>>>()?, &kept)
+}
+
+/// The rows of the table whose bits are set, in order.
+pub fn select(backend: &dyn Backend, table: &[Column], kept: &Validity) -> Result<Vec<Column>> {
+    let rows = table_rows(table)?;
+    if rows == 0 {
+        return Ok(table.iter().map(Column::emptied).collect());
+    }
+    // The others are gathered by the kept rows' numbers.
+    let is_direct = |column: &&Column| {
+        matches!(column.layout(), Layout::Fixed(_)) && column.validity().is_none()
+    };
+    let mut sources: Vec<_> = table.iter().filter(is_direct).map(Some).collect();
+    sources.extend((sources.len() < table.len()).then_some(None));
+    let mut selected = backend.select(kept, rows, &sources)?;
+    let numbers =
+        selected.pop_if(|_| sources.last().is_some_and(Option::is_none)).unwrap_or_default();
+    let (numbers, mut selected) =
+        (Column::fixed(DType::INT32, numbers, None), selected.into_iter());
+    let column = |column| match is_direct(&column) {
+        true => Ok(Column::fixed(column.dtype(), selected.next().expect("it was selected"), None)),
+        false => copying::gather(backend, column, &numbers),
+    };
+    table.iter().map(column).collect()
 }
 
 /// [`warpfold_core::backend::Copying::locate_rows`] for any number of `indices`. The result has no needless mask.
@@ -51,12 +86,9 @@ pub(crate) fn locate(backend: &dyn Backend, indices: &Column, among: Among) -> R
     Ok(if rows.null_count(backend)? == 0 { rows.with_validity(None) } else { rows })
 }
 
-/// [`warpfold_core::backend::Copying::rows_where`] as INT32, for any number of rows.
-pub(crate) fn rows_where(backend: &dyn Backend, column: &Column, test: RowTest) -> Result<Column> {
-    match column.rows() {
-        0 => Ok(Column::empty(DType::INT32)),
-        _ => Ok(Column::fixed(DType::INT32, backend.rows_where(column, test)?, None)),
-    }
+/// The INT32 numbers of the rows whose bits are set, among one or more.
+pub(crate) fn set_rows(backend: &dyn Backend, mask: &Validity, rows: usize) -> Result<Column> {
+    Ok(Column::fixed(DType::INT32, backend.select(mask, rows, &[None])?.remove(0), None))
 }
 
 /// The INT32s `first + i * step`.
@@ -123,9 +155,11 @@ impl Picked {
         values: &Column,
         segments: &Segments,
     ) -> Result<Option<Self>> {
-        if values.null_count(backend)? == 0 {
-            return Ok(None);
+        match values.validity() {
+            Some(mask) if values.null_count(backend)? > 0 => {
+                Self::new(backend, set_rows(backend, mask, values.rows())?, segments).map(Some)
+            }
+            _ => Ok(None),
         }
-        Self::new(backend, rows_where(backend, values, RowTest::Valid)?, segments).map(Some)
     }
 }

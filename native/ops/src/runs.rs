@@ -3,8 +3,8 @@
 use warpfold_core::aggregation::Aggregation;
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
+use warpfold_core::expr::Rounding;
 use warpfold_core::kind::Kind;
-use warpfold_core::map::{Map, Remainder, Rescale};
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::segments::{Folds, LineParts, Lines};
 use warpfold_core::{
@@ -15,7 +15,7 @@ use crate::cast::cast;
 use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode};
-use crate::elementwise::{apply, shift_digits};
+use crate::elementwise::apply;
 use crate::lowering::Lowered;
 use crate::masks::{mask_column, nulls_like};
 use crate::nested::keys::{canonical, for_grouping};
@@ -202,9 +202,8 @@ fn for_each_line(backend: &dyn Backend, keys: Column, lines: Lines) -> Result<Co
     let count =
         Scan { exclusive: true, ..Scan::new(&results, &blocks, Running::Count, Element::I32) };
     let places = Column::fixed(DType::INT32, backend.scan(&count)?.values, None);
-    let divide = Rescale {
-        divisor: lines.stride as u128,
-        ..shift_digits(Element::I32, 0, 0, Remainder::Floor)
-    };
-    gather(backend, &keys, &apply(backend, &places, Map::Rescale(divide), DType::INT32)?)
+    let runs = apply(backend, &places, DType::INT32, |place| {
+        place.over(lines.stride as u128, Rounding::Floor)
+    })?;
+    gather(backend, &keys, &runs)
 }

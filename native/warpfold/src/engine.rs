@@ -250,6 +250,16 @@ impl Engine {
         self.run(table, |backend| rows::filter_by(backend, table, predicate))
     }
 
+    /// As [`Self::filter_by`], for only these of the table's columns.
+    pub fn filter_columns(
+        &self,
+        table: &[Column],
+        predicate: &Expr,
+        columns: &[usize],
+    ) -> Result<Vec<Column>> {
+        self.run(table, |backend| rows::filter_columns(backend, table, predicate, columns))
+    }
+
     /// A column for each expression, all computed in one pass over the table. Fails with
     /// [`crate::Error::Arithmetic`] at the lowest row that has an error.
     pub fn evaluate(&self, table: &[Column], exprs: &[Expr]) -> Result<Vec<Column>> {

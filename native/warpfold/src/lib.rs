@@ -47,9 +47,10 @@ pub use warpfold_core::aggregation::{
     QuantileMethod, ReplacePolicy, RoundMode, ScanType,
 };
 pub use warpfold_core::dtype::Family;
+pub use warpfold_core::expr::BitCount;
 pub use warpfold_core::fold::Explanation;
 pub use warpfold_core::kind::{Context, Kind};
-pub use warpfold_core::map::{BitCount, Sequence};
+pub use warpfold_core::rows::Sequence;
 pub use warpfold_core::udf::{GroupedValues, HostUdf};
 pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,

@@ -3,6 +3,7 @@
 mod aggregates;
 pub mod digest;
 mod elementwise;
+mod expressions;
 mod folds;
 mod groups;
 mod lists;
@@ -38,6 +39,10 @@ impl Expected {
             }
             Operation::Rolling(window) => {
                 Answer::Elementwise { rows, column: rolling::expected(window, rows, 0..rows) }
+            }
+            Operation::Expression(expression) => {
+                let (rows, columns) = expressions::of(expression, rows);
+                Answer::InOrder { rows, columns }
             }
             Operation::Fold(fold) => {
                 let (rows, columns) = folds::of(fold, rows);

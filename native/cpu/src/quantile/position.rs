@@ -3,7 +3,7 @@
 
 use warpfold_core::aggregation::QuantileMethod;
 
-use crate::map::decimal::{Decimal, exact_power};
+use crate::expr::decimal::{Decimal, exact_power};
 
 /// `fraction` of the way from the value of rank `lower` to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::cast_slice_mut;
-use warpfold_core::map::Mapped;
+use warpfold_core::scan::ScanResult;
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Element, Result};
 
@@ -27,7 +27,7 @@ use crate::workers::{MORSEL, pieces};
 /// Short, so that the next rows are on their way from memory while these are worked on.
 const SCAN_BATCH: usize = 256;
 
-pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Mapped> {
+pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<ScanResult> {
     let &Scan { input, running, backward, .. } = scan;
     let below = |last: Option<usize>, segment: &Range<usize>| {
         last.map_or(0, |last| (last - segment.start) as u32)
@@ -74,14 +74,14 @@ pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<Mapped> {
     }
 }
 
-fn extreme<L: Ranked>(cpu: &CpuBackend, scan: &Scan) -> Result<Mapped> {
+fn extreme<L: Ranked>(cpu: &CpuBackend, scan: &Scan) -> Result<ScanResult> {
     match scan.running {
         Running::Max => run(cpu, scan, Extreme::<L, true>::new(scan.output)),
         _ => run(cpu, scan, Extreme::<L, false>::new(scan.output)),
     }
 }
 
-fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Mapped> {
+fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<ScanResult> {
     let (rows, width) = (scan.input.rows(), scan.output.width());
     let mut output = Bytes::for_overwrite(&cpu.memory, rows * width)?;
     let size = if cpu.workers.threads_for(rows) > 1 { MORSEL } else { rows };
@@ -104,7 +104,7 @@ fn run<S: Scanned>(cpu: &CpuBackend, scan: &Scan, scanned: S) -> Result<Mapped> 
         operator.write(rows, operator.before(index), output);
     });
     let first_overflow = Some(operator.first_overflow.into_inner()).filter(|&row| row < rows);
-    Ok(Mapped { values: output.into_buffer(), first_overflow })
+    Ok(ScanResult { values: output.into_buffer(), first_overflow })
 }
 
 struct Morsel<T> {

@@ -1,5 +1,6 @@
 //! Columns, keys, and what else several families of kernels use.
 
+use warpfold_core::expr::exact_power_of_ten;
 use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Column, Element, Layout, Validity};
 
@@ -18,6 +19,13 @@ declarations! {
             indirect: *const void, // String bytes or dictionary values.
             validity: *const u8,   // Null when every row is valid.
             first_bit: usize,
+        }
+    }
+
+    "common/decimal_form.cuh" {
+        struct ExactScale {
+            exponent: i64,
+            factor: f64, // 10^|exponent|, or NaN if no double is that.
         }
     }
 
@@ -60,6 +68,12 @@ impl Argument for Column {
         let validity = self.validity().map_or(Buffer::EMPTY, Validity::bits);
         let first_bit = self.validity().map_or(0, Validity::offset);
         ColumnView { per_row: self.row_buffer(), indirect, validity, first_bit }.append(words);
+    }
+}
+
+impl ExactScale {
+    pub fn new(exponent: i32) -> Self {
+        Self { exponent: exponent.into(), factor: exact_power_of_ten(exponent) }
     }
 }
 

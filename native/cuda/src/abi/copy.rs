@@ -1,14 +1,11 @@
 //! Making, moving, counting and picking rows.
 
 use warpfold_core::Column;
-use warpfold_core::rows::RowTest;
 
 declarations! {
     "copy/columns.cu" {
         kernel integer_sequence(output: *mut void, width: u32, rows: u32, first: u128, step: u128);
         kernel float_sequence(output: *mut void, width: u32, rows: u32, first: f64, step: f64);
-        kernel mark_nulls(input: &Column, output: *mut u8, rows: u32);
-        kernel row_or_default(input: &Column, output: *mut u32, rows: u32, for_null: u32);
         kernel count_valid(mask: *const u8, first_bit: u32, rows: u32, valid: *mut u32);
         kernel append_validity(input: &Column, rows: u32, mask: *mut u32, first_row: u32);
         kernel shift_offsets(input: *const u32, output: *mut u32, count: u32, shift: u32);
@@ -20,15 +17,22 @@ declarations! {
             offsets: *mut u32, bytes: *mut u8);
         kernel gather_lists(source: &Column, picks: &Column, rows: u32, block_starts: *const u64,
             offsets: *mut u32, element_rows: *mut u32);
+        kernel measure_parts(parts: *const void, count: u32, rows: u32, block_items: *mut u64);
+        kernel join_parts(parts: *const void, count: u32, rows: u32, block_starts: *const u64,
+            offsets: *mut u32, bytes: *mut u8);
     }
 
     "copy/rows.cu" {
-        // The words of marks that a warp writes, and the sizes that a thread adds up.
-        const WARP_WORDS: usize = 8;
+        const SELECT_THREADS: usize = 256;
+        const SELECTED_COLUMNS: usize = 8;
+        // The sizes that a thread adds up.
         const THREAD_SIZES: usize = 8;
-        core_enum RowTest: u32 { Valid, Null, True, NaN }
-        kernel mark_passing(column: &Column, width: u32, test: RowTest, rows: u32, marks: *mut u32);
-        kernel tag_passing(column: &Column, width: u32, test: RowTest, rows: u32, tags: *mut i32);
+        kernel count_kept(mask: *const u8, first_bit: u32, rows: u32, block_counts: *mut u32);
+        // Without a source it is the rows' numbers, and with a width of 0 nothing.
+        struct Selected<'a> { source: *const void, target: *mut void, width: usize }
+        struct SelectedColumns<'a> { columns: [Selected<'a>; SELECTED_COLUMNS] }
+        kernel select_kept(mask: *const u8, first_bit: u32, rows: u32, block_starts: *const u32,
+            #[grid_constant] selected: SelectedColumns<'a>);
         kernel count_below(values: *const i32, value_count: u32, bounds: *const i32,
             bound_count: u32, counts: *mut u32);
         kernel locate_rows(indices: &Column, width: u32, is_signed: bool, count: u32,

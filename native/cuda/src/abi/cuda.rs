@@ -58,7 +58,8 @@ struct Field {
 
 fn parse(list: &str) -> impl Iterator<Item = Field> {
     list.split(',').filter_map(|field| {
-        let field = field.split_whitespace().collect::<String>().replace("<'a>", "");
+        let field =
+            field.split_whitespace().collect::<String>().replace("<'a>", "").replace("'a", "");
         let (marked, rust_type) = field.split_once(':')?;
         let (mark, name) = marked.trim_start_matches("#[").split_once(']').unwrap_or(("", marked));
         Some(Field { mark: mark.into(), name: name.into(), rust_type: rust_type.into() })

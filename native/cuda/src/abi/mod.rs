@@ -37,6 +37,7 @@ mod common;
 mod copy;
 pub(crate) mod cuda;
 mod digest;
+mod expr;
 mod groupby;
 mod pieces;
 mod quantile;
@@ -50,6 +51,7 @@ pub(crate) use self::arrange::*;
 pub(crate) use self::common::*;
 pub(crate) use self::copy::*;
 pub(crate) use self::digest::*;
+pub(crate) use self::expr::*;
 pub(crate) use self::groupby::*;
 pub(crate) use self::pieces::*;
 pub(crate) use self::quantile::*;
@@ -66,6 +68,7 @@ pub(crate) fn cuda_texts() -> Vec<(&'static str, String)> {
         common::texts,
         copy::texts,
         digest::texts,
+        expr::texts,
         groupby::texts,
         pieces::texts,
         quantile::texts,

@@ -2,10 +2,7 @@
 
 use warpfold_core::aggregation::QuantileMethod;
 
-use super::common::Encoding;
-
-/// The words of `ExactScale` in `round/decimal_form.cuh`.
-pub(crate) type ExactScale = [u64; 2];
+use super::common::{Encoding, ExactScale};
 
 declarations! {
     "quantile/position.cuh" {

@@ -4,8 +4,8 @@ use warpfold_core::aggregation::QuantileMethod;
 use warpfold_core::frames::Edges;
 use warpfold_core::{Buffer, Column};
 
+use super::common::ExactScale;
 use super::common::{FirstRow, KeyColumn};
-use super::quantile::ExactScale;
 use super::segments::Offsets;
 
 declarations! {

@@ -2,17 +2,18 @@
 //!
 //! Each pass carries along what is left of the numbers, with a value's validity above them.
 
-use warpfold_core::rows::{Partition, RowTest};
+use warpfold_core::expr::Form;
+use warpfold_core::rows::Partition;
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
 use super::tile::Tile;
 use super::words::Words;
 use crate::abi::{self, DIGIT_BITS, DIGIT_VALUES};
 use crate::compiler::Program;
-use crate::copy::mask_bytes;
 use crate::driver::Grid;
+use crate::expr::restated;
 use crate::gpu::Gpu;
-use crate::rows::{mark, offsets_of_sizes};
+use crate::rows::offsets_of_sizes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct PartitionShape {
@@ -109,7 +110,5 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
 
 /// Packs a byte a row into a bit a row.
 fn mask_of(gpu: &Gpu, flags: Buffer) -> Result<Validity> {
-    let mask = gpu.pool.allocate(mask_bytes(flags.len()))?;
-    mark(gpu, &Column::fixed(DType::BOOL8, flags, None), RowTest::True, &mask)?;
-    Ok(Validity::new(mask))
+    restated(gpu, &Column::fixed(DType::BOOL8, flags, None), Form::Bits).map(Validity::new)
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use warpfold_core::Element;
 
 /// A kernel file, and what it is compiled for. Equal programs share one module. A program holds
-/// types and small numbers of our own making, so no text of a user's can reach the source.
+/// only types, steps and numbers of our own making, so no text of a user's can reach the source.
 pub(crate) trait Program: Clone + Debug + Eq + Hash + Send + 'static {
     fn file(&self) -> &'static str;
 

@@ -3,55 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use warpfold_core::Element::{self, *};
 use warpfold_core::Error;
-use warpfold_core::aggregation::RoundMode;
-use warpfold_core::map::{BitCount, DecimalScale, Map, Remainder, Rescale};
 
 use super::*;
-use crate::map::MapShape;
-use crate::{arrange, combine, groupby, scan, segments, sort, statistics, window};
+use crate::{arrange, combine, expr, groupby, scan, segments, sort, statistics, window};
 
 fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
     let options =
         CudaOptions { nvrtc, cache_dir: Some(cache_dir.into()), ..CudaOptions::default() };
     Compiler::new(&options, Version { major: 13, minor: 0 }, architecture).unwrap()
-}
-
-fn map_sources() -> Vec<String> {
-    let rescale = Map::Rescale(Rescale {
-        divisor: 1,
-        remainder: Remainder::HalfUp,
-        multiplier: 1,
-        limits: None,
-    });
-    let mut shapes = vec![(rescale, I8, I128), (rescale, I128, U16), (Map::NonZero, I128, U8)];
-    shapes.push((Map::ScaleFloat(DecimalScale(0)), F64, F64));
-    for element in Element::ALL {
-        shapes.push(match element.is_float() {
-            true => (Map::RoundFloat { places: 0, mode: RoundMode::HalfUp }, element, element),
-            false => (rescale, element, element),
-        });
-    }
-    for count in [BitCount::Ones, BitCount::LeadingZeros, BitCount::TrailingZeros] {
-        shapes.extend([I8, U16, I32, U64].map(|element| (Map::CountBits(count), element, I32)));
-    }
-    for (float, other, integer, decimal) in [(F32, F64, U64, I128), (F64, F32, I8, I32)] {
-        shapes.extend([
-            (Map::IntegerToFloat { exponent: 0 }, integer, float),
-            (Map::IntegerToFloat { exponent: -2 }, decimal, float),
-            (Map::FloatToInteger, float, integer),
-            (Map::FloatToDecimal { places: 2, checked: true }, float, decimal),
-            (Map::FloatToFloat, float, other),
-            (Map::CanonicalFloat, float, float),
-            (Map::NonZero, float, U8),
-        ]);
-    }
-    shapes
-        .into_iter()
-        .map(|(map, input, output)| MapShape::new(map, input, output).source())
-        .collect()
 }
 
 fn every_source() -> Vec<String> {
@@ -63,7 +24,7 @@ fn every_source() -> Vec<String> {
     [
         fixed.iter().map(Program::source).collect(),
         vec![combine::Combine.source()],
-        map_sources(),
+        expr::test_sources(),
         arrange::test_sources(),
         groupby::test_shapes::sources(),
         scan::test_sources(),
@@ -135,7 +96,7 @@ fn each_declaration_is_used_and_no_kernel_goes_without_one() {
         }
     }
     let mut by_hand = KERNEL_FILES.iter().filter(|(_, text)| text.contains("__global__"));
-    let allowed = ["common/types.cuh", "map/combine.cu", "map/map.cu"];
+    let allowed = ["common/types.cuh", "map/combine.cu"];
     assert_eq!(by_hand.find(|(name, _)| !allowed.contains(name)).map(|(name, _)| name), None);
 }
 
@@ -163,12 +124,8 @@ fn a_struct_that_the_host_lays_out_otherwise_does_not_compile() {
     }
 }
 
-fn small_program() -> MapShape {
-    MapShape::new(Map::NonZero, I32, U8)
-}
-
 fn cubin(compiler: &Compiler) -> Result<Vec<u8>> {
-    compiler.build(&small_program(), |cubin| Ok(cubin.to_vec()))
+    compiler.build(&Fixed::Marks, |cubin| Ok(cubin.to_vec()))
 }
 
 /// Has the same cache keys, but fails whenever it has to compile.
@@ -211,7 +168,7 @@ fn a_cached_kernel_that_does_not_load_is_compiled_again() {
         0 => Err(Error::Cuda("refused".into())),
         earlier => Ok(earlier),
     };
-    assert_eq!(compiler.build(&small_program(), refuse_first), Ok(1));
+    assert_eq!(compiler.build(&Fixed::Marks, refuse_first), Ok(1));
 }
 
 #[test]

@@ -32,7 +32,7 @@ use crate::keys::GroupingKeys;
 pub(crate) use ids::hash_keys;
 use operator::GroupByOperator;
 pub(crate) use passes::{PassShape, StateLayout};
-pub(crate) use selection::{Marks, Selection};
+pub(crate) use selection::Selection;
 pub(crate) use states::DeviceState;
 pub(crate) use strategy::STRATEGIES;
 pub(crate) use totals::{Totals, Wanted};

@@ -1,6 +1,6 @@
 //! Sorting packed keys a byte at a time, from the least significant.
 
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Buffer, Element, Result};
 
 use super::fields::{Packing, striding_grid};

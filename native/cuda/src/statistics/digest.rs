@@ -9,7 +9,7 @@ use crate::compiler::Program;
 use crate::copy::{gather, mask_bytes, validity};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::map::powers_of_ten;
+use crate::powers_of_ten::powers_of_ten;
 use crate::rows::offsets_of_sizes;
 
 pub(crate) fn digest(

@@ -6,7 +6,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use warpfold_core::map::{Map, Remainder, Rescale};
+use warpfold_core::expr::Form;
 use warpfold_core::{Buffer, Column, DType, Element, Error, Result, Segments};
 
 use crate::abi::{
@@ -16,7 +16,7 @@ use crate::abi::{
 use crate::compiler::Program;
 use crate::driver::{Argument, Grid, Kernel, Module};
 use crate::gpu::Gpu;
-use crate::map::powers_of_ten;
+use crate::powers_of_ten::powers_of_ten;
 
 /// What is done with the pieces. Each has a `Goal` in its kernel file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -305,7 +305,6 @@ fn widened(gpu: &Gpu, values: &Column) -> Result<Column> {
     if values.rows() == 0 {
         return Ok(Column::empty(DType::INT32));
     }
-    let same = Rescale { divisor: 1, remainder: Remainder::Floor, multiplier: 1, limits: None };
-    let wide = crate::map::map(gpu, values, Map::Rescale(same), Element::I32)?.values;
+    let wide = crate::expr::restated(gpu, values, Form::Values(DType::INT32))?;
     Ok(Column::fixed(DType::INT32, wide, values.validity().cloned()))
 }

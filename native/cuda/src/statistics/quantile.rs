@@ -9,7 +9,6 @@ use crate::abi;
 use crate::copy::mask_bytes;
 use crate::driver::Grid;
 use crate::gpu::Gpu;
-use crate::map::exact_scale;
 
 pub(crate) fn quantiles(
     gpu: &Gpu,
@@ -40,7 +39,7 @@ pub(crate) fn quantiles(
 
     let results = gpu.pool.allocate(segments * count * size_of::<f64>())?;
     let mask = gpu.pool.allocate(mask_bytes(segments))?;
-    let scale = exact_scale(values.dtype().scale().clamp(-400, 400));
+    let scale = abi::ExactScale::new(values.dtype().scale().clamp(-400, 400));
     // SAFETY: each place is below `count`, and the outputs were sized just above.
     unsafe {
         pieces.module.launch(

@@ -12,7 +12,7 @@ use crate::compiler::{Program, type_name};
 use crate::copy::mask_bytes;
 use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
-use crate::map::{exact_scale, powers_of_ten};
+use crate::powers_of_ten::powers_of_ten;
 use crate::sort::sort_order;
 
 /// Fewer places in a tile save levels, but add bits of tile numbers to the sort.
@@ -61,7 +61,7 @@ pub(crate) fn frame_quantiles(
         items: &items,
         count: quantiles.len(),
         method,
-        scale: exact_scale(request.exponent()),
+        scale: abi::ExactScale::new(request.exponent()),
         valid: abi::Marks { words: &valid },
         minimum,
     };

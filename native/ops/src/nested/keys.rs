@@ -4,15 +4,16 @@
 
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
+use warpfold_core::expr::{Lane, Term};
 use warpfold_core::fold::Keys;
-use warpfold_core::map::{Map, Remainder, Sequence};
-use warpfold_core::{Backend, Column, DType, Element, Layout, Result};
+use warpfold_core::rows::Sequence;
+use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use super::{children, masked_fields, nulls_of, offsets_from_zero};
 use crate::cast::cast;
 use crate::copying::{gather, gather_all, sequence};
 use crate::derive::Derive;
-use crate::elementwise::{apply, shift_digits};
+use crate::elementwise::apply;
 use crate::sort::rank_groups;
 
 /// How the values inside a nested column compare.
@@ -136,11 +137,13 @@ fn list_as_string(backend: &dyn Backend, list: &Column, by: Comparison) -> Resul
     let Layout::Strings { bytes, span, .. } = codes.layout().clone() else {
         unreachable!("strings were gathered");
     };
-    let mut widen = shift_digits(Element::I32, 0, 0, Remainder::Floor);
-    widen.multiplier = width as u128;
     check_size(list.rows() + 1, "offsets of a LIST key")?;
     let offsets = Column::fixed(DType::INT32, offsets_from_zero(backend, list)?, None);
-    let offsets = apply(backend, &offsets, Map::Rescale(widen), DType::INT32)?.row_buffer().clone();
+    let offsets = apply(backend, &offsets, DType::INT32, |offset| {
+        offset * Term::literal(Lane::I32, width as i128)
+    })?
+    .row_buffer()
+    .clone();
     let layout = Layout::Strings { offsets, bytes, span };
     // SAFETY: each element became `width` bytes, and the offsets were multiplied by that.
     Ok(unsafe { Column::new(DType::STRING, list.rows(), layout, list.validity().cloned()) })
@@ -180,7 +183,7 @@ pub fn canonical(backend: &dyn Backend, key: &Column) -> Result<Column> {
             fields.iter().map(|field| canonical(backend, field)).collect::<Result<_>>()?,
         ),
         _ if key.dtype().family() == Family::Float => {
-            return apply(backend, key, Map::CanonicalFloat, key.dtype());
+            return apply(backend, key, key.dtype(), Term::normalised);
         }
         _ => return Ok(key.clone()),
     };

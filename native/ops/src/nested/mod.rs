@@ -6,17 +6,19 @@ pub(super) mod copying;
 pub(super) mod keys;
 
 use warpfold_core::column::check_size;
-use warpfold_core::map::{NullMap, Sequence};
+use warpfold_core::expr::Expr;
 use warpfold_core::nesting::check_depth;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{
     Backend, Buffer, Column, DType, Layout, Result, Validity, invalid, unsupported,
 };
 
-use super::copying::{gather, sequence, slice};
+use super::copying::{sequence, slice};
 use super::dictionary::decode;
 use super::elementwise::is_null;
 use super::transfer::{OffsetCheck, read};
 use crate::derive::Derive;
+use crate::evaluate::holds;
 
 /// Shares the fields' data. Whatever they hold under a null row is ignored.
 pub fn make_struct(
@@ -107,13 +109,13 @@ pub fn masked_fields(backend: &dyn Backend, column: &Column) -> Result<Vec<Colum
     let fields = column.stored_children();
     let Some(mask) = column.validity() else { return Ok(fields.to_vec()) };
     let masked = |field: &Column| {
-        if field.validity().is_none() {
+        let Some(own) = field.validity() else {
             return Ok(field.with_validity(Some(mask.clone())));
-        }
-        let own_rows = backend.map_nulls(column, NullMap::RowOr(0))?;
-        let own_rows = column.with_values(DType::INT32, own_rows);
-        let both = gather(backend, &nulls_of(backend, field)?, &own_rows)?;
-        Ok(field.with_validity(both.validity().cloned()))
+        };
+        let masks = [mask, own]
+            .map(|mask| Column::of_fields(column.rows(), Vec::new(), Some(mask.clone())));
+        let [outer, inner] = [0, 1].map(|at| Expr::stored(&masks, at).is_not_null());
+        Ok(field.with_validity(Some(holds(backend, &masks, &outer?.and(&inner?)?)?)))
     };
     fields.iter().map(masked).collect()
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::slice::from_ref;
 
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
-use warpfold_core::map::Sequence;
 use warpfold_core::rows::Partition;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use crate::copying::{concatenate, gather, gather_all, sequence, slice};

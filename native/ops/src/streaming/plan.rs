@@ -1,7 +1,7 @@
 //! A request as three steps on tables of keys and states: partial, merge and finish.
 
 use warpfold_core::aggregation::Aggregation;
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, invalid};
 
 use super::holder::Merger;

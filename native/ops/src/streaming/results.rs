@@ -10,13 +10,12 @@ use warpfold_core::combine::Combination;
 use warpfold_core::dtype::Family;
 use warpfold_core::fold::{LARGE_SHIFT, Portion};
 use warpfold_core::kind::{Context, Kind};
-use warpfold_core::map::{DecimalScale, Map, QuotientLimits, Remainder};
 use warpfold_core::{Backend, Column, DType, Element, Error, Result, Segments, unsupported};
 
 use super::states::PartialState;
 use crate::cast::cast;
 use crate::derive::Derive;
-use crate::elementwise::{apply, combine, shift_digits};
+use crate::elementwise::{DecimalScale, DigitShift, combine};
 use crate::nested::{children, list_offsets};
 use crate::overflow::checked_total;
 use crate::whole_groups;
@@ -217,7 +216,7 @@ impl Input<'_> {
             };
             match scale {
                 DecimalScale(0) => Ok(unscaled),
-                _ => apply(backend, &unscaled, Map::ScaleFloat(scale), DType::FLOAT64),
+                _ => scale.apply(backend, &unscaled),
             }
         })
     }
@@ -229,11 +228,9 @@ fn converted(at: usize, result: DType) -> Finish {
 
 /// A count or a row as INT32, which over many batches it may not fit.
 fn narrowed(at: usize, kind: Kind) -> Finish {
-    let mut checked = shift_digits(Element::I64, 0, 0, Remainder::TowardZero);
-    checked.limits = Some(QuotientLimits { positive: i32::MAX as u128, negative: 0 });
     let advice = if kind == Kind::Count { "; use wideCount" } else { "" };
     Box::new(move |backend, states| {
-        match apply(backend, &states[at], Map::Rescale(checked), DType::INT32) {
+        match DigitShift::NONE.apply(backend, &states[at], DType::INT32, true) {
             Err(Error::Arithmetic(_)) => Err(Error::SizeOverflow(format!(
                 "a group's {} passes {}, the most that its INT32 result holds{advice}",
                 kind.name(),

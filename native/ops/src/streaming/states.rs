@@ -5,7 +5,7 @@ use std::slice::from_ref;
 use warpfold_core::aggregation::{Aggregation, BitwiseOp, NullPolicy};
 use warpfold_core::combine::Combination;
 use warpfold_core::fold::{KEPT_BINS, Keys, Moment, Portion};
-use warpfold_core::map::Sequence;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use crate::copying::{concatenate, gather, gather_all, sequence, slice};

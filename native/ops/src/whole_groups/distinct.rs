@@ -3,16 +3,18 @@
 
 use warpfold_core::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, OnOverflow};
 use warpfold_core::dtype::Family;
-use warpfold_core::rows::{RowTest, Tally};
+use warpfold_core::expr::{Expr, Term, Type};
+use warpfold_core::rows::Tally;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
 use crate::copying::{gather, gather_all};
 use crate::derive::Derive;
-use crate::dictionary::decode;
+use crate::evaluate::{compute, holds};
 use crate::groupby::fold_with_first_rows;
+use crate::masks::mask_column;
 use crate::nested::keys::canonical;
 use crate::nested::{children, list_offsets, masked_fields};
-use crate::rows::{Picked, rows_where, segment_of_rows};
+use crate::rows::{Picked, segment_of_rows};
 use crate::sort::ascending_order;
 
 use super::collect::Segmented;
@@ -126,11 +128,15 @@ fn tie_breakers(backend: &dyn Backend, column: &Column, equality: Equality) -> R
     if column.rows() == 0 || equality == Equality::OF_KEYS {
         return Ok(breakers);
     }
-    let tags = |column, test| {
-        backend.tag_rows(column, test).map(|tags| Column::fixed(DType::INT32, tags, None))
+    let table = std::slice::from_ref(column);
+    let (own, row) = (Expr::stored(table, 0), Term::row());
+    let tags = |test: Expr| {
+        compute(backend, table, |_| {
+            Ok(Expr::of_term(Type::INT, test.holds().select(&row, &row.like(-1))))
+        })
     };
     if equality.nulls == NullEquality::Unequal && column.null_count(backend)? > 0 {
-        breakers.push(tags(column, RowTest::Null)?);
+        breakers.push(tags(own.is_null()?)?);
     }
     match column.dtype() {
         DType::STRUCT => {
@@ -146,9 +152,9 @@ fn tie_breakers(backend: &dyn Backend, column: &Column, equality: Equality) -> R
             breakers.extend(of_elements.into_iter().map(list));
         }
         dtype if dtype.family() == Family::Float && equality.nans == NanEquality::Unequal => {
-            let floats = decode(backend, column)?;
-            if rows_where(backend, &floats, RowTest::NaN)?.rows() > 0 {
-                breakers.push(tags(&floats, RowTest::NaN)?);
+            let nans = mask_column(column.rows(), Some(holds(backend, table, &own.is_nan()?)?));
+            if nans.null_count(backend)? < column.rows() {
+                breakers.push(tags(own.is_nan()?)?);
             }
         }
         _ => {}

@@ -2,15 +2,14 @@
 
 use warpfold_core::column::check_size;
 use warpfold_core::fold::Keys;
-use warpfold_core::map::Sequence;
-use warpfold_core::rows::RowTest;
+use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
 use super::WindowOrder;
 use crate::copying::{gather_all, sequence, slice};
-use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode};
 use crate::nested::keys::{Comparison, flatten};
+use crate::rows::set_rows;
 
 /// Groups whose rows are adjacent.
 pub struct Runs {
@@ -30,11 +29,10 @@ impl Runs {
             keys.extend(flatten(backend, &key, Comparison::of_keys(false))?);
         }
         let Some(first) = keys.first() else { return Ok(Self::WHOLE) };
-        let marked = first.with_validity(Some(backend.mark_runs(&keys)?));
-        let starts = backend.rows_where(&marked, RowTest::Valid)?;
-        let starts = Column::fixed(DType::INT32, starts, None);
+        let rows = first.rows();
+        let starts = set_rows(backend, &backend.mark_runs(&keys)?, rows)?;
         check_size(starts.rows() + 1, "offsets of groups")?;
-        let end = Sequence::Integer { first: marked.rows() as i128, step: 0 };
+        let end = Sequence::Integer { first: rows as i128, step: 0 };
         let offsets = backend.concatenate(&[starts, sequence(backend, DType::INT32, end, 1)?])?;
         Ok(Self { keys, segments: Segments::Offsets(offsets) })
     }

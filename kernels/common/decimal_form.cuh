@@ -89,8 +89,7 @@ __device__ inline bool narrows_ambiguously(f64 value) {
 
 // A power of ten that a double holds exactly, so that scaling by it rounds once.
 struct ExactScale {
-  i64 exponent;
-  f64 factor;  // 10^|exponent|, or NaN if no double is that.
+  FIELDS(ExactScale);
 
   __device__ f64 apply(f64 value) const { return exponent < 0 ? value / factor : value * factor; }
   __device__ f64 undo(f64 value) const { return exponent < 0 ? value * factor : value / factor; }

@@ -1,0 +1,104 @@
+//! Expressions. All of a program's steps become one kernel, or several if they are very many.
+
+mod source;
+mod split;
+#[cfg(test)]
+mod test_programs;
+
+use std::sync::Arc;
+
+use warpfold_core::expr::{Evaluated, Form, Lane, Output, Program, Term};
+use warpfold_core::{Buffer, Column, DType, Result};
+
+use self::source::Shape;
+use self::split::{Kernel, split};
+#[cfg(test)]
+pub(crate) use self::test_programs::sources as test_sources;
+use crate::abi;
+use crate::copy::{join_parts, mask_bytes};
+use crate::driver::{BLOCK, Grid};
+use crate::gpu::Gpu;
+
+/// Rows are taken in turns, so that what kernels leave for each other stays within this.
+const MOST_TEMPORARY_BYTES: usize = 256 << 20;
+
+pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Evaluated> {
+    let (kernels, temporaries) = split(program);
+    let shapes: Vec<_> =
+        kernels.iter().map(|kernel| Shape::new(program, kernel, &temporaries)).collect();
+    if shapes.len() > 1 {
+        gpu.preload(&shapes);
+    }
+    let part_bytes = |form| match form {
+        Form::Values(dtype) => rows * DType::element(dtype).expect("a fixed width").width(),
+        Form::Bits => mask_bytes(rows),
+        Form::Text => rows * Lane::Text.width(),
+    };
+    let allocate =
+        |output: &Output| gpu.pool.allocate(part_bytes(output.form) * output.parts.len());
+    let stored = program.outputs().iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    let target = |&(output, part): &(usize, usize)| {
+        let bytes = part_bytes(program.outputs()[output].form);
+        stored[output].slice(part * bytes, bytes)
+    };
+    let failure = gpu.pool.zeroed(if program.error().is_some() { size_of::<u64>() } else { 0 })?;
+    let most_rows = MOST_TEMPORARY_BYTES.checked_div(temporaries.row_bytes).unwrap_or(rows);
+    let stride = most_rows.clamp(1, rows).next_multiple_of(BLOCK);
+    let temporaries = gpu.pool.allocate(stride * temporaries.row_bytes)?;
+    for start in (0..rows).step_by(stride) {
+        let end = rows.min(start + stride);
+        for (Kernel { inputs, literals, outputs, .. }, shape) in kernels.iter().zip(&shapes) {
+            let (module, nothing) = (gpu.module(shape.clone())?, Column::empty(DType::INT32));
+            let inputs = or_one(inputs.iter().map(|&at| &program.inputs()[at]), &nothing);
+            let targets: Vec<_> = outputs.iter().map(target).collect();
+            let operands = abi::Operands {
+                start,
+                end,
+                failure: &failure,
+                temporaries: &temporaries,
+                stride,
+                inputs: &inputs,
+                input_rows: &inputs.iter().map(|input| input.rows()).collect::<Vec<_>>(),
+                literals: &or_one(literals.iter().map(|&at| program.literals()[at] as u128), 0),
+                outputs: &or_one(&targets, Buffer::EMPTY),
+            };
+            // SAFETY: the shape was written for these arrays and their columns' types. Each output
+            // has a place for every row, and each temporary for every thread: a kernel that has
+            // any takes one row for each.
+            unsafe {
+                module.launch(
+                    Grid::over((end - start).div_ceil(32 * shape.rows) * 32),
+                    abi::evaluate { operands },
+                )?
+            };
+        }
+    }
+    let failed = if failure.is_empty() { u64::MAX } else { !gpu.read::<u64>(&failure)? };
+    if failed != u64::MAX {
+        return Ok(Evaluated::Failed {
+            row: (failed >> 32) as usize,
+            error: failed as u32 as usize,
+        });
+    }
+    let column = |(output, stored): (&Output, Buffer)| match output.form {
+        // SAFETY: the kernels have stored each part of each row, as some bytes of an input.
+        Form::Text => unsafe { join_parts(gpu, &stored, output.parts.len(), rows) },
+        form => Ok(Column::fixed(form.dtype(), stored, None)),
+    };
+    program.outputs().iter().zip(stored).map(column).collect::<Result<_>>().map(Evaluated::Columns)
+}
+
+/// The values of a plain column in another form.
+pub(crate) fn restated(gpu: &Gpu, column: &Column, form: Form) -> Result<Buffer> {
+    let outputs = [Output::new(form, Term::value_of(&Arc::new(column.clone())))];
+    match evaluate(gpu, &Program::new(&outputs, &Term::constant(Lane::I32, 0))?, column.rows())? {
+        Evaluated::Columns(columns) => Ok(columns[0].row_buffer().clone()),
+        Evaluated::Failed { .. } => unreachable!("the program has no error"),
+    }
+}
+
+/// C++ has no empty arrays.
+fn or_one<T>(items: impl IntoIterator<Item = T>, filler: T) -> Vec<T> {
+    let items: Vec<_> = items.into_iter().collect();
+    if items.is_empty() { vec![filler] } else { items }
+}
