@@ -18,7 +18,7 @@ val cargoFmt = tasks.register<Cargo>("cargoFmt") {
 val cargoClippy = tasks.register<Cargo>("cargoClippy") {
   group = "verification"
   description = "Lints the Rust sources."
-  arguments.addAll("clippy", "--workspace", "--all-targets", "--", "-D", "warnings")
+  arguments.addAll("clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings")
 }
 
 val cargoTest = tasks.register<CargoTest>("cargoTest") {

@@ -60,7 +60,9 @@ if (isRelease) {
   tasks.jar { dependsOn(checkLibraries) }
 } else {
   // The whole workspace, so that features are as in the tests and no crate is compiled twice.
-  pack(Platform.name(), "nativeLibrary") { arguments.addAll("build", "--workspace", "--lib") }
+  pack(Platform.name(), "nativeLibrary") {
+    arguments.addAll("build", "--workspace", "--lib", "--features", "warpfold-jni/testing")
+  }
 }
 
 val crateLicences = tasks.register<CrateLicences>("crateLicences") {

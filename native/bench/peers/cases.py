@@ -24,6 +24,7 @@ class Case:
     values: dict[str, Column]
     results: list[Result]
     keys_sorted: bool = False
+    where: Result | None = None
 
 
 def aggregate(function: str, column: str = "v") -> Result:
@@ -40,6 +41,7 @@ def all_cases(rows: int) -> Iterator[Case]:
         name, keys = f"small/sum_sparse_100_rows_{size}", {"k": Key(Spelling.SPARSE, 100)}
         yield Case(name, small, keys, {"v": Longs()}, [aggregate("sum")])
     yield from column_cases(rows)
+    yield from expression_cases(rows)
     yield from rolling_cases(rows)
     yield from group_by_cases(rows)
 
@@ -56,6 +58,19 @@ def column_cases(rows: int) -> Iterator[Case]:
     yield case("bits/popcount_int64", Longs(), "bit_count(v)", V.bitwise_count_ones())
     yield case("reduce/sum_float64", Doubles(), "sum(v)", V.sum())
     yield case("scan/sum_int64", Longs(), "sum(v) OVER (ROWS UNBOUNDED PRECEDING)", V.cum_sum())
+
+
+def expression_cases(rows: int) -> Iterator[Case]:
+    a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
+    pair: dict[str, Column] = {"a": Doubles(3), "b": Doubles(14)}
+    product = [Result("a * (1 - b) * (1 + c)", a * (1 - b) * (1 + c))]
+    yield Case("expr/a_times_1_minus_b_times_1_plus_c", rows, {}, pair | {"c": Doubles(15)}, product)
+    for bound in (1, 50):
+        name, where = f"expr/filter_two_columns_{bound}_percent", Result(f"a < {bound}", a < bound)
+        kept = [Result("b", b), Result("v", V)]
+        yield Case(name, rows, {}, pair | {"v": Longs()}, kept, where=where)
+    like = Result("v LIKE '%123%'", V.str.contains("123", literal=True))
+    yield Case("expr/like_contains", rows, {}, {"v": Key(Spelling.TEXT, 10**6, digits=10)}, [like])
 
 
 def rolling_cases(rows: int) -> Iterator[Case]:

@@ -56,6 +56,8 @@ def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
     names = [f"r{index}" for index in range(len(case.results))]
     results = [f"{result.sql} AS {name}" for result, name in zip(case.results, names, strict=True)]
     query = f"SELECT {', '.join([*case.keys, *results])} FROM input"
+    if case.where:
+        query += f" WHERE {case.where.sql}"
     if case.keys:
         query += f" GROUP BY {', '.join(case.keys)}"
     with duckdb.connect(config={"threads": threads}) as database:
@@ -83,6 +85,8 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     if case.keys_sorted:
         frame = frame.set_sorted(next(iter(case.keys)))
     rows = frame.lazy()
+    if case.where and case.where.polars is not None:
+        rows = rows.filter(case.where.polars)
     query = rows.group_by(*case.keys).agg(**results) if case.keys else rows.select(**results)
 
     def run(engine: PolarsEngine) -> tuple[float, pl.DataFrame]:

@@ -17,6 +17,8 @@ pub mod frames;
 pub mod kind;
 pub mod memory;
 pub mod nesting;
+#[cfg(feature = "testing")]
+mod refusals;
 pub mod rows;
 pub mod scan;
 pub mod segments;

@@ -1,6 +1,5 @@
 //! The ledger through which a backend's allocator counts bytes against the limit.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -11,8 +10,8 @@ pub struct Memory {
     limit: usize,
     live: AtomicUsize,
     peak: AtomicUsize,
-    requests: AtomicUsize,
-    refused: Range<AtomicUsize>,
+    #[cfg(feature = "testing")]
+    refusals: crate::refusals::Refusals,
 }
 
 impl Memory {
@@ -22,8 +21,8 @@ impl Memory {
 
     /// Counts `bytes` as in use until the reservation is dropped.
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        let refused = self.refused.start.load(Relaxed)..self.refused.end.load(Relaxed);
-        if !refused.is_empty() && refused.contains(&self.requests.fetch_add(1, Relaxed)) {
+        #[cfg(feature = "testing")]
+        if self.refusals.refuses_next() {
             return Err(self.exhausted(bytes));
         }
         let within_limit = |live: usize| live.checked_add(bytes).filter(|&sum| sum <= self.limit);
@@ -37,10 +36,9 @@ impl Memory {
 
     /// For tests of failure: refuses the requests to come whose numbers, from 0, are in this range.
     /// Returns how many were made under the range before, unless that was empty.
-    pub fn refuse_requests(&self, numbers: Range<usize>) -> usize {
-        self.refused.start.store(numbers.start, Relaxed);
-        self.refused.end.store(numbers.end, Relaxed);
-        self.requests.swap(0, Relaxed)
+    #[cfg(feature = "testing")]
+    pub fn refuse_requests(&self, numbers: std::ops::Range<usize>) -> usize {
+        self.refusals.start(numbers)
     }
 
     /// The error for a request that the limit, or the system below it, refused.

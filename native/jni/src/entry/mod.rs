@@ -13,5 +13,7 @@ mod rows;
 mod runtime;
 mod sort;
 mod streaming;
+#[cfg(feature = "testing")]
+mod testing;
 mod transfers;
 mod windows;

@@ -107,19 +107,6 @@ pub fn memory_limit<'l>(env: EnvUnowned<'l>, _: JClass<'l>) -> jlong {
 }
 
 #[jni_mangle("dev.warpfold.NativeRuntime")]
-pub fn refuse_allocations<'l>(
-    env: EnvUnowned<'l>,
-    _: JClass<'l>,
-    start: jlong,
-    end: jlong,
-) -> jlong {
-    guarded(env, |_| {
-        let refused = wire::size(start, "start")?..wire::size(end, "end")?;
-        Ok(engine()?.memory().refuse_requests(refused) as jlong)
-    })
-}
-
-#[jni_mangle("dev.warpfold.NativeRuntime")]
 pub fn empty_call<'l>(env: EnvUnowned<'l>, _: JClass<'l>) {
     guarded(env, |_| Ok(()))
 }

@@ -87,12 +87,6 @@ final class NativeRuntime {
 
   static native long memoryLimit();
 
-  /**
-   * For tests: refuses the allocations to come whose numbers, from 0, are in this range. Returns
-   * how many were asked for since the last call.
-   */
-  static native long refuseAllocations(long start, long end);
-
   /** Passes through the guard and does nothing, so that a benchmark can time the boundary. */
   static native void emptyCall();
 }

@@ -104,11 +104,11 @@ class AllocationFailureTest {
         SpillOptions.builder().withMemoryWait(ChronoUnit.FOREVER.getDuration()).build();
     try (Table table = input();
         StreamingGroupBy stream = new StreamingGroupBy(SORTED, waiting, new int[] {0}, THREE)) {
-      NativeRuntime.refuseAllocations(0, 8);
+      refuseAllocations(0, 8);
       try {
         stream.add(table);
       } finally {
-        NativeRuntime.refuseAllocations(0, 0);
+        refuseAllocations(0, 0);
       }
       assertEquals(contents(table.groupBy(SORTED, 0).aggregate(THREE)), contents(stream.finish()));
     }
@@ -122,7 +122,7 @@ class AllocationFailureTest {
       AutoCloseable result = null;
       int first = 0;
       for (; result == null; first++) {
-        NativeRuntime.refuseAllocations(first, Long.MAX_VALUE);
+        refuseAllocations(first, Long.MAX_VALUE);
         try {
           result = operation.apply(table);
         } catch (OutOfMemoryException refusal) {
@@ -130,7 +130,7 @@ class AllocationFailureTest {
           assertEquals(List.of(), List.of(refusal.getSuppressed()));
           assertEquals(live, Warpfold.liveBytes(), "live bytes after refusing number " + first);
         } finally {
-          NativeRuntime.refuseAllocations(0, 0);
+          refuseAllocations(0, 0);
         }
       }
       assertEquals(wanted, contents(result));
@@ -152,4 +152,10 @@ class AllocationFailureTest {
       return result.toString();
     }
   }
+
+  /**
+   * Refuses the allocations to come whose numbers, from 0, are in this range. Returns how many were
+   * asked for since the last call.
+   */
+  private static native long refuseAllocations(long start, long end);
 }
