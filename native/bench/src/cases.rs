@@ -2,11 +2,12 @@
 
 use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 
-use crate::data::{Key, Spelling, Spread, Values};
+use crate::data::{DOUBLES, Key, Spelling, Spread, Values};
 use crate::expressions::Expression;
-use crate::folds::{self, RunLengths};
+use crate::folds;
 use crate::operation::Operation;
 use crate::rolling::{Framing, Rolling, Statistic};
+use crate::runs::RunLengths;
 
 pub const FULL_ROWS: usize = 100_000_000;
 
@@ -20,7 +21,6 @@ pub struct Case {
 const DELTA: i32 = 100;
 
 const LONGS: Values = Values::Longs;
-pub const DOUBLES: Values = Values::doubles(3);
 const NULLABLE_DOUBLES: Values = Values::Doubles { stream: 3, tenth_null: true };
 const DECIMALS_64: Values = decimals_64(4);
 pub const DECIMALS_128: Values =

@@ -3,7 +3,7 @@
 
 use warpfold::DType;
 
-use crate::folds::RunLengths;
+use crate::runs::RunLengths;
 
 const INCREMENT: u64 = 0x9E37_79B9_7F4A_7C15;
 const MULTIPLIERS: [u64; 2] = [0xBF58_476D_1CE4_E5B9, 0x94D0_49BB_1331_11EB];
@@ -258,6 +258,8 @@ fn write_key(spelling: Spelling, mut id: u64, bytes: &mut [u8]) {
         }
     }
 }
+
+pub const DOUBLES: Values = Values::doubles(3);
 
 #[cfg(test)]
 mod tests {

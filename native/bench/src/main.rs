@@ -11,32 +11,30 @@ mod measure;
 mod operation;
 mod options;
 mod rolling;
+mod runs;
 mod stream;
 mod sums;
 mod sweep;
 #[cfg(test)]
 mod tests;
 mod upload;
+mod uploaded;
 mod widths;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
-use warpfold::{Column, Engine, Settings};
-
 use cases::Case;
 use check::Expected;
-use data::Input;
+use clap::Parser;
 use measure::{Measurement, download, measure};
 use options::{Command, Options, PLANNED};
+use warpfold::{Column, Engine, Settings};
 
-/// Takes each line of a report.
-type Print<'a> = dyn FnMut(&str) -> io::Result<()> + 'a;
+use crate::measure::Print;
+use crate::uploaded::Uploaded;
 
 fn main() -> Result<()> {
     env_logger::init_from_env(env_logger::Env::new().filter_or("WARPFOLD_LOG", "warn"));
@@ -125,26 +123,4 @@ fn run(engine: &Engine, cases: &[Case], options: &Options, print: &mut Print) ->
         }
     }
     Ok(failures)
-}
-
-/// The columns in the backend's memory, by input and rows, kept while a case still needs them.
-#[derive(Default)]
-struct Uploaded(HashMap<(Input, usize), Column>);
-
-impl Uploaded {
-    fn table(&mut self, engine: &Engine, case: &Case) -> warpfold::Result<Vec<Column>> {
-        let column = |input| match self.0.entry((input, case.rows)) {
-            Entry::Occupied(entry) => Ok(entry.get().clone()),
-            Entry::Vacant(entry) => {
-                Ok(entry.insert(upload::upload(engine, input, case.rows)?).clone())
-            }
-        };
-        case.operation.inputs().into_iter().map(column).collect()
-    }
-
-    fn keep_inputs_of(&mut self, cases: &[Case]) {
-        self.0.retain(|(input, rows), _| {
-            cases.iter().any(|case| case.rows == *rows && case.operation.inputs().contains(input))
-        });
-    }
 }

@@ -1,7 +1,7 @@
 //! The clock, and the table of results.
 
-use std::fmt;
 use std::time::Instant;
+use std::{fmt, io};
 
 use anyhow::{Context, Result};
 use warpfold::{Column, Engine, HostColumn};
@@ -81,3 +81,6 @@ impl fmt::Display for Measurement {
         write!(f, "{first_call_ms:.1}\t{}", if strategy.is_empty() { "-" } else { strategy })
     }
 }
+
+/// Takes each line of a report.
+pub type Print<'a> = dyn FnMut(&str) -> io::Result<()> + 'a;

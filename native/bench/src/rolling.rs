@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use warpfold::{Aggregation, Bound, DType, Frame, OverWindow, WindowOrder, Windows};
 
-use crate::cases::DOUBLES;
-use crate::data::{Input, Key, Spelling, Spread, Values};
-use crate::folds::RunLengths;
+use crate::data::{DOUBLES, Input, Key, Spelling, Spread, Values};
+use crate::runs::RunLengths;
 
 /// A group is this many times as long as its window is wide.
 const WINDOWS_IN_A_GROUP: usize = 100;

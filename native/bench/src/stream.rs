@@ -12,9 +12,9 @@ use warpfold::{
     StreamingGroupBy,
 };
 
-use crate::Print;
 use crate::check::digest::Digest;
 use crate::data::{Key, Spread, UNIFORM, Values, mix};
+use crate::measure::Print;
 
 /// An INT64 key and an INT64 value.
 const ROW_BYTES: usize = 16;

@@ -10,10 +10,10 @@ use warpfold::{Column, Engine};
 use crate::cases::Case;
 use crate::chart::{Chart, Curve, read_table};
 use crate::check::rolling::check_rows;
-use crate::measure::{Clock, Measurement, measure};
+use crate::measure::{Clock, Measurement, Print, measure};
 use crate::operation::Operation;
 use crate::rolling::{Framing, Rolling, Statistic};
-use crate::{Print, Uploaded};
+use crate::uploaded::Uploaded;
 
 const WIDTHS: [usize; 5] = [10, 100, 1000, 10_000, 100_000];
 const STATISTICS: [Statistic; 6] = {

@@ -13,7 +13,7 @@ use warpfold_ops::{
 
 use crate::copier::Copier;
 use crate::expr::Expr;
-use crate::streaming::Spilling;
+use crate::spilling::Spilling;
 use crate::{
     BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory, OnOverflow,
     OrderBy, PartSink, PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,

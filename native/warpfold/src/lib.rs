@@ -26,6 +26,7 @@ mod host;
 mod quantiles;
 mod reductions;
 mod settings;
+mod spilling;
 mod startup;
 mod streaming;
 

@@ -4,13 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use warpfold_core::buffer::Location;
 use warpfold_ops::streaming::{Holding, SpillSpace, Stream, WaitStopper};
 
-use crate::{Column, Engine, GroupBy, Memory, Result, Settings, SpilledBytes, startup};
-
-/// By default a GPU's groups may spill to this part of what the CPU backend would take.
-const HOST_SHARE: usize = 4;
+use crate::spilling::Spilling;
+use crate::{Column, Engine, GroupBy, Memory, Result, SpilledBytes};
 
 /// Where one streaming group-by differs from its engine's settings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,23 +21,6 @@ pub struct SpillOptions {
     pub host_limit: Option<usize>,
     /// In place of [`Settings::spill_dir`].
     pub directory: Option<PathBuf>,
-}
-
-/// What an engine's streaming group-bys share.
-pub(crate) struct Spilling {
-    host: Arc<Memory>,
-    directory: PathBuf,
-}
-
-impl Spilling {
-    pub fn new(settings: &Settings, backend: Location) -> Self {
-        let host_limit = settings.host_spill_limit.unwrap_or_else(|| match backend {
-            Location::Host => 0,
-            Location::Device(_) => startup::default_host_limit(settings) / HOST_SHARE,
-        });
-        let directory = settings.spill_dir.clone().unwrap_or_else(std::env::temp_dir);
-        Self { host: Memory::new(host_limit), directory }
-    }
 }
 
 /// Gives what [`Engine::group_by`] would for all its batches put end to end, in memory that follows

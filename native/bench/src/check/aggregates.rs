@@ -3,8 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use warpfold::{Aggregation, DType, Kind, NullPolicy, Parameters};
 
+use super::column::{ExpectedColumn, is_128_bits};
 use super::groups::Groups;
-use super::{ExpectedColumn, is_128_bits, order};
+use super::order;
 use crate::data::Values;
 
 pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<ExpectedColumn> {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use warpfold::{DType, RoundMode};
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use crate::data::Values;
 
 pub fn pop_count(values: Values) -> ExpectedColumn {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use warpfold::DType;
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use crate::data::Values;
 use crate::expressions::{DOUBLES, Expression, NAMES, WANTED};
 

@@ -4,9 +4,10 @@ use anyhow::{Context, ensure};
 use rayon::prelude::*;
 use warpfold::DType;
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use crate::data::Values;
-use crate::folds::{Fold, RunLengths};
+use crate::folds::Fold;
+use crate::runs::RunLengths;
 
 /// The rows of the answer, and its columns.
 pub fn of(fold: Fold, rows: usize) -> (usize, Vec<ExpectedColumn>) {

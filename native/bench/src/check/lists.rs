@@ -1,9 +1,9 @@
 //! The expected lists of COLLECT_LIST, by a hash that depends on the order of the elements.
 
 use anyhow::{Context, ensure};
-use warpfold::{DType, HostColumn, Part};
+use warpfold::DType;
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use super::groups::Groups;
 use crate::data::{Values, mix};
 
@@ -32,12 +32,4 @@ pub fn collected(groups: &Groups, values: Values) -> ExpectedColumn {
         Ok(())
     };
     ExpectedColumn { dtype: DType::LIST, judge: Box::new(judge) }
-}
-
-/// The bytes of a list's INT64 elements; `None` if it or one of them is null.
-pub fn bytes(lists: &HostColumn, row: usize) -> Option<&[u8]> {
-    let (rows, elements) = (lists.element_rows(row)?, &lists.children()[0]);
-    let is_whole =
-        elements.dtype() == DType::INT64 && rows.clone().all(|row| elements.is_valid(row));
-    is_whole.then(|| &elements.part(Part::Values)[8 * rows.start..8 * rows.end])
 }

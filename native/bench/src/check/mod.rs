@@ -1,6 +1,7 @@
 //! Checks every row of an answer against a plain computation that shares no code with the library.
 
 mod aggregates;
+mod column;
 pub mod digest;
 mod elementwise;
 mod expressions;
@@ -10,11 +11,10 @@ mod lists;
 mod order;
 pub mod rolling;
 
-use anyhow::{Context, Result, bail, ensure};
-use bytemuck::Pod;
-use rayon::prelude::*;
-use warpfold::{DType, HostColumn};
+use anyhow::{Context, Result, ensure};
+use warpfold::HostColumn;
 
+use self::column::{ExpectedColumn, check_shape};
 use crate::data::{Input, Key};
 use crate::operation::Operation;
 pub use groups::Groups;
@@ -99,74 +99,4 @@ fn check_key_shapes(keys: &[Key], columns: &[HostColumn], rows: usize) -> Result
     keys.iter()
         .zip(columns)
         .try_for_each(|(&key, column)| check_shape(column, Input::Key(key).dtype(), rows))
-}
-
-fn check_shape(column: &HostColumn, dtype: DType, rows: usize) -> Result<()> {
-    ensure!(column.dtype() == dtype, "a column is {}, not {dtype}", column.dtype());
-    ensure!(column.rows() == rows, "a column has {} rows, not {rows}", column.rows());
-    Ok(())
-}
-
-/// Judges the bytes given for an input row or a group; `None` is a null.
-type Judge = dyn Fn(usize, Option<&[u8]>) -> Result<()> + Sync;
-
-struct ExpectedColumn {
-    dtype: DType,
-    judge: Box<Judge>,
-}
-
-impl ExpectedColumn {
-    fn judged_by<T: Pod>(
-        dtype: DType,
-        judge: impl Fn(usize, Option<T>) -> Result<()> + Sync + 'static,
-    ) -> Self {
-        let judge =
-            move |at, bytes: Option<&[u8]>| judge(at, bytes.map(bytemuck::pod_read_unaligned));
-        Self { dtype, judge: Box::new(judge) }
-    }
-
-    /// Each value must have exactly these bits.
-    fn exactly<T: Pod + std::fmt::Debug>(
-        dtype: DType,
-        value: impl Fn(usize) -> Option<T> + Sync + 'static,
-    ) -> Self {
-        Self::judged_by(dtype, move |at, got: Option<T>| {
-            let wanted = value(at);
-            if got.as_ref().map(bytemuck::bytes_of) != wanted.as_ref().map(bytemuck::bytes_of) {
-                bail!("got {got:?}, not {wanted:?}");
-            }
-            Ok(())
-        })
-    }
-
-    /// Integers or unscaled decimals of 64 or 128 bits, as `dtype` says.
-    fn integers(dtype: DType, value: impl Fn(usize) -> i64 + Sync + 'static) -> Self {
-        match is_128_bits(dtype) {
-            true => Self::exactly(dtype, move |at| Some(i128::from(value(at)))),
-            false => Self::exactly(dtype, move |at| Some(value(at))),
-        }
-    }
-
-    /// `source` gives the input row or group that each row of the result stands for.
-    fn check(
-        &self,
-        column: &HostColumn,
-        rows: usize,
-        source: impl Fn(usize) -> usize + Sync,
-    ) -> Result<()> {
-        check_shape(column, self.dtype, rows)?;
-        (0..rows).into_par_iter().try_for_each(|row| {
-            let digest = order::digest_bytes(column, row);
-            let bytes = match self.dtype {
-                DType::LIST => lists::bytes(column, row),
-                DType::STRUCT => digest.as_deref(),
-                _ => column.bytes(row),
-            };
-            (self.judge)(source(row), bytes).with_context(|| format!("row {row}"))
-        })
-    }
-}
-
-fn is_128_bits(dtype: DType) -> bool {
-    dtype.id() == warpfold::TypeId::Decimal128
 }

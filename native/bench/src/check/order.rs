@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use warpfold::{DType, HostColumn, Part};
+use warpfold::DType;
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use super::groups::Groups;
 use crate::data::Values;
 
@@ -75,16 +75,4 @@ pub fn digest(groups: &Groups, values: Values, delta: usize) -> Result<ExpectedC
         Ok(())
     };
     Ok(ExpectedColumn { dtype: DType::STRUCT, judge: Box::new(judge) })
-}
-
-/// The bytes of a digest's minimum, maximum, means and weights; `None` if it is no whole digest.
-pub fn digest_bytes(digests: &HostColumn, row: usize) -> Option<Vec<u8>> {
-    let [lists, mins, maxes] = digests.children() else { return None };
-    let centroids = lists.element_rows(row).filter(|_| digests.is_valid(row))?;
-    let [means, weights] = lists.children()[0].children() else { return None };
-    let mut bytes = [mins.bytes(row)?, maxes.bytes(row)?].concat();
-    for field in [means, weights] {
-        bytes.extend_from_slice(&field.part(Part::Values)[8 * centroids.start..8 * centroids.end]);
-    }
-    Some(bytes)
 }

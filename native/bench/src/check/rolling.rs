@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use warpfold::{DType, HostColumn};
 
-use super::ExpectedColumn;
+use super::column::ExpectedColumn;
 use crate::data::Values;
 use crate::rolling::{Framing, Rolling, Statistic};
 

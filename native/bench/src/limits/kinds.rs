@@ -5,10 +5,9 @@ use warpfold::{
     Aggregation, Column, Context, DType, Engine, GroupBy, GroupedValues, Kind, OnOverflow, Sequence,
 };
 
-use super::Trial;
-use crate::cases::DOUBLES;
+use super::trial::Trial;
 use crate::check::Groups;
-use crate::data::{Input, Key, Spread, Values};
+use crate::data::{DOUBLES, Input, Key, Spread, Values};
 use crate::measure::download;
 use crate::sums::measure_request;
 use crate::upload::upload;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use warpfold::Error;
 
-use super::Trial;
+use super::trial::Trial;
 use crate::data::{Key, Spelling, Spread, Values};
 use crate::measure::Clock;
 use crate::sums::Summands;

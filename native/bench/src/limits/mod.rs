@@ -4,14 +4,14 @@ mod kinds;
 mod memory;
 mod requests;
 mod spreads;
+mod trial;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use warpfold::{Engine, MAX_ROWS, Settings};
+use warpfold::{Engine, Settings};
 
-use crate::Print;
-use crate::data::{Key, UNIFORM};
-use crate::measure::{Clock, Measurement};
+use self::trial::{Finding, Trial};
+use crate::measure::{Clock, Print};
 
 #[derive(Args)]
 pub struct Limits {
@@ -95,42 +95,5 @@ impl Limits {
             }
         }
         Ok(failures)
-    }
-}
-
-struct Finding {
-    what: String,
-    figure: f64,
-    allowed: f64,
-}
-
-/// What the check of one limit works with, and what it finds.
-struct Trial<'a> {
-    engine: &'a Engine,
-    settings: &'a Settings,
-    rows: usize,
-    clock: Clock,
-    findings: Vec<Finding>,
-}
-
-impl Trial<'_> {
-    fn percent_of_rows(&self, percent: usize) -> usize {
-        (self.rows * percent / 100).clamp(1, MAX_ROWS)
-    }
-
-    /// A shortened run draws from no more keys than it has rows.
-    fn uniform(&self, ids: u64) -> Key {
-        Key::sparse(UNIFORM, ids.min(self.rows as u64))
-    }
-
-    fn record(&mut self, what: String, figure: f64, allowed: f64) {
-        self.findings.push(Finding { what, figure, allowed });
-    }
-
-    /// Records the ratio of two times.
-    fn compare(&mut self, what: &str, measured: &Measurement, base: &Measurement, allowed: f64) {
-        let describe = |one: &Measurement| format!("{:.3} ms by {}", one.median_ms(), one.strategy);
-        let what = format!("{what}: {} against {}", describe(measured), describe(base));
-        self.record(what, measured.median_ms() / base.median_ms(), allowed);
     }
 }

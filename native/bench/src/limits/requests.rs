@@ -3,10 +3,11 @@
 use anyhow::{Result, ensure};
 use warpfold::{Aggregation, Column, Engine, Settings};
 
-use super::Trial;
-use crate::cases::{self, DECIMALS_128, DOUBLES, decimals_64};
+use super::trial::Trial;
+use crate::cases;
+use crate::cases::{DECIMALS_128, decimals_64};
 use crate::check::Expected;
-use crate::data::Values;
+use crate::data::{DOUBLES, Values};
 use crate::measure::{Measurement, download};
 use crate::sums::{Summands, measure_request, request};
 use crate::upload::upload;

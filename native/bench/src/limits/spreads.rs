@@ -3,11 +3,12 @@
 use anyhow::{Context, Result};
 use warpfold::GroupByOptions;
 
-use super::Trial;
+use super::trial::Trial;
 use crate::data::{Key, Spelling, Spread, Values};
 use crate::measure::{Clock, Measurement};
 use crate::sums::Summands;
-use crate::sweep::{Distribution, Sweep, rules};
+use crate::sweep::points::Distribution;
+use crate::sweep::{Sweep, rules};
 
 /// Records the steepest step of each type, and any other that is too steep.
 pub fn cliffs(trial: &mut Trial) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The time of one sum as the groups double, which must show no cliff.
 
 mod plot;
+pub mod points;
 pub mod rules;
 
 use anyhow::{Context, Result, ensure};
@@ -8,62 +9,11 @@ use clap::{Args, ValueEnum};
 use warpfold::Engine;
 
 pub use self::plot::Plot;
-use crate::Print;
-use crate::cases::DECIMALS_128;
-use crate::data::{Key, Spread, UNIFORM, Values};
-use crate::measure::{Clock, Measurement};
+use self::points::{Distribution, Point, SumType};
+use crate::measure::{Clock, Measurement, Print};
 use crate::sums::Summands;
 
 const LAST_POWER: u32 = 26;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum SumType {
-    Int64,
-    Float64,
-    Decimal128,
-}
-
-impl SumType {
-    fn values(self) -> Values {
-        match self {
-            Self::Int64 => Values::Longs,
-            Self::Float64 => Values::WholeDoubles,
-            Self::Decimal128 => DECIMALS_128,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.values().dtype().id().name()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Distribution {
-    Uniform,
-    Zipf,
-}
-
-impl Distribution {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Uniform => "uniform",
-            Self::Zipf => "zipf",
-        }
-    }
-
-    fn key(self, ids: u64) -> Key {
-        Key::sparse(if self == Self::Zipf { Spread::Zipf } else { UNIFORM }, ids)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Point {
-    pub sum_type: SumType,
-    pub distribution: Distribution,
-    /// The keys that rows are drawn from. With many, some are never drawn.
-    pub groups: u64,
-    pub median_ms: f64,
-}
 
 #[derive(Args, PartialEq)]
 pub struct Sweep {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use super::{Distribution, SumType, Sweep};
+use super::Sweep;
+use super::points::{Distribution, SumType};
 use crate::chart::{Chart, Curve, Point, read_table};
 
 const RECORDED_PICTURE: &str = "docs/benchmarks/sweep-h100.svg";

@@ -1,6 +1,6 @@
 //! The pairs of points in a sweep whose times are compared, and the ratios allowed.
 
-use super::{Distribution, Point};
+use super::points::{Distribution, Point};
 
 pub const DOUBLING: f64 = 2.2;
 pub const SKEW: f64 = 1.2;
@@ -43,8 +43,8 @@ fn ratios(points: &[Point], are_compared: fn(&Point, &Point) -> bool) -> Vec<(St
 
 #[cfg(test)]
 mod tests {
-    use super::super::Distribution::{Uniform, Zipf};
-    use super::super::SumType::{Float64, Int64};
+    use super::super::points::Distribution::{Uniform, Zipf};
+    use super::super::points::SumType::{Float64, Int64};
     use super::*;
 
     #[test]

@@ -1,26 +1,17 @@
 //! Columns to and from Arrow's C Data Interface.
 
 mod export;
+mod host;
 mod import;
 mod rows;
 mod types;
 mod utf8;
 
 pub use arrow_data::ffi::FFI_ArrowArray;
-use arrow_schema::ArrowError;
 pub use arrow_schema::ffi::FFI_ArrowSchema;
-use warpfold_core::invalid;
 
-use crate::{Column, Engine, Error, Result};
-
-/// The Arrow type that a column's strings are exported as, those in its lists and structs too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum StringFormat {
-    /// A string that is not UTF-8 is refused.
-    #[default]
-    Utf8,
-    Binary,
-}
+pub use self::types::StringFormat;
+use crate::{Column, Engine, Result};
 
 impl Engine {
     /// Takes over an Arrow array. It is released with the last column that shares its memory, or
@@ -100,8 +91,4 @@ impl Engine {
         let data = self.run(table, |backend| export::batch(backend, table, &names, formats))?;
         export::structs("", &data)
     }
-}
-
-fn bad_schema(error: ArrowError) -> Error {
-    invalid!("the Arrow schema is malformed: {error}")
 }

@@ -1,11 +1,10 @@
 //! Which Arrow type is which of ours.
 
 use arrow_schema::ffi::FFI_ArrowSchema;
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{ArrowError, DataType, TimeUnit};
 use warpfold_core::{invalid, unsupported};
 
-use super::bad_schema;
-use crate::{DType, Family, MAX_DEPTH, Result, TypeId};
+use crate::{DType, Error, Family, MAX_DEPTH, Result, TypeId};
 
 /// A decimal of ours is bounded by its storage, so it is given Arrow's greatest precision.
 const PRECISION: u8 = 38;
@@ -85,4 +84,17 @@ pub(super) fn exported(dtype: DType) -> Result<(DType, DataType)> {
         Some((_, arrow)) => Ok((DType::new(id, 0)?, arrow.clone())),
         None => Err(unsupported!("Arrow cannot hold {dtype}")),
     }
+}
+
+/// The Arrow type that a column's strings are exported as, those in its lists and structs too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StringFormat {
+    /// A string that is not UTF-8 is refused.
+    #[default]
+    Utf8,
+    Binary,
+}
+
+pub(super) fn bad_schema(error: ArrowError) -> Error {
+    invalid!("the Arrow schema is malformed: {error}")
 }

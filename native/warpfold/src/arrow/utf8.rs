@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow_buffer::Buffer;
 use warpfold_core::{Backend, invalid};
 
-use super::export::{Shown, filled};
+use super::host::filled;
 use crate::Result;
 
 /// Takes and gives the offsets and the bytes of strings. A string that is not UTF-8 is refused if a
@@ -49,3 +49,6 @@ pub(super) fn checked(
     })?;
     Ok([kept_offsets, kept_bytes])
 }
+
+/// For a row of a child, a row of the exported column that shows it, if any does.
+pub(super) type Shown<'a> = &'a dyn Fn(usize) -> Option<usize>;

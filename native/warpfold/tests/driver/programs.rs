@@ -1,5 +1,6 @@
 //! How many programs are compiled, and how many stay loaded.
 
+use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::{
     Aggregation, BitCount, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NullPolicy,
     Sequence,
@@ -84,5 +85,30 @@ fn a_query_has_six_programs_however_its_null_masks_come_and_go() {
         // The keys have masks or none, and the inputs all, some or none.
         let later: usize = (1..1 << (KEYS + kinds.len())).map(compile_for).sum();
         assert_eq!(1 + later, 6);
+    });
+}
+
+#[test]
+fn a_projection_has_two_programs_whatever_its_literals_and_null_masks() {
+    with_stand_in(|driver| {
+        let (engine, rules) = (driver.engine(), &Rules::default());
+        let plain = HostColumn::from_values(DType::INT64, &[0_i64; 2]);
+        let columns = [plain.clone(), plain.with_validity(|row| row == 0)];
+        let columns = columns.map(|column| engine.upload(&column).unwrap());
+        driver.take_calls();
+        for masks in 0..8 {
+            let table = [0, 1, 2].map(|at| columns[masks >> at & 1].clone());
+            let [a, b, c] = [0, 1, 2].map(|at| Expr::stored(&table, at));
+            let literal = Expr::integer(masks as i128, &Type::LONG).unwrap();
+            let exprs = [
+                a.arithmetic(Arithmetic::Multiply, &b, rules).unwrap(),
+                c.compare(Comparison::Less, &literal, rules).unwrap(),
+            ];
+            let results = engine.evaluate(&table, &exprs).unwrap();
+            let has_masks = [0, 1].map(|at| results[at].validity().is_some());
+            assert_eq!(has_masks, [masks & 3 != 0, masks & 4 != 0]);
+        }
+        let calls = driver.take_calls();
+        assert_eq!([count(&calls, "cuModuleLoadData"), count(&calls, "cuLaunchKernel")], [2, 8]);
     });
 }
