@@ -13,6 +13,7 @@ use crate::dtype::{Element, Family};
 use crate::error::Result;
 
 const OVERFLOW: &str = "ARITHMETIC_OVERFLOW";
+const INTERVAL_OVERFLOW: &str = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -35,7 +36,7 @@ impl Arithmetic {
     }
 
     /// Of one lane. Integers wrap.
-    fn apply(self, a: &Term, b: &Term) -> Term {
+    pub(super) fn apply(self, a: &Term, b: &Term) -> Term {
         match self {
             Self::Add => a + b,
             Self::Subtract => a - b,
@@ -55,14 +56,19 @@ impl Arithmetic {
 }
 
 impl Expr {
-    /// Of numbers. Dates, timestamps and intervals may be added and subtracted too.
+    /// Of numbers. Dates, timestamps and intervals may be added and subtracted too, and an
+    /// interval multiplied or divided by a number.
     pub fn arithmetic(&self, op: Arithmetic, other: &Self, rules: &Rules) -> Result<Self> {
         Self::call(op.name(), &[self, other], |of, name| {
             let has = |family| of.iter().any(|value| value.ty().family() == family);
-            if let (Arithmetic::Add | Arithmetic::Subtract, true) =
-                (op, has(Family::Timestamp) || has(Family::Duration))
-            {
-                return Self::time_sum(of, op == Arithmetic::Subtract, rules, name);
+            if has(Family::Timestamp) || has(Family::Duration) {
+                let result = Self::time_arithmetic(op, of, rules, name)?;
+                // Of times, Spark's `try_` functions catch their operands' errors too.
+                let (none, has_failed) = (result.error().like(0), !result.error().is_zero());
+                return Ok(match rules.mode {
+                    Mode::Try => result.null_where(&has_failed).with_error(none),
+                    _ => result,
+                });
             }
             if !of.iter().all(|value| value.ty().is_number())
                 || op == Arithmetic::Div && has(Family::Float)
@@ -85,28 +91,39 @@ impl Expr {
     }
 
     pub fn negate(&self, mode: Mode) -> Result<Self> {
-        self.with_other_sign("negative", |value| -value, mode)
+        self.with_other_sign("negative", |value| -value, mode, INTERVAL_OVERFLOW)
     }
 
     pub fn abs(&self, mode: Mode) -> Result<Self> {
-        self.with_other_sign("abs", Term::abs, mode)
+        self.with_other_sign("abs", Term::abs, mode, OVERFLOW)
     }
 
-    fn with_other_sign(&self, name: &str, change: fn(&Term) -> Term, mode: Mode) -> Result<Self> {
+    /// `of_interval` is the class of the least interval's error.
+    fn with_other_sign(
+        &self,
+        name: &str,
+        change: fn(&Term) -> Term,
+        mode: Mode,
+        of_interval: &'static str,
+    ) -> Result<Self> {
         Self::call(name, &[self], |of, name| {
             let (ty, is_interval) = (self.ty(), *self.ty() == Type::INTERVAL);
             let (Some(element), true) = (ty.dtype().element(), ty.is_number() || is_interval)
             else {
                 return Err(Self::mismatch(name, of, "a number or an interval"));
             };
-            // The least of a decimal's element has one digit too many to be among its values.
-            if ty.family() == Family::Float || ty.family() == Family::Decimal {
+            let is_decimal = ty.family() == Family::Decimal;
+            // Only a decimal that admits all of its element's values has the least of them.
+            if ty.family() == Family::Float || is_decimal && *ty != Type::of_dtype(ty.dtype()) {
                 return Ok(self.map(ty.clone(), change(self.term())));
             }
             let is_least = self.term().equals(&self.term().like(integer_range(element).0));
-            let mode = if is_interval && mode == Mode::Legacy { Mode::Ansi } else { mode };
             let result = self.map(ty.clone(), change(self.term()).wrapped_to(element));
-            Ok(result.wraps_where(&is_least, mode, OVERFLOW, name))
+            Ok(match is_interval {
+                true => result.refuse_where(&is_least, mode.without_legacy(), of_interval, name),
+                false if is_decimal => result.refuse_out_of_range(&is_least, mode, name),
+                false => result.wraps_where(&is_least, mode, OVERFLOW, name),
+            })
         })
     }
 }

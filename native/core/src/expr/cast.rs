@@ -8,7 +8,7 @@ use super::node::Expr;
 use super::op::{Lane, Math, Op, Rounding};
 use super::rules::{Mode, Rules};
 use super::term::Term;
-use super::types::{MAX_PRECISION, Type};
+use super::types::{LONG_PRECISION, MAX_PRECISION, Type};
 use super::zone::{DAY, SECOND};
 use crate::dtype::{Element, Family};
 use crate::error::Result;
@@ -18,7 +18,8 @@ const OVERFLOW: &str = "CAST_OVERFLOW";
 
 impl Expr {
     /// Among numbers and booleans, between those and timestamps, among dates and timestamps, and
-    /// between text and bytes. Any integer, timestamp or duration converts to Spark's own.
+    /// between text and bytes. Only legacy mode converts between booleans and timestamps, or a date
+    /// to a number, which is null. Any integer, timestamp or duration converts to Spark's own.
     pub fn cast(&self, to: &Type, rules: &Rules) -> Result<Self> {
         Self::call("cast", &[self], |of, name| {
             let refusal = || unsupported!("{name} does not convert {} to {to}", self.ty());
@@ -33,7 +34,7 @@ impl Expr {
             return Ok(Some(self.clone()));
         }
         let (Some(_), Some(lane)) = (from.lane(), to.lane()) else { return Ok(None) };
-        let value = self.term();
+        let (value, is_numeric) = (self.term(), to.is_number() || to.family() == Bool);
         Ok(Some(match (from.family(), to.family()) {
             (String, String) => self.with_type(to.clone()),
             (Integer | Float | Decimal, Bool) => self.map(to.clone(), !value.is_zero()),
@@ -45,6 +46,10 @@ impl Expr {
                 self.map(to.clone(), value.scaled_to(lane, from.dtype().scale()))
             }
             (Float, Integer) if to.is_signed_integer() => self.float_to_integer(to, mode, name),
+            // Spark checks a long decimal as a double, and then cuts that.
+            (Decimal, Integer) if is_checked_as_double(from, to) && mode != Mode::Legacy => {
+                self.cast(&Type::DOUBLE, rules)?.float_to_integer(to, mode, name)
+            }
             (Integer | Decimal, Integer) if to.is_signed_integer() && from.dtype().scale() <= 0 => {
                 let whole =
                     value.without_digits(from.dtype().scale().unsigned_abs(), Rounding::TowardZero);
@@ -56,9 +61,11 @@ impl Expr {
             (Timestamp, Timestamp) | (Duration, Duration) => {
                 return Ok(self.between_times(to, rules, name));
             }
-            (Timestamp, _)
-                if *from == Type::TIMESTAMP && (to.is_number() || to.family() == Bool) =>
-            {
+            (Timestamp, Bool) | (Bool, Timestamp) if mode != Mode::Legacy => return Ok(None),
+            (Timestamp, _) if *from == Type::DATE && is_numeric && mode == Mode::Legacy => {
+                Self::null(to)?.after(self.error())
+            }
+            (Timestamp, _) if *from == Type::TIMESTAMP && is_numeric => {
                 return self.of_timestamp(to, rules, name);
             }
             (_, Timestamp) if *to == Type::TIMESTAMP => return Ok(self.to_timestamp(mode, name)),
@@ -114,8 +121,9 @@ impl Expr {
             (true, false) => rescaled(&zone.local(&value), from_tick?, to_tick?),
             _ => rescaled(&value, from_tick?, to_tick?),
         };
-        let mode = if rules.mode == Mode::Try { Mode::Try } else { Mode::Ansi };
-        Some(self.map_integer(to, &result, mode, name))
+        let overflows = result.is_outside(integer_range(to.dtype().element()?));
+        let converted = self.map(to.clone(), result.to(to.lane()?));
+        Some(converted.refuse_where(&overflows, rules.mode.without_legacy(), "", name))
     }
 
     /// As seconds since the epoch.
@@ -124,6 +132,7 @@ impl Expr {
         let seconds = match to.family() {
             Family::Bool => self.map(Type::LONG, micros.clone()),
             Family::Integer => self.map(Type::LONG, floor_over(micros, SECOND)),
+            Family::Decimal => self.map(Type::decimal(19, 6)?, micros.to(Lane::I128)),
             _ => self.map(Type::DOUBLE, micros.to(Lane::F64) / Term::constant(Lane::F64, SECOND)),
         };
         // These seconds never wrap.
@@ -175,6 +184,12 @@ impl Expr {
             |of: &Self| of.converted(&common, rules, name).map(|of| of.expect("it widens"));
         arguments.iter().map(converted).collect()
     }
+}
+
+fn is_checked_as_double(from: &Type, to: &Type) -> bool {
+    let has_long_fraction =
+        from.digits().is_some_and(|(precision, scale)| precision > LONG_PRECISION && scale > 0);
+    has_long_fraction && to.is_signed_integer() && *to != Type::LONG
 }
 
 /// From ticks of one length to those of another, rounded down.

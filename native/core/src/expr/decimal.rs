@@ -23,11 +23,12 @@ pub(super) struct Digits {
 }
 
 impl Digits {
-    /// Of a decimal or a signed integer. As in Spark, an integer literal has only its own digits.
+    /// Of a decimal or a signed integer. As in Spark, an integer literal has only its own digits,
+    /// unless it is a byte.
     pub fn of(value: &Expr) -> Option<Self> {
         let (mut precision, scale) = value.ty().digits()?;
-        if let Some(literal) = value.as_integer().filter(|_| value.ty().family() == Family::Integer)
-        {
+        let is_integer = value.ty().family() == Family::Integer && *value.ty() != Type::BYTE;
+        if let Some(literal) = value.as_integer().filter(|_| is_integer) {
             precision = literal.unsigned_abs().checked_ilog10().unwrap_or(0) as i32 + 1;
         }
         Some(Self { term: value.term().clone(), precision, scale })

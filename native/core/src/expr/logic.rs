@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::decimal::Digits;
 use super::node::{Expr, Value};
-use super::op::{Lane, Op};
+use super::op::Lane;
 use super::rules::Rules;
 use super::term::{Source, Table, Term};
-use super::types::Type;
-use crate::dtype::Family;
+use super::types::{MAX_PRECISION, Type};
+use crate::dtype::{DType, Family};
 use crate::error::Result;
 use crate::invalid;
 
@@ -49,6 +49,29 @@ impl Comparison {
             Self::GreaterEqual => Self::LessEqual.of_keys(b, a),
         }
     }
+
+    /// Of two valid values of one type that has no list. Structs compare by their first fields that
+    /// differ, with null as the least value.
+    fn of_values(self, a: &Expr, b: &Expr) -> Term {
+        if let (Value::Flat(a), Value::Flat(b)) = (a.value(), b.value()) {
+            return self.of_keys(a, b);
+        }
+        let sign = sign_of_difference(a, b);
+        self.of(&sign, &sign.like(0))
+    }
+}
+
+fn sign_of_difference(a: &Expr, b: &Expr) -> Term {
+    let number = |holds: &Term| holds.to(Lane::I32);
+    let (Value::Fields(a), Value::Fields(b)) = (a.value(), b.value()) else {
+        let is_less = |a: &Expr, b: &Expr| number(&Comparison::Less.of_keys(a.term(), b.term()));
+        return is_less(b, a) - is_less(a, b);
+    };
+    a.iter().zip(b.iter()).fold(Term::constant(Lane::I32, 0), |earlier, (a, b)| {
+        let of_nulls = number(a.valid()) - number(b.valid());
+        let own = (a.valid() & b.valid()).select(&sign_of_difference(a, b), &of_nulls);
+        earlier.is_zero().select(&own, &earlier)
+    })
 }
 
 impl Expr {
@@ -57,8 +80,9 @@ impl Expr {
             ["=", "<>", "<", "<=", ">", ">="][comparison as usize],
             &[self, other],
             |of, name| {
-                let [a, b] = comparable(of, rules, name)?;
-                Ok(Self::strict(Type::BOOLEAN, comparison.of_keys(a.term(), b.term()), &[&a, &b]))
+                let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+                let [a, b] = comparable(of, is_ordering, rules, name)?;
+                Ok(Self::strict(Type::BOOLEAN, comparison.of_values(&a, &b), &[&a, &b]))
             },
         )
     }
@@ -66,8 +90,8 @@ impl Expr {
     /// `<=>`: never null, and true of two nulls.
     pub fn is_same(&self, other: &Self, rules: &Rules) -> Result<Self> {
         Self::call("<=>", &[self, other], |of, name| {
-            let [a, b] = comparable(of, rules, name)?;
-            let equal = Comparison::Equal.of_keys(a.term(), b.term());
+            let [a, b] = comparable(of, false, rules, name)?;
+            let equal = Comparison::Equal.of_values(&a, &b);
             let same = (a.valid() & b.valid()).select(&equal, &!(a.valid() | b.valid()));
             Ok(Self::of_term(Type::BOOLEAN, same).after(b.error()).after(a.error()))
         })
@@ -77,22 +101,33 @@ impl Expr {
     pub fn is_in(&self, list: &[Self], rules: &Rules) -> Result<Self> {
         let arguments: Vec<_> = [self].into_iter().chain(list).collect();
         Self::call("in", &arguments, |of, name| {
-            let common = Self::unified(of, rules, name)?;
-            let (value, mut list) = (&common[0], common[1..].to_vec());
-            if value.ty().lane().is_none() {
-                return Err(Self::mismatch(name, &of[..1], "flat values"));
-            }
+            let common = ordered(of, rules, name)?;
+            let (value, items): (_, Vec<_>) =
+                (&common[0], of.iter().zip(&common).skip(1).collect());
             let mut found = Self::of_term(Type::BOOLEAN, Term::boolean(false));
-            if list.iter().filter_map(known_value).count() > MOST_COMPARED {
-                let known = list.iter().filter_map(known_value).collect();
-                found = value.map(Type::BOOLEAN, is_among(value.term(), known)?);
-                list.retain(|item| known_value(item).is_none());
+            // An item that may fail is computed only if none before it is found.
+            for run in items.split_inclusive(|(item, _)| item.error().as_constant().is_none()) {
+                let known: Vec<_> =
+                    run.iter().map(|(item, _)| known_value(item, value.ty())).collect();
+                let searches = known.iter().flatten().count() > MOST_COMPARED;
+                let is_compared: Vec<_> =
+                    known.iter().map(|of| !searches || of.is_none()).collect();
+                if searches {
+                    let is_among = is_among(value.term(), known.into_iter().flatten().collect())?;
+                    found = decided_by(true, &found, &value.map(Type::BOOLEAN, is_among));
+                }
+                for ((_, item), _) in
+                    run.iter().zip(is_compared).filter(|(_, is_compared)| *is_compared)
+                {
+                    let equal = Comparison::Equal.of_values(value, item);
+                    found = decided_by(
+                        true,
+                        &found,
+                        &Self::strict(Type::BOOLEAN, equal, &[value, item]),
+                    );
+                }
             }
-            let equal = |item: &Self| {
-                let equal = Comparison::Equal.of_keys(value.term(), item.term());
-                Self::strict(Type::BOOLEAN, equal, &[value, item])
-            };
-            Ok(list.iter().fold(found, |found, item| decided_by(true, &found, &equal(item))))
+            Ok(found)
         })
     }
 
@@ -193,19 +228,13 @@ impl Expr {
 
     fn extreme(name: &str, beats: Comparison, values: &[Self], rules: &Rules) -> Result<Self> {
         Self::call(name, &values.iter().collect::<Vec<_>>(), |of, name| {
-            let values = Self::unified(at_least_one(of, name)?, rules, name)?;
-            if values[0].ty().lane().is_none() {
-                return Err(Self::mismatch(name, of, "flat values"));
-            }
-            Ok(values[1..].iter().fold(values[0].clone(), |best, next| {
-                let wins = next.valid() & (!best.valid() | beats.of_keys(next.term(), best.term()));
+            let values = ordered(at_least_one(of, name)?, rules, name)?;
+            values[1..].iter().try_fold(values[0].clone(), |best, next| {
+                let wins = next.valid() & (!best.valid() | beats.of_values(next, &best));
                 let result =
-                    Self::of_term(best.ty().clone(), wins.select(next.term(), best.term()));
-                result
-                    .valid_where(best.valid() | next.valid())
-                    .after(next.error())
-                    .after(best.error())
-            }))
+                    Self::choose(&wins, next, &best)?.valid_where(best.valid() | next.valid());
+                Ok(result.with_error(next.error().clone()).after(best.error()))
+            })
         })
     }
 
@@ -227,13 +256,32 @@ fn at_least_one<'a>(values: &'a [Expr], name: &str) -> Result<&'a [Expr]> {
     if values.is_empty() { Err(invalid!("{name} needs at least one value")) } else { Ok(values) }
 }
 
-/// Two flat values in one lane. Decimals lose no digit.
-fn comparable(of: &[Expr], rules: &Rules, name: &Arc<str>) -> Result<[Expr; 2]> {
-    let has_decimal = of.iter().any(|value| value.ty().family() == Family::Decimal);
-    if let (Some(x), Some(y), true) = (Digits::of(&of[0]), Digits::of(&of[1]), has_decimal)
-        && of[0].ty() != of[1].ty()
-    {
-        // Their order is that of their difference and zero.
+/// As one type, which has an order.
+fn ordered(of: &[Expr], rules: &Rules, name: &Arc<str>) -> Result<Vec<Expr>> {
+    fn has_list(ty: &Type) -> bool {
+        ty.dtype() == DType::LIST || ty.fields().iter().any(|field| has_list(&field.ty))
+    }
+    let common = Expr::unified(of, rules, name)?;
+    if has_list(common[0].ty()) {
+        Err(Expr::mismatch(name, of, "values without lists"))
+    } else {
+        Ok(common)
+    }
+}
+
+/// Two values of one type. As in Spark, decimals that 38 digits cannot both hold lose some of their
+/// fraction, unless it is to order an integer and a literal.
+fn comparable(of: &[Expr], is_ordering: bool, rules: &Rules, name: &Arc<str>) -> Result<[Expr; 2]> {
+    let is_decimal = |of: &Expr| of.ty().family() == Family::Decimal;
+    let (Some(x), Some(y), true) =
+        (Digits::of(&of[0]), Digits::of(&of[1]), of.iter().any(is_decimal))
+    else {
+        return Ok(ordered(of, rules, name)?.try_into().expect("there are two"));
+    };
+    let (whole, scale) = (x.whole_digits().max(y.whole_digits()), x.scale.max(y.scale));
+    let is_exact = |[a, b]: [&Expr; 2]| is_ordering && !is_decimal(a) && b.as_integer().is_some();
+    if whole + scale > MAX_PRECISION && (is_exact([&of[0], &of[1]]) || is_exact([&of[1], &of[0]])) {
+        // No type holds both, but their order is that of their difference and zero.
         let difference = x.sum(&y, true).term;
         let sign = difference.max(&difference.like(-1)).min(&difference.like(1)).to(Lane::I32);
         return Ok([
@@ -241,10 +289,13 @@ fn comparable(of: &[Expr], rules: &Rules, name: &Arc<str>) -> Result<[Expr; 2]> 
             of[1].map(Type::INT, Term::constant(Lane::I32, 0)),
         ]);
     }
-    match Expr::unified(of, rules, name)?.as_slice() {
-        [a, b] if a.ty().lane().is_some() => Ok([a.clone(), b.clone()]),
-        _ => Err(Expr::mismatch(name, of, "flat values")),
+    if of[0].ty() == of[1].ty() {
+        return Ok([of[0].clone(), of[1].clone()]);
     }
+    let scale = scale.min(MAX_PRECISION - whole);
+    let ty = Type::decimal(whole + scale, scale)?;
+    Ok([(x, &of[0]), (y, &of[1])]
+        .map(|(digits, of)| digits.result(ty.clone(), &[of], rules.mode, name)))
 }
 
 /// `OR` if it is true that decides, and `AND` if it is false.
@@ -262,31 +313,32 @@ enum Known {
     Text(Vec<u8>),
 }
 
-/// The value of a literal, even one that was widened.
-fn known_value(item: &Expr) -> Option<Known> {
-    let mut term = Some(item).filter(|item| item.is_certain())?.term();
-    if term.op() == Op::Convert && term.lane().is_integer() {
-        term = term.operands().first().filter(|of| of.lane().is_integer())?;
-    }
-    Some(match (term.source()?, term.lane()) {
-        (&Source::Bits(bits), Lane::F32) => {
-            let value = f32::from_bits(bits as u32) + 0.0;
-            Known::Integer(
-                (if value.is_nan() { 0x7FC0_0000 } else { value.to_bits() as i32 }).into(),
-            )
-        }
-        (&Source::Bits(bits), Lane::F64) => {
-            let value = f64::from_bits(bits as u64) + 0.0;
-            Known::Integer(
-                (if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits() as i64 }).into(),
-            )
-        }
-        (&Source::Bits(bits), _) => Known::Integer(bits),
+/// The value of a literal as a type that it widens to, unless that takes rounding or a time zone.
+fn known_value(item: &Expr, ty: &Type) -> Option<Known> {
+    let (Value::Flat(term), true) = (item.value(), item.is_certain()) else { return None };
+    let scales = [item.ty(), ty].map(|of| of.dtype().scale());
+    let float = match (term.source()?, term.lane()) {
         (Source::Table(table), Lane::Text) if table.offsets.len() == 2 => {
-            Known::Text(table.values.clone())
+            return Some(Known::Text(table.values.clone()));
+        }
+        (&Source::Bits(bits), Lane::F32) => f32::from_bits(bits as u32).into(),
+        (&Source::Bits(bits), Lane::F64) => f64::from_bits(bits as u64),
+        (&Source::Bits(whole), _) if *ty == Type::FLOAT => (whole as f32).into(),
+        (Source::Bits(digits), _) if *ty == Type::DOUBLE => {
+            format!("{digits}e{}", scales[0]).parse().ok()?
+        }
+        (Source::Bits(digits), _) if ty.is_number() || ty == item.ty() => {
+            let zeros = u32::try_from(scales[0] - scales[1]).ok()?;
+            return digits.checked_mul(10_i128.pow(zeros)).map(Known::Integer);
         }
         _ => return None,
-    })
+    };
+    Some(Known::Integer(match (*ty == Type::FLOAT, float.is_nan()) {
+        (true, true) => 0x7FC0_0000,
+        (true, false) => ((float as f32 + 0.0).to_bits() as i32).into(),
+        (false, true) => 0x7FF8 << 48,
+        (false, false) => ((float + 0.0).to_bits() as i64).into(),
+    }))
 }
 
 fn is_among(value: &Term, mut known: Vec<Known>) -> Result<Term> {

@@ -1,5 +1,7 @@
 //! Spark's rounding, powers, logarithms and bit operations.
 
+use std::sync::Arc;
+
 use super::decimal::Digits;
 use super::digits::integer_range;
 use super::node::Expr;
@@ -65,42 +67,74 @@ impl Term {
 impl Expr {
     /// Spark's `round` and `bround`.
     pub fn round(&self, places: i32, ties: RoundMode, mode: Mode) -> Result<Self> {
-        Self::call(
-            if ties == RoundMode::HalfUp { "round" } else { "bround" },
-            &[self],
-            |of, name| {
-                let (ty, zeros) = (self.ty(), places.min(0).unsigned_abs());
-                let (Some(element), true) = (ty.dtype().element(), ty.is_number()) else {
-                    return Err(Self::mismatch(name, of, "a number"));
-                };
-                let Some((precision, scale)) = ty.digits() else {
-                    return Ok(self.map(
-                        ty.clone(),
-                        self.term().rounded_at(places, ties == RoundMode::HalfEven),
-                    ));
-                };
-                let kept = places.clamp(0, scale);
-                let units = self.term().without_digits(zeros + (scale - kept) as u32, ties.into());
-                let most_units =
-                    |most: i128| 10_i128.checked_pow(zeros).map_or(0, |unit| most / unit);
-                if ty.family() == Family::Integer {
-                    let (least, most) = integer_range(element);
-                    let overflows = units.is_outside((most_units(least), most_units(most)))
-                        & Term::boolean(zeros > 0);
+        let name = if ties == RoundMode::HalfUp { "round" } else { "bround" };
+        Self::call(name, &[self], |of, name| {
+            let (ty, zeros) = (self.ty(), places.min(0).unsigned_abs());
+            let (Some(element), true) = (ty.dtype().element(), ty.is_number()) else {
+                return Err(Self::mismatch(name, of, "a number"));
+            };
+            let cut = |value: &Term, count| value.without_digits(count, ties.into());
+            match ty.family() {
+                Family::Float => Ok(self
+                    .map(ty.clone(), self.term().rounded_at(places, ties == RoundMode::HalfEven))),
+                Family::Decimal => self.decimal_at(places, cut, mode, name),
+                _ if zeros == 0 => Ok(self.clone()),
+                _ => {
+                    let (units, (least, most)) = (cut(self.term(), zeros), integer_range(element));
+                    let overflows =
+                        units.is_outside((in_units(least, zeros), in_units(most, zeros)));
                     let result = self.map(ty.clone(), units.with_zeros(zeros).wrapped_to(element));
-                    return Ok(result.wraps_where(&overflows, mode, "ARITHMETIC_OVERFLOW", name));
+                    Ok(result.wraps_where(&overflows, mode, "ARITHMETIC_OVERFLOW", name))
                 }
-                let wanted = (precision - scale + 1).max(1 - places.max(-MAX_PRECISION)) + kept;
-                let result = Type::decimal(wanted.min(MAX_PRECISION), kept)?;
-                let most = most_units(10_i128.pow(MAX_PRECISION as u32) - 1);
-                let overflows =
-                    units.is_outside((-most, most)) & Term::boolean(wanted > MAX_PRECISION);
-                let value = units.to(result.lane().expect("a decimal")).with_zeros(zeros);
-                let class = "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION";
-                let mode = if mode == Mode::Try { mode } else { Mode::Ansi };
-                Ok(self.map(result, value).refuse_where(&overflows, mode, class, name))
-            },
-        )
+            }
+        })
+    }
+
+    /// `floor` with a scale. As in Spark, any number is first cast to a decimal.
+    pub fn floor_at(&self, places: i32, mode: Mode) -> Result<Self> {
+        self.directed_at("floor", places, floor, mode)
+    }
+
+    pub fn ceil_at(&self, places: i32, mode: Mode) -> Result<Self> {
+        self.directed_at("ceil", places, ceil, mode)
+    }
+
+    fn directed_at(
+        &self,
+        name: &str,
+        places: i32,
+        cut: fn(&Term, u32) -> Term,
+        mode: Mode,
+    ) -> Result<Self> {
+        Self::call(name, &[self], |of, name| {
+            let (precision, scale) = match self.ty() {
+                ty if *ty == Type::FLOAT => (14, 7),
+                ty if *ty == Type::DOUBLE => (30, 15),
+                ty => ty.digits().ok_or_else(|| Self::mismatch(name, of, "a number"))?,
+            };
+            let decimal = of[0].cast(&Type::decimal(precision, scale)?, &mode.into())?;
+            decimal.decimal_at(places, cut, mode, name)
+        })
+    }
+
+    /// A decimal with this many places. `cut` drops a number of digits.
+    fn decimal_at(
+        &self,
+        places: i32,
+        cut: impl Fn(&Term, u32) -> Term,
+        mode: Mode,
+        name: &Arc<str>,
+    ) -> Result<Self> {
+        let (precision, scale) = self.ty().digits().expect("a decimal");
+        let (kept, zeros) = (places.clamp(0, scale), places.min(0).unsigned_abs());
+        let units = cut(self.term(), zeros + (scale - kept) as u32);
+        let wanted = (precision - scale + 1).max(1 - places.max(-MAX_PRECISION)) + kept;
+        let ty = Type::decimal(wanted.min(MAX_PRECISION), kept)?;
+        let most = in_units(10_i128.pow(MAX_PRECISION as u32) - 1, zeros);
+        let overflows = units.is_outside((-most, most)) & Term::boolean(wanted > MAX_PRECISION);
+        let value = units.to(ty.lane().expect("a decimal")).with_zeros(zeros);
+        let class = "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION";
+        Ok(self.map(ty, value).refuse_where(&overflows, mode.without_legacy(), class, name))
     }
 
     /// A decimal of a decimal, and a long of any other number.
@@ -123,16 +157,8 @@ impl Expr {
             }
             (Family::Integer, Some(_)) => Ok(self.map(Type::LONG, self.term().to(Lane::I64))),
             (_, Some(Digits { scale: 0, .. })) => Ok(self.clone()),
-            (_, Some(digits)) => {
-                let ty = Type::decimal(digits.whole_digits() + 1, 0)?;
-                let floor =
-                    |value: &Term| value.without_digits(digits.scale as u32, Rounding::Floor);
-                let whole = if function == Math::Floor {
-                    floor(&digits.term)
-                } else {
-                    -&floor(&-&digits.term)
-                };
-                Ok(self.map(ty.clone(), whole.to(ty.lane().expect("a decimal"))))
+            (_, Some(_)) => {
+                self.decimal_at(0, if function == Math::Floor { floor } else { ceil }, mode, name)
             }
             _ => Err(Self::mismatch(name, of, "a number")),
         })
@@ -150,6 +176,18 @@ impl Expr {
         Self::of_doubles("log", &[base, self], |values| {
             let quotient = values[1].math(Math::Log) / values[0].math(Math::Log);
             (quotient, is_not_positive(&values[0]) | is_not_positive(&values[1]))
+        })
+    }
+
+    /// The logarithm of one more than this, which keeps the digits of a small number.
+    pub fn log1p(&self) -> Result<Self> {
+        Self::of_doubles("log1p", &[self], |values| {
+            let (value, one) = (&values[0], values[0].like(1));
+            let sum = value + &one;
+            // The last factor undoes the rounding of the sum.
+            let result = sum.math(Math::Log) * (value / (&sum - &one));
+            let is_itself = sum.equals(&one) | !value.is_finite();
+            (is_itself.select(value, &result), is_not_positive(&sum))
         })
     }
 
@@ -204,9 +242,12 @@ impl Expr {
     }
 
     fn shift(&self, name: &str, bits: &Self, shift: fn(&Term, &Term) -> Term) -> Result<Self> {
-        Self::of_integers(name, &[self, bits], |_, _| {
+        Self::of_integers(name, &[self, bits], |of, name| {
+            if *bits.ty() == Type::LONG {
+                return Err(Self::mismatch(name, of, "an integer and an int"));
+            }
             let ty = if *self.ty() == Type::LONG { Type::LONG } else { Type::INT };
-            Ok(Self::strict(ty, shift(self.term(), &bits.term().to(Lane::I32)), &[self, bits]))
+            Ok(Self::strict(ty, shift(self.term(), bits.term()), &[self, bits]))
         })
     }
 
@@ -223,7 +264,7 @@ impl Expr {
     fn of_integers(
         name: &str,
         arguments: &[&Self],
-        make: impl FnOnce(&[Self], &std::sync::Arc<str>) -> Result<Self>,
+        make: impl FnOnce(&[Self], &Arc<str>) -> Result<Self>,
     ) -> Result<Self> {
         Self::call(name, arguments, |of, name| {
             match of.iter().all(|value| value.ty().is_signed_integer()) {
@@ -236,4 +277,18 @@ impl Expr {
 
 fn is_not_positive(value: &Term) -> Term {
     value.at_most(&value.like(0))
+}
+
+/// How many times `10^zeros` goes into a number.
+fn in_units(number: i128, zeros: u32) -> i128 {
+    10_i128.checked_pow(zeros).map_or(0, |unit| number / unit)
+}
+
+fn floor(value: &Term, digits: u32) -> Term {
+    value.without_digits(digits, Rounding::Floor)
+}
+
+fn ceil(value: &Term, digits: u32) -> Term {
+    let cut = value.without_digits(digits, Rounding::TowardZero);
+    cut.with_zeros(digits).less(value).to(value.lane()) + cut
 }

@@ -9,6 +9,7 @@ mod cast;
 mod decimal;
 mod digits;
 mod hash;
+mod interval;
 mod logic;
 mod math;
 mod node;

@@ -300,7 +300,7 @@ impl Expr {
         subject: &Arc<str>,
     ) -> Self {
         let problem = match class {
-            "DIVIDE_BY_ZERO" | "REMAINDER_BY_ZERO" => "divides by zero".into(),
+            _ if class.ends_with("BY_ZERO") => "divides by zero".into(),
             "CAST_INVALID_INPUT" => "is not finite".into(),
             _ => format!("does not fit {}", self.ty),
         };

@@ -14,6 +14,13 @@ pub enum Mode {
     Try,
 }
 
+impl Mode {
+    /// For a function that raises its errors in legacy mode too.
+    pub(super) fn without_legacy(self) -> Self {
+        if self == Self::Legacy { Self::Ansi } else { self }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
     pub mode: Mode,

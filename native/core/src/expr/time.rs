@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::digits::{floor_over, integer_range};
+use super::decimal::Digits;
+use super::digits::{floor_over, integer_range, lane_for};
 use super::node::Expr;
-use super::op::Lane;
+use super::op::{Lane, Rounding};
 use super::rules::{Mode, Rules};
 use super::term::Term;
 use super::types::Type;
@@ -31,6 +32,8 @@ pub enum DateField {
     Hour,
     Minute,
     Second,
+    /// The year that the ISO week belongs to.
+    YearOfWeek,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,19 +120,23 @@ fn first_day(days: &Term, unit: TimeUnit) -> Term {
 }
 
 impl Expr {
-    /// An int, of a date or a timestamp of any unit.
+    /// An int, of a date or a timestamp of any unit. An interval has an int of days, and bytes of
+    /// hours, minutes and seconds.
     pub fn date_field(&self, field: DateField, zone: &Zone) -> Result<Self> {
         Self::call(&format!("{field:?}").to_lowercase(), &[self], |_, name| {
+            if *self.ty() == Type::INTERVAL {
+                return self.interval_field(field, name);
+            }
             let (days, seconds) = self.local_time(zone, name)?;
             let number = |value| days.like(value);
+            // A week belongs to the year of its Thursday.
+            let thursday = || &days - weekday(&days) + number(3);
             let value = match field {
                 DateField::Year => Civil::of(&days).year,
                 DateField::Quarter => floor_over(&(Civil::of(&days).month + number(2)), 3),
                 DateField::Month => Civil::of(&days).month,
-                // A week belongs to the year of its Thursday.
-                DateField::Week => {
-                    floor_over(&(day_of_year(&(&days - weekday(&days) + number(3))) + number(6)), 7)
-                }
+                DateField::Week => floor_over(&(day_of_year(&thursday()) + number(6)), 7),
+                DateField::YearOfWeek => Civil::of(&thursday()).year,
                 DateField::Day => Civil::of(&days).day,
                 DateField::DayOfYear => day_of_year(&days),
                 DateField::DayOfWeek => weekday(&(&days + number(1))) + number(1),
@@ -142,6 +149,19 @@ impl Expr {
         })
     }
 
+    /// The seconds past the minute as a DECIMAL(8, 6), of a timestamp or an interval.
+    pub fn second_with_fraction(&self, rules: &Rules) -> Result<Self> {
+        Self::call("second", &[self], |of, name| {
+            let (ty, minute) = (Type::decimal(8, 6)?, 60 * SECOND);
+            if *self.ty() == Type::INTERVAL {
+                return Ok(self.map(ty, self.term() % self.term().like(minute)));
+            }
+            let (time, zone) = of[0].as_timestamp(rules, name)?;
+            let local = zone.local(&time.term().to(Lane::I128));
+            Ok(time.map(ty, floor_mod(&local, minute).to(Lane::I64)))
+        })
+    }
+
     /// The days since the epoch and the seconds of the day that a clock shows, as `I64`s.
     fn local_time(&self, zone: &Zone, name: &str) -> Result<(Term, Term)> {
         let (Family::Timestamp, Some(tick)) = (self.ty().family(), self.ty().dtype().tick_nanos())
@@ -150,7 +170,10 @@ impl Expr {
         };
         let (ticks, per_second) = (self.term().to(Lane::I64), 1000 * SECOND / i128::from(tick));
         let seconds = match per_second {
-            0 => return Ok((ticks.clone(), ticks.like(0))),
+            0 => {
+                let start = zone.local(&zone.start_of_day(&ticks));
+                return Ok((ticks, floor_mod(&floor_over(&start, SECOND).to(Lane::I64), 86_400)));
+            }
             _ if self.ty().is_zoned() => {
                 floor_over(&zone.local(&ticks.to(Lane::I128)), SECOND).to(Lane::I64)
             }
@@ -161,11 +184,25 @@ impl Expr {
 
     /// As in Spark, it wraps.
     pub fn date_add(&self, days: &Self, zone: &Zone) -> Result<Self> {
-        Self::call("date_add", &[self, days], |of, name| {
+        self.moved("date_add", days, zone, |date, days| date + days)
+    }
+
+    pub fn date_sub(&self, days: &Self, zone: &Zone) -> Result<Self> {
+        self.moved("date_sub", days, zone, |date, days| date - days)
+    }
+
+    fn moved(
+        &self,
+        name: &str,
+        days: &Self,
+        zone: &Zone,
+        by: fn(Term, &Term) -> Term,
+    ) -> Result<Self> {
+        Self::call(name, &[self, days], |of, name| {
             if !days.ty().is_signed_integer() || *days.ty() == Type::LONG {
                 return Err(Self::mismatch(name, of, "a date and an int"));
             }
-            let date = self.local_time(zone, name)?.0.to(Lane::I32) + days.term();
+            let date = by(self.local_time(zone, name)?.0.to(Lane::I32), days.term());
             Ok(Self::strict(Type::DATE, date, &[self, days]))
         })
     }
@@ -186,10 +223,10 @@ impl Expr {
         })
     }
 
-    /// `date_trunc`: the timestamp at which the unit starts. One without a zone stays so.
+    /// `date_trunc`: the timestamp at which the unit starts.
     pub fn date_trunc(&self, unit: TimeUnit, rules: &Rules) -> Result<Self> {
         Self::call("date_trunc", &[self], |of, name| {
-            let (time, zone) = of[0].as_timestamp(rules, name)?;
+            let (time, zone) = (of[0].as_instant(rules, name)?, &rules.zone);
             let instant = time.term().to(Lane::I128);
             let cut = |time: &Term, length| time - floor_mod(time, length);
             let local = zone.local(&instant);
@@ -197,23 +234,60 @@ impl Expr {
             {
                 // No offset has a fraction of a second.
                 Some(&length @ ..=SECOND) => cut(&instant, length),
-                Some(&length) => zone.instant_near(&cut(&local, length), &instant),
-                None => zone.start_of_day(&first_day(&floor_over(&local, DAY).to(Lane::I64), unit)),
+                Some(&length) => {
+                    let start = cut(&local, length);
+                    zone.instant_near(&start, &instant, &zone.instant(&start))
+                }
+                None => {
+                    let first = first_day(&floor_over(&local, DAY).to(Lane::I64), unit);
+                    let midnight = first.to(Lane::I128) * local.like(DAY);
+                    zone.instant_near(&midnight, &instant, &zone.start_of_day(&first))
+                }
             };
-            Ok(Self::micros(time.ty(), &start, &[&time], rules.mode, name))
+            Ok(Self::micros(time.ty(), &start, &[&time], rules.mode, "", name))
         })
     }
 
-    /// The long of whole seconds since the epoch.
+    /// The long of seconds since the epoch, rounded down.
     pub fn unix_seconds(&self, rules: &Rules) -> Result<Self> {
         Self::call("unix_seconds", &[self], |of, name| {
-            let instant = of[0].as_timestamp(rules, name)?.0.cast(&Type::TIMESTAMP, rules)?;
+            let instant = of[0].as_instant(rules, name)?;
             Ok(instant.map(Type::LONG, floor_over(instant.term(), SECOND)))
         })
     }
 
+    /// The same cut toward zero, with a timestamp that has no zone read as UTC.
+    pub fn unix_timestamp(&self, rules: &Rules) -> Result<Self> {
+        Self::call("unix_timestamp", &[self], |of, name| {
+            let (time, _) = of[0].as_timestamp(rules, name)?;
+            Ok(time.map(Type::LONG, time.term().over(SECOND as u128, Rounding::TowardZero)))
+        })
+    }
+
+    /// The timestamp that is this number of seconds after the epoch. A float saturates, and a
+    /// decimal must be whole microseconds.
+    pub fn timestamp_seconds(&self, mode: Mode) -> Result<Self> {
+        Self::call("timestamp_seconds", &[self], |of, name| {
+            if self.ty().family() == Family::Float {
+                return of[0].cast(&Type::TIMESTAMP, &Mode::Legacy.into());
+            }
+            let digits = Digits::of(self).ok_or_else(|| Self::mismatch(name, of, "a number"))?;
+            let excess = (digits.scale - 6).max(0) as u32;
+            let kept = digits.term.without_digits(excess, Rounding::TowardZero);
+            let is_cut = !kept.with_zeros(excess).equals(&digits.term);
+            let whole = self.clone().refuse_where(&is_cut, mode.without_legacy(), "", name);
+            let wide = kept.to(lane_for(digits.precision.max(19) + 6));
+            let micros = wide.with_zeros((6 - digits.scale).max(0) as u32);
+            Ok(Self::micros(&Type::TIMESTAMP, &micros, &[&whole], mode, "DATETIME_OVERFLOW", name))
+        })
+    }
+
+    fn as_instant(&self, rules: &Rules, name: &str) -> Result<Self> {
+        self.as_timestamp(rules, name)?.0.cast(&Type::TIMESTAMP, rules)
+    }
+
     /// In microseconds, with the zone that its clock is read in.
-    fn as_timestamp(&self, rules: &Rules, name: &str) -> Result<(Self, Zone)> {
+    pub(super) fn as_timestamp(&self, rules: &Rules, name: &str) -> Result<(Self, Zone)> {
         match self.ty().family() {
             Family::Timestamp if *self.ty() == Type::DATE || self.ty().is_zoned() => {
                 Ok((self.cast(&Type::TIMESTAMP, rules)?, rules.zone.clone()))
@@ -223,71 +297,17 @@ impl Expr {
         }
     }
 
-    /// From an `I128`. What does not fit is an error in every mode but `Try`.
-    fn micros(ty: &Type, exact: &Term, of: &[&Self], mode: Mode, name: &Arc<str>) -> Self {
-        let mode = if mode == Mode::Try { mode } else { Mode::Ansi };
-        let class = if *ty == Type::INTERVAL {
-            "INTERVAL_ARITHMETIC_OVERFLOW"
-        } else {
-            "DATETIME_OVERFLOW"
-        };
-        let overflows = exact.is_outside(integer_range(Element::I64));
-        Self::strict(ty.clone(), exact.to(Lane::I64), of)
-            .refuse_where(&overflows, mode, class, name)
-    }
-
-    /// The sum or difference of two values, of which one is a date, a timestamp or an interval.
-    pub(super) fn time_sum(
-        of: &[Self],
-        subtracts: bool,
-        rules: &Rules,
+    /// From an integer of any lane. What does not fit is an error in every mode but `Try`.
+    pub(super) fn micros(
+        ty: &Type,
+        exact: &Term,
+        of: &[&Self],
+        mode: Mode,
+        class: &'static str,
         name: &Arc<str>,
-    ) -> Result<Self> {
-        use Family::{Duration, Integer, Timestamp};
-        let (a, b) = (&of[0], &of[1]);
-        let signed = |term: &Term| if subtracts { -term } else { term.clone() };
-        let wide = |of: &Self| of.term().to(Lane::I128);
-        match (a.ty().family(), b.ty().family()) {
-            (Duration | Integer, Timestamp) if !subtracts => {
-                Self::time_sum(&[b.clone(), a.clone()], false, rules, name)
-            }
-            (Timestamp, Integer)
-                if *a.ty() == Type::DATE && b.ty().is_signed_integer() && *b.ty() != Type::LONG =>
-            {
-                Ok(Self::strict(Type::DATE, a.term() + signed(b.term()), &[a, b]))
-            }
-            (Duration, Duration) => {
-                let [a, b] = [a.cast(&Type::INTERVAL, rules)?, b.cast(&Type::INTERVAL, rules)?];
-                Ok(Self::micros(
-                    &Type::INTERVAL,
-                    &(wide(&a) + signed(&wide(&b))),
-                    &[&a, &b],
-                    rules.mode,
-                    name,
-                ))
-            }
-            (Timestamp, Duration) => {
-                let ((time, zone), interval) =
-                    (a.as_timestamp(rules, name)?, b.cast(&Type::INTERVAL, rules)?);
-                // Whole days move the clock, and the rest moves the instant.
-                let rest = signed(&(interval.term() % interval.term().like(DAY))).to(Lane::I128);
-                let (instant, days) = (wide(&time), signed(&wide(&interval)) - &rest);
-                let moved = zone.instant_near(&(zone.local(&instant) + days), &instant) + rest;
-                Ok(Self::micros(time.ty(), &moved, &[&time, &interval], rules.mode, name))
-            }
-            (Timestamp, Timestamp) if subtracts => {
-                let common = Self::unified(of, rules, name)?;
-                let [a, b] = [0, 1].map(|at| common[at].cast(&Type::TIMESTAMP_NTZ, rules));
-                let (a, b) = (a?, b?);
-                Ok(Self::micros(
-                    &Type::INTERVAL,
-                    &(wide(&a) - wide(&b)),
-                    &[&a, &b],
-                    rules.mode,
-                    name,
-                ))
-            }
-            _ => Err(Self::mismatch(name, of, "times and intervals, or a date and an int")),
-        }
+    ) -> Self {
+        let overflows = exact.is_outside(integer_range(Element::I64));
+        let result = Self::strict(ty.clone(), exact.to(Lane::I64), of);
+        result.refuse_where(&overflows, mode.without_legacy(), class, name)
     }
 }

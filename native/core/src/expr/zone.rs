@@ -85,13 +85,13 @@ impl Zone {
         local - self.offset(local, |changes| &changes.local_times)
     }
 
-    /// As [`Self::instant`], but a time that comes twice keeps the offset of `near` if it can.
-    pub(super) fn instant_near(&self, local: &Term, near: &Term) -> Term {
+    /// The instant at which the clock shows `local` with the offset of `near`, if there is one.
+    pub(super) fn instant_near(&self, local: &Term, near: &Term, otherwise: &Term) -> Term {
         if self.changes.is_none() {
-            return self.instant(local);
+            return otherwise.clone();
         }
         let kept = local - (self.local(near) - near);
-        self.local(&kept).equals(local).select(&kept, &self.instant(local))
+        self.local(&kept).equals(local).branch(&kept, otherwise)
     }
 
     /// The first instant of a day, whose midnight may be skipped.
