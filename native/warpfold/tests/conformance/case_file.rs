@@ -57,7 +57,7 @@ pub fn read_cases() -> Vec<Vec<Step>> {
 }
 
 /// The line number and the words of each statement.
-fn statements(text: &str) -> Vec<(usize, Vec<&str>)> {
+pub fn statements(text: &str) -> Vec<(usize, Vec<&str>)> {
     let mut statements: Vec<(usize, Vec<&str>)> = Vec::new();
     for (index, line) in text.lines().enumerate() {
         if line.trim().is_empty() || line.starts_with('#') {
@@ -258,7 +258,7 @@ fn column(type_word: &str, words: &[&str]) -> Data {
     Data { valid, ..Data::new(dtype, words.iter().map(value)) }
 }
 
-fn unescape(word: &str) -> Option<Vec<u8>> {
+pub fn unescape(word: &str) -> Option<Vec<u8>> {
     let mut parts = word.strip_prefix('"')?.strip_suffix('"')?.split('%');
     let mut bytes = parts.next()?.as_bytes().to_vec();
     for part in parts {

@@ -11,6 +11,7 @@ mod cast;
 mod collecting;
 mod copying;
 mod engines;
+mod expressions;
 mod folds;
 mod groupby;
 mod matrix;
@@ -30,6 +31,7 @@ mod vectors;
 mod windows;
 mod workload;
 
+use expressions::{cases as expr_cases, columns, limits, primitives, trees};
 use nested::arrow;
 
 /// Declares `cpu::name` and `gpu::name`, which call the function with a target and the arguments.
@@ -43,7 +45,9 @@ macro_rules! on_each_backend {
         $($name:ident $module:ident $function:ident ($($argument:expr),*))*) => {
         mod $backend {
             use warpfold::DType;
+            use warpfold_core::expr::Lane;
 
+            use crate::limits;
             use crate::planning::Misleading;
             use crate::support::$target;
             use crate::workload::Spread;
@@ -67,6 +71,38 @@ on_each_backend! {
     cases_4_of_6: cases::run(3, 6);
     cases_5_of_6: cases::run(4, 6);
     cases_6_of_6: cases::run(5, 6);
+
+    expr_cases_of_arithmetic: expr_cases::together("arithmetic");
+    expr_cases_of_decimals: expr_cases::together("decimals");
+    expr_cases_of_casts: expr_cases::together("casts");
+    expr_cases_of_conditions: expr_cases::together("conditions");
+    expr_cases_of_hashes: expr_cases::together("hashes");
+    expr_cases_of_text: expr_cases::together("text");
+    expr_cases_of_times: expr_cases::together("times");
+    expr_cases_of_zones: expr_cases::together("zones");
+    expr_cases_of_differences: expr_cases::together("differences");
+    expr_trees_1_of_4: trees::together(0..9);
+    expr_trees_2_of_4: trees::together(9..18);
+    expr_trees_3_of_4: trees::together(18..27);
+    expr_trees_4_of_4: trees::together(27..36);
+    expr_ops_on_narrow_integers: primitives::integers(&[Lane::Bool, Lane::I32, Lane::I64]);
+    expr_ops_on_wide_integers: primitives::integers(&[Lane::I128, Lane::I256]);
+    expr_ops_that_round_quotients: primitives::quotients();
+    expr_ops_on_floats: primitives::floats();
+    expr_ops_that_convert: primitives::conversions();
+    expr_ops_of_mathematics: primitives::functions();
+    expr_ops_on_text: primitives::text();
+    expr_every_element: columns::elements();
+    expr_tables: columns::tables();
+    expr_dictionaries: columns::dictionaries();
+    expr_structs_and_lists: columns::nested();
+    expr_types_that_spark_lacks: columns::beyond_spark();
+    expr_bad_arguments: columns::bad_arguments();
+    expr_limit_of_depth: limits::at_the_limits(&limits::DEEP);
+    expr_limit_of_lists: limits::at_the_limits(&limits::LISTS);
+    expr_limit_of_nodes_in_a_sum: limits::at_the_limits(&limits::SUM);
+    expr_limit_of_nodes_in_a_case: limits::at_the_limits(&limits::WIDE[..1]);
+    expr_limit_of_nodes_in_other_calls: limits::at_the_limits(&limits::WIDE[1..]);
 
     vectors_of_floats: vectors::floats();
     vectors_of_integers: vectors::exact("int");

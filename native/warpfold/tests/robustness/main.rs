@@ -45,6 +45,7 @@ families! {
     copying: of::copying,
     arrow: of::arrow,
     elementwise: of::elementwise,
+    expressions: of::expressions,
     sorting: of::sorting,
     strategies: of::strategies,
     grouping_1_of_4: of::grouping::<0>,

@@ -1,5 +1,6 @@
 //! The operations of each family. A new kind is found by itself; a new operation needs a line here.
 
+use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::{
     Aggregation, BitCount, Bound, Column, Context, DType, Engine, Frame, GroupBy, GroupByOptions,
     GroupScan, HostColumn, Kind, NullPolicy, OnOverflow, OrderBy, OverWindow, QuantileMethod,
@@ -92,6 +93,35 @@ pub fn elementwise(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     }
     visit("count bits", &|| one(engine.count_bits(&inputs.longs, BitCount::Ones)));
     visit("is null", &|| one(engine.is_null(&inputs.structs)));
+}
+
+pub fn expressions(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let Inputs { longs, decimals, strings, dictionary, structs, lists, .. } = inputs;
+    let table = [longs, decimals, strings, dictionary, structs, lists].map(Column::clone);
+    let [long, decimal, text, key, pair, list] = std::array::from_fn(|at| Expr::stored(&table, at));
+    let (rules, int) = (&Rules::default(), |value| Expr::integer(value, &Type::INT).unwrap());
+    let listed: Vec<_> = (0..20).map(int).collect();
+    let is_listed = long.is_in(&listed, rules).unwrap();
+    let is_like = key.like("%1_", '\\').unwrap();
+    let joined = Expr::concat(&[text.clone(), Expr::string("-").unwrap(), key.clone()]).unwrap();
+    let chosen = Expr::case(&[(is_listed.clone(), pair.clone())], None, rules).unwrap();
+    for (name, expr) in [
+        ("a product", decimal.arithmetic(Arithmetic::Multiply, &long, rules)),
+        ("a part of a string", text.substring(&int(2), &int(7))),
+        ("a concatenation", Ok(joined.clone())),
+        ("the hash of a concatenation", Expr::murmur3(&[joined], 42)),
+        ("a part of a dictionary's string", key.substring(&int(-3), &int(2))),
+        ("a struct", Expr::make_struct(&[("chosen", chosen), ("list", list)])),
+        (
+            "a field",
+            pair.field("1").and_then(|field| field.compare(Comparison::Less, &text, rules)),
+        ),
+    ] {
+        let exprs = [expr.unwrap()];
+        visit(&format!("evaluate {name}"), &|| engine.evaluate(&table, &exprs));
+    }
+    let predicate = is_listed.or(&is_like).unwrap();
+    visit("filter by an expression", &|| engine.filter_by(&table, &predicate));
 }
 
 pub fn sorting(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {

@@ -1,0 +1,33 @@
+//! Expressions against Spark's recorded answers and a naive reference.
+
+pub mod cases;
+pub mod columns;
+mod functions;
+pub mod limits;
+pub mod primitives;
+mod reference;
+mod sql;
+pub mod trees;
+mod verify;
+mod words;
+
+/// These run a program for each expression, which a GPU would take too long to compile.
+mod cpu_only {
+    use crate::support::{CPU, data_path, sized};
+
+    #[test]
+    fn each_case_alone() {
+        let files =
+            data_path("expressions").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let names: Vec<_> = files
+            .filter_map(|name| Some(name.to_str()?.strip_suffix(".test")?.to_string()))
+            .collect();
+        assert!(!names.is_empty(), "there are no files of cases");
+        names.iter().for_each(|name| super::cases::alone(&CPU, name));
+    }
+
+    #[test]
+    fn each_tree_alone() {
+        super::trees::alone(&CPU, 100..sized(250, 110));
+    }
+}
