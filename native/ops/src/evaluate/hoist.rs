@@ -76,6 +76,8 @@ fn largest_terms(roots: &[Term], dictionaries: &[Dictionary]) -> Result<Vec<Vec<
         let mut varying = operands.iter().copied().filter(|&of| of != DependsOn::Nothing);
         let depends = match (values.get(&term.id()), varying.next()) {
             (Some(&at), _) => DependsOn::Dictionary(at),
+            // A failure's number means nothing outside the program that raises it.
+            _ if matches!(term.source(), Some(Source::Failure(_))) => DependsOn::Row,
             (_, None) if operands.is_empty() && term.op().reads_row() => DependsOn::Row,
             (_, None) => DependsOn::Nothing,
             (_, Some(first)) if varying.all(|of| of == first) && term.lane().dtype().is_some() => {
