@@ -94,7 +94,8 @@ on_each_backend! {
     expr_ops_on_text: primitives::text();
     expr_every_element: columns::elements();
     expr_tables: columns::tables();
-    expr_dictionaries: columns::dictionaries();
+    expr_dictionaries: columns::dictionaries(false);
+    expr_dictionaries_with_nulls: columns::dictionaries(true);
     expr_structs_and_lists: columns::nested();
     expr_types_that_spark_lacks: columns::beyond_spark();
     expr_bad_arguments: columns::bad_arguments();

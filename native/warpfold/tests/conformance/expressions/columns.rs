@@ -79,7 +79,7 @@ pub fn tables(target: &Target) {
 }
 
 /// A predicate is computed for each of a dictionary's values, but only a row can raise an error.
-pub fn dictionaries(target: &Target) {
+pub fn dictionaries(target: &Target, has_nulls: bool) {
     let (engine, rows) = (target.engine(), sized(9001, 301));
     // The first row has a value that no later one does. Two rows near the end fail, and the later
     // has the lower value.
@@ -90,7 +90,7 @@ pub fn dictionaries(target: &Target) {
         _ => row % 5,
     };
     let texts = Data {
-        valid: Some((0..rows).map(|row| row % 7 != 3 || length(row) > 5).collect()),
+        valid: has_nulls.then(|| (0..rows).map(|row| row % 7 != 3 || length(row) > 5).collect()),
         ..Data::new(
             DType::STRING,
             (0..rows).map(|row| Value::Text("é".repeat(length(row)).as_bytes().into())),
