@@ -197,7 +197,7 @@ impl Expr {
             // Java has no power of one that is not finite.
             let is_open = base.abs().equals(&base.like(1)) & !exponent.is_finite();
             let power = Term::new(Op::Power, Lane::F64, &[base, exponent]);
-            (is_open.select(&(exponent - exponent), &power), Term::boolean(false))
+            (is_open.select(&Term::double(f64::NAN), &power), Term::boolean(false))
         })
     }
 

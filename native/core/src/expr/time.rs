@@ -65,7 +65,7 @@ impl Civil {
         // Centuries and then years, each of which is a whole number of quarter days on average.
         let quarters = &since_origin * number(4) + number(3);
         let century = floor_over(&quarters, ERA_DAYS);
-        let within = quarters - &century * number(ERA_DAYS) | number(3);
+        let within = (quarters - &century * number(ERA_DAYS)) | number(3);
         let year = floor_over(&within, 1461);
         let of_year = floor_over(&(within - &year * number(1461)), 4);
         let from_march = floor_over(&(&of_year * number(5) + number(2)), 153);

@@ -99,11 +99,9 @@ on_each_backend! {
     expr_structs_and_lists: columns::nested();
     expr_types_that_spark_lacks: columns::beyond_spark();
     expr_bad_arguments: columns::bad_arguments();
-    expr_limit_of_depth: limits::at_the_limits(&limits::DEEP);
+    expr_limit_of_depth: limits::at_the_limits(&limits::DEEP[..1]);
     expr_limit_of_lists: limits::at_the_limits(&limits::LISTS);
-    expr_limit_of_nodes_in_a_sum: limits::at_the_limits(&limits::SUM);
-    expr_limit_of_nodes_in_a_case: limits::at_the_limits(&limits::WIDE[..1]);
-    expr_limit_of_nodes_in_other_calls: limits::at_the_limits(&limits::WIDE[1..]);
+    expr_long_calls: limits::long_calls();
 
     vectors_of_floats: vectors::floats();
     vectors_of_integers: vectors::exact("int");

@@ -1,6 +1,6 @@
 //! Expressions at the limits of size and depth, and past them.
 
-use warpfold::{DType, Result};
+use warpfold::{BackendKind, DType, Engine, Result};
 use warpfold_core::expr::{
     Arithmetic, Comparison, Expr, MAX_EXPR_DEPTH, MAX_EXPR_NODES, Rules, Type, rewrite,
 };
@@ -8,7 +8,9 @@ use warpfold_core::expr::{
 use crate::support::{Data, Target, Value, check, check_error, sized, succeed};
 
 const SMALL_STACK: usize = 256 << 10;
-const ROWS: i128 = 130;
+/// What a thread of the JVM has. The GPU's compiler runs on it too.
+const JVM_STACK: usize = 1 << 20;
+const ROWS: usize = 130;
 
 /// A family of expressions of an int column, by their number of parts.
 pub struct Shape {
@@ -78,13 +80,12 @@ pub const LISTS: [Shape; 3] = [
     },
 ];
 
-pub const SUM: [Shape; 1] = [Shape {
-    most: MAX_EXPR_NODES / 2,
-    build: |x, parts| sum(x, 0..parts),
-    answer: |x, parts| x + (parts - 1) * parts / 2,
-}];
-
-pub const WIDE: [Shape; 4] = [
+pub const WIDE: [Shape; 5] = [
+    Shape {
+        most: MAX_EXPR_NODES / 2,
+        build: |x, parts| sum(x, 0..parts),
+        answer: |x, parts| x + (parts - 1) * parts / 2,
+    },
     Shape {
         most: (MAX_EXPR_NODES - 2) / 6,
         build: |x, parts| {
@@ -155,25 +156,30 @@ fn work(expr: &Expr) -> usize {
     work
 }
 
+impl Shape {
+    /// Checks the answers, and returns the work and the most bytes held.
+    fn run(&self, engine: &Engine, parts: usize) -> [usize; 2] {
+        let what = format!("{parts} parts of {}", self.most);
+        let input =
+            Data { valid: Some(vec![true; ROWS]), ..Data::integers(DType::INT32, 0..ROWS as i128) };
+        let expr = succeed((self.build)(&Expr::column(0, "x", &Type::INT), parts), &what);
+        let answer = |x: &Value| Value::Int((self.answer)(x.bits(), parts as i128));
+        engine.memory().take_peak();
+        let got = engine.evaluate(&[input.upload(engine)], std::slice::from_ref(&expr));
+        let wanted = input.map(expr.ty().dtype(), answer);
+        check(engine, got.map(|mut got| got.remove(0)), &wanted, Some(&input), &what);
+        [work(&expr), engine.memory().take_peak()]
+    }
+}
+
 /// Each is built, run and dropped on a small stack. Eight times the parts take under nine times
 /// the work and the memory, and one part too many is refused.
 pub fn at_the_limits(target: &Target, shapes: &[Shape]) {
-    let run = |shape: &Shape, parts: usize| {
-        let (engine, what) =
-            (target.own_engine(|_| {}), format!("{parts} parts of {}", shape.most));
-        let valid = Some((0..ROWS).map(|_| true).collect());
-        let input = Data { valid, ..Data::integers(DType::INT32, 0..ROWS) };
-        let expr = succeed((shape.build)(&Expr::column(0, "x", &Type::INT), parts), &what);
-        let wanted =
-            input.map(expr.ty().dtype(), |x| Value::Int((shape.answer)(x.bits(), parts as i128)));
-        let got = engine.evaluate(&[input.upload(&engine)], std::slice::from_ref(&expr));
-        check(&engine, got.map(|mut got| got.remove(0)), &wanted, Some(&input), &what);
-        [work(&expr), engine.memory().take_peak()]
-    };
+    let engine = &target.own_engine(|_| {});
     let run_all = || {
         for shape in shapes {
             let parts = sized(shape.most, 200);
-            let (small, large) = (run(shape, parts / 8), run(shape, parts));
+            let (small, large) = (shape.run(engine, parts / 8), shape.run(engine, parts));
             let is_linear = small.iter().zip(large).all(|(small, large)| large < 9 * small);
             assert!(
                 is_linear,
@@ -183,7 +189,15 @@ pub fn at_the_limits(target: &Target, shapes: &[Shape]) {
             check_error(past, "InvalidArgument", "the limits are 100000 and 1000", shape.most);
         }
     };
+    let stack = if engine.backend() == BackendKind::Gpu { JVM_STACK } else { SMALL_STACK };
     std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(SMALL_STACK).spawn_scoped(scope, run_all).unwrap();
+        std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, run_all).unwrap();
     });
+}
+
+/// Long enough that a GPU splits most of them, and short enough that it compiles few kernels.
+pub fn long_calls(target: &Target) {
+    for shape in DEEP.iter().chain(&WIDE) {
+        shape.run(target.engine(), 75);
+    }
 }

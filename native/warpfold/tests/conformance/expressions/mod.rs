@@ -11,8 +11,9 @@ pub mod trees;
 mod verify;
 mod words;
 
-/// These run a program for each expression, which a GPU would take too long to compile.
+/// A GPU would take too long to compile these.
 mod cpu_only {
+    use super::limits::{DEEP, WIDE, at_the_limits};
     use crate::support::{CPU, data_path, sized};
 
     #[test]
@@ -24,6 +25,21 @@ mod cpu_only {
             .collect();
         assert!(!names.is_empty(), "there are no files of cases");
         names.iter().for_each(|name| super::cases::alone(&CPU, name));
+    }
+
+    #[test]
+    fn limit_of_depth() {
+        at_the_limits(&CPU, &DEEP[1..]);
+    }
+
+    #[test]
+    fn limit_of_nodes_in_a_sum_and_a_case() {
+        at_the_limits(&CPU, &WIDE[..2]);
+    }
+
+    #[test]
+    fn limit_of_nodes_in_other_calls() {
+        at_the_limits(&CPU, &WIDE[2..]);
     }
 
     #[test]
