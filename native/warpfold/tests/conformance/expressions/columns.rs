@@ -67,15 +67,27 @@ pub fn tables(target: &Target) {
     let table = [Data::integers(DType::INT32, keys.map(i128::from)).upload(engine)];
     let (key, mut exprs, mut wanted) = (Expr::stored(&table, 0), Vec::new(), Vec::new());
     for dtype in [DType::INT32, DType::INT64, DType::decimal128(0)] {
-        let width = dtype.element().unwrap().width();
-        let values = [-1_i128, 2, 2, 7].iter().flat_map(|of| of.to_le_bytes()[..width].to_vec());
-        let values = Arc::new(Table { dtype, values: values.collect(), offsets: Vec::new() });
+        let values = table_of(dtype, &[-1, 2, 2, 7]);
         exprs.push(key.map(Type::of_dtype(dtype), key.term().index_into(&values)));
         wanted.push(Data::integers(dtype, [7, 7, -1, 2, 2, 7, 7, 7, 7, 7]));
         exprs.push(key.map(Type::INT, key.term().to(Lane::of(dtype).unwrap()).search(&values)));
         wanted.push(Data::integers(DType::INT32, [0, 1, 1, 1, 3, 3, 3, 4, 4, 4]));
     }
+    // The second is a NaN that a conversion would change.
+    for (dtype, bits) in
+        [(DType::FLOAT32, [1 << 31, 0x7F80_0001]), (DType::FLOAT64, [1 << 63, (0x7FF << 52) + 1])]
+    {
+        let floats = Data::new(dtype, bits.map(|bits| Value::from_bits(dtype, bits)));
+        exprs.push(key.map(Type::of_dtype(dtype), key.term().index_into(&table_of(dtype, &bits))));
+        wanted.push(floats.take(keys.iter().map(|&key| usize::from(key != 0))));
+    }
     check_all(engine, &table, &exprs, &wanted);
+}
+
+fn table_of(dtype: DType, bits: &[i128]) -> Arc<Table> {
+    let width = dtype.element().unwrap().width();
+    let values = bits.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect();
+    Arc::new(Table { dtype, values, offsets: Vec::new() })
 }
 
 /// A predicate is computed for each of a dictionary's values, but only a row can raise an error.
