@@ -100,7 +100,7 @@ on_each_backend! {
     expr_types_that_spark_lacks: columns::beyond_spark();
     expr_bad_arguments: columns::bad_arguments();
     expr_limit_of_depth: limits::at_the_limits(&limits::DEEP[..1]);
-    expr_limit_of_lists: limits::at_the_limits(&limits::LISTS);
+    expr_limit_of_lists: limits::long_lists();
     expr_long_calls: limits::long_calls();
 
     vectors_of_floats: vectors::floats();

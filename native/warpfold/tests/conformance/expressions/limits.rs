@@ -53,7 +53,7 @@ pub const DEEP: [Shape; 4] = [
     },
 ];
 
-pub const LISTS: [Shape; 3] = [
+const LISTS: [Shape; 3] = [
     Shape {
         most: MAX_EXPR_NODES - 2,
         build: |x, parts| {
@@ -193,6 +193,15 @@ pub fn at_the_limits(target: &Target, shapes: &[Shape]) {
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, run_all).unwrap();
     });
+}
+
+/// A list of literals is a table, so its length adds no primitive.
+pub fn long_lists(target: &Target) {
+    at_the_limits(target, &LISTS);
+    for shape in LISTS {
+        let [short, long] = [20, 2000].map(|parts| shape.run(target.engine(), parts)[0]);
+        assert_eq!(short, long, "the work of a list of {}", shape.most);
+    }
 }
 
 /// Long enough that a GPU splits most of them, and short enough that it compiles few kernels.

@@ -8,6 +8,7 @@ pub mod primitives;
 mod reference;
 mod sql;
 pub mod trees;
+mod types;
 mod verify;
 mod words;
 
@@ -40,6 +41,11 @@ mod cpu_only {
     #[test]
     fn limit_of_nodes_in_other_calls() {
         at_the_limits(&CPU, &WIDE[2..]);
+    }
+
+    #[test]
+    fn each_type_is_taken_or_refused() {
+        super::types::are_taken_or_refused(&CPU);
     }
 
     #[test]
