@@ -229,7 +229,7 @@ impl Term {
     }
 
     pub fn is_finite(&self) -> Self {
-        (self - self).is_zero()
+        (self * self.like(0)).is_zero()
     }
 
     pub fn min(&self, other: &Self) -> Self {

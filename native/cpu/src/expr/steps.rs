@@ -50,7 +50,7 @@ pub fn run(call: Call) {
             _ => call.binary(|a: T, b: T| a ^ b),
         }),
         Op::ShiftLeft | Op::ShiftRight => with_integer!(lane, T => {
-            let bits = |count: i32| (count as usize % (8 * size_of::<T>())) as u8;
+            let bits = |count: i32| (count as usize & (8 * lane.width() - 1)) as u8;
             match op {
                 Op::ShiftLeft => call.binary(|value: T, count| value << bits(count)),
                 _ => call.binary(|value: T, count| value >> bits(count)),
@@ -131,8 +131,9 @@ fn load_mask(call: Call) {
     let words = BitChunks::new(mask.bits().host(), mask.offset() + rows.start, rows.len());
     for (flags, word) in call.output::<u8>().chunks_mut(64).zip(words.iter_padded()) {
         // Each byte keeps its own bit of eight, which then carries to its top.
-        let spread =
-            |bits: u8| ((u64::from(bits) * ONES & 0x8040_2010_0804_0201) + 0x7F * ONES) >> 7 & ONES;
+        let spread = |bits: u8| {
+            (((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7F * ONES) >> 7 & ONES
+        };
         let spread = word.to_le_bytes().map(|bits| spread(bits).to_le_bytes());
         flags.copy_from_slice(&spread.as_flattened()[..flags.len()]);
     }

@@ -31,7 +31,8 @@ pub fn store(output: &Output, part: usize, lane: Lane, values: &[u8], target: &m
         Form::Bits => {
             // The product brings the lowest bit of each byte to the top byte.
             let pack = |flags| {
-                ((u64::from_le_bytes(flags) & u64::MAX / 0xFF).wrapping_mul(0x0102_0408_1020_4080)
+                ((u64::from_le_bytes(flags) & (u64::MAX / 0xFF))
+                    .wrapping_mul(0x0102_0408_1020_4080)
                     >> 56) as u8
             };
             let (whole, rest) = values.as_chunks();

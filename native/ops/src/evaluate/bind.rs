@@ -39,12 +39,15 @@ impl Bound {
     }
 }
 
+/// What has a column's mask, and its value if it is flat.
+type Input = (Arc<Column>, Option<Term>);
+
 struct Binder<'a> {
     table: &'a [Column],
     /// By their addresses.
     tables: HashMap<usize, Arc<Column>>,
-    /// For each path, what has its mask, and the value of a flat column.
-    columns: HashMap<Arc<[usize]>, (Arc<Column>, Option<Term>)>,
+    /// By their paths.
+    columns: HashMap<Arc<[usize]>, Input>,
     dictionaries: Vec<Dictionary>,
     reads_mask: bool,
 }
@@ -80,7 +83,7 @@ impl Binder<'_> {
     }
 }
 
-fn read(column: &Column, dictionaries: &mut Vec<Dictionary>) -> (Arc<Column>, Option<Term>) {
+fn read(column: &Column, dictionaries: &mut Vec<Dictionary>) -> Input {
     let (lane, parts) = (Lane::of(column.dtype()), dictionary::parts(column));
     let (Some((indices, values)), Some(lane)) = (parts, lane) else {
         let column = Arc::new(column.clone());
