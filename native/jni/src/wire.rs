@@ -1,6 +1,6 @@
 //! Reading the requests that Java packs into words.
 
-use warpfold::{Aggregation, DType, GroupByOptions, OnOverflow, TypeId};
+use warpfold::{Aggregation, DType, GroupByOptions, OnOverflow, OrderBy, TypeId};
 
 use crate::guard::{Failure, Result};
 
@@ -43,6 +43,20 @@ impl<'a> Reader<'a> {
     pub fn list(&mut self) -> Result<&'a [i64]> {
         let length = size(self.word()?, "the length of a list")?;
         self.take(length)
+    }
+
+    /// All the rest: for each key its column's index, whether it descends, and whether null is
+    /// smallest.
+    pub fn order(&mut self) -> Result<Vec<OrderBy>> {
+        let mut order = Vec::new();
+        while !self.is_empty() {
+            order.push(OrderBy {
+                column: size(self.word()?, "the order column")?,
+                descending: self.flag()?,
+                null_smallest: self.flag()?,
+            });
+        }
+        Ok(order)
     }
 
     pub fn group_by_options(&mut self) -> Result<GroupByOptions> {

@@ -23,12 +23,14 @@ mod cgroup;
 mod copier;
 mod engine;
 mod host;
+mod operators;
 mod quantiles;
 mod reductions;
 mod settings;
 mod spilling;
 mod startup;
 mod streaming;
+mod tables;
 
 /// Expressions, for [`Engine::evaluate`] and [`Engine::filter_by`].
 pub mod expr {
@@ -48,7 +50,7 @@ pub use warpfold_core::aggregation::{
     QuantileMethod, ReplacePolicy, RoundMode, ScanType,
 };
 pub use warpfold_core::dtype::Family;
-pub use warpfold_core::expr::BitCount;
+pub use warpfold_core::expr::{BitCount, DateField};
 pub use warpfold_core::fold::Explanation;
 pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::rows::Sequence;
@@ -57,9 +59,14 @@ pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,
 };
 pub use warpfold_ops::groupby::{GroupBy, GroupByOptions, Grouped};
+pub use warpfold_ops::operators::choosing::Limit;
+pub use warpfold_ops::operators::op::{BinaryOp, UnaryOp};
+pub use warpfold_ops::operators::operand::Operand;
 pub use warpfold_ops::runs::{RunReduction, RunsRequest};
 pub use warpfold_ops::scan::GroupScan;
 pub use warpfold_ops::sort::OrderBy;
 pub use warpfold_ops::streaming::{Holding, SpilledBytes, WaitStopper};
+pub use warpfold_ops::tables::distinct::Keep;
+pub use warpfold_ops::tables::search::SearchSide;
 pub use warpfold_ops::transfer::{Part, PartSink, PartSource, Shape};
 pub use warpfold_ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};

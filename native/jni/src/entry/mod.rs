@@ -7,12 +7,15 @@ mod elementwise;
 mod group_by;
 mod host_udfs;
 mod nested;
+mod operators;
 mod quantiles;
 mod reductions;
 mod rows;
 mod runtime;
 mod sort;
 mod streaming;
+mod strings;
+mod tables;
 #[cfg(feature = "testing")]
 mod testing;
 mod transfers;

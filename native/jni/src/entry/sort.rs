@@ -3,14 +3,12 @@
 use jni::objects::{JClass, JLongArray};
 use jni::sys::jboolean;
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::OrderBy;
 
 use crate::engine::engine;
 use crate::guard::guarded;
 use crate::{arrays, handles, results, wire};
 
-/// `request` holds the list of the table's handles, then for each key its column's index, whether
-/// it descends and whether null is smallest.
+/// `request` holds the list of the table's handles, and then the order.
 #[jni_mangle("dev.warpfold.NativeSort")]
 pub fn sort<'l>(
     env: EnvUnowned<'l>,
@@ -22,14 +20,7 @@ pub fn sort<'l>(
         let request = arrays::to_vec(env, &request)?;
         let mut request = wire::Reader::new(&request);
         let table = handles::columns(request.list()?)?;
-        let mut order = Vec::new();
-        while !request.is_empty() {
-            order.push(OrderBy {
-                column: wire::size(request.word()?, "the order column")?,
-                descending: request.flag()?,
-                null_smallest: request.flag()?,
-            });
-        }
+        let order = request.order()?;
         let columns = if order_only {
             vec![engine()?.sort_order(&table, &order)?]
         } else {

@@ -21,6 +21,10 @@ pub enum Operation {
     Window(warpfold::Windows),
     /// The words of one of [`crate::folds::cases::OPERATIONS`].
     Fold(Vec<String>),
+    /// The words of one of [`crate::operators::cases::OPERATIONS`].
+    Operator(Vec<String>),
+    /// The words of one of [`crate::tables::cases::OPERATIONS`].
+    Table(Vec<String>),
 }
 
 pub enum Outcome {
@@ -116,6 +120,12 @@ fn operation(words: &[&str]) -> Option<Operation> {
         [name, ..] if crate::collecting::cases::OPERATIONS.contains(&name) => {
             Operation::Collect(words.iter().map(|word| word.to_string()).collect())
         }
+        [name, ..] if crate::operators::cases::OPERATIONS.contains(&name) => {
+            Operation::Operator(words.iter().map(|word| word.to_string()).collect())
+        }
+        [name, ..] if crate::tables::cases::OPERATIONS.contains(&name) => {
+            Operation::Table(words.iter().map(|word| word.to_string()).collect())
+        }
         ["popcount", column] => Operation::CountBits(index(column), BitCount::Ones),
         ["clz", column] => Operation::CountBits(index(column), BitCount::LeadingZeros),
         ["ctz", column] => Operation::CountBits(index(column), BitCount::TrailingZeros),
@@ -132,7 +142,7 @@ fn operation(words: &[&str]) -> Option<Operation> {
     })
 }
 
-fn on_overflow(name: &str) -> OnOverflow {
+pub fn on_overflow(name: &str) -> OnOverflow {
     if name.starts_with("wrapping_") { OnOverflow::Wrap } else { OnOverflow::Fail }
 }
 
@@ -215,7 +225,7 @@ fn statistic(name: &str) -> Option<Aggregation> {
     }
 }
 
-fn order_by(word: &str) -> Option<OrderBy> {
+pub fn order_by(word: &str) -> Option<OrderBy> {
     let (name, column) = call(word)?;
     let direction = name.trim_end_matches("_null_smallest");
     ["asc", "desc"].contains(&direction).then(|| OrderBy {
@@ -246,7 +256,7 @@ pub fn dtype(word: &str) -> DType {
     DType::new(*id, scale.parse().expect(word)).expect(word)
 }
 
-fn column(type_word: &str, words: &[&str]) -> Data {
+pub fn column(type_word: &str, words: &[&str]) -> Data {
     let dtype = dtype(type_word);
     let value = |&word: &&str| match dtype.family() {
         _ if word == "N" => extremes(dtype)[3].clone(),

@@ -97,7 +97,7 @@ fn repeated(
             workload::check_group_by(engine, &data, &columns, request, &what);
         }
         // These have property tests at the same sizes.
-        (Operation::Fold(_) | Operation::Collect(_), _) => {}
+        (Operation::Fold(_) | Operation::Collect(_) | Operation::Table(_), _) => {}
         (Operation::Sort(order), Outcome::Columns(_)) => {
             sort::check_sort(engine, &data, &columns, order, &what);
         }
@@ -120,6 +120,10 @@ fn execute(engine: &Engine, table: &[Column], operation: &Operation) -> Result<V
         Operation::Cast(at, to, on_overflow) => {
             vec![engine.cast_with(&table[at], to, on_overflow)?]
         }
+        Operation::Operator(ref words) => {
+            vec![crate::operators::cases::execute(engine, table, words)?]
+        }
+        Operation::Table(ref words) => crate::tables::cases::execute(engine, table, words)?,
         Operation::Window(ref request) => engine.windows(table, request)?,
         Operation::Sort(ref order) => engine.order_by(table, order)?,
     })

@@ -16,6 +16,7 @@ mod folds;
 mod groupby;
 mod matrix;
 mod nested;
+mod operators;
 mod planning;
 mod reference;
 mod resources;
@@ -26,6 +27,7 @@ mod sort;
 mod statistics;
 mod streaming;
 mod support;
+mod tables;
 mod transfer;
 mod vectors;
 mod windows;
@@ -133,6 +135,31 @@ on_each_backend! {
     cast_from_float32: cast::from_types_stored_as(DType::FLOAT32);
     cast_from_float64: cast::from_types_stored_as(DType::FLOAT64);
     cast_from_string: cast::from_types_stored_as(DType::STRING);
+
+    operators_of_integers: operators::integers();
+    operators_of_floats: operators::floats();
+    operators_of_decimals: operators::decimals();
+    operators_of_times: operators::times();
+    operators_of_strings_and_booleans: operators::others();
+    operators_refuse_by_name: operators::refusals();
+    operators_unary_of_floats: operators::of_types(&[DType::FLOAT32, DType::FLOAT64]);
+    operators_unary_of_integers: operators::of_types(&[DType::INT8, DType::INT64, DType::UINT32]);
+    operators_unary_of_decimals: operators::of_types(&[
+        DType::decimal32(-1), DType::decimal32(-12), DType::decimal64(-19), DType::decimal64(2),
+        DType::decimal128(-2), DType::decimal128(-38), DType::decimal128(i32::MIN)
+    ]);
+    operators_unary_of_times: operators::of_types(&crate::support::times());
+    operators_unary_of_others: operators::of_types(&[DType::BOOL8, DType::STRING]);
+    operators_choose_flat_values: operators::flat();
+    operators_choose_nested_values: operators::nested();
+    operators_match_patterns: operators::patterns();
+    operators_cut_substrings: operators::substrings();
+    operators_read_dates: operators::dates();
+    operators_split_decimals: operators::chunks();
+    tables_repeat: tables::repeat();
+    tables_search: tables::search();
+    tables_search_sizes: tables::search_sizes();
+    tables_duplicates: tables::duplicates();
 
     groupby_uniform: groupby::group_counts(Spread::Uniform);
     groupby_skewed: groupby::group_counts(Spread::Skewed);

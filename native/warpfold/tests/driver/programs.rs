@@ -2,8 +2,8 @@
 
 use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::{
-    Aggregation, BitCount, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NullPolicy,
-    Sequence,
+    Aggregation, BinaryOp, BitCount, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn,
+    NullPolicy, Operand, Sequence,
 };
 
 use crate::stand_in::{for_each_case, with_stand_in};
@@ -110,5 +110,28 @@ fn a_projection_has_two_programs_whatever_its_literals_and_null_masks() {
         }
         let calls = driver.take_calls();
         assert_eq!([count(&calls, "cuModuleLoadData"), count(&calls, "cuLaunchKernel")], [2, 8]);
+    });
+}
+
+#[test]
+fn a_new_scalar_or_text_compiles_nothing() {
+    with_stand_in(|driver| {
+        let engine = driver.engine();
+        let cents = |values: &[i64]| {
+            engine.upload(&HostColumn::from_values(DType::decimal64(-2), values)).unwrap()
+        };
+        let strings = engine.upload(&HostColumn::from_strings(["a", "b"])).unwrap();
+        let compile_for = |value: i64| {
+            let (column, scalar, text) = (cents(&[1, 2]), cents(&[value]), value.to_string());
+            for op in [BinaryOp::Less, BinaryOp::NullMax] {
+                engine.binary_op(op, &column, Operand::Scalar(&scalar), None).unwrap();
+            }
+            engine.clamp(&column, &scalar, &scalar).unwrap();
+            engine.starts_with(&strings, &text).unwrap();
+            engine.like(&strings, &format!("%{text}%"), None).unwrap();
+            count(&driver.take_calls(), "nvrtcCompileProgram")
+        };
+        assert!(compile_for(7) >= 5);
+        assert_eq!([0, 1, -1, i64::MAX].map(compile_for), [0; 4]);
     });
 }

@@ -46,6 +46,8 @@ families! {
     arrow: of::arrow,
     elementwise: of::elementwise,
     expressions: of::expressions,
+    operators: of::operators,
+    tables: of::tables,
     sorting: of::sorting,
     strategies: of::strategies,
     grouping_1_of_4: of::grouping::<0>,

@@ -2,10 +2,11 @@
 
 use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::{
-    Aggregation, BitCount, Bound, Column, Context, DType, Engine, Frame, GroupBy, GroupByOptions,
-    GroupScan, HostColumn, Kind, NullPolicy, OnOverflow, OrderBy, OverWindow, QuantileMethod,
-    ReplacePolicy, Result, RoundMode, RunReduction, RunsRequest, ScanType, Sequence, SpillOptions,
-    StreamingGroupBy, WindowOrder, Windows,
+    Aggregation, BinaryOp, BitCount, Bound, Column, Context, DType, DateField, Engine, Frame,
+    GroupBy, GroupByOptions, GroupScan, HostColumn, Keep, Kind, NullEquality, NullPolicy,
+    OnOverflow, Operand, OrderBy, OverWindow, QuantileMethod, ReplacePolicy, Result, RoundMode,
+    RunReduction, RunsRequest, ScanType, SearchSide, Sequence, SpillOptions, StreamingGroupBy,
+    TypeId, UnaryOp, WindowOrder, Windows,
 };
 
 use crate::inputs::{Inputs, aggregation};
@@ -122,6 +123,66 @@ pub fn expressions(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     }
     let predicate = is_listed.or(&is_like).unwrap();
     visit("filter by an expression", &|| engine.filter_by(&table, &predicate));
+}
+
+pub fn operators(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let Inputs { keys, runs, longs, doubles, decimals, strings, .. } = inputs;
+    let condition = engine.is_null(doubles).unwrap();
+    each_column(inputs, |of, column| {
+        let first = engine.slice(column, 0..1).unwrap();
+        let scalar = Operand::Scalar(&first);
+        visit(&format!("compare {of}"), &|| {
+            one(engine.binary_op(BinaryOp::Less, column, scalar, None))
+        });
+        visit(&format!("choose {of}"), &|| one(engine.if_else(&condition, scalar, column)));
+        visit(&format!("replace {of}"), &|| one(engine.replace_nulls_by(column, column)));
+        visit(&format!("is not null {of}"), &|| one(engine.is_not_null(column)));
+    });
+    visit("multiply", &|| one(engine.binary_op(BinaryOp::Mul, decimals, longs, None)));
+    visit("floor", &|| one(engine.unary_op(UnaryOp::Floor, decimals)));
+    visit("is NaN", &|| one(engine.is_nan(doubles)));
+    let limit = engine.upload(&HostColumn::from_strings(["key 1"])).unwrap();
+    visit("clamp", &|| one(engine.clamp(strings, &limit, &limit)));
+    let encoded = engine.dictionary_encode(longs).unwrap();
+    visit("bit cast", &|| one(engine.bit_cast(&encoded, DType::UINT64)));
+    visit("list element", &|| one(engine.extract_list_element(&inputs.lists, keys)));
+    for text in [strings, &inputs.dictionary] {
+        visit("like", &|| one(engine.like(text, "k_y%1", None)));
+        visit("starts with", &|| one(engine.starts_with(text, "key")));
+        visit("ends with", &|| one(engine.ends_with(text, "1")));
+        visit("contains", &|| one(engine.string_contains(text, "01")));
+        visit("lengths", &|| one(engine.char_lengths(text)));
+        visit("substring", &|| one(engine.substring(text, 2, Some(-1))));
+        visit("substring by", &|| one(engine.substring_by(text, keys, runs)));
+    }
+    let days = engine.bit_cast(keys, DType::new(TypeId::TimestampDays, 0).unwrap()).unwrap();
+    visit("month", &|| one(engine.date_field(&days, DateField::Month)));
+    visit("chunk", &|| one(engine.extract_int32_chunk(decimals, DType::UINT32, 0)));
+    visit("combine chunks", &|| {
+        engine.combine_int64_sum_chunks(&vec![longs.clone(); 4], decimals.dtype())
+    });
+}
+
+pub fn tables(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let counts = engine.cast(&engine.is_null(&inputs.longs).unwrap(), DType::INT64).unwrap();
+    let count =
+        |count: usize| one(engine.upload(&HostColumn::from_values(DType::INT64, &[count as i64])));
+    each_column(inputs, |of, column| {
+        let (table, order) = ([column.clone(), inputs.doubles.clone()], [0, 1].map(OrderBy::asc));
+        let (sorted, nulls) = (engine.order_by(&table, &order).unwrap(), NullEquality::Unequal);
+        visit(&format!("repeat {of}"), &|| engine.repeat_rows(&table, 2));
+        visit(&format!("repeat {of} by counts"), &|| engine.repeat_rows_by(&table, &counts));
+        visit(&format!("search {of}"), &|| {
+            one(engine.search_sorted(&sorted, &table, &order, SearchSide::Upper))
+        });
+        visit(&format!("count {of}"), &|| {
+            count(engine.distinct_count(column, NullPolicy::Exclude)?)
+        });
+        visit(&format!("count rows of {of}"), &|| count(engine.distinct_row_count(&table, nulls)?));
+        visit(&format!("drop duplicates of {of}"), &|| {
+            engine.drop_duplicates(&table, &[0], Keep::None, nulls)
+        });
+    });
 }
 
 pub fn sorting(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {

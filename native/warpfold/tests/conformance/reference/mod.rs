@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod exact;
 pub mod numbers;
+pub mod operators;
 pub mod statistics;
 pub mod window;
 

@@ -10,7 +10,7 @@ import java.util.function.LongFunction;
  * <p>Each operation returns new columns, which the caller closes. A null row gives a null unless
  * the method says otherwise.
  */
-public class ColumnView extends Reducible implements AutoCloseable {
+public class ColumnView extends Reducible implements AutoCloseable, BinaryOperable {
   final RefCount refCount = new RefCount("column");
   private final Results.Column column;
   private final Cleanup cleanup;
@@ -21,6 +21,7 @@ public class ColumnView extends Reducible implements AutoCloseable {
   }
 
   /** Returns the type, which is DICTIONARY32 for the result of {@link #dictionaryEncode}. */
+  @Override
   public final DType getType() {
     return open().isDictionary ? DType.DICTIONARY32 : column.valueType;
   }
@@ -290,6 +291,7 @@ public class ColumnView extends Reducible implements AutoCloseable {
   }
 
   /** Keeps the cleaner from freeing a column that is never closed while native code reads it. */
+  @Override
   final <T> T withHandle(LongFunction<T> call) {
     try {
       return call.apply(handle());

@@ -9,12 +9,10 @@ final class NativeSort {
 
   /** Returns the sorted columns, or with {@code orderOnly} one column of their row numbers. */
   static ColumnVector[] sort(ColumnView[] table, OrderByArg[] args, boolean orderOnly) {
-    OrderByArg[] keys = Arguments.copyWithoutNulls(args, "args");
-    LongBuffer request = LongBuffer.allocate(1 + table.length + 3 * keys.length);
+    long[] order = OrderByArg.toWords(args);
+    LongBuffer request = LongBuffer.allocate(1 + table.length + order.length);
     NativeColumns.putHandles(request, table);
-    for (OrderByArg key : keys) {
-      request.put(key.index).put(key.isDescending ? 1 : 0).put(key.isNullSmallest ? 1 : 0);
-    }
+    request.put(order);
     try {
       return Results.vectors(sort(request.array(), orderOnly));
     } finally {

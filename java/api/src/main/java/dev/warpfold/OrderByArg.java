@@ -1,5 +1,8 @@
 package dev.warpfold;
 
+import java.util.Arrays;
+import java.util.stream.LongStream;
+
 /** One key of a sort. Null is the largest value unless {@code isNullSmallest} says otherwise. */
 public final class OrderByArg {
   final int index;
@@ -30,6 +33,14 @@ public final class OrderByArg {
   /** Descending by this column, with nulls last if they are smallest. */
   public static OrderByArg desc(int index, boolean isNullSmallest) {
     return new OrderByArg(index, true, isNullSmallest);
+  }
+
+  /** Three words for each key, as native code reads them. */
+  static long[] toWords(OrderByArg[] args) {
+    return Arrays.stream(Arguments.copyWithoutNulls(args, "args"))
+        .flatMapToLong(key ->
+            LongStream.of(key.index, key.isDescending ? 1 : 0, key.isNullSmallest ? 1 : 0))
+        .toArray();
   }
 
   @Override

@@ -1,13 +1,7 @@
 package dev.warpfold;
 
-import java.util.function.LongFunction;
-
 /** The reductions and scans of {@link ColumnView}. */
-abstract class Reducible {
-  abstract DType valueType();
-
-  abstract ColumnVector derive(LongFunction<long[]> operation);
-
+abstract class Reducible extends TextAndDates {
   /**
    * Reduces the column to one value. A sum, a product, a sum of squares and any statistic of floats
    * have the column's own type, which a total must fit; the rest have their group-by types.
@@ -40,6 +34,17 @@ abstract class Reducible {
   public Scalar reduce(ReductionAggregation aggregation, DType outType, OverflowMode overflow) {
     AggregationSpec spec = Arguments.notNull(aggregation, "aggregation").spec.with(overflow);
     return NativeReductions.reduce(this, spec, Arguments.notNull(outType, "outType"));
+  }
+
+  /** Counts the values that differ as keys do. Null is one of them. */
+  public int distinctCount() {
+    return distinctCount(NullPolicy.INCLUDE);
+  }
+
+  /** Like {@link #distinctCount()}. With EXCLUDE, null does not count. */
+  public int distinctCount(NullPolicy nullPolicy) {
+    int nulls = Arguments.notNull(nullPolicy, "nullPolicy").ordinal();
+    return withHandle(handle -> NativeTables.countValues(handle, nulls));
   }
 
   /** Returns the total, in this column's type, which it must fit. */

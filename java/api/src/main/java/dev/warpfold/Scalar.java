@@ -14,7 +14,7 @@ import java.util.Objects;
  * <p>A getter throws {@link CudfException} if the type is not held in that Java type. A null reads
  * as zero, false or the empty string, so ask {@link #isValid} first.
  */
-public final class Scalar implements AutoCloseable {
+public final class Scalar implements AutoCloseable, BinaryOperable {
   private final RefCount refCount = new RefCount("Scalar");
   private final HostData row;
 
@@ -254,6 +254,7 @@ public final class Scalar implements AutoCloseable {
   }
 
   /** Returns the type of the value. */
+  @Override
   public DType getType() {
     return data().type;
   }
@@ -324,6 +325,11 @@ public final class Scalar implements AutoCloseable {
     data().checkReadable(row.type.equals(DType.STRUCT), "a struct");
     ColumnVector[] fields = NativeTransfers.uploadAll(row.children);
     return Arrays.copyOf(fields, fields.length, ColumnView[].class);
+  }
+
+  @Override
+  public ColumnVector binaryOp(BinaryOp op, BinaryOperable rhs, DType outType) {
+    return binaryOp(op, rhs, outType, Settings.overflow());
   }
 
   /** Adds a reference, which needs a {@link #close} of its own, and returns this scalar. */

@@ -110,6 +110,72 @@ public final class Table implements AutoCloseable {
     return adopt(NativeRows.filter(open(), mask));
   }
 
+  /** Returns each row this many times, and then the next. */
+  public Table repeat(int count) {
+    return NativeTables.derive(this, table -> NativeTables.repeatRows(table, count));
+  }
+
+  /** Like {@link #repeat(int)}, with an integer for each row that is neither null nor negative. */
+  public Table repeat(ColumnView counts) {
+    return Arguments.notNull(counts, "counts").withHandle(handle ->
+        NativeTables.derive(this, table -> NativeTables.repeatRowsBy(table, handle)));
+  }
+
+  /**
+   * For each row of {@code valueTable}, returns the INT32 number of this table's rows that sort
+   * before it. The keys name the same columns of both tables.
+   *
+   * @throws IllegalArgumentException naming a row, if this table is not sorted by the keys
+   */
+  public ColumnVector lowerBound(Table valueTable, OrderByArg... args) {
+    return NativeTables.search(this, valueTable, args, false);
+  }
+
+  /** Like {@link #lowerBound(Table, OrderByArg...)}, with every column as a key. */
+  public ColumnVector lowerBound(
+      boolean[] areNullsSmallest, Table valueTable, boolean[] descFlags) {
+    return lowerBound(
+        valueTable, NativeTables.orderOfAll(this, areNullsSmallest, valueTable, descFlags));
+  }
+
+  /** Like {@link #lowerBound(Table, OrderByArg...)}, but counts the equal rows too. */
+  public ColumnVector upperBound(Table valueTable, OrderByArg... args) {
+    return NativeTables.search(this, valueTable, args, true);
+  }
+
+  /** Like {@link #upperBound(Table, OrderByArg...)}, with every column as a key. */
+  public ColumnVector upperBound(
+      boolean[] areNullsSmallest, Table valueTable, boolean[] descFlags) {
+    return upperBound(
+        valueTable, NativeTables.orderOfAll(this, areNullsSmallest, valueTable, descFlags));
+  }
+
+  /** Counts the rows that differ as keys do. Nulls are equal. */
+  public int distinctCount() {
+    return distinctCount(NullEquality.EQUAL);
+  }
+
+  /**
+   * Like {@link #distinctCount()}. With UNEQUAL, a row with a null in it differs from all others.
+   */
+  public int distinctCount(NullEquality nullsEqual) {
+    int nulls = Arguments.notNull(nullsEqual, "nullsEqual").ordinal();
+    return NativeTables.withHandles(this, table -> NativeTables.countRows(table, nulls));
+  }
+
+  /**
+   * Keeps one row, or none, of those with equal keys. The rows that stay keep their order.
+   *
+   * @param nullsEqual if false, a row with a null in its keys has no duplicate
+   */
+  public Table dropDuplicates(int[] keyColumns, DuplicateKeepOption keep, boolean nullsEqual) {
+    Arguments.notNull(keyColumns, "keyColumns");
+    int option = Arguments.notNull(keep, "keep").ordinal();
+    int nulls = (nullsEqual ? NullEquality.EQUAL : NullEquality.UNEQUAL).ordinal();
+    return NativeTables.derive(
+        this, table -> NativeTables.keepDistinct(table, keyColumns, option, nulls));
+  }
+
   /** Groups by the columns with these indices. Null keys form groups of their own. */
   public GroupByOperation groupBy(int... keys) {
     return groupBy(GroupByOptions.DEFAULT, keys);
@@ -140,6 +206,18 @@ public final class Table implements AutoCloseable {
   ColumnVector[] open() {
     refCount.checkOpen();
     return columns;
+  }
+
+  /** Which of the rows with equal keys {@link #dropDuplicates} keeps. */
+  public enum DuplicateKeepOption {
+    /** Any one. It is the first. */
+    KEEP_ANY,
+    /** The first. */
+    KEEP_FIRST,
+    /** The last. */
+    KEEP_LAST,
+    /** None, so only rows without a duplicate stay. */
+    KEEP_NONE
   }
 
   /** A table with its keys chosen. It holds nothing to close, and works while the table is open. */

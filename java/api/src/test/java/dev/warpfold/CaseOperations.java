@@ -64,9 +64,10 @@ final class CaseOperations {
       return ReductionCases.run(table, operation, words);
     }
     if (operation.equals("sort")) {
-      return table.orderBy(words.stream()
-          .map(word -> lookUp(ORDERS, word).apply(columnOf(word)))
-          .toArray(OrderByArg[]::new));
+      return table.orderBy(order(words));
+    }
+    if (OperatorCases.OPERATIONS.contains(operation)) {
+      return OperatorCases.run(table, operation, words);
     }
     if (CollectingCases.OPERATIONS.contains(operation)) {
       return CollectingCases.run(table, operation, words);
@@ -75,6 +76,12 @@ final class CaseOperations {
     try (ColumnVector result = map(input, operation, words)) {
       return new Table(result);
     }
+  }
+
+  static OrderByArg[] order(List<String> words) {
+    return words.stream()
+        .map(word -> lookUp(ORDERS, word).apply(columnOf(word)))
+        .toArray(OrderByArg[]::new);
   }
 
   private static ColumnVector map(ColumnView input, String operation, List<String> words) {

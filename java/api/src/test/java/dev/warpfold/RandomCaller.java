@@ -20,7 +20,9 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** One thread of {@link RandomCalls}. It makes each argument by calling the API too, if it can. */
@@ -74,6 +76,10 @@ final class RandomCaller {
     maker(() -> values.oneIn(2) ? values.value(dataType) : make(Scalar.class), Object.class);
     maker(() -> Paths.get(System.getProperty("java.io.tmpdir"), values.oneIn(4) ? "none" : ""),
         Path.class);
+    maker(() -> make(values.oneIn(3) ? Scalar.class : ColumnView.class), BinaryOperable.class);
+    // A CloseableArray closes what it is given, which must not be another thread's builder.
+    maker(() -> make(ColumnVector.class), AutoCloseable.class);
+    maker(IllegalStateException::new, Exception.class);
     maker(RandomUdf::new, HostUDFWrapper.class);
     maker(() -> (Consumer<Object>) this::configure, Consumer.class);
   }
@@ -102,10 +108,16 @@ final class RandomCaller {
   }
 
   private Object call(Member member, Object given) {
-    Object receiver = given != null || !member.needsReceiver() ? given : make(member.owner);
+    Function<Class<?>, Object> suited = suitedTo(member.executable.getName());
+    Object receiver = given;
+    if (given == null && member.needsReceiver()) {
+      receiver =
+          Objects.requireNonNullElseGet(suited.apply(member.owner), () -> make(member.owner));
+    }
     List<Object> arguments = new ArrayList<>();
     for (Parameter parameter : member.executable.getParameters()) {
-      arguments.add(argument(parameter));
+      Object argument = suited.apply(parameter.getType());
+      arguments.add(argument != null ? argument : argument(parameter));
     }
     try {
       Object result = member.executable instanceof Method
@@ -125,6 +137,27 @@ final class RandomCaller {
     } catch (ReflectiveOperationException failure) {
       throw new AssertionError(member.toString(), failure);
     }
+  }
+
+  /** Makes arguments for calls that chance alone would hardly ever get past their checks. */
+  private Function<Class<?>, Object> suitedTo(String method) {
+    boolean takesText = method.matches("like|(starts|ends)With|stringContains");
+    boolean takesLongs = method.matches("(lower|upper)Bound|combineInt64SumChunks");
+    return type -> {
+      if (!takesText && !takesLongs || values.oneIn(8)) {
+        return null;
+      } else if (takesText && type == Scalar.class) {
+        return kept(Scalar.fromString(values.text()));
+      } else if (takesText && type == ColumnView.class) {
+        return kept(ColumnVector.fromStrings(values.text(), values.text()));
+      } else if (type == Table.class) {
+        ColumnVector longs = kept(ColumnVector.fromLongs(values.integer(), values.integer()));
+        return kept(new Table(longs, longs, longs, longs));
+      } else if (type == DType.class) {
+        return Decimals.type128(-2);
+      }
+      return type == boolean[].class ? new boolean[4] : null;
+    };
   }
 
   private void keep(Object result) {

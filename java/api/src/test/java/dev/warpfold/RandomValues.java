@@ -28,7 +28,7 @@ final class RandomValues {
       Double.MIN_VALUE, -1e300, 2.5, 1e19};
   private static final List<DType> TYPES = List.of(
       DType.INT32, DType.INT32, DType.INT32, DType.INT32, DType.INT64, DType.INT64, DType.FLOAT64,
-      DType.FLOAT64, DType.STRING, DType.BOOL8, Decimals.type128(-2));
+      DType.FLOAT64, DType.STRING, DType.BOOL8, Decimals.type128(-2), DType.TIMESTAMP_SECONDS);
 
   final SplittableRandom random;
 
@@ -53,7 +53,8 @@ final class RandomValues {
   }
 
   String text() {
-    return pick(List.of("", "a", "1.5", "-2e400", "1e-2147483647", "\0é\ud800", "x".repeat(70)));
+    return pick(List.of("", "a", "1.5", "-2e400", "1e-2147483647", "\0é\ud800", "x".repeat(70),
+        "%_"));
   }
 
   BigInteger bigInteger() {

@@ -6,7 +6,6 @@ import io.trino.tpch.Distributions;
 import io.trino.tpch.LineItem;
 import io.trino.tpch.LineItemGenerator;
 import io.trino.tpch.TextPool;
-import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,21 +15,15 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 
-/**
- * Generates the rows and columns of TPC-H's {@code lineitem} that query 1 reads.
- *
- * <p>warpfold has no arithmetic, so the query's two products are computed here, exactly.
- */
+/** Generates the columns of TPC-H's {@code lineitem} that query 1 reads. */
 final class LineItems {
   static final int RETURN_FLAG = 0;
   static final int STATUS = 1;
   static final int QUANTITY = 2;
   static final int BASE_PRICE = 3;
   static final int DISCOUNT = 4;
-  static final int DISCOUNTED_PRICE = 5;
-  static final int CHARGE = 6;
-
-  private static final long LAST_SHIP_DAY = LocalDate.of(1998, 12, 1).minusDays(90).toEpochDay();
+  static final int TAX = 5;
+  static final int SHIP_DATE = 6;
 
   /** About 100,000 rows a part, which is all that a thread keeps on the heap. */
   private static final int PARTS_PER_SCALE = 60;
@@ -63,37 +56,25 @@ final class LineItems {
 
   private static Table load(Iterable<LineItem> generator) {
     List<LineItem> items = new ArrayList<>();
-    for (LineItem item : generator) {
-      if (item.getShipDate() <= LAST_SHIP_DAY) {
-        items.add(item);
-      }
-    }
+    generator.forEach(items::add);
     try (ColumnVector flag = strings(items, LineItem::getReturnFlag);
         ColumnVector status = strings(items, LineItem::getStatus);
-        ColumnVector quantity = decimals(items, 2, item -> item.getQuantity() * 100);
-        ColumnVector price = decimals(items, 2, LineItem::getExtendedPriceInCents);
-        ColumnVector discount = decimals(items, 2, LineItem::getDiscountPercent);
-        ColumnVector discounted = decimals(items, 4, LineItems::discountedPrice);
-        ColumnVector charge = decimals(items, 6, LineItems::charge)) {
-      return new Table(flag, status, quantity, price, discount, discounted, charge);
+        ColumnVector quantity = hundredths(items, item -> item.getQuantity() * 100);
+        ColumnVector price = hundredths(items, LineItem::getExtendedPriceInCents);
+        ColumnVector discount = hundredths(items, LineItem::getDiscountPercent);
+        ColumnVector tax = hundredths(items, LineItem::getTaxPercent);
+        ColumnVector shipDate =
+            ColumnVector.daysFromInts(items.stream().mapToInt(LineItem::getShipDate).toArray())) {
+      return new Table(flag, status, quantity, price, discount, tax, shipDate);
     }
-  }
-
-  private static long discountedPrice(LineItem item) {
-    return item.getExtendedPriceInCents() * (100 - item.getDiscountPercent());
-  }
-
-  private static long charge(LineItem item) {
-    return discountedPrice(item) * (100 + item.getTaxPercent());
   }
 
   private static ColumnVector strings(List<LineItem> items, Function<LineItem, String> field) {
     return ColumnVector.fromStrings(items.stream().map(field).toArray(String[]::new));
   }
 
-  private static ColumnVector decimals(
-      List<LineItem> items, int places, ToLongFunction<LineItem> unscaled) {
+  private static ColumnVector hundredths(List<LineItem> items, ToLongFunction<LineItem> unscaled) {
     // A column's scale is a power of ten, so it has the opposite sign to BigDecimal's.
-    return ColumnVector.decimalFromLongs(-places, items.stream().mapToLong(unscaled).toArray());
+    return ColumnVector.decimalFromLongs(-2, items.stream().mapToLong(unscaled).toArray());
   }
 }

@@ -1,0 +1,6 @@
+//! Operations on whole rows: repeating them, searching them, and dropping duplicates.
+
+pub mod distinct;
+mod find;
+pub mod repeat;
+pub mod search;
