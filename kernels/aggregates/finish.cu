@@ -1,7 +1,7 @@
-// Turns finished states into result columns. The outputs are described at run time, so this
+// Reads the parts of finished states into columns. The outputs are described at run time, so this
 // compiles once.
-#include "aggregates/signed192.cuh"
 #include "aggregates/two_round.cuh"
+#include "expr/numbers.cuh"
 
 struct Output {
   FIELDS(Output);
@@ -11,73 +11,65 @@ struct Outputs {
   FIELDS(Outputs);
 };
 
-// The sum, divided by 2^shift.
-template <class F>
-__device__ inline F reproducible_sum(const Output& output, u64 group, i32 shift) {
-  u32 peak = output.parts[0][group];
-  const u64* limbs = output.parts[1] + 3 * group;
-  if (peak < INFINITE_PEAK) {
-    return Signed192(limbs, 3).scaled<F>(lowest_kept_bit(peak) - 1074 - shift);
+// Of a peak, and the sum that follows it.
+__device__ inline i64 part_of_bins(const Output& output, u64 group) {
+  u32 peak = output.planes[0][group];
+  const u64* limbs = output.planes[1] + 3 * group;
+  if (output.step == Step::LowestBin) return lowest_kept_bit(peak) / BIN_BITS;
+  if (output.step == Step::Infinities) {
+    if (peak < INFINITE_PEAK) return 0;
+    return (peak == NAN_PEAK || limbs[0] ? POSITIVE_INFINITY : 0) |
+           (peak == NAN_PEAK || limbs[1] ? NEGATIVE_INFINITY : 0);
   }
-  if (peak == NAN_PEAK || (limbs[0] && limbs[1])) return bit_cast<F>(Format<F>::CANONICAL_NAN);
-  return limbs[0] ? bit_cast<F>(Format<F>::INFINITE) : -bit_cast<F>(Format<F>::INFINITE);
+  // The highest bin has the sign, and all that was carried into it.
+  if (output.bin == KEPT_BINS - 1) return limbs[2] << 32 | limbs[1] >> 32;
+  return u32(limbs[output.bin / 2] >> 32 * (output.bin % 2));
 }
 
-__device__ inline f64 moment(const Output& output, u64 group) {
-  auto part = [&](u32 index) { return bit_cast<f64>(output.parts[index][group]); };
-  u64 count = output.parts[0][group];
+// The second round summed distances from a centre that is only near the mean, which `correction`
+// makes up for.
+__device__ inline f64 part_of_moments(const Output& output, u64 group) {
+  auto sum = [&](u32 plane) { return bit_cast<f64>(output.planes[plane][group]); };
+  f64 count = output.planes[0][group];
   if (count == 0) return 0;
-  f64 correction = part(2) / count;
-  i32 shift = distance_shift(part(1));
-  // The centre is the plain mean, unless scaling it down lost its lowest bits.
-  if (output.step == Step::Centre)
-    return part(1) + (fabs(part(1)) < 0x1p-900 && isfinite(correction) ? correction : 0);
-  if (output.step == Step::MomentMean || output.step == Step::Residual) {
-    f64 offset = isfinite(correction) ? ldexp(correction, shift) : 0, mean = part(1) + offset;
-    return output.step == Step::MomentMean ? mean : isfinite(mean) ? part(1) - mean + offset : 0;
+  f64 centre = sum(1), correction = sum(2) / count;
+  i32 shift = distance_shift(centre);
+  if (output.step == Step::Dividend || output.step == Step::LargeDividend) {
+    // The centre is the plain mean, unless scaling it down lost its lowest bits.
+    f64 mean = centre + (fabs(centre) < 0x1p-900 && isfinite(correction) ? correction : 0);
+    return ldexp(mean, output.step == Step::Dividend ? 0 : -LARGE_SHIFT) * count;
   }
-  f64 m2 = isfinite(part(3)) ? part(3) - correction * part(2) : part(3);
+  if (output.step == Step::Mean || output.step == Step::Residual) {
+    f64 offset = isfinite(correction) ? ldexp(correction, shift) : 0, mean = centre + offset;
+    return output.step == Step::Mean ? mean : isfinite(mean) ? centre - mean + offset : 0;
+  }
+  f64 m2 = isfinite(sum(3)) ? sum(3) - correction * sum(2) : sum(3);
   // What is left below this is the rounding of squares that underflowed.
   if (m2 < count * 0x1p-1074) m2 = 0;
-  m2 = ldexp(m2, 2 * shift) + (output.parts[4] ? part(4) : 0);
-  if (output.step == Step::M2) return m2;
-  f64 variance = m2 / (count - output.null_up_to);
-  return output.step == Step::Variance ? variance : sqrt(variance);
+  return ldexp(m2, 2 * shift) + (output.m2s ? bit_cast<f64>(output.m2s[group]) : 0);
 }
 
-// Of the steps whose result is a double, or is narrowed from one.
-__device__ inline f64 float_result(const Output& output, u64 group, u64 first, u64 count) {
-  f64 sum = bit_cast<f64>(first);
-  switch (output.step) {
-    case Step::Float:
-      return sum;
-    case Step::IntegerMean:
-      return Signed192(output.parts[0] + group * output.limbs, output.limbs).scaled<f64>(0) / count;
-    case Step::FloatMean:
-      if (isfinite(sum) || !output.parts[1]) return sum / count;
-      return mean_of_centre(bit_cast<f64>(output.parts[1][group]), count);
-    case Step::ReproducibleSum:
-      if (output.width == 4) return reproducible_sum<f32>(output, group, 0);
-      return reproducible_sum<f64>(output, group, 0);
-    case Step::ReproducibleMean:
-      sum = reproducible_sum<f64>(output, group, 0);
-      if (isfinite(sum)) return sum / count;
-      return mean_of_centre(reproducible_sum<f64>(output, group, LARGE_SHIFT), count);
-    default:
-      return moment(output, group);
-  }
+__device__ inline u128 float_bits(f64 value, u32 width) {
+  return width == 4 ? bits_with_one_nan(f32(value)) : bits_with_one_nan(value);
 }
 
-__device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
+__device__ inline u128 part_bits(const Output& output, u64 group) {
   if (output.step == Step::Key) {
-    u32 row = reinterpret_cast<const u32*>(output.parts[0])[group];
+    u32 row = reinterpret_cast<const u32*>(output.planes[0])[group];
     return load_element(output.input.per_row, output.width, row);
   }
-  const u64* limbs = output.parts[0] + group * output.limbs;
+  const u64* limbs = output.planes[0] + group * output.limbs;
   u64 first = limbs[0] ^ output.flipped_bits;
+  auto integer = [&] {
+    return output.limbs == 1 ? i64(first) : i128(u128(limbs[1]) << 64 | first);
+  };
   switch (output.step) {
     case Step::Integer:
-      return output.limbs == 1 ? u128(i64(first)) : u128(limbs[1]) << 64 | first;
+      return integer();
+    case Step::FloatOfInteger:
+      return float_bits(op::Convert<f64>(integer()), output.width);
+    case Step::Float:
+      return float_bits(bit_cast<f64>(first), output.width);
     case Step::OrderedFloat:
       return output.width == 4 ? bit_cast<u32>(float_of_ordered<f32>(first))
                                : bit_cast<u64>(float_of_ordered<f64>(first));
@@ -88,17 +80,14 @@ __device__ inline u128 result_bits(const Output& output, u64 group, u64 count) {
       return output.input.indirect
                  ? Values<u128, Mask::Absent, true>::at(&output.input, first - 1)
                  : Values<u128, Mask::Absent, false>::at(&output.input, first - 1);
-    case Step::Overflows:
-      return !Signed192(limbs, output.limbs).fits(output.checked_bits);
     case Step::Wraps:
       return limbs[2] + (i64(limbs[1]) < 0);
-    case Step::NearestMean:
-    case Step::CutMean:
-      if (count == 0) return 0;
-      return Signed192(limbs, output.limbs).mean(u32(count), output.step == Step::CutMean);
+    case Step::LowestBin:
+    case Step::Infinities:
+    case Step::Digits:
+      return i128(part_of_bins(output, group));
     default:
-      f64 result = float_result(output, group, first, count);
-      return output.width == 4 ? bits_with_one_nan(f32(result)) : bits_with_one_nan(result);
+      return bits_with_one_nan(part_of_moments(output, group));
   }
 }
 
@@ -109,12 +98,10 @@ KERNEL(finish) {
 #pragma unroll 1
   for (u32 index = 0; index < outputs.count; ++index) {
     const Output& output = outputs.items[index];
-    u64 count = row < rows && output.counts ? output.counts[group] : 0;
-    bool valid = row < rows && (!output.mask || count > output.null_up_to);
+    bool valid = row < rows && (!output.mask || output.counts[group] > 0);
     store_validity(output.mask, row, rows, valid);
     if (row < rows && output.values) {
-      store_element(output.values, output.width, row,
-                    valid ? result_bits(output, group, count) : 0);
+      store_element(output.values, output.width, row, valid ? part_bits(output, group) : 0);
     }
   }
 }

@@ -74,14 +74,15 @@ struct Summary {
   f64 residual = -0.0;  // What the mean lost in rounding. Adding -0.0 compiles to nothing.
 };
 
-template <bool HAS_RESIDUALS>
+// The columns hold the fields of a summary, as far as WIDTH.
+template <u32 WIDTH>
 struct Summaries {
   using Type = Summary;
   static constexpr bool NULLABLE = true, IS_ROW = false;
 
   static __device__ Item<Summary> load(const Column* columns, u32 row) {
     Summary summary{columns[0].at<i64>(row), columns[1].at<f64>(row), columns[2].at<f64>(row)};
-    if (HAS_RESIDUALS) summary.residual = columns[3].at<f64>(row);
+    if (WIDTH > 3) summary.residual = columns[3].at<f64>(row);
     return {summary, summary.count > 0 && columns[0].is_valid(row) && columns[1].is_valid(row) &&
                          columns[2].is_valid(row)};
   }

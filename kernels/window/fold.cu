@@ -142,7 +142,7 @@ KERNEL(fold_tiles, __launch_bounds__(THREADS)) {
         partial = remembered_fold;
       }
     }
-    if (row < end) results.store(folds.measure, row, partial, count);
-    if (results.mask) store_validity(results.mask, row, end, count >= results.minimum);
+    bool valid = row < end && results.store(folds.measure, row, partial, count);
+    if (results.mask) store_validity(results.mask, row, end, valid);
   }
 }

@@ -1,98 +1,34 @@
-// What a window folds: a state, and how its partial result for `count` values becomes a result.
+// What a window folds: a state, with a method for each part that is read from its partial result.
 // Partial results are only ever merged, so a value outside a frame cannot affect it.
 #pragma once
-#include "aggregates/signed192.cuh"
-#include "aggregates/two_round.cuh"
+#include "aggregates/states.cuh"
+#include "expr/numbers.cuh"
 
-// What a result may need besides its partial result.
-struct Tally {
-  u32 count, ddof;
-  bool takes_root;
-};
-
-template <class Input, u32 LIMBS, class Out>
+template <class Input, u32 LIMBS>
 struct IntegerTotal : SumOfIntegers<Input, LIMBS> {
   using Sum = SumOfIntegers<Input, LIMBS>;
   using Sum::Sum;
 
-  __device__ Out finish(typename Sum::Partial sum, Tally) const {
-    return u128(sum.limbs[LIMBS > 1]) << 64 | sum.limbs[0];
+  template <class T>
+  __device__ T value(typename Sum::Partial sum) const {
+    u64 low = sum.limbs[0];
+    return op::Convert<T>(LIMBS == 1 ? i64(low) : i128(u128(sum.limbs[LIMBS > 1]) << 64 | low));
   }
-};
 
-template <class Input>
-struct Wraps : SumOfIntegers<Input, 3> {
-  using Sum = SumOfIntegers<Input, 3>;
-  using Sum::Sum;
-
-  __device__ u64 finish(typename Sum::Partial sum, Tally) const {
+  template <class T>
+  __device__ T wraps(typename Sum::Partial sum) const {
     return sum.limbs[2] + (i64(sum.limbs[1]) < 0);
   }
 };
 
-template <class Input, class Out = typename Input::Type>
-struct FloatTotal : SumOfFloats<Input> {
-  using SumOfFloats<Input>::SumOfFloats;
+template <class Sum>
+struct FloatTotal : Sum {
+  using Sum::Sum;
 
   // A sum starts from +0.0.
-  __device__ auto finish(f64 sum, Tally) const { return bits_with_one_nan(Out(sum + 0.0)); }
-};
-
-// A double; or if `ROUNDED`, the nearest value of the input's type.
-template <class Input, u32 LIMBS, bool ROUNDED>
-struct IntegerMean : SumOfIntegers<Input, LIMBS> {
-  using Sum = SumOfIntegers<Input, LIMBS>;
-  using Sum::Sum;
-  using Out = Choose<ROUNDED, typename Input::Type, f64>;
-
-  __device__ Out finish(typename Sum::Partial sum, Tally tally) const {
-    i64 low = sum.limbs[0];
-    bool is_narrow = true;
-#pragma unroll
-    for (u32 i = 1; i < LIMBS; ++i) is_narrow &= sum.limbs[i] == u64(low >> 63);
-    if (!is_narrow) return of_wide(sum, tally.count);
-    if (!ROUNDED) return Out(f64(low) / tally.count);
-    u64 magnitude = (magnitude_of<u64>(low) + tally.count / 2) / tally.count;
-    return Out(i64(low < 0 ? 0 - magnitude : magnitude));
-  }
-
-  static __device__ __noinline__ Out of_wide(typename Sum::Partial sum, u32 count) {
-    Signed192 total(sum.limbs, LIMBS);
-    return ROUNDED ? Out(total.mean(count)) : Out(total.scaled<f64>(0) / count);
-  }
-};
-
-// For values too small for their sum to overflow. Doubles are watched for any that is not.
-template <class Input>
-struct FloatMean : SumOfFloats<Input> {
-  using SumOfFloats<Input>::SumOfFloats;
-
-  __device__ u64 finish(f64 sum, Tally tally) const {
-    return bits_with_one_nan((sum + 0.0) / tally.count);
-  }
-};
-
-template <class Input>
-struct DoubleMean {
-  struct Partial {
-    f64 sum, large_sum;
-  };
-
-  __device__ DoubleMean(const Column*) {}
-  __device__ Partial identity() const { return {}; }
-
-  __device__ Partial lift(Operand<Input> operand) const {
-    return {operand.value, SumOfLarge<Input>(nullptr).lift(operand)};
-  }
-
-  __device__ Partial merge(Partial a, Partial b) const {
-    return {a.sum + b.sum, a.large_sum + b.large_sum};
-  }
-
-  __device__ u64 finish(Partial sums, Tally tally) const {
-    bool fits = isfinite(sums.sum);
-    f64 mean = (fits ? sums.sum + 0.0 : sums.large_sum) / tally.count;
-    return bits_with_one_nan(fits ? mean : mean * ldexp(1.0, LARGE_SHIFT));
+  template <class T>
+  __device__ T value(f64 sum) const {
+    return op::Convert<T>(sum + 0.0);
   }
 };
 
@@ -100,7 +36,8 @@ template <class Input, bool LEAST>
 struct ExtremeValue : Extreme<Input, LEAST> {
   using Extreme<Input, LEAST>::Extreme;
 
-  __device__ auto finish(WordFor<Input> greatest, Tally) const {
+  template <class T>
+  __device__ T value(WordFor<Input> greatest) const {
     return value_of_ordered<typename Input::Type>(LEAST ? ~greatest : greatest);
   }
 };
@@ -111,7 +48,8 @@ struct RowOfExtreme : ExtremeRow<Input, LEAST> {
   using Best = ExtremeRow<Input, LEAST>;
   using Best::Best;
 
-  __device__ auto finish(typename Best::Partial best, Tally) const {
+  template <class T>
+  __device__ T value(typename Best::Partial best) const {
     if constexpr (AS_VALUE) {
       return value_of_ordered<typename Input::Type>(LEAST ? ~best.rank : best.rank);
     } else {
@@ -157,9 +95,15 @@ struct Spread {
     return {count, a.origin, 0, m2 + bit_cast<f64>(Format<f64>::INFINITE)};
   }
 
-  __device__ u64 finish(Partial spread, Tally tally) const {
-    if (tally.count < tally.ddof) return Format<f64>::CANONICAL_NAN;
-    f64 variance = spread.m2 / (tally.count - tally.ddof);
-    return bits_with_one_nan(tally.takes_root ? sqrt(variance) : variance);
+  template <class T>
+  __device__ T m2(Partial spread) const {
+    return spread.m2;
   }
+};
+
+// What the host's `finish` makes of a frame's parts.
+template <class T>
+struct Finished {
+  T value;
+  bool valid;
 };

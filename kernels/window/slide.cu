@@ -95,8 +95,8 @@ __device__ inline void write_results(Measure measure, Frames frames, Results res
 #pragma unroll 3
   for (u32 i = 0; i < CHUNK; ++i, place += WARP) {
     u32 row = tile.start + place, count = results.count(frames.reach_of(min(row, tile.end - 1)));
-    if (row < tile.end) results.store(measure, row, shared_places()[place], count);
-    if (results.mask) store_validity(results.mask, row, tile.end, count >= results.minimum);
+    bool valid = row < tile.end && results.store(measure, row, shared_places()[place], count);
+    if (results.mask) store_validity(results.mask, row, tile.end, valid);
   }
 }
 

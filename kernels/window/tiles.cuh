@@ -1,5 +1,5 @@
-// What the kernels that fold a tile of frames share. The host defines THREADS, CHUNK, SHORT and
-// WIDE before this file, and what `tree.cuh` needs.
+// What the kernels that fold a tile of frames share. The host defines THREADS, CHUNK, SHORT,
+// WIDE, LITERALS and `finish` before this file, and what `tree.cuh` needs.
 //
 // A block puts the rows that its frames cover in places of shared memory, as partial results. Each
 // thread takes a chunk of neighbouring places.
@@ -99,10 +99,15 @@ struct Results {
     return Input::NULLABLE ? valid.before(frame.end) - valid.before(frame.start) : frame.length();
   }
 
-  __device__ void store(Measure measure, u32 row, Partial partial, u32 count) const {
-    Tally tally{count, u32(ddof), takes_root != 0};
-    using Out = Bits<decltype(measure.finish(partial, tally))>;
-    Out result = count ? bit_cast<Out>(measure.finish(partial, tally)) : Out(of_nothing.value());
-    static_cast<Out*>(values)[row] = result;
+  // Returns whether the result is valid.
+  __device__ bool store(Measure measure, u32 row, Partial partial, u32 count) const {
+    using Out = Bits<decltype(finish(measure, partial, count, literals).value)>;
+    Finished<Out> result{Out(of_nothing.value()), true};
+    if (count) {
+      auto finished = finish(measure, partial, count, literals);
+      result = {bit_cast<Out>(finished.value), finished.valid};
+    }
+    static_cast<Out*>(values)[row] = result.value;
+    return result.valid && count >= minimum;
   }
 };

@@ -4,7 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use crate::choices::*;
-use crate::fold::{Moment, Portion};
+use crate::dtype::DType;
+use crate::fold::{Fold, StatePart};
 use crate::kind::Kind;
 use crate::{Result, invalid};
 
@@ -53,8 +54,11 @@ pub enum Parameters {
     /// Has no wire form. A HOST_UDF without it gives each group's values as a list, for a caller in
     /// another language to finish.
     Udf(SharedUdf),
-    /// Never on the wire: a streaming group-by asks for these in place of a SUM's result.
-    Portion(Portion),
+    /// This and the next are warpfold's own, and never on the wire. See [`Aggregation::state_part`].
+    #[doc(hidden)]
+    StatePart(Fold, StatePart, DType),
+    #[doc(hidden)]
+    PartialStates,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,12 +109,14 @@ impl Aggregation {
         self
     }
 
-    /// MERGE_M2 of structs that have a [`Moment::Residual`] after the mean.
-    pub const MERGE_WITH_RESIDUALS: Self =
-        Self::of(Kind::MergeM2, Parameters::Portion(Portion::Moment(Moment::Residual)));
+    /// MERGE_M2 of structs that may have any of the [`StatePart::MOMENTS`].
+    #[doc(hidden)]
+    pub const MERGE_MOMENTS: Self = Self::of(Kind::MergeM2, Parameters::PartialStates);
 
-    pub const fn portion(portion: Portion) -> Self {
-        Self::of(Kind::Sum, Parameters::Portion(portion))
+    /// Gives a part of a state as it is, in a column of this type.
+    #[doc(hidden)]
+    pub const fn state_part(fold: Fold, part: StatePart, dtype: DType) -> Self {
+        Self::of(Kind::Sum, Parameters::StatePart(fold, part, dtype))
     }
 
     pub const fn count(nulls: NullPolicy) -> Self {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::aggregation::QuantileMethod;
 use crate::buffer::Location;
-use crate::combine::Combination;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
@@ -12,7 +11,7 @@ use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, T
 use crate::scan::{Scan, ScanResult};
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
 use crate::statistics::{Digests, Quantiles};
-use crate::{Buffer, Column, DType, Element, Memory, Result, Segments, Validity};
+use crate::{Buffer, Column, Element, Memory, Result, Segments, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
 /// calling thread; their offsets and addresses are multiples of 16.
@@ -64,10 +63,6 @@ pub trait Computing {
     fn sequence(&self, sequence: Sequence, output: Element, rows: usize) -> Result<Buffer>;
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated>;
-
-    /// Of fixed-width inputs, whose masks it ignores.
-    fn combine(&self, inputs: &[Column], combination: Combination, output: DType)
-    -> Result<Column>;
 }
 
 /// Finds rows, and moves them.

@@ -1,7 +1,7 @@
-//! The fold primitive: fixed-size states, and the result columns made from them.
+//! The fold primitive: fixed-size states, and the columns of their parts.
 
 use crate::choices::BitwiseOp;
-use crate::{Column, DType, Element, Error};
+use crate::{Column, DType, Error};
 
 /// The accumulator of a sum. An integer one can stand in for those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,9 +22,7 @@ pub enum Total {
     ///
     /// Bit `i` of a double's fixed-point form is worth `2^(i - 1074)`, and lies in bin
     /// `i / BIN_BITS`. Only the [`KEPT_BINS`] bins from that of the highest set bit of any value
-    /// downward count: each value is cut toward zero there. The cut values are added exactly, and
-    /// the total is rounded once to the result's type, ties to even; zero is +0.0. With a NaN, or
-    /// both infinities, the sum is NaN; otherwise with an infinity it is that.
+    /// downward count: each value is cut toward zero there. The cut values are added exactly.
     Reproducible,
 }
 
@@ -36,6 +34,9 @@ pub fn may_have_wrapped() -> Error {
 pub const BIN_BITS: u32 = 32;
 /// Keeps at least 96 bits below the largest value.
 pub const KEPT_BINS: u32 = 4;
+/// The bits of [`StatePart::Infinities`].
+pub const POSITIVE_INFINITY: u32 = 1;
+pub const NEGATIVE_INFINITY: u32 = 2;
 
 /// A double is large, for [`Fold::LargeSum`], unless its magnitude is below 2 to this power.
 pub const LARGE_EXPONENT: i32 = 900;
@@ -77,25 +78,6 @@ pub enum Fold {
     Moments,
 }
 
-/// A result of [`Fold::Moments`] or [`State::MergedMoments`]. Of no rows, the first four are 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
-    /// `I64`; the others are `F64`.
-    Count,
-    Mean,
-    /// What the mean lost when it was rounded; 0 if it is not finite.
-    Residual,
-    M2,
-    /// `M2 / (count - ddof)`.
-    Variance {
-        ddof: u32,
-    },
-    /// Its square root.
-    Deviation {
-        ddof: u32,
-    },
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum State {
     /// The number of rows in the group.
@@ -104,101 +86,75 @@ pub enum State {
     FirstRow,
     /// A fold of `KeyedFold::inputs[input]`.
     Of { input: usize, fold: Fold },
-    /// The moments of all the values that the rows' moments stand for. These name plain inputs of
-    /// `I64`, `F64` and `F64`. A row is left out if any is null, or its count is not positive.
-    /// The `residuals` are `F64` without nulls.
-    MergedMoments { counts: usize, means: usize, residuals: Option<usize>, m2s: usize },
+    /// The moments of all the values that the rows' moments stand for. The plain inputs from `first`
+    /// on hold the first 3 or 4 of [`StatePart::MOMENTS`], and only the first three have nulls.
+    /// A row is left out if any is null, or its count is not positive.
+    MergedMoments { first: usize, width: usize },
 }
 
-/// How a result is made from states, which are named by their index in [`KeyedFold::states`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Formula {
-    /// The state itself. An integer is wrapped or sign-extended to the result's width, and a float
-    /// narrowed to it.
-    State(usize),
-    /// `F64`: the double nearest the sum (of at most 128 bits), divided by the count. When that
-    /// sum is not finite and there is a `large_sum`, `large_sum / count * 2^LARGE_SHIFT`. A
-    /// reproducible sum needs none: its own total, divided by `2^LARGE_SHIFT`, stands in.
-    FloatMean {
-        sum: usize,
-        large_sum: Option<usize>,
-        count: usize,
-    },
-    /// The integer sum divided by the count: the nearest integer with ties away from zero, or else
-    /// `cut` toward zero.
-    IntegerMean {
-        sum: usize,
-        count: usize,
-        cut: bool,
-    },
-    Moment {
-        moments: usize,
-        moment: Moment,
-    },
-    /// `I64`: how many times 2^128 is taken off a sum of 192 bits when it wraps to 128.
-    Wraps {
-        sum: usize,
-    },
-    /// `U8`: 1 if the integer sum is outside the range of this signed element.
-    Overflows {
-        sum: usize,
-        element: Element,
-    },
+impl State {
+    /// Whether its parts mean nothing for a group that has no valid value.
+    pub const fn needs_values(self) -> bool {
+        match self {
+            Self::Of { fold, .. } => !matches!(fold, Fold::Count | Fold::NonZeros | Fold::Moments),
+            _ => false,
+        }
+    }
 }
 
-/// A column of a state, kept wide enough to be merged with those of other rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Portion {
-    /// DECIMAL128 at the input's scale: the exact total, wrapped.
-    ExactSum,
-    /// [`Formula::Wraps`] of that total.
+/// What is read out of a state. Anything more is an expression over these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StatePart {
+    /// A state that is one number. An integer is wrapped or sign-extended to an integer column's
+    /// width. A float column gets the nearest float, with one NaN, to a number of up to 128 bits.
+    Value,
+    /// The value of a [`Total::Float64`] that will only be divided by its count. Any double that
+    /// gives the same quotient will do, so a backend may take it from the column's moments.
+    Dividend,
+    /// How many times 2^128 is taken off a sum of 192 bits when it wraps to 128.
     Wraps,
-    /// This and the next three are FLOAT64.
-    FloatSum,
-    FloatProduct,
-    FloatSquares,
-    LargeSum,
-    /// Of a decimal's digits, without its scale.
-    Moment(Moment),
+
+    /// This and the next three are of moments, and are 0 for no rows.
+    Count,
+    Mean,
+    M2,
+    /// What the mean lost when it was rounded; 0 if it is not finite.
+    Residual,
+
+    /// This and the next two are of a [`Total::Reproducible`]: the lowest bin that it keeps.
+    LowestBin,
+    /// [`POSITIVE_INFINITY`], [`NEGATIVE_INFINITY`], or both for a NaN. With any, the other parts
+    /// are arbitrary.
+    Infinities,
+    /// The total's digits in this bin above the lowest. They have a sign, and may not be carried.
+    Digits(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl StatePart {
+    /// The column form of moments.
+    pub const MOMENTS: [Self; 4] = [Self::Count, Self::Mean, Self::M2, Self::Residual];
+
+    pub const fn moment_type(self) -> DType {
+        if matches!(self, Self::Count) { DType::INT64 } else { DType::FLOAT64 }
+    }
+}
+
+/// A column with a part of a state for each group. States are named by their index in
+/// [`KeyedFold::states`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Output {
+    pub state: usize,
+    pub part: StatePart,
     /// Always of fixed width.
     pub dtype: DType,
-    pub formula: Formula,
-    /// The result is null where this count is at most [`Self::null_up_to`]. Without it, the result
-    /// has no mask.
+    /// The column is null where this count is 0. Without it, the column has no mask.
     pub valid_count: Option<usize>,
 }
 
 impl Output {
-    /// The same output over other numbers for its states.
-    pub fn renumbered(mut self, mut number: impl FnMut(usize) -> usize) -> Self {
-        let states = match &mut self.formula {
-            Formula::State(state)
-            | Formula::Moment { moments: state, .. }
-            | Formula::Wraps { sum: state }
-            | Formula::Overflows { sum: state, .. } => vec![state],
-            Formula::FloatMean { sum, large_sum, count } => {
-                [sum, count].into_iter().chain(large_sum).collect()
-            }
-            Formula::IntegerMean { sum, count, .. } => vec![sum, count],
-        };
-        for state in states.into_iter().chain(&mut self.valid_count) {
-            *state = number(*state);
-        }
-        self
-    }
-
-    pub fn null_up_to(&self) -> u64 {
-        match self.formula {
-            Formula::Moment {
-                moment: Moment::Variance { ddof } | Moment::Deviation { ddof },
-                ..
-            } => ddof.into(),
-            _ => 0,
-        }
+    /// [`StatePart::Value`], without a mask.
+    pub const fn value(state: usize, dtype: DType) -> Self {
+        Self { state, part: StatePart::Value, dtype, valid_count: None }
     }
 }
 

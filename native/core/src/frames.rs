@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::aggregation::QuantileMethod;
-use crate::fold::{Fold, Moment};
+use crate::expr::Program;
+use crate::fold::{Fold, StatePart};
 use crate::rows::GatheredLists;
 use crate::{Buffer, Column, DType, Validity};
 
@@ -74,36 +75,44 @@ pub enum Step {
     Float(f64),
 }
 
-/// How the state of a frame becomes its result. These are as in [`crate::fold::Formula`].
+/// The values at which a fold of frames fails with [`crate::fold::may_have_wrapped`]. It does if a
+/// valid row has one, and may if a null row has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finish {
-    Itself,
-    /// A wrapping sum. Fails with [`crate::fold::may_have_wrapped`] if a valid value's magnitude is
-    /// above `largest_term`, and may if a null row's is.
-    Watched {
-        largest_term: u128,
-    },
-    Wraps,
-    /// Keeps a [`Fold::LargeSum`] too, for `F64` values.
-    FloatMean,
-    /// The nearest integer.
-    IntegerMean,
-    /// The variance or the deviation; NaN when the count is below `ddof`, and M2 / 0 at it.
-    Moment(Moment),
+pub enum Watch {
+    /// Integers of a greater magnitude.
+    Above(u128),
+    /// Finite doubles that are large, as [`crate::fold::LARGE_EXPONENT`] says.
+    LargeFloats,
 }
 
 /// A fold of the valid values in each frame. No value outside a frame affects its result.
 #[derive(Clone, Copy, Debug)]
 pub struct FrameFold<'a> {
     pub input: &'a Column,
-    /// A sum that is not reproducible, an extreme or its row, or moments.
+    /// A sum that is neither watched nor reproducible, a large sum, an extreme or its row, or moments.
     pub fold: Fold,
-    pub finish: Finish,
-    pub dtype: DType,
-    /// A frame with fewer valid values gives null. With 0, the result has no mask.
+    /// Here every fold has a [`StatePart::Count`]: INT32, of the frame's valid values.
+    pub parts: &'a [(StatePart, DType)],
+    /// Makes the result from the parts, which are its [`crate::expr::Op::Argument`]s and have their
+    /// lanes' own types. It has no inputs and no error. A second output, of bits, tells the valid
+    /// results. Without a program, the result is the one part.
+    pub finish: Option<&'a Program>,
+    pub watch: Option<Watch>,
+    /// A frame with fewer valid values gives null.
     pub minimum: usize,
     /// The bits of the result for a frame with no valid value.
     pub of_nothing: u128,
+}
+
+impl FrameFold<'_> {
+    pub fn dtype(&self) -> DType {
+        self.finish.map_or(self.parts[0].1, |program| program.outputs()[0].form.dtype())
+    }
+
+    /// Whether the result has a mask.
+    pub fn is_nullable(&self) -> bool {
+        self.minimum > 0 || self.finish.is_some_and(|program| program.outputs().len() > 1)
+    }
 }
 
 /// The rows of each frame that a primitive looks at.

@@ -3,12 +3,12 @@
 //! `warpfold-ops` validates each request, decides its result types and lowers it to backend primitives,
 //! so the backends cannot disagree about anything but arithmetic.
 
+pub mod aggregates;
 pub mod aggregation;
 pub mod backend;
 pub mod buffer;
 mod choices;
 pub mod column;
-pub mod combine;
 pub mod dtype;
 pub mod error;
 pub mod expr;

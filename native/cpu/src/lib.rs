@@ -8,7 +8,6 @@ mod arrange;
 mod array;
 mod block;
 mod buckets;
-mod combine;
 mod concatenate;
 mod cpu;
 mod digest;
@@ -40,7 +39,6 @@ use warpfold_core::backend::{
     Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
 };
 use warpfold_core::buffer::Location;
-use warpfold_core::combine::Combination;
 use warpfold_core::expr::{Evaluated, Program};
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
@@ -50,7 +48,7 @@ use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Ta
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
+use warpfold_core::{Buffer, Column, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
 pub use crate::cpu::CpuBackend;
@@ -100,15 +98,6 @@ impl Computing for CpuBackend {
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
         expr::evaluate(self, program, rows)
-    }
-
-    fn combine(
-        &self,
-        inputs: &[Column],
-        combination: Combination,
-        output: DType,
-    ) -> Result<Column> {
-        combine::combine(self, inputs, combination, output)
     }
 }
 

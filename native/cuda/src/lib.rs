@@ -2,7 +2,6 @@
 
 mod abi;
 mod arrange;
-mod combine;
 mod compiler;
 mod copy;
 mod driver;
@@ -13,7 +12,6 @@ mod keys;
 mod modules;
 mod options;
 mod overflow;
-mod positional;
 mod powers_of_ten;
 mod rows;
 mod scan;
@@ -30,7 +28,6 @@ use warpfold_core::backend::{
     Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
 };
 use warpfold_core::buffer::Location;
-use warpfold_core::combine::Combination;
 use warpfold_core::expr::{Evaluated, Program};
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
@@ -40,7 +37,7 @@ use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Buffer, Column, DType, Element, Memory, Result, Validity};
+use warpfold_core::{Buffer, Column, Element, Memory, Result, Validity};
 
 pub use driver::DeviceChoice;
 use gpu::Gpu;
@@ -98,15 +95,6 @@ impl Computing for CudaBackend {
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
         expr::evaluate(self.gpu()?, program, rows)
-    }
-
-    fn combine(
-        &self,
-        inputs: &[Column],
-        combination: Combination,
-        output: DType,
-    ) -> Result<Column> {
-        combine::combine(self.gpu()?, inputs, combination, output)
     }
 }
 

@@ -1,12 +1,9 @@
 //! Functions of one column, and the operations that are no more than that.
 
-use warpfold_core::combine::Combination;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{BitCount, Failure, Lane, Rounding, Term, Type, integer_range};
 use warpfold_core::{Backend, Column, DType, Element, Result, unsupported};
 
-use crate::derive::Derive;
-use crate::dictionary::decode;
 use crate::evaluate::compute;
 
 /// The last remedy that every overflow names.
@@ -55,21 +52,6 @@ pub(crate) fn apply_checked(
     })
 }
 
-/// The result shares the first input's mask, unless the combination makes its own.
-pub(crate) fn combine(
-    backend: &dyn Backend,
-    inputs: &[Column],
-    combination: Combination,
-    output: DType,
-) -> Result<Column> {
-    if inputs[0].rows() == 0 {
-        return Ok(Column::empty(output));
-    }
-    let inputs = inputs.iter().map(|input| decode(backend, input)).collect::<Result<Vec<_>>>()?;
-    let result = backend.combine(&inputs, combination, output)?;
-    Ok(result.with_validity(result.validity().or(inputs[0].validity()).cloned()))
-}
-
 /// Drops decimal digits from the right of an integer, then appends zeros.
 #[derive(Clone, Copy)]
 pub(crate) struct DigitShift {
@@ -103,23 +85,6 @@ impl DigitShift {
                 value.to(Lane::of_element(from)).without_digits(self.dropped, self.rounding);
             let result = units.to(Lane::of_element(to)).with_zeros(self.appended).wrapped_to(to);
             (result, units.is_outside((least, most)) & Term::boolean(may_overflow))
-        })
-    }
-}
-
-/// Ten to this power, as two factors so that neither overflows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct DecimalScale(pub i64);
-
-impl DecimalScale {
-    /// Of a FLOAT64 column. A negative power of ten is never exact, so dividing rounds less.
-    pub fn apply(self, backend: &dyn Backend, column: &Column) -> Result<Column> {
-        const MOST: u64 = f64::MAX_10_EXP as u64;
-        let first = self.0.unsigned_abs().min(MOST);
-        let power = |digits| Term::double(format!("1e{digits}").parse().expect("a number"));
-        let [first, second] = [first, (self.0.unsigned_abs() - first).min(MOST)].map(power);
-        apply(backend, column, DType::FLOAT64, |x| {
-            if self.0 < 0 { x / first / second } else { x * first * second }
         })
     }
 }

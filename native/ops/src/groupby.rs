@@ -1,5 +1,6 @@
 //! Grouped aggregation.
 
+use warpfold_core::aggregates::Folding;
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
 use warpfold_core::fold::{Explanation, Folded, KeyedFold, Keys};
 use warpfold_core::kind::{Context, Kind};
@@ -214,7 +215,7 @@ impl GroupBy {
             let no_rows: Vec<_> = table.iter().map(Column::emptied).collect();
             let mut aggregations = self.aggregations.clone();
             aggregations.retain(|(_, of)| !of.kind().needs_whole_groups());
-            Lowered::new(backend, &no_rows, &aggregations, false)?;
+            Lowered::new(backend, &no_rows, &aggregations, Folding::default())?;
         }
         Ok(())
     }
@@ -291,7 +292,9 @@ impl Query {
         }
         let keys = keys.iter().map(|&index| column_at(table, index, "the key").cloned());
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let mut lowered = Lowered::new(backend, table, aggregations, options.reproducible_sums)?;
+        let folding =
+            Folding { reproducible_sums: options.reproducible_sums, ..Folding::default() };
+        let mut lowered = Lowered::new(backend, table, aggregations, folding)?;
         let drop_nulls = options.ignore_null_keys;
         let (mut flat, mut key_values) = (Vec::new(), Vec::new());
         for key in &keys {
@@ -362,9 +365,8 @@ impl Query {
         let keys = Keys { columns: &self.keys, drop_nulls: self.drop_nulls };
         let plan = &mut self.lowered.plan;
         if tries_runs
-            && let Some(mut folded) = plan.attempt(|of| backend.fold_runs(&of.keyed_by(keys)))?
+            && let Some(folded) = plan.attempt(|of| backend.fold_runs(&of.keyed_by(keys)))?
         {
-            folded.outputs = plan.check(backend, folded.outputs)?;
             return Ok((folded, None));
         }
         if order == GroupOrder::Input {
@@ -372,7 +374,6 @@ impl Query {
         }
         let mut folded =
             plan.attempt(|of| backend.fold_by_key(&KeyedFold { strategy, ..of.keyed_by(keys) }))?;
-        folded.outputs = plan.check(backend, folded.outputs)?;
         let rows = match order {
             GroupOrder::Any => None,
             GroupOrder::Ascending => Some(ascending_order(backend, &folded.keys)?),

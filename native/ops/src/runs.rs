@@ -1,9 +1,11 @@
 //! Reductions over runs of equal neighbouring keys, and over prefixes, along the lines of an array.
 
+use warpfold_core::aggregates::{EmptyGroups, Folding};
 use warpfold_core::aggregation::Aggregation;
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
 use warpfold_core::expr::Rounding;
+use warpfold_core::fold::{Fold, StatePart};
 use warpfold_core::kind::Kind;
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::segments::{Folds, LineParts, Lines};
@@ -16,7 +18,6 @@ use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode};
 use crate::elementwise::apply;
-use crate::lowering::Lowered;
 use crate::masks::{mask_column, nulls_like};
 use crate::nested::keys::{canonical, for_grouping};
 use crate::reduce::{empty_fold, lower, reduce, refusal};
@@ -103,20 +104,21 @@ impl RunsRequest {
     ) -> Result<(Vec<Column>, Column)> {
         let nan_substitute = self.nan_substitute.filter(|_| values.dtype().family() == Float);
         let values = &nan_substitute.map_or(Ok(values.clone()), |_| decode(backend, values))?;
-        let mut lowered = match &self.reduction {
-            RunReduction::Of(aggregation) => lower(backend, values, aggregation)?,
-            RunReduction::NonZeroCount => Lowered::non_zero_count(values),
+        let aggregation = match &self.reduction {
+            RunReduction::Of(aggregation) => aggregation,
+            RunReduction::NonZeroCount => {
+                &Aggregation::state_part(Fold::NonZeros, StatePart::Value, DType::INT32)
+            }
         };
-        if any_empty {
-            lowered.plan.allow_empty_groups();
-        }
+        let empty_groups = if any_empty { EmptyGroups::Null } else { EmptyGroups::None };
+        let folding = Folding { empty_groups, ..Folding::default() };
+        let mut lowered = lower(backend, values, aggregation, folding)?;
         let (labels, outputs) = lowered.plan.attempt(|folds| {
             let mut labels =
                 backend.fold_lines(&Folds { nan_substitute, ..folds }, lines, parts)?;
             let outputs = labels.split_off(labels.len() - folds.outputs.len());
             Ok((labels, outputs))
         })?;
-        let outputs = lowered.plan.check(backend, outputs)?;
         Ok((labels, lowered.results(backend, outputs)?.remove(0)))
     }
 }

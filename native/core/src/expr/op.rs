@@ -126,6 +126,8 @@ pub enum Op {
     Value,
     /// Whether the row is valid in an input, which may have any layout.
     Valid,
+    /// The row's value of this number, among those that a fold hands to the program that finishes it.
+    Argument(usize),
     /// `index: I32`: that value of an input of one or more rows; the last for any other index.
     Lookup,
     /// `value`: `I32`, how many of an input's ascending integers or strings are at most that.
@@ -222,7 +224,7 @@ pub enum Op {
 
 impl Op {
     pub fn reads_row(self) -> bool {
-        matches!(self, Self::Row | Self::Value | Self::Valid)
+        matches!(self, Self::Row | Self::Value | Self::Valid | Self::Argument(_))
     }
 
     /// Whether a row costs much more than skipping it would, with operands of this lane.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::op::{Lane, Op};
+use super::op::{Lane, Math, Op};
 use crate::column::Column;
 use crate::dtype::DType;
 use crate::error::{Error, Result};
@@ -247,6 +247,11 @@ impl Term {
         }
         let bits = self.reinterpreted();
         (&bits & bits.like(i128::MAX >> (128 - 8 * bits.lane().width()))).reinterpreted()
+    }
+
+    /// Of a double.
+    pub fn sqrt(&self) -> Self {
+        Self::new(Op::Math(Math::Sqrt), Lane::F64, &[self])
     }
 
     /// A float with one NaN.

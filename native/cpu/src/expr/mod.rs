@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use warpfold_core::Result;
-use warpfold_core::expr::{Evaluated, Program};
+use warpfold_core::expr::{Evaluated, Op, Program};
 
 use self::registers::{Registers, RowLayout, typed};
 use crate::CpuBackend;
@@ -39,7 +39,8 @@ pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Eval
     let first_failed = AtomicU64::new(u64::MAX);
     cpu.workers.try_each(rows.saturating_mul(weight), morsels, |(rows, mut targets)| {
         if (rows.start as u64) < first_failed.load(Relaxed) >> 32
-            && let Some((row, error)) = interpreter.run(cpu, rows, &mut targets)?
+            && let Some((row, error)) =
+                interpreter.run(&mut interpreter.registers(cpu)?, rows, &mut targets, &|_, _, _| {})
         {
             first_failed.fetch_min((row as u64) << 32 | error as u64, Relaxed);
         }
@@ -58,7 +59,10 @@ pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Eval
     columns.collect::<Result<_>>().map(Evaluated::Columns)
 }
 
-struct Interpreter<'a> {
+/// Writes an [`Op::Argument`] for some rows.
+type Arguments<'a> = dyn Fn(usize, Range<usize>, &mut [u8]) + 'a;
+
+pub(crate) struct Interpreter<'a> {
     program: &'a Program,
     layout: RowLayout<'a>,
     /// Each part of each output, as its step and then those two, ascending.
@@ -66,7 +70,7 @@ struct Interpreter<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    fn new(program: &'a Program, rows: usize) -> Self {
+    pub fn new(program: &'a Program, rows: usize) -> Self {
         let mut stores = Vec::new();
         for (output, of) in program.outputs().iter().enumerate() {
             stores.extend(of.parts.iter().enumerate().map(|(part, &step)| (step, output, part)));
@@ -75,29 +79,37 @@ impl<'a> Interpreter<'a> {
         Self { program, layout: RowLayout::new(program, rows), stores }
     }
 
+    /// A thread's own, with the values that are the same for every row.
+    pub fn registers(&self, cpu: &CpuBackend) -> Result<Registers<'_>> {
+        let mut registers = Registers::new(&cpu.memory, &self.layout)?;
+        for at in (0..self.program.steps().len()).filter(|&at| self.layout.is_hoisted(at)) {
+            steps::run(registers.call(at, 0..self.layout.run));
+        }
+        Ok(registers)
+    }
+
     /// Stops at the first row that fails, and returns that and its error.
-    fn run(
+    pub fn run(
         &self,
-        cpu: &CpuBackend,
+        registers: &mut Registers,
         morsel: Range<usize>,
         targets: &mut [&mut [u8]],
-    ) -> Result<Option<(usize, usize)>> {
+        arguments: &Arguments,
+    ) -> Option<(usize, usize)> {
         let Self { program, layout, .. } = self;
-        let mut registers = Registers::new(&cpu.memory, layout)?;
-        for at in (0..program.steps().len()).filter(|&at| layout.is_hoisted(at)) {
-            steps::run(registers.call(at, 0..layout.run.min(morsel.len())));
-        }
         for rows in pieces(morsel.clone(), layout.run) {
             let mut stores = self.stores.iter().peekable();
             for (at, step) in program.steps().iter().enumerate() {
-                if layout.prepare(at, &rows) {
+                if let Op::Argument(number) = step.op {
+                    arguments(number, rows.clone(), registers.call(at, rows.clone()).output());
+                } else if layout.prepare(at, &rows) {
                     steps::run(registers.call(at, rows.clone()));
                 }
                 if program.error() == Some(at)
                     && let Some((place, error)) =
                         stores::first_error(typed(registers.values(at, &rows)))
                 {
-                    return Ok(Some((rows.start + place, error)));
+                    return Some((rows.start + place, error));
                 }
                 while let Some(&(_, output, part)) = stores.next_if(|store| store.0 == at) {
                     let of = &program.outputs()[output];
@@ -108,6 +120,6 @@ impl<'a> Interpreter<'a> {
                 }
             }
         }
-        Ok(None)
+        None
     }
 }

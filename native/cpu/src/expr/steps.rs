@@ -31,6 +31,7 @@ pub fn run(call: Call) {
         }
         Op::Value => load(call),
         Op::Valid => load_mask(call),
+        Op::Argument(_) => unreachable!("the caller writes it"),
         Op::Lookup => look_up(call),
         Op::Search => search(call),
         Op::Convert => convert_lane(call),

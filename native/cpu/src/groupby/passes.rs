@@ -1,6 +1,6 @@
 //! A wide request, a few states at a time: every thread holds every state of a pass.
 
-use warpfold_core::fold::{Folded, Formula, KeyedFold, Output, State};
+use warpfold_core::fold::{Folded, KeyedFold, Output, State};
 use warpfold_core::rows::SortKey;
 use warpfold_core::{Column, DType, Result};
 
@@ -18,19 +18,19 @@ struct FoldPass {
 
 impl FoldPass {
     fn new() -> Self {
-        let first_row =
-            Output { dtype: DType::INT32, formula: Formula::State(0), valid_count: None };
-        Self { states: vec![State::FirstRow], outputs: vec![first_row] }
+        Self { states: vec![State::FirstRow], outputs: vec![Output::value(0, DType::INT32)] }
     }
 
     fn with(mut self, fold: &KeyedFold, output: Output) -> Self {
         let states = &mut self.states;
-        self.outputs.push(output.renumbered(|state| {
+        let mut place = |state: usize| {
             states.iter().position(|&own| own == fold.states[state]).unwrap_or_else(|| {
                 states.push(fold.states[state]);
                 states.len() - 1
             })
-        }));
+        };
+        let (state, valid_count) = (place(output.state), output.valid_count.map(place));
+        self.outputs.push(Output { state, valid_count, ..output });
         self
     }
 }

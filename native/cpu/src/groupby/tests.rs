@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use warpfold_core::backend::Grouping;
-use warpfold_core::fold::{Folded, Formula, KeyedFold, Keys, Output, State};
+use warpfold_core::fold::{Folded, KeyedFold, Keys, Output, State};
 use warpfold_core::{Buffer, Column, DType, Memory};
 
 use super::hash;
@@ -36,11 +36,7 @@ impl Counting {
             keys: Keys { columns: &self.keys, drop_nulls: false },
             inputs: &[],
             states: &[State::Rows],
-            outputs: &[Output {
-                dtype: DType::INT64,
-                formula: Formula::State(0),
-                valid_count: None,
-            }],
+            outputs: &const { [Output::value(0, DType::INT64)] },
             strategy: None,
         }
     }

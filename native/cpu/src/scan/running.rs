@@ -210,7 +210,7 @@ impl<L: Ranked, const IS_MAX: bool> Scanned for Extreme<L, IS_MAX> {
     #[inline(always)]
     fn finish(&self, best: Self::State, _: usize, _: &Range<usize>) -> L {
         best.map_or(self.far_end, |rank| match L::number_at(rank) {
-            Number::Integer(value) => L::from_native(value.wrap_to_i128()),
+            Number::Integer(value) => L::from_native(value),
             Number::Float(value) => L::from_native(value),
         })
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::BitwiseOp::{And, Or, Xor};
-use warpfold_core::fold::{Fold, State, Total};
+use warpfold_core::fold::{Fold, State, StatePart, Total};
 use warpfold_core::{Column, DType, Element, Memory, Result};
 
 use super::aggregates::{
@@ -69,11 +69,16 @@ pub trait Accumulator: Send + Sync {
 
     fn array(&self) -> &dyn Any;
 
-    fn integers(&self, ids: Range<usize>) -> Vec<Int192>;
+    /// This and the next two read a part of some states.
+    fn integers(&self, ids: Range<usize>, part: StatePart) -> Vec<i128>;
 
-    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]);
+    fn write_wrapped(&self, ids: Range<usize>, part: StatePart, output: &mut [i64]) {
+        output.iter_mut().zip(self.integers(ids, part)).for_each(|(to, value)| *to = value as i64);
+    }
 
-    fn floats(&self, ids: Range<usize>) -> Vec<f64>;
+    fn floats(&self, ids: Range<usize>, part: StatePart) -> Vec<f64> {
+        self.integers(ids, part).into_iter().map(|value| value as f64).collect()
+    }
 
     /// The alarm of a watched sum.
     fn may_have_wrapped(&self) -> bool {
@@ -120,18 +125,18 @@ impl<A: Aggregate<Input: Input>> Accumulator for States<A> {
         &self.0
     }
 
-    fn integers(&self, ids: Range<usize>) -> Vec<Int192> {
-        self.0[ids].iter().map(|&state| A::finish(state).to_integer()).collect()
+    fn integers(&self, ids: Range<usize>, part: StatePart) -> Vec<i128> {
+        self.0[ids].iter().map(|&state| A::part(state, part).to_integer()).collect()
     }
 
-    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]) {
+    fn write_wrapped(&self, ids: Range<usize>, part: StatePart, output: &mut [i64]) {
         for (output, &state) in output.iter_mut().zip(&self.0[ids]) {
-            *output = A::finish(state).to_integer().wrap_to_i128() as i64;
+            *output = A::part(state, part).to_integer() as i64;
         }
     }
 
-    fn floats(&self, ids: Range<usize>) -> Vec<f64> {
-        self.0[ids].iter().map(|&state| A::finish(state).to_float()).collect()
+    fn floats(&self, ids: Range<usize>, part: StatePart) -> Vec<f64> {
+        self.0[ids].iter().map(|&state| A::part(state, part).to_float()).collect()
     }
 }
 

@@ -1,12 +1,11 @@
-//! Each aggregate, defined once for every context that folds it.
+//! The primitive states, each written once for every context that folds it.
 
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use warpfold_core::aggregation::BitwiseOp;
-use warpfold_core::fold::{LARGE_EXPONENT, LARGE_SHIFT};
+use warpfold_core::fold::{LARGE_EXPONENT, LARGE_SHIFT, StatePart};
 
-use super::int192::Int192;
 use crate::lanes::Native;
 use crate::processor::Instructions;
 
@@ -25,7 +24,8 @@ pub trait Aggregate: 'static {
 
     fn merge(a: Self::State, b: Self::State) -> Self::State;
 
-    fn finish(state: Self::State) -> Number;
+    /// A state that is one number need not look at `part`.
+    fn part(state: Self::State, part: StatePart) -> Number;
 
     /// Whether a quick look shows that no value would change a state.
     fn ignores(_values: impl Iterator<Item = Self::Input>) -> bool {
@@ -35,24 +35,32 @@ pub trait Aggregate: 'static {
 
 #[derive(Clone, Copy)]
 pub enum Number {
-    Integer(Int192),
+    Integer(i128),
     Float(f64),
 }
 
 impl Number {
     #[inline(always)]
-    pub fn to_integer(self) -> Int192 {
+    pub fn to_integer(self) -> i128 {
         match self {
             Self::Integer(value) => value,
-            Self::Float(value) => (value as i128).into(),
+            Self::Float(value) => value as i128,
         }
     }
 
-    /// The nearest double, for an integer of up to 128 bits.
+    /// The nearest double.
     #[inline(always)]
     pub fn to_float(self) -> f64 {
+        // Converting 128 bits is a call.
+        #[cold]
+        #[inline(never)]
+        fn of_wide(value: i128) -> f64 {
+            value as f64
+        }
         match self {
-            Self::Integer(value) => value.wrap_to_i128() as f64,
+            Self::Integer(value) => {
+                i64::try_from(value).map_or_else(|_| of_wide(value), |value| value as f64)
+            }
             Self::Float(value) => value,
         }
     }
@@ -65,15 +73,19 @@ pub trait Total: Pod + Default + Send + Sync {
     fn plus(self, other: Self) -> Self;
 
     fn number(self) -> Number;
+
+    #[inline(always)]
+    fn part(self, _: StatePart) -> Number {
+        self.number()
+    }
 }
 
 macro_rules! integer_totals {
-    ($($total:ty: |$value:ident| $from_i128:expr, $to_int192:expr;)*) => {$(
+    ($($total:ty)*) => {$(
         impl Total for $total {
             #[inline(always)]
             fn of<L: Native>(value: L) -> Self {
-                let $value = value.to_i128();
-                $from_i128
+                Self::from_native(value)
             }
 
             #[inline(always)]
@@ -83,18 +95,13 @@ macro_rules! integer_totals {
 
             #[inline(always)]
             fn number(self) -> Number {
-                let $value = self;
-                Number::Integer($to_int192)
+                Number::Integer(self.to_i128())
             }
         }
     )*};
 }
 
-integer_totals! {
-    i64: |value| value as i64, i128::from(value).into();
-    i128: |value| value, value.into();
-    Int192: |value| value.into(), value;
-}
+integer_totals!(i64 i128);
 
 impl Total for f64 {
     #[inline(always)]
@@ -163,8 +170,8 @@ impl<S: Summand> Aggregate for S {
     }
 
     #[inline(always)]
-    fn finish(state: S::Total) -> Number {
-        state.number()
+    fn part(state: S::Total, part: StatePart) -> Number {
+        state.part(part)
     }
 
     #[inline(always)]
@@ -232,7 +239,7 @@ impl Aggregate for SumOfHalves {
     }
 
     #[inline(always)]
-    fn finish([low, high]: [i64; 2]) -> Number {
+    fn part([low, high]: [i64; 2], _: StatePart) -> Number {
         (i128::from(low) + (i128::from(high) << 32)).number()
     }
 }
@@ -299,7 +306,7 @@ impl<L: Native, T: Factor> Aggregate for Product<L, T> {
     }
 
     #[inline(always)]
-    fn finish(state: T) -> Number {
+    fn part(state: T, _: StatePart) -> Number {
         state.number()
     }
 }
@@ -330,7 +337,7 @@ impl<const OP: u8> Aggregate for Bits<OP> {
     }
 
     #[inline(always)]
-    fn finish(state: i64) -> Number {
+    fn part(state: i64, _: StatePart) -> Number {
         state.number()
     }
 }
@@ -357,7 +364,7 @@ impl<L: Native, const ALL: bool> Aggregate for Truth<L, ALL> {
     }
 
     #[inline(always)]
-    fn finish(state: i64) -> Number {
+    fn part(state: i64, _: StatePart) -> Number {
         state.number()
     }
 }

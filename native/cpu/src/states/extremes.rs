@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use warpfold_core::fold::StatePart;
+
 use super::aggregates::{Aggregate, Number, Total};
 use crate::lanes::Native;
 use crate::processor::Instructions;
@@ -86,7 +88,7 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for Extreme<L, IS_MAX> {
     }
 
     #[inline(always)]
-    fn finish(state: L::Rank) -> Number {
+    fn part(state: L::Rank, _: StatePart) -> Number {
         L::number_at(state)
     }
 }
@@ -117,7 +119,7 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for ArgExtreme<L, IS_MAX> {
     }
 
     #[inline(always)]
-    fn finish([_, row]: Self::State) -> Number {
+    fn part([_, row]: Self::State, _: StatePart) -> Number {
         row.to_i128().number()
     }
 }

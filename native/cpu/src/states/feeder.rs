@@ -63,9 +63,7 @@ impl<'a> Needs<'a> {
                 State::Of { input, fold } => {
                     (vec![input], lane_for(fold, inputs[input].dtype().element()))
                 }
-                State::MergedMoments { counts, means, residuals, m2s } => {
-                    ([counts, means, m2s].into_iter().chain(residuals).collect(), None)
-                }
+                State::MergedMoments { first, width } => ((first..first + width).collect(), None),
             };
             row_numbers |= matches!(
                 state,

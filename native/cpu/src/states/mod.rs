@@ -19,11 +19,8 @@ use warpfold_core::{Column, Memory, Result};
 
 pub use self::accumulator::Ids;
 use self::accumulator::{Accumulator, accumulator};
-pub use self::aggregates::power_of_two;
 pub use self::feeder::{Batch, Feeder, Needs};
-pub use self::int192::Int192;
 pub use self::outputs::output_column;
-pub use self::reproducible::BinTotal;
 
 /// The id of no group. Rows that do not count are folded into its states, which nothing reads, so
 /// that no loop tests for a null.

@@ -1,7 +1,7 @@
 //! Counts, means and sums of squared distances, by Welford's update and Chan's merge.
 
 use bytemuck::{Pod, Zeroable};
-use warpfold_core::fold::Moment;
+use warpfold_core::fold::StatePart;
 
 use super::aggregates::{Aggregate, Number};
 use crate::processor::Instructions;
@@ -21,7 +21,7 @@ impl Spread {
     /// A call would keep a running state in memory, which makes a loop of merges four times slower.
     #[inline(always)]
     fn merged_afar(self, other: Self) -> Self {
-        let (a, b) = (self.float(Moment::Mean), other.float(Moment::Mean));
+        let (a, b) = (self.mean(), other.mean());
         let total = self.count as f64 + other.count as f64;
         let share =
             |mean: f64, count: i64| if count == 0 { 0.0 } else { mean * (count as f64 / total) };
@@ -41,19 +41,8 @@ impl Spread {
     }
 
     #[inline(always)]
-    pub fn float(self, moment: Moment) -> f64 {
-        let variance = |ddof: u32| self.m2 / self.count.wrapping_sub(ddof.into()) as f64;
-        match moment {
-            Moment::Count => self.count as f64,
-            Moment::Mean => self.origin + self.mean_offset,
-            Moment::Residual => {
-                let lost = self.origin - self.float(Moment::Mean) + self.mean_offset;
-                if lost.is_finite() { lost } else { 0.0 }
-            }
-            Moment::M2 => self.m2,
-            Moment::Variance { ddof } => variance(ddof),
-            Moment::Deviation { ddof } => variance(ddof).sqrt(),
-        }
+    fn mean(self) -> f64 {
+        self.origin + self.mean_offset
     }
 }
 
@@ -103,8 +92,17 @@ impl Aggregate for Moments {
         }
     }
 
-    fn finish(spread: Spread) -> Number {
-        Number::Integer(i128::from(spread.count).into())
+    #[inline(always)]
+    fn part(spread: Spread, part: StatePart) -> Number {
+        Number::Float(match part {
+            StatePart::Count => return Number::Integer(spread.count.into()),
+            StatePart::Mean => spread.mean(),
+            StatePart::Residual => {
+                let lost = spread.origin - spread.mean() + spread.mean_offset;
+                if lost.is_finite() { lost } else { 0.0 }
+            }
+            _ => spread.m2,
+        })
     }
 }
 
@@ -137,7 +135,7 @@ impl Aggregate for MergedMoments {
         Moments::merge(a, b)
     }
 
-    fn finish(spread: Spread) -> Number {
-        Moments::finish(spread)
+    fn part(spread: Spread, part: StatePart) -> Number {
+        Moments::part(spread, part)
     }
 }

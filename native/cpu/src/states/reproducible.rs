@@ -1,16 +1,12 @@
 //! The sum of floats whose bits depend on no order: integer bins at fixed exponents.
 
 use bytemuck::{Pod, Zeroable};
-use warpfold_core::combine::{NEGATIVE_INFINITY, POSITIVE_INFINITY};
-use warpfold_core::fold::{BIN_BITS, KEPT_BINS};
+use warpfold_core::fold::{BIN_BITS, KEPT_BINS, NEGATIVE_INFINITY, POSITIVE_INFINITY, StatePart};
 
-use super::aggregates::{Aggregate, Number, power_of_two};
-use super::int192::Int192;
+use super::aggregates::{Aggregate, Number};
 use crate::processor::Instructions;
 
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-/// The exponent of bit 0 of a double's fixed-point form.
-const LEAST_EXPONENT: i32 = f64::MIN_EXP - f64::MANTISSA_DIGITS as i32;
 /// A mantissa lies within the bins while its lowest bit is at most this far above theirs.
 const HEADROOM: i32 = (KEPT_BINS * BIN_BITS - f64::MANTISSA_DIGITS) as i32;
 
@@ -31,51 +27,6 @@ impl Bins {
         let dropped = (lowest_bit - self.lowest_bit) as usize / BIN_BITS as usize;
         self.sums = std::array::from_fn(|bin| self.sums.get(bin + dropped).copied().unwrap_or(0));
         self.lowest_bit = lowest_bit;
-    }
-
-    pub fn total(self) -> BinTotal {
-        let Self { sums, lowest_bit, infinities } = self;
-        BinTotal { sums: sums.map(i128::from), lowest_bit, infinities }
-    }
-}
-
-/// [`Bins`] with room for the digits of any number of columns.
-#[derive(Clone, Copy)]
-pub struct BinTotal {
-    pub sums: [i128; KEPT_BINS as usize],
-    pub lowest_bit: i32,
-    pub infinities: u32,
-}
-
-impl BinTotal {
-    /// The total times `2^scale`, rounded to the nearest double.
-    pub fn to_f64(self, scale: i32) -> f64 {
-        self.shortened(u128::BITS, scale)
-    }
-
-    /// A double that narrows to the `f32` nearest the total.
-    pub fn for_f32(self) -> f64 {
-        self.shortened(f64::MANTISSA_DIGITS, 0)
-    }
-
-    /// Cuts the total to `bits`, the last of which is set if anything was cut, so that a later
-    /// rounding sees no false tie.
-    fn shortened(self, bits: u32, scale: i32) -> f64 {
-        match self.infinities {
-            0 => {}
-            POSITIVE_INFINITY => return f64::INFINITY,
-            NEGATIVE_INFINITY => return f64::NEG_INFINITY,
-            _ => return f64::NAN,
-        }
-        let [low, high] =
-            [0, 2].map(|bin| self.sums[bin].wrapping_add(self.sums[bin + 1] << BIN_BITS));
-        let (negative, digits, cut) =
-            Int192::times_2_to_64(high).wrapping_add(low.into()).leading_bits(bits);
-        let exponent = self.lowest_bit + LEAST_EXPONENT + cut as i32 + scale;
-        // The whole power may be out of a double's range.
-        let magnitude =
-            digits as f64 * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
-        if negative { -magnitude } else { magnitude }
     }
 }
 
@@ -120,20 +71,42 @@ impl Aggregate for ReproducibleSum {
         Bins { sums, lowest_bit, infinities: a.infinities | b.infinities }
     }
 
-    fn finish(bins: Bins) -> Number {
-        Number::Float(bins.total().to_f64(0))
+    fn part(bins: Bins, part: StatePart) -> Number {
+        Number::Integer(match part {
+            StatePart::Digits(bin) => bins.sums[bin as usize].into(),
+            StatePart::Infinities => bins.infinities.into(),
+            _ => (bins.lowest_bit.cast_unsigned() / BIN_BITS).into(),
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use arrow_buffer::i256;
+
     use super::*;
+    use crate::expr::decimal::binary_to_float;
+    use crate::lanes::Float;
     use crate::processor::Baseline;
 
     fn bins(values: &[f64]) -> Bins {
         let mut bins = ReproducibleSum::identity();
         values.iter().for_each(|&value| ReproducibleSum::add(Baseline, &mut bins, value));
         bins
+    }
+
+    /// As the definition of a sum reads the parts.
+    fn total<F: Float>(bins: Bins) -> F {
+        let part = |part| ReproducibleSum::part(bins, part).to_integer();
+        let bin = |bin| i256::from_i128(part(StatePart::Digits(bin))) << (bin * BIN_BITS) as u8;
+        let digits = (0..KEPT_BINS).map(bin).fold(i256::ZERO, |sum, bin| sum + bin);
+        let exponent = part(StatePart::LowestBin) as i32 * BIN_BITS as i32 - 1074;
+        match part(StatePart::Infinities) as u32 {
+            0 => binary_to_float(digits, exponent),
+            POSITIVE_INFINITY => F::narrow(f64::INFINITY),
+            NEGATIVE_INFINITY => F::narrow(f64::NEG_INFINITY),
+            _ => F::CANONICAL_NAN,
+        }
     }
 
     #[test]
@@ -148,12 +121,12 @@ mod tests {
             (&[1.0, 1e300, -1e300], 0.0),
             (&[f64::MAX, f64::NEG_INFINITY], f64::NEG_INFINITY),
         ];
-        for (values, total) in cases {
+        for (values, wanted) in cases {
             for split in 0..=values.len() {
                 let merged = ReproducibleSum::merge(bins(&values[split..]), bins(&values[..split]));
                 assert_eq!(
-                    merged.total().to_f64(0).to_bits(),
-                    total.to_bits(),
+                    total::<f64>(merged).to_bits(),
+                    wanted.to_bits(),
                     "{values:?} at {split}"
                 );
             }
@@ -162,6 +135,6 @@ mod tests {
 
     #[test]
     fn a_float_total_is_not_rounded_twice() {
-        assert_eq!(bins(&[16_777_216.0, 1.0, 1e-15]).total().for_f32() as f32, 16_777_218.0);
+        assert_eq!(total::<f32>(bins(&[16_777_216.0, 1.0, 1e-15])), 16_777_218.0);
     }
 }

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
+use warpfold_core::fold::StatePart;
 use warpfold_core::{Column, Memory, Result};
 
 use super::accumulator::{Accumulator, Ids};
 use super::inputs::Values;
-use super::int192::Int192;
 use crate::array::Array;
 use crate::strings::Strings;
 
@@ -27,10 +27,6 @@ pub struct StringExtreme {
 impl StringExtreme {
     pub fn new(memory: &Arc<Memory>, column: &Column, better: Ordering) -> Self {
         Self { column: column.clone(), better, states: Array::empty(memory) }
-    }
-
-    fn rows(&self, ids: Range<usize>) -> impl Iterator<Item = i64> {
-        self.states[ids].iter().map(|&[_, row]| row as i64)
     }
 }
 
@@ -90,15 +86,7 @@ impl Accumulator for StringExtreme {
         &self.states
     }
 
-    fn integers(&self, ids: Range<usize>) -> Vec<Int192> {
-        self.rows(ids).map(|row| i128::from(row).into()).collect()
-    }
-
-    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]) {
-        output.iter_mut().zip(self.rows(ids)).for_each(|(output, row)| *output = row);
-    }
-
-    fn floats(&self, ids: Range<usize>) -> Vec<f64> {
-        self.rows(ids).map(|row| row as f64).collect()
+    fn integers(&self, ids: Range<usize>, _: StatePart) -> Vec<i128> {
+        self.states[ids].iter().map(|&[_, row]| row.into()).collect()
     }
 }

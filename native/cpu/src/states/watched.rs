@@ -4,12 +4,12 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use warpfold_core::fold::StatePart;
 use warpfold_core::{Memory, Result};
 
 use super::DISCARD;
 use super::accumulator::{Accumulator, Ids};
 use super::inputs::{Input, Values};
-use super::int192::Int192;
 use crate::array::Array;
 use crate::lanes::Native;
 use crate::processor::{each_indexed, vectorized};
@@ -145,16 +145,12 @@ impl<T: Term> Accumulator for WatchedSums<T> {
         &self.sums
     }
 
-    fn integers(&self, ids: Range<usize>) -> Vec<Int192> {
-        self.totals(ids).map(Int192::from).collect()
+    fn integers(&self, ids: Range<usize>, _: StatePart) -> Vec<i128> {
+        self.totals(ids).collect()
     }
 
-    fn write_wrapped(&self, ids: Range<usize>, output: &mut [i64]) {
+    fn write_wrapped(&self, ids: Range<usize>, _: StatePart, output: &mut [i64]) {
         output.iter_mut().zip(self.totals(ids)).for_each(|(output, sum)| *output = sum as i64);
-    }
-
-    fn floats(&self, ids: Range<usize>) -> Vec<f64> {
-        self.totals(ids).map(|sum| sum as f64).collect()
     }
 
     fn may_have_wrapped(&self) -> bool {

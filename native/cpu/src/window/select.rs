@@ -127,7 +127,7 @@ impl FrameQuantileOperator<'_> {
                 *result = match [low, high].map(|rank| L::number_at(sorted[rank][0])) {
                     [Number::Float(low), Number::Float(high)] => position.between_floats(low, high),
                     integers => {
-                        let [low, high] = integers.map(|number| number.to_integer().wrap_to_i128());
+                        let [low, high] = integers.map(|number| number.to_integer());
                         position.between_integers(low, high, exponent)
                     }
                 };

@@ -1,4 +1,4 @@
-//! The inputs and states of a fold, and the results that are made from them.
+//! The inputs and states of a fold, and the columns of their parts.
 
 use warpfold_core::{Buffer, Column, fold};
 
@@ -24,25 +24,23 @@ declarations! {
     "aggregates/finish.cu" {
         // As many as fit a kernel's parameters with room to spare.
         const OUTPUTS_PER_LAUNCH: usize = 8;
+        const POSITIVE_INFINITY: u32 = fold::POSITIVE_INFINITY;
+        const NEGATIVE_INFINITY: u32 = fold::NEGATIVE_INFINITY;
         enum Step: u64 {
-            Integer, Float, OrderedFloat, Row, ValueAtRow, Overflows, Wraps, IntegerMean, FloatMean,
-            NearestMean, CutMean, ReproducibleSum, ReproducibleMean, Centre, MomentMean, Residual,
-            M2, Variance, Deviation, Key,
+            Integer, FloatOfInteger, Float, OrderedFloat, Row, ValueAtRow, Wraps, LowestBin,
+            Infinities, Digits, Dividend, LargeDividend, Mean, Residual, M2, Key,
         }
         struct Output<'a> {
             values: *mut void, // Null when the state's own array serves as the result.
             mask: *mut u32,    // Null when the result is never null.
             width: usize,
             step: Step,
-            // The state's arrays. A float mean's second is its large sum, if it has one, and the
-            // fifth of moments is there only if they are merged. A key's first has a row of each
-            // group.
-            parts: [*const u64; 5],
-            limbs: usize,      // Of the first part.
-            flipped_bits: u64, // Undoes the stored form of its first word.
-            counts: *const u64,
-            null_up_to: u64,
-            checked_bits: usize, // The width that a sum must fit.
+            planes: [*const u64; 4], // The state's arrays. A key's first has a row of each group.
+            m2s: *const u64,         // Null unless the state is merged moments.
+            limbs: usize,            // Of the first array.
+            flipped_bits: u64,       // Undoes the stored form of its first word.
+            counts: *const u64,      // For the mask.
+            bin: usize,              // Of digits.
             input: &Column,
         }
         struct Outputs<'a> { count: usize, items: [Output<'a>; OUTPUTS_PER_LAUNCH] }

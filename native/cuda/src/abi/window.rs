@@ -78,7 +78,7 @@ declarations! {
         }
         struct Results<'a> {
             values: *mut void, mask: *mut u32, valid: Marks<'a>,
-            minimum: usize, ddof: u64, takes_root: bool, of_nothing: u128,
+            minimum: usize, of_nothing: u128, literals: [u128; dyn LITERALS],
         }
     }
 

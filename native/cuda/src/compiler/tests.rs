@@ -6,7 +6,7 @@ use std::path::Path;
 use warpfold_core::Error;
 
 use super::*;
-use crate::{arrange, combine, expr, groupby, scan, segments, sort, statistics, window};
+use crate::{arrange, expr, groupby, scan, segments, sort, statistics, window};
 
 fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
     let nvrtc = std::env::var_os("WARPFOLD_NVRTC").map(Into::into);
@@ -23,7 +23,6 @@ fn every_source() -> Vec<String> {
     ];
     [
         fixed.iter().map(Program::source).collect(),
-        vec![combine::Combine.source()],
         expr::test_sources(),
         arrange::test_sources(),
         groupby::test_shapes::sources(),
@@ -96,7 +95,7 @@ fn each_declaration_is_used_and_no_kernel_goes_without_one() {
         }
     }
     let mut by_hand = KERNEL_FILES.iter().filter(|(_, text)| text.contains("__global__"));
-    let allowed = ["common/types.cuh", "map/combine.cu"];
+    let allowed = ["common/types.cuh"];
     assert_eq!(by_hand.find(|(name, _)| !allowed.contains(name)).map(|(name, _)| name), None);
 }
 

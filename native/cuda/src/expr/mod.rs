@@ -11,6 +11,7 @@ use warpfold_core::expr::{Evaluated, Form, Lane, Output, Program, Term};
 use warpfold_core::{Buffer, Column, DType, Result};
 
 use self::source::Shape;
+pub(crate) use self::source::inlined;
 use self::split::{Kernel, split};
 #[cfg(test)]
 pub(crate) use self::test_programs::sources as test_sources;
@@ -98,7 +99,7 @@ pub(crate) fn restated(gpu: &Gpu, column: &Column, form: Form) -> Result<Buffer>
 }
 
 /// C++ has no empty arrays.
-fn or_one<T>(items: impl IntoIterator<Item = T>, filler: T) -> Vec<T> {
+pub(crate) fn or_one<T>(items: impl IntoIterator<Item = T>, filler: T) -> Vec<T> {
     let items: Vec<_> = items.into_iter().collect();
     if items.is_empty() { vec![filler] } else { items }
 }

@@ -73,6 +73,23 @@ impl Shape {
     }
 }
 
+/// The statements of a program that has no inputs, for one row inside another kernel, and the name
+/// of each output's value. That kernel has `literals`, and `argument0` and so on.
+pub(crate) fn inlined(program: &Program) -> (String, Vec<String>) {
+    let mut writer = Writer { program, values: HashMap::new(), phases: Default::default() };
+    for (at, step) in program.steps().iter().enumerate() {
+        let (lane, literal) = (lane_name(step.lane), format!("literals[{}]", step.source));
+        let value = match step.op {
+            Op::Argument(number) => format!("argument{number}"),
+            Op::Literal => format!("op::Constant<{lane}>({literal}.high, {literal}.low)"),
+            _ => writer.value(step, step.source),
+        };
+        writer.define(at, &value, Phase::Once);
+    }
+    let outputs = program.outputs().iter().map(|output| writer.name(output.parts[0]).into());
+    (writer.phases.concat(), outputs.collect())
+}
+
 fn header(step: &Step) -> Option<&'static str> {
     match step.op {
         Op::RoundFloat { .. } | Op::FloatToDecimal { .. } | Op::DecimalToFloat => Some(DECIMALS),

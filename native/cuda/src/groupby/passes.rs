@@ -3,7 +3,7 @@
 //! A pass takes a few inputs with all their states, so each input is loaded once, and the passes
 //! of a wide request share their compiled code.
 
-use warpfold_core::fold::{Fold, Formula, KeyedFold, State, Total};
+use warpfold_core::fold::{Fold, KeyedFold, State, StatePart, Total};
 use warpfold_core::{Column, DType, Element, Result};
 
 use super::states::DeviceState;
@@ -27,9 +27,9 @@ pub(crate) enum Source {
     },
     /// The first bytes of plain strings.
     Strings,
-    /// Counts, means and M2s, and perhaps a fourth column of residuals.
+    /// The columns of [`State::MergedMoments`].
     Summaries {
-        residuals: bool,
+        width: usize,
     },
 }
 
@@ -45,7 +45,7 @@ impl Source {
     }
 
     fn columns(self) -> usize {
-        if let Self::Summaries { residuals } = self { 3 + usize::from(residuals) } else { 1 }
+        if let Self::Summaries { width } = self { width } else { 1 }
     }
 }
 
@@ -105,7 +105,7 @@ impl PassShape {
                     format!("Values<{}, Mask::{mask:?}, {dictionary}>", type_name(*element))
                 }
                 Source::Strings => format!("Strings<Mask::{mask:?}>"),
-                Source::Summaries { residuals } => format!("Summaries<{residuals}>"),
+                Source::Summaries { width } => format!("Summaries<{width}>"),
             };
             text += &format!("using Input{i} = {input};\n");
             inputs += &format!(" X({i}, {column})");
@@ -200,10 +200,9 @@ impl<'a> StateLayout<'a> {
                 State::Rows => by_input[of_rows].push((index, Fold::Count)),
                 State::FirstRow => by_input[of_rows].push((index, Fold::Min)),
                 State::Of { input, fold } => by_input[input].push((index, fold)),
-                State::MergedMoments { counts, means, residuals, m2s } => {
-                    let inputs = [counts, means, m2s].into_iter().chain(residuals);
-                    let columns: Vec<_> = inputs.map(|input| &fold.inputs[input]).collect();
-                    let source = Source::Summaries { residuals: residuals.is_some() };
+                State::MergedMoments { first, width } => {
+                    let columns: Vec<_> = fold.inputs[first..first + width].iter().collect();
+                    let source = Source::Summaries { width };
                     layout.add_input(source, Mask::Present, &columns, &[(index, Fold::Moments)]);
                 }
             }
@@ -312,8 +311,8 @@ impl<'a> StateLayout<'a> {
 fn folded_inputs(fold: &KeyedFold) -> Vec<usize> {
     let mut is_folded = vec![true; fold.inputs.len()];
     for state in fold.states {
-        if let State::MergedMoments { counts, means, residuals, m2s } = *state {
-            [counts, means, m2s].into_iter().chain(residuals).for_each(|at| is_folded[at] = false);
+        if let State::MergedMoments { first, width } = *state {
+            is_folded[first..first + width].fill(false);
         }
     }
     for state in fold.states {
@@ -334,5 +333,6 @@ fn moments_in_place_of(fold: &KeyedFold, state: usize) -> Option<usize> {
     let find =
         |wanted| fold.states.iter().position(|&other| other == State::Of { input, fold: wanted });
     let (moments, sum) = (find(Fold::Moments)?, find(Fold::Sum(Total::Float64))?);
-    fold.outputs.iter().all(|output| output.formula != Formula::State(sum)).then_some(moments)
+    let mut of_sum = fold.outputs.iter().filter(|output| output.state == sum);
+    of_sum.all(|output| output.part == StatePart::Dividend).then_some(moments)
 }

@@ -65,7 +65,7 @@ pub(crate) fn passes() -> Vec<PassShape> {
             input(plain(I16), Absent, &[Fold::Moments]),
         ],
         vec![
-            input(Source::Summaries { residuals: true }, Present, &[Fold::Moments]),
+            input(Source::Summaries { width: 4 }, Present, &[Fold::Moments]),
             input(plain(F64), Absent, &[Fold::Sum(Total::Reproducible)]),
         ],
     ];

@@ -1,6 +1,6 @@
-//! The states of all groups in global memory, and the result columns made from them.
+//! The states of all groups in global memory, and the columns of their parts.
 
-use warpfold_core::fold::{Formula, Moment, Output};
+use warpfold_core::fold::{Output, StatePart};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
 use super::passes::{FoldPass, StateLayout};
@@ -16,32 +16,27 @@ use crate::gpu::Gpu;
 const FEW_GROUPS: usize = 1 << 16;
 
 impl Step {
-    /// `state` is the first part of the formula's main state.
+    /// `state` is the first of those that make up the output's.
     fn of(output: &Output, state: DeviceState) -> Self {
+        use DeviceState::*;
         let is_float = output.dtype.element().is_some_and(Element::is_float);
-        match (output.formula, state) {
-            (Formula::Moment { moment, .. }, _) => match moment {
-                Moment::Count => Self::Integer,
-                Moment::Mean => Self::MomentMean,
-                Moment::Residual => Self::Residual,
-                Moment::M2 => Self::M2,
-                Moment::Variance { .. } => Self::Variance,
-                Moment::Deviation { .. } => Self::Deviation,
-            },
-            (Formula::Overflows { .. }, _) => Self::Overflows,
-            (Formula::Wraps { .. }, _) => Self::Wraps,
-            (Formula::IntegerMean { cut: false, .. }, _) => Self::NearestMean,
-            (Formula::IntegerMean { cut: true, .. }, _) => Self::CutMean,
-            (Formula::FloatMean { .. }, DeviceState::SumOfFloats) => Self::FloatMean,
-            (Formula::FloatMean { .. }, DeviceState::Peak) => Self::ReproducibleMean,
-            (Formula::FloatMean { .. }, DeviceState::Weight) => Self::Centre,
-            (Formula::FloatMean { .. }, _) => Self::IntegerMean,
-            (_, DeviceState::Peak) => Self::ReproducibleSum,
-            (_, DeviceState::ExtremeRow { as_value: true, .. }) => Self::ValueAtRow,
-            (_, DeviceState::ExtremeRow { .. }) => Self::Row,
-            (_, DeviceState::Extreme { .. }) if is_float => Self::OrderedFloat,
-            _ if is_float => Self::Float,
-            _ => Self::Integer,
+        match (output.part, state) {
+            (StatePart::Wraps, _) => Self::Wraps,
+            (StatePart::Mean, _) => Self::Mean,
+            (StatePart::M2, _) => Self::M2,
+            (StatePart::Residual, _) => Self::Residual,
+            (StatePart::LowestBin, _) => Self::LowestBin,
+            (StatePart::Infinities, _) => Self::Infinities,
+            (StatePart::Digits(_), _) => Self::Digits,
+            // Moments stand in for these two sums.
+            (StatePart::Dividend, Weight) => Self::Dividend,
+            (StatePart::Value, Weight) => Self::LargeDividend,
+            (_, ExtremeRow { as_value: true, .. }) => Self::ValueAtRow,
+            (_, ExtremeRow { .. }) => Self::Row,
+            _ if !is_float => Self::Integer,
+            (_, Extreme { .. }) => Self::OrderedFloat,
+            (_, SumOfIntegers { .. }) => Self::FloatOfInteger,
+            _ => Self::Float,
         }
     }
 }
@@ -175,12 +170,12 @@ impl<'a> Totals<'a> {
             mask: Buffer::EMPTY,
             width: width_of(key.dtype()),
             step: Step::Key,
-            parts: [rows, Buffer::EMPTY, Buffer::EMPTY, Buffer::EMPTY, Buffer::EMPTY],
+            planes: std::array::from_fn(|_| rows),
+            m2s: Buffer::EMPTY,
             limbs: 0,
             flipped_bits: 0,
             counts: Buffer::EMPTY,
-            null_up_to: 0,
-            checked_bits: 0,
+            bin: 0,
             input: key,
         });
         let outputs =
@@ -235,8 +230,7 @@ impl<'a> Totals<'a> {
 
     /// The state's own array, if it already is the result's values.
     fn plane_as_result(&self, output: &Output) -> Option<&Buffer> {
-        let Formula::State(state) = output.formula else { return None };
-        let index = self.layout.first_parts[state];
+        let index = self.layout.first_parts[output.state];
         let state = self.layout.states[index].0;
         let is_stored_as_it_is = matches!(Step::of(output, state), Step::Integer | Step::Float)
             && state.flipped_bits() == 0
@@ -250,40 +244,23 @@ impl<'a> Totals<'a> {
         values: &'b Buffer,
         mask: &'b Buffer,
     ) -> abi::Output<'b> {
-        let (main, count, checked_bits) = match output.formula {
-            Formula::State(main)
-            | Formula::Wraps { sum: main }
-            | Formula::Moment { moments: main, .. } => (main, output.valid_count, 0),
-            Formula::FloatMean { sum, count, .. } | Formula::IntegerMean { sum, count, .. } => {
-                (sum, Some(count), 0)
-            }
-            Formula::Overflows { sum, element } => (sum, output.valid_count, 8 * element.width()),
-        };
-        let plane = |state: Option<usize>| {
-            state.map_or(Buffer::EMPTY, |state| &self.planes[self.layout.first_parts[state]])
-        };
-        let first = self.layout.first_parts[main];
-        let (state, input) = self.layout.states[first];
-        let step = Step::of(output, state);
-        let mut parts =
-            std::array::from_fn(|at| self.planes.get(first + at).unwrap_or(Buffer::EMPTY));
-        if !matches!(self.layout.states.get(first + 4), Some((DeviceState::SumOfM2s, _))) {
-            parts[4] = Buffer::EMPTY;
-        }
-        if let (Step::FloatMean, Formula::FloatMean { large_sum, .. }) = (step, output.formula) {
-            parts[1] = plane(large_sum);
-        }
+        let StateLayout { states, first_parts, .. } = self.layout;
+        let first = first_parts[output.state];
+        let (state, input) = states[first];
+        let plane =
+            |at: Option<usize>| at.and_then(|at| self.planes.get(at)).unwrap_or(Buffer::EMPTY);
+        let is_m2s = |&at: &usize| matches!(states.get(at), Some((DeviceState::SumOfM2s, _)));
         abi::Output {
             values,
             mask,
             width: width_of(output.dtype),
-            step,
-            parts,
+            step: Step::of(output, state),
+            planes: std::array::from_fn(|at| plane(Some(first + at))),
+            m2s: plane(Some(first + 4).filter(is_m2s)),
             limbs: state.global_words(),
             flipped_bits: state.flipped_bits(),
-            counts: plane(count),
-            null_up_to: output.null_up_to(),
-            checked_bits,
+            counts: plane(output.valid_count.map(|count| first_parts[count])),
+            bin: if let StatePart::Digits(bin) = output.part { bin as usize } else { 0 },
             input,
         }
     }

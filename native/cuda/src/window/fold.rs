@@ -1,53 +1,23 @@
 //! Folding frames, tile by tile.
 
-use warpfold_core::fold::{Moment, may_have_wrapped};
-use warpfold_core::frames::{Finish, FrameFold, Frames};
+use warpfold_core::fold::may_have_wrapped;
+use warpfold_core::frames::{FrameFold, Frames, Watch};
 use warpfold_core::{Buffer, Column, Element, Error, Result};
 
-use super::input::{Input, element_of};
 use super::marks;
-use super::measure::Measure;
 use super::shape::{FoldShape, Tiling};
 use crate::abi::{self, FAN_OUT, LANES_PER_NODE, LAYOUT_BYTES, Tree};
 use crate::copy::{mask_bytes, validity};
 use crate::driver::{Grid, Module};
+use crate::expr::or_one;
 use crate::gpu::Gpu;
 
 pub(crate) fn fold_frames(gpu: &Gpu, frames: &Frames, request: &FrameFold) -> Result<Column> {
-    let element = element_of(request.input);
     let unknown = || Error::Internal(format!("a window cannot fold {:?}", request.fold));
-    let measure = Measure::of(request, element).ok_or_else(unknown)?;
-    if !measure.risks_overflow(element) {
-        return fold_by(gpu, frames, request, measure, Buffer::EMPTY);
-    }
-    // Such values are rare, and allowing for them doubles the size of a partial result.
-    let overflow_risk = gpu.pool.zeroed(4)?;
-    let results = fold_by(gpu, frames, request, measure, &overflow_risk)?;
-    if gpu.read::<u32>(&overflow_risk)? == 0 {
-        return Ok(results);
-    }
-    if measure != Measure::FloatMean {
-        return Err(may_have_wrapped());
-    }
-    drop(results);
-    fold_by(gpu, frames, request, Measure::DoubleMean, Buffer::EMPTY)
-}
-
-/// `overflow_risk` is a word, if the measure runs that risk.
-fn fold_by(
-    gpu: &Gpu,
-    frames: &Frames,
-    request: &FrameFold,
-    measure: Measure,
-    overflow_risk: &Buffer,
-) -> Result<Column> {
-    let (input, rows) = (Input::of(request.input), frames.rows);
-    let shape = FoldShape::new(input, measure, frames, gpu.device.shared_bytes);
-    let module = gpu.module(shape)?;
-    let largest_term = match request.finish {
-        Finish::Watched { largest_term } => largest_term,
-        _ => 0,
-    };
+    let shape = &FoldShape::new(request, frames, gpu.device.shared_bytes).ok_or_else(unknown)?;
+    let (module, rows) = (gpu.module(shape.clone())?, frames.rows);
+    let overflow_risk = &gpu.pool.zeroed(request.watch.map_or(0, |_| 4))?;
+    let largest_term = if let Some(Watch::Above(largest)) = request.watch { largest } else { 0 };
     let leaves =
         Tree { input: request.input, nodes: Buffer::EMPTY, rows, overflow_risk, largest_term };
     let nodes = match shape.is_wide() {
@@ -74,22 +44,18 @@ fn fold_by(
         }
     }
 
-    let values = gpu.pool.allocate(rows * request.dtype.element().map_or(0, Element::width))?;
-    let mask = gpu.pool.allocate(if request.minimum > 0 { mask_bytes(rows) } else { 0 })?;
+    let values = gpu.pool.allocate(rows * request.dtype().element().map_or(0, Element::width))?;
+    let mask = gpu.pool.allocate(if request.is_nullable() { mask_bytes(rows) } else { 0 })?;
     let valid = marks::of_valid(gpu, request.input.validity(), rows)?;
-    let (ddof, takes_root) = match request.finish {
-        Finish::Moment(Moment::Variance { ddof }) => (ddof.into(), false),
-        Finish::Moment(Moment::Deviation { ddof }) => (ddof.into(), true),
-        _ => (0_u64, false),
-    };
+    let literals = request.finish.iter().flat_map(|program| program.literals());
+    let literals = or_one(literals.map(|&literal| literal.cast_unsigned()), 0);
     let results = abi::Results {
         values: &values,
         mask: &mask,
         valid: abi::Marks { words: &valid },
         minimum: request.minimum,
-        ddof,
-        takes_root,
         of_nothing: request.of_nothing,
+        literals: &literals,
     };
     let tiling = abi::Tiling { rows: tile_rows, levels, gaps, layouts };
     let grid = Grid { blocks: tiles, threads, shared_bytes };
@@ -101,11 +67,14 @@ fn fold_by(
             false => module.launch(grid, abi::slide_tiles { tree, frames, tiling, results })?,
         }
     }
-    Ok(Column::fixed(request.dtype, values, validity(mask)))
+    if request.watch.is_some() && gpu.read::<u32>(overflow_risk)? != 0 {
+        return Err(may_have_wrapped());
+    }
+    Ok(Column::fixed(request.dtype(), values, validity(mask)))
 }
 
 /// The nodes for a tree that has none yet.
-fn build_tree(gpu: &Gpu, module: &Module, shape: FoldShape, leaves: Tree) -> Result<Buffer> {
+fn build_tree(gpu: &Gpu, module: &Module, shape: &FoldShape, leaves: Tree) -> Result<Buffer> {
     let (rows, bytes) = (leaves.rows, shape.partial_bytes());
     let counts = std::iter::successors(Some(rows / FAN_OUT), |count| Some(count / FAN_OUT));
     let counts = counts.take_while(|&count| count > 0);

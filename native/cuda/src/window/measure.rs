@@ -1,100 +1,88 @@
-//! What the host knows of each measure: its name, and the size of its partial results.
+//! What the host knows of each measure: its name, its size, and how its result is made.
 
-use warpfold_core::Element;
-use warpfold_core::fold::{Fold, Total};
-use warpfold_core::frames::{Finish, FrameFold};
+use warpfold_core::fold::{Fold, StatePart, Total};
+use warpfold_core::frames::FrameFold;
+use warpfold_core::{DType, Element};
 
+use super::input::element_of;
 use crate::compiler::type_name;
+use crate::expr::inlined;
 
 /// Named as in `window/measures.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Measure {
-    /// If `watched`, it looks out for values whose sums may wrap.
-    IntegerTotal {
-        limbs: usize,
-        output: Element,
-        watched: bool,
-    },
-    Wraps,
-    FloatTotal,
-    IntegerMean {
-        limbs: usize,
-        rounded: bool,
-    },
-    FloatMean,
-    DoubleMean,
-    ExtremeValue {
-        least: bool,
-    },
-    RowOfExtreme {
-        least: bool,
-        as_value: bool,
-    },
+    IntegerTotal { limbs: usize },
+    FloatTotal { of_large: bool },
+    ExtremeValue { least: bool },
+    RowOfExtreme { least: bool, as_value: bool },
     Spread,
 }
 
 impl Measure {
-    pub fn of(request: &FrameFold, element: Element) -> Option<Self> {
-        let least = matches!(request.fold, Fold::Min | Fold::ArgMin);
-        Some(match (request.fold, request.finish) {
-            (Fold::Sum(Total::Float64), Finish::Itself) => Self::FloatTotal,
-            (Fold::Sum(Total::Float64), _) => Self::FloatMean,
-            (Fold::Sum(total), finish) => {
-                let widths = [Total::Int64, Total::Int128, Total::Int192];
-                let limbs = 1 + widths.iter().position(|&width| width == total)?;
-                match finish {
-                    Finish::Itself | Finish::Watched { .. } => {
-                        let watched = finish != Finish::Itself;
-                        Self::IntegerTotal { limbs, output: request.dtype.element()?, watched }
-                    }
-                    Finish::Wraps => Self::Wraps,
-                    _ => Self::IntegerMean { limbs, rounded: finish == Finish::IntegerMean },
-                }
-            }
-            (Fold::Min | Fold::Max, _) if element == Element::I128 => {
+    pub fn of(FrameFold { input, fold, .. }: &FrameFold) -> Option<Self> {
+        let least = matches!(fold, Fold::Min | Fold::ArgMin);
+        Some(match fold {
+            Fold::Sum(Total::Int64) => Self::IntegerTotal { limbs: 1 },
+            Fold::Sum(Total::Int128) => Self::IntegerTotal { limbs: 2 },
+            Fold::Sum(Total::Int192) => Self::IntegerTotal { limbs: 3 },
+            Fold::Sum(Total::Float64) => Self::FloatTotal { of_large: false },
+            Fold::LargeSum => Self::FloatTotal { of_large: true },
+            Fold::Min | Fold::Max if element_of(input) == Element::I128 => {
                 Self::RowOfExtreme { least, as_value: true }
             }
-            (Fold::Min | Fold::Max, _) => Self::ExtremeValue { least },
-            (Fold::ArgMin | Fold::ArgMax, _) => Self::RowOfExtreme { least, as_value: false },
-            (Fold::Moments, _) => Self::Spread,
+            Fold::Min | Fold::Max => Self::ExtremeValue { least },
+            Fold::ArgMin | Fold::ArgMax => Self::RowOfExtreme { least, as_value: false },
+            Fold::Moments => Self::Spread,
             _ => return None,
         })
     }
 
-    /// Whether its sums may overflow, and the kernel is to tell. For a mean, only `DoubleMean` then
-    /// gets it right.
-    pub fn risks_overflow(self, element: Element) -> bool {
-        matches!(
-            (self, element),
-            (Self::FloatMean, Element::F64) | (Self::IntegerTotal { watched: true, .. }, _)
-        )
-    }
-
     pub fn type_name(self) -> String {
         match self {
-            Self::IntegerTotal { limbs, output, .. } => {
-                format!("IntegerTotal<Input, {limbs}, {}>", type_name(output))
-            }
-            Self::IntegerMean { limbs, rounded } => {
-                format!("IntegerMean<Input, {limbs}, {rounded}>")
-            }
+            Self::IntegerTotal { limbs } => format!("IntegerTotal<Input, {limbs}>"),
+            Self::FloatTotal { of_large: false } => "FloatTotal<SumOfFloats<Input>>".into(),
+            Self::FloatTotal { of_large: true } => "FloatTotal<SumOfLarge<Input>>".into(),
             Self::ExtremeValue { least } => format!("ExtremeValue<Input, {least}>"),
             Self::RowOfExtreme { least, as_value } => {
                 format!("RowOfExtreme<Input, {least}, {as_value}>")
             }
-            _ => format!("{self:?}<Input>"),
+            Self::Spread => "Spread<Input>".into(),
         }
     }
 
     pub fn partial_bytes(self, element: Element) -> usize {
         match self {
-            Self::IntegerTotal { limbs, .. } | Self::IntegerMean { limbs, .. } => 8 * limbs,
-            Self::FloatTotal | Self::FloatMean => 8,
-            Self::DoubleMean => 16,
-            Self::Wraps => 24,
+            Self::IntegerTotal { limbs } => 8 * limbs,
+            Self::FloatTotal { .. } => 8,
             Self::ExtremeValue { .. } => element.width().max(4),
             Self::RowOfExtreme { .. } => 2 * element.width().max(4),
             Self::Spread => 32,
         }
     }
+}
+
+/// The CUDA function that makes a frame's result from its partial result.
+pub fn finish_source(request: &FrameFold) -> String {
+    let name = |dtype: DType| type_name(dtype.element().expect("a fixed width"));
+    let mut body = String::new();
+    for (at, &(part, dtype)) in request.parts.iter().enumerate() {
+        let value = match part {
+            StatePart::Count => "count".into(),
+            _ => {
+                format!("measure.{}<{}>(partial)", format!("{part:?}").to_lowercase(), name(dtype))
+            }
+        };
+        body += &format!("const {} argument{at} = {value};\n", name(dtype));
+    }
+    let (steps, outputs) =
+        request.finish.map_or((String::new(), vec!["argument0".into()]), inlined);
+    let (result, valid) = (name(request.dtype()), outputs.get(1).map_or("true", String::as_str));
+    let literals = request.finish.map_or(0, |program| program.literals().len()).max(1);
+    format!(
+        "constexpr u32 LITERALS = {literals};\ntemplate <class Literal>\n\
+         __device__ inline Finished<{result}> finish(Measure measure, \
+         Measure::Partial partial, u32 count, const Literal* literals) {{\n\
+         {body}{steps}return {{{result}({}), {valid}}};\n}}\n",
+        outputs[0]
+    )
 }

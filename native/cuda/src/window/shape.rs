@@ -1,9 +1,11 @@
 //! The size of a fold's tiles, and of what they keep in shared memory.
 
-use warpfold_core::frames::{Edges, Frames};
+use std::sync::Arc;
+
+use warpfold_core::frames::{Edges, FrameFold, Frames};
 
 use super::input::Input;
-use super::measure::Measure;
+use super::measure::{Measure, finish_source};
 use crate::compiler::Program;
 
 const WARP: usize = 32;
@@ -34,10 +36,13 @@ fn block_size(listed: bool, breadth: Breadth, partial_bytes: usize) -> (usize, u
 }
 
 /// What a fold's kernels are compiled for. The frames are an argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FoldShape {
     input: Input,
     measure: Measure,
+    /// The source of `finish`.
+    finish: Arc<str>,
+    watches: bool,
     /// Whether the frames are listed, or slide.
     pub listed: bool,
     breadth: Breadth,
@@ -55,14 +60,18 @@ pub struct Tiling {
 }
 
 impl FoldShape {
-    /// `room` is the most shared memory that a block may have.
-    pub fn new(input: Input, measure: Measure, frames: &Frames, room: usize) -> Self {
+    /// `room` is the most shared memory that a block may have. `None` for a fold that no window has.
+    pub fn new(request: &FrameFold, frames: &Frames, room: usize) -> Option<Self> {
+        let (input, measure) = (Input::of(request.input), Measure::of(request)?);
+        let (finish, watches) = (Arc::<str>::from(finish_source(request)), request.watch.is_some());
         let listed = !matches!(frames.edges, [Edges::AtReach, Edges::AtReach]);
         let [short, medium, wide] =
             [Breadth::Short, Breadth::Medium, Breadth::Wide].map(|breadth| {
                 let (threads, chunk) =
                     block_size(listed, breadth, measure.partial_bytes(input.element));
-                let mut shape = Self { input, measure, listed, breadth, threads, chunk };
+                let finish = finish.clone();
+                let mut shape =
+                    Self { input, measure, finish, watches, listed, breadth, threads, chunk };
                 while shape.shared_bytes(shape.most_levels()) > room {
                     shape.threads /= 2;
                 }
@@ -70,32 +79,32 @@ impl FoldShape {
             });
         // Past this, the rows that neighbouring tiles both load cost more than a tree does.
         let widest = (medium.places() * 5 / 8).max(if listed { 0 } else { WARP * wide.chunk });
-        match frames.breadth() {
+        Some(match frames.breadth() {
             breadth if breadth > widest => wide,
             breadth if listed && breadth > short.places() / 4 => medium,
             _ => short,
-        }
+        })
     }
 
-    pub fn is_wide(self) -> bool {
+    pub fn is_wide(&self) -> bool {
         self.breadth == Breadth::Wide
     }
 
-    pub fn partial_bytes(self) -> usize {
+    pub fn partial_bytes(&self) -> usize {
         self.measure.partial_bytes(self.input.element)
     }
 
-    fn places(self) -> usize {
+    fn places(&self) -> usize {
         self.threads * self.chunk
     }
 
     /// With these, the table has two runs of chunks.
-    fn most_levels(self) -> usize {
+    fn most_levels(&self) -> usize {
         self.threads.ilog2() as usize - 1
     }
 
     /// As `window/fold.cu` and `window/slide.cu` lay it out.
-    fn shared_bytes(self, levels: usize) -> usize {
+    fn shared_bytes(&self, levels: usize) -> usize {
         let (places, warps) = (self.places(), self.threads / WARP);
         let table =
             (levels + 2) * self.threads + levels.saturating_sub(WARP.ilog2() as usize) * warps;
@@ -108,7 +117,7 @@ impl FoldShape {
         partials * self.partial_bytes()
     }
 
-    pub fn tiling(self, frames: &Frames) -> Tiling {
+    pub fn tiling(&self, frames: &Frames) -> Tiling {
         let (places, breadth, mut threads) = (self.places(), frames.breadth(), self.threads);
         let rows = match (self.listed, self.is_wide()) {
             (_, false) => places - breadth,
@@ -134,33 +143,58 @@ impl FoldShape {
         }
     }
 
+    /// Each measure and each kind of part, and a program with wide steps, literals and nulls.
     #[cfg(test)]
     pub fn test_shapes() -> Vec<Self> {
-        use warpfold_core::Element::*;
+        use warpfold_core::expr::{self, Form, Lane, Op, Output, Term};
+        use warpfold_core::fold::Fold::{self, Sum};
+        use warpfold_core::fold::StatePart::{Count, M2, Value, Wraps};
+        use warpfold_core::fold::Total::*;
+        use warpfold_core::frames::Watch;
+        use warpfold_core::{Column, DType};
 
         use crate::abi::Mask::{Absent, Present};
-        let measures = [
-            (I64, Measure::IntegerTotal { limbs: 1, output: I64, watched: false }),
-            (F32, Measure::FloatTotal),
-            (I128, Measure::IntegerMean { limbs: 3, rounded: true }),
-            (F64, Measure::FloatMean),
-            (F64, Measure::DoubleMean),
-            (I8, Measure::ExtremeValue { least: true }),
-            (I128, Measure::RowOfExtreme { least: false, as_value: true }),
-            (F64, Measure::Spread),
-            (I128, Measure::Wraps),
-            (I64, Measure::IntegerTotal { limbs: 1, output: I64, watched: true }),
-            (I128, Measure::IntegerTotal { limbs: 2, output: I128, watched: true }),
-            (U64, Measure::IntegerTotal { limbs: 1, output: I64, watched: true }),
-            (I128, Measure::IntegerTotal { limbs: 3, output: I128, watched: false }),
-            (I64, Measure::IntegerMean { limbs: 2, rounded: false }),
+        let (long, wide, double) = (DType::INT64, DType::decimal128(0), DType::FLOAT64);
+        let [total, count] = [(0, Lane::I128), (1, Lane::I32)]
+            .map(|(at, lane)| Term::new(Op::Argument(at), lane, &[]).to(Lane::I256));
+        let outputs = [
+            Output::new(Form::Values(long), total.nearest_over(&count).to(Lane::I64)),
+            Output::new(Form::Bits, total.is_outside((0, 9))),
         ];
-        let shape = |(at, (element, measure)): (usize, _)| {
-            let input = Input { element, mask: [Absent, Present, Absent][at % 3] };
-            let breadth = [Breadth::Short, Breadth::Wide, Breadth::Medium][at % 3];
-            Self { input, measure, listed: at % 2 == 0, breadth, threads: 64, chunk: 3 }
+        let program = expr::Program::new(&outputs, &Term::constant(Lane::I32, 0)).unwrap();
+        let watch = Some(Watch::Above(0));
+        let folds: [(DType, Fold, &[_], _); 14] = [
+            (long, Sum(Int64), &[(Value, long)], None),
+            (DType::FLOAT32, Sum(Float64), &[(Value, DType::FLOAT32)], None),
+            (wide, Sum(Int192), &[(Value, wide), (Count, DType::INT32)], None),
+            (double, Sum(Float64), &[(Value, double)], Some(Watch::LargeFloats)),
+            (double, Fold::LargeSum, &[(Value, double)], None),
+            (DType::INT8, Fold::Min, &[(Value, DType::INT8)], None),
+            (wide, Fold::Max, &[(Value, wide)], None),
+            (double, Fold::Moments, &[(M2, double)], None),
+            (wide, Sum(Int192), &[(Wraps, long)], None),
+            (long, Sum(Int64), &[(Value, long)], watch),
+            (wide, Sum(Int128), &[(Value, wide)], watch),
+            (DType::UINT64, Sum(Int64), &[(Value, long)], watch),
+            (double, Fold::ArgMin, &[(Value, DType::INT32)], None),
+            (long, Sum(Int128), &[(Value, double)], None),
+        ];
+        let shape = |(at, (dtype, fold, parts, watch)): (usize, (_, _, &[_], _))| {
+            let (input, finish) = (&Column::empty(dtype), (parts.len() > 1).then_some(&program));
+            let request =
+                FrameFold { input, fold, parts, finish, watch, minimum: 0, of_nothing: 0 };
+            Self {
+                input: Input { mask: [Absent, Present, Absent][at % 3], ..Input::of(input) },
+                measure: Measure::of(&request).unwrap(),
+                finish: finish_source(&request).into(),
+                watches: watch.is_some(),
+                listed: at % 2 == 0,
+                breadth: [Breadth::Short, Breadth::Wide, Breadth::Medium][at % 3],
+                threads: 64,
+                chunk: 3,
+            }
         };
-        measures.into_iter().enumerate().map(shape).collect()
+        folds.into_iter().enumerate().map(shape).collect()
     }
 }
 
@@ -170,18 +204,17 @@ impl Program for FoldShape {
     }
 
     fn definitions(&self) -> String {
-        let Self { input, measure, breadth, threads, chunk, .. } = *self;
+        let Self { input, measure, ref finish, watches, breadth, threads, chunk, .. } = *self;
         let (short, wide) = (breadth == Breadth::Short, self.is_wide());
         format!(
             "#include \"window/measures.cuh\"\nusing Input = {};\nusing Measure = {};\n\
              static_assert(sizeof(Measure::Partial) == {});\n\
              [[maybe_unused]] constexpr bool SHORT = {short}, WIDE = {wide};\n\
-             constexpr bool WATCHES_OVERFLOW = {};\n\
-             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n",
+             constexpr bool WATCHES_OVERFLOW = {watches};\n\
+             constexpr u32 THREADS = {threads}, CHUNK = {chunk};\n{finish}",
             input.type_name(),
             measure.type_name(),
             self.partial_bytes(),
-            measure.risks_overflow(input.element),
         )
     }
 }

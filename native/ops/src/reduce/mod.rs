@@ -4,6 +4,7 @@ mod groups;
 mod request;
 mod segmented;
 
+use warpfold_core::aggregates::Folding;
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Error, Result, Segments, unsupported};
@@ -61,8 +62,9 @@ pub(super) fn lower(
     backend: &dyn Backend,
     column: &Column,
     aggregation: &Aggregation,
+    folding: Folding,
 ) -> Result<Lowered> {
-    Lowered::new(backend, std::slice::from_ref(column), &[(0, aggregation.clone())], false)
+    Lowered::new(backend, std::slice::from_ref(column), &[(0, aggregation.clone())], folding)
 }
 
 /// No rows of what [`lower`] leads to; `None` if the kind does not take the type. Does no work.
@@ -71,13 +73,9 @@ pub(super) fn empty_fold(
     column: &Column,
     aggregation: &Aggregation,
 ) -> Result<Option<Column>> {
-    match lower(backend, &column.emptied(), aggregation) {
+    match lower(backend, &column.emptied(), aggregation, Folding::default()) {
         Err(Error::Unsupported(_)) => Ok(None),
-        lowered => {
-            let lowered = lowered?;
-            let outputs = lowered.plan.outputs.iter().map(|output| Column::empty(output.dtype));
-            Ok(lowered.results(backend, outputs.collect())?.pop())
-        }
+        lowered => Ok(lowered?.no_results(backend)?.pop()),
     }
 }
 

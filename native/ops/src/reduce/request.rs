@@ -1,8 +1,8 @@
 //! A validated reduction, and the conversions that give its result the type asked for.
 
+use warpfold_core::aggregates::{EmptyGroups, Folding};
 use warpfold_core::aggregation::{Aggregation, OnOverflow, RoundMode};
 use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
-use warpfold_core::fold::Formula;
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments, unsupported};
 
@@ -173,28 +173,11 @@ impl Request {
         segments: &Segments,
         any_empty: bool,
     ) -> Result<Column> {
-        let mut lowered = lower(backend, column, aggregation)?;
-        let is_never_null =
-            matches!(aggregation.kind(), Kind::Count | Kind::WideCount | Kind::M2 | Kind::MergeM2);
-        if any_empty && !is_never_null {
-            lowered.plan.allow_empty_groups();
-        }
-        // A total comes straight from its wide state: FLOAT32 is not rounded on the way to FLOAT64.
-        if let (Some(to), [output]) = (self.output, &mut lowered.plan.outputs[..]) {
-            let families = (output.dtype.family(), to.family());
-            if aggregation.kind().is_total()
-                && matches!(families, (Integer, Integer) | (Float, Float))
-            {
-                output.dtype = to;
-            }
-            // A mean that is cut rounds to fewer digits, or is cut to them, as the exact one would.
-            if let Formula::IntegerMean { cut, .. } = &mut output.formula {
-                *cut = to.scale() > output.dtype.scale() || families == (Decimal, Integer);
-            }
-        }
+        let empty_groups = if any_empty { EmptyGroups::Possible } else { EmptyGroups::None };
+        let folding = Folding { empty_groups, converted_to: self.output, ..Folding::default() };
+        let mut lowered = lower(backend, column, aggregation, folding)?;
         let outputs =
             lowered.plan.attempt(|folds| backend.fold_segments(&folds, segments, any_empty))?;
-        let outputs = lowered.plan.check(backend, outputs)?;
         Ok(lowered.results(backend, outputs)?.remove(0))
     }
 

@@ -1,7 +1,9 @@
 //! Reductions of ranges of rows that a user gives, as offsets or as lists.
 
+use warpfold_core::aggregates::{EmptyGroups, Folding};
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
 use warpfold_core::column::check_size;
+use warpfold_core::fold::{Fold, StatePart};
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::segments::OffsetSurvey;
 use warpfold_core::{
@@ -127,11 +129,10 @@ fn without_nulls(
     if values.rows() == 0 {
         return valid_prefix(backend, 0, segments.count()).map(Some);
     }
-    let mut plan = lower(backend, &is_null(backend, values)?, &Aggregation::ANY)?.plan;
-    plan.outputs[0].dtype = DType::INT32;
-    if any_empty {
-        plan.allow_empty_groups();
-    }
+    let any = Aggregation::state_part(Fold::Any, StatePart::Value, DType::INT32);
+    let empty_groups = if any_empty { EmptyGroups::Possible } else { EmptyGroups::None };
+    let folding = Folding { empty_groups, ..Folding::default() };
+    let plan = lower(backend, &is_null(backend, values)?, &any, folding)?.plan;
     let has_nulls = backend.fold_segments(&plan.folds(), segments, any_empty)?.remove(0);
     let valid_then_null = ramp(backend, 0, 0, 2)?.with_validity(Some(valid_prefix(backend, 1, 2)?));
     Ok(gather(backend, &valid_then_null, &has_nulls)?.validity().cloned())

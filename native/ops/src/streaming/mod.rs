@@ -7,6 +7,7 @@
 //! fewer rows, and last of all may [`wait`].
 
 mod batched;
+mod bins;
 mod holder;
 mod partition;
 mod plan;

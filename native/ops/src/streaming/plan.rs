@@ -28,13 +28,13 @@ impl Plan {
     pub fn new(backend: &dyn Backend, request: &GroupBy, batch: &[Column]) -> Result<Self> {
         table_rows(batch)?;
         let types: Vec<_> = batch.iter().map(Column::emptied).collect();
-        let results = group_by(backend, &types, request)?.columns.split_off(request.keys.len());
+        group_by(backend, &types, request)?;
         let (mut states, mut finishes) = (Vec::new(), Vec::new());
-        for (&(index, ref aggregation), result) in request.aggregations.iter().zip(results) {
+        for &(index, ref aggregation) in &request.aggregations {
             let (dtype, reproducible_sums) =
                 (types[index].dtype(), request.options.reproducible_sums);
             let input = Input { states: &mut states, index, dtype, reproducible_sums };
-            finishes.push(input.lower(aggregation, result.dtype())?);
+            finishes.push(input.lower(aggregation)?);
         }
         Ok(Self { request: request.clone(), types, states, finishes })
     }

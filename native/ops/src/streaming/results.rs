@@ -1,23 +1,19 @@
-//! The states that each kind keeps, and how its result is made from them.
+//! The partial states that each kind keeps, and how its result is made from them.
 
 use std::ops::Range;
 use std::slice::from_ref;
 
-use warpfold_core::aggregation::{
-    Aggregation, NanEquality, NullEquality, NullPolicy, OnOverflow, Parameters,
-};
-use warpfold_core::combine::Combination;
-use warpfold_core::dtype::Family;
-use warpfold_core::fold::{LARGE_SHIFT, Portion};
+use warpfold_core::aggregates::{Definition, Folding, StateColumn, define};
+use warpfold_core::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, Parameters};
+use warpfold_core::expr::{Expr, Failure, Lane, Type, integer_range};
+use warpfold_core::fold::{Fold, State};
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Element, Error, Result, Segments, unsupported};
 
 use super::states::PartialState;
-use crate::cast::cast;
-use crate::derive::Derive;
-use crate::elementwise::{DecimalScale, DigitShift, combine};
+use crate::evaluate::compute;
 use crate::nested::{children, list_offsets};
-use crate::overflow::checked_total;
+use crate::states::finish;
 use crate::whole_groups;
 
 /// Makes a result from the columns of all the states.
@@ -41,27 +37,17 @@ pub struct Input<'a> {
 }
 
 impl Input<'_> {
-    /// `result` is the type that one call gives, which has accepted the request.
-    pub fn lower(mut self, aggregation: &Aggregation, result: DType) -> Result<Finish> {
+    /// One call has accepted the aggregation.
+    pub fn lower(mut self, aggregation: &Aggregation) -> Result<Finish> {
         use Kind::*;
-        let (kind, is_float) = (aggregation.kind(), self.dtype.family() == Family::Float);
+        let Self { dtype, reproducible_sums, .. } = self;
+        let folding = Folding { streaming: true, reproducible_sums, ..Folding::default() };
+        if let Some(definition) = define(aggregation, &[dtype], folding) {
+            return Ok(self.defined(definition));
+        }
+        let kind = aggregation.kind();
         let mut merged_by = |merge| self.plain(aggregation.clone(), merge);
         let at = match (kind, aggregation.parameters()) {
-            (Sum | Product | SumOfSquares, _) if is_float => return Ok(self.float(kind, result)),
-            (Sum | Product | SumOfSquares, _) if aggregation.on_overflow() == OnOverflow::Fail => {
-                return Ok(self.checked_total(aggregation, result));
-            }
-            (Sum | SumOfSquares | WideSum | WideCount, _) => merged_by(Aggregation::WRAPPING_SUM),
-            (Count, &Parameters::Nulls(nulls)) => return Ok(narrowed(self.count(nulls), kind)),
-            (ArgMin | ArgMax, _) => {
-                return Ok(narrowed(
-                    self.state(PartialState::Extreme(aggregation.clone())).end - 1,
-                    kind,
-                ));
-            }
-            (Mean, _) => return Ok(self.mean(result)),
-            (SumOverflow, _) => return Ok(self.flagged_sum()),
-            (Variance | Std | M2, _) => return Ok(self.moment(aggregation)),
             (CollectList, _) => merged_by(Aggregation::MERGE_LISTS),
             (CollectSet, &Parameters::CollectSet { null_equality, nan_equality, .. }) => {
                 merged_by(Aggregation::merge_sets(null_equality, nan_equality))
@@ -85,11 +71,9 @@ impl Input<'_> {
                     aggregation,
                 ));
             }
-            (
-                Product | Min | Max | Any | All | BitwiseAgg | NthElement | MergeLists | MergeSets
-                | MergeM2 | MergeTDigest | MergeHistogram,
-                _,
-            ) => merged_by(aggregation.clone()),
+            (NthElement | MergeLists | MergeSets | MergeM2 | MergeTDigest | MergeHistogram, _) => {
+                merged_by(aggregation.clone())
+            }
             _ => return Err(unsupported!("a streaming group-by cannot merge {}", kind.name())),
         };
         Ok(Box::new(move |_, states| Ok(states[at].clone())))
@@ -110,134 +94,54 @@ impl Input<'_> {
         self.state(PartialState::Plain(of_rows, merge)).start
     }
 
-    fn summed(&mut self, portion: Portion) -> usize {
-        self.plain(Aggregation::portion(portion), Aggregation::WRAPPING_SUM)
-    }
-
-    fn count(&mut self, nulls: NullPolicy) -> usize {
-        self.plain(Aggregation::wide_count(nulls), Aggregation::WRAPPING_SUM)
-    }
-
-    /// A 128-bit sum, followed by its wraps if it can have any.
-    fn exact_sum(&mut self) -> Range<usize> {
-        if self.dtype.element() == Some(Element::I128) {
-            return self.state(PartialState::WideSum);
-        }
-        let sum = self.summed(Portion::ExactSum);
-        sum..sum + 1
-    }
-
-    fn bin_total(&mut self, shift: i32, result: DType) -> Finish {
-        let (bins, total) = (self.state(PartialState::Bins), Combination::BinTotal { shift });
-        Box::new(move |backend, states| combine(backend, &states[bins.clone()], total, result))
-    }
-
-    fn float(&mut self, kind: Kind, result: DType) -> Finish {
-        let at = match kind {
-            Kind::Sum if self.reproducible_sums => return self.bin_total(0, result),
-            Kind::Sum => self.summed(Portion::FloatSum),
-            Kind::SumOfSquares => self.summed(Portion::FloatSquares),
-            _ => self.float_product(),
+    fn defined(&mut self, definition: Definition) -> Finish {
+        let place = |column: &StateColumn| {
+            let (state, at) = PartialState::holding(column.state, column.part);
+            self.state(state).start + at
         };
-        converted(at, result)
-    }
-
-    fn float_product(&mut self) -> usize {
-        self.plain(Aggregation::portion(Portion::FloatProduct), Aggregation::PRODUCT)
-    }
-
-    fn mean(&mut self, result: DType) -> Finish {
-        let count = self.count(NullPolicy::Exclude);
-        if result != DType::FLOAT64 {
-            let sum = self.exact_sum();
-            return Box::new(move |backend, states| {
-                let inputs = [from_ref(&states[count]), &states[sum.clone()]].concat();
-                let means = combine(backend, &inputs, Combination::IntegerMean, result)?;
-                Ok(means.with_validity(states[sum.start].validity().cloned()))
-            });
-        }
-        let is_float = self.dtype.family() == Family::Float;
-        let sum = match is_float {
-            true => self.float(Kind::Sum, result),
-            false => converted(self.exact_sum().start, result),
-        };
-        let large_sum = (self.dtype == DType::FLOAT64).then(|| match self.reproducible_sums {
-            true => self.bin_total(LARGE_SHIFT, result),
-            false => converted(self.summed(Portion::LargeSum), result),
-        });
+        let places: Vec<_> = definition.columns.iter().map(place).collect();
         Box::new(move |backend, states| {
-            let sum = sum(backend, states)?;
-            let large = large_sum.as_ref().map_or(Ok(sum.clone()), |sum| sum(backend, states))?;
-            combine(backend, &[sum, large, states[count].clone()], Combination::FloatMean, result)
-        })
-    }
-
-    fn checked_total(&mut self, aggregation: &Aggregation, result: DType) -> Finish {
-        let (kind, wrapping) =
-            (aggregation.kind(), aggregation.clone().with_overflow(OnOverflow::Wrap));
-        let parts = match kind {
-            Kind::Sum => self.exact_sum().collect(),
-            Kind::Product => vec![self.plain(wrapping.clone(), wrapping), self.float_product()],
-            _ => vec![
-                self.plain(wrapping, Aggregation::WRAPPING_SUM),
-                self.summed(Portion::FloatSquares),
-            ],
-        };
-        Box::new(move |backend, states| {
-            let parts: Vec<_> = parts.iter().map(|&at| states[at].clone()).collect();
-            checked_total(backend, kind, &parts, result)
-        })
-    }
-
-    fn flagged_sum(&mut self) -> Finish {
-        let (sum, dtype) = (self.exact_sum(), self.dtype);
-        let bits = 8 * dtype.element().map_or(0, Element::width) as u32;
-        Box::new(move |backend, states| {
-            let sum = &states[sum.clone()];
-            let wrapped = combine(backend, &sum[..1], Combination::Add { constant: 0 }, dtype)?;
-            let overflows = combine(backend, sum, Combination::Overflows { bits }, DType::BOOL8)?;
-            let validity = wrapped.validity().cloned();
-            Ok(Column::of_fields(wrapped.rows(), vec![wrapped, overflows], validity))
-        })
-    }
-
-    fn moment(&mut self, aggregation: &Aggregation) -> Finish {
-        let (moments, root) = (self.state(PartialState::Moments), aggregation.kind() == Kind::Std);
-        let variance = match *aggregation.parameters() {
-            Parameters::Ddof(ddof) => Some(Combination::Variance { ddof, root }),
-            _ => None,
-        };
-        let scale = DecimalScale(i64::from(self.dtype.scale()) * if root { 1 } else { 2 });
-        Box::new(move |backend, states| {
-            let inputs = [states[moments.end - 1].clone(), states[moments.start].clone()];
-            let unscaled = match variance {
-                Some(variance) => combine(backend, &inputs, variance, DType::FLOAT64)?,
-                None => inputs[0].clone(),
-            };
-            match scale {
-                DecimalScale(0) => Ok(unscaled),
-                _ => scale.apply(backend, &unscaled),
-            }
+            let column = |(&at, column)| converted(backend, &states[at], column, definition.kind);
+            let columns = places.iter().zip(&definition.columns).map(column);
+            finish(backend, &definition, &columns.collect::<Result<Vec<_>>>()?)
         })
     }
 }
 
-fn converted(at: usize, result: DType) -> Finish {
-    Box::new(move |backend, states| cast(backend, &states[at], result))
-}
-
-/// A count or a row as INT32, which over many batches it may not fit.
-fn narrowed(at: usize, kind: Kind) -> Finish {
-    let advice = if kind == Kind::Count { "; use wideCount" } else { "" };
-    Box::new(move |backend, states| {
-        match DigitShift::NONE.apply(backend, &states[at], DType::INT32, true) {
-            Err(Error::Arithmetic(_)) => Err(Error::SizeOverflow(format!(
-                "a group's {} passes {}, the most that its INT32 result holds{advice}",
-                kind.name(),
-                i32::MAX
-            ))),
-            result => result,
+/// A stored part, in the type that a definition asks for. Over many batches, a count or a row may
+/// not fit its INT32.
+fn converted(
+    backend: &dyn Backend,
+    stored: &Column,
+    &StateColumn { state, dtype, .. }: &StateColumn,
+    kind: Kind,
+) -> Result<Column> {
+    let element = match dtype.element() {
+        _ if stored.dtype() == dtype => return Ok(stored.clone()),
+        element => element.expect("only numbers are stored wider"),
+    };
+    let must_fit = matches!(
+        state,
+        State::Rows | State::Of { fold: Fold::Count | Fold::ArgMin | Fold::ArgMax, .. }
+    );
+    let convert = |columns: &[Expr]| {
+        let (wide, lane) = (columns[0].term(), Lane::of_element(element));
+        let value = if lane.is_float() { wide.to(lane) } else { wide.wrapped_to(element) };
+        let result = columns[0].map(Type::of_dtype(dtype), value);
+        if !must_fit {
+            return Ok(result);
         }
+        let failure = Failure { class: "", subject: "it".into(), problem: "is too large".into() };
+        Ok(result.fail_where(&wide.is_outside(integer_range(Element::I32)), failure))
+    };
+    compute(backend, from_ref(stored), convert).map_err(|error| match error {
+        Error::Arithmetic(_) => Error::SizeOverflow(format!(
+            "a group's {} passes {}, the most that its INT32 result holds{}",
+            kind.name(),
+            i32::MAX,
+            if kind == Kind::Count { "; use wideCount" } else { "" }
+        )),
+        other => other,
     })
 }
 

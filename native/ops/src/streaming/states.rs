@@ -1,16 +1,15 @@
 //! The column forms of states: how each is made from a batch's rows, and merged with others.
 
-use std::slice::from_ref;
-
-use warpfold_core::aggregation::{Aggregation, BitwiseOp, NullPolicy};
-use warpfold_core::combine::Combination;
-use warpfold_core::fold::{KEPT_BINS, Keys, Moment, Portion};
+use warpfold_core::aggregation::{Aggregation, BitwiseOp, NullPolicy, OnOverflow};
+use warpfold_core::expr::{Lane, Term, Type};
+use warpfold_core::fold::{Fold, KEPT_BINS, Keys, State, StatePart, Total};
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
+use super::bins;
 use crate::copying::{concatenate, gather, gather_all, sequence, slice};
 use crate::dictionary::KeyForm;
-use crate::elementwise::combine;
+use crate::evaluate::compute;
 use crate::groupby::{GroupBy, GroupByOptions, group_by, group_by_unsorted};
 use crate::nested::keys::for_grouping;
 
@@ -20,7 +19,7 @@ pub enum PartialState {
     Plain(Aggregation, Aggregation),
     /// A sum of 128-bit values, and its wraps.
     WideSum,
-    /// The count, the mean, what its rounding lost, and M2.
+    /// The [`StatePart::MOMENTS`].
     Moments,
     /// A reproducible sum: its lowest bin, its infinities, and the sum of each bin's digits.
     Bins,
@@ -38,7 +37,49 @@ pub enum Stage {
     States,
 }
 
+const INT128: DType = DType::decimal128(0);
+
 impl PartialState {
+    /// The column form of a state of fixed size, and which of its columns has this part.
+    pub fn holding(state: State, part: StatePart) -> (Self, usize) {
+        let summed = |of_rows| Self::Plain(of_rows, Aggregation::WRAPPING_SUM);
+        let State::Of { fold, .. } = state else {
+            return (summed(Aggregation::wide_count(NullPolicy::Include)), 0);
+        };
+        let value = |dtype| Aggregation::state_part(fold, StatePart::Value, dtype);
+        let multiplied =
+            |of_rows| Self::Plain(of_rows, Aggregation::PRODUCT.with_overflow(OnOverflow::Wrap));
+        let merged_alike = |of: Aggregation| Self::Plain(of.clone(), of);
+        let form = match fold {
+            Fold::Count => summed(Aggregation::wide_count(NullPolicy::Exclude)),
+            Fold::Sum(Total::Int64 | Total::Watched64) | Fold::SumOfSquares | Fold::NonZeros => {
+                summed(value(DType::INT64))
+            }
+            Fold::Sum(Total::Int128 | Total::Watched128) => summed(value(INT128)),
+            Fold::Sum(Total::Int192) => Self::WideSum,
+            Fold::Sum(Total::Float64) | Fold::LargeSum | Fold::FloatSquares => {
+                summed(value(DType::FLOAT64))
+            }
+            Fold::Sum(Total::Reproducible) => Self::Bins,
+            Fold::Product => multiplied(value(DType::INT64)),
+            Fold::FloatProduct => multiplied(value(DType::FLOAT64)),
+            Fold::Min => merged_alike(Aggregation::MIN),
+            Fold::Max => merged_alike(Aggregation::MAX),
+            Fold::Any => merged_alike(Aggregation::ANY),
+            Fold::All => merged_alike(Aggregation::ALL),
+            Fold::Bits(op) => merged_alike(Aggregation::bitwise(op)),
+            Fold::ArgMin => return (Self::Extreme(Aggregation::ARG_MIN), 1),
+            Fold::ArgMax => return (Self::Extreme(Aggregation::ARG_MAX), 1),
+            Fold::Moments => Self::Moments,
+        };
+        let at = match part {
+            StatePart::Wraps | StatePart::Infinities => 1,
+            StatePart::Digits(bin) => 2 + bin as usize,
+            _ => StatePart::MOMENTS.iter().position(|&moment| moment == part).unwrap_or(0),
+        };
+        (form, at)
+    }
+
     /// The number of columns in its form.
     pub const fn width(&self) -> usize {
         match self {
@@ -51,27 +92,27 @@ impl PartialState {
 
     /// Asks for what [`Self::collect`] needs. `at` is the column of values, or the state's first.
     pub fn request(&self, pass: &mut GroupByBuilder, at: usize, stage: Stage) -> Result<()> {
-        let portion = Aggregation::portion;
         match (self, stage) {
             (Self::Plain(of, _), Stage::Rows { .. })
             | (Self::Plain(_, of), Stage::States)
             | (Self::Extreme(of), _) => pass.ask(at, of.clone()),
             (Self::WideSum, _) => {
-                pass.ask(at, portion(Portion::ExactSum));
-                pass.ask(at, portion(Portion::Wraps));
+                let sum = Fold::Sum(Total::Int192);
+                pass.ask(at, Aggregation::state_part(sum, StatePart::Value, INT128));
+                pass.ask(at, Aggregation::state_part(sum, StatePart::Wraps, DType::INT64));
                 if let Stage::States = stage {
                     pass.ask(at + 1, Aggregation::WRAPPING_SUM);
                 }
             }
             (Self::Moments, Stage::Rows { .. }) => {
-                for moment in [Moment::Count, Moment::Mean, Moment::Residual, Moment::M2] {
-                    pass.ask(at, portion(Portion::Moment(moment)));
+                for part in StatePart::MOMENTS {
+                    pass.ask(at, Aggregation::state_part(Fold::Moments, part, part.moment_type()));
                 }
             }
             (Self::Moments, Stage::States) => {
                 let fields = pass.table[at..at + self.width()].to_vec();
                 let summaries = Column::of_fields(fields[0].rows(), fields, None);
-                pass.ask_of(summaries, Aggregation::MERGE_WITH_RESIDUALS);
+                pass.ask_of(summaries, Aggregation::MERGE_MOMENTS);
             }
             (Self::Bins, _) => self.request_bins(pass, at, stage)?,
             (&Self::Ends { nulls, .. }, Stage::Rows { .. }) => {
@@ -84,32 +125,27 @@ impl PartialState {
 
     /// Digits can be added once each row's are counted from its group's lowest kept bin.
     fn request_bins(&self, pass: &mut GroupByBuilder, at: usize, stage: Stage) -> Result<()> {
-        let (backend, first) = (pass.backend, pass.table[at].clone());
-        let of_values = |combination| combine(backend, from_ref(&first), combination, DType::INT8);
-        let (own_lowest, infinities, sums) = match stage {
+        let (backend, columns) = (pass.backend, pass.table[at..].to_vec());
+        let [lowest, infinities] = match stage {
+            Stage::Rows { .. } => bins::lowest_and_infinities(backend, &columns[0])?,
+            Stage::States => [columns[0].clone(), columns[1].clone()],
+        };
+        let of_group = pass.greatest_in_group(&lowest)?;
+        let (digits, total) = match stage {
             Stage::Rows { .. } => {
-                (of_values(Combination::LowestBin)?, of_values(Combination::Infinities)?, &[][..])
+                (bins::digits(backend, &columns[0], of_group)?, Aggregation::WIDE_SUM)
             }
             Stage::States => {
-                (first.clone(), pass.table[at + 1].clone(), &pass.table[at + 2..at + self.width()])
+                let sums = &columns[2..self.width()];
+                (
+                    bins::realigned(backend, [lowest.clone(), of_group], sums)?,
+                    Aggregation::WRAPPING_SUM,
+                )
             }
         };
-        let sums = sums.to_vec();
-        let inputs = [vec![first, pass.greatest_in_group(&own_lowest)?], sums].concat();
-        pass.ask_of(own_lowest, Aggregation::MAX);
+        pass.ask_of(lowest, Aggregation::MAX);
         pass.ask_of(infinities, Aggregation::bitwise(BitwiseOp::Or));
-        for bin in 0..KEPT_BINS {
-            let (digits, dtype) = match stage {
-                Stage::Rows { .. } => (Combination::Digit { bin }, DType::INT64),
-                Stage::States => (Combination::Realigned { bin }, DType::decimal128(0)),
-            };
-            let total = if dtype == DType::INT64 {
-                Aggregation::WIDE_SUM
-            } else {
-                Aggregation::WRAPPING_SUM
-            };
-            pass.ask_of(combine(backend, &inputs, digits, dtype)?, total);
-        }
+        digits.into_iter().for_each(|digits| pass.ask_of(digits, total.clone()));
         Ok(())
     }
 
@@ -123,14 +159,19 @@ impl PartialState {
     ) -> Result<Vec<Column>> {
         let mut next = || outputs.next().expect("the pass has the outputs that were asked for");
         let add = |terms: &[Column], constant| {
-            combine(backend, terms, Combination::Add { constant }, DType::INT64)
+            compute(backend, terms, |terms| {
+                let sum = terms.iter().fold(Term::literal(Lane::I64, constant), |sum, term| {
+                    sum + term.term().to(Lane::I64)
+                });
+                Ok(terms[0].map(Type::LONG, sum))
+            })
         };
         Ok(match (self, stage) {
             (Self::WideSum, Stage::States) => vec![next(), add(&[next(), next()], 0)?],
             (Self::Moments, Stage::States) => next().stored_children().to_vec(),
             (Self::Extreme(_), Stage::Rows { before }) => {
                 let rows = next();
-                vec![gather(backend, &inputs[0], &rows)?, add(&[rows], before as i64)?]
+                vec![gather(backend, &inputs[0], &rows)?, add(&[rows], before.into())?]
             }
             (Self::Extreme(_), Stage::States) => gather_all(backend, &inputs[..2], &next())?,
             (&Self::Ends { keep, .. }, _) => vec![list_ends(backend, &next(), keep)?],
@@ -149,7 +190,12 @@ fn list_ends(backend: &dyn Backend, lists: &Column, keep: i64) -> Result<Column>
     }
     let offsets = Column::fixed(DType::INT32, offsets.clone(), None);
     let bounds = [slice(backend, &offsets, 0..rows)?, slice(backend, &offsets, 1..rows + 1)?];
-    let pairs = combine(backend, &bounds, Combination::Cut { keep }, DType::INT64)?;
+    let pairs = compute(backend, &bounds, |bounds| {
+        let [start, end] = [0, 1].map(|at| bounds[at].term().to(Lane::I64));
+        let cut = if keep < 0 { &end } else { &start } + Term::literal(Lane::I64, keep.into());
+        let high = cut.max(&start).min(&end) << Term::constant(Lane::I32, 32);
+        Ok(bounds[0].map(Type::LONG, high | start))
+    })?;
     let pairs = Column::fixed(DType::INT32, pairs.row_buffer().clone(), None);
     let offsets = concatenate(backend, &[pairs, slice(backend, &offsets, rows..rows + 1)?])?;
     let (offsets, elements, span) = (offsets.row_buffer().clone(), elements.clone(), span.clone());

@@ -1,28 +1,29 @@
-//! The kinds with states of a fixed size. They are lowered as group-by's are.
+//! The kinds with states of a fixed size, from their definitions.
 
+use warpfold_core::aggregates::{Definition, Folding, StateColumn};
 use warpfold_core::aggregation::{Aggregation, OnOverflow};
-use warpfold_core::dtype::Family;
-use warpfold_core::fold::{Fold, Formula, Output, State, Total};
-use warpfold_core::frames::{Finish, FrameFold, Frames};
+use warpfold_core::expr::{Form, Op, Output, Program, Source, Term, rewrite};
+use warpfold_core::fold::{Fold, State, StatePart};
+use warpfold_core::frames::{FrameFold, Watch};
 use warpfold_core::kind::Kind;
-use warpfold_core::{Backend, Column, DType, Element, Error, Result};
+use warpfold_core::{Backend, Column, DType, Error, Result};
 
 use super::framing::Found;
 use crate::dictionary::{decode, encode};
 use crate::lowering::Lowered;
-use crate::overflow::{checked_total, magnitudes, sum_may_overflow};
-use crate::states::exact_total;
+use crate::overflow::{magnitudes, sum_may_overflow};
+use crate::states::finish;
 
 pub fn empty_result(
     backend: &dyn Backend,
     values: &Column,
     aggregation: &Aggregation,
 ) -> Result<Column> {
-    let lowered = lower(backend, &values.emptied(), aggregation)?;
-    let output = Column::empty(lowered.plan.outputs[0].dtype);
-    Ok(lowered.results(backend, vec![output])?.remove(0))
+    Ok(lower(backend, &values.emptied(), aggregation, false)?.no_results(backend)?.remove(0))
 }
 
+/// First folds a narrow state, while watching for any value that could overflow it in some frame.
+/// Only if there is one are the frames folded again, in states that cannot overflow.
 pub fn aggregate(
     backend: &dyn Backend,
     values: &Column,
@@ -30,101 +31,97 @@ pub fn aggregate(
     found: &Found,
     min_periods: usize,
 ) -> Result<Column> {
-    let lowered = lower(backend, values, aggregation)?;
-    let Output { dtype, formula, .. } = lowered.plan.outputs[0];
-    let (state, finish) = match formula {
-        Formula::FloatMean { sum, .. } => (sum, Finish::FloatMean),
-        Formula::IntegerMean { sum, .. } => (sum, Finish::IntegerMean),
-        Formula::Moment { moments, moment } => (moments, Finish::Moment(moment)),
-        Formula::State(state) => (state, Finish::Itself),
-        _ => return Err(Error::Internal(format!("a window has no {formula:?}"))),
+    // A string is compared with many others, so each is ranked once.
+    let values = &match values.dtype() {
+        DType::STRING => encode(backend, values)?,
+        _ => decode(backend, values)?,
     };
-    let State::Of { input, fold } = lowered.plan.states[state] else {
-        return Err(Error::Internal(format!("{formula:?} folds no column")));
-    };
-    let input = &lowered.plan.inputs[input];
+    let wrapping = aggregation.clone().with_overflow(OnOverflow::Wrap);
+    let lowered = lower(backend, values, &wrapping, false)?;
+    let (input, definition) = (&lowered.plan.inputs[0], &lowered.plan.aggregates[0].definition);
     // The extreme of other types is looked up by a number that an empty frame does not have.
-    let of_nothing = values.dtype().element().and_then(|_| of_nothing(fold, finish, dtype));
+    let of_nothing = values.dtype().element().and(definition.of_nothing);
     let minimum = match min_periods {
         ..=1 if found.holds_own_row && input.validity().is_none() => 0,
         0 if of_nothing.is_none() => 1,
         _ => min_periods,
     };
-    let of_nothing = of_nothing.unwrap_or(0);
-    let fold = FrameFold { input, fold, finish, dtype, minimum, of_nothing };
-    let output = match (input.dtype().element(), dtype.element()) {
-        (Some(from), Some(to))
-            if *aggregation == Aggregation::SUM
-                && !from.is_float()
-                && sum_may_overflow(from, to) =>
-        {
-            checked_sums(backend, &found.frames, fold, [from, to])?
-        }
-        _ => backend.fold_frames(&found.frames, &fold)?,
+    let (fold, parts) = (fold_of(&definition.columns[0]), parts_of(&definition.columns));
+    let request = FrameFold {
+        input,
+        fold,
+        parts: &parts,
+        finish: None,
+        watch: watch(aggregation, input.dtype(), definition, found.frames.width()),
+        minimum,
+        of_nothing: of_nothing.unwrap_or(0),
     };
-    Ok(lowered.results(backend, vec![output])?.remove(0))
-}
-
-/// The wrapping sums are right if no frame of the largest value would overflow. Otherwise they are
-/// taken again, exactly.
-fn checked_sums(
-    backend: &dyn Backend,
-    frames: &Frames,
-    wrapping: FrameFold,
-    [input, output]: [Element; 2],
-) -> Result<Column> {
-    let largest_term = magnitudes(output)[0] / frames.width().max(1) as u128;
-    let watched = FrameFold { finish: Finish::Watched { largest_term }, ..wrapping };
-    match backend.fold_frames(frames, &watched) {
+    let program = definition.as_column(&definition.result).is_none().then(|| fused(definition));
+    let program = program.transpose()?;
+    match backend.fold_frames(&found.frames, &FrameFold { finish: program.as_ref(), ..request }) {
         Err(Error::Arithmetic(_)) => {}
-        outcome => return outcome,
+        result => return Ok(lowered.look_up(backend, vec![result?])?.remove(0)),
     }
-    let total = exact_total(input);
-    let part = |finish, dtype| {
-        backend
-            .fold_frames(frames, &FrameFold { fold: Fold::Sum(total), finish, dtype, ..wrapping })
+
+    let exact = lower(backend, values, aggregation, true)?;
+    let definition = &exact.plan.aggregates[0].definition;
+    let column = |column: &StateColumn| {
+        let own = Some(fold_of(column)).filter(|&own| own != Fold::Count);
+        let (fold, parts) = (own.unwrap_or(fold), &parts_of(&[*column]));
+        let request = FrameFold { fold, parts, watch: None, of_nothing: 0, ..request };
+        backend.fold_frames(&found.frames, &request)
     };
-    let wide = if total == Total::Int64 { DType::INT64 } else { DType::decimal128(0) };
-    let mut parts = vec![part(Finish::Itself, wide)?];
-    if total == Total::Int192 {
-        parts.push(part(Finish::Wraps, DType::INT64)?);
-    }
-    checked_total(backend, Kind::Sum, &parts, wrapping.dtype)
+    finish(backend, definition, &definition.columns.iter().map(column).collect::<Result<Vec<_>>>()?)
 }
 
-fn lower(backend: &dyn Backend, values: &Column, aggregation: &Aggregation) -> Result<Lowered> {
-    // A string is compared with many others, so each is ranked once.
-    let values = match values.dtype() {
-        DType::STRING => encode(backend, values)?,
-        _ => decode(backend, values)?,
+fn lower(
+    backend: &dyn Backend,
+    values: &Column,
+    aggregation: &Aggregation,
+    unwatched: bool,
+) -> Result<Lowered> {
+    let folding = Folding { in_window: true, unwatched, ..Folding::default() };
+    Lowered::new(backend, std::slice::from_ref(values), &[(0, aggregation.clone())], folding)
+}
+
+fn watch(of: &Aggregation, input: DType, definition: &Definition, width: usize) -> Option<Watch> {
+    if (of.kind(), input) == (Kind::Mean, DType::FLOAT64) {
+        return Some(Watch::LargeFloats);
+    }
+    let (from, to) = (input.element()?, definition.result.ty().dtype().element()?);
+    (*of == Aggregation::SUM && !from.is_float() && sum_may_overflow(from, to))
+        .then(|| Watch::Above(magnitudes(to)[0] / width.max(1) as u128))
+}
+
+fn fold_of(column: &StateColumn) -> Fold {
+    let State::Of { fold, .. } = column.state else { unreachable!("a window folds one column") };
+    fold
+}
+
+/// A frame's count comes with any fold, so it needs none of its own.
+fn parts_of(columns: &[StateColumn]) -> Vec<(StatePart, DType)> {
+    let part = |column: &StateColumn| match (fold_of(column), column.part) {
+        (Fold::Count, _) => StatePart::Count,
+        (_, StatePart::Dividend) => StatePart::Value,
+        (_, part) => part,
     };
-    Lowered::new(
-        backend,
-        &[values],
-        &[(0, aggregation.clone().with_overflow(OnOverflow::Wrap))],
-        false,
-    )
+    columns.iter().map(|column| (part(column), column.dtype)).collect()
 }
 
-/// The bits of the result for a frame without valid values, if there is such a result.
-fn of_nothing(fold: Fold, finish: Finish, dtype: DType) -> Option<u128> {
-    match (finish, fold) {
-        (Finish::Itself, Fold::Sum(_)) => Some(0),
-        (Finish::Itself, Fold::Min | Fold::Max) => far_end(dtype, fold == Fold::Min),
-        (Finish::FloatMean, _) => Some(f64::NAN.to_bits().into()),
-        _ => None,
+/// The result as a program over the parts, which the backend runs as it folds. Storing the parts
+/// first would double the cost of a rolling mean.
+fn fused(Definition { result, .. }: &Definition) -> Result<Program> {
+    let roots = [result.term().clone(), result.valid().clone()];
+    let terms = rewrite(&roots, |term, operands: Vec<Term>| {
+        Ok(match (term.source(), term.op()) {
+            (Some(Source::Path(..)), Op::Valid) => Term::boolean(true),
+            (Some(Source::Path(path, _)), _) => Term::new(Op::Argument(path[0]), term.lane(), &[]),
+            _ => term.with_operands(&operands.iter().collect::<Vec<_>>()),
+        })
+    })?;
+    let mut outputs = vec![Output::new(Form::Values(result.ty().dtype()), terms[0].clone())];
+    if terms[1].as_constant() != Some(1) {
+        outputs.push(Output::new(Form::Bits, terms[1].clone()));
     }
-}
-
-fn far_end(dtype: DType, greatest: bool) -> Option<u128> {
-    let infinity = if greatest { f32::INFINITY } else { f32::NEG_INFINITY };
-    Some(match dtype.element()? {
-        _ if dtype.family() == Family::Bool => greatest.into(),
-        Element::F32 => infinity.to_bits().into(),
-        Element::F64 => f64::from(infinity).to_bits().into(),
-        element => {
-            let least = u128::from(!element.is_unsigned()) << (8 * element.width() - 1);
-            if greatest { !least } else { least }
-        }
-    })
+    Program::new(&outputs, result.error())
 }

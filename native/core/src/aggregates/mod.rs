@@ -1,0 +1,48 @@
+//! The aggregates whose states have a fixed size, each defined in a file with its name.
+//!
+//! A definition names the columns of states that it needs, and writes its result as an expression
+//! over them. A mean of integers asks for an exact sum and a count, and divides the one by the
+//! other. Group-by, streaming, reductions and windows differ only in how they fill those columns.
+
+mod any_all;
+mod bitwise;
+mod count;
+mod definition;
+mod mean;
+mod merge_m2;
+mod min_max;
+mod product;
+mod state_part;
+mod sum;
+mod sum_overflow;
+mod totals;
+mod variance;
+mod wide_sum;
+
+use self::definition::Builder;
+pub use self::definition::{Definition, EmptyGroups, Folding, StateColumn};
+use crate::aggregation::{Aggregation, Parameters};
+use crate::dtype::DType;
+use crate::kind::Kind;
+
+/// `None` if the kind has no state of a fixed size, or does not take inputs of these types.
+pub fn define(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Option<Definition> {
+    let define = match aggregation.kind() {
+        _ if matches!(aggregation.parameters(), Parameters::StatePart(..)) => state_part::define,
+        Kind::Any | Kind::All => any_all::define,
+        Kind::BitwiseAgg => bitwise::define,
+        Kind::Count | Kind::WideCount => count::define,
+        Kind::Mean => mean::define,
+        Kind::MergeM2 => merge_m2::define,
+        Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax => min_max::define,
+        Kind::Product | Kind::SumOfSquares => product::define,
+        Kind::Sum => sum::define,
+        Kind::SumOverflow => sum_overflow::define,
+        Kind::Variance | Kind::Std | Kind::M2 => variance::define,
+        Kind::WideSum => wide_sum::define,
+        _ => return None,
+    };
+    let mut builder = Builder::new(aggregation, inputs, folding);
+    let result = define(&mut builder)?;
+    Some(builder.finish(result))
+}
