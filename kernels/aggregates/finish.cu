@@ -46,7 +46,11 @@ __device__ inline f64 part_of_moments(const Output& output, u64 group) {
   f64 m2 = isfinite(sum(3)) ? sum(3) - correction * sum(2) : sum(3);
   // What is left below this is the rounding of squares that underflowed.
   if (m2 < count * 0x1p-1074) m2 = 0;
-  return ldexp(m2, 2 * shift) + (output.m2s ? bit_cast<f64>(output.m2s[group]) : 0);
+  m2 = ldexp(m2, 2 * shift) + (output.m2s ? bit_cast<f64>(output.m2s[group]) : 0);
+  if (output.step == Step::M2) return m2;
+  // Each sum about the centre is the moment, and these terms from the mean's distance.
+  f64 m3 = sum(4) - moment_about<3>(correction, count, m2, 0, 0);
+  return output.step == Step::M3 ? m3 : sum(5) - moment_about<4>(correction, count, m2, m3, 0);
 }
 
 __device__ inline u128 float_bits(f64 value, u32 width) {

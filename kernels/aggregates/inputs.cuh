@@ -74,16 +74,26 @@ struct Summary {
   f64 residual = -0.0;  // What the mean lost in rounding. Adding -0.0 compiles to nothing.
 };
 
+struct HigherSummary : Summary {
+  f64 m3, m4;
+};
+
 // The columns hold the fields of a summary, as far as WIDTH.
 template <u32 WIDTH>
 struct Summaries {
-  using Type = Summary;
+  using Type = Choose<(WIDTH > 4), HigherSummary, Summary>;
   static constexpr bool NULLABLE = true, IS_ROW = false;
 
-  static __device__ Item<Summary> load(const Column* columns, u32 row) {
-    Summary summary{columns[0].at<i64>(row), columns[1].at<f64>(row), columns[2].at<f64>(row)};
-    if (WIDTH > 3) summary.residual = columns[3].at<f64>(row);
-    return {summary, summary.count > 0 && columns[0].is_valid(row) && columns[1].is_valid(row) &&
-                         columns[2].is_valid(row)};
+  static __device__ Item<Type> load(const Column* columns, u32 row) {
+    auto at = [&](u32 field) { return columns[field].at<f64>(row); };
+    Summary summary{columns[0].at<i64>(row), at(1), at(2)};
+    if (WIDTH > 3) summary.residual = at(3);
+    bool valid = summary.count > 0 && columns[0].is_valid(row) && columns[1].is_valid(row) &&
+                 columns[2].is_valid(row);
+    if constexpr (WIDTH > 4) {
+      return {{summary, at(4), at(5)}, valid};
+    } else {
+      return {summary, valid};
+    }
   }
 };

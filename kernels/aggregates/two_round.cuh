@@ -3,12 +3,22 @@
 #include "aggregates/states.cuh"
 
 // Moments. The first round finds the mean. The second adds up the distances from it and their
-// squares, so nothing large cancels, and the distances correct the mean's own rounding.
+// powers, so nothing large cancels, and the distances correct the mean's own rounding.
 
 __device__ inline Summary summary_of(Summary summary) { return summary; }
+__device__ inline HigherSummary summary_of(HigherSummary summary) { return summary; }
 template <class T>
-__device__ inline Summary summary_of(T value) {
-  return {1, f64(value), 0};
+__device__ inline HigherSummary summary_of(T value) {
+  return {{1, f64(value), 0}, 0, 0};
+}
+
+// The sum of the third or the fourth powers of some values' distances from a point that lies
+// `distance` below their mean.
+template <u32 POWER>
+__device__ inline f64 moment_about(f64 distance, f64 count, f64 m2, f64 m3, f64 m4) {
+  f64 squares = count * distance * distance;
+  return POWER == 3 ? m3 + distance * (3 * m2 + squares)
+                    : m4 + distance * (4 * m3 + distance * (6 * m2 + squares));
 }
 
 template <class Input>
@@ -42,14 +52,19 @@ struct Centre : StateOver<FloatSum> {
 // error would overflow.
 __device__ inline i32 distance_shift(f64 mean) { return fabs(mean) < 0x1p400 ? 0 : 512; }
 
-template <class Input, bool SQUARED>
+template <class Input, u32 POWER>
 struct Distance : StateOver<FloatSum, 2> {
   using StateOver::StateOver;
   __device__ f64 lift(Operand<Input> operand) const {
-    Summary summary = summary_of(operand.value);
-    f64 mean = bit_cast<f64>(operand.anchor);
-    f64 distance = (summary.mean - mean + summary.residual) * (distance_shift(mean) ? 0x1p-512 : 1);
-    return (SQUARED ? distance * distance : distance) * summary.count;
+    auto summary = summary_of(operand.value);
+    f64 mean = bit_cast<f64>(operand.anchor), distance = summary.mean - mean + summary.residual;
+    if constexpr (POWER > 2) {
+      // These need no unit: values that differ at all near a huge mean overflow them anyway.
+      return moment_about<POWER>(distance, summary.count, summary.m2, summary.m3, summary.m4);
+    } else {
+      distance *= distance_shift(mean) ? 0x1p-512 : 1;
+      return (POWER == 2 ? distance * distance : distance) * summary.count;
+    }
   }
 };
 

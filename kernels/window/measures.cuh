@@ -1,7 +1,7 @@
 // What a window folds: a state, with a method for each part that is read from its partial result.
 // Partial results are only ever merged, so a value outside a frame cannot affect it.
 #pragma once
-#include "aggregates/states.cuh"
+#include "aggregates/two_round.cuh"
 #include "expr/numbers.cuh"
 
 template <class Input, u32 LIMBS>
@@ -84,9 +84,13 @@ struct Spread {
     return {1, value, 0, value - value};
   }
 
+  static __device__ f64 distance_between(Partial a, Partial b) {
+    return (b.origin - a.origin) + (b.mean_offset - a.mean_offset);
+  }
+
   __device__ Partial merge(Partial a, Partial b) const {
     f64 count = a.count + b.count, m2 = a.m2 + b.m2;
-    f64 distance = (b.origin - a.origin) + (b.mean_offset - a.mean_offset);
+    f64 distance = distance_between(a, b);
     f64 step = distance * (b.count * reciprocal(count));
     if (a.count * b.count != 0 && isfinite(distance)) {
       return {count, a.origin, a.mean_offset + step, fma(distance * step, a.count, m2)};
@@ -98,6 +102,49 @@ struct Spread {
   template <class T>
   __device__ T m2(Partial spread) const {
     return spread.m2;
+  }
+};
+
+// With M3 and M4. A merge moves each side's to the common mean, and adds them.
+template <class Input>
+struct HigherSpread {
+  using Lower = Spread<Input>;
+  struct Partial {
+    typename Lower::Partial spread;
+    f64 m3, m4;
+  };
+
+  __device__ HigherSpread(const Column*) {}
+  __device__ Partial identity() const { return {}; }
+  __device__ Partial lift(Operand<Input> operand) const { return {Lower(nullptr).lift(operand)}; }
+
+  template <u32 POWER>
+  static __device__ f64 about(f64 distance, Partial side) {
+    return moment_about<POWER>(distance, side.spread.count, side.spread.m2, side.m3, side.m4);
+  }
+
+  __device__ Partial merge(Partial a, Partial b) const {
+    if (a.spread.count == 0 || b.spread.count == 0) return a.spread.count == 0 ? b : a;
+    f64 step =
+        Lower::distance_between(a.spread, b.spread) * reciprocal(a.spread.count + b.spread.count);
+    f64 of_a = -step * b.spread.count, of_b = step * a.spread.count;
+    return {Lower(nullptr).merge(a.spread, b.spread), about<3>(of_a, a) + about<3>(of_b, b),
+            about<4>(of_a, a) + about<4>(of_b, b)};
+  }
+
+  template <class T>
+  __device__ T m2(Partial moments) const {
+    return moments.spread.m2;
+  }
+
+  template <class T>
+  __device__ T m3(Partial moments) const {
+    return moments.m3;
+  }
+
+  template <class T>
+  __device__ T m4(Partial moments) const {
+    return moments.m4;
   }
 };
 

@@ -87,6 +87,8 @@ impl Aggregation {
     pub const PERCENT_RANK: Self = Self::plain(Kind::PercentRank);
     pub const ROW_NUMBER: Self = Self::plain(Kind::RowNumber);
     pub const M2: Self = Self::plain(Kind::M2);
+    pub const SKEWNESS: Self = Self::plain(Kind::Skewness);
+    pub const KURTOSIS: Self = Self::plain(Kind::Kurtosis);
     pub const MEDIAN: Self = Self::plain(Kind::Median);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
     pub const MERGE_LISTS: Self = Self::plain(Kind::MergeLists);

@@ -76,6 +76,20 @@ pub enum Fold {
     /// doubles. Stable: no large terms cancel, and equal values give exactly 0.
     /// M2 is NaN if any value is not finite.
     Moments,
+    /// The same with M3 and M4, the sums of the distances' third and fourth powers. Those are
+    /// arbitrary unless M2 is finite and above 0.
+    HigherMoments,
+}
+
+impl Fold {
+    /// The column form of moments; nothing for any other fold.
+    pub fn moments(self) -> &'static [StatePart] {
+        match self {
+            Self::Moments => &StatePart::MOMENTS[..4],
+            Self::HigherMoments => &StatePart::MOMENTS,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,16 +101,18 @@ pub enum State {
     /// A fold of `KeyedFold::inputs[input]`.
     Of { input: usize, fold: Fold },
     /// The moments of all the values that the rows' moments stand for. The plain inputs from `first`
-    /// on hold the first 3 or 4 of [`StatePart::MOMENTS`], and only the first three have nulls.
+    /// on hold the first 3, 4 or 6 of [`StatePart::MOMENTS`], and only the first three have nulls.
     /// A row is left out if any is null, or its count is not positive.
     MergedMoments { first: usize, width: usize },
 }
 
 impl State {
     /// Whether its parts mean nothing for a group that has no valid value.
-    pub const fn needs_values(self) -> bool {
+    pub fn needs_values(self) -> bool {
         match self {
-            Self::Of { fold, .. } => !matches!(fold, Fold::Count | Fold::NonZeros | Fold::Moments),
+            Self::Of { fold, .. } => {
+                !matches!(fold, Fold::Count | Fold::NonZeros) && fold.moments().is_empty()
+            }
             _ => false,
         }
     }
@@ -114,12 +130,14 @@ pub enum StatePart {
     /// How many times 2^128 is taken off a sum of 192 bits when it wraps to 128.
     Wraps,
 
-    /// This and the next three are of moments, and are 0 for no rows.
+    /// This and the next five are of moments, and are 0 for no rows.
     Count,
     Mean,
     M2,
     /// What the mean lost when it was rounded; 0 if it is not finite.
     Residual,
+    M3,
+    M4,
 
     /// This and the next two are of a [`Total::Reproducible`]: the lowest bin that it keeps.
     LowestBin,
@@ -131,8 +149,8 @@ pub enum StatePart {
 }
 
 impl StatePart {
-    /// The column form of moments.
-    pub const MOMENTS: [Self; 4] = [Self::Count, Self::Mean, Self::M2, Self::Residual];
+    pub const MOMENTS: [Self; 6] =
+        [Self::Count, Self::Mean, Self::M2, Self::Residual, Self::M3, Self::M4];
 
     pub const fn moment_type(self) -> DType {
         if matches!(self, Self::Count) { DType::INT64 } else { DType::FLOAT64 }

@@ -40,7 +40,7 @@ macro_rules! kinds {
             pub fn from_id(id: i32) -> Result<Self> {
                 match id {
                     $($id => Ok(Self::$variant),)*
-                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, 1000 and 1001")),
+                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1003")),
                 }
             }
 
@@ -106,6 +106,8 @@ kinds! {
     35 SumOverflow "SUM_OVERFLOW" [G R],
     1000 WideSum "WIDE_SUM" [G R] FITS,
     1001 WideCount "WIDE_COUNT" [G R] FITS,
+    1002 Skewness "SKEWNESS" [G R W],
+    1003 Kurtosis "KURTOSIS" [G R W],
 }
 
 impl Kind {
@@ -151,7 +153,7 @@ mod tests {
     fn exactly_the_published_ids_are_known() {
         let known = (-2..1100).filter_map(|id| Kind::from_id(id).ok());
         assert!(known.clone().eq(Kind::ALL.iter().copied()));
-        assert!(known.map(Kind::id).eq((0..=35).chain([1000, 1001])));
+        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1003)));
         assert!(Kind::from_id(36).unwrap_err().to_string().contains("kind ID 36"));
     }
 }

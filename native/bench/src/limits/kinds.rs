@@ -87,7 +87,9 @@ fn input(
             let centroids = lists(&fields(&[doubles.clone(), constant(1.0)?])?)?;
             fields(&[centroids, doubles.clone(), doubles.clone()])
         }
-        Mean | Variance | Std | M2 | Median | Quantile | TDigest => Ok(doubles.clone()),
+        Mean | Variance | Std | M2 | Skewness | Kurtosis | Median | Quantile | TDigest => {
+            Ok(doubles.clone())
+        }
         _ => Ok(longs.clone()),
     }
 }

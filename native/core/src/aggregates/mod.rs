@@ -12,6 +12,7 @@ mod mean;
 mod merge_m2;
 mod min_max;
 mod product;
+mod skewness_kurtosis;
 mod state_part;
 mod sum;
 mod sum_overflow;
@@ -36,6 +37,7 @@ pub fn define(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> 
         Kind::MergeM2 => merge_m2::define,
         Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax => min_max::define,
         Kind::Product | Kind::SumOfSquares => product::define,
+        Kind::Skewness | Kind::Kurtosis => skewness_kurtosis::define,
         Kind::Sum => sum::define,
         Kind::SumOverflow => sum_overflow::define,
         Kind::Variance | Kind::Std | Kind::M2 => variance::define,

@@ -14,9 +14,9 @@ use super::aggregates::{
     Truth,
 };
 use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
-use super::inputs::{Input, Values, lane_for};
+use super::inputs::{Input, Summary, Values, lane_for};
 use super::int192::Int192;
-use super::moments::{MergedMoments, Moments};
+use super::moments::{HigherMoments, MergedMoments, Moments};
 use super::reproducible::ReproducibleSum;
 use super::string_extremes::StringExtreme;
 use super::watched::WatchedSums;
@@ -203,7 +203,8 @@ pub fn accumulator(memory: &Arc<Memory>, state: State, inputs: &[Column]) -> Box
     match state {
         State::Rows => boxed::<Count>(memory),
         State::FirstRow => boxed::<Min<u32>>(memory),
-        State::MergedMoments { .. } => boxed::<MergedMoments>(memory),
+        State::MergedMoments { width: ..=4, .. } => boxed::<MergedMoments>(memory),
+        State::MergedMoments { .. } => boxed::<HigherMoments<(Summary, [f64; 2])>>(memory),
         State::Of { fold: Fold::Sum(Total::Watched64), .. } => {
             Box::new(WatchedSums::<i64>::new(memory))
         }
@@ -252,5 +253,6 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
         Fold::Bits(Or) => boxed::<Bits<{ Or as u8 }>>(memory),
         Fold::Bits(Xor) => boxed::<Bits<{ Xor as u8 }>>(memory),
         Fold::Moments => boxed::<Moments>(memory),
+        Fold::HigherMoments => boxed::<HigherMoments<f64>>(memory),
     }
 }

@@ -121,9 +121,10 @@ impl<'a> Feeder<'a> {
             let entries = |input: usize| batch.entries(input, &inputs[input]);
             let mut values = Values { rows, ..Values::default() };
             match reader.inputs[..] {
-                [counts, means, m2s, ref residuals @ ..] => {
-                    values.residuals =
-                        residuals.first().map_or(&[], |&at| bytemuck::cast_slice(entries(at)));
+                [counts, means, m2s, ref rest @ ..] => {
+                    let floats =
+                        |at| rest.get(at).map_or(&[][..], |&at| bytemuck::cast_slice(entries(at)));
+                    (values.residuals, values.higher) = (floats(0), [floats(1), floats(2)]);
                     values.signed = bytemuck::cast_slice(entries(counts));
                     values.floats = bytemuck::cast_slice(entries(means));
                     values.m2s = bytemuck::cast_slice(entries(m2s));

@@ -18,6 +18,8 @@ pub struct Values<'a> {
     pub m2s: &'a [f64],
     /// Those means' residuals; empty if they have none.
     pub residuals: &'a [f64],
+    /// Their M3s and M4s.
+    pub higher: [&'a [f64]; 2],
     pub rows: &'a [u32],
 }
 
@@ -67,7 +69,10 @@ impl<L: Input> Input for (L, u32) {
     }
 }
 
-impl Input for (i64, f64, f64, f64) {
+/// A count, a mean, its residual and an M2.
+pub type Summary = (i64, f64, f64, f64);
+
+impl Input for Summary {
     #[inline(always)]
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
         let residual = move |at| values.residuals.get(at).copied().unwrap_or_default();
@@ -75,11 +80,18 @@ impl Input for (i64, f64, f64, f64) {
     }
 }
 
+impl Input for (Summary, [f64; 2]) {
+    #[inline(always)]
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+        Summary::read(values, at.clone()).zip(at.map(move |at| values.higher.map(|of| of[at])))
+    }
+}
+
 /// The element that values are widened to for a fold; `None` if it reads no value.
 pub fn lane_for(fold: Fold, element: Option<Element>) -> Option<Element> {
     Some(match (fold, element?) {
         (Fold::Count, _) => return None,
-        (Fold::Moments | Fold::FloatProduct | Fold::FloatSquares, _)
+        (Fold::Moments | Fold::HigherMoments | Fold::FloatProduct | Fold::FloatSquares, _)
         | (_, Element::F32 | Element::F64) => Element::F64,
         (Fold::Bits(_), _) => Element::I64,
         (_, element @ (Element::U64 | Element::I128)) => element,

@@ -1,10 +1,13 @@
-//! Counts, means and sums of squared distances, by Welford's update and Chan's merge.
+//! Counts, means and sums of powers of distances, by Welford's update and Chan's merge.
+
+use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 use warpfold_core::fold::StatePart;
 
 use super::aggregates::{Aggregate, Number};
-use crate::processor::Instructions;
+use super::inputs::Summary;
+use crate::processor::{Baseline, Instructions};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -38,6 +41,11 @@ impl Spread {
     #[cold]
     fn added_afar(self, one: Self) -> Self {
         self.merged_afar(one)
+    }
+
+    #[inline(always)]
+    fn distance_to(self, other: Self) -> f64 {
+        (other.origin - self.origin) + (other.mean_offset - self.mean_offset)
     }
 
     #[inline(always)]
@@ -79,7 +87,7 @@ impl Aggregate for Moments {
         if a.count == 0 || b.count == 0 {
             return if a.count == 0 { b } else { a };
         }
-        let distance = (b.origin - a.origin) + (b.mean_offset - a.mean_offset);
+        let distance = a.distance_to(b);
         if !distance.is_finite() {
             return a.merged_afar(b);
         }
@@ -109,8 +117,7 @@ impl Aggregate for Moments {
 pub struct MergedMoments;
 
 impl Aggregate for MergedMoments {
-    /// A count, a mean, its residual and an M2.
-    type Input = (i64, f64, f64, f64);
+    type Input = Summary;
     type State = Spread;
 
     fn identity() -> Spread {
@@ -137,5 +144,82 @@ impl Aggregate for MergedMoments {
 
     fn part(spread: Spread, part: StatePart) -> Number {
         Moments::part(spread, part)
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct HigherSpread {
+    spread: Spread,
+    m3: f64,
+    m4: f64,
+}
+
+impl HigherSpread {
+    /// M3 and M4 about a point that lies `distance` below the mean.
+    #[inline(always)]
+    fn about(self, distance: f64) -> [f64; 2] {
+        let (Self { spread: Spread { count, m2, .. }, m3, m4 }, d) = (self, distance);
+        let squares = count as f64 * d * d;
+        [m3 + d * (3.0 * m2 + squares), m4 + d * (4.0 * m3 + d * (6.0 * m2 + squares))]
+    }
+}
+
+/// Of values, or of the columns of their moments.
+pub struct HigherMoments<I>(PhantomData<I>);
+
+/// The moments of one row.
+pub trait HasMoments: Copy + 'static {
+    fn moments(self) -> HigherSpread;
+}
+
+impl HasMoments for f64 {
+    #[inline(always)]
+    fn moments(self) -> HigherSpread {
+        ((1, self, 0.0, 0.0), [0.0; 2]).moments()
+    }
+}
+
+impl HasMoments for (Summary, [f64; 2]) {
+    #[inline(always)]
+    fn moments(self) -> HigherSpread {
+        let (mut spread, (summary, [m3, m4])) = (Spread::zeroed(), self);
+        MergedMoments::add(Baseline, &mut spread, summary);
+        HigherSpread { spread, m3, m4 }
+    }
+}
+
+impl<I: HasMoments> Aggregate for HigherMoments<I> {
+    type Input = I;
+    type State = HigherSpread;
+
+    fn identity() -> HigherSpread {
+        HigherSpread::zeroed()
+    }
+
+    #[inline(always)]
+    fn add(_: impl Instructions, state: &mut HigherSpread, row: I) {
+        *state = Self::merge(*state, row.moments());
+    }
+
+    /// Moves each side's sums to the common mean, and adds them.
+    #[inline(always)]
+    fn merge(a: HigherSpread, b: HigherSpread) -> HigherSpread {
+        if a.spread.count == 0 || b.spread.count == 0 {
+            return if b.spread.count == 0 { a } else { b };
+        }
+        let (a_count, b_count) = (a.spread.count as f64, b.spread.count as f64);
+        let step = a.spread.distance_to(b.spread) / (a_count + b_count);
+        let ([a3, a4], [b3, b4]) = (a.about(-step * b_count), b.about(step * a_count));
+        HigherSpread { spread: Moments::merge(a.spread, b.spread), m3: a3 + b3, m4: a4 + b4 }
+    }
+
+    #[inline(always)]
+    fn part(state: HigherSpread, part: StatePart) -> Number {
+        match part {
+            StatePart::M3 => Number::Float(state.m3),
+            StatePart::M4 => Number::Float(state.m4),
+            _ => Moments::part(state.spread, part),
+        }
     }
 }

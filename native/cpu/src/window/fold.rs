@@ -19,7 +19,7 @@ use crate::processor::{prefetch_stream, vectorized};
 use crate::states::aggregates::{Aggregate, LargeSum, Sum, SumOfHalves, power_of_two};
 use crate::states::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
 use crate::states::int192::Int192;
-use crate::states::moments::Moments;
+use crate::states::moments::{HigherMoments, Moments};
 use crate::workers::{MORSEL, pieces};
 use crate::{BATCH, CpuBackend};
 
@@ -27,6 +27,7 @@ pub fn fold_frames(cpu: &CpuBackend, frames: &Frames, request: &FrameFold) -> Re
     let operator = FrameFoldOperator { cpu, frames, request };
     match (request.fold, element_of(request.input)) {
         (Fold::Moments, _) => operator.run::<Moments>(),
+        (Fold::HigherMoments, _) => operator.run::<HigherMoments<f64>>(),
         (Fold::LargeSum, _) => operator.run::<LargeSum>(),
         (Fold::Sum(Total::Float64), _) => operator.run::<Sum<f64, f64>>(),
         (Fold::Sum(Total::Int64), _) => operator.run::<Sum<i64, i64>>(),
@@ -55,7 +56,12 @@ struct Folds<'a, A: Aggregate<Input: RowInput>> {
 
 impl<A: Aggregate<Input: RowInput>> FoldedBatch for Folds<'_, A> {
     fn fold(&mut self, FrameBatch { starts, ends }: &FrameBatch) {
-        self.folder.fold_batch(starts, ends, self.breadth, &mut self.states[..starts.len()]);
+        // The folder keeps a few states for each frame, and its scratch should stay in cache.
+        let together = if size_of::<A::State>() > 32 { BATCH / 2 } else { BATCH };
+        for at in pieces(0..starts.len(), together) {
+            let (starts, ends) = (&starts[at.clone()], &ends[at.clone()]);
+            self.folder.fold_batch(starts, ends, self.breadth, &mut self.states[at]);
+        }
     }
 
     fn write(&self, frames: Range<usize>, part: StatePart, element: Element, output: &mut [u8]) {

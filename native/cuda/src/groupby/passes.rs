@@ -40,7 +40,7 @@ impl Source {
             Self::RowNumbers => 0,
             Self::Values { element, .. } => element.width().div_ceil(4),
             Self::Strings => 2,
-            Self::Summaries { .. } => 8,
+            Self::Summaries { width } => 2 * width.max(4),
         }
     }
 
@@ -203,7 +203,8 @@ impl<'a> StateLayout<'a> {
                 State::MergedMoments { first, width } => {
                     let columns: Vec<_> = fold.inputs[first..first + width].iter().collect();
                     let source = Source::Summaries { width };
-                    layout.add_input(source, Mask::Present, &columns, &[(index, Fold::Moments)]);
+                    let moments = if width > 4 { Fold::HigherMoments } else { Fold::Moments };
+                    layout.add_input(source, Mask::Present, &columns, &[(index, moments)]);
                 }
             }
         }

@@ -39,8 +39,9 @@ pub(crate) enum DeviceState {
     },
     Weight,
     Centre,
-    Distance,
-    SquaredDistance,
+    Distance {
+        power: usize,
+    },
     SumOfM2s,
     Peak,
     BinnedSum,
@@ -51,8 +52,10 @@ impl DeviceState {
     pub fn of(fold: Fold, element: Element) -> Vec<Self> {
         let least = matches!(fold, Fold::Min | Fold::ArgMin);
         vec![match fold {
-            Fold::Moments => {
-                return vec![Self::Weight, Self::Centre, Self::Distance, Self::SquaredDistance];
+            Fold::Moments | Fold::HigherMoments => {
+                let powers = 1..=if fold == Fold::Moments { 2 } else { 4 };
+                let distances = powers.map(|power| Self::Distance { power });
+                return [Self::Weight, Self::Centre].into_iter().chain(distances).collect();
             }
             Fold::Sum(Total::Reproducible) => return vec![Self::Peak, Self::BinnedSum],
             Fold::Count => Self::Count,
@@ -86,9 +89,7 @@ impl DeviceState {
             Self::Product { of_floats } => {
                 format!("Product<{input}, {}>", if of_floats { "f64" } else { "u64" })
             }
-            Self::Distance | Self::SquaredDistance => {
-                format!("Distance<{input}, {}>", self == Self::SquaredDistance)
-            }
+            Self::Distance { power } => format!("Distance<{input}, {power}>"),
             Self::Bitwise { op, .. } => {
                 format!("Bitwise<{input}, {}, {}>", op == BitwiseOp::Xor, op == BitwiseOp::And)
             }
@@ -101,14 +102,14 @@ impl DeviceState {
 
     /// The round over the rows in which it is folded: 1, or 2 if it needs an anchor.
     pub fn round(self) -> u8 {
-        if matches!(self, Self::Distance | Self::SquaredDistance | Self::BinnedSum) { 2 } else { 1 }
+        if matches!(self, Self::Distance { .. } | Self::BinnedSum) { 2 } else { 1 }
     }
 
     /// How many states before it lies the one that it depends on; 0 if it depends on none.
     pub fn anchor_distance(self) -> usize {
         match self {
-            Self::Centre | Self::Distance | Self::BinnedSum => 1,
-            Self::SquaredDistance => 2,
+            Self::Centre | Self::BinnedSum => 1,
+            Self::Distance { power } => power,
             _ => 0,
         }
     }
@@ -134,13 +135,7 @@ impl DeviceState {
         use DeviceState::*;
         matches!(
             self,
-            SumOfFloats
-                | SumOfFloatSquares
-                | Product { .. }
-                | SumOfM2s
-                | Centre
-                | Distance
-                | SquaredDistance
+            SumOfFloats | SumOfFloatSquares | Product { .. } | SumOfM2s | Centre | Distance { .. }
         )
     }
 

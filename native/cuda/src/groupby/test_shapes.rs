@@ -64,6 +64,8 @@ pub(crate) fn passes() -> Vec<PassShape> {
             input(plain(F32), Present, &[Fold::Sum(Total::Reproducible)]),
             input(plain(I16), Absent, &[Fold::Moments]),
         ],
+        vec![input(Source::Summaries { width: 6 }, Present, &[Fold::HigherMoments])],
+        vec![input(plain(I32), Absent, &[Fold::HigherMoments])],
         vec![
             input(Source::Summaries { width: 4 }, Present, &[Fold::Moments]),
             input(plain(F64), Absent, &[Fold::Sum(Total::Reproducible)]),

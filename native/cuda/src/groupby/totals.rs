@@ -24,6 +24,8 @@ impl Step {
             (StatePart::Wraps, _) => Self::Wraps,
             (StatePart::Mean, _) => Self::Mean,
             (StatePart::M2, _) => Self::M2,
+            (StatePart::M3, _) => Self::M3,
+            (StatePart::M4, _) => Self::M4,
             (StatePart::Residual, _) => Self::Residual,
             (StatePart::LowestBin, _) => Self::LowestBin,
             (StatePart::Infinities, _) => Self::Infinities,
@@ -249,14 +251,16 @@ impl<'a> Totals<'a> {
         let (state, input) = states[first];
         let plane =
             |at: Option<usize>| at.and_then(|at| self.planes.get(at)).unwrap_or(Buffer::EMPTY);
-        let is_m2s = |&at: &usize| matches!(states.get(at), Some((DeviceState::SumOfM2s, _)));
+        // The M2s of merged moments follow their distances.
+        let is_distance = |&at: &usize| matches!(states[at].0, DeviceState::Distance { .. });
+        let after = (first + 2..states.len()).find(|at| !is_distance(at));
         abi::Output {
             values,
             mask,
             width: width_of(output.dtype),
             step: Step::of(output, state),
             planes: std::array::from_fn(|at| plane(Some(first + at))),
-            m2s: plane(Some(first + 4).filter(is_m2s)),
+            m2s: plane(after.filter(|&at| states[at].0 == DeviceState::SumOfM2s)),
             limbs: state.global_words(),
             flipped_bits: state.flipped_bits(),
             counts: plane(output.valid_count.map(|count| first_parts[count])),

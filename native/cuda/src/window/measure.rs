@@ -16,6 +16,7 @@ pub enum Measure {
     ExtremeValue { least: bool },
     RowOfExtreme { least: bool, as_value: bool },
     Spread,
+    HigherSpread,
 }
 
 impl Measure {
@@ -33,6 +34,7 @@ impl Measure {
             Fold::Min | Fold::Max => Self::ExtremeValue { least },
             Fold::ArgMin | Fold::ArgMax => Self::RowOfExtreme { least, as_value: false },
             Fold::Moments => Self::Spread,
+            Fold::HigherMoments => Self::HigherSpread,
             _ => return None,
         })
     }
@@ -46,7 +48,7 @@ impl Measure {
             Self::RowOfExtreme { least, as_value } => {
                 format!("RowOfExtreme<Input, {least}, {as_value}>")
             }
-            Self::Spread => "Spread<Input>".into(),
+            Self::Spread | Self::HigherSpread => format!("{self:?}<Input>"),
         }
     }
 
@@ -57,6 +59,7 @@ impl Measure {
             Self::ExtremeValue { .. } => element.width().max(4),
             Self::RowOfExtreme { .. } => 2 * element.width().max(4),
             Self::Spread => 32,
+            Self::HigherSpread => 48,
         }
     }
 }

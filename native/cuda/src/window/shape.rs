@@ -148,7 +148,7 @@ impl FoldShape {
     pub fn test_shapes() -> Vec<Self> {
         use warpfold_core::expr::{self, Form, Lane, Op, Output, Term};
         use warpfold_core::fold::Fold::{self, Sum};
-        use warpfold_core::fold::StatePart::{Count, M2, Value, Wraps};
+        use warpfold_core::fold::StatePart::{Count, M2, M3, M4, Value, Wraps};
         use warpfold_core::fold::Total::*;
         use warpfold_core::frames::Watch;
         use warpfold_core::{Column, DType};
@@ -163,7 +163,7 @@ impl FoldShape {
         ];
         let program = expr::Program::new(&outputs, &Term::constant(Lane::I32, 0)).unwrap();
         let watch = Some(Watch::Above(0));
-        let folds: [(DType, Fold, &[_], _); 14] = [
+        let folds: [(DType, Fold, &[_], _); 16] = [
             (long, Sum(Int64), &[(Value, long)], None),
             (DType::FLOAT32, Sum(Float64), &[(Value, DType::FLOAT32)], None),
             (wide, Sum(Int192), &[(Value, wide), (Count, DType::INT32)], None),
@@ -178,6 +178,8 @@ impl FoldShape {
             (DType::UINT64, Sum(Int64), &[(Value, long)], watch),
             (double, Fold::ArgMin, &[(Value, DType::INT32)], None),
             (long, Sum(Int128), &[(Value, double)], None),
+            (double, Fold::HigherMoments, &[(M3, double)], None),
+            (long, Fold::HigherMoments, &[(M4, double)], None),
         ];
         let shape = |(at, (dtype, fold, parts, watch)): (usize, (_, _, &[_], _))| {
             let (input, finish) = (&Column::empty(dtype), (parts.len() > 1).then_some(&program));

@@ -19,8 +19,8 @@ pub enum PartialState {
     Plain(Aggregation, Aggregation),
     /// A sum of 128-bit values, and its wraps.
     WideSum,
-    /// The [`StatePart::MOMENTS`].
-    Moments,
+    /// The [`Fold::moments`] of this fold.
+    Moments(Fold),
     /// A reproducible sum: its lowest bin, its infinities, and the sum of each bin's digits.
     Bins,
     /// The value that this ARGMIN or ARGMAX picks, and its INT64 row among all the batches'.
@@ -70,7 +70,7 @@ impl PartialState {
             Fold::Bits(op) => merged_alike(Aggregation::bitwise(op)),
             Fold::ArgMin => return (Self::Extreme(Aggregation::ARG_MIN), 1),
             Fold::ArgMax => return (Self::Extreme(Aggregation::ARG_MAX), 1),
-            Fold::Moments => Self::Moments,
+            Fold::Moments | Fold::HigherMoments => Self::Moments(fold),
         };
         let at = match part {
             StatePart::Wraps | StatePart::Infinities => 1,
@@ -81,11 +81,11 @@ impl PartialState {
     }
 
     /// The number of columns in its form.
-    pub const fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         match self {
             Self::Plain(..) | Self::Ends { .. } => 1,
             Self::WideSum | Self::Extreme(_) => 2,
-            Self::Moments => 4,
+            Self::Moments(fold) => fold.moments().len(),
             Self::Bins => 2 + KEPT_BINS as usize,
         }
     }
@@ -104,12 +104,12 @@ impl PartialState {
                     pass.ask(at + 1, Aggregation::WRAPPING_SUM);
                 }
             }
-            (Self::Moments, Stage::Rows { .. }) => {
-                for part in StatePart::MOMENTS {
-                    pass.ask(at, Aggregation::state_part(Fold::Moments, part, part.moment_type()));
+            (&Self::Moments(fold), Stage::Rows { .. }) => {
+                for &part in fold.moments() {
+                    pass.ask(at, Aggregation::state_part(fold, part, part.moment_type()));
                 }
             }
-            (Self::Moments, Stage::States) => {
+            (Self::Moments(_), Stage::States) => {
                 let fields = pass.table[at..at + self.width()].to_vec();
                 let summaries = Column::of_fields(fields[0].rows(), fields, None);
                 pass.ask_of(summaries, Aggregation::MERGE_MOMENTS);
@@ -168,7 +168,7 @@ impl PartialState {
         };
         Ok(match (self, stage) {
             (Self::WideSum, Stage::States) => vec![next(), add(&[next(), next()], 0)?],
-            (Self::Moments, Stage::States) => next().stored_children().to_vec(),
+            (Self::Moments(_), Stage::States) => next().stored_children().to_vec(),
             (Self::Extreme(_), Stage::Rows { before }) => {
                 let rows = next();
                 vec![gather(backend, &inputs[0], &rows)?, add(&[rows], before.into())?]

@@ -57,7 +57,13 @@ pub fn hard_for_moments(rng: &mut Rng, group: u64, nth: usize) -> f64 {
 }
 
 pub fn moments(target: &Target) {
-    let kinds = [Aggregation::variance(1), Aggregation::standard_deviation(2), Aggregation::M2];
+    let kinds = [
+        Aggregation::variance(1),
+        Aggregation::standard_deviation(2),
+        Aggregation::M2,
+        Aggregation::SKEWNESS,
+        Aggregation::KURTOSIS,
+    ];
     let aggregations = kinds.map(|kind| (1, kind)).to_vec();
     let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
     for (seed, (groups, spread)) in (0..sized(8, 2)).zip(SPREADS.into_iter().cycle()) {

@@ -155,7 +155,7 @@ pub fn round_mode(word: &str) -> RoundMode {
 }
 
 /// Every aggregation of one plain column that any values suit, by its name in a case file.
-pub const AGGREGATIONS: [(&str, Aggregation); 23] = [
+pub const AGGREGATIONS: [(&str, Aggregation); 25] = [
     ("wrapping_sum", Aggregation::WRAPPING_SUM),
     ("wrapping_product", WRAPPING_PRODUCT),
     ("min", Aggregation::MIN),
@@ -171,6 +171,8 @@ pub const AGGREGATIONS: [(&str, Aggregation); 23] = [
     ("population_variance", Aggregation::variance(0)),
     ("std", Aggregation::standard_deviation(1)),
     ("m2", Aggregation::M2),
+    ("skewness", Aggregation::SKEWNESS),
+    ("kurtosis", Aggregation::KURTOSIS),
     ("arg_min", Aggregation::ARG_MIN),
     ("arg_max", Aggregation::ARG_MAX),
     ("any", Aggregation::ANY),

@@ -67,6 +67,8 @@ pub fn aggregations() -> Vec<Aggregation> {
         Aggregation::SUM_OVERFLOW,
         Aggregation::WIDE_SUM,
         Aggregation::wide_count(Exclude),
+        Aggregation::SKEWNESS,
+        Aggregation::KURTOSIS,
     ]
 }
 
@@ -83,7 +85,7 @@ fn contexts(kind: Kind) -> &'static str {
         Count => "GRQW",
         Any | All | HostUdf => "GRS",
         Mean | Variance | Std | Median | Quantile | ArgMax | ArgMin => "GRW",
-        NthElement | CollectList | CollectSet => "GRW",
+        NthElement | CollectList | CollectSet | Skewness | Kurtosis => "GRW",
         SumOfSquares | NUnique | MergeLists | MergeSets | TDigest | MergeTDigest => "GR",
         Histogram | MergeHistogram | BitwiseAgg | SumOverflow | WideSum | WideCount => "GR",
         RowNumber | Lead | Lag => "W",
@@ -137,7 +139,7 @@ pub fn result_type(aggregation: &Aggregation, context: Context, input: &Type) ->
     let usual = usual_type(aggregation, context, input)?;
     let can_give_own_type = match kind {
         Sum | Product | SumOfSquares => true,
-        Mean | Variance | Std | Median | Quantile => {
+        Mean | Variance | Std | Median | Quantile | Skewness | Kurtosis => {
             dtype_of(input).family() == Family::Float && usual == FLOAT64
         }
         _ => false,
@@ -165,7 +167,9 @@ fn usual_type(aggregation: &Aggregation, context: Context, input: &Type) -> Opti
         (Count | NUnique | RowNumber | Rank | DenseRank, _) => INT32,
         (Any | All, _) if is_numeric => BOOL8,
         (Quantile, _) if is_numeric && has_several => FLOAT64.list(),
-        (Mean | Variance | Std | Median | Quantile | M2, _) if is_numeric => FLOAT64,
+        (Mean | Variance | Std | Median | Quantile | M2 | Skewness | Kurtosis, _) if is_numeric => {
+            FLOAT64
+        }
         (NthElement | Lead | Lag | HostUdf, _) => own,
         (CollectList | CollectSet, _) => own.list(),
         (MergeLists | MergeSets, _) if dtype == DType::LIST => own,

@@ -7,7 +7,7 @@ use warpfold::{
 };
 
 use super::Key;
-use super::exact::{Moments, reproducible};
+use super::exact::{Moments, reproducible, shape};
 use super::numbers::{fits, wrap};
 use super::statistics::{Sorted, distinct_count};
 use crate::support::{Data, Value, Wanted};
@@ -19,7 +19,10 @@ pub fn result_type(kind: Kind, input: DType) -> Option<DType> {
         (Kind::Count | Kind::NUnique | Kind::ArgMin | Kind::ArgMax, _) => DType::INT32,
         (Kind::Median | Kind::Quantile, Integer | Bool | Float | Decimal) => DType::FLOAT64,
         (Kind::Any | Kind::All, Integer | Bool | Float | Decimal) => DType::BOOL8,
-        (Kind::Variance | Kind::Std | Kind::M2, Integer | Bool | Float | Decimal) => DType::FLOAT64,
+        (
+            Kind::Variance | Kind::Std | Kind::M2 | Kind::Skewness | Kind::Kurtosis,
+            Integer | Bool | Float | Decimal,
+        ) => DType::FLOAT64,
         (Kind::BitwiseAgg, Integer | Bool) => input,
         (Kind::SumOverflow, Integer | Decimal) if !input.element()?.is_unsigned() => DType::STRUCT,
         (Kind::WideCount, _) => DType::INT64,
@@ -97,6 +100,9 @@ fn aggregate(
         (Kind::Count | Kind::WideCount, _) => Wanted::Exactly(Value::Int(values.len() as i128)),
         (Kind::Variance | Kind::Std | Kind::M2, _) => spread(aggregation, column.dtype, &values),
         _ if values.is_empty() => Wanted::Null,
+        (Kind::Skewness | Kind::Kurtosis, _) => {
+            shape(kind, &values.into_iter().map(double).collect::<Vec<_>>())
+        }
         (Kind::Min | Kind::Max, _) => {
             let best = &column.values[extreme_row(kind == Kind::Min, column, rows)];
             let is_nan = Key::of(Some(best)) == Key::Nan;
@@ -144,13 +150,16 @@ fn extreme_row(least: bool, column: &Data, rows: &[usize]) -> usize {
     if least { valid.min_by_key(rank) } else { valid.rev().max_by_key(rank) }.unwrap()
 }
 
+fn double(value: &Value) -> f64 {
+    value.float().unwrap_or_else(|| value.bits() as f64)
+}
+
 fn spread(aggregation: &Aggregation, input: DType, values: &[&Value]) -> Wanted {
     let divisor = match *aggregation.parameters() {
         Parameters::Ddof(ddof) if values.len() <= ddof as usize => return Wanted::Null,
         Parameters::Ddof(ddof) => values.len() - ddof as usize,
         _ => 1,
     };
-    let double = |value: &Value| value.float().unwrap_or_else(|| value.bits() as f64);
     let scaled = |digits: f64, power: i32| match input.scale() {
         0 => digits,
         scale => digits * 10_f64.powi(power * scale),

@@ -119,3 +119,36 @@ fn mean_and_m2(count: i128, parts: &[Part]) -> (Wanted, Wanted) {
         Wanted::Between((m2 - m2_error).max(0.0), m2 + m2_error),
     )
 }
+
+/// The SKEWNESS or KURTOSIS of one or more values.
+pub fn shape(kind: Kind, values: &[f64]) -> Wanted {
+    let largest = values.iter().map(|value| value.abs()).fold(0.0, f64::max);
+    let furthest = values.iter().map(|value| (value - values[0]).abs()).fold(0.0, f64::max);
+    match furthest {
+        _ if values.iter().any(|value| !value.is_finite()) => return Wanted::AnyNan,
+        0.0 => return Wanted::Null,
+        // Even the squares may underflow.
+        ..1e-150 => return Wanted::AnyFloatOrNull,
+        _ if furthest < 1e-70 || largest > 1e70 => return Wanted::AnyFloat,
+        _ => {}
+    }
+    let parts: Vec<_> = values.iter().map(|&value| split(value)).collect();
+    let unit = parts.iter().filter(|part| part.0 != BigInt::ZERO).map(|part| part.1).min().unwrap();
+    let integers: Vec<_> = parts.iter().map(|(m, e)| m << (e - unit).max(0)).collect();
+    let (count, sum) = (values.len(), integers.iter().sum::<BigInt>());
+    // The distances from the mean, times the count.
+    let distances: Vec<_> = integers.iter().map(|value| value * count - &sum).collect();
+    let sums = [2, 3, 4].map(|k| (k, distances.iter().map(|d| d.pow(k)).sum::<BigInt>()));
+    let shift = sums[0].1.bits() as i64 / 2;
+    let [m2, m3, m4] = sums.map(|(k, sum)| nearest(DType::FLOAT64, &sum, -shift * i64::from(k)));
+    let n = count as f64;
+    let (skewness, peakedness) = (n.sqrt() * m3 / m2.powf(1.5), n * m4 / (m2 * m2));
+    // Sums of raw powers would err by the fourth power of the mean over the deviation. A stable
+    // method errs only by that of how many deviations its first estimate of the mean is off.
+    let roundings = (n + 8.0) * f64::EPSILON;
+    let deviation = (m2 / n).sqrt() / n * 2_f64.powi((shift + unit) as i32);
+    let drift = roundings * largest / deviation;
+    let error = 4.0 * peakedness * roundings * (n.sqrt() + (1.0 + drift).powi(4));
+    let exact = if kind == Kind::Skewness { skewness } else { peakedness - 3.0 };
+    Wanted::Between(exact - error, exact + error)
+}

@@ -139,7 +139,13 @@ pub fn keeps_no_batch(target: &Target) {
 }
 
 pub fn moments(target: &Target) {
-    let kinds = [Aggregation::variance(1), Aggregation::standard_deviation(2), Aggregation::M2];
+    let kinds = [
+        Aggregation::variance(1),
+        Aggregation::standard_deviation(2),
+        Aggregation::M2,
+        Aggregation::SKEWNESS,
+        Aggregation::KURTOSIS,
+    ];
     let aggregations = kinds.map(|kind| (1, kind)).to_vec();
     let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
     let table = accuracy::table(0, 48, Spread::Uniform, &[(DType::FLOAT64, hard_for_moments)]);

@@ -14,6 +14,8 @@ pub enum Wanted {
     Between(f64, f64),
     /// A float that depends on the order in which an overflow is met.
     AnyFloat,
+    /// One that is null if an underflow leaves nothing to divide by.
+    AnyFloatOrNull,
     /// A checked total that does not fit, for which the whole call must fail.
     Overflow,
 }
@@ -31,6 +33,7 @@ impl Wanted {
             Self::AnyNan => float.is_some_and(f64::is_nan),
             Self::Between(low, high) => float.is_some_and(|got| (*low..=*high).contains(&got)),
             Self::AnyFloat => float.is_some(),
+            Self::AnyFloatOrNull => float.is_some() || got.is_none(),
             Self::Overflow => false,
         }
     }

@@ -46,6 +46,8 @@ fn kinds(rng: &mut Rng, dtype: DType) -> Vec<Aggregation> {
         Aggregation::ARG_MAX,
         Aggregation::variance(rng.u32(..3)),
         Aggregation::standard_deviation(1),
+        Aggregation::SKEWNESS,
+        Aggregation::KURTOSIS,
         Aggregation::MEDIAN,
         Aggregation::quantile(method, &[rng.f64(), 0.0, 1.0, 0.25][..rng.usize(1..5)]).unwrap(),
         Aggregation::count(policy(rng)),

@@ -46,7 +46,9 @@ public abstract class Aggregation {
     BITWISE_AGG(34),
     SUM_OVERFLOW(35),
     WIDE_SUM(1000),
-    WIDE_COUNT(1001);
+    WIDE_COUNT(1001),
+    SKEWNESS(1002),
+    KURTOSIS(1003);
 
     final int nativeId;
 

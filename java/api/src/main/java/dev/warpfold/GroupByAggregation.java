@@ -123,6 +123,16 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.of(Kind.STD, ddof));
   }
 
+  /** The skewness of the values as a population. It is null unless they differ. */
+  public static GroupByAggregation skewness() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.SKEWNESS));
+  }
+
+  /** Their excess kurtosis, which is 0 for a normal distribution. It is null unless they differ. */
+  public static GroupByAggregation kurtosis() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.KURTOSIS));
+  }
+
   /** The sum of squared distances from the mean. */
   public static GroupByAggregation M2() {
     return new GroupByAggregation(AggregationSpec.of(Kind.M2));

@@ -118,6 +118,16 @@ public final class ReductionAggregation extends Aggregation {
     return new ReductionAggregation(AggregationSpec.of(Kind.STD, ddof));
   }
 
+  /** The skewness of the values as a population. It is null unless they differ. */
+  public static ReductionAggregation skewness() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.SKEWNESS));
+  }
+
+  /** Their excess kurtosis, which is 0 for a normal distribution. It is null unless they differ. */
+  public static ReductionAggregation kurtosis() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.KURTOSIS));
+  }
+
   /** The middle value, or the mean of the middle two, as FLOAT64. */
   public static ReductionAggregation median() {
     return new ReductionAggregation(AggregationSpec.of(Kind.MEDIAN));

@@ -76,6 +76,16 @@ public final class RollingAggregation extends Aggregation {
     return new RollingAggregation(AggregationSpec.of(Kind.STD, ddof));
   }
 
+  /** The skewness of the values as a population. It is null unless they differ. */
+  public static RollingAggregation skewness() {
+    return new RollingAggregation(AggregationSpec.of(Kind.SKEWNESS));
+  }
+
+  /** Their excess kurtosis, which is 0 for a normal distribution. It is null unless they differ. */
+  public static RollingAggregation kurtosis() {
+    return new RollingAggregation(AggregationSpec.of(Kind.KURTOSIS));
+  }
+
   /** The middle value, or the mean of the middle two, as FLOAT64. */
   public static RollingAggregation median() {
     return new RollingAggregation(AggregationSpec.of(Kind.MEDIAN));

@@ -111,7 +111,9 @@ class AggregationTest {
         new Sent(35, GroupByAggregation.sumOverflow(), "SUM_OVERFLOW None"),
         new Sent(1000, GroupByAggregation.wideSum(), "WIDE_SUM None"),
         new Sent(1001, GroupByAggregation.wideCount(NullPolicy.INCLUDE),
-            "WIDE_COUNT Nulls(Include)"));
+            "WIDE_COUNT Nulls(Include)"),
+        new Sent(1002, GroupByAggregation.skewness(), "SKEWNESS None"),
+        new Sent(1003, GroupByAggregation.kurtosis(), "KURTOSIS None"));
   }
 
   private static Sent quantile(QuantileMethod method, String name) {
@@ -129,21 +131,21 @@ class AggregationTest {
 
   @Test
   void everyKindIsSent() {
-    assertEquals(36 + 2, Kind.values().length);
+    assertEquals(36 + 4, Kind.values().length);
     assertEquals(Kind.values().length, everyKind().map(sent -> sent.id).distinct().count());
   }
 
   @Test
   void eachContextHasItsOwnKindsAndTheSameFactories() throws ReflectiveOperationException {
     String reductions = "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 18 19 20 21 24 %s30 31 32 33 34"
-        + " 35 1000 1001";
+        + " 35 1000 1001 1002 1003";
     Map<Class<?>, String> contexts = Map.of(
         GroupByAggregation.class, String.format(reductions, "25 26 "),
         ReductionAggregation.class, String.format(reductions, ""),
         SegmentedReductionAggregation.class, "0 1 2 3 5 6 24",
         ScanAggregation.class, "0 1 2 3 27 28 29",
         GroupByScanAggregation.class, "0 1 2 3 4 27 28 29",
-        RollingAggregation.class, "0 2 3 4 8 9 10 11 12 13 14 16 17 18 19 22 23");
+        RollingAggregation.class, "0 2 3 4 8 9 10 11 12 13 14 16 17 18 19 22 23 1002 1003");
     Map<String, AggregationSpec> bySignature = new HashMap<>();
     for (Map.Entry<Class<?>, String> context : contexts.entrySet()) {
       List<Integer> ids = new ArrayList<>();
@@ -191,7 +193,7 @@ class AggregationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {-1, 36, 999, 1002, 1L << 32})
+  @ValueSource(longs = {-1, 36, 999, 1004, 1L << 32})
   void unknownIdsAreRefused(long id) {
     NativeRuntime.requireLibrary();
     assertRefused(MALFORMED, () -> NativeAggregations.build(new long[] {id, 0, 0}), "ID " + id);

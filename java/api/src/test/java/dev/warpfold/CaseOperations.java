@@ -31,6 +31,8 @@ final class CaseOperations {
       Map.entry("variance", GroupByAggregation.variance()),
       Map.entry("population_variance", GroupByAggregation.variance(0)),
       Map.entry("std", GroupByAggregation.standardDeviation()),
+      Map.entry("skewness", GroupByAggregation.skewness()),
+      Map.entry("kurtosis", GroupByAggregation.kurtosis()),
       Map.entry("m2", GroupByAggregation.M2()),
       Map.entry("merge_m2", GroupByAggregation.mergeM2()),
       Map.entry("median", GroupByAggregation.median()),

@@ -101,7 +101,9 @@ class KnownAnswersTest {
       new Known(35, GroupByAggregation.sumOverflow(), LARGE,
           "STRUCT [(-9223372036854775807, true)]"),
       new Known(1000, GroupByAggregation.wideSum(), LARGE, "DECIMAL128 [9223372036854775809]"),
-      new Known(1001, GroupByAggregation.wideCount(NullPolicy.INCLUDE), NUMBERS, "INT64 [6]"));
+      new Known(1001, GroupByAggregation.wideCount(NullPolicy.INCLUDE), NUMBERS, "INT64 [6]"),
+      new Known(1002, GroupByAggregation.skewness(), NUMBERS, "FLOAT64 [0.7289846186]"),
+      new Known(1003, GroupByAggregation.kurtosis(), NUMBERS, "FLOAT64 [-0.3788088643]"));
 
   private static final class Known {
     final int id;

@@ -31,6 +31,8 @@ final class ReductionCases {
       Map.entry("count_all", ReductionAggregation.count(NullPolicy.INCLUDE)),
       Map.entry("variance", ReductionAggregation.variance()),
       Map.entry("std", ReductionAggregation.standardDeviation()),
+      Map.entry("skewness", ReductionAggregation.skewness()),
+      Map.entry("kurtosis", ReductionAggregation.kurtosis()),
       Map.entry("arg_min", ReductionAggregation.argMin()),
       Map.entry("arg_max", ReductionAggregation.argMax()),
       Map.entry("any", ReductionAggregation.any()),

@@ -84,6 +84,8 @@ final class WindowCases {
       case "mean" -> RollingAggregation.mean();
       case "variance" -> RollingAggregation.variance(arguments.length > 1 ? arguments[1] : 1);
       case "std" -> RollingAggregation.standardDeviation();
+      case "skewness" -> RollingAggregation.skewness();
+      case "kurtosis" -> RollingAggregation.kurtosis();
       case "median" -> RollingAggregation.median();
       case "row_number" -> RollingAggregation.rowNumber();
       case "nth" -> RollingAggregation.nth(arguments[1]);
