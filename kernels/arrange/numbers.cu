@@ -140,7 +140,7 @@ KERNEL(look_up_numbers, __launch_bounds__(THREADS, BLOCKS)) {
     found[i] = min(min(each.x, each.y), min(each.z, each.w));
     in_doubt |= buckets[i].x / UNCERTAIN << i;
   }
-  if (keys.drop_nulls) {
+  if (keys.dropping) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) {
       if (!keys.drops(rows[i])) continue;

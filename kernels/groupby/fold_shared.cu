@@ -68,7 +68,7 @@ struct KnownGroups {
     return entry;
   }
 
-  __device__ bool may_drop() const { return reader.drop_nulls; }
+  __device__ bool may_drop() const { return reader.dropping; }
   __device__ bool drops(u32 row) const { return reader.drops(row); }
 
   __device__ u32 group(u32 entry) const {

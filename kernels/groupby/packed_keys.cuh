@@ -54,10 +54,10 @@ struct KeyReader {
   }
 
   __device__ bool drops(u32 row) const {
-    if (!drop_nulls) return false;
+    if (!dropping) return false;
     bool has_null = false;
 #pragma unroll
-    for (const Column& column : columns) has_null |= !column.is_valid(row);
+    for (u32 k = 0; k < KEY_COUNT; ++k) has_null |= k < u32(dropping) && !columns[k].is_valid(row);
     return has_null;
   }
 };

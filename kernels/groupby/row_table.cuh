@@ -15,10 +15,10 @@ struct GroupingKeys {
   }
 
   __device__ bool drops(u32 row) const {
-    if (!drop_nulls) return false;
+    if (!dropping) return false;
     bool has_null = false;
 #pragma unroll 1
-    for (const KeyColumn& key : table()) has_null |= !key.column.is_valid(row);
+    for (u32 k = 0; k < u32(dropping); ++k) has_null |= !table().columns[k].column.is_valid(row);
     return has_null;
   }
 };

@@ -181,13 +181,18 @@ impl Output {
 pub struct Keys<'a> {
     /// One or more, of equal length, none a dictionary.
     pub columns: &'a [Column],
-    /// Leaves out the rows in which any key is null. Otherwise null is a key like any other.
-    pub drop_nulls: bool,
+    /// A null in one of the first so many columns drops its row. Any other is a key like the rest.
+    pub dropping: usize,
 }
 
 impl Keys<'_> {
     pub fn rows(&self) -> usize {
         self.columns[0].rows()
+    }
+
+    /// The columns whose nulls drop rows.
+    pub fn dropping_columns(&self) -> &[Column] {
+        &self.columns[..self.dropping]
     }
 }
 

@@ -51,7 +51,7 @@ impl<'a> Folds<'a> {
 
     /// For code that lays out a [`KeyedFold`]'s states. The keys only say how many rows there are.
     pub fn keyed(&self) -> KeyedFold<'a> {
-        self.keyed_by(Keys { columns: &self.inputs[..1], drop_nulls: false })
+        self.keyed_by(Keys { columns: &self.inputs[..1], dropping: 0 })
     }
 
     pub fn keyed_by(&self, keys: Keys<'a>) -> KeyedFold<'a> {

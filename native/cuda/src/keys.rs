@@ -22,10 +22,10 @@ impl<'a> GroupingKeys<'a> {
     }
 
     pub fn view(&self) -> abi::GroupingKeys<'_> {
-        let Keys { columns, drop_nulls } = self.keys;
+        let Keys { columns, dropping } = self.keys;
         let count = columns.len();
         // The places past the last key are never read.
         let few = std::array::from_fn(|at| KeyColumn::ascending(&columns[at.min(count - 1)]));
-        abi::GroupingKeys { uploaded: KeyTable { columns: &self.uploaded, count }, few, drop_nulls }
+        abi::GroupingKeys { uploaded: KeyTable { columns: &self.uploaded, count }, few, dropping }
     }
 }

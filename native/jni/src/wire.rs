@@ -66,6 +66,7 @@ impl<'a> Reader<'a> {
             sorted_output: self.flag()?,
             any_order: self.flag()?,
             reproducible_sums: self.flag()?,
+            filter: None,
             strategy: None,
         })
     }

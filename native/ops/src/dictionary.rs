@@ -31,7 +31,7 @@ fn indices_and_values(backend: &dyn Backend, column: &Column) -> Result<(Buffer,
         Some(Element::F64) => column.with_values(DType::INT64, column.row_buffer().clone()),
         _ => column.clone(),
     };
-    let groups = backend.group_ids(Keys { columns: &[key], drop_nulls: true })?;
+    let groups = backend.group_ids(Keys { columns: &[key], dropping: 1 })?;
     let distinct = gather(backend, column, &groups.representatives)?.with_validity(None);
 
     let ids = column.with_values(DType::INT32, groups.ids.row_buffer().clone());
@@ -102,6 +102,6 @@ fn has_equal_keys(backend: &dyn Backend, values: &Column) -> Result<bool> {
     if values.dtype().family() != Family::Float || values.rows() < 2 {
         return Ok(false);
     }
-    let keys = Keys { columns: std::slice::from_ref(values), drop_nulls: false };
+    let keys = Keys { columns: std::slice::from_ref(values), dropping: 0 };
     Ok(backend.group_ids(keys)?.representatives.rows() < values.rows())
 }

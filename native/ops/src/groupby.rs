@@ -7,10 +7,13 @@ use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, Result, invalid};
 
 use crate::copying::gather_all;
-use crate::dictionary::{KeyForm, look_up};
+use crate::derive::Derive;
+use crate::dictionary::{KeyForm, decode, look_up};
 use crate::groups::Groups;
 use crate::lowering::Lowered;
+use crate::masks::masked;
 use crate::nested::keys::{canonical, for_grouping};
+use crate::rows::{check_mask, true_rows};
 use crate::sort::ascending_order;
 use crate::streaming::Batches;
 use crate::{column_at, table_rows, whole_groups};
@@ -31,8 +34,19 @@ pub struct GroupByOptions {
     pub any_order: bool,
     /// Sums and means of floats have the same bits for any order of the rows, on any backend.
     pub reproducible_sums: bool,
+    /// The index of a BOOL8 column. Only the rows at which it is valid and true are grouped, and no
+    /// column is copied for that. ARGMIN and ARGMAX still count all the rows.
+    pub filter: Option<usize>,
     /// For tests and benchmarks: one of [`warpfold_core::backend::Grouping::strategies`].
     pub strategy: Option<String>,
+}
+
+impl GroupByOptions {
+    fn filter_in<'a>(&self, table: &'a [Column]) -> Result<Option<&'a Column>> {
+        let Some(index) = self.filter else { return Ok(None) };
+        let (rows, mask) = (table_rows(table)?, column_at(table, index, "the filter")?);
+        check_mask(mask, rows).map(|()| Some(mask))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -210,6 +224,7 @@ impl GroupBy {
     /// Lowering checks each aggregation as it comes to it, and on the way makes stand-ins for
     /// nested and encoded columns. That is work, so such a table is first lowered without its rows.
     fn refuse_before_stand_ins(&self, backend: &dyn Backend, table: &[Column]) -> Result<()> {
+        self.options.filter_in(table)?;
         if table.iter().any(|column| column.dtype().is_nested() || column.is_dictionary()) {
             self.keys.iter().try_for_each(|&key| column_at(table, key, "the key").map(drop))?;
             let no_rows: Vec<_> = table.iter().map(Column::emptied).collect();
@@ -276,7 +291,10 @@ struct Query {
     key_values: Vec<Option<Column>>,
     /// The request's keys, if any is nested. Each group's first row of them is then its key.
     unflattened: Option<Vec<Column>>,
-    drop_nulls: bool,
+    /// See [`Keys::dropping`].
+    dropping: usize,
+    /// Whether the first of `keys` is there only to carry the filter's mask.
+    has_filter_key: bool,
     lowered: Lowered,
     strategy: Option<&'static str>,
 }
@@ -291,7 +309,7 @@ impl Query {
             return Err(invalid!("group-by needs at least one key column"));
         }
         let keys = keys.iter().map(|&index| column_at(table, index, "the key").cloned());
-        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let (keys, filter) = (keys.collect::<Result<Vec<_>>>()?, options.filter_in(table)?);
         let folding =
             Folding { reproducible_sums: options.reproducible_sums, ..Folding::default() };
         let mut lowered = Lowered::new(backend, table, aggregations, folding)?;
@@ -302,11 +320,30 @@ impl Query {
             flat.extend(for_grouping(backend, &column, drop_nulls)?);
             key_values.push(values);
         }
+        let (mut dropping, mut has_filter_key) = (if drop_nulls { flat.len() } else { 0 }, false);
+        // A filter is a mask on the first key, whose nulls then drop their rows. If that key's own
+        // nulls are a group, the filter goes before it, as a key that is true in every kept row.
+        if let Some(filter) = filter.filter(|filter| filter.rows() > 0) {
+            has_filter_key = !drop_nulls && flat[0].validity().is_some();
+            if has_filter_key {
+                flat.insert(0, decode(backend, filter)?.with_validity(None));
+            }
+            flat[0] = masked(backend, flat[0].clone(), Some(&true_rows(backend, filter)?))?;
+            dropping = dropping.max(1);
+        }
         let unflattened = keys.iter().any(|key| key.dtype().is_nested()).then_some(keys);
         if unflattened.is_some() {
             lowered.plan.add_first_row();
         }
-        Ok(Self { keys: flat, key_values, unflattened, drop_nulls, lowered, strategy })
+        Ok(Self {
+            keys: flat,
+            key_values,
+            unflattened,
+            dropping,
+            has_filter_key,
+            lowered,
+            strategy,
+        })
     }
 
     /// The keys and the results, with their rows gathered by `order`.
@@ -333,7 +370,8 @@ impl Query {
             }
             None => {
                 let key = |(key, values): (_, &Option<_>)| look_up(backend, key, values.as_ref());
-                folded.keys.drain(..).zip(&self.key_values).map(key).collect::<Result<_>>()?
+                let own = folded.keys.drain(..).skip(self.has_filter_key.into());
+                own.zip(&self.key_values).map(key).collect::<Result<_>>()?
             }
         };
         keys.iter().map(|key| canonical(backend, key)).collect()
@@ -348,7 +386,7 @@ impl Query {
     }
 
     fn fold(&self) -> KeyedFold<'_> {
-        let keys = Keys { columns: &self.keys, drop_nulls: self.drop_nulls };
+        let keys = Keys { columns: &self.keys, dropping: self.dropping };
         KeyedFold { strategy: self.strategy, ..self.lowered.plan.folds().keyed_by(keys) }
     }
 
@@ -362,7 +400,7 @@ impl Query {
             return Ok((no_groups(&self.fold()), None));
         }
         let (tries_runs, strategy) = (self.tries_runs(order), self.strategy);
-        let keys = Keys { columns: &self.keys, drop_nulls: self.drop_nulls };
+        let keys = Keys { columns: &self.keys, dropping: self.dropping };
         let plan = &mut self.lowered.plan;
         if tries_runs
             && let Some(folded) = plan.attempt(|of| backend.fold_runs(&of.keyed_by(keys)))?

@@ -33,9 +33,9 @@ impl Groups {
     ) -> Result<Self> {
         let (offsets, groups, rows) =
             (offsets_of_sizes(backend, sizes)?, sizes.rows(), keys.rows());
-        let kept_rows = match keys.drop_nulls {
-            true => read::<u32>(backend, offsets.row_buffer(), groups)? as usize,
-            false => rows,
+        let kept_rows = match keys.dropping {
+            0 => rows,
+            _ => read::<u32>(backend, offsets.row_buffer(), groups)? as usize,
         };
         let mut partition = None;
         if kept_rows < rows || !(in_order || groups == 1) {

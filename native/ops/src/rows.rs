@@ -25,15 +25,24 @@ pub fn gather(backend: &dyn Backend, table: &[Column], indices: &Column) -> Resu
 
 /// The rows of the table at which the BOOL8 `mask` is valid and true, in order.
 pub fn filter(backend: &dyn Backend, table: &[Column], mask: &Column) -> Result<Vec<Column>> {
-    let rows = table_rows(table)?;
+    check_mask(mask, table_rows(table)?)?;
+    select(backend, table, &true_rows(backend, mask)?)
+}
+
+pub(crate) fn check_mask(mask: &Column, rows: usize) -> Result<()> {
     if mask.dtype() != DType::BOOL8 {
         return Err(invalid!("the mask is {}; it must be BOOL8", mask.type_name()));
     }
     if mask.rows() != rows {
         return Err(invalid!("the mask has {} rows where the table has {rows}", mask.rows()));
     }
+    Ok(())
+}
+
+/// A set bit for each row of a BOOL8 column that is valid and true.
+pub(crate) fn true_rows(backend: &dyn Backend, mask: &Column) -> Result<Validity> {
     let mask = std::slice::from_ref(mask);
-    select(backend, table, &holds(backend, mask, &Expr::stored(mask, 0))?)
+    holds(backend, mask, &Expr::stored(mask, 0))
 }
 
 /// The rows of the table at which a boolean is valid and true, in order.

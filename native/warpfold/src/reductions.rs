@@ -19,6 +19,20 @@ impl Engine {
         self.run([column], |backend| reduce::reduce(backend, column, aggregation, to))
     }
 
+    /// As [`Self::reduce`], of the rows at which the BOOL8 `mask` is valid and true. Only a kind that
+    /// needs all the values at once copies them. ARGMIN and ARGMAX still count all the rows.
+    pub fn reduce_where(
+        &self,
+        column: &Column,
+        mask: &Column,
+        aggregation: &Aggregation,
+        to: Option<DType>,
+    ) -> Result<Column> {
+        self.run([column, mask], |backend| {
+            reduce::reduce_where(backend, column, mask, aggregation, to)
+        })
+    }
+
     /// Row `i` reduces the rows from INT32 `offsets[i]` up to `offsets[i + 1]`. It is null if there
     /// are none, or with [`NullPolicy::Include`] if any is null.
     pub fn segmented_reduce(

@@ -66,7 +66,7 @@ impl<'a> Encoder<'a> {
 
     /// The keys of a batch of rows, less those that are dropped or in another slice.
     pub fn encode(&mut self, rows: Range<usize>) -> KeyWords<'_> {
-        let KeyCoding { keys: Keys { columns, drop_nulls }, packing } = self.coding;
+        let KeyCoding { keys, packing } = self.coding;
         let in_place = packing.as_ref().and_then(Packing::in_place);
         self.all.clear();
         let (planes, numbers) = self.all.grow(rows.len());
@@ -77,14 +77,14 @@ impl<'a> Encoder<'a> {
                 Some(packing) => packing.pack(rows.clone(), word, plane),
                 None => {
                     plane.fill(0);
-                    hash_rows(columns, rows.clone(), plane);
+                    hash_rows(keys.columns, rows.clone(), plane);
                 }
             }
         }
         let mut all = self.all.view();
         all.planes = in_place.map_or(all.planes, |words| &words[rows.clone()]);
 
-        let mut masks = columns.iter().filter(|_| *drop_nulls).filter_map(Mask::of).peekable();
+        let mut masks = keys.dropping_columns().iter().filter_map(Mask::of).peekable();
         if self.slice.bits == 0 && masks.peek().is_none() {
             return all;
         }

@@ -70,7 +70,7 @@ pub fn number_rows(cpu: &CpuBackend, keys: Keys, distinct: &[Column]) -> Result<
                 look_up(table, shape, hashes, numbers, |at, number| {
                     have_same_key(keys.columns, rows.start + at, distinct, number as usize)
                 });
-                for mask in keys.columns.iter().filter(|_| keys.drop_nulls).filter_map(Mask::of) {
+                for mask in keys.dropping_columns().iter().filter_map(Mask::of) {
                     mask.each_null(rows.clone(), |at| numbers[at] = shape.groups);
                 }
             });

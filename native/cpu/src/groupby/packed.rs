@@ -52,7 +52,7 @@ impl<'a> Packing<'a> {
     /// `None` if the keys do not fit.
     pub fn new(cpu: &CpuBackend, keys: Keys<'a>) -> Option<Self> {
         let mut packing = Self { columns: Vec::new(), used_bits: Vec::new() };
-        for column in keys.columns {
+        for (at, column) in keys.columns.iter().enumerate() {
             let (mut fields, mut stride) = (Vec::new(), None);
             let mut add = |piece, bits| packing.place(piece, bits).map(|field| fields.push(field));
             if let Some(strings) = Strings::of(column) {
@@ -69,7 +69,7 @@ impl<'a> Packing<'a> {
                     add(Piece::Value(bits.start as u32), bits.len() as u32)?;
                 }
             }
-            if column.validity().is_some() && !keys.drop_nulls {
+            if column.validity().is_some() && at >= keys.dropping {
                 add(Piece::NullFlag, 1)?;
             }
             packing.columns.push(PackedColumn { column, fields, stride });

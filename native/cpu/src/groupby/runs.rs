@@ -99,7 +99,7 @@ fn fold_shares(operator: &GroupByOperator) -> Result<Option<Folded>> {
         operator.piece(&share, ids)
     })?;
     let folded = operator.join(pieces.into_iter().flatten().collect(), RUNS)?;
-    let keys = Keys { columns: &folded.keys, drop_nulls: false };
+    let keys = Keys { columns: &folded.keys, dropping: 0 };
     let are_distinct = is_ordered || group_ids(operator.cpu, keys)?.representatives.rows() == runs;
     Ok(are_distinct.then_some(folded))
 }

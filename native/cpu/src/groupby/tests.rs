@@ -33,7 +33,7 @@ impl Counting {
 
     fn fold(&self) -> KeyedFold<'_> {
         KeyedFold {
-            keys: Keys { columns: &self.keys, drop_nulls: false },
+            keys: Keys { columns: &self.keys, dropping: 0 },
             inputs: &[],
             states: &[State::Rows],
             outputs: &const { [Output::value(0, DType::INT64)] },

@@ -31,7 +31,7 @@ declarations! {
         struct GroupingKeys<'a> {
             uploaded: KeyTable<'a>, // Has no columns when there are few.
             few: [KeyColumn<'a>; FEW_KEYS],
-            drop_nulls: bool,
+            dropping: usize,
         }
         struct RowTable<'a> {
             slots: *mut u32,
@@ -40,7 +40,7 @@ declarations! {
     }
 
     "groupby/packed_keys.cuh" {
-        struct KeyReader<'a> { columns: [Column; dyn KEY_COUNT], drop_nulls: bool }
+        struct KeyReader<'a> { columns: [Column; dyn KEY_COUNT], dropping: usize }
     }
 
     "groupby/sample.cu" {
@@ -192,7 +192,7 @@ declarations! {
 }
 
 impl<'a> KeyReader<'a> {
-    pub fn of(Keys { columns, drop_nulls }: Keys<'a>) -> Self {
-        Self { columns, drop_nulls }
+    pub fn of(Keys { columns, dropping }: Keys<'a>) -> Self {
+        Self { columns, dropping }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<
     let size = groups + groups.min(SPARE_BUCKETS);
     let buckets = gpu.pool.zeroed(size * BUCKET_BYTES)?;
     let numbers = Words::allocate(gpu, rows, groups.ilog2() + 1)?;
-    let distinct = GroupingKeys::new(gpu, Keys { columns: distinct, drop_nulls: false })?;
+    let distinct = GroupingKeys::new(gpu, Keys { columns: distinct, dropping: 0 })?;
     let keys = GroupingKeys::new(gpu, keys)?;
     let (keys, distinct) = (keys.view(), distinct.view());
     let table = abi::NumberTable { buckets: &buckets, size, groups };

@@ -87,7 +87,7 @@ impl DirectPlan {
             let layout = abi::DirectLayout {
                 first_key: self.first_key,
                 range: self.range,
-                drop_nulls: keys.drop_nulls,
+                drop_nulls: keys.dropping > 0,
                 cells: self.cells(),
                 states_at,
                 bytes: shared_bytes,

@@ -1,6 +1,6 @@
 //! Carries out a plan, and recovers when its sample turns out to have misled it.
 
-use warpfold_core::fold::{Folded, KeyedFold, Keys, may_have_wrapped};
+use warpfold_core::fold::{Folded, may_have_wrapped};
 use warpfold_core::{Buffer, Column, Error, Result};
 
 use super::direct::DirectPlan;
@@ -178,9 +178,8 @@ impl GroupByOperator<'_> {
 
     /// The groups in input order, if each is one run.
     pub fn distinct_runs(&self) -> Result<Option<Folded>> {
-        let Self { gpu, keys, fold: KeyedFold { keys: Keys { columns, drop_nulls }, .. }, .. } =
-            self;
-        if *drop_nulls && columns.iter().any(|key| key.validity().is_some()) {
+        let Self { gpu, keys, .. } = self;
+        if self.fold.keys.dropping_columns().iter().any(|key| key.validity().is_some()) {
             return Ok(None);
         }
         // Few groups can be folded and put in order with no scratch that follows the rows.

@@ -46,7 +46,7 @@ pub(crate) fn group_ids(gpu: &Gpu, keys: Keys) -> Result<GroupIds> {
 
 /// The marks are padded with zeros to a multiple of 128.
 pub(crate) fn mark_runs(gpu: &Gpu, columns: &[Column]) -> Result<Validity> {
-    let keys = Keys { columns, drop_nulls: false };
+    let keys = Keys { columns, dropping: 0 };
     Ok(Validity::new(runs::mark_starts(gpu, keys, &GroupingKeys::new(gpu, keys)?)?.bits))
 }
 

@@ -244,10 +244,8 @@ impl<'a> GroupByOperator<'a> {
         let groups = find_groups(gpu, &self.keys, selection)?;
         let plan = PartitionPlan { groups: groups.count(), ..plan };
         let totals = Totals::unwritten(gpu, states, groups.count())?;
-        let ids = Keys {
-            columns: &[Column::fixed(DType::INT32, groups.ids.clone(), None)],
-            drop_nulls: false,
-        };
+        let ids =
+            Keys { columns: &[Column::fixed(DType::INT32, groups.ids.clone(), None)], dropping: 0 };
         let misses = Misses::new(gpu, 0)?;
         for (pass, shape) in passes.iter().filter(|(pass, _)| !pass.indices.is_empty()) {
             let sizing = self.sizing(shape, plan, selection.count());

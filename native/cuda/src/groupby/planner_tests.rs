@@ -40,7 +40,7 @@ fn within(span: u64, mut estimate: Estimate) -> Estimate {
 /// For one sum of INT64s by one INT64 key.
 fn choose(estimate: Estimate) -> Choice {
     let columns = [Column::empty(DType::INT64)];
-    let keys = Keys { columns: &columns, drop_nulls: false };
+    let keys = Keys { columns: &columns, dropping: 0 };
     let states = [State::Of { input: 0, fold: Fold::Sum(Total::Int64) }];
     let fold = KeyedFold { keys, inputs: &columns, states: &states, outputs: &[], strategy: None };
     let (states, shared_bytes) = (&StateLayout::new(&fold), 226 << 10);

@@ -82,7 +82,7 @@ pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Re
 
 /// Whether the keys strictly ascend, or descend, which proves them distinct.
 pub(super) fn are_ordered(gpu: &Gpu, columns: &[Column]) -> Result<bool> {
-    let keys = Keys { columns, drop_nulls: false };
+    let keys = Keys { columns, dropping: 0 };
     let (described, seen) =
         (GroupingKeys::new(gpu, keys)?, gpu.pool.zeroed(size_of::<[u32; 2]>())?);
     let (module, rows) = (gpu.module(Fixed::GroupIds)?, keys.rows());

@@ -115,7 +115,7 @@ fn dense_ranks(backend: &dyn Backend, column: &Column, by: Comparison) -> Result
         return Ok((Column::empty(DType::INT32), 0));
     }
     let flat = flatten(backend, column, by)?;
-    let groups = backend.group_ids(Keys { columns: &flat, drop_nulls: false })?;
+    let groups = backend.group_ids(Keys { columns: &flat, dropping: 0 })?;
     let distinct = gather_all(backend, &flat, &groups.representatives)?;
     let (ranks, order) = rank_groups(backend, &groups.ids, &distinct, by.null_smallest)?;
     Ok((ranks, order.rows()))

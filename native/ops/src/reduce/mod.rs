@@ -5,13 +5,14 @@ mod request;
 mod segmented;
 
 use warpfold_core::aggregates::Folding;
-use warpfold_core::aggregation::{Aggregation, NullPolicy};
+use warpfold_core::aggregation::{Aggregation, NullPolicy, Parameters};
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Error, Result, Segments, unsupported};
 
 use super::copying::replace_nulls;
 use super::lowering::Lowered;
-use super::masks::{boolean, nulls_like};
+use super::masks::{boolean, mask_column, masked, nulls_like};
+use super::rows::{check_mask, filter, true_rows};
 pub use groups::aggregate_lists;
 pub(crate) use groups::aggregate_segments;
 use request::Request;
@@ -28,6 +29,30 @@ pub fn reduce(
     let request = Request::new(backend, column, aggregation, Context::Reduction, to)?;
     let result = request.aggregate(backend, column, &Segments::Whole, false)?;
     request.convert(backend, fill_in(backend, aggregation.kind(), result)?)
+}
+
+/// As [`reduce`], of the rows at which the BOOL8 `mask` is valid and true. Only a kind that needs
+/// all the values at once copies them. ARGMIN and ARGMAX still count all the rows.
+pub fn reduce_where(
+    backend: &dyn Backend,
+    column: &Column,
+    mask: &Column,
+    aggregation: &Aggregation,
+    to: Option<DType>,
+) -> Result<Column> {
+    Request::new(backend, column, aggregation, Context::Reduction, to)?;
+    check_mask(mask, column.rows())?;
+    if aggregation.kind().needs_whole_groups() || column.rows() == 0 {
+        let kept = filter(backend, std::slice::from_ref(column), mask)?;
+        return reduce(backend, &kept[0], aggregation, to);
+    }
+    let kept = true_rows(backend, mask)?;
+    if *aggregation.parameters() != Parameters::Nulls(NullPolicy::Include) {
+        return reduce(backend, &masked(backend, column.clone(), Some(&kept))?, aggregation, to);
+    }
+    let of_valid = Aggregation::of(aggregation.kind(), Parameters::Nulls(NullPolicy::Exclude));
+    let of_valid = of_valid.with_overflow(aggregation.on_overflow());
+    reduce(backend, &mask_column(column.rows(), Some(kept)), &of_valid, to)
 }
 
 /// Some kinds have an answer where there is no valid value.

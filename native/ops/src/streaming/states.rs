@@ -11,7 +11,9 @@ use crate::copying::{concatenate, gather, gather_all, sequence, slice};
 use crate::dictionary::KeyForm;
 use crate::evaluate::compute;
 use crate::groupby::{GroupBy, GroupByOptions, group_by, group_by_unsorted};
+use crate::masks::masked;
 use crate::nested::keys::for_grouping;
+use crate::rows::true_rows;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PartialState {
@@ -240,15 +242,17 @@ impl<'a> GroupByBuilder<'a> {
         Ok(group_by_unsorted(self.backend, &self.table, &self.request)?.columns)
     }
 
-    /// For each row, the greatest of the values in its group.
+    /// For each row, the greatest of its group's values that pass the filter.
     fn greatest_in_group(&mut self, values: &Column) -> Result<Column> {
         if values.rows() == 0 {
             return Ok(values.clone());
         }
+        let kept = self.request.options.filter.map(|at| true_rows(self.backend, &self.table[at]));
+        let values = masked(self.backend, values.clone(), kept.transpose()?.as_ref())?;
         let ids = self.group_ids.take().map_or_else(|| self.number_groups(), Ok)?;
         let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
         let request = GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::MAX)], options };
-        let greatest = group_by(self.backend, &[ids.clone(), values.clone()], &request)?;
+        let greatest = group_by(self.backend, &[ids.clone(), values], &request)?;
         gather(self.backend, &greatest.columns[1], self.group_ids.insert(ids))
     }
 
@@ -258,6 +262,6 @@ impl<'a> GroupByBuilder<'a> {
             let key = KeyForm::of(self.backend, &self.table[key])?.column;
             columns.extend(for_grouping(self.backend, &key, false)?);
         }
-        Ok(self.backend.group_ids(Keys { columns: &columns, drop_nulls: false })?.ids)
+        Ok(self.backend.group_ids(Keys { columns: &columns, dropping: 0 })?.ids)
     }
 }

@@ -29,6 +29,6 @@ fn fixed_width(backend: &dyn Backend, values: &Column) -> Result<Column> {
         return Ok(values);
     }
     let columns = &for_grouping(backend, &values, false)?;
-    let ids = backend.group_ids(Keys { columns, drop_nulls: false })?.ids;
+    let ids = backend.group_ids(Keys { columns, dropping: 0 })?.ids;
     Ok(ids.with_validity(values.validity().cloned()))
 }

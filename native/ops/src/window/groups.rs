@@ -49,7 +49,7 @@ impl Runs {
         if Self::WHOLE.first_out_of_order(backend, &ascending)?.is_none() {
             return Ok(true);
         }
-        let groups = backend.group_ids(Keys { columns: &keys, drop_nulls: false })?;
+        let groups = backend.group_ids(Keys { columns: &keys, dropping: 0 })?;
         Ok(groups.representatives.rows() == count)
     }
 

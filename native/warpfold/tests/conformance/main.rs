@@ -12,6 +12,7 @@ mod collecting;
 mod copying;
 mod engines;
 mod expressions;
+mod filters;
 mod folds;
 mod groupby;
 mod matrix;
@@ -167,6 +168,14 @@ on_each_backend! {
     groupby_hot_keys: groupby::misleading_samples(Spread::Hot);
     groupby_change_half_way: groupby::misleading_samples(Spread::Shifting);
     groupby_stragglers: groupby::misleading_samples(Spread::Stragglers);
+    filter_of_plain_keys: filters::group_by(DType::INT32, false, false);
+    filter_keeps_null_keys: filters::group_by(DType::INT64, true, false);
+    filter_and_dropped_null_keys: filters::group_by(DType::STRING, true, true);
+    filter_of_streams: filters::streams();
+    filter_equals_filtering_first: filters::equals_filtering_first();
+    filter_copies_no_column: filters::copies_no_column();
+    filter_refusals: filters::refusals();
+
     groupby_row_counts: groupby::row_counts();
     groupby_key_patterns: groupby::key_patterns();
     groupby_dense_keys_with_gaps: groupby::dense_keys_with_gaps();

@@ -211,6 +211,20 @@ pub fn strategies(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
         ([inputs.runs.clone(), inputs.doubles.clone()], GroupBy { options, ..request });
     visit("sorted keys", &|| Ok(engine.group_by(&table, &request)?.columns));
 
+    let mask = engine.cast(&inputs.runs, DType::BOOL8).unwrap();
+    let table = [inputs.keys.clone(), inputs.doubles.clone(), mask];
+    let options = GroupByOptions {
+        filter: Some(2),
+        keys_sorted: false,
+        sorted_output: true,
+        ..request.options.clone()
+    };
+    let filtered = GroupBy { options, ..request };
+    visit("a filter", &|| Ok(engine.group_by(&table, &filtered)?.columns));
+    visit("a filtered sum", &|| {
+        one(engine.reduce_where(&table[1], &table[2], &Aggregation::SUM, None))
+    });
+
     // These totals fit, but only a second, exact fold can tell.
     let huge: Vec<_> = (0..inputs.rows).map(|row| [i64::MAX, -i64::MAX, 1][row % 3]).collect();
     let huge = engine.upload(&HostColumn::from_values(DType::INT64, &huge)).unwrap();

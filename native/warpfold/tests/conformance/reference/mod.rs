@@ -55,7 +55,10 @@ pub fn canonical_key(dtype: DType, value: &Value) -> Value {
 pub fn groups(table: &[Data], request: &GroupBy) -> Vec<Vec<usize>> {
     let columns: Vec<_> = request.keys.iter().map(|&key| &table[key]).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for row in 0..table[0].rows() {
+    let passes = |&row: &usize| {
+        request.options.filter.is_none_or(|at| table[at].get(row).is_some_and(|of| of.bits() != 0))
+    };
+    for row in (0..table[0].rows()).filter(passes) {
         let keys = keys_of(&columns, row);
         if !(request.options.ignore_null_keys && keys.contains(&Key::Null)) {
             groups.entry(keys).or_default().push(row);

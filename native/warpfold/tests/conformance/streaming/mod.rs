@@ -24,7 +24,7 @@ use crate::workload::{Answer, Spread, Workload, with_structs};
 
 /// How a table is fed: in this many batches, and with this budget, which must make it spill.
 #[derive(Clone, Copy, Debug)]
-struct Feed(usize, Option<usize>);
+pub struct Feed(pub usize, pub Option<usize>);
 
 /// Cuts at random, so some batches may be empty. A spilled result is taken in batches.
 fn streamed(
@@ -68,7 +68,7 @@ pub fn in_thirds(
 }
 
 /// Batches differ in whether they are dictionaries, and in whether they have masks.
-fn check_with_reference(engine: &Engine, table: &[Data], request: &GroupBy, feeds: &[Feed]) {
+pub fn check_with_reference(engine: &Engine, table: &[Data], request: &GroupBy, feeds: &[Feed]) {
     let answer = Answer::new(table, request);
     let batch = |rows: std::ops::Range<usize>| {
         let upload = |data: &Data| {
