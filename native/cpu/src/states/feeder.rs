@@ -6,8 +6,9 @@ use std::ops::Range;
 use warpfold_core::fold::{Fold, State};
 use warpfold_core::{Column, Element};
 
+use super::accumulator::{DISCARD, Ids};
+use super::accumulators::Accumulators;
 use super::inputs::{Values, lane_for};
-use super::{Accumulators, DISCARD, Ids};
 use crate::lanes::{Native, entries, widen};
 use crate::mask::Mask;
 

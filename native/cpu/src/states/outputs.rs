@@ -7,8 +7,8 @@ use bytemuck::cast_slice_mut;
 use warpfold_core::fold::{Output, StatePart, may_have_wrapped};
 use warpfold_core::{Column, Element, Memory, Result};
 
-use super::Accumulators;
 use super::accumulator::Accumulator;
+use super::accumulators::Accumulators;
 use crate::array::Bytes;
 use crate::lanes::{Float, convert, with_width};
 use crate::workers::pieces;

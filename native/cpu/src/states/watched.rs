@@ -7,8 +7,7 @@ use std::sync::Arc;
 use warpfold_core::fold::StatePart;
 use warpfold_core::{Memory, Result};
 
-use super::DISCARD;
-use super::accumulator::{Accumulator, Ids};
+use super::accumulator::{Accumulator, DISCARD, Ids};
 use super::inputs::{Input, Values};
 use crate::array::Array;
 use crate::lanes::Native;

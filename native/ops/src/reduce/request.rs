@@ -6,13 +6,84 @@ use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments, unsupported};
 
-use super::{empty_fold, for_no_rows, lower, reduce, refusal};
+use super::folds::{empty_fold, for_no_rows, lower, refusal};
 use crate::cast::{cast_with, convert};
+use crate::copying::{repeat, replace_nulls};
+use crate::masks::boolean;
 use crate::masks::nulls_like;
 use crate::overflow::{magnitudes, of_total, total_overflow};
 use crate::round::round;
+use crate::rows::ramp;
 use crate::transfer::read;
 use crate::whole_groups;
+
+/// One row, of the type `to`. By default that is the column's own for a sum, a product, a sum of
+/// squares and any statistic of floats, and otherwise the type that group-by gives.
+pub fn reduce(
+    backend: &dyn Backend,
+    column: &Column,
+    aggregation: &Aggregation,
+    to: Option<DType>,
+) -> Result<Column> {
+    let request = Request::new(backend, column, aggregation, Context::Reduction, to)?;
+    let result = request.aggregate(backend, column, &Segments::Whole, false)?;
+    request.convert(backend, fill_in(backend, aggregation.kind(), result)?)
+}
+
+/// Some kinds have an answer where there is no valid value.
+fn fill_in(backend: &dyn Backend, kind: Kind, result: Column) -> Result<Column> {
+    let or = |flag: &Column, value| replace_nulls(backend, flag, &boolean(backend, value)?);
+    match (kind, result.stored_children()) {
+        _ if result.validity().is_none() => Ok(result),
+        (Kind::Any | Kind::All, _) => or(&result, kind == Kind::All),
+        (Kind::SumOverflow, [sum, overflows]) => {
+            Ok(Column::of_fields(1, vec![sum.clone(), or(overflows, false)?], None))
+        }
+        _ => Ok(result),
+    }
+}
+
+/// A row for each segment, of the type that group-by gives. There may be no segment, and an empty
+/// one is like a group that has no valid value.
+pub(super) fn aggregate_segments(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    aggregation: &Aggregation,
+) -> Result<Column> {
+    let request = Request::new(backend, values, aggregation, Context::GroupBy, None)?;
+    match segments.count() {
+        0 => request.no_results(backend, values),
+        groups if values.rows() == 0 && !aggregation.kind().needs_whole_groups() => {
+            repeat(backend, &request.aggregate(backend, values, &Segments::Whole, true)?, groups)
+        }
+        _ => request.aggregate(backend, values, segments, true),
+    }
+}
+
+/// As [`whole_groups::aggregate`], of a UDF too.
+pub(crate) fn of_whole_groups(
+    backend: &dyn Backend,
+    values: &Column,
+    segments: &Segments,
+    aggregation: &Aggregation,
+) -> Result<Column> {
+    match aggregation.kind() {
+        Kind::HostUdf => {
+            whole_groups::udf::call(backend, values, segments, aggregation, aggregate_segments)
+        }
+        _ => whole_groups::aggregate(backend, values, segments, aggregation),
+    }
+}
+
+/// No rows of a UDF's result. Only the user's code knows their type.
+pub(crate) fn of_no_groups(
+    backend: &dyn Backend,
+    values: &Column,
+    udf: &Aggregation,
+) -> Result<Column> {
+    of_whole_groups(backend, &values.emptied(), &Segments::Offsets(ramp(backend, 0, 0, 1)?), udf)
+}
 
 pub(super) struct Request {
     aggregation: Aggregation,
@@ -138,7 +209,7 @@ impl Request {
             &self.input.map_or(Ok(column.clone()), |to| self.converted(backend, column, to))?;
         let aggregation = &self.aggregation;
         if aggregation.kind().needs_whole_groups() {
-            return whole_groups::aggregate(backend, column, segments, aggregation);
+            return of_whole_groups(backend, column, segments, aggregation);
         }
         match (column.rows(), segments) {
             (0, Segments::Whole) => {
@@ -155,9 +226,7 @@ impl Request {
         let (aggregation, kind) = (&self.aggregation, self.aggregation.kind());
         match self.output {
             Some(to) if !to.is_nested() => Ok(Column::empty(to)),
-            _ if kind == Kind::HostUdf => {
-                whole_groups::udf::of_no_groups(backend, column, aggregation)
-            }
+            _ if kind == Kind::HostUdf => of_no_groups(backend, column, aggregation),
             _ if kind.needs_whole_groups() => {
                 whole_groups::empty_result(column, aggregation, Context::GroupBy)
             }

@@ -10,7 +10,7 @@ use warpfold_core::{
     Backend, Column, DType, Error, Layout, Result, Segments, Validity, invalid, unsupported,
 };
 
-use super::lower;
+use super::folds::lower;
 use super::request::Request;
 use crate::copying::{gather, slice};
 use crate::derive::Derive;

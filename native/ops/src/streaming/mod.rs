@@ -6,7 +6,6 @@
 //! through a second holder, which sorts them. A step that is short of memory spills, then takes
 //! fewer rows, and last of all may [`wait`].
 
-mod batched;
 mod bins;
 mod holder;
 mod partition;
@@ -18,14 +17,14 @@ mod wait;
 
 use warpfold_core::{Backend, Column, Error, Result, invalid};
 
-pub(super) use self::batched::Batches;
 pub use self::holder::Holding;
-use self::holder::{Drain, Holder, Merger, Setting, footprint, push_halves};
+pub(crate) use self::holder::footprint;
+use self::holder::{Drain, Holder, Merger, Setting, push_halves};
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpilledBytes};
 pub use self::wait::WaitStopper;
 use super::copying::concatenate;
-use super::groupby::GroupBy;
+use super::groupby::request::GroupBy;
 
 pub struct Stream {
     request: GroupBy,

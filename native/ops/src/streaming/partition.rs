@@ -9,7 +9,8 @@ use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use crate::copying::{concatenate, gather, gather_all, sequence, slice};
-use crate::groupby::{GroupBy, GroupByOptions, group_by};
+use crate::groupby::at_once::group_by_at_once;
+use crate::groupby::request::{GroupBy, GroupByOptions};
 use crate::nested::{children, list_offsets, masked_fields, nulls_of};
 use crate::sort::ascending_order;
 
@@ -53,7 +54,7 @@ fn by_hash(backend: &dyn Backend, keys: &[Column], seed: u64) -> Result<Division
     let buckets = hash(backend, keys, seed, PARTITION_BITS)?;
     let aggregations = vec![(0, Aggregation::count(NullPolicy::Include))];
     let request = GroupBy { keys: vec![0], aggregations, options: GroupByOptions::default() };
-    let counted = group_by(backend, from_ref(&buckets), &request)?.columns;
+    let counted = group_by_at_once(backend, from_ref(&buckets), &request)?.columns;
     let (mut numbers, mut sizes) = (Vec::new(), [0; PARTITIONS]);
     each_value(backend, &counted[0], |_, number: u8| numbers.push(usize::from(number)))?;
     each_value(backend, &counted[1], |row, size: u32| sizes[numbers[row]] = size as usize)?;

@@ -8,7 +8,8 @@ use super::holder::Merger;
 use super::results::{Finish, Input};
 use super::states::{GroupByBuilder, PartialState, Stage};
 use crate::copying::{concatenate, gather_all, sequence};
-use crate::groupby::{GroupBy, GroupByOptions, GroupOrder, group_by};
+use crate::groupby::at_once::group_by_at_once;
+use crate::groupby::request::{GroupBy, GroupByOptions, GroupOrder};
 use crate::sort::ascending_order;
 use crate::table_rows;
 
@@ -28,7 +29,7 @@ impl Plan {
     pub fn new(backend: &dyn Backend, request: &GroupBy, batch: &[Column]) -> Result<Self> {
         table_rows(batch)?;
         let types: Vec<_> = batch.iter().map(Column::emptied).collect();
-        group_by(backend, &types, request)?;
+        group_by_at_once(backend, &types, request)?;
         let (mut states, mut finishes) = (Vec::new(), Vec::new());
         for &(index, ref aggregation) in &request.aggregations {
             let (dtype, reproducible_sums) =

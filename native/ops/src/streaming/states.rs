@@ -10,7 +10,8 @@ use super::bins;
 use crate::copying::{concatenate, gather, gather_all, sequence, slice};
 use crate::dictionary::KeyForm;
 use crate::evaluate::compute;
-use crate::groupby::{GroupBy, GroupByOptions, group_by, group_by_unsorted};
+use crate::groupby::at_once::{group_by_at_once, group_by_unsorted};
+use crate::groupby::request::{GroupBy, GroupByOptions};
 use crate::masks::masked;
 use crate::nested::keys::for_grouping;
 use crate::rows::true_rows;
@@ -252,7 +253,7 @@ impl<'a> GroupByBuilder<'a> {
         let ids = self.group_ids.take().map_or_else(|| self.number_groups(), Ok)?;
         let options = GroupByOptions { sorted_output: true, ..GroupByOptions::default() };
         let request = GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::MAX)], options };
-        let greatest = group_by(self.backend, &[ids.clone(), values], &request)?;
+        let greatest = group_by_at_once(self.backend, &[ids.clone(), values], &request)?;
         gather(self.backend, &greatest.columns[1], self.group_ids.insert(ids))
     }
 

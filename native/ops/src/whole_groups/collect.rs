@@ -4,11 +4,9 @@ use warpfold_core::aggregation::NullPolicy;
 use warpfold_core::rows::Among;
 use warpfold_core::{Backend, Column, Result, Segments};
 
-use super::distinct::{Equality, distinct_rows};
 use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::decode;
-use crate::nested::keys::canonical;
 use crate::nested::{children, list_offsets};
 use crate::rows::{Picked, locate, offsets, ramp};
 
@@ -42,13 +40,6 @@ impl Segmented {
     pub fn into_lists(self, backend: &dyn Backend) -> Result<Column> {
         let offsets = offsets(backend, &self.segments, self.values.rows())?;
         Ok(Column::of_elements(offsets.row_buffer().clone(), decode(backend, &self.values)?, None))
-    }
-
-    /// A list of each segment's distinct values, in the order in which they first occur.
-    pub fn into_sets(self, backend: &dyn Backend, equality: Equality) -> Result<Column> {
-        let firsts = distinct_rows(backend, &self.values, &self.segments, equality)?;
-        let elements = canonical(backend, &gather(backend, &self.values, &firsts.rows)?)?;
-        Ok(Column::of_elements(firsts.offsets.row_buffer().clone(), elements, None))
     }
 }
 

@@ -10,7 +10,7 @@ use warpfold_core::{Backend, Column, DType, Result, Segments};
 use crate::copying::{gather, gather_all};
 use crate::derive::Derive;
 use crate::evaluate::{compute, holds};
-use crate::groupby::fold_with_first_rows;
+use crate::groupby::fold::fold_with_first_rows;
 use crate::masks::mask_column;
 use crate::nested::keys::canonical;
 use crate::nested::{children, list_offsets, masked_fields};
@@ -160,4 +160,13 @@ fn tie_breakers(backend: &dyn Backend, column: &Column, equality: Equality) -> R
         _ => {}
     }
     Ok(breakers)
+}
+
+impl Segmented {
+    /// A list of each segment's distinct values, in the order in which they first occur.
+    pub fn into_sets(self, backend: &dyn Backend, equality: Equality) -> Result<Column> {
+        let firsts = distinct_rows(backend, &self.values, &self.segments, equality)?;
+        let elements = canonical(backend, &gather(backend, &self.values, &firsts.rows)?)?;
+        Ok(Column::of_elements(firsts.offsets.row_buffer().clone(), elements, None))
+    }
 }

@@ -50,7 +50,7 @@ pub fn empty_result(
     result.ok_or_else(|| refusal(values, kind, context))
 }
 
-/// A row for each segment, of a request that [`empty_result`] accepted.
+/// A row for each segment, of a request that [`empty_result`] accepted and that is no UDF.
 ///
 /// There is at least one segment. `values` may have no rows, and may be a dictionary or nested.
 pub fn aggregate(
@@ -85,7 +85,6 @@ pub fn aggregate(
             let equality = Equality { nulls: null_equality, nans: nan_equality };
             merge_elements(backend, values, segments, |all| all.into_sets(backend, equality))
         }
-        (Kind::HostUdf, _) => udf::call(backend, values, segments, aggregation),
         (Kind::Histogram, _) => histogram(backend, values, Tally::Rows, segments),
         (Kind::MergeHistogram, _) if values.dtype() == DType::LIST => {
             merge_elements(backend, values, segments, |entries| {
@@ -105,6 +104,7 @@ pub(super) fn aggregate_groups(
     table: &[Column],
     groups: &Groups,
     requests: &[&(usize, Aggregation)],
+    aggregate: udf::AggregateSegments,
 ) -> Result<Vec<Column>> {
     let mut places: Vec<_> = (0..requests.len()).collect();
     places.sort_by_key(|&place| requests[place].0);

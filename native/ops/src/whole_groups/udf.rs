@@ -6,15 +6,18 @@ use warpfold_core::{Backend, Column, Result, Segments, invalid};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
-use crate::reduce::aggregate_segments;
-use crate::rows::{offsets, ramp};
+use crate::rows::offsets;
 
-/// There may be no segment.
-pub(super) fn call(
+/// Gives a row for each segment of some values.
+pub type AggregateSegments = fn(&dyn Backend, &Column, &Segments, &Aggregation) -> Result<Column>;
+
+/// There may be no segment. `aggregate_segments` serves what the function asks for in turn.
+pub fn call(
     backend: &dyn Backend,
     values: &Column,
     segments: &Segments,
     aggregation: &Aggregation,
+    aggregate_segments: AggregateSegments,
 ) -> Result<Column> {
     let (offsets, values) = (offsets(backend, segments, values.rows())?, decode(backend, values)?);
     let Parameters::Udf(udf) = aggregation.parameters() else {
@@ -35,9 +38,4 @@ pub(super) fn call(
         (rows, groups) if rows == groups => decode(backend, &result),
         (rows, groups) => Err(invalid!("HOST_UDF returned {rows} rows for {groups} groups")),
     }
-}
-
-/// No rows of the result. Only the user's code knows their type.
-pub fn of_no_groups(backend: &dyn Backend, values: &Column, udf: &Aggregation) -> Result<Column> {
-    call(backend, &values.emptied(), &Segments::Offsets(ramp(backend, 0, 0, 1)?), udf)
 }

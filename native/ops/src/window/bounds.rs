@@ -4,7 +4,7 @@ use warpfold_core::dtype::Family;
 use warpfold_core::frames::Step;
 use warpfold_core::{Backend, Column, DType, Result, invalid};
 
-use super::{Bound, Table};
+use super::request::{Bound, Table};
 
 /// More rows than any column has.
 pub const UNBOUNDED_ROWS: i64 = 1 << 32;

@@ -6,7 +6,7 @@ use warpfold_core::{Backend, Column, Result, Segments};
 use super::bounds::Side::{Following, Preceding};
 use super::bounds::{UNBOUNDED_ROWS, along_order, has_distances, in_rows, stops_at_peers};
 use super::groups::Runs;
-use super::{Frame, Table};
+use super::request::{Frame, Table};
 use crate::dictionary::decode;
 
 pub struct Found {

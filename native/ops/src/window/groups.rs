@@ -5,7 +5,7 @@ use warpfold_core::fold::Keys;
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
-use super::WindowOrder;
+use super::request::WindowOrder;
 use crate::copying::{gather_all, sequence, slice};
 use crate::dictionary::{KeyForm, decode};
 use crate::nested::keys::{Comparison, flatten};

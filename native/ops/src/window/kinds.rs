@@ -9,8 +9,9 @@ use warpfold_core::{
     Backend, Buffer, Column, DType, Error, Result, Segments, invalid, unsupported,
 };
 
+use super::folding;
 use super::framing::Found;
-use super::{AGGREGATED, OverWindow, Table, folding};
+use super::request::{AGGREGATED, OverWindow, Table};
 use crate::copying::{concatenate, gather};
 use crate::derive::Derive;
 use crate::dictionary::decode;

@@ -1,11 +1,11 @@
-//! Grouped aggregation.
+//! The fold that finds the groups, with the kinds whose states have a fixed size.
 
 use warpfold_core::aggregates::Folding;
-use warpfold_core::aggregation::{Aggregation, NullPolicy};
+use warpfold_core::aggregation::Aggregation;
 use warpfold_core::fold::{Explanation, Folded, KeyedFold, Keys};
-use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, Result, invalid};
 
+use super::request::{GroupBy, GroupByOptions, GroupOrder, Grouped};
 use crate::copying::gather_all;
 use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode, look_up};
@@ -13,112 +13,12 @@ use crate::groups::Groups;
 use crate::lowering::Lowered;
 use crate::masks::masked;
 use crate::nested::keys::{canonical, for_grouping};
-use crate::rows::{check_mask, true_rows};
+use crate::rows::true_rows;
 use crate::sort::ascending_order;
-use crate::streaming::Batches;
-use crate::{column_at, table_rows, whole_groups};
+use crate::{column_at, table_rows};
 
 /// Stands for the strategy of a table without rows.
 const NO_STRATEGY: &str = "none";
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct GroupByOptions {
-    /// Drops the rows in which any key is null.
-    pub ignore_null_keys: bool,
-    /// The caller says that the rows are sorted by key; groups then come back in input order. If
-    /// the rows are not sorted, the call is slower and the groups are the same.
-    pub keys_sorted: bool,
-    /// Groups come back ascending by key, nulls last. Wins over `keys_sorted`.
-    pub sorted_output: bool,
-    /// Groups need not ascend just because cuDF sorts them for one of the kinds.
-    pub any_order: bool,
-    /// Sums and means of floats have the same bits for any order of the rows, on any backend.
-    pub reproducible_sums: bool,
-    /// The index of a BOOL8 column. Only the rows at which it is valid and true are grouped, and no
-    /// column is copied for that. ARGMIN and ARGMAX still count all the rows.
-    pub filter: Option<usize>,
-    /// For tests and benchmarks: one of [`warpfold_core::backend::Grouping::strategies`].
-    pub strategy: Option<String>,
-}
-
-impl GroupByOptions {
-    fn filter_in<'a>(&self, table: &'a [Column]) -> Result<Option<&'a Column>> {
-        let Some(index) = self.filter else { return Ok(None) };
-        let (rows, mask) = (table_rows(table)?, column_at(table, index, "the filter")?);
-        check_mask(mask, rows).map(|()| Some(mask))
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct GroupBy {
-    /// Indices of the key columns.
-    pub keys: Vec<usize>,
-    /// Each aggregation with the index of its column.
-    pub aggregations: Vec<(usize, Aggregation)>,
-    pub options: GroupByOptions,
-}
-
-#[derive(Clone, Debug)]
-pub struct Grouped {
-    /// The keys, then a column for each aggregation.
-    pub columns: Vec<Column>,
-    /// The strategy that produced the answer; "none" for no rows.
-    pub strategy: &'static str,
-}
-
-pub fn group_by(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
-    request.refuse_before_stand_ins(backend, table)?;
-    match request.batches(backend, table)? {
-        Some(batches) => batches.group(backend),
-        None => group_by_at_once(backend, table, request),
-    }
-}
-
-pub(crate) fn group_by_at_once(
-    backend: &dyn Backend,
-    table: &[Column],
-    request: &GroupBy,
-) -> Result<Grouped> {
-    let mut whole_results = request.empty_whole_results(table)?;
-    if whole_results.is_empty() {
-        return fold_groups(backend, table, request);
-    }
-    let (folded, groups) = fold_and_find_rows(backend, table, &request.of_states())?;
-    if let Some(groups) = groups {
-        let requests: Vec<_> = request.of_whole_groups().collect();
-        whole_results = whole_groups::aggregate_groups(backend, table, &groups, &requests)?;
-    } else {
-        for (result, (index, of)) in whole_results.iter_mut().zip(request.of_whole_groups()) {
-            if of.kind() == Kind::HostUdf {
-                *result = whole_groups::udf::of_no_groups(backend, &table[*index], of)?;
-            }
-        }
-    }
-    let Grouped { mut columns, strategy } = folded;
-    let mut folded_results = columns.split_off(request.keys.len()).into_iter();
-    let mut whole_results = whole_results.into_iter();
-    columns.extend(request.aggregations.iter().filter_map(|(_, aggregation)| {
-        match aggregation.kind().needs_whole_groups() {
-            true => whole_results.next(),
-            false => folded_results.next(),
-        }
-    }));
-    Ok(Grouped { columns, strategy })
-}
-
-/// As [`group_by`], but need not sort the groups just because cuDF would.
-pub(crate) fn group_by_unsorted(
-    backend: &dyn Backend,
-    table: &[Column],
-    request: &GroupBy,
-) -> Result<Grouped> {
-    if request.options.keys_sorted || request.of_whole_groups().next().is_some() {
-        return group_by_at_once(backend, table, request);
-    }
-    let mut query = Query::new(backend, table, request)?;
-    let (folded, _) = query.run(backend, GroupOrder::Any)?;
-    query.finish(backend, folded, None)
-}
 
 /// The groups' keys, and which rows each has; `None` if there is no group. They ascend by key,
 /// unless the keys are said to be sorted.
@@ -134,14 +34,19 @@ pub fn find_groups(
     Ok((folded.columns, groups))
 }
 
-fn fold_groups(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Grouped> {
+pub(super) fn fold_groups(
+    backend: &dyn Backend,
+    table: &[Column],
+    request: &GroupBy,
+    order: GroupOrder,
+) -> Result<Grouped> {
     let mut query = Query::new(backend, table, request)?;
-    let (folded, order) = query.run(backend, request.group_order())?;
+    let (folded, order) = query.run(backend, order)?;
     query.finish(backend, folded, order.as_ref())
 }
 
 /// `request` is from [`GroupBy::of_states`].
-fn fold_and_find_rows(
+pub(super) fn fold_and_find_rows(
     backend: &dyn Backend,
     table: &[Column],
     request: &GroupBy,
@@ -178,25 +83,7 @@ pub(crate) fn fold_with_first_rows(
     Ok((first_rows, query.lowered.results(backend, outputs)?))
 }
 
-/// What [`group_by`] would do. Refuses what that refuses.
-pub fn explain(backend: &dyn Backend, table: &[Column], request: &GroupBy) -> Result<Explanation> {
-    request.refuse_before_stand_ins(backend, table)?;
-    if !request.empty_whole_results(table)?.is_empty() {
-        let mut explanation = explain(backend, table, &request.of_states())?;
-        explanation.reason += "; the values are then arranged group by group";
-        return Ok(explanation);
-    }
-    if let Some(batches) = request.batches(backend, table)?
-        && batches.are_needed(backend)?
-    {
-        let mut explanation = explain_at_once(backend, &batches.first(backend)?, request)?;
-        explanation.reason += "; that is for the first of several batches, whose groups are merged";
-        return Ok(explanation);
-    }
-    explain_at_once(backend, table, request)
-}
-
-fn explain_at_once(
+pub(super) fn explain_at_once(
     backend: &dyn Backend,
     table: &[Column],
     request: &GroupBy,
@@ -211,77 +98,6 @@ fn explain_at_once(
         explanation.reason += "; the keys are said to be sorted, so combining runs is tried first";
     }
     Ok(explanation)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum GroupOrder {
-    Any,
-    Ascending,
-    Input,
-}
-
-impl GroupBy {
-    /// Lowering checks each aggregation as it comes to it, and on the way makes stand-ins for
-    /// nested and encoded columns. That is work, so such a table is first lowered without its rows.
-    fn refuse_before_stand_ins(&self, backend: &dyn Backend, table: &[Column]) -> Result<()> {
-        self.options.filter_in(table)?;
-        if table.iter().any(|column| column.dtype().is_nested() || column.is_dictionary()) {
-            self.keys.iter().try_for_each(|&key| column_at(table, key, "the key").map(drop))?;
-            let no_rows: Vec<_> = table.iter().map(Column::emptied).collect();
-            let mut aggregations = self.aggregations.clone();
-            aggregations.retain(|(_, of)| !of.kind().needs_whole_groups());
-            Lowered::new(backend, &no_rows, &aggregations, Folding::default())?;
-        }
-        Ok(())
-    }
-
-    /// Kinds that need whole groups take memory for every row in any case.
-    fn batches<'a>(
-        &'a self,
-        backend: &dyn Backend,
-        table: &'a [Column],
-    ) -> Result<Option<Batches<'a>>> {
-        table_rows(table)?;
-        match self.of_whole_groups().next() {
-            Some(_) => Ok(None),
-            None => Batches::of(backend, table, self),
-        }
-    }
-
-    fn of_whole_groups(&self) -> impl Iterator<Item = &(usize, Aggregation)> {
-        self.aggregations.iter().filter(|(_, of)| of.kind().needs_whole_groups())
-    }
-
-    /// No rows of the result of each kind that needs whole groups, or the first refusal.
-    fn empty_whole_results(&self, table: &[Column]) -> Result<Vec<Column>> {
-        table_rows(table)?;
-        let empty = |(index, aggregation): &(usize, Aggregation)| {
-            let values = column_at(table, *index, "the aggregated")?;
-            whole_groups::empty_result(values, aggregation, Context::GroupBy)
-        };
-        self.of_whole_groups().map(empty).collect()
-    }
-
-    /// The fold that finds the groups: the other kinds, and then each group's size.
-    fn of_states(&self) -> Self {
-        let mut states = self.clone();
-        states.aggregations.retain(|(_, of)| !of.kind().needs_whole_groups());
-        let size = self.keys.first().map(|&key| (key, Aggregation::count(NullPolicy::Include)));
-        states.aggregations.extend(size);
-        states.options.sorted_output |= !self.options.keys_sorted && !self.options.any_order;
-        states
-    }
-
-    pub(crate) fn group_order(&self) -> GroupOrder {
-        let implies_sort = |(_, aggregation): &(_, Aggregation)| aggregation.kind().sorts_groups();
-        match (self.options.sorted_output, self.options.keys_sorted) {
-            (true, _) => GroupOrder::Ascending,
-            (_, true) => GroupOrder::Input,
-            _ if self.options.any_order => GroupOrder::Any,
-            _ if self.aggregations.iter().any(implies_sort) => GroupOrder::Ascending,
-            _ => GroupOrder::Any,
-        }
-    }
 }
 
 /// A validated request, in the terms of a backend.

@@ -6,11 +6,11 @@
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Column, Error, Memory, Result};
 
-use super::holder::footprint;
-use super::{SpillSpace, Stream};
+use super::at_once::group_by_at_once;
+use super::request::{GroupBy, Grouped};
 use crate::copying::slice;
-use crate::groupby::{GroupBy, Grouped, group_by_at_once};
 use crate::nested::keys::grouping_bytes;
+use crate::streaming::{SpillSpace, Stream, footprint};
 use crate::{dictionary, lowering};
 
 /// The name, among strategies, of working in batches.
