@@ -25,6 +25,9 @@ pub enum Error {
     /// A spill file cannot be made, written or read.
     #[error("{0}")]
     Spill(String),
+    /// A data file is missing or damaged, or cannot be read or written. The text names it.
+    #[error("{0}")]
+    File(String),
     /// The GPU cannot be used. The text names what is missing.
     #[error("{0}")]
     GpuUnavailable(String),

@@ -32,6 +32,7 @@ impl Failure {
                 Error::Arithmetic(_) => jni_str!("java/lang/ArithmeticException"),
                 Error::OutOfMemory { .. } => jni_str!("dev/warpfold/OutOfMemoryException"),
                 Error::Spill(_) => jni_str!("dev/warpfold/SpillException"),
+                Error::File(_) => jni_str!("dev/warpfold/DataFileException"),
                 Error::GpuUnavailable(_) | Error::Cuda(_) => jni_str!("dev/warpfold/CudaException"),
                 Error::CudaFatal(_) => jni_str!("dev/warpfold/CudaFatalException"),
                 Error::Internal(_) => jni_str!("dev/warpfold/WarpfoldException"),

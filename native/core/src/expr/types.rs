@@ -36,6 +36,8 @@ enum Detail {
     Zoned,
     /// With how deep they nest.
     Fields(Arc<[Field]>, usize),
+    /// A list's, with how deep it nests.
+    Element(Arc<Type>, usize),
 }
 
 impl Type {
@@ -71,14 +73,14 @@ impl Type {
     }
 
     pub fn of_fields(fields: Vec<Field>) -> Result<Self> {
-        let depth =
-            |field: &Field| if let Detail::Fields(_, depth) = field.ty.detail { depth } else { 0 };
-        match 1 + fields.iter().map(depth).max().unwrap_or(0) {
-            depth @ ..=MAX_DEPTH => {
-                Ok(Self { dtype: DType::STRUCT, detail: Detail::Fields(fields.into(), depth) })
-            }
-            depth => Err(invalid!("the type nests {depth} deep; the limit is {MAX_DEPTH}")),
-        }
+        let depth = depth_above(fields.iter().map(|field| &field.ty))?;
+        Ok(Self { dtype: DType::STRUCT, detail: Detail::Fields(fields.into(), depth) })
+    }
+
+    /// A list that knows its elements, as a schema's must.
+    pub fn list_of(element: Self) -> Result<Self> {
+        let depth = depth_above([&element])?;
+        Ok(Self { dtype: DType::LIST, detail: Detail::Element(element.into(), depth) })
     }
 
     /// The type that admits whatever a flat column of `dtype` or a list can hold. A decimal has as
@@ -121,6 +123,11 @@ impl Type {
         if let Detail::Fields(fields, _) = &self.detail { fields } else { &[] }
     }
 
+    /// `None` unless it is from [`Self::list_of`].
+    pub fn element(&self) -> Option<&Self> {
+        if let Detail::Element(element, _) = &self.detail { Some(element) } else { None }
+    }
+
     pub fn is_zoned(&self) -> bool {
         self.detail == Detail::Zoned
     }
@@ -149,6 +156,17 @@ impl Type {
     }
 }
 
+fn depth_above<'a>(children: impl IntoIterator<Item = &'a Type>) -> Result<usize> {
+    let depth = |child: &Type| match child.detail {
+        Detail::Fields(_, depth) | Detail::Element(_, depth) => depth,
+        _ => 0,
+    };
+    match 1 + children.into_iter().map(depth).max().unwrap_or(0) {
+        depth @ ..=MAX_DEPTH => Ok(depth),
+        depth => Err(invalid!("the type nests {depth} deep; the limit is {MAX_DEPTH}")),
+    }
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.detail {
@@ -156,6 +174,7 @@ impl fmt::Display for Type {
                 write!(f, "DECIMAL({precision}, {})", -self.dtype.scale())
             }
             Detail::None | Detail::Precision(_) => self.dtype.fmt(f),
+            Detail::Element(element, _) => write!(f, "LIST<{element}>"),
             Detail::Binary => f.write_str("BINARY"),
             Detail::Zoned => write!(f, "{} with a zone", self.dtype),
             Detail::Fields(fields, _) => {
