@@ -24,6 +24,7 @@ mod copier;
 mod engine;
 mod host;
 mod operators;
+pub mod parquet;
 mod quantiles;
 mod reductions;
 mod settings;
