@@ -1,36 +1,15 @@
-//! Operations that move rows without computing on them.
-
-use std::ops::Range;
+//! Putting columns end to end.
 
 use warpfold_core::column::check_size;
-use warpfold_core::dtype::Family;
-use warpfold_core::expr::{Expr, Rules};
 use warpfold_core::rows::Sequence;
-use warpfold_core::{Backend, Column, DType, Result, invalid, unsupported};
+use warpfold_core::{Backend, Column, DType, Result, Validity, invalid};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
-use crate::evaluate::{compute, scalar};
-use crate::nested;
-use crate::transfer::read;
-
-/// Shares the column's data.
-pub fn slice(backend: &dyn Backend, column: &Column, rows: Range<usize>) -> Result<Column> {
-    if rows.start > rows.end || rows.end > column.rows() {
-        let Range { start, end } = rows;
-        return Err(invalid!(
-            "rows {start} to {end} are not a range within 0 to {}",
-            column.rows()
-        ));
-    }
-    if rows.is_empty() {
-        return Ok(column.emptied());
-    }
-    let len = rows.len();
-    column.share_rows(rows, &|offsets| {
-        Ok(read::<u32>(backend, offsets, 0)? as usize..read::<u32>(backend, offsets, len)? as usize)
-    })
-}
+use crate::elementwise::nulls_of;
+use crate::gather::gather;
+use crate::nested::{children, offsets_from_zero};
+use crate::sequence::sequence;
 
 pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> {
     let first = columns.first().ok_or_else(|| invalid!("concatenate needs at least one column"))?;
@@ -44,26 +23,9 @@ pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> 
     check_size(parts.iter().map(Column::string_bytes).sum(), "string bytes")?;
     match parts[..] {
         [] => Ok(first.emptied()),
-        _ if first.dtype().is_nested() => nested::copying::concatenate(backend, &parts),
+        _ if first.dtype().is_nested() => concatenate_nested(backend, &parts),
         _ => backend.concatenate(&parts),
     }
-}
-
-/// [`warpfold_core::backend::Copying::gather`] for any `source`, and any number of `rows`.
-pub fn gather(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<Column> {
-    if rows.rows() == 0 {
-        return Ok(source.emptied());
-    }
-    match crate::dictionary::parts(source) {
-        Some((indices, values)) => backend.gather(values, &backend.gather(&indices, rows)?),
-        None if source.dtype().is_nested() => nested::copying::gather(backend, source, rows),
-        None => backend.gather(source, rows),
-    }
-}
-
-/// [`gather`] of each column.
-pub fn gather_all(backend: &dyn Backend, table: &[Column], rows: &Column) -> Result<Vec<Column>> {
-    table.iter().map(|column| gather(backend, column, rows)).collect()
 }
 
 /// `rows` copies of a one-row column.
@@ -73,48 +35,46 @@ pub fn repeat(backend: &dyn Backend, value: &Column, rows: usize) -> Result<Colu
     gather(backend, value, &zeros)
 }
 
-/// For a decimal, `sequence` holds unscaled values.
-pub fn sequence(
-    backend: &dyn Backend,
-    dtype: DType,
-    sequence: Sequence,
-    rows: usize,
-) -> Result<Column> {
-    check_size(rows, "rows")?;
-    let element = dtype.element().filter(|_| dtype.family() != Family::Bool);
-    let element = element.ok_or_else(|| unsupported!("sequence does not take {dtype}"))?;
-    if element.is_float() != matches!(sequence, Sequence::Float { .. }) {
-        return Err(invalid!("a sequence of {dtype} cannot be made from {sequence:?}"));
-    }
-    if rows == 0 {
-        return Ok(Column::empty(dtype));
-    }
-    Ok(Column::fixed(dtype, backend.sequence(sequence, element, rows)?, None))
-}
-
-/// Puts the value of a one-row column in place of each null.
-pub fn replace_nulls(backend: &dyn Backend, column: &Column, value: &Column) -> Result<Column> {
-    nested::refuse("replaceNulls", column)?;
-    check_one_row(value)?;
-    if value.dtype() != column.dtype() {
-        return Err(invalid!(
-            "the replacement is {}; the column is {}",
-            value.dtype(),
-            column.dtype()
-        ));
-    }
-    if column.validity().is_none() {
-        return decode(backend, column);
-    }
-    let value = scalar(backend, value)?;
-    compute(backend, std::slice::from_ref(column), |of| {
-        Expr::coalesce(&[of[0].clone(), value], &Rules::default())
-    })
-}
-
-fn check_one_row(value: &Column) -> Result<()> {
+pub(crate) fn check_one_row(value: &Column) -> Result<()> {
     match value.rows() {
         1 => Ok(()),
         rows => Err(invalid!("the value has {rows} rows; it must have one")),
     }
+}
+
+/// One or more columns of one type, none empty, whose rows fit.
+fn concatenate_nested(backend: &dyn Backend, parts: &[Column]) -> Result<Column> {
+    let children = parts.iter().map(|part| children(backend, part)).collect::<Result<Vec<_>>>()?;
+    let join_child = |at: usize| {
+        let pieces: Vec<_> = children.iter().map(|of_part| of_part[at].clone()).collect();
+        concatenate(backend, &pieces)
+    };
+    let validity = join_masks(backend, parts)?;
+    if parts[0].dtype() == DType::STRUCT {
+        let fields = (0..children[0].len()).map(join_child).collect::<Result<_>>()?;
+        return Ok(Column::of_fields(parts.iter().map(Column::rows).sum(), fields, validity));
+    }
+    check_size(children.iter().map(|of_part| of_part[0].rows()).sum(), "list elements")?;
+    Ok(Column::of_elements(backend.join_offsets(parts)?, join_child(0)?, validity))
+}
+
+/// The same rows with this level's mask and offsets starting at zero, and only their own elements.
+pub(crate) fn compact_nested(backend: &dyn Backend, column: &Column) -> Result<Column> {
+    let validity = match column.validity() {
+        Some(mask) if mask.offset() != 0 => join_masks(backend, std::slice::from_ref(column))?,
+        mask => mask.cloned(),
+    };
+    if column.dtype() == DType::STRUCT || column.rows() == 0 {
+        return Ok(column.with_validity(validity));
+    }
+    let offsets = offsets_from_zero(backend, column)?;
+    Ok(Column::of_elements(offsets, children(backend, column)?.remove(0), validity))
+}
+
+fn join_masks(backend: &dyn Backend, parts: &[Column]) -> Result<Option<Validity>> {
+    if parts.iter().all(|part| part.validity().is_none()) {
+        return Ok(None);
+    }
+    let nulls = parts.iter().map(|part| nulls_of(backend, part)).collect::<Result<Vec<_>>>()?;
+    Ok(backend.concatenate(&nulls)?.validity().cloned())
 }

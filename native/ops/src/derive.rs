@@ -67,3 +67,13 @@ impl Derive for Column {
         Ok(unsafe { Self::new(self.dtype(), len, layout, self.validity().map(|v| v.slice(&rows))) })
     }
 }
+
+/// A dictionary's INT32 indices, with its nulls, and its values.
+pub(crate) fn parts(column: &Column) -> Option<(Column, &Column)> {
+    match column.layout() {
+        Layout::Dictionary { indices, values } => {
+            Some((column.with_values(DType::INT32, indices.clone()), values))
+        }
+        _ => None,
+    }
+}

@@ -7,11 +7,13 @@ use warpfold_core::statistics::{Digests, Quantiles};
 use warpfold_core::{Backend, Buffer, Column, DType, Result, Segments, invalid, unsupported};
 
 use crate::cast::cast;
-use crate::copying::{repeat, replace_nulls, sequence};
+use crate::copying::repeat;
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::nested::{children, list_offsets, masked_fields};
 use crate::quantiles::{check_shares, equal_lists, is_numeric, without_hidden_elements};
+use crate::scalar::replace_nulls;
+use crate::sequence::sequence;
 
 /// A LIST of FLOAT64 for each digest, with an estimate for each of the FLOAT64 `percentiles`, which
 /// run from 0 to 1. An empty or null digest gives null, and a null percentile a null element.

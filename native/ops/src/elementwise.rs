@@ -4,6 +4,7 @@ use warpfold_core::dtype::Family;
 use warpfold_core::expr::{BitCount, Failure, Lane, Rounding, Term, Type, integer_range};
 use warpfold_core::{Backend, Column, DType, Element, Result, unsupported};
 
+use crate::derive::Derive;
 use crate::evaluate::compute;
 
 /// The last remedy that every overflow names.
@@ -87,4 +88,9 @@ impl DigitShift {
             (result, units.is_outside((least, most)) & Term::boolean(may_overflow))
         })
     }
+}
+
+/// A plain column with the same nulls, whose valid rows are all equal.
+pub fn nulls_of(backend: &dyn Backend, column: &Column) -> Result<Column> {
+    Ok(is_null(backend, column)?.with_validity(column.validity().cloned()))
 }

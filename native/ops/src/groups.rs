@@ -6,10 +6,10 @@ use warpfold_core::fold::Keys;
 use warpfold_core::rows::Partition;
 use warpfold_core::{Backend, Column, Layout, Result, Segments};
 
-use crate::copying::gather;
-use crate::dictionary::parts;
+use crate::derive::parts;
+use crate::gather::gather;
+use crate::reading::read;
 use crate::rows::{offsets_of_sizes, ramp};
-use crate::transfer::read;
 
 /// Which rows make up each group, with the groups in the order of the result. Arranging is stable,
 /// and leaves out the rows that were dropped for a null key.

@@ -2,8 +2,8 @@
 
 use warpfold_core::{Backend, Column, DType, Result, Segments, unsupported};
 
-use crate::copying::gather;
 use crate::derive::Derive;
+use crate::gather::gather;
 use crate::nested::{children, list_offsets};
 use crate::rows::segment_of_rows;
 use crate::sort::{OrderBy, sort_order};

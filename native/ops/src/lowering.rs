@@ -9,12 +9,12 @@ use warpfold_core::kind::Kind;
 use warpfold_core::{Backend, Column, DType, Error, Result, unsupported};
 
 use crate::column_at;
-use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::KeyForm;
+use crate::elementwise::nulls_of;
+use crate::gather::gather;
 use crate::masks::masked;
 use crate::nested::keys::{Comparison, grouping_bytes, ranking_bytes, ranks};
-use crate::nested::nulls_of;
 use crate::states::{Aggregate, StatePlan};
 
 /// What a fold reads in place of a column.

@@ -3,10 +3,12 @@
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Validity};
 
-use crate::copying::{concatenate, gather, sequence};
+use crate::copying::concatenate;
 use crate::derive::Derive;
+use crate::gather::gather;
 use crate::nested::masked_fields;
 use crate::rows::ramp;
+use crate::sequence::sequence;
 
 fn bytes(backend: &dyn Backend, value: u8, count: usize) -> Result<Column> {
     sequence(backend, DType::UINT8, Sequence::Integer { first: value.into(), step: 0 }, count)

@@ -6,9 +6,10 @@ use warpfold_core::dtype::Family;
 use warpfold_core::statistics::Quantiles;
 use warpfold_core::{Backend, Column, DType, Result, Segments, invalid, unsupported};
 
-use crate::copying::{gather, repeat};
+use crate::copying::repeat;
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::gather::gather;
 use crate::rows::ramp;
 
 /// A FLOAT64 row for each quantile of the column's valid values; all null if it has none.

@@ -3,15 +3,15 @@
 use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Expr;
-use warpfold_core::rows::Among;
-use warpfold_core::rows::Sequence;
+use warpfold_core::rows::{Among, Sequence};
 use warpfold_core::{Backend, Column, DType, Layout, Result, Segments, Validity, invalid};
 
-use crate::copying::{self, gather_all, sequence};
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::evaluate::holds;
-use crate::{column_at, table_rows};
+use crate::gather::gather_all;
+use crate::sequence::sequence;
+use crate::{column_at, gather, table_rows};
 
 /// Row `i` of the result is row `indices[i]` of the table. A negative index counts from the end;
 /// one that is null or out of range gives nulls.
@@ -81,7 +81,7 @@ pub fn select(backend: &dyn Backend, table: &[Column], kept: &Validity) -> Resul
         (Column::fixed(DType::INT32, numbers, None), selected.into_iter());
     let column = |column| match is_direct(&column) {
         true => Ok(Column::fixed(column.dtype(), selected.next().expect("it was selected"), None)),
-        false => copying::gather(backend, column, &numbers),
+        false => gather::gather(backend, column, &numbers),
     };
     table.iter().map(column).collect()
 }

@@ -14,15 +14,15 @@ use warpfold_core::{
 };
 
 use crate::cast::cast;
-use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode};
 use crate::elementwise::apply;
+use crate::gather::gather;
 use crate::masks::{mask_column, nulls_like};
 use crate::nested::keys::{canonical, for_grouping};
+use crate::reading::read;
 use crate::reduce::{empty_fold, lower, reduce, refusal};
 use crate::rows::ramp;
-use crate::transfer::read;
 
 pub const MAX_DIMENSIONS: usize = 4;
 

@@ -8,19 +8,21 @@ use warpfold_core::kind::{Context, Kind};
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments};
 
-use crate::copying::{gather, gather_all, slice};
-use crate::derive::Derive;
-use crate::dictionary::{decode, encode, parts};
+use crate::derive::{Derive, parts};
+use crate::dictionary::decode;
 use crate::elementwise::is_null;
+use crate::encoding::encode;
+use crate::gather::{gather, gather_all};
 use crate::groupby::{GroupByOptions, find_groups};
 use crate::masks::{mask_column, valid_prefix};
 use crate::nested::keys::{Comparison, flatten};
 use crate::overflow::{sum_may_overflow, total_overflow};
+use crate::reading::read;
 use crate::reduce::{reduce, refusal};
 use crate::rows::segment_of_rows;
 use crate::runs::mark_runs;
+use crate::slice::slice;
 use crate::sort::{OrderBy, ascending_order, sort_order};
-use crate::transfer::read;
 use crate::{column_at, table_rows};
 
 /// A running result for each row, in the column's own type unless it is a rank. A null row gives

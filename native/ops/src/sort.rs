@@ -3,8 +3,8 @@
 use warpfold_core::rows::SortKey;
 use warpfold_core::{Backend, Column, DType, Result, invalid};
 
-use crate::copying::gather_all;
 use crate::dictionary::KeyForm;
+use crate::gather::gather_all;
 use crate::nested::keys::{Comparison, flatten};
 use crate::{column_at, table_rows};
 
@@ -49,18 +49,4 @@ pub fn order_by(backend: &dyn Backend, table: &[Column], order: &[OrderBy]) -> R
 /// The order of the rows by every column, ascending with nulls last.
 pub(crate) fn ascending_order(backend: &dyn Backend, table: &[Column]) -> Result<Column> {
     sort_order(backend, table, &(0..table.len()).map(OrderBy::asc).collect::<Vec<_>>())
-}
-
-/// Given each row's group and each group's keys: the place of each row's group in ascending order,
-/// and the groups in that order.
-pub(crate) fn rank_groups(
-    backend: &dyn Backend,
-    ids: &Column,
-    keys: &[Column],
-    null_smallest: bool,
-) -> Result<(Column, Column)> {
-    let key = |column| OrderBy { column, descending: false, null_smallest };
-    let order = sort_order(backend, keys, &(0..keys.len()).map(key).collect::<Vec<_>>())?;
-    let places = ascending_order(backend, std::slice::from_ref(&order))?;
-    Ok((backend.gather(&places, ids)?, order))
 }

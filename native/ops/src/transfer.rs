@@ -4,9 +4,11 @@ use warpfold_core::column::check_size;
 use warpfold_core::nesting::check_depth;
 use warpfold_core::{Backend, Buffer, Column, DType, Layout, Result, Validity, invalid};
 
+use crate::copying::compact_nested;
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::nested;
+use crate::reading::OffsetCheck;
 
 /// One of a column's buffers, in Arrow's layout and the machine's byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,39 +114,11 @@ pub fn import(
     Ok(unsafe { Column::new(shape.dtype, shape.rows, layout, validity) })
 }
 
-pub(crate) struct OffsetCheck {
-    of: &'static str,
-    seen: usize,
-    last: i32,
-}
-
-impl OffsetCheck {
-    pub fn starting_at(of: &'static str, first: i32) -> Self {
-        Self { of, seen: 0, last: first }
-    }
-
-    pub fn add(&mut self, offsets: &[i32]) -> Result<()> {
-        for &offset in offsets {
-            if offset < self.last || (self.seen == 0 && offset != self.last) {
-                let Self { of, seen, .. } = self;
-                return Err(invalid!("{of} offset {seen} is {offset}; offsets ascend from 0"));
-            }
-            self.last = offset;
-            self.seen += 1;
-        }
-        Ok(())
-    }
-
-    pub fn last(&self) -> usize {
-        self.last as usize
-    }
-}
-
 /// The same values, not dictionary-encoded, with the mask and offsets starting at zero. Copies
 /// only if it must, and never a child.
 pub fn compact(backend: &dyn Backend, column: &Column) -> Result<Column> {
     if column.dtype().is_nested() {
-        return nested::copying::compact(backend, column);
+        return compact_nested(backend, column);
     }
     let column = decode(backend, column)?;
     let shifted_strings =
@@ -176,14 +150,4 @@ pub fn export(backend: &dyn Backend, column: &Column, sink: &mut PartSink) -> Re
         _ => download(Part::Values, column.row_buffer())?,
     }
     column.validity().map_or(Ok(()), |validity| download(Part::Validity, validity.bits()))
-}
-
-/// Reads the `index`th `T` of a buffer.
-pub fn read<T: bytemuck::Pod>(backend: &dyn Backend, buffer: &Buffer, index: usize) -> Result<T> {
-    let mut value = T::zeroed();
-    backend.download(&buffer.slice(index * size_of::<T>(), size_of::<T>()), &mut |at, chunk| {
-        bytemuck::bytes_of_mut(&mut value)[at..at + chunk.len()].copy_from_slice(chunk);
-        Ok(())
-    })?;
-    Ok(value)
 }

@@ -2,7 +2,8 @@
 
 use warpfold_core::expr::Type;
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Layout, Result, Validity, invalid};
-use warpfold_ops::copying::{gather, repeat};
+use warpfold_ops::copying::repeat;
+use warpfold_ops::gather::gather;
 
 use crate::errors::{damaged, in_column};
 use crate::host::{HostBuffer, mask};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parquet::basic::Type as Physical;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
-use warpfold_ops::copying::gather;
+use warpfold_ops::gather::gather;
 
 use crate::convert::Conversion;
 use crate::encoding::Decoder;

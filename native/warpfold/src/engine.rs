@@ -7,8 +7,8 @@ use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, invalid};
 use warpfold_ops::window::{self, Windows};
 use warpfold_ops::{
-    cast, copying, dictionary, elementwise, evaluate, groupby, list_sort, nested, round, rows,
-    sort, transfer,
+    cast, copying, elementwise, encoding, evaluate, groupby, list_sort, nested, round, rows,
+    scalar, sequence, slice, sort, transfer,
 };
 
 use crate::copier::Copier;
@@ -131,7 +131,7 @@ impl Engine {
 
     /// Shares the column's data.
     pub fn slice(&self, column: &Column, rows: Range<usize>) -> Result<Column> {
-        self.run([column], |backend| copying::slice(backend, column, rows))
+        self.run([column], |backend| slice::slice(backend, column, rows))
     }
 
     /// Always copies, so one column alone gives a copy that holds no more than its own rows.
@@ -171,7 +171,7 @@ impl Engine {
     }
 
     pub fn sequence(&self, dtype: DType, sequence: Sequence, rows: usize) -> Result<Column> {
-        self.run([], |backend| copying::sequence(backend, dtype, sequence, rows))
+        self.run([], |backend| sequence::sequence(backend, dtype, sequence, rows))
     }
 
     pub fn is_null(&self, column: &Column) -> Result<Column> {
@@ -180,7 +180,7 @@ impl Engine {
 
     /// Puts the one row of `value` in place of each null.
     pub fn replace_nulls(&self, column: &Column, value: &Column) -> Result<Column> {
-        self.run([column, value], |backend| copying::replace_nulls(backend, column, value))
+        self.run([column, value], |backend| scalar::replace_nulls(backend, column, value))
     }
 
     /// Fails with [`crate::Error::Arithmetic`] if `to` is a decimal that a value does not fit.
@@ -196,7 +196,7 @@ impl Engine {
     /// The result is accepted wherever its values are. No other operation but `slice` returns a
     /// dictionary.
     pub fn dictionary_encode(&self, column: &Column) -> Result<Column> {
-        self.run([column], |backend| dictionary::encode(backend, column))
+        self.run([column], |backend| encoding::encode(backend, column))
     }
 
     pub fn round(

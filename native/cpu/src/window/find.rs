@@ -7,7 +7,7 @@ use warpfold_core::frames::{Edges, Extent, Frames, Step};
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 use super::keys::Key;
-use super::order::Class;
+use super::order::{Class, first_failing};
 use super::reader::groups_among;
 use crate::CpuBackend;
 use crate::array::Array;
@@ -285,19 +285,4 @@ impl<'a, T: Key> Order<'a, T> {
         }
         one_by_one(edge, last_limits, last_edges)
     }
-}
-
-/// The first of some rows that fails a test, which only the earlier ones pass. It takes the fewer
-/// steps the nearer that row is.
-pub(super) fn first_failing(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high, mut stride) = (rows.start, rows.end, 1);
-    while low < high {
-        let probe = low + (stride - 1).min((high - low) / 2);
-        if passes(probe) {
-            (low, stride) = (probe + 1, 2 * stride);
-        } else {
-            high = probe;
-        }
-    }
-    low
 }

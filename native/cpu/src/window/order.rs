@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use warpfold_core::{Column, Result, Segments};
 
-use super::find::first_failing;
 use super::reader::groups_among;
 use crate::CpuBackend;
 use crate::lanes::{element_of, with_native};
@@ -103,4 +102,19 @@ impl Check<'_> {
         let second = first_failing(first..row, |at| class(at) == class(first));
         own == class(first) || (second < row && own == class(second))
     }
+}
+
+/// The first of some rows that fails a test, which only the earlier ones pass. It takes the fewer
+/// steps the nearer that row is.
+pub(super) fn first_failing(rows: Range<usize>, passes: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut high, mut stride) = (rows.start, rows.end, 1);
+    while low < high {
+        let probe = low + (stride - 1).min((high - low) / 2);
+        if passes(probe) {
+            (low, stride) = (probe + 1, 2 * stride);
+        } else {
+            high = probe;
+        }
+    }
+    low
 }

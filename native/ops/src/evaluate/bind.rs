@@ -8,7 +8,7 @@ use warpfold_core::expr::{Lane, Op, Source, Table, Term, rewrite};
 use warpfold_core::{Backend, Column, DType, Layout, Result, invalid};
 
 use super::hoist::{Dictionary, hoist};
-use crate::dictionary;
+use crate::derive;
 
 pub(super) struct Bound {
     /// For each root.
@@ -84,7 +84,7 @@ impl Binder<'_> {
 }
 
 fn read(column: &Column, dictionaries: &mut Vec<Dictionary>) -> Input {
-    let (lane, parts) = (Lane::of(column.dtype()), dictionary::parts(column));
+    let (lane, parts) = (Lane::of(column.dtype()), derive::parts(column));
     let (Some((indices, values)), Some(lane)) = (parts, lane) else {
         let column = Arc::new(column.clone());
         return (column.clone(), lane.map(|_| Term::value_of(&column)));

@@ -8,8 +8,8 @@ use warpfold_core::{Backend, Column, Error, Memory, Result};
 
 use super::at_once::group_by_at_once;
 use super::request::{GroupBy, Grouped};
-use crate::copying::slice;
 use crate::nested::keys::grouping_bytes;
+use crate::slice::slice;
 use crate::streaming::{SpillSpace, Stream, footprint};
 use crate::{dictionary, lowering};
 

@@ -6,9 +6,9 @@ use warpfold_core::fold::{Explanation, Folded, KeyedFold, Keys};
 use warpfold_core::{Backend, Column, Result, invalid};
 
 use super::request::{GroupBy, GroupByOptions, GroupOrder, Grouped};
-use crate::copying::gather_all;
 use crate::derive::Derive;
 use crate::dictionary::{KeyForm, decode, look_up};
+use crate::gather::gather_all;
 use crate::groups::Groups;
 use crate::lowering::Lowered;
 use crate::masks::masked;

@@ -9,12 +9,13 @@ use warpfold_core::fold::Keys;
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
-use super::{children, masked_fields, nulls_of, offsets_from_zero};
+use super::{children, masked_fields, offsets_from_zero};
 use crate::cast::cast;
-use crate::copying::{gather, gather_all, sequence};
 use crate::derive::Derive;
-use crate::elementwise::apply;
-use crate::sort::rank_groups;
+use crate::elementwise::{apply, nulls_of};
+use crate::gather::{gather, gather_all};
+use crate::ranks::rank_groups;
+use crate::sequence::sequence;
 
 /// How the values inside a nested column compare.
 #[derive(Clone, Copy)]

@@ -2,7 +2,6 @@
 //!
 //! Whatever is done to a nested column is lowered here to work on plain ones.
 
-pub(super) mod copying;
 pub(super) mod keys;
 
 use warpfold_core::column::check_size;
@@ -13,12 +12,12 @@ use warpfold_core::{
     Backend, Buffer, Column, DType, Layout, Result, Validity, invalid, unsupported,
 };
 
-use super::copying::{sequence, slice};
 use super::dictionary::decode;
-use super::elementwise::is_null;
-use super::transfer::{OffsetCheck, read};
 use crate::derive::Derive;
 use crate::evaluate::holds;
+use crate::reading::{OffsetCheck, read};
+use crate::sequence::sequence;
+use crate::slice::slice;
 
 /// Shares the fields' data. Whatever they hold under a null row is ignored.
 pub fn make_struct(
@@ -97,7 +96,7 @@ pub fn list_offsets(backend: &dyn Backend, column: &Column) -> Result<Column> {
     Ok(Column::fixed(DType::INT32, offsets_from_zero(backend, column)?, None))
 }
 
-fn offsets_from_zero(backend: &dyn Backend, list: &Column) -> Result<Buffer> {
+pub(crate) fn offsets_from_zero(backend: &dyn Backend, list: &Column) -> Result<Buffer> {
     match list.span().start {
         0 => Ok(list.row_buffer().clone()),
         _ => backend.join_offsets(std::slice::from_ref(list)),
@@ -118,11 +117,6 @@ pub fn masked_fields(backend: &dyn Backend, column: &Column) -> Result<Vec<Colum
         Ok(field.with_validity(Some(holds(backend, &masks, &outer?.and(&inner?)?)?)))
     };
     fields.iter().map(masked).collect()
-}
-
-/// A plain column with the same nulls, whose valid rows are all equal.
-pub fn nulls_of(backend: &dyn Backend, column: &Column) -> Result<Column> {
-    Ok(is_null(backend, column)?.with_validity(column.validity().cloned()))
 }
 
 /// For an operation that takes only plain columns.

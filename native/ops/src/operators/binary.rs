@@ -12,8 +12,9 @@ use super::numbers::{
 use super::op::BinaryOp;
 use super::operand::{Operand, check_rows, compute, mismatch};
 use super::output::{Output, saturated};
-use crate::copying::{concatenate, slice};
+use crate::copying::concatenate;
 use crate::nested::keys;
+use crate::slice::slice;
 
 /// `on_overflow` is for a result that is a decimal. Integers and times wrap.
 pub fn binary_op(

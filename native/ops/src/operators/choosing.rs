@@ -6,8 +6,9 @@ use warpfold_core::{Backend, Column, DType, Element, Result, invalid, unsupporte
 
 use super::numbers::truth;
 use super::operand::{Operand, check_rows, compute, mismatch};
-use crate::copying::{concatenate, gather};
+use crate::copying::concatenate;
 use crate::dictionary::decode;
+use crate::gather::gather;
 use crate::rows::ramp;
 
 /// `then` where the BOOL8 `condition` is valid and true.

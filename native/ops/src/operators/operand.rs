@@ -4,6 +4,7 @@ use warpfold_core::expr::Expr;
 use warpfold_core::{Backend, Column, Error, Result, invalid, unsupported};
 
 use crate::evaluate;
+use crate::scalar::scalar;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Operand<'a> {
@@ -70,7 +71,7 @@ pub(super) fn compute<const N: usize>(
     evaluate::compute(backend, &inputs, |columns| {
         let mut columns = columns.iter().cloned();
         let leaf = |operand: &Operand| match is_literal(operand) {
-            true => evaluate::scalar(backend, operand.column()),
+            true => scalar(backend, operand.column()),
             false => Ok(columns.next().expect("each column is an input")),
         };
         let leaves = operands.iter().map(leaf).collect::<Result<Vec<_>>>()?;

@@ -8,13 +8,13 @@ use warpfold_core::{Backend, Column, DType, Element, Result, Segments, unsupport
 
 use super::folds::{empty_fold, for_no_rows, lower, refusal};
 use crate::cast::{cast_with, convert};
-use crate::copying::{repeat, replace_nulls};
-use crate::masks::boolean;
-use crate::masks::nulls_like;
+use crate::copying::repeat;
+use crate::masks::{boolean, nulls_like};
 use crate::overflow::{magnitudes, of_total, total_overflow};
+use crate::reading::read;
 use crate::round::round;
 use crate::rows::ramp;
-use crate::transfer::read;
+use crate::scalar::replace_nulls;
 use crate::whole_groups;
 
 /// One row, of the type `to`. By default that is the column's own for a sum, a product, a sum of

@@ -12,13 +12,14 @@ use warpfold_core::{
 
 use super::folds::lower;
 use super::request::Request;
-use crate::copying::{gather, slice};
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::elementwise::is_null;
+use crate::gather::gather;
 use crate::masks::{masked, valid_prefix};
 use crate::nested::list_offsets;
 use crate::rows::{ramp, segment_of_rows};
+use crate::slice::slice;
 
 /// Row `i` reduces the rows from INT32 `offsets[i]` up to `offsets[i + 1]`. It is null if there are
 /// none, or with [`NullPolicy::Include`] if any is null. Types are as for [`super::reduce`].

@@ -4,7 +4,8 @@ use warpfold_core::{Backend, Column, DType, Error, Result};
 
 use super::partition::Partitioner;
 use super::spill::{SpillSpace, SpillWriter, Stored};
-use crate::copying::{concatenate, slice};
+use crate::copying::concatenate;
+use crate::slice::slice;
 
 /// What is held takes at most this part of the memory. Merging it takes a copy, a result and up to
 /// three times as much scratch.

@@ -4,14 +4,17 @@ use std::ops::Range;
 use std::slice::from_ref;
 
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
-use warpfold_core::rows::Partition;
-use warpfold_core::rows::Sequence;
+use warpfold_core::rows::{Partition, Sequence};
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
-use crate::copying::{concatenate, gather, gather_all, sequence, slice};
+use crate::copying::concatenate;
+use crate::elementwise::nulls_of;
+use crate::gather::{gather, gather_all};
 use crate::groupby::at_once::group_by_at_once;
 use crate::groupby::request::{GroupBy, GroupByOptions};
-use crate::nested::{children, list_offsets, masked_fields, nulls_of};
+use crate::nested::{children, list_offsets, masked_fields};
+use crate::sequence::sequence;
+use crate::slice::slice;
 use crate::sort::ascending_order;
 
 const PARTITION_BITS: u32 = 6;

@@ -7,9 +7,11 @@ use warpfold_core::{Backend, Column, DType, Result, invalid};
 use super::holder::Merger;
 use super::results::{Finish, Input};
 use super::states::{GroupByBuilder, PartialState, Stage};
-use crate::copying::{concatenate, gather_all, sequence};
+use crate::copying::concatenate;
+use crate::gather::gather_all;
 use crate::groupby::at_once::group_by_at_once;
 use crate::groupby::request::{GroupBy, GroupByOptions, GroupOrder};
+use crate::sequence::sequence;
 use crate::sort::ascending_order;
 use crate::table_rows;
 

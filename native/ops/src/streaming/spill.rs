@@ -11,7 +11,7 @@ use warpfold_core::memory::Reservation;
 use warpfold_core::{Backend, Column, Error, Memory, Result};
 
 use super::wait::MemoryWait;
-use crate::copying::gather_all;
+use crate::gather::gather_all;
 use crate::transfer::{Part, Shape, compact, export, import};
 
 /// The order of a stored column's parts. Its children come before it.

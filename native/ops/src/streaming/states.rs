@@ -7,14 +7,17 @@ use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use super::bins;
-use crate::copying::{concatenate, gather, gather_all, sequence, slice};
+use crate::copying::concatenate;
 use crate::dictionary::KeyForm;
 use crate::evaluate::compute;
+use crate::gather::{gather, gather_all};
 use crate::groupby::at_once::{group_by_at_once, group_by_unsorted};
 use crate::groupby::request::{GroupBy, GroupByOptions};
 use crate::masks::masked;
 use crate::nested::keys::for_grouping;
 use crate::rows::true_rows;
+use crate::sequence::sequence;
+use crate::slice::slice;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PartialState {

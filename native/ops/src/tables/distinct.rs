@@ -5,11 +5,13 @@ use warpfold_core::expr::{Expr, Term, Type};
 use warpfold_core::{Backend, Column, DType, Result, Segments, invalid};
 
 use super::find::rows_where;
-use crate::copying::{concatenate, gather_all, slice};
+use crate::copying::concatenate;
 use crate::evaluate::compute;
+use crate::gather::gather_all;
 use crate::groupby::{GroupBy, GroupByOptions, group_by};
 use crate::nested::{children, list_offsets};
 use crate::rows::{Picked, filter, ramp};
+use crate::slice::slice;
 use crate::sort::{OrderBy, order_by};
 use crate::{column_at, table_rows};
 

@@ -4,8 +4,8 @@ use warpfold_core::expr::{Expr, Term, Type};
 use warpfold_core::{Backend, Column, DType, Result};
 
 use crate::evaluate::holds;
+use crate::reading::read;
 use crate::rows::set_rows;
-use crate::transfer::read;
 
 /// INT32, ascending.
 pub(super) fn rows_where(

@@ -7,12 +7,12 @@ use warpfold_core::expr::{Expr, Lane, Rounding, Type};
 use warpfold_core::{Backend, Column, DType, MAX_ROWS, Result, Segments, invalid};
 
 use super::find::first_row_where;
-use crate::copying::gather_all;
 use crate::evaluate::compute;
+use crate::gather::gather_all;
+use crate::reading::read;
 use crate::reduce::reduce;
 use crate::rows::{offsets_of_sizes, ramp, segment_of_rows};
 use crate::table_rows;
-use crate::transfer::read;
 
 pub fn repeat(backend: &dyn Backend, table: &[Column], count: usize) -> Result<Vec<Column>> {
     let total = table_rows(table)?.saturating_mul(count);

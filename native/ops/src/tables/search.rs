@@ -6,12 +6,13 @@ use warpfold_core::expr::{Expr, Lane, Op, Source, Term, Type};
 use warpfold_core::{Backend, Column, Result, invalid};
 
 use super::find::first_row_where;
-use crate::copying::{concatenate, slice};
+use crate::copying::concatenate;
 use crate::dictionary::decode;
 use crate::evaluate::compute;
 use crate::nested::keys::{Comparison, flatten};
 use crate::operators::choosing::is_not_null;
 use crate::rows::ramp;
+use crate::slice::slice;
 use crate::sort::OrderBy;
 use crate::{column_at, table_rows};
 

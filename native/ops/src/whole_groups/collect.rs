@@ -4,9 +4,9 @@ use warpfold_core::aggregation::NullPolicy;
 use warpfold_core::rows::Among;
 use warpfold_core::{Backend, Column, Result, Segments};
 
-use crate::copying::gather;
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::gather::gather;
 use crate::nested::{children, list_offsets};
 use crate::rows::{Picked, locate, offsets, ramp};
 

@@ -7,17 +7,16 @@ use warpfold_core::expr::{Expr, Term, Type};
 use warpfold_core::rows::Tally;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
-use crate::copying::{gather, gather_all};
+use super::collect::Segmented;
 use crate::derive::Derive;
 use crate::evaluate::{compute, holds};
+use crate::gather::{gather, gather_all};
 use crate::groupby::fold::fold_with_first_rows;
 use crate::masks::mask_column;
 use crate::nested::keys::canonical;
 use crate::nested::{children, list_offsets, masked_fields};
 use crate::rows::{Picked, segment_of_rows};
 use crate::sort::ascending_order;
-
-use super::collect::Segmented;
 
 /// Whether a null equals a null, and a NaN a NaN, inside lists and structs too. The two zeros are
 /// always equal.

@@ -13,11 +13,11 @@ use warpfold_core::{Backend, Buffer, Column, DType, Error, Result, Segments, uns
 
 use self::collect::{Segmented, merge_elements, nth_rows};
 use self::distinct::{Equality, histogram, merge_histogram};
-use super::copying::gather;
 use super::groups::Groups;
 use super::rows::ramp;
 use super::{digests, quantiles};
 use crate::derive::Derive;
+use crate::gather::gather;
 
 /// No rows, of the result's full type; or the refusal. Does no work, so the type of a host UDF
 /// is only a stand-in.

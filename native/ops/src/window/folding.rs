@@ -9,7 +9,8 @@ use warpfold_core::kind::Kind;
 use warpfold_core::{Backend, Column, DType, Error, Result};
 
 use super::framing::Found;
-use crate::dictionary::{decode, encode};
+use crate::dictionary::decode;
+use crate::encoding::encode;
 use crate::lowering::Lowered;
 use crate::overflow::{magnitudes, sum_may_overflow};
 use crate::states::finish;

@@ -6,10 +6,12 @@ use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
 use super::request::WindowOrder;
-use crate::copying::{gather_all, sequence, slice};
 use crate::dictionary::{KeyForm, decode};
+use crate::gather::gather_all;
 use crate::nested::keys::{Comparison, flatten};
 use crate::rows::set_rows;
+use crate::sequence::sequence;
+use crate::slice::slice;
 
 /// Groups whose rows are adjacent.
 pub struct Runs {

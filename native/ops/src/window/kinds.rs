@@ -12,9 +12,10 @@ use warpfold_core::{
 use super::folding;
 use super::framing::Found;
 use super::request::{AGGREGATED, OverWindow, Table};
-use crate::copying::{concatenate, gather};
+use crate::copying::concatenate;
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::gather::gather;
 use crate::nested::list_offsets;
 use crate::rows::segment_of_rows;
 use crate::{quantiles, whole_groups};

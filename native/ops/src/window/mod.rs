@@ -15,10 +15,10 @@ use self::groups::Runs;
 use self::request::{AGGREGATED, Table};
 pub use self::request::{Bound, Frame, OverWindow, WindowOrder, Windows};
 use super::column_at;
-use super::copying::{gather, gather_all};
 use super::groupby::{GroupByOptions, find_groups};
 use super::sort::ascending_order;
-use super::transfer::read;
+use crate::gather::{gather, gather_all};
+use crate::reading::read;
 
 /// A column for each aggregation, with a row for each of the input's.
 pub fn windows(backend: &dyn Backend, table: &[Column], request: &Windows) -> Result<Vec<Column>> {

@@ -14,8 +14,8 @@ use parquet::file::writer::SerializedFileWriter;
 use tempfile::TempPath;
 use warpfold_core::expr::Field;
 use warpfold_core::{Backend, Column, Error, Result, invalid};
-use warpfold_ops::copying::slice;
 use warpfold_ops::nested::memory_size;
+use warpfold_ops::slice::slice;
 
 use self::schema::Leaf;
 use crate::errors::{file_error, in_column, in_file};

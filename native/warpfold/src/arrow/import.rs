@@ -11,7 +11,9 @@ use bytemuck::Pod;
 use warpfold_core::buffer::Location;
 use warpfold_core::column::check_size;
 use warpfold_core::{Backend, Buffer, Layout, Validity, invalid};
-use warpfold_ops::{cast, copying, dictionary, nested};
+use warpfold_ops::encoding::encode;
+use warpfold_ops::gather::gather;
+use warpfold_ops::{cast, dictionary, nested};
 
 use super::rows::Rows;
 use super::types::fixed_width;
@@ -236,14 +238,14 @@ impl<'a> Importer<'a> {
         let values = self.import(rows.dictionary()?, value)?;
         let indices = read(self, rows, values.rows())?;
         if values.dtype().is_nested() {
-            return copying::gather(self.backend, &values, &indices);
+            return gather(self.backend, &values, &indices);
         }
-        let encoded = dictionary::encode(self.backend, &values)?;
+        let encoded = encode(self.backend, &values)?;
         let Layout::Dictionary { indices: ranks, values } = encoded.layout().clone() else {
             unreachable!("encoding gives a dictionary");
         };
         let ranks = Column::fixed(DType::INT32, ranks, encoded.validity().cloned());
-        let ranks = copying::gather(self.backend, &ranks, &indices)?;
+        let ranks = gather(self.backend, &ranks, &indices)?;
         let layout = Layout::Dictionary { indices: ranks.row_buffer().clone(), values };
         // SAFETY: the indices and their mask were gathered from those of `encoded`.
         Ok(unsafe { Column::new(encoded.dtype(), rows.count, layout, ranks.validity().cloned()) })
