@@ -133,6 +133,9 @@ __device__ inline void store_element(void* array, u32 width, u32 index, u128 val
 __device__ inline u32 validity_word(const u8* mask, u32 first_bit, u32 rows, u64 word) {
   if (WARP * word >= rows) return 0;
   u32 count = min(u64(WARP), rows - WARP * word);
+  if (mask && count == WARP && first_bit == 0 && u64(mask) % sizeof(u32) == 0) {
+    return reinterpret_cast<const u32*>(mask)[word];
+  }
   u64 bits = mask ? 0 : ~u64(0);
   for (u32 byte = 0; mask && 8 * byte < first_bit + count; ++byte) {
     bits |= u64(mask[4 * word + byte]) << 8 * byte;

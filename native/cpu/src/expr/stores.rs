@@ -9,7 +9,7 @@ use crate::CpuBackend;
 use crate::array::Bytes;
 use crate::gather::join_ranges;
 use crate::lanes::{convert, with_width};
-use crate::processor::vectorized;
+use crate::processor::{prefetch_stream, vectorized};
 
 /// What so many rows of an output are stored in. Text is stored as where its parts are.
 pub fn bytes(output: &Output, rows: usize) -> usize {
@@ -21,6 +21,8 @@ pub fn bytes(output: &Output, rows: usize) -> usize {
 }
 
 pub fn store(output: &Output, part: usize, lane: Lane, values: &[u8], target: &mut [u8]) {
+    // A store waits for the line that it is in to be read.
+    prefetch_stream(target);
     match output.form {
         Form::Values(_) if values.len() == target.len() => target.copy_from_slice(values),
         Form::Values(_) => {

@@ -11,8 +11,8 @@ use crate::compiler::{self, type_name};
 use crate::driver::BLOCK;
 use crate::powers_of_ten::powers_of_ten;
 
-/// What a thread loads before it computes. With 16, rounding floats takes 8% longer on an H100; 64
-/// gains nothing.
+/// What a thread loads before it computes. With 16, rounding takes 6% longer on an H200; with 64,
+/// a filter does.
 const BYTES_PER_THREAD: usize = 32;
 /// Each of a thread's rows has its own copy of the statements, which takes time to compile.
 const MOST_UNROLLED: usize = 128;
@@ -54,7 +54,9 @@ impl Shape {
             writer.write(statement, temporaries);
             if let Statement::Compute(at, _) | Statement::Reload(at) = statement {
                 let step = &program.steps()[at];
-                loaded_bytes += if step.op == Op::Value { step.lane.width() } else { 0 };
+                // Of text only the offsets are loaded.
+                let width = if step.lane == Lane::Text { 8 } else { step.lane.width() };
+                loaded_bytes += if step.op == Op::Value { width } else { 0 };
                 headers.extend(header(step));
             }
         }

@@ -210,6 +210,14 @@ pub fn quotients(target: &Target) {
                     divided(&a.rows[row], &divisor.into(), rounding)
                 });
             }
+            // The CPU divides a run in doubles if all of it is small.
+            let small = [(12, 1), (13, 3), (13, 1 << 49), (13, (1 << 51) - 1), (40, 49), (57, 10)];
+            for (bits, divisor) in small.into_iter().filter(|_| lane == Lane::I64) {
+                let shifted = &a.term >> Term::constant(Lane::I32, bits);
+                suite.integer(shifted.over(divisor, rounding), |row| {
+                    divided(&(&a.rows[row] >> bits), &divisor.into(), rounding)
+                });
+            }
         }
     }
     suite.run(target);
