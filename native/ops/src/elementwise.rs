@@ -64,6 +64,31 @@ pub(crate) struct DigitShift {
 impl DigitShift {
     pub const NONE: Self = Self { dropped: 0, rounding: Rounding::TowardZero, appended: 0 };
 
+    /// The result, wrapped to `to`, and whether it has wrapped. `from` holds the value, unless that
+    /// has 256 bits; those are only cut toward zero.
+    pub fn of(self, value: &Term, from: Option<Element>, to: Element) -> (Term, Term) {
+        /// The greatest power of ten that 256 bits hold.
+        const MOST_WIDE_DIGITS: u32 = 76;
+        let bounds = |element: Element, zeros| {
+            let (least, most) = integer_range(element);
+            10_i128.checked_pow(zeros).map_or((0, 0), |power| (least / power, most / power))
+        };
+        let ((least, most), carry) = (bounds(to, self.appended), i128::from(self.dropped > 0));
+        let may_wrap = from
+            .map(|from| bounds(from, self.dropped))
+            .is_none_or(|(lowest, highest)| lowest - carry < least || highest + carry > most);
+        let units = match (from, self.dropped) {
+            (Some(from), count) => {
+                value.to(Lane::of_element(from)).without_digits(count, self.rounding)
+            }
+            (None, 0) => value.clone(),
+            (None, count @ ..=MOST_WIDE_DIGITS) => value / Term::power_of_ten(Lane::I256, count),
+            (None, _) => value.like(0),
+        };
+        let result = units.to(Lane::of_element(to)).with_zeros(self.appended).wrapped_to(to);
+        (result, units.is_outside((least, most)) & Term::boolean(may_wrap))
+    }
+
     /// Of a column that is stored as integers. Unless it is `checked`, the result wraps.
     pub fn apply(
         self,
@@ -73,19 +98,9 @@ impl DigitShift {
         checked: bool,
     ) -> Result<Column> {
         let [from, to] = [column.dtype(), output].map(|of| of.element().expect("integers"));
-        let over = |bound: i128, zeros| 10_i128.checked_pow(zeros).map_or(0, |power| bound / power);
-        let bounds = |element: Element, zeros| {
-            <[i128; 2]>::from(integer_range(element)).map(|bound| over(bound, zeros))
-        };
-        let ([least, most], [lowest, highest]) =
-            (bounds(to, self.appended), bounds(from, self.dropped));
-        let carry = i128::from(self.dropped > 0);
-        let may_overflow = checked && (lowest - carry < least || highest + carry > most);
         apply_checked(backend, column, output, |value| {
-            let units =
-                value.to(Lane::of_element(from)).without_digits(self.dropped, self.rounding);
-            let result = units.to(Lane::of_element(to)).with_zeros(self.appended).wrapped_to(to);
-            (result, units.is_outside((least, most)) & Term::boolean(may_overflow))
+            let (result, wraps) = self.of(value, Some(from), to);
+            (result, wraps & Term::boolean(checked))
         })
     }
 }

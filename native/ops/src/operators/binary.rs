@@ -11,7 +11,8 @@ use super::numbers::{
 };
 use super::op::BinaryOp;
 use super::operand::{Operand, check_rows, compute, mismatch};
-use super::output::{Output, saturated};
+use super::output::Output;
+use crate::cast::saturated;
 use crate::copying::concatenate;
 use crate::nested::keys;
 use crate::slice::slice;
@@ -181,8 +182,7 @@ fn transcendental(op: BinaryOp, a: &Expr, b: &Expr, out: Output) -> Expr {
     let types = [a.ty().dtype(), b.ty().dtype(), out.dtype];
     let value = match op {
         BinaryOp::Pow if types.iter().all(|of| of.family() == Family::Integer) => {
-            return out
-                .of_term(&rows, saturated(&whole_power(a.term(), b.term()), out.storage().0));
+            return out.of_term(&rows, saturated(&whole_power(a.term(), b.term()), out.element()));
         }
         BinaryOp::Pow => Term::new(Op::Power, Lane::F64, &[&x, &y]),
         BinaryOp::Atan2 => Term::new(Op::Atan2, Lane::F64, &[&x, &y]),

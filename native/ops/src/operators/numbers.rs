@@ -25,10 +25,7 @@ pub(super) fn has_decimal(types: &[DType]) -> bool {
 
 /// The float nearest any number.
 pub(super) fn as_float(number: &Expr, lane: Lane) -> Term {
-    match number.ty().family() {
-        Family::Bool => number.term().to(Lane::I32).to(lane),
-        _ => number.term().scaled_to(lane, number.ty().dtype().scale()),
-    }
+    number.term().scaled_to(lane, number.ty().dtype().scale())
 }
 
 /// Whether a number is not zero.

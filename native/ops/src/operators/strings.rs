@@ -6,7 +6,7 @@ use warpfold_core::expr::{ANY_CHARACTER, ANY_TEXT, Expr, Lane, Term, Type};
 use warpfold_core::{Backend, Column, DType, Element, Result};
 
 use super::operand::{Operand, compute, mismatch};
-use super::output::saturated;
+use crate::cast::saturated;
 
 fn of_strings(
     backend: &dyn Backend,

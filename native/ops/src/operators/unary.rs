@@ -32,7 +32,7 @@ pub fn unary_op(
 }
 
 fn apply(op: UnaryOp, value: &Expr, out: Output) -> Expr {
-    let (term, family, element) = (value.term(), out.dtype.family(), out.storage().0);
+    let (term, family, element) = (value.term(), out.dtype.family(), out.element());
     let function = match op {
         UnaryOp::Not => return value.map(Type::BOOLEAN, !truth(value)),
         UnaryOp::BitCount => return value.map(Type::INT, term.count_bits(BitCount::Ones, element)),
