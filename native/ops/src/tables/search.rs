@@ -42,7 +42,10 @@ pub fn search(
     if rows == 0 || wanted == 0 {
         return Ok(places);
     }
-    let lookups = sorted.iter().map(|key| Lookup::of(backend, key)).collect::<Result<Vec<_>>>()?;
+    // All or none, so that a pattern of masks needs no program of its own.
+    let has_masks = sorted.iter().any(|key| key.validity().is_some());
+    let lookups = sorted.iter().map(|key| Lookup::of(backend, key, has_masks));
+    let lookups = lookups.collect::<Result<Vec<_>>>()?;
     // Each step settles one bit of a place, from the highest.
     for pass in (0..=rows.ilog2() / HALVINGS).rev() {
         sought.push(places);
@@ -123,8 +126,8 @@ struct Lookup {
 }
 
 impl Lookup {
-    fn of(backend: &dyn Backend, column: &Column) -> Result<Self> {
-        let valid = column.validity().map(|_| is_not_null(backend, column)).transpose()?;
+    fn of(backend: &dyn Backend, column: &Column, reads_nulls: bool) -> Result<Self> {
+        let valid = reads_nulls.then(|| is_not_null(backend, column)).transpose()?;
         Ok(Self { values: column.clone().into(), valid: valid.map(Arc::new) })
     }
 

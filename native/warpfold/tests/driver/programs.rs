@@ -3,7 +3,7 @@
 use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::{
     Aggregation, BinaryOp, BitCount, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn,
-    NullPolicy, Operand, Sequence,
+    NullPolicy, Operand, OrderBy, SearchSide, Sequence,
 };
 
 use crate::stand_in::{for_each_case, with_stand_in};
@@ -133,5 +133,23 @@ fn a_new_scalar_or_text_compiles_nothing() {
         };
         assert!(compile_for(7) >= 5);
         assert_eq!([0, 1, -1, i64::MAX].map(compile_for), [0; 4]);
+    });
+}
+
+#[test]
+fn a_search_compiles_nothing_for_a_new_pattern_of_null_masks() {
+    with_stand_in(|driver| {
+        let engine = driver.engine();
+        let plain = HostColumn::from_values(DType::INT64, &[0_i64]);
+        let columns = [plain.clone(), plain.with_validity(|_| false)];
+        let columns = columns.map(|column| engine.upload(&column).unwrap());
+        let order = [0, 1, 2].map(OrderBy::asc);
+        let compile_for = |masks: usize| {
+            let table = [0, 1, 2].map(|at| columns[masks >> at & 1].clone());
+            engine.search_sorted(&table, &table, &order, SearchSide::Lower).unwrap();
+            count(&driver.take_calls(), "nvrtcCompileProgram")
+        };
+        assert!(compile_for(1) > 0);
+        assert_eq!([2, 3, 4, 5, 6, 7].map(compile_for), [0; 6]);
     });
 }
