@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use foldhash::{HashMap, HashMapExt};
 use warpfold_core::expr::{Lane, Op, Output, Source, Term, rewrite};
 use warpfold_core::{Backend, Column, Result};
 
@@ -61,36 +61,37 @@ pub(super) fn hoist(
     replaced(&roots, &looked_up)
 }
 
-/// For each dictionary, the terms of it alone that a root is, or that a term of more uses.
+/// For each dictionary, the largest terms of it alone that a column can hold.
 fn largest_terms(roots: &[Term], dictionaries: &[Dictionary]) -> Result<Vec<Vec<Term>>> {
     let values: HashMap<_, _> =
         dictionaries.iter().enumerate().map(|(at, of)| (of.value.id(), at)).collect();
-    let (mut largest, mut seen) = (vec![Vec::new(); dictionaries.len()], HashSet::new());
-    let mut keep = |(term, depends): (&Term, DependsOn)| match depends {
-        DependsOn::Dictionary(at) if !values.contains_key(&term.id()) && seen.insert(term.id()) => {
-            largest[at].push(term.clone());
-        }
-        _ => {}
-    };
-    let of_roots = rewrite(roots, |term, operands: Vec<DependsOn>| {
+    let (mut of_dictionary, mut needed) = (HashMap::new(), roots.to_vec());
+    rewrite(roots, |term, operands: Vec<DependsOn>| {
         let mut varying = operands.iter().copied().filter(|&of| of != DependsOn::Nothing);
         let depends = match (values.get(&term.id()), varying.next()) {
-            (Some(&at), _) => DependsOn::Dictionary(at),
+            (Some(&at), _) => return Ok(DependsOn::Dictionary(at)),
             // A failure's number means nothing outside the program that raises it.
             _ if matches!(term.source(), Some(Source::Failure(_))) => DependsOn::Row,
             (_, None) if operands.is_empty() && term.op().reads_row() => DependsOn::Row,
             (_, None) => DependsOn::Nothing,
-            (_, Some(first)) if varying.all(|of| of == first) && term.lane().dtype().is_some() => {
-                first
-            }
+            (_, Some(first)) if varying.all(|of| of == first) => first,
             _ => DependsOn::Row,
         };
-        if depends == DependsOn::Row {
-            term.operands().iter().zip(operands).for_each(&mut keep);
+        match depends {
+            DependsOn::Nothing => {}
+            DependsOn::Dictionary(at) => drop(of_dictionary.insert(term.id(), at)),
+            DependsOn::Row => needed.extend_from_slice(term.operands()),
         }
         Ok(depends)
     })?;
-    roots.iter().zip(of_roots).for_each(keep);
+    let mut largest = vec![Vec::new(); dictionaries.len()];
+    while let Some(term) = needed.pop() {
+        match of_dictionary.remove(&term.id()) {
+            Some(at) if term.lane().dtype().is_some() => largest[at].push(term),
+            Some(_) => needed.extend_from_slice(term.operands()),
+            None => {}
+        }
+    }
     Ok(largest)
 }
 
@@ -100,4 +101,33 @@ fn replaced(roots: &[Term], others: &HashMap<usize, Term>) -> Result<Vec<Term>> 
         let rebuilt = || term.with_operands(&operands.iter().collect::<Vec<_>>());
         Ok(others.get(&term.id()).cloned().unwrap_or_else(rebuilt))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use warpfold_core::DType;
+
+    use super::*;
+
+    fn input(dtype: DType) -> Term {
+        Term::value_of(&Arc::new(Column::empty(dtype)))
+    }
+
+    #[test]
+    fn the_largest_terms_that_a_column_can_hold_are_hoisted() {
+        let dictionaries = [Dictionary::new(input(DType::INT32), &Column::empty(DType::INT64))];
+        let value = &dictionaries[0].value;
+        let hoisted = |root: &Term| {
+            let terms = largest_terms(std::slice::from_ref(root), &dictionaries).unwrap();
+            terms[0].iter().map(Term::id).collect::<Vec<_>>()
+        };
+        let double = value + value;
+        let wide = double.to(Lane::I256) * Term::power_of_ten(Lane::I256, 50);
+        for predicate in [double.is_negative(), wide.is_negative()] {
+            assert_eq!(hoisted(&predicate), [predicate.id()]);
+            assert_eq!(hoisted(&(&predicate & input(DType::BOOL8))), [predicate.id()]);
+        }
+        assert_eq!(hoisted(&wide.less(&input(DType::INT64).to(Lane::I256))), [double.id()]);
+        assert_eq!(hoisted(value), []);
+    }
 }
