@@ -1,6 +1,7 @@
 //! What a program must store for the columns of some expressions, and what those share with inputs.
 
 use warpfold_core::expr::{Expr, Form, Lane, Op, Output, Source, Term, Value};
+use warpfold_core::nesting::check_depth;
 use warpfold_core::{Column, DType, Result, Validity};
 
 use super::bind::{Bound, column_at};
@@ -38,7 +39,7 @@ impl Results {
     /// The first of the bound terms is the error.
     pub fn new(table: &[Column], bound: &Bound, exprs: &[Expr]) -> Result<Self> {
         let mut planner = Planner { table, bound, taken: 1, outputs: Vec::new() };
-        let planned = exprs.iter().map(|expr| planner.plan(expr)).collect::<Result<_>>()?;
+        let planned = exprs.iter().map(|expr| planner.plan(expr, 0)).collect::<Result<_>>()?;
         Ok(Self { outputs: planner.outputs, planned })
     }
 
@@ -72,7 +73,8 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn plan(&mut self, expr: &Expr) -> Result<Planned> {
+    /// Of an expression within `depth` structs.
+    fn plan(&mut self, expr: &Expr, depth: usize) -> Result<Planned> {
         let (is_never_null, valid) = (self.bound.always_true[self.taken], self.take());
         let mask = match read_input(valid, Op::Valid) {
             Some(input) => Mask::Shared(input.validity().cloned()),
@@ -85,10 +87,16 @@ impl<'a> Planner<'a> {
         };
         let values = match expr.value() {
             Value::Flat(_) => self.flat(expr.ty().dtype(), valid),
-            Value::Fields(fields) => {
-                Values::Fields(fields.iter().map(|of| self.plan(of)).collect::<Result<_>>()?)
+            Value::Fields(fields) => Values::Fields(
+                fields.iter().map(|of| self.plan(of, depth + 1)).collect::<Result<_>>()?,
+            ),
+            Value::List(path) => {
+                // Only the column knows how deep a list nests.
+                let list = column_at(self.table, path, DType::LIST)?;
+                let in_struct = |field, _| Column::of_fields(0, vec![field], None);
+                check_depth((0..depth).fold(list.emptied(), in_struct).stored_children())?;
+                Values::Shared(list.clone())
             }
-            Value::List(path) => Values::Shared(column_at(self.table, path, DType::LIST)?.clone()),
         };
         Ok(Planned(values, mask))
     }

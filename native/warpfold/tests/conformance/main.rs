@@ -100,6 +100,8 @@ on_each_backend! {
     expr_dictionaries: columns::dictionaries(false);
     expr_dictionaries_with_nulls: columns::dictionaries(true);
     expr_structs_and_lists: columns::nested();
+    expr_lists_in_structs_nest_within_the_limit: columns::deep_lists();
+    expr_chosen_concatenations: columns::chosen_concatenations();
     expr_types_that_spark_lacks: columns::beyond_spark();
     expr_bad_arguments: columns::bad_arguments();
     expr_limit_of_depth: limits::at_the_limits(&limits::DEEP[..1]);

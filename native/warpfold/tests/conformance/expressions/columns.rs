@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use warpfold::{Column, DType, Engine, Family, HostColumn};
 use warpfold_core::expr::{Expr, Field, Lane, Mode, Rules, Table, Term, Type, Zone};
+use warpfold_core::nesting::MAX_DEPTH;
 
 use super::sql;
 use super::verify::class_and_row;
@@ -173,6 +174,54 @@ pub fn nested(target: &Target) {
     let wanted = [data(&Type::INT, "9 9 9 4"), data(&Type::STRING, r#""z" "z" "z" N"#)];
     for (got, wanted) in engine.children(inner).unwrap().into_iter().zip(&wanted) {
         check(engine, Ok(got), wanted, None, "a chosen struct's field");
+    }
+}
+
+pub fn deep_lists(target: &Target) {
+    let engine = target.engine();
+    let [offsets, one] = ["0 1", "7"].map(|words| data(&Type::INT, words).upload(engine));
+    let table = [(2..MAX_DEPTH).fold(one, |inner, _| engine.make_list(&offsets, &inner).unwrap())];
+    let in_structs = |count| {
+        let wrap = |inner, _| Expr::make_struct(&[("a", inner)]).unwrap();
+        engine.evaluate(&table, &[(0..count).fold(Expr::stored(&table, 0), wrap)])
+    };
+    succeed(in_structs(2), "at the limit");
+    check_error(in_structs(3), "InvalidArgument", "nests 65 deep; the limit is 64", "past it");
+}
+
+/// A row's text is made only by the branch that it takes.
+pub fn chosen_concatenations(target: &Target) {
+    const ROWS: usize = 600;
+    const BRANCHES: usize = 12;
+    let (engine, long) = (&target.own_engine(|_| {}), "é".repeat(500));
+    let texts = |of: &dyn Fn(usize) -> Option<String>| Data {
+        valid: Some((0..ROWS).map(|row| of(row).is_some()).collect()),
+        ..Data::new(
+            DType::STRING,
+            (0..ROWS).map(|row| Value::Text(of(row).unwrap_or_default().as_bytes().into())),
+        )
+    };
+    let text = |row: usize| (row % 7 != 3).then(|| format!("{row}{long}"));
+    let taken = |row: usize| row % (BRANCHES + 2);
+    let table =
+        [texts(&text), Data::integers(DType::INT32, (0..ROWS).map(|row| taken(row) as i128))];
+    let table = upload_all(engine, &table);
+    // Branches have one, two and three parts. The last has more than are chosen one by one.
+    let ends = |at: usize| if at == BRANCHES { 20 } else { at % 3 };
+    let branch = |rest, at| {
+        format!("if(b = {at}, concat(a{}), {rest})", format!(", '{at}'").repeat(ends(at)))
+    };
+    for last in [BRANCHES - 1, BRANCHES] {
+        let expr = parse(&(0..=last).fold("'none'".into(), branch), &[Type::STRING, Type::INT]);
+        let wanted = texts(&|row| match taken(row) {
+            at if at <= last => Some(text(row)? + &at.to_string().repeat(ends(at))),
+            _ => Some("none".into()),
+        });
+        engine.memory().take_peak();
+        let got = engine.evaluate(&table, &[expr]);
+        let columns = engine.memory().take_peak() / (ROWS * long.len());
+        assert!(columns < 6, "the peak is that of {columns} such columns");
+        check(engine, got.map(|mut got| got.remove(0)), &wanted, None, last);
     }
 }
 
