@@ -43,6 +43,7 @@ fun pack(platform: String, name: String, howToBuild: CargoArtifacts.() -> Unit) 
     description = "Checks that it is small. A development build is exempt."
     enabled = isOptimised
     subject.from(library)
+    compressed = true
     megabytes = 10
   }
   checkGlibc { libraries.from(library) }
