@@ -8,6 +8,7 @@ mod group_by;
 mod host_udfs;
 mod nested;
 mod operators;
+mod parquet;
 mod quantiles;
 mod reductions;
 mod rows;

@@ -59,4 +59,5 @@ families! {
     scans: of::scans,
     windows: of::windows,
     streaming: of::streaming,
+    parquet: of::parquet,
 }

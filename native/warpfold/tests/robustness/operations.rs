@@ -352,3 +352,20 @@ pub fn streaming(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
         stream(&[inputs.strings.clone(), inputs.doubles.clone()], &sums, None)
     });
 }
+
+pub fn parquet(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    use warpfold::parquet::{Dataset, Selection, WriteOptions, Writer};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file.parquet");
+    let options = WriteOptions { overwrite: true, ..WriteOptions::default() };
+    each_column(inputs, |name, column| {
+        let table = std::slice::from_ref(column);
+        let fields = Writer::fields_of(&["column"], table).unwrap();
+        engine.write_parquet(&path, &fields, table, &options).unwrap();
+        let file = Dataset::open(&path).unwrap();
+        let request = Selection::default().request(&file).unwrap();
+        visit(&format!("reading Parquet of {name}"), &|| {
+            Ok(engine.read_parquet(&file, &request)?.columns)
+        });
+    });
+}

@@ -5,6 +5,7 @@ import dev.warpfold.HostColumnVector.DataType;
 import dev.warpfold.HostColumnVector.ListType;
 import dev.warpfold.HostColumnVector.StructData;
 import dev.warpfold.HostColumnVector.StructType;
+import java.io.File;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -70,6 +71,45 @@ public final class Table implements AutoCloseable {
       }
     }
     return adopt(NativeColumns.concatenate(groups));
+  }
+
+  /** Reads every column of a Parquet file, or of a folder of them. */
+  public static Table readParquet(File path) {
+    return readParquet(ParquetOptions.DEFAULT, path);
+  }
+
+  /** Reads a Parquet file, or a folder of them. */
+  public static Table readParquet(ParquetOptions opts, File path) {
+    return NativeParquet.readAll(NativeParquet.open(opts, path, NativeParquet.WHOLE, 0));
+  }
+
+  /** Reads every column of a Parquet file that is in memory. */
+  public static Table readParquet(byte[] buffer) {
+    return readParquet(ParquetOptions.DEFAULT, buffer);
+  }
+
+  /** Reads a Parquet file that is in memory. */
+  public static Table readParquet(ParquetOptions opts, byte[] buffer) {
+    return readParquet(opts, buffer, 0, Arguments.notNull(buffer, "buffer").length);
+  }
+
+  /** Reads a Parquet file that is the {@code len} bytes from {@code offset} of an array. */
+  public static Table readParquet(ParquetOptions opts, byte[] buffer, long offset, long len) {
+    return NativeParquet.readAll(NativeParquet.open(opts, buffer, offset, len));
+  }
+
+  /**
+   * Writes a Parquet file, with a name for each column. The file appears only once it is whole.
+   *
+   * @throws DataFileException if it exists already, or cannot be written
+   */
+  public void writeParquet(File path, String... columnNames) {
+    writeParquet(path, false, columnNames);
+  }
+
+  /** Like {@link #writeParquet(File, String...)}, but may replace a file that exists. */
+  public void writeParquet(File path, boolean overwrite, String... columnNames) {
+    NativeParquet.write(open(), path, overwrite, columnNames);
   }
 
   /** Lends a column. To keep it after the table is closed, add a reference to it. */

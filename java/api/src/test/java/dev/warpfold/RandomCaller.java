@@ -3,6 +3,7 @@ package dev.warpfold;
 import dev.warpfold.HostColumnVector.DataType;
 import dev.warpfold.HostColumnVector.StructData;
 import dev.warpfold.PublicApi.Member;
+import java.io.File;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
@@ -16,6 +17,7 @@ import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -76,6 +78,8 @@ final class RandomCaller {
     maker(() -> values.oneIn(2) ? values.value(dataType) : make(Scalar.class), Object.class);
     maker(() -> Paths.get(System.getProperty("java.io.tmpdir"), values.oneIn(4) ? "none" : ""),
         Path.class);
+    maker(() -> values.pick(run.files), File.class);
+    maker(() -> List.of(values.text()), Collection.class);
     maker(() -> make(values.oneIn(3) ? Scalar.class : ColumnView.class), BinaryOperable.class);
     // A CloseableArray closes what it is given, which must not be another thread's builder.
     maker(() -> make(ColumnVector.class), AutoCloseable.class);

@@ -4,8 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.warpfold.PublicApi.Member;
+import java.io.File;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +35,8 @@ final class RandomCalls {
       OutOfMemoryError.class);
 
   final PublicApi api;
+  /** All that calls may read or write: a folder, and two files in it that may not exist. */
+  final List<File> files;
   final Set<Member> succeeded = ConcurrentHashMap.newKeySet();
   private final Map<String, String> faults = new ConcurrentHashMap<>();
 
@@ -39,8 +44,14 @@ final class RandomCalls {
   private final Map<Class<?>, AtomicReferenceArray<AutoCloseable>> shared =
       new ConcurrentHashMap<>();
 
-  private RandomCalls(PublicApi api) {
+  private RandomCalls(PublicApi api) throws IOException {
     this.api = api;
+    File folder = Files.createTempDirectory("warpfold-calls").toFile();
+    files = List.of(folder, new File(folder, "a.parquet"), new File(folder, "b.parquet"));
+    files.forEach(File::deleteOnExit);
+    try (ColumnVector column = ColumnVector.fromInts(1, 2, 3); Table table = new Table(column)) {
+      table.writeParquet(files.get(1), "a");
+    }
   }
 
   static void run(long seed, long calls) throws Exception {
