@@ -45,6 +45,20 @@ pub trait Storage: Send + Sync {
 
     fn memory(&self) -> &Arc<Memory>;
 
+    /// The same hardware, counting what it allocates in this ledger's child, or in itself.
+    fn with_ledger(&self, memory: Arc<Memory>) -> Box<dyn Backend>;
+
+    /// How many pieces of work are worth running side by side.
+    fn threads(&self) -> usize {
+        1
+    }
+
+    /// Calls `work` on up to `most` threads at once, the caller's among them, each with a backend
+    /// that keeps to that thread.
+    fn side_by_side(&self, _most: usize, work: &(dyn Fn(&dyn Backend) + Sync)) {
+        work(&*self.with_ledger(Arc::clone(self.memory())));
+    }
+
     /// Returns when the work that this thread started is complete. Until then its results belong
     /// to this thread, and its inputs must not be freed by another.
     fn wait(&self) -> Result<()>;

@@ -36,6 +36,9 @@ pub enum Error {
     /// A CUDA error after which the process cannot use the GPU again.
     #[error("{0}")]
     CudaFatal(String),
+    /// A running plan was told to stop.
+    #[error("the query was cancelled")]
+    Cancelled,
     /// A fault of warpfold's own, or of the system under it.
     #[error("{0}")]
     Internal(String),

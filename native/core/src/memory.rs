@@ -10,6 +10,7 @@ pub struct Memory {
     limit: usize,
     live: AtomicUsize,
     peak: AtomicUsize,
+    parent: Option<Arc<Memory>>,
     #[cfg(feature = "testing")]
     refusals: crate::refusals::Refusals,
 }
@@ -19,8 +20,23 @@ impl Memory {
         Arc::new(Self { limit, ..Self::default() })
     }
 
+    /// A ledger with a limit of its own, whose bytes count in this one too.
+    pub fn child(self: &Arc<Self>, limit: usize) -> Arc<Self> {
+        let (limit, parent) = (limit.min(self.limit), Some(Arc::clone(self)));
+        Arc::new(Self { limit, parent, ..Self::default() })
+    }
+
+    /// The ledger that has no parent.
+    pub fn root(&self) -> &Self {
+        self.parent.as_ref().map_or(self, |parent| parent.root())
+    }
+
     /// Counts `bytes` as in use until the reservation is dropped.
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        self.add(bytes).map(|()| Reservation { memory: Arc::clone(self), bytes })
+    }
+
+    fn add(&self, bytes: usize) -> Result<()> {
         #[cfg(feature = "testing")]
         if self.refusals.refuses_next() {
             return Err(self.exhausted(bytes));
@@ -30,8 +46,12 @@ impl Memory {
             .live
             .fetch_update(Relaxed, Relaxed, within_limit)
             .map_err(|_| self.exhausted(bytes))?;
+        if let Some(Err(refusal)) = self.parent.as_ref().map(|parent| parent.add(bytes)) {
+            self.live.fetch_sub(bytes, Relaxed);
+            return Err(refusal);
+        }
         self.peak.fetch_max(before + bytes, Relaxed);
-        Ok(Reservation { memory: Arc::clone(self), bytes })
+        Ok(())
     }
 
     /// For tests of failure: refuses the requests to come whose numbers, from 0, are in this range.
@@ -54,6 +74,12 @@ impl Memory {
         self.live.load(Relaxed)
     }
 
+    /// The most that could be reserved now.
+    pub fn free_bytes(&self) -> usize {
+        let above = self.parent.as_ref().map_or(usize::MAX, |parent| parent.free_bytes());
+        above.min(self.limit - self.live_bytes())
+    }
+
     /// The most bytes in use at once since the last call.
     pub fn take_peak(&self) -> usize {
         self.peak.swap(self.live_bytes(), Relaxed)
@@ -68,7 +94,9 @@ pub struct Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.memory.live.fetch_sub(self.bytes, Relaxed);
+        for memory in std::iter::successors(Some(&self.memory), |of| of.parent.as_ref()) {
+            memory.live.fetch_sub(self.bytes, Relaxed);
+        }
     }
 }
 
@@ -86,5 +114,19 @@ mod tests {
         }
         drop(memory.reserve(40).unwrap());
         assert_eq!((memory.live_bytes(), memory.take_peak(), memory.take_peak()), (60, 100, 60));
+    }
+
+    #[test]
+    fn a_child_keeps_within_both_limits() {
+        let parent = Memory::new(100);
+        let child = parent.child(50);
+        let held = (child.reserve(30).unwrap(), parent.reserve(60).unwrap());
+        assert_eq!((child.live_bytes(), child.free_bytes(), parent.live_bytes()), (30, 10, 90));
+        let by_child = Error::OutOfMemory { requested: 21, in_use: 30, limit: 50 };
+        assert_eq!(child.reserve(21).unwrap_err(), by_child);
+        let by_parent = Error::OutOfMemory { requested: 11, in_use: 90, limit: 100 };
+        assert_eq!(child.reserve(11).unwrap_err(), by_parent);
+        drop(held);
+        assert_eq!((child.live_bytes(), child.take_peak(), parent.live_bytes()), (0, 30, 0));
     }
 }

@@ -48,12 +48,12 @@ use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Ta
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Buffer, Column, Element, Memory, Result, Validity};
+use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
 pub use crate::cpu::CpuBackend;
 pub use crate::processor::copy_past_cache;
-use crate::workers::BATCH;
+use crate::workers::{BATCH, MORSEL, Workers};
 
 impl Storage for CpuBackend {
     fn describe(&self) -> String {
@@ -68,6 +68,19 @@ impl Storage for CpuBackend {
 
     fn memory(&self) -> &Arc<Memory> {
         &self.memory
+    }
+
+    fn with_ledger(&self, memory: Arc<Memory>) -> Box<dyn Backend> {
+        Box::new(Self { workers: self.workers.clone(), memory })
+    }
+
+    fn threads(&self) -> usize {
+        self.workers.threads()
+    }
+
+    fn side_by_side(&self, most: usize, work: &(dyn Fn(&dyn Backend) + Sync)) {
+        let alone = Self { workers: Workers::default(), memory: Arc::clone(&self.memory) };
+        self.workers.on_threads(most.saturating_mul(MORSEL), &|| work(&alone));
     }
 
     fn wait(&self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Freed blocks, kept for a moment: faulting in fresh pages takes longer than most work on them.
 //!
 //! A block here is not live, so no ledger counts it. Kept and live bytes together still stay within
-//! the limit of the ledger at hand, and an idle process soon keeps nothing.
+//! the limit of the engine at hand, and an idle process soon keeps nothing.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -30,7 +30,7 @@ pub fn take(memory: &Memory, bytes: usize) -> Option<(Block, bool)> {
         pool.bytes -= bytes;
         return Some((block, false));
     }
-    let crowded = pool.bytes > memory.limit().saturating_sub(memory.live_bytes());
+    let crowded = pool.bytes > memory.root().free_bytes();
     drop(pool);
     let block = (!crowded).then(|| Block::large(bytes)).flatten().or_else(|| {
         release(Duration::ZERO);
@@ -43,7 +43,7 @@ pub fn give_back(memory: &Memory, block: Block) {
     if block.len() < LEAST_KEPT {
         return;
     }
-    let room = (memory.limit() / KEPT_SHARE).min(memory.limit() - memory.live_bytes());
+    let room = (memory.root().limit() / KEPT_SHARE).min(memory.root().free_bytes());
     let mut pool = pool();
     if pool.bytes + block.len() > room {
         return;

@@ -1,7 +1,7 @@
 //! The thread pool, and how work is shared out.
 
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use warpfold_core::{Error, Result, invalid};
@@ -39,9 +39,10 @@ impl<I: Iterator> Queue<I> {
     }
 }
 
+#[derive(Clone, Default)]
 pub struct Workers {
     /// `None` for one thread.
-    pool: Option<ThreadPool>,
+    pool: Option<Arc<ThreadPool>>,
 }
 
 impl Workers {
@@ -53,11 +54,11 @@ impl Workers {
             ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("warpfold-{n}"));
         let pool = (threads > 1).then(|| builder.build()).transpose();
         let failed = |why| Error::Internal(format!("could not start {threads} threads: {why}"));
-        Ok(Self { pool: pool.map_err(failed)? })
+        Ok(Self { pool: pool.map_err(failed)?.map(Arc::new) })
     }
 
     pub fn threads(&self) -> usize {
-        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+        self.pool.as_deref().map_or(1, ThreadPool::current_num_threads)
     }
 
     /// The threads worth using on this many rows.
@@ -67,7 +68,7 @@ impl Workers {
 
     /// The pool, if this many rows are worth more than one thread.
     pub fn pool_for(&self, rows: usize) -> Option<&ThreadPool> {
-        self.pool.as_ref().filter(|_| self.threads_for(rows) > 1)
+        self.pool.as_deref().filter(|_| self.threads_for(rows) > 1)
     }
 
     /// Runs `work` on each item; `rows` measures them all together. After an error, items may be
@@ -117,7 +118,8 @@ impl Workers {
         self.each(rows, morsels, |(rows, output)| work(rows, output));
     }
 
-    fn on_threads(&self, rows: usize, work: &(dyn Fn() + Sync)) {
+    /// Runs `work` once on each thread that this many rows are worth.
+    pub fn on_threads(&self, rows: usize, work: &(dyn Fn() + Sync)) {
         let Some(pool) = self.pool_for(rows) else { return work() };
         pool.in_place_scope(|scope| {
             for _ in 1..self.threads_for(rows) {

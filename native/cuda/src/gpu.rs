@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 use std::thread::available_parallelism;
 
 use bytemuck::Pod;
-use warpfold_core::{Buffer, Error, Result};
+use warpfold_core::{Buffer, Error, Memory, Result};
 
 use crate::compiler::{Compiler, Program};
 use crate::driver::{Argument, Device, Module, Pool, Staging};
@@ -15,14 +15,15 @@ use crate::options::CudaOptions;
 /// Far more than the queries of one application need, so that unloading is rare.
 const MOST_MODULES: usize = 1024;
 
+#[derive(Clone)]
 pub(crate) struct Gpu {
     pub device: Arc<Device>,
     pub pool: Arc<Pool>,
-    pub staging: Staging,
+    pub staging: Arc<Staging>,
     /// Done once the programs that every group-by needs have been loaded.
-    pub group_by_ready: Once,
-    compiler: Compiler,
-    modules: Modules<Module>,
+    pub group_by_ready: Arc<Once>,
+    compiler: Arc<Compiler>,
+    modules: Arc<Modules<Module>>,
 }
 
 impl Gpu {
@@ -32,13 +33,17 @@ impl Gpu {
         let compiler = Compiler::new(options, device.driver_version, device.architecture)?;
         let pool = Pool::new(&device, options.memory_limit)?;
         Ok(Self {
-            compiler,
-            staging: Staging::new(&device, pool.memory()),
+            compiler: compiler.into(),
+            staging: Staging::new(&device, pool.memory()).into(),
             pool,
-            group_by_ready: Once::new(),
-            modules: Modules::new(MOST_MODULES),
+            group_by_ready: Once::new().into(),
+            modules: Modules::new(MOST_MODULES).into(),
             device,
         })
+    }
+
+    pub fn with_ledger(&self, memory: Arc<Memory>) -> Self {
+        Self { pool: self.pool.with_ledger(memory), ..self.clone() }
     }
 
     pub fn describe(&self) -> String {

@@ -37,7 +37,7 @@ use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
-use warpfold_core::{Buffer, Column, Element, Memory, Result, Validity};
+use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 pub use driver::DeviceChoice;
 use gpu::Gpu;
@@ -68,6 +68,10 @@ impl Storage for CudaBackend {
 
     fn memory(&self) -> &Arc<Memory> {
         self.0.pool.memory()
+    }
+
+    fn with_ledger(&self, memory: Arc<Memory>) -> Box<dyn Backend> {
+        Box::new(Self(self.0.with_ledger(memory)))
     }
 
     fn wait(&self) -> Result<()> {

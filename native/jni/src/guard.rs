@@ -35,6 +35,7 @@ impl Failure {
                 Error::File(_) => jni_str!("dev/warpfold/DataFileException"),
                 Error::GpuUnavailable(_) | Error::Cuda(_) => jni_str!("dev/warpfold/CudaException"),
                 Error::CudaFatal(_) => jni_str!("dev/warpfold/CudaFatalException"),
+                Error::Cancelled => jni_str!("java/util/concurrent/CancellationException"),
                 Error::Internal(_) => jni_str!("dev/warpfold/WarpfoldException"),
             },
             Self::Jni(jni::errors::Error::JniCall(JniError::NoMemory)) => {

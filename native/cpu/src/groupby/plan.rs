@@ -118,7 +118,7 @@ impl Plan {
             state_bytes,
             record_bytes: Record::new(coding, needs).bytes,
             input_bytes: fold.keys.columns.iter().chain(fold.inputs).map(bytes).sum(),
-            free_bytes: cpu.memory.limit() - cpu.memory.live_bytes(),
+            free_bytes: cpu.memory.free_bytes(),
         };
         let (window, is_packed) = (window(&sample), coding.packing.is_some());
         let forced = fold.strategy.filter(|_| is_packed);

@@ -29,33 +29,19 @@ fn size_class(bytes: usize) -> usize {
 
 /// Driver pools of our own, so that their settings touch no other library in the process.
 #[derive(Debug)]
-pub(crate) struct Pool {
+struct DriverPools {
     device: Arc<Device>,
     /// One for each of [`SIZE_CLASSES`].
     handles: Vec<sys::MemoryPool>,
     peaks: Mutex<Peaks>,
-    memory: Arc<Memory>,
 }
 
 // SAFETY: a pool is a handle that the driver lets any number of threads use.
-unsafe impl Send for Pool {}
+unsafe impl Send for DriverPools {}
 // SAFETY: as above.
-unsafe impl Sync for Pool {}
+unsafe impl Sync for DriverPools {}
 
-impl Pool {
-    pub fn new(device: &Arc<Device>, limit: Option<usize>) -> Result<Arc<Self>> {
-        device.bind()?;
-        let (mut free, mut total) = (0, 0);
-        // SAFETY: the driver writes one size through each pointer.
-        let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
-        check(status, "reading the free memory")?;
-        let memory = Memory::new(limit.unwrap_or(free / 10 * 9));
-        let peaks = Mutex::new(Peaks::new(SIZE_CLASSES.len(), memory.limit()));
-        let mut pool = Self { device: Arc::clone(device), handles: Vec::new(), peaks, memory };
-        SIZE_CLASSES.iter().try_for_each(|_| pool.add_handle())?;
-        Ok(Arc::new(pool))
-    }
-
+impl DriverPools {
     fn add_handle(&mut self) -> Result<()> {
         if let Some(spare) = self.device.spare_pools().pop() {
             self.handles.push(spare);
@@ -88,7 +74,7 @@ impl Pool {
 
     /// Hands back to the device all that the pools keep for reuse. A free counts once its stream
     /// has been waited for, and any thread may have queued one.
-    pub fn trim_fully(&self) -> Result<()> {
+    fn trim_fully(&self) -> Result<()> {
         self.device.wait_for_all()?;
         self.trim_waited()
     }
@@ -108,6 +94,42 @@ impl Pool {
     fn peaks(&self) -> MutexGuard<'_, Peaks> {
         self.peaks.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The driver's pools, and the ledger that counts what is taken from them this way.
+#[derive(Debug)]
+pub(crate) struct Pool {
+    device: Arc<Device>,
+    shared: Arc<DriverPools>,
+    memory: Arc<Memory>,
+}
+
+impl Pool {
+    pub fn new(device: &Arc<Device>, limit: Option<usize>) -> Result<Arc<Self>> {
+        device.bind()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the driver writes one size through each pointer.
+        let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+        check(status, "reading the free memory")?;
+        let memory = Memory::new(limit.unwrap_or(free / 10 * 9));
+        let peaks = Mutex::new(Peaks::new(SIZE_CLASSES.len(), memory.limit()));
+        let mut shared = DriverPools { device: Arc::clone(device), handles: Vec::new(), peaks };
+        SIZE_CLASSES.iter().try_for_each(|_| shared.add_handle())?;
+        Ok(Arc::new(Self { device: Arc::clone(device), shared: shared.into(), memory }))
+    }
+
+    pub fn with_ledger(&self, memory: Arc<Memory>) -> Arc<Self> {
+        Arc::new(Self {
+            device: Arc::clone(&self.device),
+            shared: Arc::clone(&self.shared),
+            memory,
+        })
+    }
+
+    /// See [`DriverPools::trim_fully`].
+    pub fn trim_fully(&self) -> Result<()> {
+        self.shared.trim_fully()
+    }
 
     pub fn memory(&self) -> &Arc<Memory> {
         &self.memory
@@ -120,7 +142,7 @@ impl Pool {
         }
         let padded = len.next_multiple_of(PADDING);
         let reservation = self.memory.reserve(padded)?;
-        let is_crowded = self.peaks().take(size_class(padded), padded);
+        let is_crowded = self.shared.peaks().take(size_class(padded), padded);
         let mut owner = Allocation {
             pool: Arc::clone(self),
             address: None,
@@ -128,12 +150,12 @@ impl Pool {
             _reservation: reservation,
         };
         if is_crowded {
-            self.trim()?;
+            self.shared.trim()?;
         }
-        owner.address = self.take(padded)?;
+        owner.address = self.shared.take(padded)?;
         if owner.address.is_none() {
             self.trim_fully()?;
-            owner.address = self.take(padded)?;
+            owner.address = self.shared.take(padded)?;
         }
         let Some(address) = owner.address else {
             drop(owner);
@@ -172,7 +194,7 @@ impl Pool {
 
 /// Empties the driver pools and leaves them to the next backend. Destroying a pool while the streams
 /// that used it work on can crash driver 580.
-impl Drop for Pool {
+impl Drop for DriverPools {
     fn drop(&mut self) {
         attempt(&self.device, || self.trim_fully());
         self.device.spare_pools().append(&mut self.handles);
@@ -190,7 +212,7 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.pool.peaks().give_back(size_class(self.bytes), self.bytes);
+        self.pool.shared.peaks().give_back(size_class(self.bytes), self.bytes);
         let Some(address) = self.address else { return };
         let device = &self.pool.device;
         attempt(device, || {
@@ -222,7 +244,7 @@ mod tests {
         let device = Device::open(&Default::default()).unwrap();
         let pool = Pool::new(&device, None).unwrap();
         let (handles, buffers) =
-            (pool.handles.clone(), [1 << 20, 40 << 20].map(|len| pool.zeroed(len).unwrap()));
+            (pool.shared.handles.clone(), [1 << 20, 40 << 20].map(|len| pool.zeroed(len).unwrap()));
         device.wait().unwrap();
         std::thread::spawn(|| drop(buffers)).join().unwrap();
         assert!(held_bytes(&handles) >= 41 << 20);
@@ -230,6 +252,6 @@ mod tests {
         drop(pool);
         assert_eq!(held_bytes(&handles), 0);
         let next = Pool::new(&device, None).unwrap();
-        assert!(next.handles.iter().all(|handle| handles.contains(handle)));
+        assert!(next.shared.handles.iter().all(|handle| handles.contains(handle)));
     }
 }

@@ -122,6 +122,11 @@ impl Holder {
         if is_over { self.spill(setting) } else { Ok(()) }
     }
 
+    /// Spills all that is held, if it can be divided.
+    pub fn release(&mut self, setting: Setting) -> Result<()> {
+        if self.can_spill() { self.spill(setting) } else { Ok(()) }
+    }
+
     pub fn holding(&self) -> Holding {
         let groups = self.held.iter().map(|piece| piece.table[0].rows()).sum();
         Holding { groups, bytes: self.bytes(), budget_needed: self.bytes() * HELD_SHARE }
@@ -168,8 +173,7 @@ impl Holder {
 
     /// The bytes that may be held, given what others have taken.
     fn capacity(&self, setting: Setting) -> usize {
-        let memory = setting.backend.memory();
-        let free = (memory.limit() - memory.live_bytes()).saturating_add(self.bytes());
+        let free = setting.backend.memory().free_bytes().saturating_add(self.bytes());
         (free / HELD_SHARE).max(LEAST_HELD).min(setting.space.budget() / HELD_SHARE)
     }
 
@@ -370,7 +374,8 @@ pub fn push_halves(
     Ok(true)
 }
 
-fn is_shortage(error: &Error) -> bool {
+/// Whether fewer rows, or more room, might cure it.
+pub fn is_shortage(error: &Error) -> bool {
     matches!(error, Error::OutOfMemory { .. } | Error::SizeOverflow(_))
 }
 

@@ -17,14 +17,30 @@ mod wait;
 
 use warpfold_core::{Backend, Column, Error, Result, invalid};
 
-pub use self::holder::Holding;
-pub(crate) use self::holder::footprint;
 use self::holder::{Drain, Holder, Merger, Setting, push_halves};
+pub use self::holder::{Holding, footprint, is_shortage};
 use self::plan::Plan;
-pub use self::spill::{SpillSpace, SpilledBytes};
+pub use self::spill::{SpillSpace, SpillWriter, SpilledBytes, Stored};
 pub use self::wait::WaitStopper;
 use super::copying::concatenate;
 use super::groupby::request::GroupBy;
+
+/// The first step of a [`Stream`] alone, which any number of threads may take at once.
+pub struct Partial(Plan);
+
+impl Partial {
+    /// For batches of these types. The request must not count rows across batches, as ARGMIN and
+    /// sorted keys do.
+    pub fn new(backend: &dyn Backend, request: &GroupBy, types: &[Column]) -> Result<Self> {
+        Plan::new(backend, request, types).map(Self)
+    }
+
+    /// A row for each group of the batch, for [`Stream::add_states`].
+    pub fn states(&self, backend: &dyn Backend, batch: &[Column]) -> Result<Vec<Column>> {
+        self.0.check(batch)?;
+        self.0.partial(backend, batch, 0)
+    }
+}
 
 pub struct Stream {
     request: GroupBy,
@@ -76,11 +92,7 @@ impl Stream {
         if !matches!(self.phase, Phase::Adding(..)) {
             return Ok(());
         }
-        self.advance(|phase, space| {
-            let Phase::Adding(plan, mut holder) = phase else { unreachable!("just checked") };
-            holder.fit(Setting { backend, merger: &plan, space })?;
-            Ok((Phase::Adding(plan, holder), ()))
-        })
+        self.while_adding(backend, Holder::fit)
     }
 
     /// A batch that is refused changes nothing.
@@ -116,6 +128,34 @@ impl Stream {
         })?;
         (self.rows, self.space.batch_bytes) = (rows, 0);
         Ok(())
+    }
+
+    /// Takes what a [`Partial`] of the same request and types made, after a first batch.
+    pub fn add_states(&mut self, backend: &dyn Backend, states: Vec<Column>) -> Result<()> {
+        self.while_adding(backend, |holder, setting| holder.add(setting, states, true))
+    }
+
+    /// Until the input ends, spills what is held.
+    pub fn spill(&mut self, backend: &dyn Backend) -> Result<()> {
+        match self.phase {
+            Phase::Adding(..) => self.while_adding(backend, Holder::release),
+            _ => Ok(()),
+        }
+    }
+
+    fn while_adding(
+        &mut self,
+        backend: &dyn Backend,
+        step: impl FnOnce(&mut Holder, Setting) -> Result<()>,
+    ) -> Result<()> {
+        self.advance(|phase, space| match phase {
+            Phase::Adding(plan, mut holder) => {
+                step(&mut holder, Setting { backend, merger: &plan, space })?;
+                Ok((Phase::Adding(plan, holder), ()))
+            }
+            Phase::Failed(error) => Err(error),
+            _ => Err(misuse("takes states only between its first batch and its end")),
+        })
     }
 
     /// Ends the input, and gives the next of one or more batches of the result.

@@ -17,7 +17,7 @@ use crate::states::finish;
 use crate::whole_groups;
 
 /// Makes a result from the columns of all the states.
-pub type Finish = Box<dyn Fn(&dyn Backend, &[Column]) -> Result<Column> + Send>;
+pub type Finish = Box<dyn Fn(&dyn Backend, &[Column]) -> Result<Column> + Send + Sync>;
 
 pub fn check_mergeable(kind: Kind) -> Result<()> {
     match kind {

@@ -64,13 +64,13 @@ impl SpillSpace {
         self.budget = budget;
     }
 
-    pub(super) fn spilled(&self) -> SpilledBytes {
+    pub fn spilled(&self) -> SpilledBytes {
         self.spilled.get()
     }
 }
 
 /// Stores tables of one type. Its file lasts as long as it, or any table in the file, does.
-pub(super) struct SpillWriter {
+pub struct SpillWriter {
     types: Arc<[Column]>,
     file: Option<Arc<SpillFile>>,
     file_end: u64,
@@ -165,7 +165,7 @@ impl From<Shape> for StoredShape {
     }
 }
 
-pub(super) struct Stored {
+pub struct Stored {
     types: Arc<[Column]>,
     /// With all their descendants.
     columns: usize,
