@@ -32,7 +32,7 @@ val javaRuntime = tasks.register<JavaRuntime>("javaRuntime") {
 val rustTests = tasks.register<CargoArtifacts>("rustTests") {
   // The driver tests are left out: they build a stand-in driver, which takes a C compiler.
   arguments.addAll("test", "--no-run", "--workspace", "--lib", "--bins")
-  arguments.addAll("--test", "conformance", "--test", "robustness")
+  arguments.addAll("--test", "conformance", "--test", "queries", "--test", "robustness")
   kind = CargoArtifacts.Kind.TESTS
   stripped = true
   destination = layout.buildDirectory.dir("rust-tests")

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, invalid};
@@ -28,7 +29,7 @@ pub enum BackendKind {
 /// A started backend. Any number of threads may share one, and a call's work is complete when it
 /// returns. A table is a slice of columns of equal length.
 pub struct Engine {
-    backend: Box<dyn Backend>,
+    pub(crate) backend: Arc<dyn Backend>,
     reason: String,
     pub(crate) spilling: Spilling,
     pub(crate) copier: Copier,
@@ -39,7 +40,7 @@ impl Engine {
         let (backend, reason) = startup::start(settings)?;
         let spilling = Spilling::new(settings, backend.location());
         let copier = Copier::new(startup::threads(settings), backend.location());
-        let engine = Self { backend, reason, spilling, copier };
+        let engine = Self { backend: backend.into(), reason, spilling, copier };
         log::info!("{}", engine.describe());
         Ok(engine)
     }

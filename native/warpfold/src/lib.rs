@@ -26,6 +26,7 @@ mod host;
 mod operators;
 pub mod parquet;
 mod quantiles;
+mod queries;
 mod reductions;
 mod settings;
 mod spilling;
@@ -38,6 +39,16 @@ pub mod expr {
     pub use warpfold_core::expr::{
         Arithmetic, Comparison, DateField, Expr, Field, MAX_EXPR_DEPTH, MAX_EXPR_NODES,
         MAX_PRECISION, Math, Mode, Rules, Side, TimeUnit, Type, Zone,
+    };
+}
+
+/// Queries, for [`Engine::collect`] and [`Engine::execute`].
+pub mod query {
+    pub use warpfold_core::expr::{Field, Type, Zone};
+    pub use warpfold_exec::expr::*;
+    pub use warpfold_exec::{
+        Canceller, Execution, FileRange, GroupedQuery, NamedTable, Next, OperatorReport, Output,
+        Progress, Query, Report, RunOptions, SuppliedFile, Value, wire,
     };
 }
 

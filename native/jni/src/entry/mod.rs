@@ -9,6 +9,7 @@ mod host_udfs;
 mod nested;
 mod operators;
 mod parquet;
+mod plans;
 mod quantiles;
 mod reductions;
 mod rows;

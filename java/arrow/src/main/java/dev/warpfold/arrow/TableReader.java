@@ -1,8 +1,11 @@
 package dev.warpfold.arrow;
 
 import dev.warpfold.Table;
+import dev.warpfold.query.Field;
+import dev.warpfold.query.Query;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.CDataDictionaryProvider;
 import org.apache.arrow.c.Data;
@@ -28,6 +31,15 @@ public abstract class TableReader implements Closeable {
     return readTable();
   }
 
+  /**
+   * Returns a query of the batches that are left, which can run once, while this is open. It may
+   * keep a batch until it ends, so the producer must not refill its vectors in place.
+   */
+  public final synchronized Query query() throws IOException {
+    checkOpen();
+    return Query.of(readFields(), this::next);
+  }
+
   /** Closes the stream, unless that was done. The tables that it gave stay usable. */
   @Override
   public final synchronized void close() throws IOException {
@@ -45,6 +57,8 @@ public abstract class TableReader implements Closeable {
 
   abstract Schema readSchema() throws IOException;
 
+  abstract List<Field> readFields() throws IOException;
+
   abstract Table readTable() throws IOException;
 
   abstract void closeSource() throws IOException;
@@ -59,6 +73,11 @@ public abstract class TableReader implements Closeable {
     @Override
     Schema readSchema() throws IOException {
       return reader.getVectorSchemaRoot().getSchema();
+    }
+
+    @Override
+    List<Field> readFields() throws IOException {
+      return QueryTypes.of(readSchema(), reader);
     }
 
     @Override
@@ -96,6 +115,16 @@ public abstract class TableReader implements Closeable {
           CDataDictionaryProvider dictionaries = new CDataDictionaryProvider()) {
         stream.getSchema(structs.schema);
         return Data.importSchema(allocator, structs.lendSchema(), dictionaries);
+      }
+    }
+
+    @Override
+    List<Field> readFields() throws IOException {
+      try (Structs structs = new Structs(allocator);
+          CDataDictionaryProvider dictionaries = new CDataDictionaryProvider()) {
+        stream.getSchema(structs.schema);
+        Schema schema = Data.importSchema(allocator, structs.lendSchema(), dictionaries);
+        return QueryTypes.of(schema, dictionaries);
       }
     }
 

@@ -29,8 +29,11 @@ class SamplesTest {
   private static final Pattern BLOCK = Pattern.compile("(?ms)^ *```java\\R(.*?)^ *```$");
   private static final Pattern PRINTED = Pattern.compile("println\\(.*\\); +// (.*)");
   private static final String PROGRAM = """
+      import static dev.warpfold.query.Expr.*;
+
       import dev.warpfold.*;
       import dev.warpfold.arrow.*;
+      import dev.warpfold.query.*;
       import java.math.*;
       import java.nio.file.*;
       import java.util.*;

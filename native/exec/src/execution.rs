@@ -1,0 +1,295 @@
+//! A running plan.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use warpfold_core::dtype::Family;
+use warpfold_core::expr::Field;
+use warpfold_core::{Backend, Column, Error, Memory, Result, invalid};
+use warpfold_ops::cast::cast;
+use warpfold_parquet::Bytes;
+
+use crate::operators::{
+    Context, FileRange, Inbox, Metrics, Operator, Output, Poll, Progress, Spilling, build,
+    fetch_bytes,
+};
+use crate::plan::{Op, Source};
+use crate::query::Query;
+use crate::report::{OperatorReport, Report};
+use crate::schema::check_columns;
+use crate::table::{NamedTable, check_location};
+
+/// A call returns at the first chance after this long, so that its caller can look around.
+const TURN: Duration = Duration::from_millis(20);
+/// And after it has read this part of its source.
+const PROGRESS_STEPS: u64 = 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RunOptions {
+    /// The most bytes of the backend's memory that the plan and its results may take. The engine's
+    /// limit holds as well.
+    pub memory_limit: Option<usize>,
+    pub output: Output,
+    /// An aggregate's sums and means of floats have the same bits for any order of the rows, on any
+    /// backend. A window's do not.
+    pub reproducible_sums: bool,
+}
+
+#[derive(Debug)]
+pub enum Next {
+    Batch(NamedTable),
+    /// Call [`Execution::push`], and ask again.
+    Input,
+    /// Call [`Execution::supply`], and ask again. They may be fetched side by side.
+    Ranges(Vec<FileRange>),
+    /// Some work was done. Ask again.
+    Pending,
+    Done,
+}
+
+/// Stops a running plan, from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// The call in progress, or else the next, fails with [`Error::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+/// A call that is refused for its arguments changes nothing. After any other error everything is
+/// freed, and each later call returns that error. Dropping it closes it.
+pub struct Execution {
+    /// `None` once it has ended.
+    root: Result<Option<Box<dyn Operator>>>,
+    /// It counts in the plan's own ledger.
+    backend: Arc<dyn Backend>,
+    schema: Vec<Field>,
+    /// The schema of the batches that it takes, if it takes any.
+    input: Option<Vec<Field>>,
+    inbox: Inbox,
+    /// The ranges that have not been supplied.
+    asked: Vec<FileRange>,
+    total_rows: Option<u64>,
+    canceller: Canceller,
+    descriptions: Vec<String>,
+    metrics: Vec<Arc<Metrics>>,
+    peak_bytes: usize,
+}
+
+impl Execution {
+    /// Operators spill to the host while `host` has room, and then to files in `directory`.
+    pub fn create(
+        backend: &dyn Backend,
+        query: &Query,
+        options: &RunOptions,
+        host: Arc<Memory>,
+        directory: PathBuf,
+    ) -> Result<Self> {
+        let ledger = backend.memory().child(options.memory_limit.unwrap_or(usize::MAX));
+        let backend = Arc::<dyn Backend>::from(backend.with_ledger(ledger));
+        let mut plan = query.plan(fetch_bytes(&*backend))?;
+        for planned in &mut plan {
+            if let Op::Aggregate(aggregate) = &mut planned.op {
+                aggregate.reproducible_sums = options.reproducible_sums;
+            }
+        }
+        let source = plan.last().expect("a plan has a source");
+        let (input, total_rows) = match &source.op {
+            Op::Source(Source::Table(table)) => {
+                check_location(&*backend, table)?;
+                (None, Some(table[0].rows() as u64))
+            }
+            Op::Source(Source::Parquet(_)) => {
+                let rows = source.parts.iter().map(|part| part.row_group().rows());
+                (None, Some(rows.fold(0, u64::saturating_add)))
+            }
+            _ => (Some(source.slots.clone()), None),
+        };
+        let metrics: Vec<_> = plan.iter().map(|_| Arc::default()).collect();
+        let root =
+            build(&*backend, &plan, &metrics, &Spilling { host, directory }, &options.output);
+        backend.wait()?;
+        Ok(Self {
+            root: Ok(Some(root?)),
+            backend,
+            schema: query.schema(),
+            input,
+            inbox: Inbox::default(),
+            asked: Vec::new(),
+            total_rows,
+            canceller: Canceller::default(),
+            descriptions: plan.into_iter().map(|planned| planned.description).collect(),
+            metrics,
+            peak_bytes: 0,
+        })
+    }
+
+    /// Takes a batch for a [`Query::input`], or `None` after the last. It may keep the columns. A
+    /// decimal may be stored in any width, and a timestamp in any unit.
+    pub fn push(&mut self, batch: Option<&[Column]>) -> Result<()> {
+        self.root.as_ref().map_err(Error::clone)?;
+        let (Some(schema), false) = (&self.input, self.inbox.has_ended) else {
+            return Err(Error::InvalidState("this query takes no more batches".into()));
+        };
+        let Some(batch) = batch else {
+            self.inbox.has_ended = true;
+            return Ok(());
+        };
+        check_location(&*self.backend, batch)?;
+        let convert = |(at, column): (usize, &Column)| {
+            let (from, to) =
+                (column.dtype(), schema.get(at).map_or(column.dtype(), |of| of.ty.dtype()));
+            let converts = matches!(from.family(), Family::Decimal | Family::Timestamp);
+            match converts
+                && from != to
+                && (from.family(), from.scale()) == (to.family(), to.scale())
+            {
+                true => cast(&*self.backend, column, to),
+                false => Ok(column.clone()),
+            }
+        };
+        let columns = batch.iter().enumerate().map(convert).collect::<Result<Vec<_>>>();
+        self.backend.wait()?;
+        let columns = columns?;
+        check_columns(schema, &columns)?;
+        self.inbox.batches.push_back(columns);
+        Ok(())
+    }
+
+    /// Takes the bytes of each of the last [`Next::Ranges`], in order.
+    pub fn supply(&mut self, parts: Vec<Bytes>) -> Result<()> {
+        self.root.as_ref().map_err(Error::clone)?;
+        let wanted: Vec<_> = self.asked.iter().map(|of| of.bytes.end - of.bytes.start).collect();
+        let found: Vec<_> = parts.iter().map(|part| part.len() as u64).collect();
+        if found != wanted {
+            return Err(invalid!("the parts have {found:?} bytes; the query asked for {wanted:?}"));
+        }
+        self.asked.clear();
+        self.inbox.parts.extend(parts);
+        Ok(())
+    }
+
+    #[expect(clippy::should_implement_trait, reason = "it gives more than items")]
+    pub fn next(&mut self) -> Result<Next> {
+        let (backend, schema, start) =
+            (Arc::clone(&self.backend), self.schema.clone(), Instant::now());
+        let metrics = self.metrics.clone();
+        let source = Arc::clone(self.metrics.last().expect("a plan has a source"));
+        let stride = self.total_rows.map_or(u64::MAX, |total| total / PROGRESS_STEPS);
+        let far = source.rows.load(Relaxed).saturating_add(stride);
+        let next = self.step(|root, context| {
+            loop {
+                if context.cancelled.load(Relaxed) {
+                    return Err(Error::Cancelled);
+                }
+                match root.next(context)? {
+                    Poll::Batch(batch) => {
+                        return NamedTable::with_schema(backend, schema, batch.columns())
+                            .map(Next::Batch);
+                    }
+                    Poll::Pending if start.elapsed() < TURN && source.rows.load(Relaxed) <= far => {
+                    }
+                    Poll::Pending => return Ok(Next::Pending),
+                    Poll::Ranges(ranges) => return Ok(Next::Ranges(ranges)),
+                    Poll::Input => return Ok(Next::Input),
+                    Poll::Short(error) if spill(root, context.backend, &metrics)? == 0 => {
+                        return Err(error);
+                    }
+                    Poll::Short(_) => {}
+                    Poll::Done => return Ok(Next::Done),
+                }
+            }
+        })?;
+        match &next {
+            Some(Next::Done) => self.close(),
+            Some(Next::Ranges(ranges)) => self.asked.clone_from(ranges),
+            _ => {}
+        }
+        Ok(next.unwrap_or(Next::Done))
+    }
+
+    /// Moves what it can out of the backend's memory, and says how many bytes it wrote.
+    pub fn spill(&mut self) -> Result<u64> {
+        let metrics = self.metrics.clone();
+        Ok(self.step(|root, context| spill(root, context.backend, &metrics))?.unwrap_or(0))
+    }
+
+    pub fn canceller(&self) -> Canceller {
+        self.canceller.clone()
+    }
+
+    /// Frees all but the batches that it has given. Its report stays.
+    pub fn close(&mut self) {
+        self.inbox = Inbox { has_ended: self.inbox.has_ended, ..Inbox::default() };
+        self.root.iter_mut().for_each(|root| *root = None);
+    }
+
+    /// The plan's own ledger, which counts its results too until they are dropped.
+    pub fn memory(&self) -> &Memory {
+        self.backend.memory()
+    }
+
+    pub fn progress(&self) -> Progress {
+        let rows = self.metrics.last().map_or(0, |source| source.rows.load(Relaxed));
+        Progress { rows, total_rows: self.total_rows }
+    }
+
+    pub fn report(&self) -> Report {
+        let line = |(description, of): (&String, &Arc<Metrics>)| OperatorReport {
+            description: description.clone(),
+            rows: of.rows.load(Relaxed),
+            time: Duration::from_nanos(of.nanos.load(Relaxed)),
+            spilled_bytes: of.spilled_bytes.load(Relaxed),
+        };
+        let operators = self.descriptions.iter().zip(&self.metrics).map(line).collect();
+        Report { operators, peak_bytes: Some(self.peak_bytes) }
+    }
+
+    /// `None` if the plan has ended. Its work is complete when this returns.
+    fn step<T>(
+        &mut self,
+        work: impl FnOnce(&mut dyn Operator, &mut Context) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(root) = self.root.as_mut().map_err(|error| error.clone())? else {
+            return Ok(None);
+        };
+        let (backend, cancelled) = (&*self.backend, &*self.canceller.0);
+        let mut context = Context { backend, cancelled, inbox: &mut self.inbox };
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut **root, &mut context)));
+        // A step that failed or panicked may have work in flight too.
+        let finished = backend.wait();
+        self.peak_bytes = self.peak_bytes.max(backend.memory().take_peak());
+        let outcome = outcome.unwrap_or_else(|panic| {
+            self.root = Err(Error::InvalidState("this query met an internal error".into()));
+            resume_unwind(panic)
+        });
+        outcome.and_then(|value| finished.map(|()| Some(value))).map_err(|error| {
+            let error = without_row(error);
+            self.root = Err(error.clone());
+            self.inbox = Inbox::default();
+            error
+        })
+    }
+}
+
+fn spill(root: &mut dyn Operator, backend: &dyn Backend, metrics: &[Arc<Metrics>]) -> Result<u64> {
+    let written = || metrics.iter().map(|of| of.spilled_bytes.load(Relaxed)).sum::<u64>();
+    let before = written();
+    root.spill(backend).map(|()| written() - before)
+}
+
+/// An error numbers its row within a batch, of which the caller knows nothing.
+fn without_row(error: Error) -> Error {
+    let Error::Arithmetic(text) = &error else { return error };
+    match text.rsplit_once(" for row ") {
+        Some((before, after)) => Error::Arithmetic(
+            before.to_owned() + after.trim_start_matches(|of: char| of.is_ascii_digit()),
+        ),
+        None => error,
+    }
+}

@@ -1,0 +1,125 @@
+//! Making the operators of a plan.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use warpfold_core::{Backend, Memory, Result};
+use warpfold_ops::streaming::SpillSpace;
+use warpfold_parquet::{WriteOptions, Writer};
+
+use super::aggregate::Aggregator;
+use super::collect::Collect;
+use super::limit::Limit;
+use super::pipeline::Pipeline;
+use super::protocol::{Metrics, Operator};
+use super::scan::Reader;
+use super::sort::Sort;
+use super::source::Slicer;
+use super::stage::{Filter, Fold, Stage};
+use super::window::Window;
+use super::write::Write;
+use crate::plan::{Op, Planned, Source};
+
+/// What becomes of a plan's result.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Output {
+    #[default]
+    Batches,
+    /// One batch, even if it has no rows.
+    Whole,
+    /// A file, which gets its name only when it is complete. There are no batches.
+    Parquet(PathBuf, WriteOptions),
+}
+
+/// Where operators spill: to the host while this ledger has room, and then to the folder.
+pub struct Spilling {
+    pub host: Arc<Memory>,
+    pub directory: PathBuf,
+}
+
+/// `plan` runs from the result down to the source, and there are metrics for each.
+pub fn build(
+    backend: &dyn Backend,
+    plan: &[Planned],
+    metrics: &[Arc<Metrics>],
+    Spilling { host, directory }: &Spilling,
+    output: &Output,
+) -> Result<Box<dyn Operator>> {
+    // The plan's ledger is their only budget.
+    let space = || SpillSpace::new(usize::MAX, Duration::ZERO, Arc::clone(host), directory.clone());
+    let mut chain = Chain::default();
+    for (Planned { op, needed, reads, parts, .. }, metrics) in plan.iter().zip(metrics).rev() {
+        let (needed, metrics) = (needed.clone(), Arc::clone(metrics));
+        let operator: Box<dyn Operator> = match op {
+            Op::Source(Source::Table(table)) => Box::new(Slicer::new(Some(table), needed, metrics)),
+            Op::Source(Source::Input) => Box::new(Slicer::new(None, needed, metrics)),
+            Op::Source(Source::Parquet(_)) => {
+                let needed: Arc<[bool]> = needed.into();
+                let reader = |part| Reader::new(backend, part, needed.clone(), metrics.clone());
+                chain.readers = parts.iter().cloned().map(reader).collect();
+                continue;
+            }
+            Op::Filter(condition, _) => {
+                let condition = condition.clone();
+                chain.stages.push(Stage::Filter(Filter { condition, needed, metrics }));
+                continue;
+            }
+            Op::Project(operands) => {
+                let operands = operands.iter().zip(needed).map(|(of, is)| is.then(|| of.clone()));
+                chain.stages.push(Stage::Project(operands.collect(), metrics));
+                continue;
+            }
+            Op::Aggregate(aggregate) => {
+                let filter = match chain.stages.pop_if(|last| matches!(last, Stage::Filter(_))) {
+                    Some(Stage::Filter(filter)) => Some(filter),
+                    _ => None,
+                };
+                let fold = Fold::new(backend, aggregate, filter, Arc::clone(&metrics))?;
+                chain.stages.push(Stage::Fold(fold.into()));
+                Box::new(Aggregator::new(
+                    backend,
+                    chain.take(),
+                    aggregate,
+                    &needed,
+                    space(),
+                    metrics,
+                )?)
+            }
+            Op::Window(request) => {
+                Box::new(Window::new(chain.take(), request.clone(), needed, metrics))
+            }
+            Op::Sort(order, limit) => {
+                Box::new(Sort::new(chain.take(), reads.clone(), order, *limit, space(), metrics))
+            }
+            &Op::Limit(rows) => Box::new(Limit::new(chain.take(), rows, metrics)),
+        };
+        chain.last = Some(operator);
+    }
+    let (last, schema) = (chain.take(), &plan[0].slots);
+    Ok(match output {
+        Output::Batches => last,
+        Output::Whole => Box::new(Collect::new(last, schema.clone())),
+        Output::Parquet(path, options) => {
+            Box::new(Write::new(last, Writer::create(path, schema, options)?))
+        }
+    })
+}
+
+/// An operator or a scan, and the stages that have been put on it so far.
+#[derive(Default)]
+struct Chain {
+    last: Option<Box<dyn Operator>>,
+    readers: Vec<Reader>,
+    stages: Vec<Stage>,
+}
+
+impl Chain {
+    fn take(&mut self) -> Box<dyn Operator> {
+        let Self { last, readers, stages } = std::mem::take(self);
+        match last {
+            Some(last) if stages.is_empty() => last,
+            last => Box::new(Pipeline::new(readers, last, stages)),
+        }
+    }
+}

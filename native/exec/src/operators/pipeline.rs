@@ -1,0 +1,201 @@
+//! Runs neighbouring stages as one operator.
+//!
+//! On the CPU the input is cut into morsels, and each thread takes one through all the stages while
+//! it is in cache. A device gets large batches instead. Either way the rows keep their order.
+//! Over a scan, each thread also reads and decodes the row group that it works on.
+
+use std::collections::VecDeque;
+
+use warpfold_core::buffer::Location;
+use warpfold_core::{Backend, Result};
+use warpfold_ops::streaming::is_shortage;
+
+use super::protocol::{Context, MORSEL_ROWS, Operator, Poll, batch_bytes, rows_within};
+use super::scan::Reader;
+use super::stage::Stage;
+use super::task::{Stop, Task, Work};
+use super::threads;
+use crate::batch::Batch;
+
+/// The threads meet after about this many morsels each.
+const MORSELS_A_THREAD: usize = 16;
+/// And after this many row groups.
+const ROW_GROUPS_A_THREAD: usize = 2;
+/// Open readers take at most this part of the memory limit, and so do the rows that they have ready.
+const READERS_SHARE: usize = 8;
+/// Small batches are gathered for a device until they come to this.
+const DEVICE_ROWS: usize = 1 << 24;
+/// A batch of this part of a morsel is not worth copying into a larger one.
+const JOINED_BELOW: usize = 8;
+/// A fold whose states are over this part of its input is better given many rows at once.
+const LEAST_REDUCTION: usize = 4;
+
+pub struct Pipeline {
+    /// `None` once it has ended.
+    input: Option<Box<dyn Operator>>,
+    /// How it ended. An error comes after the rows before it.
+    ending: Result<()>,
+    stages: Vec<Stage>,
+    gathered: Vec<Batch>,
+    /// Their rows and bytes.
+    gathered_size: (usize, usize),
+    /// The rows to gather, and the tasks to run at once. Both start small and grow, so that a limit
+    /// above is met with little work.
+    wanted_rows: usize,
+    wanted_tasks: usize,
+    tasks: VecDeque<Task>,
+    has_many_groups: bool,
+    /// Set while the first task is tried by itself, after it ran short of memory.
+    runs_alone: bool,
+}
+
+impl Pipeline {
+    /// Of the rows of these readers, or else of an input.
+    pub fn new(readers: Vec<Reader>, input: Option<Box<dyn Operator>>, stages: Vec<Stage>) -> Self {
+        Self {
+            input,
+            ending: Ok(()),
+            stages,
+            gathered: Vec::new(),
+            gathered_size: (0, 0),
+            wanted_rows: 1,
+            wanted_tasks: 1,
+            tasks: readers.into_iter().map(Task::reading).collect(),
+            has_many_groups: false,
+            runs_alone: false,
+        }
+    }
+
+    fn gather(&mut self, context: &mut Context) -> Result<Poll> {
+        let Some(input) = &mut self.input else { return self.ending.clone().map(|()| Poll::Done) };
+        match input.next(context) {
+            Ok(Poll::Batch(batch)) => {
+                let (rows, bytes) = &mut self.gathered_size;
+                (*rows, *bytes) = (*rows + batch.rows, *bytes + batch.bytes());
+                self.gathered.push(batch);
+                if *rows < self.wanted_rows && 2 * *bytes < batch_bytes(context.backend) {
+                    return Ok(Poll::Pending);
+                }
+            }
+            Ok(Poll::Short(_)) if !self.gathered.is_empty() => {}
+            Ok(Poll::Done) => self.input = None,
+            Ok(other) => return Ok(other),
+            Err(error) => (self.input, self.ending) = (None, Err(error)),
+        }
+        self.make_tasks(context.backend).map(|()| Poll::Pending)
+    }
+
+    fn make_tasks(&mut self, backend: &dyn Backend) -> Result<()> {
+        let (rows, bytes) = std::mem::take(&mut self.gathered_size);
+        let (morsel, most_gathered) = match backend.location() {
+            Location::Host => {
+                let share = rows_within(batch_bytes(backend) / backend.threads(), rows, bytes);
+                let wave = MORSEL_ROWS * MORSELS_A_THREAD * backend.threads();
+                (if self.has_many_groups { wave } else { MORSEL_ROWS.min(share) }, wave)
+            }
+            Location::Device(_) => (DEVICE_ROWS, DEVICE_ROWS),
+        };
+        self.wanted_rows = most_gathered.min(2 * rows.max(self.wanted_rows));
+        let is_cut = backend.location() == Location::Host && !self.has_many_groups;
+        let mut gathered = std::mem::take(&mut self.gathered).into_iter().peekable();
+        while let Some(first) = gathered.next() {
+            let (mut rows, mut parts) = (first.rows, vec![first]);
+            let is_small = |batch: &Batch| batch.rows < morsel / JOINED_BELOW;
+            while let Some(next) =
+                gathered.next_if(|next| is_small(&parts[0]) && is_small(next) && rows < morsel)
+            {
+                rows += next.rows;
+                parts.push(next);
+            }
+            match Batch::concatenate(backend, &parts) {
+                Err(error) if is_shortage(&error) => {
+                    self.tasks.extend(parts.into_iter().map(Task::of))
+                }
+                joined => {
+                    let (joined, pieces) =
+                        (joined?, if is_cut { rows.div_ceil(morsel) } else { 1 });
+                    for piece in 0..pieces {
+                        let [start, end] = [piece, piece + 1].map(|at| rows * at / pieces);
+                        self.tasks.push_back(Task::of(joined.slice(backend, start..end)?));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Advances the first tasks, side by side.
+    fn run(&mut self, context: &Context) -> Result<()> {
+        let backend = context.backend;
+        let (most, budget) = match &self.tasks[0].reader {
+            // A task that pauses leaves its thread idle, so it may keep all of a row group.
+            Some(reader) => {
+                let room = backend.memory().limit() / READERS_SHARE;
+                let fitting = room / reader.open_bytes(backend).max(1);
+                let most = fitting.clamp(1, ROW_GROUPS_A_THREAD * threads::readers(backend));
+                (most, room.min(most.saturating_mul(batch_bytes(backend))))
+            }
+            None => (backend.threads() * MORSELS_A_THREAD, batch_bytes(backend)),
+        };
+        let count =
+            if self.runs_alone { 1 } else { self.wanted_tasks.min(most).min(self.tasks.len()) };
+        // The very first batch may be all that a limit above needs.
+        let budget = if self.wanted_tasks == 1 { 0 } else { budget / count };
+        self.wanted_tasks = self.wanted_tasks.saturating_mul(4);
+        let work = Work { stages: &self.stages, cancelled: context.cancelled, budget };
+        let are_reading = self.tasks[0].reader.is_some();
+        threads::advance(backend, self.tasks.iter_mut().take(count), &work, are_reading)
+    }
+
+    fn readers(&mut self) -> impl Iterator<Item = &mut Reader> {
+        self.tasks.iter_mut().filter_map(|task| task.reader.as_mut())
+    }
+}
+
+impl Operator for Pipeline {
+    fn next(&mut self, context: &mut Context) -> Result<Poll> {
+        if !context.inbox.parts.is_empty() && self.tasks.iter().any(|task| task.reader.is_some()) {
+            let mut parts = context.inbox.parts.drain(..);
+            self.readers().try_for_each(|reader| reader.supply(&mut parts))?;
+        }
+        while let Some(first) = self.tasks.front_mut() {
+            if let Some(batch) = first.ready.pop_front() {
+                self.runs_alone = false;
+                return Ok(Poll::Batch(batch));
+            }
+            if first.is_finished() {
+                let (taken, given) = first.traffic;
+                let folds = matches!(self.stages.last(), Some(Stage::Fold(_)));
+                self.has_many_groups =
+                    folds && taken >= MORSEL_ROWS && given > taken / LEAST_REDUCTION;
+                self.runs_alone = false;
+                self.tasks.pop_front();
+                continue;
+            }
+            match first.stop.take() {
+                Some(Stop::Failed(error)) => return Err(error),
+                Some(Stop::Short(error)) if self.runs_alone => return Ok(Poll::Short(error)),
+                Some(Stop::Short(_)) => {
+                    (self.runs_alone, self.wanted_tasks) = (true, 1);
+                    self.tasks
+                        .iter_mut()
+                        .skip(1)
+                        .filter_map(|task| task.reader.as_mut())
+                        .for_each(Reader::suspend);
+                }
+                None if first.reader.as_ref().is_some_and(|of| of.needs().next().is_some()) => {
+                    return Ok(Poll::Ranges(
+                        self.readers().flat_map(|reader| Reader::needs(reader)).collect(),
+                    ));
+                }
+                None => {}
+            }
+            return self.run(context).map(|()| Poll::Pending);
+        }
+        self.gather(context)
+    }
+
+    fn spill(&mut self, backend: &dyn Backend) -> Result<()> {
+        self.input.as_mut().map_or(Ok(()), |input| input.spill(backend))
+    }
+}

@@ -1,0 +1,58 @@
+//! The sources whose rows are already in the backend's memory.
+
+use std::sync::Arc;
+
+use warpfold_core::{Backend, Column, Result};
+
+use super::protocol::{Context, Metrics, Operator, Poll, batch_bytes, rows_within};
+use crate::batch::Batch;
+
+/// Gives slices of a table, or of each batch that is pushed.
+pub struct Slicer {
+    needed: Vec<bool>,
+    takes_input: bool,
+    /// With its first row that has not been given.
+    current: Option<(Batch, usize)>,
+    metrics: Arc<Metrics>,
+}
+
+impl Slicer {
+    pub fn new(table: Option<&[Column]>, needed: Vec<bool>, metrics: Arc<Metrics>) -> Self {
+        let mut slicer = Self { needed, takes_input: table.is_none(), current: None, metrics };
+        table.inspect(|table| slicer.start(table));
+        slicer
+    }
+
+    fn start(&mut self, table: &[Column]) {
+        let slot = |(column, is_needed): (&Column, &bool)| is_needed.then(|| column.clone());
+        let batch = Batch {
+            rows: table[0].rows(),
+            slots: table.iter().zip(&self.needed).map(slot).collect(),
+        };
+        self.current = (batch.rows > 0).then_some((batch, 0));
+    }
+}
+
+impl Operator for Slicer {
+    fn next(&mut self, context: &mut Context) -> Result<Poll> {
+        let (batch, start) = loop {
+            if let Some(current) = self.current.take() {
+                break current;
+            }
+            match context.inbox.batches.pop_front() {
+                Some(table) => self.start(&table),
+                None if self.takes_input && !context.inbox.has_ended => return Ok(Poll::Input),
+                None => return Ok(Poll::Done),
+            }
+        };
+        let most = rows_within(batch_bytes(context.backend), batch.rows, batch.bytes());
+        let end = batch.rows.min(start + most);
+        let slice = self.metrics.time(|| batch.slice(context.backend, start..end))?;
+        self.current = (end < batch.rows).then_some((batch, end));
+        Ok(self.metrics.give(slice))
+    }
+
+    fn spill(&mut self, _: &dyn Backend) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! From the steps of a query to a chain of operators.
+//!
+//! A projection makes no operator. It only changes the expressions that a [`Relation`] has over the
+//! slots of its last operator, so a value is computed when something reads it. A row that is dropped
+//! before then costs nothing and raises nothing.
+
+mod aggregates;
+mod bind;
+mod files;
+mod functions;
+mod grouping;
+mod node;
+mod prune;
+mod pushdown;
+mod relation;
+mod steps;
+mod windows;
+
+pub use files::{Files, Part, SuppliedFile};
+pub use node::{Aggregate, Op, Operand, Source, WindowFunction, Windows};
+pub use prune::{Planned, lower};
+pub use relation::Relation;
+pub use steps::Step;

@@ -1,0 +1,17 @@
+//! The form in which a plan crosses from another language: one tree of tagged values.
+//!
+//! Each node is a list that starts with its name, so a reader that lacks one says which:
+//!
+//! ```text
+//! ("query" zone ("table" ("a" ("stored" 3 0)))
+//!   ("filter" ("call" ">" ("column" "a") ("literal" ("stored" 3 0) 7)))
+//!   ("limit" 10))
+//! ```
+
+mod item;
+mod query;
+mod types;
+
+pub use item::Item;
+pub use query::{read_expr, read_query};
+pub use types::{read_schema, write_schema};
