@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use warpfold_core::{Backend, Column, DType, Layout, Result, Validity};
 use warpfold_ops::streaming::footprint;
-use warpfold_ops::{copying, rows};
+use warpfold_ops::{copying, gather, rows, slice};
 
 pub fn slice(backend: &dyn Backend, table: &[Column], rows: Range<usize>) -> Result<Vec<Column>> {
     let part = |column: &Column| match rows.len() == column.rows() {
         true => Ok(column.clone()),
-        false => copying::slice(backend, column, rows.clone()),
+        false => slice::slice(backend, column, rows.clone()),
     };
     table.iter().map(part).collect()
 }
 
 /// `rows` are INT32, and in range.
 pub fn gather(backend: &dyn Backend, table: &[Column], rows: &Column) -> Result<Vec<Column>> {
-    let one = |column| Ok(like(column, copying::gather(backend, &indices(column), rows)?));
+    let one = |column| Ok(like(column, gather::gather(backend, &indices(column), rows)?));
     table.iter().map(one).collect()
 }
 

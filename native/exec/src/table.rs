@@ -7,7 +7,7 @@ use std::sync::Arc;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Field;
 use warpfold_core::{Backend, Column, Result, invalid};
-use warpfold_ops::copying::slice;
+use warpfold_ops::slice::slice;
 
 use crate::schema::{check_columns, check_names, find, type_name, type_of};
 use crate::value::{Value, read};

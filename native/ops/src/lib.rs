@@ -19,7 +19,7 @@ pub mod operators;
 mod overflow;
 pub mod quantiles;
 mod ranks;
-mod reading;
+pub mod reading;
 pub mod reduce;
 pub mod round;
 pub mod rows;

@@ -7,9 +7,9 @@ use warpfold_core::aggregation::{Aggregation, NullPolicy};
 use warpfold_core::kind::Kind;
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result};
-use warpfold_ops::copying::sequence;
 use warpfold_ops::groupby::{GroupBy, group_by};
 use warpfold_ops::rows::gather;
+use warpfold_ops::sequence::sequence;
 use warpfold_ops::streaming::{SpillSpace, Stream};
 
 use super::protocol::{Context, Metrics, Operator, Poll};

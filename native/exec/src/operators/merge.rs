@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use warpfold_core::{Backend, Column, Result};
-use warpfold_ops::copying;
+use warpfold_ops::slice::slice as slice_column;
 use warpfold_ops::sort::{OrderBy, sort_order};
 use warpfold_ops::streaming::{Stored, footprint};
 
@@ -31,7 +31,7 @@ impl Sorted {
         limit: usize,
     ) -> Result<Self> {
         let rows = sort_order(backend, &table, order)?;
-        Ok(Self { rows: copying::slice(backend, &rows, 0..limit.min(rows.rows()))?, table })
+        Ok(Self { rows: slice_column(backend, &rows, 0..limit.min(rows.rows()))?, table })
     }
 }
 
@@ -94,6 +94,6 @@ impl Merge {
                 .front
                 .extend((!range.is_empty()).then(|| slice(backend, &table, range)).transpose()?);
         }
-        Ok(Some(Sorted { rows: copying::slice(backend, &rows, 0..given)?, table }))
+        Ok(Some(Sorted { rows: slice_column(backend, &rows, 0..given)?, table }))
     }
 }

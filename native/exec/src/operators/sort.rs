@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use warpfold_core::expr::{Comparison, Expr as Typed, Rules};
 use warpfold_core::{Backend, Column, MAX_ROWS, Result};
-use warpfold_ops::copying;
-use warpfold_ops::evaluate::{holds, scalar};
+use warpfold_ops::evaluate::holds;
+use warpfold_ops::scalar::scalar;
+use warpfold_ops::slice::slice as slice_column;
 use warpfold_ops::sort::OrderBy;
 use warpfold_ops::streaming::{SpillSpace, SpillWriter, is_shortage};
 
@@ -168,7 +169,7 @@ impl Sorter {
     fn keep_the_top(&mut self, backend: &dyn Backend) -> Result<()> {
         let Sorted { table, rows } = self.sort_held(backend)?;
         let (top, by) = (gather(backend, &table, &rows)?, self.order[0]);
-        let last = copying::slice(backend, &top[by.column], self.limit - 1..self.limit)?;
+        let last = slice_column(backend, &top[by.column], self.limit - 1..self.limit)?;
         if !last.dtype().is_nested() {
             let (key, last) = (Typed::stored(&top, by.column), scalar(backend, &last)?);
             let comparison =
@@ -246,7 +247,7 @@ impl Sorter {
         let step = rows_within(budget, all, bytes(table) + SCRATCH_A_ROW * all);
         let writer = self.writer.get_or_insert_with(|| SpillWriter::new(table));
         let store = |start: usize| {
-            let chunk = copying::slice(backend, rows, start..rows.rows().min(start + step))?;
+            let chunk = slice_column(backend, rows, start..rows.rows().min(start + step))?;
             writer.store(backend, &self.space, table, &chunk)
         };
         (0..rows.rows()).step_by(step).map(store).collect()
@@ -287,7 +288,7 @@ impl Sorter {
         let mut count =
             rows_within(batch_bytes(backend), all, size).min(rows.rows()).min(self.limit);
         let columns = loop {
-            match gather(backend, &table, &copying::slice(backend, &rows, 0..count)?) {
+            match gather(backend, &table, &slice_column(backend, &rows, 0..count)?) {
                 Err(error)
                     if is_shortage(&error) && is_worth_halving(count, size / all * count) =>
                 {
@@ -297,7 +298,7 @@ impl Sorter {
                 columns => break columns?,
             }
         };
-        let rest = copying::slice(backend, &rows, count..rows.rows())?;
+        let rest = slice_column(backend, &rows, count..rows.rows())?;
         self.output = (rest.rows() > 0).then_some(Sorted { table, rows: rest });
         self.limit -= count;
         Ok(Poll::Batch(Batch::scattered(count, &self.filled, columns)))

@@ -6,9 +6,9 @@ use warpfold_core::buffer::Location;
 use warpfold_core::expr::{Expr as Typed, Type};
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Validity};
-use warpfold_ops::copying::sequence;
 use warpfold_ops::evaluate::{evaluate, holds};
 use warpfold_ops::groupby::{GroupBy, GroupByOptions};
+use warpfold_ops::sequence::sequence;
 use warpfold_ops::streaming::Partial;
 
 use super::protocol::Metrics;

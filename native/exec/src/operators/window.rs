@@ -6,9 +6,9 @@ use warpfold_core::aggregation::{Aggregation, NullPolicy, ScanType};
 use warpfold_core::{Backend, Column, Result};
 use warpfold_ops::groupby::GroupByOptions;
 use warpfold_ops::nested::make_struct;
+use warpfold_ops::reading::read;
 use warpfold_ops::scan::{GroupScan, scan, scan_groups};
 use warpfold_ops::streaming::is_shortage;
-use warpfold_ops::transfer::read;
 use warpfold_ops::window::{self, Bound, Frame, OverWindow};
 
 use super::protocol::{Context, Metrics, Operator, Poll};

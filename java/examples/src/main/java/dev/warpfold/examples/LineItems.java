@@ -2,10 +2,14 @@ package dev.warpfold.examples;
 
 import dev.warpfold.ColumnVector;
 import dev.warpfold.Table;
+import dev.warpfold.query.Field;
+import dev.warpfold.query.Query;
+import dev.warpfold.query.Type;
 import io.trino.tpch.Distributions;
 import io.trino.tpch.LineItem;
 import io.trino.tpch.LineItemGenerator;
 import io.trino.tpch.TextPool;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -17,13 +21,15 @@ import java.util.stream.IntStream;
 
 /** Generates the columns of TPC-H's {@code lineitem} that query 1 reads. */
 final class LineItems {
-  static final int RETURN_FLAG = 0;
-  static final int STATUS = 1;
-  static final int QUANTITY = 2;
-  static final int BASE_PRICE = 3;
-  static final int DISCOUNT = 4;
-  static final int TAX = 5;
-  static final int SHIP_DATE = 6;
+  private static final Type AMOUNT = Type.decimal(15, 2);
+  private static final List<Field> SCHEMA = List.of(
+      new Field("l_returnflag", Type.STRING),
+      new Field("l_linestatus", Type.STRING),
+      new Field("l_quantity", AMOUNT),
+      new Field("l_extendedprice", AMOUNT),
+      new Field("l_discount", AMOUNT),
+      new Field("l_tax", AMOUNT),
+      new Field("l_shipdate", Type.DATE));
 
   /** About 100,000 rows a part, which is all that a thread keeps on the heap. */
   private static final int PARTS_PER_SCALE = 60;
@@ -31,26 +37,42 @@ final class LineItems {
   /** Only the comments, which we drop, come from the pool. The standard one takes 300 MB. */
   private static final int TEXT_POOL_BYTES = 1 << 16;
 
-  private LineItems() {}
+  private final Distributions distributions = Distributions.getDefaultDistributions();
+  private final TextPool text = new TextPool(TEXT_POOL_BYTES, distributions);
+  private final double scale;
+  private final int parts;
+  private final DoubleConsumer progress;
+  private int done;
+  private long rows;
 
-  /** Returns the table, which the caller closes. Reports the fraction done after each part. */
-  static Table generate(double scale, DoubleConsumer progress) {
-    Distributions distributions = Distributions.getDefaultDistributions();
-    TextPool text = new TextPool(TEXT_POOL_BYTES, distributions);
-    Table[] parts = new Table[(int) Math.ceil(scale * PARTS_PER_SCALE)];
+  private LineItems(double scale, DoubleConsumer progress) {
+    this.scale = scale;
+    this.parts = (int) Math.ceil(scale * PARTS_PER_SCALE);
+    this.progress = progress;
+  }
+
+  /** Writes a Parquet file, and returns its rows. Reports the fraction done as it goes. */
+  static long write(double scale, Path file, DoubleConsumer progress) {
+    LineItems items = new LineItems(scale, progress);
+    Query.of(SCHEMA, items::next).writeParquet(file);
+    return items.rows;
+  }
+
+  /** A part from each core, end to end. */
+  private Table next() {
+    Table[] batch = new Table[Math.min(parts - done, Runtime.getRuntime().availableProcessors())];
+    if (batch.length == 0) {
+      return null;
+    }
     try {
-      IntStream.range(0, parts.length).parallel().forEach(index -> {
-        Table part =
-            load(new LineItemGenerator(scale, index + 1, parts.length, distributions, text));
-        synchronized (parts) {
-          parts[index] = part;
-          long done = Arrays.stream(parts).filter(Objects::nonNull).count();
-          progress.accept((double) done / parts.length);
-        }
-      });
-      return Table.concatenate(parts);
+      IntStream.range(0, batch.length).parallel().forEach(i ->
+          batch[i] = load(new LineItemGenerator(scale, done + i + 1, parts, distributions, text)));
+      done += batch.length;
+      rows += Arrays.stream(batch).mapToLong(Table::getRowCount).sum();
+      progress.accept((double) done / parts);
+      return Table.concatenate(batch);
     } finally {
-      Arrays.stream(parts).filter(Objects::nonNull).forEach(Table::close);
+      Arrays.stream(batch).filter(Objects::nonNull).forEach(Table::close);
     }
   }
 

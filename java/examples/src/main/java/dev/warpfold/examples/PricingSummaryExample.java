@@ -1,13 +1,14 @@
 package dev.warpfold.examples;
 
-import dev.warpfold.Table;
 import dev.warpfold.Warpfold;
 import dev.warpfold.WarpfoldException;
+import dev.warpfold.query.NamedTable;
+import dev.warpfold.query.Query;
+import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.ArrayList;
-import java.util.List;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
-import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,9 +21,9 @@ import picocli.CommandLine.Spec;
 /** The program behind {@code ./gradlew run}. {@link PricingSummary} has the query itself. */
 @Command(
     name = "pricing-summary",
-    description = "Generates TPC-H's lineitem table and runs query 1 on it with warpfold.")
+    description = "Writes TPC-H's lineitem table as Parquet, and runs query 1 on it with warpfold.")
 public final class PricingSummaryExample implements Callable<Integer> {
-  /** Below this the generator has too few suppliers; above the other, a column too many rows. */
+  /** Below this the generator has too few suppliers; above the other, the file is tens of GB. */
   private static final double MIN_SCALE = 0.001;
   private static final double MAX_SCALE = 350;
 
@@ -60,29 +61,36 @@ public final class PricingSummaryExample implements Callable<Integer> {
     try {
       run();
       return ExitCode.OK;
-    } catch (WarpfoldException e) {
+    } catch (WarpfoldException | IOException e) {
       command.commandLine().getErr().println(e.getMessage());
       return ExitCode.SOFTWARE;
     }
   }
 
-  private void run() {
+  private void run() throws IOException {
     print("Backend: %s%n", Warpfold.describe());
-    print("Generating lineitem at scale %s%n", scale);
-    try (Table items = LineItems.generate(scale, this::showProgress)) {
-      print("%n");
+    Path folder = Files.createTempDirectory("warpfold-example");
+    Path file = folder.resolve("lineitem.parquet");
+    try {
+      print("Writing lineitem at scale %s to %s%n", scale, file);
+      long rows = LineItems.write(scale, file, this::showProgress);
+      Query report = PricingSummary.of(file);
       long start = System.nanoTime();
-      List<List<String>> rows = PricingSummary.of(items);
+      report.collect().close();
       long afterFirst = System.nanoTime();
-      PricingSummary.of(items);
-      long afterSecond = System.nanoTime();
-
-      printTable(rows);
-      print("%nSummarised %,d rows on the %s in %.1f ms (the first run, warming up, in %.1f ms).%n",
-          items.getRowCount(),
-          Warpfold.backend(),
-          (afterSecond - afterFirst) / 1e6,
-          (afterFirst - start) / 1e6);
+      try (NamedTable answer = report.collect()) {
+        long afterSecond = System.nanoTime();
+        print("%n%s%n%nRead and summarised %,d rows on the %s in %.1f ms"
+                + " (the first run, warming up, in %.1f ms).%n",
+            answer,
+            rows,
+            Warpfold.backend(),
+            (afterSecond - afterFirst) / 1e6,
+            (afterFirst - start) / 1e6);
+      }
+    } finally {
+      Files.deleteIfExists(file);
+      Files.delete(folder);
     }
   }
 
@@ -93,18 +101,6 @@ public final class PricingSummaryExample implements Callable<Integer> {
       // Whole lines, because Gradle holds back a line until it ends.
       print("%5d%%%n", tenths * 10);
     }
-  }
-
-  private void printTable(List<List<String>> rows) {
-    List<List<String>> lines = new ArrayList<>(rows);
-    lines.add(0, PricingSummary.HEADINGS);
-    StringJoiner format = new StringJoiner("  ", "", "%n");
-    for (int index = 0; index < PricingSummary.HEADINGS.size(); index++) {
-      int column = index;
-      int width = lines.stream().mapToInt(line -> line.get(column).length()).max().orElseThrow();
-      format.add("%" + width + "s");
-    }
-    lines.forEach(line -> print(format.toString(), line.toArray()));
   }
 
   private void print(String format, Object... arguments) {
