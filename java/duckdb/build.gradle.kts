@@ -1,4 +1,4 @@
-// All that needs DuckDB, whose driver is too large for the GPU bundle: the example that reads files
+// All that needs DuckDB, whose driver is too large for the GPU bundle: the example that reads CSV
 // through it, and the tests that compare warpfold's answers with its own.
 plugins {
   id("warpfold.java")

@@ -2,6 +2,10 @@ package dev.warpfold.duckdb;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.warpfold.arrow.ArrowImport;
+import dev.warpfold.arrow.TableReader;
+import dev.warpfold.query.Expr;
+import dev.warpfold.query.Query;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -10,24 +14,38 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.duckdb.DuckDBResultSet;
 
 /**
  * DuckDB finds the layout and the types from the whole file. The fields are then read as text, so
  * that keys stay as they are written, and only aggregated ones are converted.
  */
 final class CsvFile extends DataFile {
+  private static final int BATCH_ROWS = 1 << 20;
   private static final String TEXT = "VARCHAR";
 
+  private final Database database;
   private final CsvOptions options;
   private final List<String> names = new ArrayList<>();
   private final List<String> types = new ArrayList<>();
   private final String source;
 
+  /** The SQL for each column of the batches. */
+  private final List<String> inputs = new ArrayList<>();
+
+  private BufferAllocator allocator;
+  private TableReader batches;
+
   CsvFile(Path path, Database database, CsvOptions options) throws IOException, SQLException {
-    super(path, database);
+    super(path);
+    this.database = database;
+    // DuckDB takes a path for a glob, and a relative one perhaps for a URL.
+    database.set("path", path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
     this.options = options;
     // Left to guess, DuckDB can take a key's first character for a quote or a comment.
     String common = Database.get("path") + ", header = true, quote = '\"', comment = ''"
@@ -97,25 +115,43 @@ final class CsvFile extends DataFile {
   }
 
   @Override
-  OptionalLong rows() {
-    return OptionalLong.empty();
+  Query read() throws IOException, SQLException {
+    String columns = IntStream.range(0, inputs.size())
+        .mapToObj(at -> inputs.get(at) + " AS input" + at).collect(joining(", "));
+    DuckDBResultSet rows =
+        (DuckDBResultSet) database.stream("SELECT " + columns + " FROM " + source);
+    allocator = new RootAllocator();
+    batches = ArrowImport.stream((ArrowReader) rows.arrowExportStream(allocator, BATCH_ROWS));
+    return batches.query();
+  }
+
+  private Expr input(String sql) {
+    if (!inputs.contains(sql)) {
+      inputs.add(sql);
+    }
+    return Expr.col("input" + inputs.indexOf(sql));
   }
 
   @Override
-  String source() {
-    return source;
+  public void close() throws IOException {
+    if (batches != null) {
+      batches.close();
+      allocator.close();
+    }
   }
 
   @Override
-  List<String> key(String name) {
+  List<Expr> key(String name) {
     String field = "c" + indexOf(name);
     String type = types.get(indexOf(name));
     type = type.equals(TEXT) && options.dateFormat != null ? "TIMESTAMP" : type;
-    return type.equals(TEXT) ? List.of(field) : List.of("TRY(" + as(type, field) + ")", field);
+    return type.equals(TEXT)
+        ? List.of(input(field))
+        : List.of(input("TRY(" + as(type, field) + ")"), input(field));
   }
 
   @Override
-  Values values(String name, Use use) throws SQLException {
+  Expr values(String name, Use use) throws SQLException {
     String field = field(name);
     String type = types.get(indexOf(name));
     boolean mayBeDate = options.dateFormat != null && use == Use.COMPARING && isNumber(type);
@@ -130,7 +166,7 @@ final class CsvFile extends DataFile {
     if (isNumber(type) && use != Use.COUNTING) {
       refuseStrayMarks(name);
     }
-    return use == Use.COUNTING ? new Values(field, TEXT) : new Values(as(type, field), type);
+    return input(use == Use.COUNTING ? field : as(type, field));
   }
 
   /** DuckDB drops a thousands mark wherever it stands, and always takes a dot for the decimal. */

@@ -1,7 +1,7 @@
 package dev.warpfold.duckdb;
 
-import dev.warpfold.arrow.ArrowImport;
-import dev.warpfold.arrow.TableReader;
+import dev.warpfold.query.Expr;
+import dev.warpfold.query.Query;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -10,62 +10,36 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalLong;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.duckdb.DuckDBResultSet;
 
-/** A Parquet or CSV file, which DuckDB reads and hands over as an Arrow stream. */
-abstract class DataFile {
-  private static final int BATCH_ROWS = 1 << 20;
+/** A Parquet or CSV file, as the source of a query. */
+abstract class DataFile implements AutoCloseable {
   private static final byte[] PARQUET_MAGIC = "PAR1".getBytes(StandardCharsets.US_ASCII);
 
-  /** What an aggregation does with a column's values. */
+  /** What is done with a column's values. */
   enum Use { COUNTING, COMPARING, ARITHMETIC }
 
-  /** An expression over the file's columns, with DuckDB's name for its type. */
-  record Values(String sql, String type) {
-    boolean isInteger() {
-      return type.matches("U?(TINYINT|SMALLINT|INTEGER|BIGINT)");
-    }
-
-    boolean isDecimal() {
-      return type.matches("DECIMAL\\(.*\\)|HUGEINT");
-    }
-  }
-
   final Path path;
-  final Database database;
 
-  DataFile(Path path, Database database) throws SQLException {
+  DataFile(Path path) {
     this.path = path;
-    this.database = database;
-    // DuckDB takes a path for a glob, and a relative one perhaps for a URL.
-    database.set("path", path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
   }
 
-  static DataFile open(Path path, Database database, CsvOptions options)
-      throws IOException, SQLException {
+  static boolean isParquet(Path path) throws IOException {
     try (InputStream in = Files.newInputStream(path)) {
-      return Arrays.equals(PARQUET_MAGIC, in.readNBytes(PARQUET_MAGIC.length))
-          ? new ParquetFile(path, database)
-          : new CsvFile(path, database, options);
+      return Arrays.equals(PARQUET_MAGIC, in.readNBytes(PARQUET_MAGIC.length));
     }
   }
 
   abstract List<String> names();
 
   /** The expressions to group by for a key column. The last is shown; any other only sorts. */
-  abstract List<String> key(String name);
+  abstract List<Expr> key(String name);
 
   /** Refuses a column whose values could be misread for this use. */
-  abstract Values values(String name, Use use) throws SQLException;
+  abstract Expr values(String name, Use use) throws SQLException;
 
-  /** Empty if only reading the file would tell. */
-  abstract OptionalLong rows() throws SQLException;
-
-  /** What follows FROM in a query of the rows. */
-  abstract String source();
+  /** The rows, with all that the keys and values so far need. */
+  abstract Query read() throws IOException, SQLException;
 
   /** What to try when a column is not found. */
   String hint() {
@@ -80,9 +54,6 @@ abstract class DataFile {
     return names().indexOf(name);
   }
 
-  final TableReader read(List<String> expressions, BufferAllocator allocator) throws SQLException {
-    DuckDBResultSet rows = (DuckDBResultSet)
-        database.stream("SELECT " + String.join(", ", expressions) + " FROM " + source());
-    return ArrowImport.stream((ArrowReader) rows.arrowExportStream(allocator, BATCH_ROWS));
-  }
+  @Override
+  public void close() throws IOException {}
 }

@@ -1,56 +1,37 @@
 package dev.warpfold.duckdb;
 
+import dev.warpfold.query.Expr;
+import dev.warpfold.query.Field;
+import dev.warpfold.query.Query;
 import java.nio.file.Path;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 
-/** A file that says what its columns' types are. */
+/** A file that says what its columns' types are, and that warpfold reads itself. */
 final class ParquetFile extends DataFile {
-  private final List<String> names = new ArrayList<>();
-  private final List<String> types = new ArrayList<>();
+  private final Query rows;
 
-  ParquetFile(Path path, Database database) throws SQLException {
-    super(path, database);
-    try (ResultSet columns = database.query("DESCRIBE FROM " + source())) {
-      while (columns.next()) {
-        names.add(columns.getString("column_name"));
-        types.add(columns.getString("column_type"));
-      }
-    }
+  ParquetFile(Path path) {
+    super(path);
+    rows = Query.parquet(path);
   }
 
   @Override
   List<String> names() {
-    return names;
+    return rows.schema().stream().map(Field::getName).toList();
   }
 
   @Override
-  List<String> key(String name) {
-    return List.of(column(name));
+  List<Expr> key(String name) {
+    return List.of(values(name, Use.COUNTING));
   }
 
   @Override
-  Values values(String name, Use use) {
-    return new Values(column(name), types.get(indexOf(name)));
+  Expr values(String name, Use use) {
+    return Expr.col(names().get(indexOf(name)));
   }
 
   @Override
-  OptionalLong rows() throws SQLException {
-    try (ResultSet count = database.query("SELECT count(*) FROM " + source())) {
-      count.next();
-      return OptionalLong.of(count.getLong(1));
-    }
-  }
-
-  @Override
-  String source() {
-    return "read_parquet(" + Database.get("path") + ")";
-  }
-
-  private String column(String name) {
-    return "#" + (indexOf(name) + 1);
+  Query read() {
+    return rows;
   }
 }

@@ -1,37 +1,22 @@
 package dev.warpfold.duckdb;
 
-import dev.warpfold.ColumnVector;
-import dev.warpfold.DType;
-import dev.warpfold.StreamingGroupBy;
-import dev.warpfold.Table;
 import dev.warpfold.Warpfold;
 import dev.warpfold.WarpfoldException;
-import dev.warpfold.arrow.ArrowExport;
-import dev.warpfold.arrow.TableReader;
-import dev.warpfold.duckdb.Summary.Form;
-import dev.warpfold.duckdb.Summary.Output;
+import dev.warpfold.query.NamedTable;
+import dev.warpfold.query.ResultBatches;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.LocalDate;
-import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.BaseIntVector;
-import org.apache.arrow.vector.DateDayVector;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.UInt8Vector;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -49,6 +34,7 @@ import picocli.CommandLine.Spec;
     footer = "Example: summarise sales.csv --by shop --by day count sum:price mean:price")
 public final class SummariseExample implements Callable<Integer> {
   private static final int MAX_PLACES = 18;
+  private static final int BAR_WIDTH = 20;
   private static final long PROGRESS_NANOS = 500_000_000;
 
   @Spec
@@ -71,6 +57,13 @@ public final class SummariseExample implements Callable<Integer> {
   private List<String> keys;
 
   @Option(
+      names = "--where",
+      paramLabel = "CONDITION",
+      description = "Keeps the rows that meet it, as in price>=10 or shop=north; repeat it for"
+          + " more. The comparisons are = != < <= > >=.")
+  private List<String> conditions = List.of();
+
+  @Option(
       names = "--places",
       defaultValue = "2",
       description = "The decimal places to round to (default: ${DEFAULT-VALUE}).")
@@ -81,6 +74,9 @@ public final class SummariseExample implements Callable<Integer> {
 
   @Option(names = {"-h", "--help"}, usageHelp = true, description = "Shows this help.")
   private boolean help;
+
+  private long rowsRead;
+  private long shownAt;
 
   private SummariseExample() {}
 
@@ -103,7 +99,8 @@ public final class SummariseExample implements Callable<Integer> {
     } catch (IllegalArgumentException e) {
       report("%s", e.getMessage());
       return ExitCode.USAGE;
-    } catch (WarpfoldException | ArithmeticException | IOException | SQLException e) {
+    } catch (WarpfoldException | ArithmeticException | IOException | UncheckedIOException
+        | SQLException e) {
       report("Cannot summarise %s: %s", file, e.getMessage());
       return ExitCode.SOFTWARE;
     }
@@ -119,94 +116,53 @@ public final class SummariseExample implements Callable<Integer> {
   }
 
   private void run() throws IOException, SQLException {
-    try (BufferAllocator allocator = new RootAllocator();
-        Database database = new Database()) {
-      DataFile data = DataFile.open(file, database, csvOptions);
-      Summary summary = new Summary(data, keys, requests);
-      OptionalLong total = data.rows();
+    boolean isParquet = DataFile.isParquet(file);
+    try (Database database = isParquet ? null : new Database();
+        DataFile data =
+            isParquet ? new ParquetFile(file) : new CsvFile(file, database, csvOptions)) {
+      Summary summary = new Summary(data, keys, requests, conditions, places);
       report("Backend: %s", Warpfold.describe());
-      try (StreamingGroupBy groups = summary.start();
-          TableReader batches = data.read(summary.inputs(), allocator)) {
-        addAll(batches, groups, total);
-        printLine(Stream.concat(keys.stream(), requests.stream()));
-        if (groups.getRowCount() > 0) {
-          printGroups(groups.finishInBatches(), summary.outputs(), allocator);
-        }
-      }
+      print(summary);
     } finally {
       command.commandLine().getOut().flush();
     }
   }
 
-  private void addAll(TableReader batches, StreamingGroupBy groups, OptionalLong total)
-      throws IOException {
+  private void print(Summary summary) {
     long start = System.nanoTime();
-    long shown = start - PROGRESS_NANOS;
-    while (true) {
-      try (Table batch = batches.next()) {
-        if (batch == null) {
-          break;
+    shownAt = start - PROGRESS_NANOS;
+    try (ResultBatches groups = summary.query().withProgress(this::showProgress).batches()) {
+      // The whole file has been read by now, so nothing is printed of one that is damaged.
+      NamedTable next = groups.next();
+      report("Read %,d rows in %.1f s", rowsRead, (System.nanoTime() - start) / 1e9);
+      printLine(Stream.concat(keys.stream(), requests.stream()));
+      for (; next != null; next = groups.next()) {
+        try (NamedTable batch = next) {
+          batch.rows().forEach(row -> printLine(summary.cells(row).map(SummariseExample::text)));
         }
-        groups.add(batch);
-      }
-      if (System.nanoTime() - shown >= PROGRESS_NANOS) {
-        shown = System.nanoTime();
-        long rows = groups.getRowCount();
-        report("%,15d rows%s", rows,
-            total.orElse(0) > 0 ? " (" + 100 * rows / total.getAsLong() + "%)" : "");
-      }
-    }
-    report("Read %,d rows in %.1f s", groups.getRowCount(), (System.nanoTime() - start) / 1e9);
-  }
-
-  private void printGroups(
-      Iterator<Table> result, List<Output> outputs, BufferAllocator allocator) {
-    while (result.hasNext()) {
-      List<FieldVector> vectors = new ArrayList<>();
-      try (Table batch = result.next()) {
-        for (int i = 0; i < batch.getNumberOfColumns(); i++) {
-          boolean isRounded = outputs.contains(new Output(i, Form.ROUNDED));
-          try (ColumnVector shown = rounded(batch.getColumn(i), isRounded)) {
-            vectors.add(ArrowExport.vector(allocator, shown, ""));
-          }
-        }
-        for (int row = 0; row < batch.getRowCount(); row++) {
-          int at = row;
-          printLine(outputs.stream().map(output -> text(vectors, output, at)));
-        }
-      } finally {
-        vectors.forEach(FieldVector::close);
       }
     }
   }
 
-  private ColumnVector rounded(ColumnVector column, boolean isRounded) {
-    DType type = column.getType();
-    boolean isFloat = type.equals(DType.FLOAT32) || type.equals(DType.FLOAT64);
-    boolean hasMoreDigits = isFloat || type.isDecimalType() && -type.getScale() > places;
-    return isRounded && hasMoreDigits ? column.round(places) : column.incRefCount();
+  /** Whole lines, because Gradle holds back a line until it ends. */
+  private void showProgress(long rows, long total) {
+    int marks = total > 0 ? (int) (BAR_WIDTH * rows / total) : 0;
+    if (total > 0 && marks > BAR_WIDTH * rowsRead / total) {
+      report("[%-" + BAR_WIDTH + "s] %,d rows (%d%%)", "#".repeat(marks), rows, 100 * rows / total);
+    } else if (total < 0 && rows > 0 && System.nanoTime() - shownAt >= PROGRESS_NANOS) {
+      shownAt = System.nanoTime();
+      report("%,15d rows", rows);
+    }
+    rowsRead = rows;
   }
 
-  private String text(List<FieldVector> vectors, Output output, int row) {
-    FieldVector vector = vectors.get(output.column());
-    if (vector.isNull(row)) {
-      return "";
+  private static String text(Object value) {
+    if (value instanceof byte[] bytes) {
+      return HexFormat.of().formatHex(bytes);
+    } else if (value instanceof Number number && Double.isFinite(number.doubleValue())) {
+      return new BigDecimal(value.toString()).toPlainString();
     }
-    if (output.form() == Form.DIVIDED_BY_NEXT) {
-      BigDecimal count = BigDecimal.valueOf((Long) vectors.get(output.column() + 1).getObject(row));
-      BigDecimal sum = (BigDecimal) vector.getObject(row);
-      return sum.divide(count, places, RoundingMode.HALF_UP).toPlainString();
-    }
-    if (vector instanceof DateDayVector days) {
-      return LocalDate.ofEpochDay(days.get(row)).toString();
-    }
-    if (vector instanceof BaseIntVector integers) {
-      long value = integers.getValueAsLong(row);
-      return vector instanceof UInt8Vector ? Long.toUnsignedString(value) : Long.toString(value);
-    }
-    Object value = vector.getObject(row);
-    boolean isFinite = value instanceof Number number && Double.isFinite(number.doubleValue());
-    return isFinite ? new BigDecimal(value.toString()).toPlainString() : value.toString();
+    return value == null ? "" : value.toString();
   }
 
   private void printLine(Stream<String> cells) {

@@ -1,110 +1,134 @@
 package dev.warpfold.duckdb;
 
-import dev.warpfold.GroupByAggregation;
-import dev.warpfold.GroupByAggregationOnColumn;
-import dev.warpfold.GroupByOptions;
-import dev.warpfold.NullPolicy;
-import dev.warpfold.StreamingGroupBy;
+import dev.warpfold.DType;
 import dev.warpfold.duckdb.DataFile.Use;
-import dev.warpfold.duckdb.DataFile.Values;
+import dev.warpfold.query.Expr;
+import dev.warpfold.query.Query;
+import dev.warpfold.query.Type;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
-/** What the user asked for, as the columns to read and a group-by over them. */
+/** What the user asked for, as a query and the cells to print of each of its rows. */
 final class Summary {
   static final String KINDS = "sum, mean, min, max, count, nunique, median, variance, stddev";
 
-  /** A key is shown as it is, or two groups could look alike. */
-  enum Form { KEY, ROUNDED, DIVIDED_BY_NEXT }
+  /** It holds any integer, and its sum has ten digits more. */
+  private static final Type WIDE = Type.decimal(20, 0);
 
-  /** A column of the group-by's result that is printed. */
-  record Output(int column, Form form) {}
+  private record Request(String kind, UnaryOperator<Expr> aggregate, Expr values) {}
 
-  private final DataFile file;
-  private final List<String> inputs = new ArrayList<>();
-  private final List<Integer> keys = new ArrayList<>();
-  private final List<GroupByAggregationOnColumn> aggregations = new ArrayList<>();
-  private final List<Output> outputs = new ArrayList<>();
+  private final int places;
+  private final Query rows;
+  private final List<Expr> keys = new ArrayList<>();
+  private final List<Expr> results = new ArrayList<>();
+  private final List<Function<List<Object>, Object>> cells = new ArrayList<>();
 
   /** Each request is {@code kind:column}, or {@code count} for the rows. */
-  Summary(DataFile file, List<String> keyNames, List<String> requests) throws SQLException {
-    this.file = file;
+  Summary(DataFile file, List<String> keyNames, List<String> requests, List<String> where,
+      int places) throws IOException, SQLException {
+    this.places = places;
     for (String name : keyNames) {
-      file.key(name).forEach(sql -> keys.add(input(sql)));
-      outputs.add(new Output(keys.size() - 1, Form.KEY));
+      file.key(name).forEach(key -> keys.add(key.as("key " + keys.size())));
+      int shown = keys.size() - 1;
+      // A key is never rounded, or two groups could look alike.
+      cells.add(row -> row.get(shown));
     }
+    List<Request> parsed = new ArrayList<>();
     for (String request : requests) {
-      int column = keys.size() + aggregations.size();
-      outputs.add(new Output(column, add(request)));
+      parsed.add(parse(request, file));
     }
+    List<Condition> conditions = new ArrayList<>();
+    for (String text : where) {
+      conditions.add(Condition.parse(text, file));
+    }
+    Query kept = file.read();
+    for (Condition condition : conditions) {
+      kept = kept.filter(condition.on(typeOf(kept.select(condition.column()))));
+    }
+    rows = kept;
+    parsed.forEach(this::add);
   }
 
-  /** The SQL for each column of the batches. */
-  List<String> inputs() {
-    return inputs;
+  Query query() {
+    Query groups = rows.groupBy(keys.toArray(Expr[]::new)).aggregate(results.toArray(Expr[]::new));
+    return groups.withReproducibleSums().orderBy(groups.schema().stream().limit(keys.size())
+        .map(key -> Expr.col(key.getName()).nullsLast()).toArray(Expr[]::new));
   }
 
-  List<Output> outputs() {
-    return outputs;
+  Stream<Object> cells(List<Object> row) {
+    return cells.stream().map(cell -> cell.apply(row));
   }
 
-  StreamingGroupBy start() {
-    GroupByOptions options =
-        GroupByOptions.builder().withSortedOutput(true).withReproducibleSums(true).build();
-    return new StreamingGroupBy(options, keys.stream().mapToInt(key -> key).toArray(),
-        aggregations.toArray(GroupByAggregationOnColumn[]::new));
-  }
-
-  private Form add(String request) throws SQLException {
+  private static Request parse(String request, DataFile file) throws SQLException {
     if (request.equals("count")) {
-      aggregations.add(GroupByAggregation.wideCount(NullPolicy.INCLUDE).onColumn(keys.get(0)));
-      return Form.ROUNDED;
+      return new Request(request, all -> Expr.count(), Expr.lit(true));
     }
     String[] parts = request.split(":", 2);
     if (parts.length < 2) {
       throw new IllegalArgumentException(
           "The aggregation \"" + request + "\" needs a column, as in sum:price.");
     }
-    String kind = parts[0];
-    GroupByAggregation aggregation = aggregation(kind);
-    Values values = file.values(parts[1], switch (kind) {
+    return new Request(parts[0], aggregate(parts[0]), file.values(parts[1], switch (parts[0]) {
       case "count", "nunique" -> Use.COUNTING;
       case "min", "max" -> Use.COMPARING;
       default -> Use.ARITHMETIC;
-    });
-    int input = input(values.sql());
-    if (kind.equals("mean") && values.isDecimal()) {
-      // A decimal's mean is rounded to the column's scale, and must not be rounded twice.
-      aggregations.add(aggregation("sum").onColumn(input));
-      aggregations.add(aggregation("count").onColumn(input));
-      return Form.DIVIDED_BY_NEXT;
-    }
-    boolean isWide = kind.equals("sum") && values.isInteger();
-    aggregations.add((isWide ? GroupByAggregation.wideSum() : aggregation).onColumn(input));
-    return Form.ROUNDED;
+    }));
   }
 
-  private static GroupByAggregation aggregation(String kind) {
+  private static UnaryOperator<Expr> aggregate(String kind) {
     return switch (kind) {
-      case "sum" -> GroupByAggregation.sum();
-      case "mean" -> GroupByAggregation.mean();
-      case "min" -> GroupByAggregation.min();
-      case "max" -> GroupByAggregation.max();
-      case "count" -> GroupByAggregation.wideCount(NullPolicy.EXCLUDE);
-      case "nunique" -> GroupByAggregation.nunique();
-      case "median" -> GroupByAggregation.median();
-      case "variance" -> GroupByAggregation.variance();
-      case "stddev" -> GroupByAggregation.standardDeviation();
+      case "sum" -> Expr::sum;
+      case "mean" -> Expr::mean;
+      case "min" -> Expr::min;
+      case "max" -> Expr::max;
+      case "count" -> values -> Expr.count(values);
+      case "nunique" -> Expr::countDistinct;
+      case "median" -> Expr::median;
+      case "variance" -> Expr::variance;
+      case "stddev" -> Expr::stddev;
       default -> throw new IllegalArgumentException(
           "There is no aggregation \"" + kind + "\". Use one of: " + KINDS);
     };
   }
 
-  private int input(String sql) {
-    if (!inputs.contains(sql)) {
-      inputs.add(sql);
+  private static Type typeOf(Query oneColumn) {
+    return oneColumn.schema().get(0).getType();
+  }
+
+  private void add(Request request) {
+    Expr values = request.values;
+    DType type = typeOf(rows.select(values)).getDType();
+    if (type.equals(DType.BOOL8) && request.kind.matches("sum|mean|median|variance|stddev")) {
+      values = values.cast(Type.INT);
     }
-    return inputs.indexOf(sql);
+    if (request.kind.equals("mean") && type.isDecimalType()) {
+      // A decimal's mean is already rounded, and must not be rounded twice.
+      int sum = column(values.sum());
+      int count = column(Expr.count(values));
+      cells.add(row -> row.get(sum) instanceof BigDecimal total
+          ? total.divide(BigDecimal.valueOf((Long) row.get(count)), places, RoundingMode.HALF_UP)
+          : null);
+      return;
+    }
+    boolean isWide = request.kind.equals("sum") && type.equals(DType.INT64);
+    Expr result = request.aggregate.apply(isWide ? values.cast(WIDE) : values);
+    DType given = typeOf(rows.aggregate(result)).getDType();
+    boolean isFloat = given.equals(DType.FLOAT32) || given.equals(DType.FLOAT64);
+    boolean hasMoreDigits = isFloat || given.isDecimalType() && -given.getScale() > places;
+    int shown = column(hasMoreDigits ? result.round(places) : result);
+    cells.add(row -> row.get(shown));
+  }
+
+  /** Adds a result, and returns its place in a row. */
+  private int column(Expr result) {
+    results.add(result.as("result " + results.size()));
+    return keys.size() + results.size() - 1;
   }
 }

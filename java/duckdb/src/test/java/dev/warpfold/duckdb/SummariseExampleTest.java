@@ -96,6 +96,19 @@ class SummariseExampleTest {
   }
 
   @Test
+  void conditionsAreReadAsTheirColumnsTypes() throws Exception {
+    Path sales = sales();
+    assertPrints(List.of("shop|count", "a|1", "|1"),
+        sales, "--by", "shop", "count", "--where", "day>2024-02-29");
+    assertPrints(List.of("shop|count", "b|1"),
+        sales, "--by", "shop", "count", "--where", "price <= 2.5", "--where", "shop!=a");
+    assertPrints(List.of("k|sum:v", "1|0.30"), parquet("SELECT 1 AS k, unnest([0.10, 0.20, 9]) v"),
+        "--by", "k", "sum:v", "--where", "v<0.205");
+    assertFails(2, "needs a column, one of", sales, "--by", "shop", "--where", "price");
+    assertFails(2, "DATE with \"May\"", sales, "--by", "shop", "--where", "day=May");
+  }
+
+  @Test
   void theMeanOfDecimalsIsRoundedOnce() throws Exception {
     assertPrints(List.of("k|mean:v", "1|0.01"),
         parquet("SELECT 1 AS k, unnest([0.014, 0.015]) AS v"), "--by", "k", "mean:v");
