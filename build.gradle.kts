@@ -42,6 +42,8 @@ tasks.register<Cargo>("checkPortability") {
   dependsOn(checkOldestRust)
   toolchain = crossToolchain
   arguments.addAll("check", "--workspace")
+  // Zig lacks Microsoft's C headers. A check links nothing, so zstd's C is left unbuilt there.
+  arguments.addAll("--config", "target.x86_64-pc-windows-msvc.zstd.rustc-link-lib=[]")
   arguments.addAll(CrossToolchain.TARGETS.flatMap { listOf("--target", it) })
 }
 
