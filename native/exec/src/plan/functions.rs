@@ -81,11 +81,15 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         return result;
     }
     let (mode, zone) = (rules.mode, &rules.zone);
+    // The typed expression would print without its parameter.
+    let in_full = |typed: Typed| typed.named(&call.to_string());
     match (name, of) {
         ("negate", [a]) => a.negate(mode),
         ("abs", [a]) => a.abs(mode),
-        ("round", [a, _]) => a.round(call.int_parameter(1)?, RoundMode::HalfUp, mode),
-        ("bround", [a, _]) => a.round(call.int_parameter(1)?, RoundMode::HalfEven, mode),
+        ("round", [a, _]) => a.round(call.int_parameter(1)?, RoundMode::HalfUp, mode).map(in_full),
+        ("bround", [a, _]) => {
+            a.round(call.int_parameter(1)?, RoundMode::HalfEven, mode).map(in_full)
+        }
         ("floor", [a]) => a.floor(mode),
         ("ceil", [a]) => a.ceil(mode),
         ("log1p", [a]) => a.log1p(),
@@ -115,7 +119,7 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         ("shift_left", [a, bits]) => a.shift_left(bits),
         ("shift_right", [a, bits]) => a.shift_right(bits),
         ("shift_right_unsigned", [a, bits]) => a.shift_right_unsigned(bits),
-        ("like", [a, _]) => a.like(&call.text_parameter(1)?, '\\'),
+        ("like", [a, _]) => a.like(&call.text_parameter(1)?, '\\').map(in_full),
         ("starts_with", [a, b]) => a.starts_with(b),
         ("ends_with", [a, b]) => a.ends_with(b),
         ("contains", [a, b]) => a.contains(b),
@@ -125,8 +129,8 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         ("date_add", [a, days]) => a.date_add(days, zone),
         ("date_sub", [a, days]) => a.date_sub(days, zone),
         ("date_diff", [a, start]) => a.days_since(start, zone),
-        ("trunc", [a, _]) => a.trunc(time_unit(call)?, zone),
-        ("date_trunc", [a, _]) => a.date_trunc(time_unit(call)?, rules),
+        ("trunc", [a, _]) => a.trunc(time_unit(call)?, zone).map(in_full),
+        ("date_trunc", [a, _]) => a.date_trunc(time_unit(call)?, rules).map(in_full),
         ("unix_seconds", [a]) => a.unix_seconds(rules),
         ("timestamp_seconds", [a]) => a.timestamp_seconds(mode),
         ("hash", [_, ..]) => Typed::murmur3(of, SEED),
