@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::sync::Arc;
 
-use warpfold_core::aggregates::{Definition, EmptyGroups, Folding, StateColumn, define};
+use warpfold_core::aggregates::{
+    Definition, EmptyGroups, Folding, ResultField, StateColumn, define,
+};
 use warpfold_core::aggregation::Aggregation;
-use warpfold_core::expr::{Expr, Value};
+use warpfold_core::expr::Evaluated;
 use warpfold_core::fold::{Fold, Output, State, Total};
 use warpfold_core::segments::Folds;
-use warpfold_core::{Backend, Column, DType, Error, Result};
+use warpfold_core::{Backend, Column, DType, Error, Result, Validity};
 
-use crate::evaluate::evaluate;
+use crate::derive::Derive;
 use crate::nested::make_struct;
-use crate::overflow::of_total;
+use crate::overflow::total_overflow;
 
 /// An aggregation of some of a plan's inputs.
 #[derive(Debug)]
@@ -21,7 +24,7 @@ pub(crate) struct Aggregate {
     inputs: Vec<usize>,
     /// The result is also null for a group that has no valid row of this input.
     nulls: Option<usize>,
-    pub definition: Definition,
+    pub definition: Arc<Definition>,
     /// For each of the definition's columns, its place among the plan's outputs.
     outputs: Vec<usize>,
 }
@@ -175,19 +178,24 @@ pub(crate) fn finish(
     definition: &Definition,
     columns: &[Column],
 ) -> Result<Column> {
-    let flat = |value: &Expr| match definition.as_column(value) {
-        Some(at) => Ok(columns[at].clone()),
-        None => {
-            let results = evaluate(backend, columns, std::slice::from_ref(value));
-            Ok(of_total(results, definition.kind, value.ty().dtype())?.remove(0))
-        }
+    let rows = columns[0].rows();
+    let field = |&ResultField { dtype, column, ref program }: &ResultField| {
+        let own = &columns[column];
+        let evaluated = match program {
+            None if own.dtype() == dtype => return Ok(own.clone()),
+            None => return Ok(own.with_dtype(dtype)),
+            Some(_) if rows == 0 => return Ok(Column::empty(dtype)),
+            Some(program) => backend.evaluate(&program.reading(columns), rows)?,
+        };
+        let Evaluated::Columns(outputs) = evaluated else {
+            return Err(total_overflow(definition.kind, dtype));
+        };
+        let valid = outputs.get(1).map(|bits| Validity::new(bits.row_buffer().clone()));
+        Ok(outputs[0].with_validity(valid.or_else(|| own.validity().cloned())))
     };
-    match definition.result.value() {
-        Value::Fields(fields) if definition.as_column(&definition.result).is_none() => {
-            let fields = fields.iter().map(flat).collect::<Result<Vec<_>>>()?;
-            make_struct(backend, fields[0].rows(), &fields, fields[0].validity().cloned())
-        }
-        _ => flat(&definition.result),
+    match &definition.fields.iter().map(field).collect::<Result<Vec<_>>>()?[..] {
+        [result] => Ok(result.clone()),
+        fields => make_struct(backend, rows, fields, fields[0].validity().cloned()),
     }
 }
 

@@ -2,12 +2,12 @@
 
 use crate::aggregation::Aggregation;
 use crate::dtype::{DType, Family};
-use crate::expr::{Expr, Term, Type, Value};
+use crate::expr::{Expr, Form, Lane, Op, Output, Program, Term, Type, Value};
 use crate::fold::{Fold, State, StatePart};
 use crate::kind::Kind;
 
 /// How the rows will be folded. The default is a group-by in one call.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Folding {
     /// The groups are the frames of a window.
     pub in_window: bool,
@@ -39,30 +39,47 @@ pub struct StateColumn {
     pub dtype: DType,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Definition {
     pub kind: Kind,
     /// Each is null for a group with no valid value, if [`State::needs_values`].
     pub columns: Vec<StateColumn>,
-    /// Over a table of those columns. A row's only error is a total that does not fit. A struct is
-    /// null where its first field is.
-    pub result: Expr,
+    /// The result; or two or more fields of a struct, which is null where the first is.
+    pub fields: Vec<ResultField>,
     /// The bits of a window's result for a frame without valid values, if it has such a result.
     pub of_nothing: Option<u128>,
-    reads: Vec<Expr>,
 }
 
-impl Definition {
-    /// The column that the result, or a field of it, merely passes on.
-    pub fn as_column(&self, value: &Expr) -> Option<usize> {
-        let is_same = |read: &Expr| match (read.value(), value.value()) {
-            (Value::Flat(a), Value::Flat(b)) => a.id() == b.id(),
-            _ => true,
-        };
-        let is_it = |read: &Expr| {
-            read.valid().id() == value.valid().id() && read.ty() == value.ty() && is_same(read)
-        };
-        self.reads.iter().position(is_it).filter(|_| value.error().as_constant() == Some(0))
+#[derive(Debug)]
+pub struct ResultField {
+    pub dtype: DType,
+    /// The column that it passes on, or else whose nulls it has.
+    pub column: usize,
+    /// Computes it from the columns, which are its [`Op::Argument`]s. A second output tells the valid
+    /// results, in place of that column. Its only error is a total that does not fit.
+    pub program: Option<Program>,
+}
+
+impl ResultField {
+    fn of(value: &Expr, columns: &[StateColumn]) -> Self {
+        let (dtype, is_valid) = (value.ty().dtype(), value.valid().as_constant() == Some(1));
+        if let Op::Argument(column) = value.term().op()
+            && is_valid
+            && value.error().as_constant() == Some(0)
+        {
+            let own = columns[column].dtype;
+            if own.is_nested() || own.element() == dtype.element() {
+                return Self {
+                    dtype: if own.is_nested() { own } else { dtype },
+                    column,
+                    program: None,
+                };
+            }
+        }
+        let mut outputs = vec![Output::new(Form::Values(dtype), value.term().clone())];
+        outputs.extend((!is_valid).then(|| Output::new(Form::Bits, value.valid().clone())));
+        let program = Program::new(&outputs, value.error()).expect("listing steps cannot fail");
+        Self { dtype, column: 0, program: Some(program) }
     }
 }
 
@@ -73,18 +90,21 @@ pub(super) struct Builder<'a> {
     /// See [`Definition::of_nothing`].
     pub of_nothing: Option<u128>,
     columns: Vec<StateColumn>,
-    reads: Vec<Expr>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(aggregation: &'a Aggregation, inputs: &'a [DType], folding: Folding) -> Self {
-        let (columns, reads) = Default::default();
-        Self { aggregation, inputs, folding, of_nothing: None, columns, reads }
+        Self { aggregation, inputs, folding, of_nothing: None, columns: Vec::new() }
     }
 
     pub fn finish(self, result: Expr) -> Definition {
-        let Self { aggregation, columns, of_nothing, reads, .. } = self;
-        Definition { kind: aggregation.kind(), columns, result, of_nothing, reads }
+        let Self { aggregation, columns, of_nothing, .. } = self;
+        let fields = match result.value() {
+            Value::Fields(fields) => fields,
+            _ => std::slice::from_ref(&result),
+        };
+        let fields = fields.iter().map(|field| ResultField::of(field, &columns)).collect();
+        Definition { kind: aggregation.kind(), columns, fields, of_nothing }
     }
 
     /// The type of the first input, if it is of one of these families.
@@ -98,10 +118,11 @@ impl<'a> Builder<'a> {
     }
 
     pub fn column(&mut self, state: State, part: StatePart, dtype: DType) -> Expr {
-        let read = Expr::column(self.columns.len(), "a state", &Type::of_dtype(dtype));
+        // A struct can only be passed on, so any type will stand for it.
+        let ty = if dtype.is_nested() { Type::BOOLEAN } else { Type::of_dtype(dtype) };
+        let value = Term::new(Op::Argument(self.columns.len()), ty.lane().expect("flat"), &[]);
         self.columns.push(StateColumn { state, part, dtype });
-        self.reads.push(read.clone());
-        read
+        Expr::of_term(ty, value)
     }
 
     /// A part of a fold of the first input.
@@ -121,9 +142,14 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// A double with one NaN, which is null where `like` is.
-pub(super) fn double(like: &Expr, value: &Term) -> Expr {
-    like.map(Type::DOUBLE, value.with_one_nan())
+/// A double with one NaN.
+pub(super) fn double(value: &Term) -> Expr {
+    Expr::of_term(Type::DOUBLE, value.with_one_nan())
+}
+
+/// Whether the first column is valid, and so the result is.
+pub(super) fn has_values() -> Term {
+    Term::new(Op::Valid, Lane::Bool, &[])
 }
 
 /// Its fields are named by their places, as a stored struct's are.

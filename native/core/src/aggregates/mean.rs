@@ -15,20 +15,20 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
         return Some(of_digits(of, sum, input));
     }
     of.of_nothing = Some(f64::NAN.to_bits().into());
-    let (like, sum, large_sum) = if !element.is_float() {
+    let (sum, large_sum) = if !element.is_float() {
         let sum = of.value(Fold::Sum(of.exact_accumulator(element, false)), DType::FLOAT64);
-        (sum.clone(), sum.term().clone(), None)
+        (sum.term().clone(), None)
     } else if of.folding.reproducible_sums {
         let bins = of.reproducible_sum();
         let [sum, large_sum] = [0, LARGE_SHIFT].map(|shift| bins.rounded(Lane::F64, shift));
-        (bins.like, sum, Some(large_sum))
+        (sum, Some(large_sum))
     } else {
         let sum = of.part(Fold::Sum(Total::Float64), StatePart::Dividend, DType::FLOAT64);
         // A window first watches for large values instead, which halves its state.
         let is_watched = of.folding.in_window && !of.folding.unwatched;
         let large_sum = (element == Element::F64 && !is_watched)
             .then(|| of.value(Fold::LargeSum, DType::FLOAT64).term().clone());
-        (sum.clone(), sum.term().clone(), large_sum)
+        (sum.term().clone(), large_sum)
     };
     let count = of.count(Fold::Count).to(Lane::F64);
     let mean = match large_sum {
@@ -39,11 +39,11 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
         }
         None => sum / count,
     };
-    Some(double(&like, &mean))
+    Some(double(&mean))
 }
 
 /// Ties go away from zero. A mean lies among its values, so it fits their type.
-fn of_digits(of: &mut Builder, Exact { like, value: sum }: Exact, dtype: DType) -> Expr {
+fn of_digits(of: &mut Builder, Exact(sum): Exact, dtype: DType) -> Expr {
     let count = of.count(Fold::Count);
     // A mean that is cut then rounds to fewer digits, or is cut to them, as the exact one would.
     let is_cut = of.folding.converted_to.is_some_and(|to| {
@@ -59,5 +59,5 @@ fn of_digits(of: &mut Builder, Exact { like, value: sum }: Exact, dtype: DType) 
         Lane::I64 => mean_in(Lane::I64),
         wide => sum.is_outside((-1 << 62, 1 << 62)).branch(&mean_in(wide), &mean_in(Lane::I64)),
     };
-    Exact { like, value }.wrapped(dtype)
+    Exact(value).wrapped(dtype)
 }

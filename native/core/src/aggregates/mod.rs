@@ -20,14 +20,38 @@ mod totals;
 mod variance;
 mod wide_sum;
 
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use self::definition::Builder;
-pub use self::definition::{Definition, EmptyGroups, Folding, StateColumn};
+pub use self::definition::{Definition, EmptyGroups, Folding, ResultField, StateColumn};
 use crate::aggregation::{Aggregation, Parameters};
 use crate::dtype::DType;
 use crate::kind::Kind;
 
+/// Writing a program takes about as long as a small group-by, so the latest definitions are kept.
+const MOST_KEPT: usize = 64;
+
 /// `None` if the kind has no state of a fixed size, or does not take inputs of these types.
-pub fn define(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Option<Definition> {
+pub fn define(
+    aggregation: &Aggregation,
+    inputs: &[DType],
+    folding: Folding,
+) -> Option<Arc<Definition>> {
+    type Entry = (Aggregation, Vec<DType>, Folding, Arc<Definition>);
+    static KEPT: Mutex<VecDeque<Entry>> = Mutex::new(VecDeque::new());
+    let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_it = |of: &&Entry| (&of.0, &of.1[..], of.2) == (aggregation, inputs, folding);
+    if let Some((.., definition)) = kept().iter().find(is_it) {
+        return Some(Arc::clone(definition));
+    }
+    let (definition, mut kept) = (Arc::new(write(aggregation, inputs, folding)?), kept());
+    kept.truncate(MOST_KEPT - 1);
+    kept.push_front((aggregation.clone(), inputs.into(), folding, Arc::clone(&definition)));
+    Some(definition)
+}
+
+fn write(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Option<Definition> {
     let define = match aggregation.kind() {
         _ if matches!(aggregation.parameters(), Parameters::StatePart(..)) => state_part::define,
         Kind::Any | Kind::All => any_all::define,

@@ -21,9 +21,9 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
     } else if !of.is_checked() {
         return Some(of.value(wrapping, result));
     }
-    let like = of.value(wrapping, DType::INT64);
-    let value = unwrapped(like.term(), of.value(of_floats, DType::FLOAT64).term());
-    Some(Exact { like, value }.checked(result))
+    let wrapped = of.value(wrapping, DType::INT64);
+    let value = unwrapped(wrapped.term(), of.value(of_floats, DType::FLOAT64).term());
+    Some(Exact(value).checked(result))
 }
 
 /// Adds the multiple of 2^64 that brings it nearest the estimate. Twice that is past every result

@@ -18,5 +18,5 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
         Kind::Skewness => moment(StatePart::M3).term() / m2 * (count / m2).sqrt(),
         _ => moment(StatePart::M4).term() / m2 * (count / m2) - m2.like(3),
     };
-    Some(double(&squares, &value).null_where(&m2.is_zero()))
+    Some(double(&value).null_where(&m2.is_zero()))
 }

@@ -12,8 +12,8 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
     let (element, result) = (input.element()?, of.total_type(input));
     of.of_nothing = Some(0);
     if element.is_float() && of.folding.reproducible_sums {
-        let bins = of.reproducible_sum();
-        return Some(bins.like.map(Type::of_dtype(result), bins.rounded(Lane::of(result)?, 0)));
+        let sum = of.reproducible_sum().rounded(Lane::of(result)?, 0);
+        return Some(Expr::of_term(Type::of_dtype(result), sum));
     }
     if element.is_float() || !of.is_checked() {
         return Some(of.value(Fold::Sum(wrapping_total(element)), result));

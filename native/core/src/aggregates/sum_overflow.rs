@@ -8,5 +8,5 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
     let input = of.input_of(&[Integer, Decimal])?;
     let element = input.element().filter(|element| !element.is_unsigned())?;
     let sum = of.exact_sum(of.exact_accumulator(element, true));
-    Some(structure(vec![sum.wrapped(input), sum.like.map(Type::BOOLEAN, sum.is_outside(input))]))
+    Some(structure(vec![sum.wrapped(input), Expr::of_term(Type::BOOLEAN, sum.is_outside(input))]))
 }

@@ -1,6 +1,6 @@
 //! The totals that sums, means and products are made from.
 
-use super::definition::Builder;
+use super::definition::{Builder, has_values};
 use crate::aggregation::OnOverflow;
 use crate::dtype::Family::{Bool, Float, Integer};
 use crate::dtype::{DType, Element};
@@ -30,27 +30,24 @@ pub(super) fn exact_total(element: Element) -> Total {
     }
 }
 
-/// An integer that may be wider than any type, and is null where `like` is.
-pub(super) struct Exact {
-    pub like: Expr,
-    pub value: Term,
-}
+/// An integer that may be wider than any type.
+pub(super) struct Exact(pub Term);
 
 impl Exact {
     pub fn is_outside(&self, dtype: DType) -> Term {
-        self.value.is_outside(integer_range(dtype.element().expect("totals are numbers")))
+        self.0.is_outside(integer_range(dtype.element().expect("totals are numbers")))
     }
 
     pub fn wrapped(&self, dtype: DType) -> Expr {
         let element = dtype.element().expect("totals are numbers");
-        self.like.map(Type::of_dtype(dtype), self.value.wrapped_to(element))
+        Expr::of_term(Type::of_dtype(dtype), self.0.wrapped_to(element))
     }
 
-    /// As `dtype`, whatever its scale, with an error where it does not fit.
+    /// As `dtype`, whatever its scale, with an error where a valid one does not fit.
     pub fn checked(&self, dtype: DType) -> Expr {
         let problem = format!("does not fit {dtype}");
         let failure = Failure { class: "", subject: "the total".into(), problem };
-        self.wrapped(dtype).fail_where(&self.is_outside(dtype), failure)
+        self.wrapped(dtype).fail_where(&(has_values() & self.is_outside(dtype)), failure)
     }
 }
 
@@ -82,18 +79,18 @@ impl Builder<'_> {
 
     pub fn exact_sum(&mut self, total: Total) -> Exact {
         let sum = Fold::Sum(total);
-        let like = self.value(sum, if total < Total::Int128 { DType::INT64 } else { INT128 });
-        let mut value = like.term().clone();
+        let dtype = if total < Total::Int128 { DType::INT64 } else { INT128 };
+        let mut value = self.value(sum, dtype).term().clone();
         if total == Total::Int192 {
             let wraps = self.part(sum, StatePart::Wraps, DType::INT64).term().to(Lane::I256);
             value = value.to(Lane::I256) + (wraps << Term::constant(Lane::I32, 128));
         }
-        Exact { like, value }
+        Exact(value)
     }
 
     pub fn reproducible_sum(&mut self) -> Bins {
         let sum = Fold::Sum(Total::Reproducible);
-        let like = self.part(sum, StatePart::LowestBin, DType::INT8);
+        let lowest = self.part(sum, StatePart::LowestBin, DType::INT8).term().clone();
         let infinities = self.part(sum, StatePart::Infinities, DType::INT8).term().clone();
         let dtype = if self.folding.streaming { INT128 } else { DType::INT64 };
         let bins = (0..KEPT_BINS).map(|bin| {
@@ -101,14 +98,13 @@ impl Builder<'_> {
             digits << Term::constant(Lane::I32, (bin * BIN_BITS).into())
         });
         let digits = bins.reduce(|low, high| low + high).expect("some bins are kept");
-        Bins { like, infinities, digits }
+        Bins { lowest, infinities, digits }
     }
 }
 
 /// A reproducible sum, not yet rounded.
 pub(super) struct Bins {
-    /// The lowest kept bin.
-    pub like: Expr,
+    lowest: Term,
     infinities: Term,
     digits: Term,
 }
@@ -116,7 +112,7 @@ pub(super) struct Bins {
 impl Bins {
     /// The float nearest the total over `2^shift`.
     pub fn rounded(&self, float: Lane, shift: i32) -> Term {
-        let (lowest, flags) = (self.like.term(), &self.infinities);
+        let (lowest, flags) = (&self.lowest, &self.infinities);
         let exponent =
             lowest * lowest.like(BIN_BITS.into()) + lowest.like((LEAST_EXPONENT - shift).into());
         let finite = Term::new(Op::BinaryToFloat, float, &[&self.digits, &exponent]);

@@ -11,7 +11,7 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
     let scale = i64::from(of.numeric_input()?.scale());
     let m2 = of.part(Fold::Moments, StatePart::M2, DType::FLOAT64);
     let Parameters::Ddof(ddof) = *of.aggregation.parameters() else {
-        return Some(if scale == 0 { m2 } else { double(&m2, &scaled(m2.term(), 2 * scale)) });
+        return Some(if scale == 0 { m2 } else { double(&scaled(m2.term(), 2 * scale)) });
     };
     let divisor = of.count(Fold::Moments).to(Lane::F64) - Term::double(ddof.into());
     let variance = m2.term() / &divisor;
@@ -21,8 +21,8 @@ pub(super) fn define(of: &mut Builder) -> Option<Expr> {
     };
     Some(match of.folding.in_window {
         // As in cuDF, only `min_periods` makes a frame's variance null.
-        true => double(&m2, &divisor.is_negative().select(&Term::double(f64::NAN), &value)),
-        false => double(&m2, &value).null_where(&divisor.at_most(&divisor.like(0))),
+        true => double(&divisor.is_negative().select(&Term::double(f64::NAN), &value)),
+        false => double(&value).null_where(&divisor.at_most(&divisor.like(0))),
     })
 }
 

@@ -121,6 +121,27 @@ impl Program {
         Ok(program)
     }
 
+    /// A program that has no inputs, with these plain columns for its [`Op::Argument`]s. An
+    /// [`Op::Valid`] reads the first of them.
+    pub fn reading(&self, columns: &[Column]) -> Self {
+        let step = |step: &Step| match step.op {
+            Op::Argument(source) => {
+                assert_eq!(Lane::of(columns[source].dtype()), Some(step.lane));
+                Step { op: Op::Value, source, ..step.clone() }
+            }
+            _ => step.clone(),
+        };
+        assert!(self.inputs.is_empty() && !columns.iter().any(Column::is_dictionary));
+        Self {
+            steps: self.steps.iter().map(step).collect(),
+            inputs: columns.into(),
+            literals: self.literals.clone(),
+            outputs: self.outputs.clone(),
+            error: self.error,
+            failures: self.failures.clone(),
+        }
+    }
+
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }

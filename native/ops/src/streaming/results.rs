@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::slice::from_ref;
+use std::sync::Arc;
 
 use warpfold_core::aggregates::{Definition, Folding, StateColumn, define};
 use warpfold_core::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, Parameters};
@@ -94,7 +95,7 @@ impl Input<'_> {
         self.state(PartialState::Plain(of_rows, merge)).start
     }
 
-    fn defined(&mut self, definition: Definition) -> Finish {
+    fn defined(&mut self, definition: Arc<Definition>) -> Finish {
         let place = |column: &StateColumn| {
             let (state, at) = PartialState::holding(column.state, column.part);
             self.state(state).start + at

@@ -2,7 +2,6 @@
 
 use warpfold_core::aggregates::{Definition, Folding, StateColumn};
 use warpfold_core::aggregation::{Aggregation, OnOverflow};
-use warpfold_core::expr::{Form, Op, Output, Program, Source, Term, rewrite};
 use warpfold_core::fold::{Fold, State, StatePart};
 use warpfold_core::frames::{FrameFold, Watch};
 use warpfold_core::kind::Kind;
@@ -57,9 +56,11 @@ pub fn aggregate(
         minimum,
         of_nothing: of_nothing.unwrap_or(0),
     };
-    let program = definition.as_column(&definition.result).is_none().then(|| fused(definition));
-    let program = program.transpose()?;
-    match backend.fold_frames(&found.frames, &FrameFold { finish: program.as_ref(), ..request }) {
+    // Storing the parts and finishing them afterwards would double the cost of a rolling mean.
+    match backend.fold_frames(
+        &found.frames,
+        &FrameFold { finish: definition.fields[0].program.as_ref(), ..request },
+    ) {
         Err(Error::Arithmetic(_)) => {}
         result => return Ok(lowered.look_up(backend, vec![result?])?.remove(0)),
     }
@@ -89,7 +90,7 @@ fn watch(of: &Aggregation, input: DType, definition: &Definition, width: usize) 
     if (of.kind(), input) == (Kind::Mean, DType::FLOAT64) {
         return Some(Watch::LargeFloats);
     }
-    let (from, to) = (input.element()?, definition.result.ty().dtype().element()?);
+    let (from, to) = (input.element()?, definition.fields[0].dtype.element()?);
     (*of == Aggregation::SUM && !from.is_float() && sum_may_overflow(from, to))
         .then(|| Watch::Above(magnitudes(to)[0] / width.max(1) as u128))
 }
@@ -107,22 +108,4 @@ fn parts_of(columns: &[StateColumn]) -> Vec<(StatePart, DType)> {
         (_, part) => part,
     };
     columns.iter().map(|column| (part(column), column.dtype)).collect()
-}
-
-/// The result as a program over the parts, which the backend runs as it folds. Storing the parts
-/// first would double the cost of a rolling mean.
-fn fused(Definition { result, .. }: &Definition) -> Result<Program> {
-    let roots = [result.term().clone(), result.valid().clone()];
-    let terms = rewrite(&roots, |term, operands: Vec<Term>| {
-        Ok(match (term.source(), term.op()) {
-            (Some(Source::Path(..)), Op::Valid) => Term::boolean(true),
-            (Some(Source::Path(path, _)), _) => Term::new(Op::Argument(path[0]), term.lane(), &[]),
-            _ => term.with_operands(&operands.iter().collect::<Vec<_>>()),
-        })
-    })?;
-    let mut outputs = vec![Output::new(Form::Values(result.ty().dtype()), terms[0].clone())];
-    if terms[1].as_constant() != Some(1) {
-        outputs.push(Output::new(Form::Bits, terms[1].clone()));
-    }
-    Program::new(&outputs, result.error())
 }
