@@ -110,10 +110,14 @@ KERNEL(finish) {
   }
 }
 
-// Centre::settle, for states in global memory.
+// Centre::settle, and that of any limits, for states in global memory.
 KERNEL(settle_centres) {
   u64 group = thread_index();
-  if (group < groups) centres[group] = mean_of_centre(centres[group], weights[group]);
+  if (group >= groups) return;
+  f64 centre = mean_of_centre(centres[group], weights[group]);
+  if (lowest) centre = within_limit<true>(centre, lowest[group]);
+  if (highest) centre = within_limit<false>(centre, highest[group]);
+  centres[group] = centre;
 }
 
 // The keys of directly indexed groups. The index `null_index` stands for the null key.

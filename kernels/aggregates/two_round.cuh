@@ -48,6 +48,29 @@ struct Centre : StateOver<FloatSum> {
   }
 };
 
+// A NaN centre stays, and so does that of no values.
+template <bool LEAST>
+__device__ inline f64 within_limit(f64 centre, u64 limit) {
+  f64 value = float_of_ordered<f64>(LEAST ? ~limit : limit);
+  return (LEAST ? centre < value : centre > value) ? value : centre;
+}
+
+// The least or the greatest value, which keeps the centre among the values. A long sum's rounding
+// can put it far outside nearly equal ones, and M4 would lose that distance to the fourth power.
+template <class Input, bool LEAST>
+struct CentreLimit : StateOver<Greatest<u64>> {
+  using StateOver::StateOver;
+
+  __device__ u64 lift(Operand<Input> operand) const {
+    u64 ordered = ordered_bits(summary_of(operand.value).mean);
+    return LEAST ? ~ordered : ordered;
+  }
+
+  static __device__ void settle(SharedCell own, SharedCell centre) {
+    *centre.word<f64>() = within_limit<LEAST>(*centre.word<f64>(), *own.word<u64>());
+  }
+};
+
 // Distances from a huge mean are measured in a large unit, or the square of the mean's rounding
 // error would overflow.
 __device__ inline i32 distance_shift(f64 mean) { return fabs(mean) < 0x1p400 ? 0 : 512; }

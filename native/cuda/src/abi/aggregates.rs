@@ -45,7 +45,8 @@ declarations! {
         }
         struct Outputs<'a> { count: usize, items: [Output<'a>; OUTPUTS_PER_LAUNCH] }
         kernel finish(groups: *const u32, rows: u32, #[grid_constant] outputs: Outputs<'a>);
-        kernel settle_centres(centres: *mut f64, weights: *const u64, groups: u32);
+        kernel settle_centres(centres: *mut f64, weights: *const u64, lowest: *const u64,
+            highest: *const u64, groups: u32);
         kernel keys_of_indices(indices: *const u32, rows: u32, first_key: u64, null_index: u32,
             width: u32, keys: *mut void, mask: *mut u32);
     }

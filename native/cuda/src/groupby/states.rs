@@ -42,6 +42,9 @@ pub(crate) enum DeviceState {
     Distance {
         power: usize,
     },
+    CentreLimit {
+        least: bool,
+    },
     SumOfM2s,
     Peak,
     BinnedSum,
@@ -53,9 +56,14 @@ impl DeviceState {
         let least = matches!(fold, Fold::Min | Fold::ArgMin);
         vec![match fold {
             Fold::Moments | Fold::HigherMoments => {
-                let powers = 1..=if fold == Fold::Moments { 2 } else { 4 };
-                let distances = powers.map(|power| Self::Distance { power });
-                return [Self::Weight, Self::Centre].into_iter().chain(distances).collect();
+                let [first, second, third, fourth] =
+                    [1, 2, 3, 4].map(|power| Self::Distance { power });
+                let mut states = vec![Self::Weight, Self::Centre, first, second];
+                if fold == Fold::HigherMoments {
+                    let [low, high] = [true, false].map(|least| Self::CentreLimit { least });
+                    states.extend([third, fourth, low, high]);
+                }
+                return states;
             }
             Fold::Sum(Total::Reproducible) => return vec![Self::Peak, Self::BinnedSum],
             Fold::Count => Self::Count,
@@ -90,6 +98,7 @@ impl DeviceState {
                 format!("Product<{input}, {}>", if of_floats { "f64" } else { "u64" })
             }
             Self::Distance { power } => format!("Distance<{input}, {power}>"),
+            Self::CentreLimit { least } => format!("CentreLimit<{input}, {least}>"),
             Self::Bitwise { op, .. } => {
                 format!("Bitwise<{input}, {}, {}>", op == BitwiseOp::Xor, op == BitwiseOp::And)
             }
@@ -110,6 +119,8 @@ impl DeviceState {
         match self {
             Self::Centre | Self::BinnedSum => 1,
             Self::Distance { power } => power,
+            Self::CentreLimit { least: true } => 5,
+            Self::CentreLimit { least: false } => 6,
             _ => 0,
         }
     }

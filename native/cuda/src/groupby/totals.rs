@@ -138,12 +138,20 @@ impl<'a> Totals<'a> {
             .filter(|(_, (state, _))| *state == DeviceState::Centre)
         {
             let (centres, weights) = (&self.planes[index], &self.planes[index - 1]);
+            let [lowest, highest] = [true, false].map(|least| {
+                let limit = DeviceState::CentreLimit { least };
+                let at = index + limit.anchor_distance();
+                match self.layout.states.get(at) {
+                    Some(&(state, _)) if state == limit => &self.planes[at],
+                    _ => Buffer::EMPTY,
+                }
+            });
             let module = gpu.module(Fixed::Finish)?;
-            // SAFETY: both arrays have a word for each group.
+            // SAFETY: each array has a word for each group, but for limits that there are not.
             unsafe {
                 module.launch(
                     Grid::over(self.groups),
-                    abi::settle_centres { centres, weights, groups: self.groups },
+                    abi::settle_centres { centres, weights, lowest, highest, groups: self.groups },
                 )?
             };
         }
@@ -251,9 +259,9 @@ impl<'a> Totals<'a> {
         let (state, input) = states[first];
         let plane =
             |at: Option<usize>| at.and_then(|at| self.planes.get(at)).unwrap_or(Buffer::EMPTY);
-        // The M2s of merged moments follow their distances.
-        let is_distance = |&at: &usize| matches!(states[at].0, DeviceState::Distance { .. });
-        let after = (first + 2..states.len()).find(|at| !is_distance(at));
+        // The M2s of merged moments follow the states that depend on their centre.
+        let after =
+            (first + 2..states.len()).find(|&at| at - states[at].0.anchor_distance() != first + 1);
         abi::Output {
             values,
             mask,

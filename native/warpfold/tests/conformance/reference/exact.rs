@@ -145,9 +145,10 @@ pub fn shape(kind: Kind, values: &[f64]) -> Wanted {
     let (skewness, peakedness) = (n.sqrt() * m3 / m2.powf(1.5), n * m4 / (m2 * m2));
     // Sums of raw powers would err by the fourth power of the mean over the deviation. A stable
     // method errs only by that of how many deviations its first estimate of the mean is off.
+    // That estimate lies among the values.
     let roundings = (n + 8.0) * f64::EPSILON;
     let deviation = (m2 / n).sqrt() / n * 2_f64.powi((shift + unit) as i32);
-    let drift = roundings * largest / deviation;
+    let drift = (roundings * largest).min(2.0 * furthest) / deviation;
     let error = 4.0 * peakedness * roundings * (n.sqrt() + (1.0 + drift).powi(4));
     let exact = if kind == Kind::Skewness { skewness } else { peakedness - 3.0 };
     Wanted::Between(exact - error, exact + error)
