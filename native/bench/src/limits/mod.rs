@@ -1,5 +1,6 @@
 //! Promises about time and memory that hold on any backend. Each is a figure and its limit.
 
+mod compiling;
 mod kinds;
 mod memory;
 mod requests;
@@ -23,6 +24,8 @@ pub struct Limits {
 pub enum Limit {
     /// The time for each aggregation does not grow from 8 columns to 256, nor does the first call's
     Wide,
+    /// A new expression of 30 nodes compiles in under half a second
+    Compiling,
     /// No step from 1 to 2^22 + 1 groups of 30 million rows costs more than 2.2 times
     Cliffs,
     /// Half of 50 million rows on one key of a million is no slower than an even spread
@@ -53,6 +56,7 @@ impl Limit {
     fn check(self, trial: &mut Trial) -> Result<()> {
         match self {
             Self::Wide => requests::wide(trial),
+            Self::Compiling => compiling::expression(trial),
             Self::Cliffs => spreads::cliffs(trial),
             Self::HotKey => spreads::hot_key(trial),
             Self::GiantGroup => kinds::giant_group(trial),
