@@ -64,7 +64,8 @@ def expression_cases(rows: int) -> Iterator[Case]:
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     pair: dict[str, Column] = {"a": Doubles(3), "b": Doubles(14)}
     product = [Result("a * (1 - b) * (1 + c)", a * (1 - b) * (1 + c))]
-    yield Case("expr/a_times_1_minus_b_times_1_plus_c", rows, {}, pair | {"c": Doubles(15)}, product)
+    three = pair | {"c": Doubles(15)}
+    yield Case("expr/a_times_1_minus_b_times_1_plus_c", rows, {}, three, product)
     for bound in (1, 50):
         name, where = f"expr/filter_two_columns_{bound}_percent", Result(f"a < {bound}", a < bound)
         kept = [Result("b", b), Result("v", V)]

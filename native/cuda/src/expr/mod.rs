@@ -4,17 +4,18 @@ mod source;
 mod split;
 #[cfg(test)]
 mod test_programs;
+mod written;
 
 use std::sync::Arc;
 
 use warpfold_core::expr::{Evaluated, Form, Lane, Output, Program, Term};
 use warpfold_core::{Buffer, Column, DType, Result};
 
-use self::source::Shape;
 pub(crate) use self::source::inlined;
-use self::split::{Kernel, split};
+use self::split::Kernel;
 #[cfg(test)]
 pub(crate) use self::test_programs::sources as test_sources;
+use self::written::Written;
 use crate::abi;
 use crate::copy::{join_parts, mask_bytes};
 use crate::driver::{BLOCK, Grid};
@@ -24,11 +25,9 @@ use crate::gpu::Gpu;
 const MOST_TEMPORARY_BYTES: usize = 256 << 20;
 
 pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Evaluated> {
-    let (kernels, temporaries) = split(program);
-    let shapes: Vec<_> =
-        kernels.iter().map(|kernel| Shape::new(program, kernel, &temporaries)).collect();
+    let Written { kernels, shapes, row_bytes } = &*Written::of(program);
     if shapes.len() > 1 {
-        gpu.preload(&shapes);
+        gpu.preload(shapes);
     }
     let part_bytes = |form| match form {
         Form::Values(dtype) => rows * DType::element(dtype).expect("a fixed width").width(),
@@ -43,12 +42,12 @@ pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Eval
         stored[output].slice(part * bytes, bytes)
     };
     let failure = gpu.pool.zeroed(if program.error().is_some() { size_of::<u64>() } else { 0 })?;
-    let most_rows = MOST_TEMPORARY_BYTES.checked_div(temporaries.row_bytes).unwrap_or(rows);
+    let most_rows = MOST_TEMPORARY_BYTES.checked_div(*row_bytes).unwrap_or(rows);
     let stride = most_rows.clamp(1, rows).next_multiple_of(BLOCK);
-    let temporaries = gpu.pool.allocate(stride * temporaries.row_bytes)?;
+    let temporaries = gpu.pool.allocate(stride * row_bytes)?;
     for start in (0..rows).step_by(stride) {
         let end = rows.min(start + stride);
-        for (Kernel { inputs, literals, outputs, .. }, shape) in kernels.iter().zip(&shapes) {
+        for (Kernel { inputs, literals, outputs, .. }, shape) in kernels.iter().zip(shapes) {
             let (module, nothing) = (gpu.module(shape.clone())?, Column::empty(DType::INT32));
             let inputs = or_one(inputs.iter().map(|&at| &program.inputs()[at]), &nothing);
             let targets: Vec<_> = outputs.iter().map(target).collect();

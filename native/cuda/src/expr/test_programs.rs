@@ -6,7 +6,8 @@ use warpfold_core::expr::Lane::*;
 use warpfold_core::expr::{Form, Lane, Math, Op, Output, Program, Rounding, Source, Term};
 use warpfold_core::{Column, DType, TypeId};
 
-use super::{Shape, split};
+use super::source::Shape;
+use super::split::split;
 use crate::compiler::Program as _;
 
 fn value(lane: Lane) -> Term {
