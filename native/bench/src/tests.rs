@@ -55,6 +55,7 @@ fn tampered(column: &HostColumn, change: impl Fn(&mut [u8])) -> HostColumn {
         return HostColumn::from_lists(&offsets, tampered(&column.children()[0], change));
     }
     match column.dtype().element().map(|element| element.width()) {
+        Some(1) => rebuild::<1>(column, change),
         Some(4) => rebuild::<4>(column, change),
         Some(8) => rebuild::<8>(column, change),
         Some(_) => rebuild::<16>(column, change),

@@ -1,16 +1,18 @@
 //! Picking rows, and finding them among others.
 
+use std::ops::Range;
+
 use arrow_buffer::bit_chunk_iterator::{BitChunks, UnalignedBitChunk};
-use bytemuck::Pod;
+use bytemuck::{cast_slice, cast_slice_mut};
 use warpfold_core::rows::Among;
 use warpfold_core::{Buffer, Column, DType, Result, Validity};
 
 use crate::CpuBackend;
-use crate::array::Array;
+use crate::array::{Array, Bytes};
 use crate::lanes::{element_of, read, with_width};
 use crate::mask::{self, Mask, is_valid};
-use crate::processor::vectorized;
-use crate::workers::{MORSEL, pieces, split_by_lengths};
+use crate::processor::{CACHE_LINE, prefetch_stream, vectorized};
+use crate::workers::{BATCH, MORSEL, pieces, split_by_lengths};
 
 /// Stands for a null among row numbers.
 const NO_ROW: u32 = u32::MAX;
@@ -22,14 +24,47 @@ pub fn select(
     sources: &[Option<&Column>],
 ) -> Result<Vec<Buffer>> {
     let kept = Kept::count(cpu, kept, rows)?;
-    let select = |source: &Option<&Column>| match source {
-        Some(source) => with_width!(element_of(source).width(), T => {
-            let values: &[T] = source.row_buffer().host();
-            Ok(kept.collect(cpu, 0, |row| values[row])?.into_buffer())
-        }),
-        None => Ok(kept.collect(cpu, 0, |row| row as u32)?.into_buffer()),
-    };
-    sources.iter().map(select).collect()
+    let width =
+        |source: &Option<&Column>| source.map_or(size_of::<u32>(), |of| element_of(of).width());
+    let allocate = |source| Bytes::for_overwrite(&cpu.memory, kept.total() * width(source));
+    let mut selected = sources.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    let mut parts: Vec<_> = (selected.iter_mut().zip(sources.iter().map(width)))
+        .map(|(bytes, width)| {
+            split_by_lengths(bytes, kept.counts.iter().map(move |count| count * width))
+        })
+        .collect();
+    let morsels = pieces(0..rows, MORSEL)
+        .map(|rows| (rows, parts.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
+    cpu.workers.each(kept.work() * sources.len(), morsels, |(rows, mut rests)| {
+        kept.each_batch(rows, |batch| {
+            for (source, rest) in sources.iter().zip(&mut rests) {
+                let target =
+                    rest.split_off_mut(..batch.len() * width(source)).expect("they were counted");
+                match source {
+                    Some(source) => with_width!(element_of(source).width(), T => {
+                        copy_rows::<T>(source.row_buffer().host(), batch, cast_slice_mut(target))
+                    }),
+                    None => target.copy_from_slice(cast_slice(batch)),
+                }
+            }
+        });
+    });
+    drop(parts);
+    Ok(selected.into_iter().map(Bytes::into_buffer).collect())
+}
+
+/// `rows` ascend.
+fn copy_rows<T: Copy>(values: &[T], rows: &[u32], target: &mut [T]) {
+    const AT_ONCE: usize = 32;
+    for (rows, target) in rows.chunks(AT_ONCE).zip(target.chunks_mut(AT_ONCE)) {
+        let span = &values[rows[0] as usize..=rows[rows.len() - 1] as usize];
+        // Where few rows are kept, most of the lines ahead will not be read.
+        if size_of_val(span) <= AT_ONCE * CACHE_LINE {
+            prefetch_stream(span);
+        }
+        prefetch_stream(target);
+        target.iter_mut().zip(rows).for_each(|(target, &row)| *target = values[row as usize]);
+    }
 }
 
 /// The rows that a mask has, and then room for so many more.
@@ -39,7 +74,15 @@ pub fn set_bits(
     rows: usize,
     spare: usize,
 ) -> Result<Array<u32>> {
-    Kept::count(cpu, mask, rows)?.collect(cpu, spare, |row| row as u32)
+    let kept = Kept::count(cpu, mask, rows)?;
+    let mut found = Array::for_overwrite(&cpu.memory, kept.total() + spare)?;
+    let parts = split_by_lengths(&mut found, kept.counts.iter().copied());
+    cpu.workers.each(kept.work(), pieces(0..rows, MORSEL).zip(parts), |(rows, mut rest)| {
+        kept.each_batch(rows, |batch| {
+            rest.split_off_mut(..batch.len()).expect("they were counted").copy_from_slice(batch)
+        });
+    });
+    Ok(found)
 }
 
 /// The rows whose bits are set.
@@ -59,36 +102,42 @@ impl<'a> Kept<'a> {
         Ok(Self { mask, rows, counts })
     }
 
-    /// The value of each, and then room for so many more.
-    fn collect<T: Pod + Send + Sync>(
-        &self,
-        cpu: &CpuBackend,
-        spare: usize,
-        value: impl Fn(usize) -> T + Sync,
-    ) -> Result<Array<T>> {
-        let Self { mask, rows, counts } = self;
-        let count: usize = counts.iter().sum();
-        let mut found = Array::for_overwrite(&cpu.memory, count + spare)?;
-        let morsels =
-            pieces(0..*rows, MORSEL).zip(split_by_lengths(&mut found, counts.iter().copied()));
-        cpu.workers.each(count.max(rows / 64), morsels, |(rows, mut rest)| {
-            let words = BitChunks::new(mask.bits().host(), mask.offset() + rows.start, rows.len());
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (first, mut word) in rows.step_by(64).zip(words.iter_padded()) {
-                        for found in rest
-                            .split_off_mut(..word.count_ones() as usize)
-                            .expect("they were counted")
-                        {
-                            *found = value(first + word.trailing_zeros() as usize);
-                            word &= word - 1;
+    fn total(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
+    /// In rows of other work.
+    fn work(&self) -> usize {
+        self.total().max(self.rows / 64)
+    }
+
+    /// Hands out those among `rows` in order, up to a batch at a time.
+    fn each_batch(&self, rows: Range<usize>, mut visit: impl FnMut(&[u32])) {
+        let words =
+            BitChunks::new(self.mask.bits().host(), self.mask.offset() + rows.start, rows.len());
+        let (mut batch, mut count) = ([0; BATCH], 0);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (first, mut word) in rows.step_by(64).zip(words.iter_padded()) {
+                    let ones = word.count_ones() as usize;
+                    // Eight at a time, and past the last, so that the count seldom decides a branch.
+                    for eight in
+                        &mut batch[count..][..64].as_chunks_mut::<8>().0[..ones.div_ceil(8)]
+                    {
+                        for row in eight {
+                            *row = first as u32 + word.trailing_zeros();
+                            word &= word.wrapping_sub(1);
                         }
                     }
-                },
-            );
-        });
-        Ok(found)
+                    count += ones;
+                    if count > BATCH - 64 {
+                        visit(&batch[..std::mem::take(&mut count)]);
+                    }
+                }
+            },
+        );
+        visit(&batch[..count]);
     }
 }
 

@@ -9,7 +9,7 @@ use super::decimal::{Decimal, binary_to_float};
 use super::registers::{Call, Text, with_lane};
 use super::{hash, quotient, round_float, text};
 use crate::lanes::{Float, Native, convert, element_of, entries, with_native};
-use crate::processor::prefetch_stream;
+use crate::processor::{prefetch_stream, vectorized};
 use crate::strings::Strings;
 
 macro_rules! with_integer {
@@ -62,6 +62,7 @@ pub fn run(call: Call) {
             _ => call.unary(|value: T| value.leading_zeros() as i32),
         }),
         Op::Equal | Op::Less | Op::LessEqual if call.lane_of(0) == Lane::Text => text::run(call),
+        Op::Less if call.lane_of(0) == Lane::I64 && none_is_less(&call) => call.output().fill(0_u8),
         Op::Equal | Op::Less | Op::LessEqual => {
             with_lane!(call.lane_of(0), [Bool I32 I64 I128 I256 F32 F64], T => match op {
                 Op::Equal => call.binary(|a: T, b: T| u8::from(a == b)),
@@ -96,6 +97,17 @@ pub fn run(call: Call) {
         Op::Murmur3 => hash::run(call, hash::murmur3),
         Op::XxHash64 => hash::run(call, hash::xxhash64),
     }
+}
+
+/// A test for overflow seldom holds, and whether any row passes is found sooner than which.
+fn none_is_less(call: &Call) -> bool {
+    const TRIED_FIRST: usize = 16;
+    let pairs = || call.operand::<i64>(0).iter().zip(call.operand::<i64>(1));
+    !pairs().take(TRIED_FIRST).any(|(a, b)| a < b)
+        && vectorized(
+            #[inline(always)]
+            || pairs().fold(0, |any, (a, b)| any | -i64::from(a < b)) == 0,
+        )
 }
 
 fn fill(bits: i128, call: Call) {
