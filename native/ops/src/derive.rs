@@ -77,3 +77,8 @@ pub(crate) fn parts(column: &Column) -> Option<(Column, &Column)> {
         _ => None,
     }
 }
+
+/// Nothing but a mask.
+pub(crate) fn mask_column(rows: usize, mask: Option<Validity>) -> Column {
+    Column::of_fields(rows, Vec::new(), mask)
+}

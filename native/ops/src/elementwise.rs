@@ -4,7 +4,7 @@ use warpfold_core::dtype::Family;
 use warpfold_core::expr::{BitCount, Failure, Lane, Rounding, Term, Type, integer_range};
 use warpfold_core::{Backend, Column, DType, Element, Result, unsupported};
 
-use crate::derive::Derive;
+use crate::derive::{Derive, mask_column};
 use crate::evaluate::compute;
 
 /// The last remedy that every overflow names.
@@ -24,7 +24,7 @@ pub fn count_bits(backend: &dyn Backend, column: &Column, count: BitCount) -> Re
 }
 
 pub fn is_null(backend: &dyn Backend, column: &Column) -> Result<Column> {
-    let mask = Column::of_fields(column.rows(), Vec::new(), column.validity().cloned());
+    let mask = mask_column(column.rows(), column.validity().cloned());
     compute(backend, &[mask], |of| of[0].is_null())
 }
 

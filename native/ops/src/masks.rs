@@ -35,11 +35,6 @@ pub(crate) fn boolean(backend: &dyn Backend, value: bool) -> Result<Column> {
     Ok(bytes(backend, value.into(), 1)?.with_dtype(DType::BOOL8))
 }
 
-/// Nothing but a mask.
-pub(crate) fn mask_column(rows: usize, mask: Option<Validity>) -> Column {
-    Column::of_fields(rows, Vec::new(), mask)
-}
-
 /// The column, null also where the mask says so.
 pub(crate) fn masked(
     backend: &dyn Backend,

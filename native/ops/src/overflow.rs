@@ -26,12 +26,6 @@ pub(crate) fn of_total<T>(result: Result<T>, kind: Kind, dtype: DType) -> Result
     })
 }
 
-/// Of an integer's greatest value, and of its least.
-pub(crate) fn magnitudes(element: Element) -> [u128; 2] {
-    let all_ones = u128::MAX >> (128 - 8 * element.width());
-    if element.is_unsigned() { [all_ones, 0] } else { [all_ones / 2, all_ones / 2 + 1] }
-}
-
 /// Whether the sum of a full column of integers can pass the output's range.
 pub(crate) fn sum_may_overflow(input: Element, output: Element) -> bool {
     output.width() < input.width() + 4

@@ -14,11 +14,11 @@ use warpfold_core::{
 };
 
 use crate::cast::cast;
-use crate::derive::Derive;
+use crate::derive::{Derive, mask_column};
 use crate::dictionary::{KeyForm, decode};
 use crate::elementwise::apply;
 use crate::gather::gather;
-use crate::masks::{mask_column, nulls_like};
+use crate::masks::nulls_like;
 use crate::nested::keys::{canonical, for_grouping};
 use crate::reading::read;
 use crate::reduce::{empty_fold, lower, reduce, refusal};

@@ -8,13 +8,13 @@ use warpfold_core::kind::{Context, Kind};
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments};
 
-use crate::derive::{Derive, parts};
+use crate::derive::{Derive, mask_column, parts};
 use crate::dictionary::decode;
 use crate::elementwise::is_null;
 use crate::encoding::encode;
 use crate::gather::{gather, gather_all};
 use crate::groupby::{GroupByOptions, find_groups};
-use crate::masks::{mask_column, valid_prefix};
+use crate::masks::valid_prefix;
 use crate::nested::keys::{Comparison, flatten};
 use crate::overflow::{sum_may_overflow, total_overflow};
 use crate::reading::read;

@@ -31,7 +31,7 @@ pub use op::{ANY_CHARACTER, ANY_TEXT, Lane, Math, Op, Rounding};
 pub use program::{Evaluated, Form, Output, Program, Step};
 pub use rules::{Mode, Rules};
 pub use term::{Failure, Source, Table, Term, rewrite};
-pub use text::Side;
+pub use text::{Side, like_pattern};
 pub use time::{DateField, TimeUnit};
 pub use types::{Field, MAX_PRECISION, Type};
 pub use zone::Zone;

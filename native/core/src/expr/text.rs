@@ -19,6 +19,29 @@ pub enum Side {
     Both,
 }
 
+/// A `LIKE` pattern as [`Term::matches`] takes it. `escaped` gives the character that an escape and
+/// whatever follows it stand for.
+pub fn like_pattern(
+    pattern: &str,
+    escape: Option<char>,
+    escaped: impl Fn(Option<char>) -> Result<char>,
+) -> Result<Vec<u8>> {
+    check_size(pattern.len(), "string bytes")?;
+    let (mut compiled, mut characters) = (Vec::new(), pattern.chars());
+    while let Some(character) = characters.next() {
+        let plain = match character {
+            _ if Some(character) == escape => escaped(characters.next())?,
+            '_' | '%' => {
+                compiled.push(if character == '_' { ANY_CHARACTER } else { ANY_TEXT });
+                continue;
+            }
+            _ => character,
+        };
+        compiled.extend(plain.encode_utf8(&mut [0; 4]).bytes());
+    }
+    Ok(compiled)
+}
+
 impl Term {
     pub fn starts_with(&self, start: &Self) -> Self {
         self.slice(&Self::constant(Lane::I32, 0), &start.size()).equals(start)
@@ -96,29 +119,16 @@ impl Expr {
     /// `_` stands for one character and `%` for any number. `escape` may come before either of
     /// those or itself, and nowhere else.
     pub fn like(&self, pattern: &str, escape: char) -> Result<Self> {
-        check_size(pattern.len(), "string bytes")?;
-        let (mut compiled, mut characters) = (Vec::new(), pattern.chars());
-        while let Some(character) = characters.next() {
-            let refusal = |place| {
-                invalid!(
-                    "[INVALID_FORMAT.ESC_{place}] {pattern:?} has an {escape:?} that escapes neither _, % nor itself"
-                )
-            };
-            let plain = match character {
-                _ if character == escape => {
-                    match characters.next().ok_or_else(|| refusal("AT_THE_END"))? {
-                        next if [escape, '_', '%'].contains(&next) => next,
-                        _ => return Err(refusal("IN_THE_MIDDLE")),
-                    }
-                }
-                '_' | '%' => {
-                    compiled.push(if character == '_' { ANY_CHARACTER } else { ANY_TEXT });
-                    continue;
-                }
-                _ => character,
-            };
-            compiled.extend(plain.encode_utf8(&mut [0; 4]).bytes());
-        }
+        let refusal = |place| {
+            invalid!(
+                "[INVALID_FORMAT.ESC_{place}] {pattern:?} has an {escape:?} that escapes neither _, % nor itself"
+            )
+        };
+        let compiled = like_pattern(pattern, Some(escape), |next| match next {
+            Some(next) if [escape, '_', '%'].contains(&next) => Ok(next),
+            Some(_) => Err(refusal("IN_THE_MIDDLE")),
+            None => Err(refusal("AT_THE_END")),
+        })?;
         Self::of_texts("like", &[self], Type::BOOLEAN, || self.term().matches(&compiled))
     }
 

@@ -13,7 +13,7 @@ use warpfold_core::{
 };
 
 use super::dictionary::decode;
-use crate::derive::Derive;
+use crate::derive::{Derive, mask_column};
 use crate::evaluate::holds;
 use crate::reading::{OffsetCheck, read};
 use crate::sequence::sequence;
@@ -111,8 +111,7 @@ pub fn masked_fields(backend: &dyn Backend, column: &Column) -> Result<Vec<Colum
         let Some(own) = field.validity() else {
             return Ok(field.with_validity(Some(mask.clone())));
         };
-        let masks = [mask, own]
-            .map(|mask| Column::of_fields(column.rows(), Vec::new(), Some(mask.clone())));
+        let masks = [mask, own].map(|mask| mask_column(column.rows(), Some(mask.clone())));
         let [outer, inner] = [0, 1].map(|at| Expr::stored(&masks, at).is_not_null());
         Ok(field.with_validity(Some(holds(backend, &masks, &outer?.and(&inner?)?)?)))
     };

@@ -1,8 +1,7 @@
 //! cuDF's functions of strings. Positions count characters from 0.
 
-use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
-use warpfold_core::expr::{ANY_CHARACTER, ANY_TEXT, Expr, Lane, Term, Type};
+use warpfold_core::expr::{Expr, Lane, Term, Type, like_pattern};
 use warpfold_core::{Backend, Column, DType, Element, Result};
 
 use super::operand::{Operand, compute, mismatch};
@@ -39,19 +38,8 @@ pub fn like(
     pattern: &str,
     escape: Option<char>,
 ) -> Result<Column> {
-    check_size(pattern.len(), "string bytes")?;
-    let (mut compiled, mut characters) = (Vec::new(), pattern.chars());
-    while let Some(character) = characters.next() {
-        let plain = match character {
-            _ if Some(character) == escape => characters.next().unwrap_or(character),
-            '_' | '%' => {
-                compiled.push(if character == '_' { ANY_CHARACTER } else { ANY_TEXT });
-                continue;
-            }
-            _ => character,
-        };
-        compiled.extend(plain.encode_utf8(&mut [0; 4]).bytes());
-    }
+    let escaped = |next: Option<char>| Ok(next.or(escape).expect("there was an escape"));
+    let compiled = like_pattern(pattern, escape, escaped)?;
     of_strings(backend, "like", column, |text| {
         Ok(text.map(Type::BOOLEAN, text.term().matches(&compiled)))
     })

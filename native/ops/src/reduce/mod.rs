@@ -13,7 +13,8 @@ pub use self::request::reduce;
 use self::request::{Request, aggregate_segments};
 pub(crate) use self::request::{of_no_groups, of_whole_groups};
 pub use self::segmented::{list_reduce, segmented_reduce};
-use crate::masks::{mask_column, masked};
+use crate::derive::mask_column;
+use crate::masks::masked;
 use crate::nested::{children, list_offsets};
 use crate::rows::{check_mask, filter, true_rows};
 

@@ -3,6 +3,7 @@
 use warpfold_core::aggregates::{EmptyGroups, Folding};
 use warpfold_core::aggregation::{Aggregation, OnOverflow, RoundMode};
 use warpfold_core::dtype::Family::{Bool, Decimal, Float, Integer};
+use warpfold_core::expr::integer_range;
 use warpfold_core::kind::{Context, Kind};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments, unsupported};
 
@@ -10,7 +11,7 @@ use super::folds::{empty_fold, for_no_rows, lower, refusal};
 use crate::cast::{cast_with, convert};
 use crate::copying::repeat;
 use crate::masks::{boolean, nulls_like};
-use crate::overflow::{magnitudes, of_total, total_overflow};
+use crate::overflow::{of_total, total_overflow};
 use crate::reading::read;
 use crate::round::round;
 use crate::rows::ramp;
@@ -271,8 +272,8 @@ impl Request {
 
 /// Whether a valid float, cut toward zero, is NaN or outside the range of an integer type.
 fn saturates(backend: &dyn Backend, floats: &Column, to: DType) -> Result<bool> {
-    let [greatest, least] = magnitudes(to.element().expect("an integer"));
-    let range = -(least as f64)..(greatest + 1) as f64;
+    let (least, greatest) = integer_range(to.element().expect("an integer"));
+    let range = least as f64..(greatest.unsigned_abs() + 1) as f64;
     for extreme in [Aggregation::MIN, Aggregation::MAX] {
         let value = reduce(backend, floats, &extreme, Some(DType::FLOAT64))?;
         if value.null_count(backend)? == 0

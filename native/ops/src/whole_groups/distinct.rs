@@ -8,11 +8,10 @@ use warpfold_core::rows::Tally;
 use warpfold_core::{Backend, Column, DType, Result, Segments};
 
 use super::collect::Segmented;
-use crate::derive::Derive;
+use crate::derive::{Derive, mask_column};
 use crate::evaluate::{compute, holds};
 use crate::gather::{gather, gather_all};
 use crate::groupby::fold::fold_with_first_rows;
-use crate::masks::mask_column;
 use crate::nested::keys::canonical;
 use crate::nested::{children, list_offsets, masked_fields};
 use crate::rows::{Picked, segment_of_rows};

@@ -2,6 +2,7 @@
 
 use warpfold_core::aggregates::{Definition, Folding, StateColumn};
 use warpfold_core::aggregation::{Aggregation, OnOverflow};
+use warpfold_core::expr::integer_range;
 use warpfold_core::fold::{Fold, State, StatePart};
 use warpfold_core::frames::{FrameFold, Watch};
 use warpfold_core::kind::Kind;
@@ -11,7 +12,7 @@ use super::framing::Found;
 use crate::dictionary::decode;
 use crate::encoding::encode;
 use crate::lowering::Lowered;
-use crate::overflow::{magnitudes, sum_may_overflow};
+use crate::overflow::sum_may_overflow;
 use crate::states::finish;
 
 pub fn empty_result(
@@ -92,7 +93,7 @@ fn watch(of: &Aggregation, input: DType, definition: &Definition, width: usize) 
     }
     let (from, to) = (input.element()?, definition.fields[0].dtype.element()?);
     (*of == Aggregation::SUM && !from.is_float() && sum_may_overflow(from, to))
-        .then(|| Watch::Above(magnitudes(to)[0] / width.max(1) as u128))
+        .then(|| Watch::Above(integer_range(to).1.unsigned_abs() / width.max(1) as u128))
 }
 
 fn fold_of(column: &StateColumn) -> Fold {
