@@ -3,7 +3,8 @@
 From the root of the repository:
 
     pip install -r native/bench/peers/requirements.txt
-    python native/bench/peers/compare.py
+    python native/bench/peers/files.py DATA
+    python native/bench/peers/compare.py --data DATA
 
 This writes cpu.tsv, and warpfold's times on fewer threads to cpu-scaling.tsv.
 """
@@ -42,6 +43,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("pattern", nargs="?", default="", help="a regular expression that selects cases")
     add("--rows", type=int, default=20_000_000)
+    add("--data", type=Path, help="the folder that files.py filled, for the query/ cases")
     add("--threads", type=int, default=os.cpu_count())
     add("--warm-ups", type=int, default=2)
     add("--repetitions", type=int, default=7)
@@ -56,6 +58,7 @@ def in_warpfold(options: argparse.Namespace, names: list[str], threads: int) -> 
     command = [options.bench] if options.bench else CARGO_RUN
     command = [*command, f"--rows={options.rows}", f"--warm-ups={options.warm_ups}"]
     command += [f"--repetitions={options.repetitions}", *(f"^{name}$" for name in names)]
+    command += [f"--data={options.data}"] if options.data else []
     settings = os.environ | {"WARPFOLD_BACKEND": "cpu", "WARPFOLD_THREADS": str(threads)}
     done = subprocess.run(command, env=settings, stdout=subprocess.PIPE, text=True, check=True)
     return {row["case"]: row for row in csv.DictReader(done.stdout.splitlines(), delimiter="\t")}
@@ -75,16 +78,24 @@ def check(name: str, result_rows: int, peers: "list[Measurement]") -> None:
 def comparison(options: argparse.Namespace) -> Iterator[Row]:
     # Polars reads this when it is imported.
     os.environ["POLARS_MAX_THREADS"] = str(options.threads)
-    from cases import all_cases
+    from cases import Case, all_cases
     from engines import Clock, in_duckdb, in_polars
+    from queries import QueryCase, query_cases
 
-    cases = [case for case in all_cases(options.rows) if re.search(options.pattern, case.name)]
+    known: list[Case | QueryCase] = [*all_cases(options.rows)]
+    known += query_cases() if options.data else []
+    cases = [case for case in known if re.search(options.pattern, case.name)]
     if not cases:
         sys.exit("no case matches")
     ours = in_warpfold(options, [case.name for case in cases], options.threads)
     clock = Clock(options.warm_ups, options.repetitions)
     for case in cases:
-        duckdb, polars = in_duckdb(case, options.threads, clock), in_polars(case, clock)
+        polars: Measurement | None
+        if isinstance(case, QueryCase):
+            duckdb = case.in_duckdb(options.data, options.threads, clock)
+            polars = case.in_polars(options.data, clock)
+        else:
+            duckdb, polars = in_duckdb(case, options.threads, clock), in_polars(case, clock)
         peers = [duckdb, polars] if polars else [duckdb]
         check(case.name, int(ours[case.name]["result_rows"]), peers)
         yield {

@@ -65,19 +65,23 @@ def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
         database.execute("CREATE TABLE input AS FROM arrow")
         # Groups may come in any order, but the rows of an element-wise result may not.
         database.execute(f"SET preserve_insertion_order = {not case.keys}")
+        return timed_in_duckdb(database, query, names, clock)
 
-        def call() -> float:
-            database.execute("DROP TABLE IF EXISTS result")
-            return timed(lambda: database.execute(f"CREATE TEMP TABLE result AS {query}"))[0]
 
-        median_ms = clock.median_ms(call)
-        sums = ", ".join(f"sum({name}::DOUBLE)" for name in names)
-        [(rows, *totals)] = database.execute(f"SELECT count(*), {sums} FROM result").fetchall()
+def timed_in_duckdb(
+    database: duckdb.DuckDBPyConnection, query: str, names: list[str], clock: Clock
+) -> Measurement:
+    def call() -> float:
+        database.execute("DROP TABLE IF EXISTS result")
+        return timed(lambda: database.execute(f"CREATE TEMP TABLE result AS {query}"))[0]
+
+    median_ms = clock.median_ms(call)
+    sums = ", ".join(f"sum({name}::DOUBLE)" for name in names)
+    [(rows, *totals)] = database.execute(f"SELECT count(*), {sums} FROM result").fetchall()
     return Measurement(median_ms, rows, totals)
 
 
 def in_polars(case: Case, clock: Clock) -> Measurement | None:
-    """Uses whichever of its two engines is faster on the case."""
     results = {f"r{at}": r.polars for at, r in enumerate(case.results) if r.polars is not None}
     if len(results) < len(case.results):
         return None
@@ -88,9 +92,14 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     if case.where and case.where.polars is not None:
         rows = rows.filter(case.where.polars)
     query = rows.group_by(*case.keys).agg(**results) if case.keys else rows.select(**results)
+    return in_faster_polars_engine(lambda: query, list(results), clock)
 
+
+def in_faster_polars_engine(
+    query: Callable[[], pl.LazyFrame], names: list[str], clock: Clock
+) -> Measurement:
     def run(engine: PolarsEngine) -> tuple[float, pl.DataFrame]:
-        return timed(lambda: query.collect(engine=engine))
+        return timed(lambda: query().collect(engine=engine))
 
     def call(engine: PolarsEngine) -> float:
         return run(engine)[0]
@@ -99,7 +108,7 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     first_ms = {}
     for engine in engines:
         first_ms[engine], answer = run(engine)
-    totals = answer.select(pl.col(*results).cast(pl.Float64).sum()).row(0)
+    totals = answer.select(pl.col(*names).cast(pl.Float64).sum()).row(0)
     # One call is enough to rule out an engine that is far behind.
     close = [engine for engine in engines if first_ms[engine] < 2 * min(first_ms.values())]
     times = [clock.median_ms(partial(call, engine), warmed=1) for engine in close]

@@ -5,6 +5,7 @@ mod chart;
 mod check;
 mod data;
 mod expressions;
+mod files;
 mod folds;
 mod limits;
 mod measure;
@@ -61,9 +62,13 @@ fn main() -> Result<()> {
 fn run_cases(options: &Options) -> Result<()> {
     let mut cases = cases::all(options.rows);
     cases.retain(|case| options.selects(&case.name));
-    ensure!(!cases.is_empty(), "no case matches; --list shows them all");
+    let files = files::CASES.iter().filter(|(name, _)| options.selects(name));
+    let files: Vec<_> = files.filter(|_| options.data.is_some() || options.list).collect();
+    let names: Vec<_> =
+        cases.iter().map(|of| &*of.name).chain(files.iter().map(|of| of.0)).collect();
+    ensure!(!names.is_empty(), "no case matches; --list shows them all, and some need --data");
     if options.list {
-        return Ok(cases.iter().try_for_each(|case| writeln!(io::stdout(), "{}", case.name))?);
+        return Ok(names.iter().try_for_each(|name| writeln!(io::stdout(), "{name}"))?);
     }
     report(options, |engine, print| {
         for name in &options.strategy {
@@ -71,7 +76,11 @@ fn run_cases(options: &Options) -> Result<()> {
             let is_known = name == PLANNED || known.contains(&name.as_str());
             ensure!(is_known, "{name} is not a strategy; use {PLANNED} or one of {known:?}");
         }
-        run(engine, &cases, options, print)
+        let mut failures = run(engine, &cases, options, print)?;
+        for ((name, case), data) in files.iter().zip(options.data.iter().cycle()) {
+            failures += record(name, case.measure(engine, data, options.clock()), print)?;
+        }
+        Ok(failures)
     })
 }
 
@@ -113,14 +122,21 @@ fn run(engine: &Engine, cases: &[Case], options: &Options, print: &mut Print) ->
         for name in &options.strategy[..runs] {
             let call = case.operation.call((name != PLANNED).then_some(name.as_str()));
             let check = |answer: &[Column]| expected.check(&download(engine, answer)?);
-            match measure(engine, options.clock(), || call(engine, &table), check) {
-                Ok(measurement) => print(&format!("{}\t{measurement}", case.name))?,
-                Err(error) => {
-                    eprintln!("{} with strategy {name} FAILED: {error:#}", case.name);
-                    failures += 1;
-                }
-            }
+            let outcome = measure(engine, options.clock(), || call(engine, &table), check);
+            failures +=
+                record(&case.name, outcome.context(format!("with strategy {name}")), print)?;
         }
     }
     Ok(failures)
+}
+
+/// Returns 1 for a failure.
+fn record(name: &str, outcome: Result<Measurement>, print: &mut Print) -> Result<usize> {
+    match outcome {
+        Ok(measurement) => Ok(print(&format!("{name}\t{measurement}")).map(|()| 0)?),
+        Err(error) => {
+            eprintln!("{name} FAILED: {error:#}");
+            Ok(1)
+        }
+    }
 }

@@ -33,6 +33,10 @@ pub struct Options {
     #[arg(long, global = true, default_value_t = FULL_ROWS, value_parser = count_from(1))]
     pub rows: usize,
 
+    /// The folder that peers/files.py filled. Without it the parquet/ and query/ cases are left out
+    #[arg(long)]
+    pub data: Option<PathBuf>,
+
     /// Runs each group-by with each of these strategies; "auto" is the planner's choice
     #[arg(long, value_delimiter = ',', default_value = PLANNED)]
     pub strategy: Vec<String>,
@@ -91,7 +95,7 @@ impl Options {
             && self.strategy == [PLANNED]
             && self.clock() == Clock::STANDARD;
         let recorded = match &self.command {
-            None => Some("docs/benchmarks/gpu.tsv"),
+            None => self.data.as_ref().map(|_| "docs/benchmarks/gpu.tsv"),
             Some(Command::Sweep(sweep)) if *sweep == Sweep::whole() => Some(Sweep::RECORDED),
             Some(Command::Widths(Widths { only: None })) => Some(Widths::RECORDED),
             Some(_) => None,

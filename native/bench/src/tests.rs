@@ -106,12 +106,13 @@ fn a_missing_or_repeated_group_fails_the_check() {
 
 #[test]
 fn only_a_standard_run_on_an_h100_replaces_the_recorded_results() {
-    assert!(options(&[]).output_for("NVIDIA H100").unwrap().ends_with("gpu.tsv"));
-    assert!(options(&[]).output_for("NVIDIA H200").is_none());
+    assert!(options(&["--data=d"]).output_for("NVIDIA H100").unwrap().ends_with("gpu.tsv"));
+    assert!(options(&["--data=d"]).output_for("NVIDIA H200").is_none());
+    assert!(options(&[]).output_for("NVIDIA H100").is_none());
     assert!(options(&["sweep"]).output_for("NVIDIA H100").unwrap().ends_with("sweep-h100.tsv"));
     assert!(options(&["sweep", "--to=20"]).output_for("NVIDIA H100").is_none());
     for argument in ["limits", "round/", "--rows=5", "--strategy=general", "--repetitions=1"] {
-        assert!(options(&[argument]).output_for("NVIDIA H100").is_none(), "{argument}");
+        assert!(options(&["--data=d", argument]).output_for("NVIDIA H100").is_none(), "{argument}");
     }
 }
 

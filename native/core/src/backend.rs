@@ -7,6 +7,7 @@ use crate::buffer::Location;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
+use crate::pages::PageDecoder;
 use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
 use crate::scan::{Scan, ScanResult};
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
@@ -70,6 +71,11 @@ pub trait Storage: Send + Sync {
     fn download(&self, buffer: &Buffer, sink: &mut Sink) -> Result<()>;
 
     fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize>;
+
+    /// `None` where the host's own decoders already fill the backend's memory.
+    fn page_decoder(&self) -> Option<&dyn PageDecoder> {
+        None
+    }
 }
 
 /// Makes a value for each row.

@@ -14,9 +14,11 @@ pub mod error;
 pub mod expr;
 pub mod fold;
 pub mod frames;
+pub mod host;
 pub mod kind;
 pub mod memory;
 pub mod nesting;
+pub mod pages;
 #[cfg(feature = "testing")]
 mod refusals;
 pub mod rows;

@@ -5,8 +5,6 @@
 //! a few times, not once for each pair of types.
 
 mod arrange;
-mod array;
-mod block;
 mod buckets;
 mod concatenate;
 mod cpu;
@@ -18,7 +16,6 @@ mod groupby;
 mod lanes;
 mod mask;
 mod pieces;
-mod pool;
 mod processor;
 mod quantile;
 mod rows;
@@ -44,6 +41,7 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
+use warpfold_core::host::array;
 use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 pub use target::{Vectors, copy_past_cache, describe, prefetch, prefetch_stream, vectorized};
 
-pub const CACHE_LINE: usize = 64;
+pub use warpfold_core::host::CACHE_LINE;
 
 /// The operations for which the compiler finds no vector instructions by itself.
 pub trait Instructions: Copy {

@@ -12,6 +12,7 @@ mod keys;
 mod modules;
 mod options;
 mod overflow;
+mod pages;
 mod powers_of_ten;
 mod rows;
 mod scan;
@@ -33,6 +34,7 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
+use warpfold_core::pages::{PageDecoder, PagedColumn};
 use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
@@ -89,6 +91,16 @@ impl Storage for CudaBackend {
 
     fn count_nulls(&self, validity: &Validity, rows: usize) -> Result<usize> {
         copy::count_nulls(self.gpu()?, validity, rows)
+    }
+
+    fn page_decoder(&self) -> Option<&dyn PageDecoder> {
+        Some(self)
+    }
+}
+
+impl PageDecoder for CudaBackend {
+    fn decode(&self, pieces: &[Buffer], columns: &[PagedColumn]) -> Result<Option<Vec<Column>>> {
+        pages::decode(self.gpu()?, pieces, columns)
     }
 }
 

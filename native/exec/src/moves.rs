@@ -17,8 +17,7 @@ pub fn slice(backend: &dyn Backend, table: &[Column], rows: Range<usize>) -> Res
 
 /// `rows` are INT32, and in range.
 pub fn gather(backend: &dyn Backend, table: &[Column], rows: &Column) -> Result<Vec<Column>> {
-    let one = |column| Ok(like(column, gather::gather(backend, &indices(column), rows)?));
-    table.iter().map(one).collect()
+    table.iter().map(|column| gather::gather_encoded(backend, column, rows)).collect()
 }
 
 /// The rows whose bits are set.

@@ -1,6 +1,6 @@
 //! Copying rows by their numbers.
 
-use warpfold_core::{Backend, Column, DType, Result};
+use warpfold_core::{Backend, Column, DType, Layout, Result};
 
 use crate::derive::{Derive, parts};
 use crate::elementwise::nulls_of;
@@ -15,6 +15,18 @@ pub fn gather(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<C
         None if source.dtype().is_nested() => gather_nested(backend, source, rows),
         None => backend.gather(source, rows),
     }
+}
+
+/// As [`gather`], but a dictionary stays one.
+pub fn gather_encoded(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<Column> {
+    let (Some((indices, _)), Layout::Dictionary { values, .. }) = (parts(source), source.layout())
+    else {
+        return gather(backend, source, rows);
+    };
+    let moved = gather(backend, &indices, rows)?;
+    let layout = Layout::Dictionary { indices: moved.row_buffer().clone(), values: values.clone() };
+    // SAFETY: each valid row holds an index that was valid for these values before it was moved.
+    Ok(unsafe { Column::new(source.dtype(), moved.rows(), layout, moved.validity().cloned()) })
 }
 
 /// [`gather`] of each column.

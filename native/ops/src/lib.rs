@@ -19,6 +19,7 @@ pub mod operators;
 mod overflow;
 pub mod quantiles;
 mod ranks;
+pub mod readers;
 pub mod reading;
 pub mod reduce;
 pub mod round;

@@ -14,23 +14,26 @@ use crate::schema::Levels;
 use crate::spread;
 use crate::values::Values;
 
-/// Every leaf has been filled to `rows`.
+/// `leaves` are those of this field of the plan, and have been filled to `rows`.
 pub(crate) fn assemble(
     backend: &dyn Backend,
     plan: &Plan,
+    field: usize,
     leaves: &mut [LeafReader],
     rows: usize,
-) -> Result<Vec<Column>> {
+) -> Result<Column> {
     let finish =
         |leaf: &mut LeafReader| leaf.finish(backend).map_err(|it| in_column(leaf.path(), it));
     let leaves = leaves.iter_mut().map(finish).collect::<Result<_>>()?;
-    let assembler = Assembler { backend, plan, leaves };
-    plan.columns.iter().map(|reading| assembler.column(reading, rows)).collect()
+    let first = plan.spans[field].start;
+    Assembler { backend, plan, first, leaves }.column(&plan.columns[field], rows)
 }
 
 struct Assembler<'a> {
     backend: &'a dyn Backend,
     plan: &'a Plan,
+    /// The place in the plan of the first of `leaves`.
+    first: usize,
     leaves: Vec<(BatchLevels, Option<Column>)>,
 }
 
@@ -39,7 +42,7 @@ impl Assembler<'_> {
         match reading {
             Reading::Constant(ty, value) => constant(self.backend, ty, value.as_ref(), rows),
             Reading::Leaf(leaf) => {
-                let column = self.leaves[*leaf].1.clone().expect("its values were wanted");
+                let column = self.leaves[leaf - self.first].1.clone().expect("it was wanted");
                 self.check(*leaf, column.rows(), rows).map(|()| column)
             }
             Reading::Struct(leaf, node, fields) => {
@@ -62,7 +65,7 @@ impl Assembler<'_> {
             return Ok(None);
         }
         let mut scratch = HostBuffer::default();
-        let levels = self.leaves[leaf].0.of_rows(self.backend, node, &mut scratch)?;
+        let levels = self.leaves[leaf - self.first].0.of_rows(self.backend, node, &mut scratch)?;
         self.check(leaf, levels.len(), rows)?;
         mask(self.backend, levels, node.valid)
     }
@@ -71,7 +74,7 @@ impl Assembler<'_> {
         let validity = self.validity(leaf, node, rows)?;
         let mut offsets = HostBuffer::zeroed::<u32>(self.backend, rows + 1)?;
         let (ends, mut row, mut count) = (offsets.typed_mut::<u32>(), 0, 0);
-        for entry in self.leaves[leaf].0.entries() {
+        for entry in self.leaves[leaf - self.first].0.entries() {
             row += usize::from(node.has_row(entry));
             count += usize::from(node.of_elements().has_row(entry));
             ends[row] = count as u32;

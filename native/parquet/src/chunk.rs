@@ -63,6 +63,11 @@ impl Chunk {
         })
     }
 
+    /// The bytes that it has not passed.
+    pub fn rest(&self) -> Range<u64> {
+        self.rest.clone()
+    }
+
     pub fn supply(&mut self, bytes: Bytes) {
         self.window = bytes;
     }

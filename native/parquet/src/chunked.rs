@@ -1,14 +1,14 @@
 //! Reading a dataset in order, in tables of a given size.
 
 use warpfold_core::expr::Field;
-use warpfold_core::{Backend, Column, Error, Result};
-use warpfold_ops::copying::concatenate;
+use warpfold_core::{Backend, Error, Result};
 use warpfold_ops::nested::memory_size;
 
-use crate::assemble::empty;
-use crate::dataset::{Dataset, Split, SplitReader};
+use crate::dataset::Dataset;
 use crate::request::Request;
 use crate::row_group::Batch;
+use crate::split::{Split, SplitReader};
+use crate::whole::joined;
 
 /// A chunk is joined from pieces of about this share of its limit, so that it can end near that.
 const PIECES: usize = 8;
@@ -65,38 +65,53 @@ impl State {
                 Some((reader, row_bytes)) => (reader, piece_bytes / row_bytes),
                 None => {
                     let Some(split) = self.splits.next() else { break };
-                    (
-                        split.reader()?,
-                        FIRST_PIECE_ROWS.min(piece_bytes / split.row_group().row_bytes()),
-                    )
+                    (split.reader()?, self.first_rows(backend, &split, piece_bytes)?)
                 }
             };
             let Some(piece) = reader.next(backend, rows)? else { continue };
-            let sizes = piece.columns.iter().map(|column| memory_size(backend, column));
-            let bytes = sizes.sum::<Result<usize>>()?;
+            let bytes = bytes_of(backend, &piece)?;
             self.open = Some((reader, bytes.div_ceil(piece.rows).max(1)));
             self.ahead = Some((piece, bytes));
         }
         Ok(())
     }
 
-    fn chunk(&mut self, backend: &dyn Backend) -> Result<Batch> {
-        let mut parts: Vec<Vec<Column>> = vec![Vec::new(); self.fields.len()];
-        let (mut rows, mut room) = (0, self.chunk_bytes);
-        while let Some((piece, bytes)) =
-            self.ahead.take_if(|(_, bytes)| rows == 0 || *bytes <= room)
+    /// The rows of a row group's first piece. A device decodes only whole row groups, so it gets
+    /// one that is expected to fit a chunk.
+    fn first_rows(
+        &self,
+        backend: &dyn Backend,
+        split: &Split,
+        piece_bytes: usize,
+    ) -> Result<usize> {
+        let (group, mut row_bytes) = (split.row_group(), split.row_group().row_bytes());
+        let (few, all) = (FIRST_PIECE_ROWS.min(piece_bytes / row_bytes), group.rows() as usize);
+        let fits = |row_bytes: usize| all.saturating_mul(row_bytes) <= self.chunk_bytes / 2;
+        if backend.page_decoder().is_none() || !fits(row_bytes) {
+            return Ok(few);
+        }
+        if !group.knows_row_bytes()
+            && let Some(first) = split.reader()?.next(backend, few)?
         {
-            (rows, room) = (rows + piece.rows, room.saturating_sub(bytes));
-            parts.iter_mut().zip(piece.columns).for_each(|(parts, column)| parts.push(column));
+            row_bytes = row_bytes.max(bytes_of(backend, &first)?.div_ceil(first.rows));
+        }
+        Ok(if fits(row_bytes) { all } else { few })
+    }
+
+    fn chunk(&mut self, backend: &dyn Backend) -> Result<Batch> {
+        let (mut pieces, mut room) = (Vec::new(), self.chunk_bytes);
+        while let Some((piece, bytes)) =
+            self.ahead.take_if(|(_, bytes)| pieces.is_empty() || *bytes <= room)
+        {
+            room = room.saturating_sub(bytes);
+            pieces.push(piece);
             self.read_ahead(backend)?;
         }
         self.is_first = false;
-        // Each column's pieces are freed before the next is joined.
-        let columns = parts.into_iter().zip(&self.fields).map(|(parts, field)| match &parts[..] {
-            [] => empty(&field.ty),
-            [only] => Ok(only.clone()),
-            _ => concatenate(backend, &parts),
-        });
-        Ok(Batch { rows, columns: columns.collect::<Result<_>>()? })
+        joined(backend, &self.fields, pieces)
     }
+}
+
+fn bytes_of(backend: &dyn Backend, batch: &Batch) -> Result<usize> {
+    batch.columns.iter().map(|column| memory_size(backend, column)).sum()
 }

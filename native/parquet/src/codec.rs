@@ -57,7 +57,7 @@ impl Codec {
     /// After [`Self::check`].
     pub fn decompress(self, backend: &dyn Backend, stored: &Bytes, size: usize) -> Result<Bytes> {
         let whole = |fill: &dyn Fn(&mut [u8]) -> Option<usize>| {
-            let mut bytes = HostBuffer::zeroed::<u8>(backend, size)?;
+            let mut bytes = HostBuffer::for_overwrite(backend, size)?;
             Ok((fill(bytes.typed_mut()) == Some(size)).then_some(bytes))
         };
         let streamed = |stream: &mut dyn Read| drain(backend, stream, stored.len(), size);
@@ -94,7 +94,7 @@ fn drain(
     let mut bytes = HostBuffer::default();
     while bytes.len() < size {
         let more = (size - bytes.len()).min(bytes.len().max(stored * LIKELY_RATIO));
-        if stream.read_exact(bytes.grow(backend, more)?).is_err() {
+        if stream.read_exact(bytes.grow_for_overwrite(backend, more)?).is_err() {
             return Ok(None);
         }
     }

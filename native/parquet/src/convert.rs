@@ -2,7 +2,8 @@
 
 use parquet::basic::Type as Physical;
 use warpfold_core::dtype::Family;
-use warpfold_core::expr::Type;
+use warpfold_core::expr::{Type, integer_range};
+use warpfold_core::pages::{Storage, ValueForm};
 use warpfold_core::{Backend, DType, Element, Error, Result, unsupported};
 
 use crate::calendar::{DAY_MICROS, FIRST_AGREED_MICROS, FIRST_GREGORIAN_DAY, rebase_days};
@@ -118,6 +119,33 @@ impl Conversion {
         Ok(converted)
     }
 
+    /// The same for a backend's own decoder, of stored values of this `width`. Its range leaves out
+    /// what [`Self::apply`] refuses or rebases. `None` if it has no such form.
+    pub fn form(&self, width: Option<usize>) -> Option<ValueForm> {
+        let (dtype, scaling @ [factor, divisor]) = (self.dtype, self.scaling);
+        let is_float = matches!(self.meaning, Meaning::Float | Meaning::Double);
+        let (storage, width) = match (self.physical, width, dtype.element()) {
+            (Physical::BYTE_ARRAY, _, None) => (Storage::Text, 0),
+            (Physical::BOOLEAN, ..) => (Storage::Bit, 0),
+            (_, Some(width), Some(to)) if to.is_float() => {
+                (is_float && to.width() == width).then_some((Storage::LittleEndian, width))?
+            }
+            (Physical::INT32 | Physical::INT64, Some(width), _) => (Storage::LittleEndian, width),
+            (Physical::INT96, Some(width), _) => (Storage::Int96, width),
+            (_, Some(width @ 1..=16), Some(_)) => (Storage::BigEndian, width),
+            _ => return None,
+        };
+        let (least, most) = integer_range(dtype.element().unwrap_or(Element::I128));
+        let mut least = (least / factor).saturating_mul(divisor).max(self.first_as_stored());
+        let mut most = (most / factor).saturating_mul(divisor).saturating_add(divisor - 1);
+        if let Meaning::Decimal { precision, .. } = self.meaning {
+            let bound = 10_i128.pow(precision as u32) - 1;
+            (least, most) = (least.max(-bound), most.min(bound));
+        }
+        let unsigned_bits = self.mask().count_ones() % i128::BITS;
+        Some(ValueForm { storage, width, unsigned_bits, range: least..=most, scaling, dtype })
+    }
+
     /// The value of a bound in a leaf's statistics. `None` if it cannot serve as one.
     pub fn bound(&self, stored: &[u8]) -> Option<Literal> {
         Some(match self.meaning {
@@ -149,7 +177,9 @@ impl Conversion {
             (Meaning::Integer { bits, .. }, _) => bits >= 32,
             (Meaning::Decimal { precision, .. }, Physical::INT64) => {
                 let bound = 10_u64.pow(precision as u32);
-                values.bytes.typed::<i64>().iter().all(|value| value.unsigned_abs() < bound)
+                // Without an early exit, the loop is vectorised.
+                let outside = |value: &i64| (bound - 1).wrapping_sub(value.unsigned_abs());
+                values.bytes.typed().iter().fold(0, |any, value| any | outside(value)) >> 63 == 0
             }
             (Meaning::Decimal { .. }, _) => false,
             _ => true,
@@ -237,13 +267,18 @@ impl Conversion {
         }
     }
 
-    fn needs_rebasing(&self, value: i128) -> bool {
+    /// The lowest value that needs no rebasing.
+    fn first_as_stored(&self) -> i128 {
         let first_day = match &self.calendar {
-            Calendar::Gregorian => return false,
+            Calendar::Gregorian => return i128::MIN,
             Calendar::Hybrid(None) => FIRST_GREGORIAN_DAY,
             Calendar::Hybrid(Some(_)) => FIRST_AGREED_MICROS / DAY_MICROS,
         };
-        value < i128::from(first_day) * self.ticks_in_a_day()
+        i128::from(first_day) * self.ticks_in_a_day()
+    }
+
+    fn needs_rebasing(&self, value: i128) -> bool {
+        value < self.first_as_stored()
     }
 
     fn rebase(&self, value: i128, zone: Option<&str>) -> Result<i128> {

@@ -1,19 +1,22 @@
 //! A local file, or a folder of them, as one table.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use warpfold_core::expr::{Field, Type};
-use warpfold_core::{Backend, Column, DType, Result};
+use warpfold_core::{Column, DType, Result};
+use warpfold_ops::readers::on_threads;
 
 use crate::convert::widens;
 use crate::footer::Footer;
 use crate::plan::same_name;
 use crate::request::{Literal, Request};
-use crate::row_group::{Batch, RowGroup, RowGroupReader, Step};
+use crate::row_group::RowGroup;
 use crate::schema::Typing;
 use crate::source::Source;
+use crate::split::Split;
 use crate::{assemble, listing, partition};
 
 /// The files and their footers, as they were when it was opened.
@@ -36,10 +39,11 @@ impl Dataset {
     pub fn open(path: &Path) -> Result<Self> {
         let listed = listing::list(path)?;
         let (partitions, values) = partition::infer(&listed);
-        let files = listed.into_iter().zip(values).map(|(file, values)| {
-            let source = Source::Path(file.path, file.len);
-            Ok(DataFile { footer: source.footer()?, source, values })
-        });
+        let sources: Vec<_> = listed.into_iter().map(|it| Source::Path(it.path, it.len)).collect();
+        let footers = footers(&sources);
+        let files = sources.into_iter().zip(footers).zip(values);
+        let files = files
+            .map(|((source, footer), values)| Ok(DataFile { source, footer: footer?, values }));
         Ok(Self { files: files.collect::<Result<_>>()?, partitions })
     }
 
@@ -88,7 +92,7 @@ impl Dataset {
             let constants: Vec<_> =
                 places.iter().map(|&(field, key)| (field, file.values[key].clone())).collect();
             let groups = RowGroup::select(&file.footer, request, &constants)?.into_iter();
-            splits.extend(groups.map(|group| Split { source: file.source.clone(), group }));
+            splits.extend(groups.map(|group| Split::new(file.source.clone(), group)));
         }
         Ok(splits)
     }
@@ -97,6 +101,22 @@ impl Dataset {
     pub fn empty_column(ty: &Type) -> Result<Column> {
         assemble::empty(ty)
     }
+}
+
+/// Read side by side. After one that fails, others may be missing.
+fn footers(sources: &[Source]) -> impl Iterator<Item = Result<Arc<Footer>>> + use<> {
+    let footers: Vec<_> = sources.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    on_threads(sources.len(), &|| {
+        while let Some((source, footer)) =
+            Some(next.fetch_add(1, Relaxed)).and_then(|at| sources.get(at).zip(footers.get(at)))
+        {
+            if footer.get_or_init(|| source.footer()).is_err() {
+                next.fetch_max(sources.len(), Relaxed);
+            }
+        }
+    });
+    footers.into_iter().map_while(OnceLock::into_inner)
 }
 
 fn merge(fields: &mut Vec<Field>, more: &[Field]) {
@@ -131,42 +151,4 @@ fn wider(old: &Type, new: &Type) -> Type {
         _ => None,
     };
     merged.unwrap_or_else(|| old.clone())
-}
-
-/// A row group of a [`Dataset`], which any thread can read.
-#[derive(Clone, Debug)]
-pub struct Split {
-    source: Source,
-    group: RowGroup,
-}
-
-impl Split {
-    pub fn row_group(&self) -> &RowGroup {
-        &self.group
-    }
-
-    pub fn reader(&self) -> Result<SplitReader> {
-        Ok(SplitReader { source: self.source.clone(), reader: self.group.reader()? })
-    }
-}
-
-pub struct SplitReader {
-    source: Source,
-    reader: RowGroupReader,
-}
-
-impl SplitReader {
-    /// As [`RowGroupReader::next`], reading the bytes itself. `None` at the end.
-    pub fn next(&mut self, backend: &dyn Backend, most_rows: usize) -> Result<Option<Batch>> {
-        loop {
-            match self.reader.next(backend, most_rows)? {
-                Step::Batch(batch) => return Ok(Some(batch)),
-                Step::Done => return Ok(None),
-                Step::Needs(ranges) => {
-                    let parts = ranges.into_iter().map(|range| self.source.read(backend, range));
-                    self.reader.supply(parts.collect::<Result<_>>()?)?;
-                }
-            }
-        }
-    }
 }

@@ -15,9 +15,43 @@ use crate::plan::LeafPlan;
 use crate::spread;
 use crate::values::Values;
 
-/// A dictionary is kept only if it is this small, and its entries are used twice on average.
-/// Sorting a larger one costs more than its users save.
-const MOST_KEPT: usize = 1 << 14;
+/// Sorting a larger dictionary costs more than its users save.
+pub(crate) const MOST_KEPT: usize = 1 << 14;
+
+/// Whether the values of a chunk of this many `rows` come as a dictionary of its `entries`. Those
+/// must be used twice on average.
+pub(crate) fn is_kept(leaf: &LeafPlan, entries: usize, rows: u64) -> bool {
+    leaf.keeps_dictionary && (1..=MOST_KEPT).contains(&entries) && 2 * entries as u64 <= rows
+}
+
+/// The distinct entries in ascending order, and each entry's `u32` place among those.
+pub(crate) fn ranked(backend: &dyn Backend, entries: &Values) -> Result<(Values, HostBuffer)> {
+    let mut order = HostBuffer::zeroed::<u32>(backend, entries.count)?;
+    let mut ranks = HostBuffer::zeroed::<u32>(backend, entries.count)?;
+    let (order, entry) = (order.typed_mut::<u32>(), |at: u32| entries.get(at as usize));
+    order.iter_mut().zip(0..).for_each(|(slot, at)| *slot = at);
+    order.sort_unstable_by_key(|&at| entry(at));
+    let mut count = 0;
+    for place in 0..order.len() {
+        let at = order[place];
+        if count == 0 || entry(order[count - 1]) != entry(at) {
+            order[count] = at;
+            count += 1;
+        }
+        ranks.typed_mut()[at as usize] = count as u32 - 1;
+    }
+    let mut values = Values::new(entries.width);
+    values.gather(backend, entries, &order[..count]).map(|()| (values, ranks))
+}
+
+/// # Safety
+/// `values` must be what [`ranked`] gave, and each valid row of the INT32 `ranks` a place among them.
+pub(crate) unsafe fn of_ranks(ranks: &Column, values: Arc<Column>) -> Column {
+    let dtype = values.dtype();
+    let layout = Layout::Dictionary { indices: ranks.row_buffer().clone(), values };
+    // SAFETY: the caller vouches for the indices, and for the values' order.
+    unsafe { Column::new(dtype, ranks.rows(), layout, ranks.validity().cloned()) }
+}
 
 pub(crate) struct Dictionary {
     /// As stored: in any order, and perhaps repeated.
@@ -46,8 +80,7 @@ impl Dictionary {
             if page.encoding == Encoding::Dictionary { Encoding::Plain } else { page.encoding };
         let mut entries = Values::new(leaf.width);
         Decoder::new(encoding, leaf.physical, bytes, count)?.read(backend, count, &mut entries)?;
-        let pays = (1..=MOST_KEPT).contains(&count) && 2 * count as u64 <= rows;
-        Ok(Self { entries, is_kept: leaf.keeps_dictionary && pays, prepared: None })
+        Ok(Self { entries, is_kept: is_kept(leaf, count, rows), prepared: None })
     }
 
     pub fn check(&self, indices: &[u32]) -> Result<()> {
@@ -79,36 +112,15 @@ impl Dictionary {
         if !self.is_kept {
             return gather(backend, values, &indices);
         }
-        let layout =
-            Layout::Dictionary { indices: indices.row_buffer().clone(), values: values.clone() };
-        // SAFETY: each valid index is a rank among the values, which `prepare` sorted and made distinct.
-        Ok(unsafe {
-            Column::new(values.dtype(), indices.rows(), layout, indices.validity().cloned())
-        })
+        // SAFETY: `prepare` ranked the entries, and each valid index has become its entry's rank.
+        Ok(unsafe { of_ranks(&indices, values.clone()) })
     }
 
     fn prepare(&self, backend: &dyn Backend, conversion: &Conversion) -> Result<Prepared> {
-        let entries = &self.entries;
-        let mut order = HostBuffer::zeroed::<u32>(backend, entries.count)?;
-        let (order, mut ranks) = (order.typed_mut::<u32>(), HostBuffer::default());
-        order.iter_mut().zip(0..).for_each(|(slot, at)| *slot = at);
-        let mut count = entries.count;
-        if self.is_kept {
-            let entry = |at: u32| entries.get(at as usize);
-            order.sort_unstable_by_key(|&at| entry(at));
-            let ranks = ranks.grow::<u32>(backend, entries.count)?;
-            count = 0;
-            for place in 0..order.len() {
-                let at = order[place];
-                if count == 0 || entry(order[count - 1]) != entry(at) {
-                    order[count] = at;
-                    count += 1;
-                }
-                ranks[at as usize] = count as u32 - 1;
-            }
-        }
-        let mut values = Values::new(entries.width);
-        values.gather(backend, entries, &order[..count])?;
+        let (values, ranks) = match self.is_kept {
+            true => ranked(backend, &self.entries)?,
+            false => (self.entries.copied(backend)?, HostBuffer::default()),
+        };
         let values = conversion.apply(backend, values)?;
         let values = spread::column(backend, conversion.dtype(), values, &[], 0)?.into();
         Ok(Prepared { values, ranks })

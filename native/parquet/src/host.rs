@@ -1,20 +1,25 @@
 //! Host memory that grows, and becomes a backend's buffer.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use bytes::Bytes;
 use warpfold_core::buffer::Location;
-use warpfold_core::memory::Reservation;
-use warpfold_core::{Backend, Buffer, Result, Validity};
+use warpfold_core::host::array::Array;
+use warpfold_core::{Backend, Buffer, Memory, Result, Validity};
 
-/// Aligned for any element. The GPU's limit is on device memory, so only the CPU backend counts it.
-#[derive(Debug, Default)]
+/// The GPU's limit is on device memory, so only the CPU backend counts host memory.
+fn ledger(backend: &dyn Backend) -> &Arc<Memory> {
+    static UNCOUNTED: LazyLock<Arc<Memory>> = LazyLock::new(|| Memory::new(usize::MAX));
+    if backend.location() == Location::Host { backend.memory() } else { &UNCOUNTED }
+}
+
+/// Aligned for any element, and holds elements of one size.
+#[derive(Default)]
 pub(crate) struct HostBuffer {
-    /// Zero past `len`.
-    words: Vec<i128>,
+    /// Arbitrary past `len`.
+    room: Option<Array<u8>>,
     len: usize,
-    _counted: Option<Reservation>,
 }
 
 impl HostBuffer {
@@ -24,45 +29,63 @@ impl HostBuffer {
         Ok(buffer)
     }
 
+    /// Of arbitrary bytes.
+    pub fn for_overwrite(backend: &dyn Backend, len: usize) -> Result<Self> {
+        Ok(Self { room: Some(Array::for_overwrite(ledger(backend), len)?), len })
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Makes room for this many more bytes.
     pub fn reserve(&mut self, backend: &dyn Backend, bytes: usize) -> Result<()> {
-        let needed = self.len.saturating_add(bytes).div_ceil(size_of::<i128>());
-        if needed <= self.words.len() {
-            return Ok(());
+        let (needed, room) = (self.len.saturating_add(bytes), self.room.as_ref());
+        let room = room.map_or(0, |room| room.len());
+        if needed > room {
+            let mut larger = Array::for_overwrite(ledger(backend), needed.max(room + room / 2))?;
+            larger[..self.len].copy_from_slice(self.typed());
+            self.room = Some(larger);
         }
-        let count = needed.max(self.words.len() + self.words.len() / 2);
-        let (memory, size): (&Arc<_>, _) = (backend.memory(), count.saturating_mul(16));
-        let is_counted = backend.location() == Location::Host;
-        let _counted = is_counted.then(|| memory.reserve(size)).transpose()?;
-        let mut words = bytemuck::try_zeroed_vec(count).map_err(|()| memory.exhausted(size))?;
-        bytemuck::cast_slice_mut(&mut words)[..self.len].copy_from_slice(self.typed::<u8>());
-        *self = Self { words, len: self.len, _counted };
         Ok(())
     }
 
-    /// Appends zeros, and lends them. A buffer holds elements of one size.
+    /// Appends zeros, and lends them.
     pub fn grow<T: Pod>(&mut self, backend: &dyn Backend, count: usize) -> Result<&mut [T]> {
-        let (start, bytes) = (self.len, count.saturating_mul(size_of::<T>()));
+        let added = self.grow_for_overwrite(backend, count)?;
+        bytemuck::fill_zeroes(added);
+        Ok(added)
+    }
+
+    /// Appends arbitrary elements, and lends them.
+    pub fn grow_for_overwrite<T: Pod>(
+        &mut self,
+        backend: &dyn Backend,
+        count: usize,
+    ) -> Result<&mut [T]> {
+        let (start, bytes) = (self.len / size_of::<T>(), count.saturating_mul(size_of::<T>()));
         self.reserve(backend, bytes)?;
         self.len += bytes;
-        Ok(bytemuck::cast_slice_mut(&mut self.typed_mut::<u8>()[start..]))
+        Ok(&mut self.typed_mut()[start..])
+    }
+
+    /// Keeps this many elements, of those that it has.
+    pub fn truncate<T: Pod>(&mut self, count: usize) {
+        self.len = self.len.min(count * size_of::<T>());
     }
 
     pub fn append<T: Pod>(&mut self, backend: &dyn Backend, values: &[T]) -> Result<()> {
-        self.grow(backend, values.len()).map(|room| room.copy_from_slice(values))
+        self.grow_for_overwrite(backend, values.len()).map(|room| room.copy_from_slice(values))
     }
 
     pub fn typed<T: Pod>(&self) -> &[T] {
-        bytemuck::cast_slice(&bytemuck::cast_slice::<_, u8>(&self.words)[..self.len])
+        self.room.as_ref().map_or(&[], |room| cast_slice(&room[..self.len]))
     }
 
     pub fn typed_mut<T: Pod>(&mut self) -> &mut [T] {
-        let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut self.words);
-        bytemuck::cast_slice_mut(&mut bytes[..self.len])
+        // Callers cast the bytes further, so even none must be aligned.
+        let none = cast_slice_mut::<i128, u8>(&mut []);
+        cast_slice_mut(self.room.as_mut().map_or(none, |room| &mut room[..self.len]))
     }
 
     pub fn into_bytes(self) -> Bytes {

@@ -214,8 +214,10 @@ impl LeafReader {
         let mut count = entries;
         if let Some(decoder) = &mut page.definitions {
             batch.levels.definitions.reserve(backend, to_come)?;
-            let (levels, valid) =
-                (batch.levels.definitions.grow(backend, entries)?, self.plan.levels.valid);
+            let (levels, valid) = (
+                batch.levels.definitions.grow_for_overwrite(backend, entries)?,
+                self.plan.levels.valid,
+            );
             decoder.read(levels)?;
             count = levels.iter().filter(|&&level| level == valid).count();
         }
@@ -258,6 +260,29 @@ impl LeafReader {
                 decoder.read(backend, count, &mut batch.values)
             }
         }
+    }
+
+    /// Drops all but these ascending rows from the batch of a flat leaf, before any is looked up in
+    /// the dictionary or converted.
+    pub fn keep(&mut self, backend: &dyn Backend, rows: &[u32]) -> Result<()> {
+        let (batch, valid) = (&mut self.batch, self.plan.levels.valid);
+        let (levels, mut places) = (batch.levels.definitions.typed_mut::<u8>(), Vec::new());
+        let stored = if batch.indices.count > 0 { &mut batch.indices } else { &mut batch.values };
+        let has_nulls = stored.count < batch.rows;
+        let (mut passed, mut before) = (0, 0);
+        for (at, &row) in rows.iter().enumerate().take(levels.len()) {
+            let row = row as usize;
+            if has_nulls {
+                // The levels from `passed` on have not been overwritten.
+                before += levels[passed..=row].iter().filter(|&&level| level == valid).count();
+                places.extend((levels[row] == valid).then(|| before as u32 - 1));
+                passed = row + 1;
+            }
+            levels[at] = levels[row];
+        }
+        batch.levels.definitions.truncate::<u8>(rows.len());
+        let all = std::mem::replace(stored, Values::new(stored.width));
+        stored.gather(backend, &all, if has_nulls { &places } else { rows })
     }
 
     fn take_batch(&mut self) -> Decoded {

@@ -5,7 +5,7 @@ use warpfold_core::{Backend, Result, unsupported};
 
 use crate::codec::Codec;
 use crate::errors::damaged;
-use crate::thrift::{Fault, Parse, STRUCT, TRUE, Thrift};
+use crate::thrift::{Fault, Parse, STRUCT, TRUE, Thrift, varint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -143,6 +143,17 @@ impl Page {
         codec.check(&body, size)?;
         let encoding = Encoding::of(header.encoding)?;
         Ok(Self { kind: header.kind, values: header.values, encoding, levels, codec, body, size })
+    }
+
+    /// The bytes of its body, once decompressed.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// What follows the size at the start of a body that Snappy compressed.
+    pub fn snappy_elements(&self) -> Option<Bytes> {
+        let mut rest = (self.codec == Codec::Snappy).then_some(&self.body[..])?;
+        varint(&mut rest).ok().map(|_| self.body.slice_ref(rest))
     }
 
     pub fn decompress(&self, backend: &dyn Backend) -> Result<Bytes> {

@@ -1,5 +1,6 @@
 //! A request, matched to one file's columns.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use parquet::basic::Type as Physical;
@@ -19,6 +20,8 @@ pub(crate) struct Plan {
     /// One for each wanted field.
     pub columns: Vec<Reading>,
     pub leaves: Vec<Arc<LeafPlan>>,
+    /// For each wanted field, its places among the leaves.
+    pub spans: Vec<Range<usize>>,
     pub filter: Filter,
     pub fetch_bytes: usize,
 }
@@ -57,12 +60,18 @@ impl Plan {
     ) -> Result<Self> {
         check(&request.filter, request.fields.len())?;
         let mut planner = Planner { footer, request, leaves: Vec::new() };
-        let column = |(at, field): (usize, &Field)| match constants.iter().find(|it| it.0 == at) {
-            Some((_, value)) => Ok(Reading::Constant(field.ty.clone(), value.clone())),
-            None => planner.field(&footer.columns, &request.fields, at, None),
-        };
+        let (mut columns, mut spans) = (Vec::new(), Vec::new());
+        for (at, field) in request.fields.iter().enumerate() {
+            let first = planner.leaves.len();
+            columns.push(match constants.iter().find(|it| it.0 == at) {
+                Some((_, value)) => Reading::Constant(field.ty.clone(), value.clone()),
+                None => planner.field(&footer.columns, &request.fields, at, None)?,
+            });
+            spans.push(first..planner.leaves.len());
+        }
         Ok(Self {
-            columns: request.fields.iter().enumerate().map(column).collect::<Result<_>>()?,
+            columns,
+            spans,
             leaves: planner.leaves,
             footer: Arc::clone(footer),
             filter: request.filter.clone(),

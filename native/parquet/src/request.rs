@@ -19,7 +19,7 @@ pub struct Request {
     /// The zone of old timestamps that Spark wrote in the hybrid calendar without naming one.
     pub time_zone: String,
     /// How many bytes of a row group to ask for at a time. A whole page of each column is asked for
-    /// even if that is more.
+    /// even if that is more, or a whole column where a device decodes it.
     pub fetch_bytes: usize,
 }
 

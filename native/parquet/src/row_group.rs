@@ -1,37 +1,49 @@
-//! Reading one row group, a batch at a time.
+//! A row group, and what reading it gives.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use parquet::file::metadata::RowGroupMetaData;
-use warpfold_core::{Backend, Column, Error, MAX_ROWS, Result, invalid};
+use warpfold_core::{Backend, Column, Result, Validity};
+use warpfold_ops::readers::readers;
 
-use crate::assemble::assemble;
-use crate::chunk::{Chunk, Progress};
+use crate::chunk::Chunk;
 use crate::errors::{in_column, in_file};
 use crate::footer::Footer;
 use crate::leaf::LeafReader;
 use crate::plan::Plan;
+use crate::prune;
 use crate::request::{Literal, Request};
-use crate::{page_index, prune};
 
-/// Rows that are decoded only to be dropped go this many at a time.
-const SKIPPED_AT_ONCE: u64 = 1 << 16;
+/// A run of row groups takes about this much of its file, within which it aims to give each reading
+/// thread [`RUNS_A_THREAD`]. A device's launches cost as much for a short run as for a long one.
+const RUN_BYTES: [u64; 2] = [4 << 20, 32 << 20];
+const RUNS_A_THREAD: u64 = 2;
 
 #[derive(Clone, Debug)]
 pub struct Batch {
     pub rows: usize,
     /// One for each of [`Request::fields`].
     pub columns: Vec<Column>,
+    /// How many of its column chunks the backend's own decoder took.
+    pub device_chunks: usize,
+}
+
+/// Drops rows by some columns, before the others are decoded.
+#[derive(Clone, Copy)]
+pub struct Sieve<'a> {
+    /// For each of [`Request::fields`], whether the test reads it.
+    pub reads: &'a [bool],
+    /// Takes the number of rows and those columns. It gives a set bit for each row to keep, or
+    /// `None` to keep them all.
+    pub test: &'a dyn Fn(usize, &[Column]) -> Option<Validity>,
 }
 
 #[derive(Debug)]
 pub enum Step {
     /// Of at least one row.
     Batch(Batch),
-    /// Pass these bytes of the file to [`RowGroupReader::supply`], and ask again.
+    /// Pass these bytes of the file to [`crate::RowGroupReader::supply`], and ask again.
     Needs(Vec<Range<u64>>),
     Done,
 }
@@ -39,7 +51,7 @@ pub enum Step {
 /// A row group, with what is wanted of it. It holds none of its data.
 #[derive(Clone, Debug)]
 pub struct RowGroup {
-    plan: Arc<Plan>,
+    pub(crate) plan: Arc<Plan>,
     index: usize,
 }
 
@@ -60,7 +72,27 @@ impl RowGroup {
         })
     }
 
-    fn metadata(&self) -> &RowGroupMetaData {
+    /// Cuts row groups into runs that are best read together, and gives the runs' lengths. A run
+    /// has row groups of one [`Self::select`].
+    pub fn runs(backend: &dyn Backend, groups: &[&Self]) -> Vec<usize> {
+        if backend.page_decoder().is_none() {
+            return vec![1; groups.len()];
+        }
+        let bytes = |groups: &[&Self]| {
+            groups.iter().fold(0_u64, |sum, group| sum.saturating_add(group.stored_bytes()))
+        };
+        let wanted = bytes(groups) / RUNS_A_THREAD / readers(backend) as u64;
+        let wanted = wanted.clamp(RUN_BYTES[0], RUN_BYTES[1]);
+        let mut lengths = Vec::new();
+        for file in groups.chunk_by(|a, b| Arc::ptr_eq(&a.plan, &b.plan)) {
+            let runs = bytes(file).saturating_add(wanted / 2) / wanted;
+            let (count, runs) = (file.len(), (runs as usize).clamp(1, file.len()));
+            lengths.extend((0..runs).map(|run| count * (run + 1) / runs - count * run / runs));
+        }
+        lengths
+    }
+
+    pub(crate) fn metadata(&self) -> &RowGroupMetaData {
         self.plan.footer.metadata.row_group(self.index)
     }
 
@@ -100,131 +132,25 @@ impl RowGroup {
         ((bytes.sum::<f64>() / self.rows() as f64).ceil() as usize).max(1)
     }
 
+    /// Whether [`Self::row_bytes`] is more than a guess. A footer need not tell how long strings are.
+    pub(crate) fn knows_row_bytes(&self) -> bool {
+        self.plan.leaves.iter().all(|leaf| {
+            let chunk = self.metadata().column(leaf.index);
+            let is_fixed = leaf.conversion.as_ref().is_none_or(|it| it.dtype().element().is_some());
+            is_fixed || chunk.unencoded_byte_array_data_bytes().is_some()
+        })
+    }
+
+    /// Of the plan's leaf that has this place. It asks for this `share` of its bytes at a time.
     /// Refuses a codec that we lack, and a chunk that lies outside the file.
-    pub fn reader(&self) -> Result<RowGroupReader> {
-        in_file(self.plan.footer.name(), || {
-            let (plan, metadata) = (&self.plan, self.metadata());
-            let share = plan.fetch_bytes as f64 / self.stored_bytes().max(1) as f64;
-            let leaves = plan.leaves.iter().map(|leaf| {
-                let chunk = Chunk::new(&plan.footer, metadata.column(leaf.index), share);
-                let chunk = chunk.map_err(|error| in_column(&leaf.path, error))?;
-                Ok(LeafReader::new(Arc::clone(leaf), chunk, self.rows()))
-            });
-            let indexes = page_index::ranges(plan, metadata)?;
-            Ok(RowGroupReader {
-                leaves: leaves.collect::<Result<_>>()?,
-                asked: if indexes.is_empty() { Asked::Nothing } else { Asked::Indexes(indexes) },
-                wanted: std::iter::once(0..self.rows()).collect(),
-                at: 0,
-                batch: None,
-                failure: None,
-                group: self.clone(),
-            })
-        })
-    }
-}
-
-enum Asked {
-    Nothing,
-    Indexes(Vec<Range<u64>>),
-    /// With the leaf that each is for.
-    Pages(Vec<(usize, Range<u64>)>),
-}
-
-/// After an error it holds no memory, and each later call returns that error.
-pub struct RowGroupReader {
-    group: RowGroup,
-    leaves: Vec<LeafReader>,
-    asked: Asked,
-    /// The rows still to give, ascending.
-    wanted: VecDeque<Range<u64>>,
-    /// The row that the leaves have reached, or at which their batch starts.
-    at: u64,
-    /// The rows of a batch that waits for bytes.
-    batch: Option<usize>,
-    failure: Option<Error>,
-}
-
-impl RowGroupReader {
-    /// A batch has at most `most_rows`, as given when it was begun. All that it allocates is counted
-    /// in the backend's ledger, except for host memory under the GPU backend.
-    pub fn next(&mut self, backend: &dyn Backend, most_rows: usize) -> Result<Step> {
-        self.guarded(|reader| reader.step(backend, most_rows.clamp(1, MAX_ROWS)))
+    pub(crate) fn chunk(&self, leaf: usize, share: f64) -> Result<Chunk> {
+        let leaf = &self.plan.leaves[leaf];
+        Chunk::new(&self.plan.footer, self.metadata().column(leaf.index), share)
+            .map_err(|error| in_column(&leaf.path, error))
     }
 
-    /// Takes the bytes of each range of the last [`Step::Needs`], in order.
-    pub fn supply(&mut self, parts: Vec<Bytes>) -> Result<()> {
-        self.guarded(|reader| {
-            let lengths = reader.needs().into_iter().map(|range| range.end - range.start);
-            if !lengths.eq(parts.iter().map(|part| part.len() as u64)) {
-                return Err(invalid!("the bytes supplied are not those of {:?}", reader.needs()));
-            }
-            match std::mem::replace(&mut reader.asked, Asked::Nothing) {
-                Asked::Nothing => {}
-                Asked::Indexes(_) => {
-                    let group = &reader.group;
-                    reader.wanted = page_index::rows(&group.plan, group.metadata(), &parts)?.into();
-                }
-                Asked::Pages(asked) => {
-                    for ((leaf, _), part) in asked.into_iter().zip(parts) {
-                        reader.leaves[leaf].supply(part);
-                    }
-                }
-            }
-            Ok(())
-        })
-    }
-
-    fn guarded<T>(&mut self, call: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let footer = Arc::clone(&self.group.plan.footer);
-        in_file(footer.name(), || call(self)).inspect_err(|error| {
-            self.leaves.clear();
-            self.failure = Some(error.clone());
-        })
-    }
-
-    fn needs(&self) -> Vec<Range<u64>> {
-        match &self.asked {
-            Asked::Nothing => Vec::new(),
-            Asked::Indexes(ranges) => ranges.clone(),
-            Asked::Pages(asked) => asked.iter().map(|(_, range)| range.clone()).collect(),
-        }
-    }
-
-    fn step(&mut self, backend: &dyn Backend, most_rows: usize) -> Result<Step> {
-        while matches!(self.asked, Asked::Nothing) {
-            let Some(Range { start, end }) = self.wanted.front().cloned() else {
-                self.leaves.clear();
-                return Ok(Step::Done);
-            };
-            if self.at < start {
-                if self.advance(|leaf| leaf.skip_to(backend, start, SKIPPED_AT_ONCE))? {
-                    self.at = start;
-                }
-                continue;
-            }
-            let rows = *self.batch.get_or_insert((end - self.at).min(most_rows as u64) as usize);
-            if self.advance(|leaf| leaf.fill(backend, rows))? {
-                (self.at, self.batch) = (self.at + rows as u64, None);
-                self.wanted.pop_front_if(|range| range.end == self.at);
-                let columns = assemble(backend, &self.group.plan, &mut self.leaves, rows)?;
-                return Ok(Step::Batch(Batch { rows, columns }));
-            }
-        }
-        Ok(Step::Needs(self.needs()))
-    }
-
-    /// Whether every leaf got there. The others' needs are noted.
-    fn advance(&mut self, step: impl Fn(&mut LeafReader) -> Result<Progress<()>>) -> Result<bool> {
-        let mut asked = Vec::new();
-        for (at, leaf) in self.leaves.iter_mut().enumerate() {
-            if let Progress::Needs(range) = step(leaf).map_err(|it| in_column(leaf.path(), it))? {
-                asked.push((at, range));
-            }
-        }
-        let is_there = asked.is_empty();
-        self.asked = if is_there { Asked::Nothing } else { Asked::Pages(asked) };
-        Ok(is_there)
+    pub(crate) fn leaf_reader(&self, leaf: usize, share: f64) -> Result<LeafReader> {
+        let plan = Arc::clone(&self.plan.leaves[leaf]);
+        Ok(LeafReader::new(plan, self.chunk(leaf, share)?, self.rows()))
     }
 }

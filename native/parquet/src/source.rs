@@ -1,8 +1,9 @@
 //! Supplying the reader from a local file, or from one in memory.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::errors::{at, file_error};
 use crate::footer::{Footer, Parsed};
 use crate::host::HostBuffer;
 
-/// A path is opened for each read, since a folder can have more files than a process may hold open.
+/// A path is open only while it is read: a folder can have more files than a process may hold open.
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
     /// With its length when it was listed.
@@ -29,47 +30,72 @@ impl Source {
         }
     }
 
+    pub fn open(&self) -> Result<Opened> {
+        let file = match self {
+            Self::Memory(bytes) => return Ok(Opened::Memory(bytes.clone())),
+            Self::Path(path, len) => File::open(path).and_then(|file| {
+                let changed = || io::Error::other("it has changed since it was opened");
+                if file.metadata()?.len() == *len { Ok(file) } else { Err(changed()) }
+            }),
+        };
+        let name = self.name();
+        Ok(Opened::File(file.map_err(|cause| failed(&name, cause))?, name))
+    }
+
     pub fn footer(&self) -> Result<Arc<Footer>> {
         let len = match self {
             Self::Path(_, len) => *len,
             Self::Memory(bytes) => bytes.len() as u64,
         };
-        let mut range = Footer::tail(len);
+        let (opened, name, mut range) = (self.open()?, self.name(), Footer::tail(len));
         loop {
             let mut tail = bytemuck::try_zeroed_vec((range.end - range.start) as usize)
-                .map_err(|()| self.failed(io::ErrorKind::OutOfMemory.into()))?;
-            self.fill(range.start, &mut tail).map_err(|cause| self.failed(cause))?;
-            match Footer::parse(&self.name(), len, &tail)? {
+                .map_err(|()| failed(&name, io::ErrorKind::OutOfMemory.into()))?;
+            opened.fill(range.start, &mut tail)?;
+            match Footer::parse(&name, len, &tail)? {
                 Parsed::Footer(footer) => return Ok(footer),
                 Parsed::Needs(longer) => range = longer,
             }
         }
     }
+}
 
-    pub fn read(&self, backend: &dyn Backend, range: Range<u64>) -> Result<Bytes> {
-        if let Self::Memory(bytes) = self {
-            return Ok(bytes.slice(range.start as usize..range.end as usize));
-        }
-        let mut bytes = HostBuffer::zeroed::<u8>(backend, (range.end - range.start) as usize)?;
-        self.fill(range.start, bytes.typed_mut()).map_err(|cause| self.failed(cause))?;
-        Ok(bytes.into_bytes())
-    }
+pub(crate) enum Opened {
+    /// With its name.
+    File(File, String),
+    Memory(Bytes),
+}
 
-    fn fill(&self, start: u64, into: &mut [u8]) -> io::Result<()> {
-        match self {
-            Self::Memory(bytes) => (&bytes[start as usize..]).read_exact(into),
-            Self::Path(path, len) => {
-                let mut file = File::open(path)?;
-                if file.metadata()?.len() != *len {
-                    return Err(io::Error::other("it has changed since it was opened"));
+impl Opened {
+    /// The bytes of each range. Those that follow each other in the file are read at once.
+    pub fn read(&self, backend: &dyn Backend, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let mut parts = Vec::new();
+        for run in ranges.chunk_by(|a, b| a.end == b.start) {
+            let (start, end) = (run[0].start, run[run.len() - 1].end);
+            let mut bytes = match self {
+                Self::Memory(bytes) => bytes.slice(start as usize..end as usize),
+                Self::File(..) => {
+                    let mut bytes = HostBuffer::for_overwrite(backend, (end - start) as usize)?;
+                    self.fill(start, bytes.typed_mut()).map(|()| bytes.into_bytes())?
                 }
-                file.seek(SeekFrom::Start(start))?;
-                file.read_exact(into)
-            }
+            };
+            parts
+                .extend(run.iter().map(|range| bytes.split_to((range.end - range.start) as usize)));
         }
+        Ok(parts)
     }
 
-    fn failed(&self, cause: io::Error) -> Error {
-        at(&self.name(), file_error(cause))
+    fn fill(&self, start: u64, into: &mut [u8]) -> Result<()> {
+        match self {
+            Self::File(file, name) => {
+                file.read_exact_at(into, start).map_err(|it| failed(name, it))?
+            }
+            Self::Memory(bytes) => into.copy_from_slice(&bytes[start as usize..][..into.len()]),
+        }
+        Ok(())
     }
+}
+
+fn failed(name: &str, cause: io::Error) -> Error {
+    at(name, file_error(cause))
 }

@@ -7,7 +7,7 @@ use warpfold_core::{Backend, Result};
 
 use crate::host::HostBuffer;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Values {
     /// `None` for byte arrays. A boolean takes a byte.
     pub width: Option<usize>,
@@ -44,10 +44,11 @@ impl Values {
         &self.bytes.typed()[range]
     }
 
-    /// Appends values of a fixed width, and lends their bytes.
+    /// Appends values of a fixed width, and lends their bytes to be written.
     pub fn grow(&mut self, backend: &dyn Backend, count: usize) -> Result<&mut [u8]> {
+        let width = self.width.expect("a fixed width");
         self.count += count;
-        self.bytes.grow(backend, count.saturating_mul(self.width.expect("a fixed width")))
+        self.bytes.grow_for_overwrite(backend, count.saturating_mul(width))
     }
 
     /// Appends values that take `total` bytes. With a fixed width, each has it.
@@ -64,7 +65,7 @@ impl Values {
             let first = usize::from(self.offsets.len() == 0);
             ends = self.offsets.grow::<u32>(backend, first + count)?[first..].iter_mut();
         }
-        let (bytes, mut at) = (self.bytes.grow::<u8>(backend, total)?, 0);
+        let (bytes, mut at) = (self.bytes.grow_for_overwrite::<u8>(backend, total)?, 0);
         for value in values {
             bytes[at..at + value.len()].copy_from_slice(value);
             at += value.len();
@@ -78,8 +79,28 @@ impl Values {
 
     /// Appends the values at these places of `source`.
     pub fn gather(&mut self, backend: &dyn Backend, source: &Self, places: &[u32]) -> Result<()> {
+        fn of_width<const WIDTH: usize>(source: &[u8], places: &[u32], into: &mut [u8]) {
+            let (source, slots) = (source.as_chunks::<WIDTH>().0, into.as_chunks_mut().0);
+            slots.iter_mut().zip(places).for_each(|(slot, &at)| *slot = source[at as usize]);
+        }
+        let copy = match self.width {
+            Some(4) => Some(of_width::<4> as fn(&[u8], &[u32], &mut [u8])),
+            Some(8) => Some(of_width::<8> as _),
+            _ => None,
+        };
+        if let Some(copy) = copy {
+            let room = self.grow(backend, places.len());
+            return room.map(|room| copy(source.bytes.typed(), places, room));
+        }
         let values = || places.iter().map(|&at| source.get(at as usize));
         self.extend(backend, values().map(<[u8]>::len).sum(), values())
+    }
+
+    pub fn copied(&self, backend: &dyn Backend) -> Result<Self> {
+        let mut copy = Self { count: self.count, ..Self::new(self.width) };
+        copy.bytes.append::<u8>(backend, self.bytes.typed())?;
+        copy.offsets.append::<u32>(backend, self.offsets.typed())?;
+        Ok(copy)
     }
 
     /// The same values as byte arrays.

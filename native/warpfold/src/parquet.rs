@@ -32,8 +32,7 @@ use crate::engine::Engine;
 impl Engine {
     /// All the rows that the request may need, as one table. Its filter only skips rows in bulk.
     pub fn read_parquet(&self, dataset: &Dataset, request: &Request) -> Result<Batch> {
-        let whole = self.read_chunk(&mut ChunkedReader::new(dataset, request, usize::MAX)?)?;
-        Ok(whole.expect("there is always a first chunk"))
+        self.run([], |backend| warpfold_parquet::read_whole(backend, dataset, request))
     }
 
     /// Whether [`Self::read_chunk`] has more to give.

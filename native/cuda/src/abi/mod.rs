@@ -39,6 +39,7 @@ pub(crate) mod cuda;
 mod digest;
 mod expr;
 mod groupby;
+mod pages;
 mod pieces;
 mod quantile;
 mod scan;
@@ -53,6 +54,7 @@ pub(crate) use self::copy::*;
 pub(crate) use self::digest::*;
 pub(crate) use self::expr::*;
 pub(crate) use self::groupby::*;
+pub(crate) use self::pages::*;
 pub(crate) use self::pieces::*;
 pub(crate) use self::quantile::*;
 pub(crate) use self::scan::*;
@@ -70,6 +72,7 @@ pub(crate) fn cuda_texts() -> Vec<(&'static str, String)> {
         digest::texts,
         expr::texts,
         groupby::texts,
+        pages::texts,
         pieces::texts,
         quantile::texts,
         scan::texts,

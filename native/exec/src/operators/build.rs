@@ -10,6 +10,7 @@ use warpfold_parquet::{WriteOptions, Writer};
 
 use super::aggregate::Aggregator;
 use super::collect::Collect;
+use super::early_filter::EarlyFilter;
 use super::limit::Limit;
 use super::pipeline::Pipeline;
 use super::protocol::{Metrics, Operator};
@@ -55,12 +56,14 @@ pub fn build(
             Op::Source(Source::Table(table)) => Box::new(Slicer::new(Some(table), needed, metrics)),
             Op::Source(Source::Input) => Box::new(Slicer::new(None, needed, metrics)),
             Op::Source(Source::Parquet(_)) => {
-                let needed: Arc<[bool]> = needed.into();
-                let reader = |part| Reader::new(backend, part, needed.clone(), metrics.clone());
-                chain.readers = parts.iter().cloned().map(reader).collect();
+                chain.scanned.clone_from(&needed);
+                chain.readers = Reader::all(backend, parts, &needed.into(), &metrics);
                 continue;
             }
             Op::Filter(condition, _) => {
+                if chain.last.is_none() && chain.stages.is_empty() {
+                    chain.early_filter = EarlyFilter::new(condition, &chain.scanned);
+                }
                 let condition = condition.clone();
                 chain.stages.push(Stage::Filter(Filter { condition, needed, metrics }));
                 continue;
@@ -111,15 +114,18 @@ pub fn build(
 struct Chain {
     last: Option<Box<dyn Operator>>,
     readers: Vec<Reader>,
+    /// The slots that they fill.
+    scanned: Vec<bool>,
+    early_filter: Option<EarlyFilter>,
     stages: Vec<Stage>,
 }
 
 impl Chain {
     fn take(&mut self) -> Box<dyn Operator> {
-        let Self { last, readers, stages } = std::mem::take(self);
+        let Self { last, readers, early_filter, stages, .. } = std::mem::take(self);
         match last {
             Some(last) if stages.is_empty() => last,
-            last => Box::new(Pipeline::new(readers, last, stages)),
+            last => Box::new(Pipeline::new(readers, early_filter, last, stages)),
         }
     }
 }

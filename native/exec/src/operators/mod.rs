@@ -3,6 +3,7 @@
 mod aggregate;
 mod build;
 mod collect;
+mod early_filter;
 mod limit;
 mod merge;
 mod pipeline;
@@ -12,7 +13,7 @@ mod sort;
 mod source;
 mod stage;
 mod task;
-mod threads;
+mod wave;
 mod window;
 mod write;
 

@@ -2,25 +2,27 @@
 //!
 //! On the CPU the input is cut into morsels, and each thread takes one through all the stages while
 //! it is in cache. A device gets large batches instead. Either way the rows keep their order.
-//! Over a scan, each thread also reads and decodes the row group that it works on.
+//! Over a scan, each thread also reads and decodes the row groups that it works on.
 
 use std::collections::VecDeque;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Result};
+use warpfold_ops::readers::readers;
 use warpfold_ops::streaming::is_shortage;
 
+use super::early_filter::EarlyFilter;
 use super::protocol::{Context, MORSEL_ROWS, Operator, Poll, batch_bytes, rows_within};
 use super::scan::Reader;
 use super::stage::Stage;
 use super::task::{Stop, Task, Work};
-use super::threads;
+use super::wave::Wave;
 use crate::batch::Batch;
 
 /// The threads meet after about this many morsels each.
 const MORSELS_A_THREAD: usize = 16;
-/// And after this many row groups.
-const ROW_GROUPS_A_THREAD: usize = 2;
+/// And after this many readers.
+const READERS_A_THREAD: usize = 2;
 /// Open readers take at most this part of the memory limit, and so do the rows that they have ready.
 const READERS_SHARE: usize = 8;
 /// Small batches are gathered for a device until they come to this.
@@ -36,6 +38,7 @@ pub struct Pipeline {
     /// How it ended. An error comes after the rows before it.
     ending: Result<()>,
     stages: Vec<Stage>,
+    early_filter: Option<EarlyFilter>,
     gathered: Vec<Batch>,
     /// Their rows and bytes.
     gathered_size: (usize, usize),
@@ -51,15 +54,23 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// Of the rows of these readers, or else of an input.
-    pub fn new(readers: Vec<Reader>, input: Option<Box<dyn Operator>>, stages: Vec<Stage>) -> Self {
+    pub fn new(
+        readers: Vec<Reader>,
+        early_filter: Option<EarlyFilter>,
+        input: Option<Box<dyn Operator>>,
+        stages: Vec<Stage>,
+    ) -> Self {
+        // An aggregate needs all the rows, whatever is above it.
+        let reads_all = !readers.is_empty() && folds(&stages);
         Self {
             input,
             ending: Ok(()),
             stages,
+            early_filter,
             gathered: Vec::new(),
             gathered_size: (0, 0),
             wanted_rows: 1,
-            wanted_tasks: 1,
+            wanted_tasks: if reads_all { usize::MAX } else { 1 },
             tasks: readers.into_iter().map(Task::reading).collect(),
             has_many_groups: false,
             runs_alone: false,
@@ -132,7 +143,7 @@ impl Pipeline {
             Some(reader) => {
                 let room = backend.memory().limit() / READERS_SHARE;
                 let fitting = room / reader.open_bytes(backend).max(1);
-                let most = fitting.clamp(1, ROW_GROUPS_A_THREAD * threads::readers(backend));
+                let most = fitting.clamp(1, READERS_A_THREAD * readers(backend));
                 (most, room.min(most.saturating_mul(batch_bytes(backend))))
             }
             None => (backend.threads() * MORSELS_A_THREAD, batch_bytes(backend)),
@@ -142,14 +153,23 @@ impl Pipeline {
         // The very first batch may be all that a limit above needs.
         let budget = if self.wanted_tasks == 1 { 0 } else { budget / count };
         self.wanted_tasks = self.wanted_tasks.saturating_mul(4);
-        let work = Work { stages: &self.stages, cancelled: context.cancelled, budget };
-        let are_reading = self.tasks[0].reader.is_some();
-        threads::advance(backend, self.tasks.iter_mut().take(count), &work, are_reading)
+        let work = Work {
+            stages: &self.stages,
+            early_filter: self.early_filter.as_ref(),
+            cancelled: context.cancelled,
+            budget,
+        };
+        let goes_on = count == most && count > 1 && folds(&self.stages);
+        Wave { work, count, goes_on }.run(backend, &mut self.tasks)
     }
 
     fn readers(&mut self) -> impl Iterator<Item = &mut Reader> {
         self.tasks.iter_mut().filter_map(|task| task.reader.as_mut())
     }
+}
+
+fn folds(stages: &[Stage]) -> bool {
+    matches!(stages.last(), Some(Stage::Fold(_)))
 }
 
 impl Operator for Pipeline {
@@ -165,9 +185,8 @@ impl Operator for Pipeline {
             }
             if first.is_finished() {
                 let (taken, given) = first.traffic;
-                let folds = matches!(self.stages.last(), Some(Stage::Fold(_)));
                 self.has_many_groups =
-                    folds && taken >= MORSEL_ROWS && given > taken / LEAST_REDUCTION;
+                    folds(&self.stages) && taken >= MORSEL_ROWS && given > taken / LEAST_REDUCTION;
                 self.runs_alone = false;
                 self.tasks.pop_front();
                 continue;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use warpfold_core::{Backend, Error, Result};
 use warpfold_ops::streaming::is_shortage;
 
+use super::early_filter::EarlyFilter;
 use super::protocol::is_worth_halving;
 use super::scan::{Read, Reader};
 use super::stage::{Counts, Stage};
@@ -33,6 +34,7 @@ pub struct Task {
 
 pub struct Work<'a> {
     pub stages: &'a [Stage],
+    pub early_filter: Option<&'a EarlyFilter>,
     pub cancelled: &'a AtomicBool,
     /// A task pauses when it has this many bytes ready.
     pub budget: usize,
@@ -55,7 +57,9 @@ impl Task {
         self.stop.take_if(|stop| matches!(stop, Stop::Short(_)));
         let mut held: usize = self.ready.iter().map(Batch::bytes).sum();
         while self.stop.is_none() && held <= work.budget && !work.cancelled.load(Relaxed) {
-            let Some(batch) = self.waiting.pop().or_else(|| self.read(backend)) else { return };
+            let Some(batch) = self.waiting.pop().or_else(|| self.read(backend, work)) else {
+                return;
+            };
             match through(backend, work.stages, batch.clone()) {
                 Ok(output) => {
                     let bytes = output.bytes();
@@ -72,8 +76,8 @@ impl Task {
         }
     }
 
-    fn read(&mut self, backend: &dyn Backend) -> Option<Batch> {
-        match self.reader.as_mut()?.next(backend) {
+    fn read(&mut self, backend: &dyn Backend, work: &Work) -> Option<Batch> {
+        match self.reader.as_mut()?.next(backend, work.early_filter) {
             Ok(Read::Batch(batch)) => return Some(batch),
             Ok(Read::Waiting) => {}
             Ok(Read::Done) => self.reader = None,

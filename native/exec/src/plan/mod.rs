@@ -17,7 +17,7 @@ mod steps;
 mod windows;
 
 pub use files::{Files, Part, SuppliedFile};
-pub use node::{Aggregate, Op, Operand, Source, WindowFunction, Windows};
+pub use node::{Aggregate, Op, Operand, Source, WindowFunction, Windows, mark_reads};
 pub use prune::{Planned, lower};
 pub use relation::Relation;
 pub use steps::Step;

@@ -6,6 +6,7 @@ mod files;
 mod folders;
 mod handmade;
 mod nested;
+mod pages;
 mod pruning;
 mod reading;
 mod resources;
@@ -58,6 +59,7 @@ on_both_backends! {
         names_match_in_any_case,
         what_we_lack_is_refused_only_if_read,
     ],
+    pages: [many_pages_at_once, any_snappy_stream, mutated_pages_read_alike_in_any_batches],
     nested: [lists_of_structs, legacy_lists, parts_of_structs],
     pruning: [
         skipping_loses_no_row,

@@ -7,11 +7,12 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use warpfold_core::memory::Reservation;
-use warpfold_core::{Buffer, Memory, Result};
 
-use crate::block::Block;
-use crate::pool;
+use super::block::Block;
+use super::pool;
+use crate::buffer::Buffer;
+use crate::error::Result;
+use crate::memory::{Memory, Reservation};
 
 /// A vector whose capacity counts against the memory limit, and which fails rather than aborts.
 /// It is aligned for any element.
@@ -121,9 +122,8 @@ impl<T: Pod> DerefMut for Array<T> {
 
 #[cfg(test)]
 mod tests {
-    use warpfold_core::Error;
-
     use super::*;
+    use crate::error::Error;
 
     #[test]
     fn a_request_that_the_system_refuses_is_an_error() {

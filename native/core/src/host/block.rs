@@ -4,8 +4,7 @@ use std::ptr::NonNull;
 
 use memmap2::MmapMut;
 
-use crate::processor::CACHE_LINE;
-
+pub const CACHE_LINE: usize = 64;
 /// From this size a block has a mapping of its own. glibc would serve blocks of up to 32 MB from
 /// its arenas, which hold on to what is freed, so the process would outgrow the memory limit.
 const LEAST_MAPPED: usize = 256 << 10;

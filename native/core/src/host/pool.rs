@@ -7,9 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use warpfold_core::Memory;
-
-use crate::block::{Block, trim_heap};
+use super::block::{Block, trim_heap};
+use crate::memory::Memory;
 
 /// The system allocator reuses smaller blocks well by itself.
 const LEAST_KEPT: usize = 16 << 10;

@@ -1,0 +1,47 @@
+// Finds the strings of plain pages, in which each length says where the next one is.
+#pragma once
+#include "pages/page.cuh"
+
+constexpr u32 STAGED_QUADS = 4 * WARP, STAGED_BYTES = 16 * STAGED_QUADS;
+
+// A warp for each page. It lists the strings that are whole, up to the page's number of values.
+// The lanes guess that the next 32 are as long as the first, as codes and identifiers are.
+KERNEL(find_strings) {
+  __shared__ uint4 staged[STAGED_QUADS];
+  const Page page = pages[blockIdx.x];
+  Span levels, text;
+  if (!page.strings || !page.split(levels, text)) return;
+  // Places count from the last multiple of 16 at or before the text.
+  const u32 skew = u64(text.bytes) % 16, end = skew + text.size;
+  const u8* base = text.bytes - skew;
+  u32 at = skew, count = 0, staged_from = 0, staged_end = 0;
+  auto length_at = [&](u32 place) {
+    const u32* words = reinterpret_cast<const u32*>(staged) + (place - staged_from) / 4;
+    return __funnelshift_r(words[0], words[place % 4 != 0], 8 * (place % 4));
+  };
+  while (count < page.values && at + 4 <= end) {
+    if (at + 4 > staged_end) {
+      staged_from = at - at % 16;
+      staged_end = min(staged_from + STAGED_BYTES, end);
+      __syncwarp();
+#pragma unroll
+      for (u32 round = 0; round < STAGED_QUADS / WARP; ++round) {
+        const u32 quad = round * WARP + lane(), place = staged_from + 16 * quad;
+        if (place < end) staged[quad] = *reinterpret_cast<const uint4*>(base + place);
+      }
+      __syncwarp();
+    }
+    const u32 length = length_at(at);
+    if (length > end - at - 4) break;
+    const u64 own = at + u64(lane()) * (4 + length);
+    const bool is_alike = own + 4 <= staged_end && own + 4 + length <= end &&
+                          count + lane() < page.values && length_at(own) == length;
+    const u32 others = __ballot_sync(ALL_LANES, !is_alike);
+    const u32 alike = others ? __ffs(others) - 1 : WARP;
+    if (lane() < alike)
+      static_cast<String*>(page.strings)[count + lane()] = {base + own + 4, length};
+    count += alike;
+    at += alike * (4 + length);
+  }
+  if (lane() == 0) found[blockIdx.x] = count;
+}

@@ -1,0 +1,53 @@
+"""Writes the Parquet files that the parquet/ and query/ cases read.
+
+    python native/bench/peers/files.py FOLDER
+
+`lineitem` is TPC-H's at scale 10, and `x` is the table of the H2O group-by benchmark.
+"""
+
+import argparse
+import subprocess
+from pathlib import Path
+
+import duckdb
+
+FILES = 16
+SCALE = 10
+H2O_ROWS = 50_000_000
+H2O_GROUP_ROWS = 1 << 20
+
+
+def write_lineitem(folder: Path) -> None:
+    options = [f"--scale-factor={SCALE}", f"--parts={FILES}", "--tables=lineitem"]
+    subprocess.run(["tpchgen-cli", "parquet", *options, f"--output-dir={folder}"], check=True)
+
+
+def write_h2o(folder: Path) -> None:
+    many = H2O_ROWS // 100
+    counts = [100, 100, many, 100, 100, many, 5, 15, 10**8]
+    id1, id2, id3, id4, id5, id6, v1, v2, v3 = (
+        f"(1 + hash(range + {stream << 40}) % {count})::INT"
+        for stream, count in enumerate(counts, 1)
+    )
+    columns = f"""printf('id%03d', {id1}) AS id1, printf('id%03d', {id2}) AS id2,
+        printf('id%010d', {id3}) AS id3, {id4} AS id4, {id5} AS id5, {id6} AS id6,
+        {v1} AS v1, {v2} AS v2, {v3} / 1e6 AS v3"""
+    folder.mkdir(parents=True)
+    for part in range(FILES):
+        start, end = (H2O_ROWS * bound // FILES for bound in (part, part + 1))
+        rows = duckdb.sql(f"SELECT {columns} FROM range({start}, {end})")
+        rows.write_parquet(str(folder / f"{part}.parquet"), row_group_size=H2O_GROUP_ROWS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    write_lineitem(folder)
+    write_h2o(folder / "x")
+
+
+if __name__ == "__main__":
+    main()
