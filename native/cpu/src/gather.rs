@@ -50,7 +50,7 @@ fn gather_values<T: Pod + Default + Send + Sync>(
     indices: &[u32],
 ) -> Result<Buffer> {
     let mut values = Array::for_overwrite(&cpu.memory, indices.len())?;
-    cpu.workers.fill(&mut values, |rows, values| {
+    cpu.workers.fill(&mut values, move |rows, values| {
         for (value, &index) in values.iter_mut().zip(&indices[rows]) {
             // A null index may be out of range.
             *value = source.get(index as usize).copied().unwrap_or_default();

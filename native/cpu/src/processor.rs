@@ -25,10 +25,10 @@ pub trait Instructions: Copy {
         *sums = [sums[0].wrapping_add(value & 0xFFFF_FFFF), sums[1].wrapping_add(value >> 32)];
     }
 
-    /// Bit `i` is set if value `i` is zero.
+    /// Bit `i` is set if value `i` is the wanted one.
     #[inline(always)]
-    fn zero_mask(self, values: &[u32; 64]) -> u64 {
-        values.iter().rev().fold(0, |mask, &value| mask << 1 | u64::from(value == 0))
+    fn equal_mask(self, values: &[u32; 64], wanted: u32) -> u64 {
+        values.iter().rev().fold(0, |mask, &value| mask << 1 | u64::from(value == wanted))
     }
 
     #[inline(always)]
@@ -51,28 +51,47 @@ impl Instructions for Baseline {}
 
 /// Writes the positions of the zeros, and returns how many there are.
 pub fn find_zeros(values: &[u32], positions: &mut [u32]) -> usize {
+    find_equal(values, 0, positions)
+}
+
+/// The same for any one value. The positions after those are left arbitrary.
+pub fn find_equal(values: &[u32], wanted: u32, positions: &mut [u32]) -> usize {
     #[inline(always)]
-    fn find(instructions: impl Instructions, values: &[u32], positions: &mut [u32]) -> usize {
+    fn find(
+        instructions: impl Instructions,
+        values: &[u32],
+        wanted: u32,
+        positions: &mut [u32],
+    ) -> usize {
         let (chunks, rest) = values.as_chunks();
-        let mut last = [1; 64];
+        let mut last = [!wanted; 64];
         last[..rest.len()].copy_from_slice(rest);
         let mut found = 0;
         for (index, chunk) in chunks.iter().chain([&last]).enumerate() {
-            let mut zeros = instructions.zero_mask(chunk);
-            while zeros != 0 {
-                positions[found] = 64 * index as u32 + zeros.trailing_zeros();
-                found += 1;
-                zeros &= zeros - 1;
+            let mut equal = instructions.equal_mask(chunk, wanted);
+            let (first, count) = (64 * index as u32, equal.count_ones() as usize);
+            let mut next = || {
+                let position = first + equal.trailing_zeros();
+                equal &= equal.wrapping_sub(1);
+                position
+            };
+            // Eight at a time, and past the last, so that the count seldom decides a branch.
+            match positions[found..].get_mut(..count.next_multiple_of(8)) {
+                Some(room) => {
+                    room.as_chunks_mut::<8>().0.iter_mut().for_each(|of| *of = of.map(|_| next()))
+                }
+                None => positions[found..][..count].fill_with(next),
             }
+            found += count;
         }
         found
     }
     match Vectors::detect() {
         Some(vectors) => vectorized(
             #[inline(always)]
-            || find(vectors, values, positions),
+            || find(vectors, values, wanted, positions),
         ),
-        None => find(Baseline, values, positions),
+        None => find(Baseline, values, wanted, positions),
     }
 }
 
@@ -143,9 +162,9 @@ mod target {
         }
 
         #[inline(always)]
-        fn zero_mask(self, values: &[u32; 64]) -> u64 {
+        fn equal_mask(self, values: &[u32; 64], wanted: u32) -> u64 {
             // SAFETY: `self` exists only if the processor has AVX2.
-            unsafe { zero_mask(values) }
+            unsafe { equal_mask(values, wanted) }
         }
 
         #[inline(always)]
@@ -171,11 +190,11 @@ mod target {
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn zero_mask(values: &[u32; 64]) -> u64 {
-        let mut mask = 0;
+    fn equal_mask(values: &[u32; 64], wanted: u32) -> u64 {
+        let (mut mask, wanted) = (0, _mm256_set1_epi32(wanted.cast_signed()));
         for (index, &eight) in values.as_chunks::<8>().0.iter().enumerate() {
-            let zeros = _mm256_cmpeq_epi32(bytemuck::cast(eight), _mm256_setzero_si256());
-            mask |= (_mm256_movemask_ps(_mm256_castsi256_ps(zeros)) as u64) << (8 * index);
+            let equal = _mm256_cmpeq_epi32(bytemuck::cast(eight), wanted);
+            mask |= (_mm256_movemask_ps(_mm256_castsi256_ps(equal)) as u64) << (8 * index);
         }
         mask
     }
@@ -318,7 +337,9 @@ mod tests {
         let values = [0, 5, 5, 6, 1 << 62, 1 << 63, 3 << 62, u64::MAX];
         assert_eq!(vectors.count_below(values, [0, 6, 1 << 63, u64::MAX]), [0, 3, 5, 7]);
         let values = std::array::from_fn(|at| (at * at % 7) as u32);
-        assert_eq!(vectors.zero_mask(&values), Baseline.zero_mask(&values));
+        for wanted in [0, values[1]] {
+            assert_eq!(vectors.equal_mask(&values, wanted), Baseline.equal_mask(&values, wanted));
+        }
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod hash;
 mod interval;
 mod logic;
 mod math;
+mod narrow;
 mod node;
 mod op;
 mod program;

@@ -80,12 +80,12 @@ impl Output<Term> {
 /// Its fields are private, since backends follow its numbers unchecked.
 #[derive(Debug, Default)]
 pub struct Program {
-    steps: Vec<Step>,
-    inputs: Vec<Column>,
-    literals: Vec<i128>,
-    outputs: Vec<Output>,
-    error: Option<usize>,
-    failures: Vec<Arc<Failure>>,
+    pub(super) steps: Vec<Step>,
+    pub(super) inputs: Vec<Column>,
+    pub(super) literals: Vec<i128>,
+    pub(super) outputs: Vec<Output>,
+    pub(super) error: Option<usize>,
+    pub(super) failures: Vec<Arc<Failure>>,
 }
 
 #[derive(Debug)]

@@ -384,7 +384,7 @@ pub fn rewrite<T: Clone>(
     roots: &[Term],
     mut visit: impl FnMut(&Term, Vec<T>) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let mut made = HashMap::<usize, T>::new();
+    let mut made = HashMap::<usize, T>::with_capacity(100);
     let mut stack: Vec<_> = roots.iter().rev().map(|root| (root, false)).collect();
     while let Some((term, has_operands)) = stack.pop() {
         if has_operands {

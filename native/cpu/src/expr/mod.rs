@@ -1,6 +1,7 @@
 //! The interpreter of expressions. A thread takes a run of rows through every step in turn, so
 //! that the values between steps stay in its cache.
 
+mod bounds;
 pub(crate) mod decimal;
 mod hash;
 mod quotient;
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use warpfold_core::Result;
 use warpfold_core::expr::{Evaluated, Op, Program};
 
+use self::bounds::Narrowed;
 use self::registers::{Registers, RowLayout, typed};
 use crate::CpuBackend;
 use crate::array::Bytes;
@@ -26,7 +28,8 @@ const STEPS_IN_A_ROW: usize = 16;
 const LEAST_MORSEL: usize = 1024;
 
 pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Evaluated> {
-    let interpreter = Interpreter::new(program, rows);
+    let (interpreter, narrowed) = (Interpreter::new(program, rows), Narrowed::of(program, rows));
+    let narrow = narrowed.as_ref().map(|of| (of, Interpreter::new(&of.program, rows)));
     let weight = program.steps().len().div_ceil(STEPS_IN_A_ROW);
     let morsel = (MORSEL / weight.next_power_of_two()).max(LEAST_MORSEL);
     let allocate = |output| Bytes::for_overwrite(&cpu.memory, stores::bytes(output, rows));
@@ -40,7 +43,7 @@ pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Eval
     cpu.workers.try_each(rows.saturating_mul(weight), morsels, |(rows, mut targets)| {
         if (rows.start as u64) < first_failed.load(Relaxed) >> 32
             && let Some((row, error)) =
-                interpreter.run(&mut interpreter.registers(cpu)?, rows, &mut targets, &|_, _, _| {})
+                run_morsel(cpu, &interpreter, narrow.as_ref(), rows, &mut targets)?
         {
             first_failed.fetch_min((row as u64) << 32 | error as u64, Relaxed);
         }
@@ -57,6 +60,32 @@ pub fn evaluate(cpu: &CpuBackend, program: &Program, rows: usize) -> Result<Eval
     let columns = outputs
         .map(|(output, bytes)| stores::column(cpu, &interpreter.layout, output, bytes, rows));
     columns.collect::<Result<_>>().map(Evaluated::Columns)
+}
+
+/// Each run of rows goes to the narrow program if that suits it. Returns as [`Interpreter::run`].
+fn run_morsel(
+    cpu: &CpuBackend,
+    general: &Interpreter,
+    narrow: Option<&(&Narrowed, Interpreter)>,
+    morsel: Range<usize>,
+    targets: &mut [&mut [u8]],
+) -> Result<Option<(usize, usize)>> {
+    let mut registers = [None, None];
+    let run = narrow.map_or(morsel.len(), |(_, narrow)| narrow.layout.run);
+    for rows in pieces(morsel.clone(), run) {
+        let narrow = narrow.filter(|(narrowed, _)| narrowed.suits(&rows)).map(|(_, of)| of);
+        let (interpreter, own) =
+            (narrow.unwrap_or(general), &mut registers[usize::from(narrow.is_some())]);
+        let own = match own {
+            Some(own) => own,
+            none => none.insert(interpreter.registers(cpu)?),
+        };
+        if let failed @ Some(_) = interpreter.run(own, rows, (morsel.start, targets), &|_, _, _| {})
+        {
+            return Ok(failed);
+        }
+    }
+    Ok(None)
 }
 
 /// Writes an [`Op::Argument`] for some rows.
@@ -88,16 +117,17 @@ impl<'a> Interpreter<'a> {
         Ok(registers)
     }
 
-    /// Stops at the first row that fails, and returns that and its error.
+    /// Stops at the first row that fails, and returns that and its error. The targets start at row
+    /// `first`.
     pub fn run(
         &self,
         registers: &mut Registers,
-        morsel: Range<usize>,
-        targets: &mut [&mut [u8]],
+        rows: Range<usize>,
+        (first, targets): (usize, &mut [&mut [u8]]),
         arguments: &Arguments,
     ) -> Option<(usize, usize)> {
         let Self { program, layout, .. } = self;
-        for rows in pieces(morsel.clone(), layout.run) {
+        for rows in pieces(rows, layout.run) {
             let mut stores = self.stores.iter().peekable();
             for (at, step) in program.steps().iter().enumerate() {
                 if let Op::Argument(number) = step.op {
@@ -114,7 +144,7 @@ impl<'a> Interpreter<'a> {
                 while let Some(&(_, output, part)) = stores.next_if(|store| store.0 == at) {
                     let of = &program.outputs()[output];
                     let [start, end] =
-                        [rows.start, rows.end].map(|row| stores::bytes(of, row - morsel.start));
+                        [rows.start, rows.end].map(|row| stores::bytes(of, row - first));
                     let values = registers.values(at, &rows);
                     stores::store(of, part, step.lane, values, &mut targets[output][start..end]);
                 }

@@ -88,6 +88,8 @@ enum Home<'a> {
 pub struct RowLayout<'a> {
     program: &'a Program,
     homes: Vec<Home<'a>>,
+    /// For each step, the bytes of a value.
+    widths: Vec<usize>,
     uniform: Vec<bool>,
     /// For each input, the bytes of its strings.
     texts: Vec<&'a [u8]>,
@@ -127,6 +129,7 @@ impl<'a> RowLayout<'a> {
         Self {
             program,
             homes: homes.collect(),
+            widths: steps.iter().map(|step| step.lane.width()).collect(),
             uniform,
             texts: texts.collect(),
             row_bytes: fixed + bytes,
@@ -158,14 +161,14 @@ impl<'a> RowLayout<'a> {
     }
 
     /// `from` gives the registers from a byte on.
-    #[inline]
+    #[inline(always)]
     fn values(
         &self,
         step: usize,
         rows: &Range<usize>,
         from: impl Fn(usize) -> &'a [u8],
     ) -> &'a [u8] {
-        let width = self.program.steps()[step].lane.width();
+        let width = self.widths[step];
         let values = match self.homes[step] {
             Home::Input(bytes) => &bytes[rows.start * width..],
             Home::Register(place) | Home::Hoisted(place) => from(place * self.run),
@@ -193,14 +196,14 @@ impl<'a> Registers<'a> {
         self.layout.values(step, rows, |start| &self.bytes[start..])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn call(&mut self, at: usize, rows: Range<usize>) -> Call<'_> {
         let (layout, step) = (self.layout, &self.layout.program.steps()[at]);
         let (Home::Register(place) | Home::Hoisted(place)) = layout.homes[at] else {
             unreachable!("an input is not computed");
         };
         let (before, rest) = self.bytes.split_at_mut(place * layout.run);
-        let (output, after) = rest.split_at_mut(rows.len() * step.lane.width());
+        let (output, after) = rest.split_at_mut(rows.len() * layout.widths[at]);
         let after_start = before.len() + output.len();
         Call { step, layout, rows, before, after, after_start, output }
     }
@@ -239,6 +242,7 @@ impl<'a> Call<'a> {
         typed(self.values(self.step.operands[operand]))
     }
 
+    #[inline(always)]
     fn values(&self, step: usize) -> &'a [u8] {
         self.layout.values(step, &self.rows, |start| match start.checked_sub(self.after_start) {
             Some(start) => &self.after[start..],
@@ -267,6 +271,26 @@ impl<'a> Call<'a> {
                 }
             },
         );
+    }
+
+    /// A whole vector of results at a time. Left alone, the compiler narrows each vector of
+    /// operands to bytes by itself.
+    #[inline]
+    pub fn test<T: Register>(self, holds: impl Fn(T, T) -> bool) {
+        const AT_ONCE: usize = 32;
+        let (a, a_rest) = self.operand::<T>(0).as_chunks::<AT_ONCE>();
+        let (b, b_rest) = self.operand::<T>(1).as_chunks::<AT_ONCE>();
+        let (output, rest) = self.output::<u8>().as_chunks_mut::<AT_ONCE>();
+        vectorized(
+            #[inline(always)]
+            || {
+                for (output, (a, b)) in output.iter_mut().zip(a.iter().zip(b)) {
+                    *output = std::array::from_fn(|at| holds(a[at], b[at]).into());
+                }
+            },
+        );
+        let pairs = a_rest.iter().zip(b_rest);
+        rest.iter_mut().zip(pairs).for_each(|(output, (&a, &b))| *output = holds(a, b).into());
     }
 
     #[inline]

@@ -65,9 +65,9 @@ pub fn run(call: Call) {
         Op::Less if call.lane_of(0) == Lane::I64 && none_is_less(&call) => call.output().fill(0_u8),
         Op::Equal | Op::Less | Op::LessEqual => {
             with_lane!(call.lane_of(0), [Bool I32 I64 I128 I256 F32 F64], T => match op {
-                Op::Equal => call.binary(|a: T, b: T| u8::from(a == b)),
-                Op::Less => call.binary(|a: T, b: T| u8::from(a < b)),
-                _ => call.binary(|a: T, b: T| u8::from(a <= b)),
+                Op::Equal => call.test(|a: T, b: T| a == b),
+                Op::Less => call.test(|a: T, b: T| a < b),
+                _ => call.test(|a: T, b: T| a <= b),
             })
         }
         Op::Math(function) => math(function, call),

@@ -25,6 +25,10 @@ pub fn store(output: &Output, part: usize, lane: Lane, values: &[u8], target: &m
     prefetch_stream(target);
     match output.form {
         Form::Values(_) if values.len() == target.len() => target.copy_from_slice(values),
+        // As two halves, the loop is vectorised.
+        Form::Values(_) if lane == Lane::I64 && target.len() > values.len() => {
+            convert(typed::<i64>(values), cast_slice_mut(target), |value| [value, value >> 63])
+        }
         Form::Values(_) => {
             with_width!(bytes(output, 1), O => with_lane!(lane, [I32 I64 I128], T => {
                 convert(typed::<T>(values), cast_slice_mut(target), |value| value as O)

@@ -64,16 +64,15 @@ impl<'a> Encoder<'a> {
         Ok(Self { coding, slice, all: buffer()?, kept: buffer()?, left_out, positions })
     }
 
-    /// The keys of a batch of rows, less those that are dropped or in another slice.
-    pub fn encode(&mut self, rows: Range<usize>) -> KeyWords<'_> {
+    /// Fills `all`, but for keys that are read in place.
+    fn encode_all(&mut self, rows: &Range<usize>) {
         let KeyCoding { keys, packing } = self.coding;
-        let in_place = packing.as_ref().and_then(Packing::in_place);
         self.all.clear();
         let (planes, numbers) = self.all.grow(rows.len());
         numbers.iter_mut().zip(rows.start as u32..rows.end as u32).for_each(|(to, row)| *to = row);
         for (word, plane) in planes.enumerate() {
             match packing {
-                Some(_) if in_place.is_some() => {}
+                Some(packing) if packing.in_place().is_some() => {}
                 Some(packing) => packing.pack(rows.clone(), word, plane),
                 None => {
                     plane.fill(0);
@@ -81,7 +80,36 @@ impl<'a> Encoder<'a> {
                 }
             }
         }
+    }
+
+    /// A key for every row of a batch from which one mask drops a few. Those rows pass for the
+    /// first kept one, so that no others are moved, and their places are left in `dropped`.
+    pub fn encode_disguised(
+        &mut self,
+        rows: Range<usize>,
+        dropped: &mut Vec<u32>,
+    ) -> Option<KeyWords<'_>> {
+        let KeyCoding { keys, packing } = self.coding;
+        let mut masks = keys.dropping_columns().iter().filter_map(Mask::of);
+        let mask = masks.next().filter(|_| masks.next().is_none() && self.slice.bits == 0)?;
+        packing.as_ref().filter(|packing| packing.in_place().is_none())?;
+        dropped.clear();
+        mask.each_null(rows.clone(), |at| dropped.push(at as u32));
+        if dropped.len() > rows.len() / 2 {
+            return None;
+        }
+        let kept = dropped.iter().zip(0..).take_while(|&(&at, place)| at == place).count();
+        self.encode_all(&rows);
+        self.all.repeat(kept, dropped);
+        Some(self.all.view())
+    }
+
+    /// The keys of a batch of rows, less those that are dropped or in another slice.
+    pub fn encode(&mut self, rows: Range<usize>) -> KeyWords<'_> {
+        self.encode_all(&rows);
+        let KeyCoding { keys, packing } = self.coding;
         let mut all = self.all.view();
+        let in_place = packing.as_ref().and_then(Packing::in_place);
         all.planes = in_place.map_or(all.planes, |words| &words[rows.clone()]);
 
         let mut masks = keys.dropping_columns().iter().filter_map(Mask::of).peekable();

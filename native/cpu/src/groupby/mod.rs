@@ -16,6 +16,7 @@ mod groups;
 pub mod hash;
 mod ids;
 mod keys;
+mod lists;
 mod numbers;
 mod packed;
 mod partition;

@@ -9,11 +9,13 @@ use super::buffer::{PartitionBuffer, PartitionWriter, Record};
 use super::grouper::{Found, Grouper, ids_of_rows};
 use super::groups::{GroupByOperator, Groups};
 use super::keys::{Encoder, Slice};
+use super::lists::{LEAST_LISTED_STATES, Lister, MOST_LISTED_GROUPS, mostly_repeat};
 use super::plan::{BYPASS_BATCHES, HOT_GROUPS, HOT_SHARE, Plan, USEFUL_SHARE};
 use super::runs::RunFinder;
 use super::table::{Table, Window};
 use super::words::KeyWords;
-use crate::states::{Feeder, Ids};
+use crate::BATCH;
+use crate::states::{DISCARD, Feeder, Ids};
 
 /// What the threads that scan one slice share.
 pub struct Scan<'a> {
@@ -35,8 +37,12 @@ struct Scanner<'a> {
     buffer: Option<PartitionWriter<'a>>,
     grouper: Grouper<'a>,
     runs: Option<RunFinder>,
+    /// If the request is one that lists may pay for.
+    lister: Option<Lister>,
     feeder: Feeder<'a>,
     row_ids: Vec<u32>,
+    /// The places of a batch's disguised rows.
+    dropped: Vec<u32>,
 }
 
 impl Scan<'_> {
@@ -55,11 +61,19 @@ impl Scan<'_> {
             buffer: None,
             grouper: Grouper::new(memory, coding)?,
             runs: runs.transpose()?,
+            lister: operator.needs.suit_lists(LEAST_LISTED_STATES).then(Lister::default),
             feeder: Feeder::new(&operator.needs),
             row_ids: Vec::new(),
+            dropped: Vec::new(),
         };
         let mut encoder = Encoder::new(memory, coding, *slice)?;
         for rows in batches {
+            if scanner.has_few_groups()
+                && let Some(keys) = encoder.encode_disguised(rows.clone(), &mut scanner.dropped)
+            {
+                scanner.take_disguised(rows, keys)?;
+                continue;
+            }
             let keys = encoder.encode(rows.clone());
             if keys.len() > 0 {
                 scanner.take(rows, keys)?;
@@ -89,6 +103,22 @@ impl Scan<'_> {
 }
 
 impl Scanner<'_> {
+    /// Whether there have been few groups, and the front would take a whole batch of new ones.
+    fn has_few_groups(&self) -> bool {
+        let groups = self.front.table.groups();
+        groups <= MOST_LISTED_GROUPS && groups + BATCH <= self.limit && self.bypassed.is_none()
+    }
+
+    fn take_disguised(&mut self, rows: Range<usize>, keys: KeyWords) -> Result<()> {
+        let Groups { table, states } = &mut self.front;
+        self.row_ids.clear();
+        self.row_ids.extend_from_slice(self.grouper.ids(table, keys)?);
+        self.dropped.iter().for_each(|&at| self.row_ids[at as usize] = DISCARD);
+        states.set_groups(table.groups())?;
+        self.feeder.feed(states, &rows, by_group(&mut self.lister, &self.row_ids, table.groups()));
+        Ok(())
+    }
+
     fn take(&mut self, rows: Range<usize>, keys: KeyWords) -> Result<()> {
         if self.bypasses(keys)? {
             return self.scan.buffer(&mut self.buffer)?.push(keys, None);
@@ -107,7 +137,7 @@ impl Scanner<'_> {
         let Found { ids, refused } = self.grouper.ids_within(table, keys, self.limit)?;
         states.set_groups(table.groups())?;
         let ids = ids_of_rows(&rows, keys, ids, &mut self.row_ids);
-        self.feeder.feed(states, &rows, Ids::OfRows(ids));
+        self.feeder.feed(states, &rows, by_group(&mut self.lister, ids, table.groups()));
         if !refused.is_empty() {
             self.scan.buffer(&mut self.buffer)?.push(keys, Some(refused))?;
             if ((keys.len() - refused.len()) as f64) < USEFUL_SHARE * keys.len() as f64 {
@@ -135,5 +165,15 @@ impl Scanner<'_> {
             }
         }
         Ok(self.bypassed.is_some())
+    }
+}
+
+/// The ids of a batch's rows, as lists if that pays.
+fn by_group<'a>(lister: &'a mut Option<Lister>, ids: &'a [u32], groups: usize) -> Ids<'a> {
+    match lister {
+        Some(lister) if groups <= MOST_LISTED_GROUPS && mostly_repeat(ids) => {
+            lister.list(ids, groups)
+        }
+        _ => Ids::OfRows(ids),
     }
 }

@@ -138,6 +138,14 @@ impl KeyBuffer {
         select(keys.rows, positions, rows);
     }
 
+    /// Copies one key, and its row, over those at `positions`.
+    pub fn repeat(&mut self, key: usize, positions: &[u32]) {
+        for plane in self.planes.chunks_mut(self.rows.len()) {
+            positions.iter().for_each(|&at| plane[at as usize] = plane[key]);
+        }
+        positions.iter().for_each(|&at| self.rows[at as usize] = self.rows[key]);
+    }
+
     /// Holds only the keys at `positions`.
     pub fn hold(&mut self, keys: KeyWords, positions: &[u32]) -> KeyWords<'_> {
         self.clear();

@@ -24,6 +24,19 @@ pub enum Ids<'a> {
         ids: &'a [u32],
         bounds: &'a [u32],
     },
+    /// Group `FIRST_ID + i` has the ascending rows `places[bounds[i]..bounds[i + 1]]`. There is a
+    /// place for every row, but those past the last bound are arbitrary.
+    Listed {
+        bounds: &'a [u32],
+        places: &'a [u32],
+    },
+}
+
+/// Each id of an [`Ids::Listed`], with its rows.
+#[inline(always)]
+pub fn lists<'a>(bounds: &'a [u32], places: &'a [u32]) -> impl Iterator<Item = (usize, &'a [u32])> {
+    let list = move |&[start, end]: &[u32; 2]| &places[start as usize..end as usize];
+    (FIRST_ID..).zip(bounds.array_windows().map(list))
 }
 
 impl Ids<'_> {
@@ -31,6 +44,7 @@ impl Ids<'_> {
         match self {
             Self::OfRows(ids) => ids.len(),
             Self::OfRuns { ids, bounds } => bounds[ids.len()] as usize,
+            Self::Listed { places, .. } => places.len(),
         }
     }
 
@@ -43,6 +57,12 @@ impl Ids<'_> {
                 ids.iter()
                     .zip(&bounds[1..])
                     .for_each(|(&id, &end)| of_rows.resize(end as usize, id));
+            }
+            Self::Listed { bounds, places } => {
+                of_rows.resize(places.len(), DISCARD);
+                for (id, list) in lists(bounds, places) {
+                    list.iter().for_each(|&at| of_rows[at as usize] = id as u32);
+                }
             }
         }
     }

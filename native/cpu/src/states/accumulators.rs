@@ -9,7 +9,7 @@ use warpfold_core::aggregation::BitwiseOp::{And, Or, Xor};
 use warpfold_core::fold::{Fold, State, StatePart, Total};
 use warpfold_core::{Column, DType, Element, Memory, Result};
 
-use super::accumulator::{Accumulator, FIRST_ID, Ids};
+use super::accumulator::{Accumulator, FIRST_ID, Ids, lists};
 use super::aggregates::{
     Aggregate, Bits, Count, Factor, LargeSum, NonZeros, Product, Sum, SumOfHalves, SumOfSquares,
     Truth,
@@ -120,6 +120,15 @@ fn update<A: Aggregate<Input: Input>>(
             for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
                 let (state, run) = (states[id as usize], start as usize..end as usize);
                 states[id as usize] = fold_run::<A>(instructions, state, values, run);
+            }
+        }
+        Ids::Listed { bounds, places } => {
+            A::Input::prefetch(values, 0..places.len());
+            for (id, list) in lists(bounds, places) {
+                let mut state = states[id];
+                list.iter()
+                    .for_each(|&at| A::add(instructions, &mut state, A::Input::at(values, at)));
+                states[id] = state;
             }
         }
     }

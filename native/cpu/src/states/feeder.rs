@@ -78,6 +78,13 @@ impl<'a> Needs<'a> {
         Self { inputs, row_numbers, readers: readers.into_values().collect() }
     }
 
+    /// Whether this many states could be folded from lists of rows. One that skips nulls cannot.
+    pub fn suit_lists(&self, states: usize) -> bool {
+        let is_whole = |&input: &usize| self.inputs[input].validity().is_none();
+        let readers = self.readers.iter().filter(|reader| reader.inputs.iter().all(is_whole));
+        readers.map(|reader| reader.states.len()).sum::<usize>() >= states
+    }
+
     /// Each input that is read, once, and whether its entries are read as well as its nulls.
     pub fn inputs_read(&self) -> impl Iterator<Item = (usize, bool)> {
         let mut read = BTreeMap::new();

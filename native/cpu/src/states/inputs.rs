@@ -27,6 +27,11 @@ pub struct Values<'a> {
 pub trait Input: Copy {
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self>;
 
+    #[inline(always)]
+    fn at(values: Values, at: u32) -> Self {
+        Self::read(values, at as usize..at as usize + 1).next().expect("the row has a value")
+    }
+
     /// Asks for what follows `at` in memory.
     #[inline(always)]
     fn prefetch(_: Values, _at: Range<usize>) {}

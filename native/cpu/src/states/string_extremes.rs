@@ -8,7 +8,7 @@ use std::sync::Arc;
 use warpfold_core::fold::StatePart;
 use warpfold_core::{Column, Memory, Result};
 
-use super::accumulator::{Accumulator, Ids};
+use super::accumulator::{Accumulator, Ids, lists};
 use super::inputs::Values;
 use crate::array::Array;
 use crate::strings::Strings;
@@ -67,6 +67,11 @@ impl Accumulator for StringExtreme {
             Ids::OfRuns { ids, bounds } => {
                 for (&id, &[start, end]) in ids.iter().zip(bounds.array_windows()) {
                     values.rows[start as usize..end as usize].iter().for_each(|&row| add(id, row));
+                }
+            }
+            Ids::Listed { bounds, places } => {
+                for (id, list) in lists(bounds, places) {
+                    list.iter().for_each(|&at| add(id as u32, values.rows[at as usize]));
                 }
             }
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use warpfold_core::fold::StatePart;
 use warpfold_core::{Memory, Result};
 
-use super::accumulator::{Accumulator, DISCARD, Ids};
+use super::accumulator::{Accumulator, DISCARD, Ids, lists};
 use super::inputs::{Input, Values};
 use crate::array::Array;
 use crate::lanes::Native;
@@ -126,6 +126,14 @@ impl<T: Term> Accumulator for WatchedSums<T> {
                                 }
                             }
                         }
+                        sums[id] = sum;
+                    }
+                }
+                Ids::Listed { bounds, places } => {
+                    T::prefetch(values, 0..places.len());
+                    for (id, list) in lists(bounds, places) {
+                        let mut sum = sums[id];
+                        list.iter().for_each(|&at| add(&mut sum, T::at(values, at), id, alarm));
                         sums[id] = sum;
                     }
                 }

@@ -140,7 +140,7 @@ impl FrameFoldOperator<'_> {
                 bits.fill(u8::MAX);
                 match interpreter.as_ref().zip(registers.as_mut()) {
                     Some((finish, registers)) => {
-                        finish.run(registers, 0..rows.len(), &mut [values, bits], &write_part);
+                        finish.run(registers, 0..rows.len(), (0, &mut [values, bits]), &write_part);
                     }
                     None => write_part(0, 0..rows.len(), values),
                 }
