@@ -58,7 +58,7 @@ struct Values {
 __device__ inline bool check_dictionary(const Target& target, Values values, u32 claimed) {
   if (values.count < claimed) return false;
   bool is_sound = true;
-  for (u32 i = threadIdx.x; i < claimed && !values.strings; i += DECODING_THREADS) {
+  for (u32 i = threadIdx.x; i < claimed && !values.strings; i += blockDim.x) {
     is_sound &= target.admits(target.load(values.bytes, i));
   }
   return is_sound;
@@ -83,7 +83,7 @@ struct PageReader {
     if (has_levels) {
       if (!levels.read(rows, numbers)) return false;
       __syncthreads();
-      for (u32 i = threadIdx.x; i < TILE; i += DECODING_THREADS) {
+      for (u32 i = threadIdx.x; i < TILE; i += blockDim.x) {
         const u32 bits = __ballot_sync(ALL_LANES, i < rows && numbers[i]);
         if (lane() == 0) level_words[i / WARP] = bits;
       }
@@ -95,9 +95,10 @@ struct PageReader {
     const bool has_runs = coding != Coding::Plain;
     // A page of nulls may have no bytes here.
     if (has_runs && present > 0 && !(open_runs() && runs.read(present, numbers))) return false;
+    if (has_runs) runs.prefetch_next(TILE);
     __syncthreads();
 #pragma unroll 2
-    for (u32 i = threadIdx.x; i < TILE; i += DECODING_THREADS) {
+    for (u32 i = threadIdx.x; i < TILE; i += blockDim.x) {
       const u32 bits = shuffle(word, i / WARP);
       const u32 rank = shuffle(through, i / WARP) - __popc(bits & ~lanes_below());
       const bool is_valid = bits >> lane() & 1;
@@ -143,7 +144,7 @@ struct PageReader {
 };
 
 // A block for each page. `nulls` has a zeroed count for each target.
-KERNEL(decode_pages, __launch_bounds__(DECODING_THREADS)) {
+KERNEL(decode_pages, __launch_bounds__(MOST_DECODING_THREADS)) {
   const Page page = pages[blockIdx.x];
   const Target target = targets[page.target];
   Span levels, rest;

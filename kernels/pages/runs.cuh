@@ -28,6 +28,14 @@ struct Runs {
     return true;
   }
 
+  // Each run's header waits for the one before, so their bytes are best in cache by then.
+  __device__ void prefetch_next(u32 count) const {
+    const u32 ahead = 32 * threadIdx.x, from = is_packed ? bit / 8 : next_header;
+    if (ahead < count * width / 8 + 64 && from + ahead < stream.size) {
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(stream.bytes + from + ahead));
+    }
+  }
+
  private:
   __device__ u32 unpack(u64 first) const {
     if (width == 0) return 0;

@@ -54,20 +54,27 @@ struct Walk {
   }
 };
 
-// Each lane walks a segment of the bytes from `at`, where an element starts. It guesses that one
-// starts its segment too. A wrong chain soon falls in with the true one, so most exits are right at
-// once, and give the next lane its entry. Each round settles the lowest lane that is wrong.
-__device__ inline Walk walk_segments(Span stream, u32 at) {
-  const u32 start = at + lane() * SEGMENT_BYTES, end = start + SEGMENT_BYTES;
+// Each thread walks a segment of the bytes from `at`, where an element starts, and leaves its exit
+// in `exits`. It guesses that an element starts its segment too. A wrong chain soon falls in with
+// the true one, so most exits are right at once, and give the next thread its entry. Each round
+// settles the lowest thread that is wrong.
+__device__ inline Walk walk_segments(Span stream, u32 at, u32* exits) {
+  __shared__ u32 wrong_in_warps[FINDING_THREADS / WARP];
+  const u32 own = threadIdx.x, start = at + own * SEGMENT_BYTES;
   Walk walk{~0u, 0, 0};
   for (u32 entry = start;;) {
-    if (entry != walk.entry) walk = Walk::from(stream, entry, end, [](Walk) {});
-    u32 before = __shfl_up_sync(ALL_LANES, walk.exit, 1);
-    u32 wrong = __ballot_sync(ALL_LANES, lane() > 0 && before != entry);
-    if (!wrong) return walk;
-    u32 first = __ffs(wrong) - 1, known = shuffle(before, first);
-    if (lane() < first) continue;
-    if (lane() == first || start <= known || known >= stream.size) {
+    if (entry != walk.entry) walk = Walk::from(stream, entry, start + SEGMENT_BYTES, [](Walk) {});
+    __syncthreads();
+    exits[own] = walk.exit;
+    __syncthreads();
+    const u32 before = own > 0 ? exits[own - 1] : at;
+    const u32 wrong = __ballot_sync(ALL_LANES, before != entry);
+    if (lane() == 0) wrong_in_warps[own / WARP] = wrong;
+    if (!__syncthreads_or(wrong)) return walk;
+    u32 warp = 0;
+    while (!wrong_in_warps[warp]) ++warp;
+    const u32 first = warp * WARP + __ffs(wrong_in_warps[warp]) - 1, known = exits[first - 1];
+    if (own == first || (own > first && (start <= known || known >= stream.size))) {
       entry = known;
     } else if (before - start < SEGMENT_BYTES) {
       entry = before;
@@ -75,8 +82,9 @@ __device__ inline Walk walk_segments(Span stream, u32 at) {
   }
 }
 
-// A warp for each page.
-KERNEL(find_fragments) {
+// A block for each page.
+KERNEL(find_fragments, __launch_bounds__(FINDING_THREADS)) {
+  __shared__ u32 exits[FINDING_THREADS];
   const u32 index = blockIdx.x;
   const Compressed page = pages[index];
   const Span stream{page.stored, u32(page.stored_bytes)};
@@ -87,25 +95,26 @@ KERNEL(find_fragments) {
     own[number].from = from;
     own[number].to = min(to, u64(size));
   };
-  for (u32 number = lane(); number < count; number += WARP) begin(number, 0, number ? size : 0);
-  __syncwarp();
+  for (u32 i = threadIdx.x; i < count; i += FINDING_THREADS) begin(i, 0, i ? size : 0);
   u32 at = 0;
   u64 written = 0;
-  while (at < stream.size && written <= size) {
-    const Walk walk = walk_segments(stream, at);
-    const u64 through = written + sum_through_lane(walk.length), before = through - walk.length;
+  // The one fragment of a short page checks all that this would.
+  while (count != 1 && at < stream.size && written <= size) {
+    const Walk walk = walk_segments(stream, at, exits);
+    const Prefix lengths = block_prefix_sum(walk.length);
+    const u64 before = written + lengths.before;
     u64 next = before / FRAGMENT_BYTES + 1;
-    if (next * FRAGMENT_BYTES <= through) {
+    if (next * FRAGMENT_BYTES <= before + walk.length) {
       Walk::from(stream, walk.entry, walk.exit, [&](Walk so_far) {
         for (; next < count && next * FRAGMENT_BYTES <= before + so_far.length; ++next) {
           begin(next, so_far.exit, before + so_far.length);
         }
       });
     }
-    at = shuffle(walk.exit, WARP - 1);
-    written = shuffle(through, WARP - 1);
+    at = exits[FINDING_THREADS - 1];
+    written += lengths.total;
   }
-  if (at != stream.size || written != size) *failed = 1;
+  if (count != 1 && (at != stream.size || written != size)) *failed = 1;
 }
 
 // By the whole warp. If `period` is less than the length, only so many bytes are read, and repeat.
@@ -150,22 +159,24 @@ KERNEL(expand_fragments) {
     const u32 through = written + sum_through_lane(length), to = through - length;
     const bool copies = length > 0 && to < end;
     const bool has_source = element.is_literal || element.offset - 1 < to - fragment.to;
-    const bool is_sound = has_source && through <= size && own + element.size <= stream.size;
+    const u32 next = own + element.size;
+    const bool is_sound = has_source && through <= size &&
+                          (through < size ? next < stream.size : next == stream.size);
     if (at >= stream.size || __any_sync(ALL_LANES, copies && !is_sound)) {
       *failed = 1;
       return;
     }
-    const u8* from = element.is_literal ? stream.bytes + own + element.size - length
-                                        : page.output + to - element.offset;
+    const u8* from =
+        element.is_literal ? stream.bytes + next - length : page.output + to - element.offset;
     const bool is_alone =
         length <= MOST_COPIED_ALONE && (element.is_literal || through - element.offset <= written);
     if (copies && is_alone) copy_alone(page.output + to, from, length);
     const u32 period = element.is_literal ? length : element.offset;
     for (u32 rest = __ballot_sync(ALL_LANES, copies && !is_alone); rest; rest &= rest - 1) {
-      const u32 next = __ffs(rest) - 1;
+      const u32 turn = __ffs(rest) - 1;
       __syncwarp();
-      copy_together(page.output + shuffle(to, next), shuffle(from, next), shuffle(length, next),
-                    shuffle(period, next));
+      copy_together(page.output + shuffle(to, turn), shuffle(from, turn), shuffle(length, turn),
+                    shuffle(period, turn));
     }
     __syncwarp();
     at += passed;

@@ -4,6 +4,7 @@ use warpfold_core::pages::Storage;
 
 declarations! {
     "pages/page.cuh" {
+        const FINDING_THREADS: usize = 256;
         // `Entries` are a dictionary's.
         enum Coding: u64 { Entries, Plain, Indices, BitRuns }
         struct Page<'a> {
@@ -43,7 +44,7 @@ declarations! {
     }
 
     "pages/decode.cu" {
-        const DECODING_THREADS: usize = 128;
+        const MOST_DECODING_THREADS: usize = 512;
         core_enum Storage: u64 { Bit, LittleEndian, BigEndian, Int96, Text }
         struct Target<'a> {
             storage: Storage,

@@ -8,11 +8,16 @@ use warpfold_core::pages::{Body, PageCoding, PageLevels, PagedColumn, Storage, V
 use warpfold_core::{Buffer, Column, Element, Result, Validity};
 
 use self::carving::carved;
-use crate::abi::{self, Coding, DECODING_THREADS, Page, Target};
+use crate::abi::{self, Coding, FINDING_THREADS, MOST_DECODING_THREADS, Page, Target};
 use crate::compiler::Fixed;
 use crate::copy::{join_parts, mask_bytes};
 use crate::driver::Grid;
 use crate::gpu::Gpu;
+
+/// Every warp of a block reads each run's header, so a block is small unless the launch would wait
+/// for a few long pages.
+const LEAST_DECODING_THREADS: usize = 128;
+const LONG_PAGE_VALUES: usize = 1 << 17;
 
 pub(crate) fn decode(
     gpu: &Gpu,
@@ -41,15 +46,17 @@ pub(crate) fn decode(
     let targets = columns.iter().zip(&outputs).map(|(of, output)| output.target(&of.form));
     let targets = &gpu.write_structs(targets)?;
     let grid = |threads| Grid { blocks: bodies.len(), threads, shared_bytes: 0 };
+    let has_long_pages = pages.iter().any(|page| page.values > LONG_PAGE_VALUES);
+    let threads = if has_long_pages { MOST_DECODING_THREADS } else { LEAST_DECODING_THREADS };
     let pages = &gpu.write_structs(pages)?;
     // SAFETY: each page states the sizes of its buffers, has room for all the strings that it could
     // hold, and lies within its target's rows. The kernels check all that they read from it.
     unsafe {
         if strings.iter().any(|strings| !strings.is_empty()) {
-            module.launch(grid(32), abi::find_strings { pages, found })?;
+            module.launch(grid(FINDING_THREADS), abi::find_strings { pages, found })?;
         }
         let decode = abi::decode_pages { pages, targets, found, nulls, failed };
-        module.launch(grid(DECODING_THREADS), decode)?;
+        module.launch(grid(threads), decode)?;
     }
     let status = gpu.read_all::<u32>(status)?;
     if status[0] != 0 {

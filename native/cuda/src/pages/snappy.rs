@@ -4,7 +4,7 @@ use warpfold_core::pages::{Body, MOST_PAGE_BYTES};
 use warpfold_core::{Buffer, Result};
 
 use super::carving::carved;
-use crate::abi::{self, Compressed, FRAGMENT_BYTES, Fragment};
+use crate::abi::{self, Compressed, FINDING_THREADS, FRAGMENT_BYTES, Fragment};
 use crate::driver::{Grid, Module};
 use crate::gpu::Gpu;
 
@@ -28,13 +28,13 @@ pub(super) fn expand(
         }
     }
     if !pages.is_empty() {
-        let a_warp_each = Grid { blocks: pages.len(), threads: 32, shared_bytes: 0 };
+        let a_block_each = Grid { blocks: pages.len(), threads: FINDING_THREADS, shared_bytes: 0 };
         let pages = &gpu.write_structs(pages)?;
         let fragments = &gpu.pool.allocate(count * size_of::<Fragment>())?;
         // SAFETY: each page states the sizes of its buffers, and has a fragment for each part of its
         // output. The first kernel writes them all, and the second checks every element it copies.
         unsafe {
-            module.launch(a_warp_each, abi::find_fragments { pages, fragments, failed })?;
+            module.launch(a_block_each, abi::find_fragments { pages, fragments, failed })?;
             module.launch(
                 Grid::over(32 * count.max(1)),
                 abi::expand_fragments { pages, fragments, count, failed },
