@@ -32,7 +32,9 @@ val javaRuntime = tasks.register<JavaRuntime>("javaRuntime") {
 val rustTests = tasks.register<CargoArtifacts>("rustTests") {
   // The driver tests are left out: they build a stand-in driver, which takes a C compiler.
   arguments.addAll("test", "--no-run", "--workspace", "--lib", "--bins")
-  arguments.addAll("--test", "conformance", "--test", "queries", "--test", "robustness")
+  arguments.addAll(
+    listOf("conformance", "parquet", "queries", "robustness").flatMap { listOf("--test", it) }
+  )
   kind = CargoArtifacts.Kind.TESTS
   stripped = true
   destination = layout.buildDirectory.dir("rust-tests")

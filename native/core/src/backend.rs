@@ -54,6 +54,11 @@ pub trait Storage: Send + Sync {
         1
     }
 
+    /// How many threads are worth reading files for it at once.
+    fn readers(&self) -> usize {
+        self.threads()
+    }
+
     /// Calls `work` on up to `most` threads at once, the caller's among them, each with a backend
     /// that keeps to that thread.
     fn side_by_side(&self, _most: usize, work: &(dyn Fn(&dyn Backend) + Sync)) {

@@ -36,6 +36,9 @@ pub(crate) fn sequence(
     rows: usize,
 ) -> Result<Buffer> {
     let width = output.width();
+    if let (1, Sequence::Integer { first, step: 0 }) = (width, sequence) {
+        return gpu.pool.filled(rows, first as u8);
+    }
     let values = gpu.pool.allocate(rows * width)?;
     let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
     let output = &values;

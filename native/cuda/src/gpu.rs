@@ -14,6 +14,8 @@ use crate::options::CudaOptions;
 
 /// Far more than the queries of one application need, so that unloading is rare.
 const MOST_MODULES: usize = 1024;
+/// While the device works for one, the others read and upload. More would only queue for its link.
+const MOST_READERS: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
@@ -22,6 +24,7 @@ pub(crate) struct Gpu {
     pub staging: Arc<Staging>,
     /// Done once the programs that every group-by needs have been loaded.
     pub group_by_ready: Arc<Once>,
+    pub readers: usize,
     compiler: Arc<Compiler>,
     modules: Arc<Modules<Module>>,
 }
@@ -37,6 +40,7 @@ impl Gpu {
             staging: Staging::new(&device, pool.memory()).into(),
             pool,
             group_by_ready: Once::new().into(),
+            readers: options.threads.clamp(1, MOST_READERS),
             modules: Modules::new(MOST_MODULES).into(),
             device,
         })

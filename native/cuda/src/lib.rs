@@ -76,6 +76,10 @@ impl Storage for CudaBackend {
         Box::new(Self(self.0.with_ledger(memory)))
     }
 
+    fn readers(&self) -> usize {
+        self.0.readers
+    }
+
     fn wait(&self) -> Result<()> {
         self.gpu()?.device.wait()
     }

@@ -1,25 +1,11 @@
 //! The threads that read files for a backend.
 
 use std::panic::resume_unwind;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Result};
-
-/// More would only queue for the device's link.
-const MOST_THREADS: usize = 16;
-
-fn host_threads() -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    CORES.min(MOST_THREADS)
-}
-
-/// How many are worth running at once. While a device works for one, the others read and upload.
-pub fn readers(backend: &dyn Backend) -> usize {
-    if backend.location() == Location::Host { backend.threads() } else { host_threads() }
-}
 
 /// Calls `work` on up to `most` threads at once, the caller's among them. What they make may then
 /// be used by any thread.
@@ -34,7 +20,7 @@ pub fn side_by_side(
         Location::Device(_) => {
             // What one thread has made is another's to use only once it has been waited for.
             let outcome = Mutex::new(Ok(backend.wait()?));
-            on_threads(most, &|| {
+            on_threads(most.min(backend.readers()), &|| {
                 work(backend);
                 if let Err(error) = backend.wait() {
                     *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Err(error);
@@ -52,7 +38,7 @@ pub fn on_threads(most: usize, work: &(dyn Fn() + Sync)) {
         let spawn = |_| {
             thread::Builder::new().name("warpfold-reader".into()).spawn_scoped(scope, work).ok()
         };
-        let others: Vec<_> = (1..most.min(host_threads())).filter_map(spawn).collect();
+        let others: Vec<_> = (1..most).filter_map(spawn).collect();
         work();
         others.into_iter().for_each(|other| other.join().unwrap_or_else(|it| resume_unwind(it)));
     });

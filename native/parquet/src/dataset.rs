@@ -39,7 +39,8 @@ impl Dataset {
     pub fn open(path: &Path) -> Result<Self> {
         let listed = listing::list(path)?;
         let (partitions, values) = partition::infer(&listed);
-        let sources: Vec<_> = listed.into_iter().map(|it| Source::Path(it.path, it.len)).collect();
+        let sources: Vec<_> =
+            listed.into_iter().map(|it| Source::Path(it.path, it.stamp)).collect();
         let footers = footers(&sources);
         let files = sources.into_iter().zip(footers).zip(values);
         let files = files
@@ -103,11 +104,13 @@ impl Dataset {
     }
 }
 
+const FOOTERS_AT_ONCE: usize = 8;
+
 /// Read side by side. After one that fails, others may be missing.
 fn footers(sources: &[Source]) -> impl Iterator<Item = Result<Arc<Footer>>> + use<> {
     let footers: Vec<_> = sources.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
-    on_threads(sources.len(), &|| {
+    on_threads(sources.len().min(FOOTERS_AT_ONCE), &|| {
         while let Some((source, footer)) =
             Some(next.fetch_add(1, Relaxed)).and_then(|at| sources.get(at).zip(footers.get(at)))
         {

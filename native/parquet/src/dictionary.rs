@@ -84,12 +84,14 @@ impl Dictionary {
     }
 
     pub fn check(&self, indices: &[u32]) -> Result<()> {
-        match indices.iter().fold(0, |highest, &index| index.max(highest)) as usize {
-            highest if highest < self.entries.count => Ok(()),
-            highest => {
-                Err(damaged!("an index is {highest} in a dictionary of {}", self.entries.count))
-            }
+        // A count has 31 bits. This needs no vector instruction that some processors lack.
+        let count = self.entries.count as u32;
+        let last = count.wrapping_sub(1);
+        if indices.iter().fold(0, |any, &index| any | index | last.wrapping_sub(index)) >> 31 == 0 {
+            return Ok(());
         }
+        let highest = indices.iter().max().unwrap_or(&0);
+        Err(damaged!("an index is {highest} in a dictionary of {count}"))
     }
 
     /// As [`spread::column`], of `indices` that have passed [`Self::check`].

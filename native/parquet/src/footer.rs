@@ -125,6 +125,9 @@ impl Footer {
     }
 }
 
+/// A header alone takes this many, and its page has fewer than 2^31 values.
+const LEAST_PAGE_BYTES: i64 = 17;
+
 /// A count of rows reads no page, so it has only the columns' counts to agree with.
 fn check_rows(group: &RowGroupMetaData) -> Result<()> {
     let rows = group.num_rows();
@@ -136,6 +139,11 @@ fn check_rows(group: &RowGroupMetaData) -> Result<()> {
         if values < rows || (is_flat && values > rows) {
             let path = chunk.column_path();
             return Err(damaged!("column {path} claims {values} values in {rows} rows"));
+        }
+        let stored = chunk.compressed_size();
+        if values >> 31 > stored.max(0) / LEAST_PAGE_BYTES {
+            let path = chunk.column_path();
+            return Err(damaged!("column {path} claims {values} values in {stored} bytes"));
         }
     }
     Ok(())

@@ -6,13 +6,14 @@ use percent_encoding::percent_decode_str;
 use warpfold_core::{Error, Result};
 
 use crate::errors::{at, file_error};
+use crate::source::Stamp;
 
 /// Links can make a folder contain itself.
 const MOST_DEPTH: usize = 32;
 
 pub(crate) struct Listed {
     pub path: PathBuf,
-    pub len: u64,
+    pub stamp: Stamp,
     /// The names and values of the `key=value` folders above it, unescaped.
     pub partition: Vec<(String, String)>,
     depth: usize,
@@ -24,7 +25,7 @@ pub(crate) fn list(root: &Path) -> Result<Vec<Listed>> {
     visit(root, &[], 0, &mut files)?;
     // Spark reads either the partitions or the folder's own files, and leaves empty ones out.
     let is_partitioned = files.iter().any(|file| !file.partition.is_empty());
-    files.retain(|it| it.depth == 0 || (it.len > 0 && (it.depth > 1) == is_partitioned));
+    files.retain(|it| it.depth == 0 || (it.stamp.len > 0 && (it.depth > 1) == is_partitioned));
     let first = files.first().ok_or_else(|| {
         failed(root, "no data file is in this folder, or in key=value folders below it")
     })?;
@@ -35,7 +36,18 @@ pub(crate) fn list(root: &Path) -> Result<Vec<Listed>> {
         let text = format!("it is partitioned by {found:?}, but {first} by {expected:?}");
         return Err(failed(&other.path, text));
     }
+    if let Some(other) = files.iter().find(|file| table_of(root, file) != table_of(root, first)) {
+        let text = format!("its partitions are not in the same folder as {}", first.path.display());
+        return Err(failed(&other.path, text));
+    }
     Ok(files)
+}
+
+/// The folders between the root and the file's first partition. Spark refuses a second such table,
+/// which is often a copy.
+fn table_of(root: &Path, file: &Listed) -> PathBuf {
+    let below = file.path.iter().skip(root.iter().count()).take(file.depth.saturating_sub(1));
+    below.take_while(|name| !name.to_string_lossy().contains('=')).collect()
 }
 
 fn failed(path: &Path, cause: impl ToString) -> Error {
@@ -51,7 +63,7 @@ fn visit(
     let metadata = path.metadata().map_err(|cause| failed(path, cause))?;
     let mut partition = above.to_vec();
     if metadata.is_file() {
-        files.push(Listed { path: path.into(), len: metadata.len(), partition, depth });
+        files.push(Listed { path: path.into(), stamp: Stamp::of(&metadata), partition, depth });
         return Ok(());
     }
     if depth > MOST_DEPTH {

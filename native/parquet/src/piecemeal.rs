@@ -66,6 +66,9 @@ impl Piecemeal {
                 if needs.is_empty() {
                     self.sift(backend, &mut begun, sieve)?;
                 }
+            } else {
+                // Every leaf now gets the batch's rows, so a later sieve must not drop them all.
+                begun.kept.get_or_insert(None);
             }
             let count = match &begun.kept {
                 Some(Some(kept)) => begun.rows - backend.count_nulls(kept, begun.rows)?,

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use parquet::file::metadata::RowGroupMetaData;
 use warpfold_core::{Backend, Column, Result, Validity};
-use warpfold_ops::readers::readers;
 
 use crate::chunk::Chunk;
 use crate::errors::{in_column, in_file};
@@ -81,7 +80,7 @@ impl RowGroup {
         let bytes = |groups: &[&Self]| {
             groups.iter().fold(0_u64, |sum, group| sum.saturating_add(group.stored_bytes()))
         };
-        let wanted = bytes(groups) / RUNS_A_THREAD / readers(backend) as u64;
+        let wanted = bytes(groups) / RUNS_A_THREAD / backend.readers() as u64;
         let wanted = wanted.clamp(RUN_BYTES[0], RUN_BYTES[1]);
         let mut lengths = Vec::new();
         for file in groups.chunk_by(|a, b| Arc::ptr_eq(&a.plan, &b.plan)) {

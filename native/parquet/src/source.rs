@@ -1,11 +1,12 @@
 //! Supplying the reader from a local file, or from one in memory.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use warpfold_core::{Backend, Error, Result};
@@ -17,9 +18,22 @@ use crate::host::HostBuffer;
 /// A path is open only while it is read: a folder can have more files than a process may hold open.
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
-    /// With its length when it was listed.
-    Path(PathBuf, u64),
+    /// As it was when it was listed.
+    Path(PathBuf, Stamp),
     Memory(Bytes),
+}
+
+/// What tells one content of a file from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub len: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self { len: metadata.len(), modified: metadata.modified().ok() }
+    }
 }
 
 impl Source {
@@ -33,9 +47,9 @@ impl Source {
     pub fn open(&self) -> Result<Opened> {
         let file = match self {
             Self::Memory(bytes) => return Ok(Opened::Memory(bytes.clone())),
-            Self::Path(path, len) => File::open(path).and_then(|file| {
+            Self::Path(path, stamp) => File::open(path).and_then(|file| {
                 let changed = || io::Error::other("it has changed since it was opened");
-                if file.metadata()?.len() == *len { Ok(file) } else { Err(changed()) }
+                if Stamp::of(&file.metadata()?) == *stamp { Ok(file) } else { Err(changed()) }
             }),
         };
         let name = self.name();
@@ -44,7 +58,7 @@ impl Source {
 
     pub fn footer(&self) -> Result<Arc<Footer>> {
         let len = match self {
-            Self::Path(_, len) => *len,
+            Self::Path(_, stamp) => stamp.len,
             Self::Memory(bytes) => bytes.len() as u64,
         };
         let (opened, name, mut range) = (self.open()?, self.name(), Footer::tail(len));

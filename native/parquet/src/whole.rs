@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use warpfold_core::expr::Field;
 use warpfold_core::{Backend, Column, Result};
 use warpfold_ops::copying::concatenate;
-use warpfold_ops::readers::{readers, side_by_side};
+use warpfold_ops::readers::side_by_side;
 use warpfold_ops::streaming::is_shortage;
 
 use crate::assemble::empty;
@@ -30,7 +30,7 @@ pub fn read_whole(backend: &dyn Backend, dataset: &Dataset, request: &Request) -
     let most = backend.page_decoder().map_or(MOST_PIECE_BYTES, |_| MOST_DEVICE_PIECE_BYTES);
     let room = backend.memory().free_bytes() / READERS_SHARE;
     let open_bytes = runs.iter().map(|run| open_bytes(run, most)).max().unwrap_or(1);
-    let threads = (room / open_bytes).clamp(1, readers(backend)).min(runs.len());
+    let threads = (room / open_bytes).clamp(1, backend.readers()).min(runs.len());
 
     let outcomes = Mutex::new(runs.iter().map(|_| None).collect::<Vec<_>>());
     let next = AtomicUsize::new(0);

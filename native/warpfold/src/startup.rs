@@ -43,6 +43,7 @@ fn cuda_options(settings: &Settings) -> CudaOptions {
         memory_limit: settings.memory_limit,
         nvrtc: settings.nvrtc.clone(),
         cache_dir: settings.cache_dir.clone(),
+        threads: threads(settings),
     }
 }
 

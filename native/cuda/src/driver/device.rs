@@ -1,5 +1,6 @@
 //! Finding a usable device, its context and its streams.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -34,6 +35,8 @@ impl fmt::Display for Version {
         write!(f, "{}.{}", self.major, self.minor)
     }
 }
+
+thread_local!(static UNWAITED: Cell<usize> = const { Cell::new(0) });
 
 #[derive(Debug)]
 pub(crate) struct Device {
@@ -147,8 +150,15 @@ impl Device {
 
     /// Returns when the calling thread's work is complete.
     pub fn wait(&self) -> Result<()> {
+        UNWAITED.set(0);
         // SAFETY: the stream is never destroyed.
         check(unsafe { sys::cuStreamSynchronize(self.stream()?) }, "waiting for the device")
+    }
+
+    /// Adds to the bytes that the calling thread has freed since it last waited, and returns them.
+    pub(super) fn count_unwaited(bytes: usize) -> usize {
+        UNWAITED.set(UNWAITED.get() + bytes);
+        UNWAITED.get()
     }
 
     /// Returns when the work of every thread is complete.

@@ -22,6 +22,10 @@ pub(crate) fn rounded_up(size: usize) -> usize {
 /// Allocations from each of these sizes up have a driver pool to themselves. In a shared one, a small
 /// allocation splits a large free block, and the next large one costs milliseconds of remapping.
 const SIZE_CLASSES: [usize; 3] = [0, 32 << 20, 1 << 30];
+/// What a thread frees of this class is another's to reuse only once it has waited.
+const SMALL_CLASS: usize = 0;
+/// So it waits when that comes to this much.
+const MOST_UNWAITED_BYTES: usize = 64 << 20;
 
 fn size_class(bytes: usize) -> usize {
     SIZE_CLASSES.partition_point(|&least| least <= bytes) - 1
@@ -43,10 +47,22 @@ unsafe impl Sync for DriverPools {}
 
 impl DriverPools {
     fn add_handle(&mut self) -> Result<()> {
-        if let Some(spare) = self.device.spare_pools().pop() {
-            self.handles.push(spare);
-            return Ok(());
+        let spare = self.device.spare_pools().pop();
+        let handle = spare.map_or_else(|| self.create(), Ok)?;
+        self.handles.push(handle);
+        // To reuse another stream's frees before it is waited for, the driver asks each stream how
+        // far it is. With 16 threads that takes 40 microseconds, longer than most small kernels.
+        let mut asks = i32::from(self.handles.len() - 1 != SMALL_CLASS);
+        for which in [sys::POOL_REUSE_FOLLOWS_EVENTS, sys::POOL_REUSE_IS_OPPORTUNISTIC] {
+            // SAFETY: the pool is live, and the attribute is an int.
+            let status =
+                unsafe { sys::cuMemPoolSetAttribute(handle, which, (&raw mut asks).cast()) };
+            check(status, "configuring a memory pool")?;
         }
+        Ok(())
+    }
+
+    fn create(&self) -> Result<sys::MemoryPool> {
         let properties = sys::PoolProperties::of_device(self.device.ordinal);
         // By default a pool hands its memory back at every wait, which doubles the time of a call.
         let threshold = sys::POOL_RELEASE_THRESHOLD;
@@ -57,8 +73,7 @@ impl DriverPools {
             let status = sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast());
             check(status, "configuring a memory pool")?;
         }
-        self.handles.push(handle);
-        Ok(())
+        Ok(handle)
     }
 
     /// `None` if the device has no room.
@@ -167,12 +182,16 @@ impl Pool {
     }
 
     pub fn zeroed(self: &Arc<Self>, len: usize) -> Result<Buffer> {
+        self.filled(len, 0)
+    }
+
+    pub fn filled(self: &Arc<Self>, len: usize, byte: u8) -> Result<Buffer> {
         let buffer = self.allocate(len)?;
         if len > 0 {
             let stream = self.device.stream()?;
             // SAFETY: the buffer is new and has `len` bytes.
-            let status = unsafe { sys::cuMemsetD8Async(buffer.address(), 0, len, stream) };
-            check(status, "clearing memory")?;
+            let status = unsafe { sys::cuMemsetD8Async(buffer.address(), byte, len, stream) };
+            check(status, "filling memory")?;
         }
         Ok(buffer)
     }
@@ -218,7 +237,12 @@ impl Drop for Allocation {
         attempt(device, || {
             // SAFETY: no buffer refers to it any more. Work that does is either ahead in this
             // thread's stream, or was waited for before its thread let go of the buffer.
-            check(unsafe { sys::cuMemFreeAsync(address, device.stream()?) }, "freeing")
+            check(unsafe { sys::cuMemFreeAsync(address, device.stream()?) }, "freeing")?;
+            let is_small = size_class(self.bytes) == SMALL_CLASS;
+            if is_small && Device::count_unwaited(self.bytes) > MOST_UNWAITED_BYTES {
+                device.wait()?;
+            }
+            Ok(())
         });
     }
 }
@@ -236,6 +260,23 @@ mod tests {
             check(status, "measuring a pool").map(|()| bytes).unwrap()
         };
         handles.iter().map(held).sum()
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn gpu_memory_is_reused_though_another_thread_only_frees_it() {
+        let device = Device::open(&Default::default()).unwrap();
+        let pool = Pool::new(&device, None).unwrap();
+        let (sender, receiver) = std::sync::mpsc::sync_channel::<Buffer>(0);
+        let freeing = std::thread::spawn(|| receiver.into_iter().for_each(drop));
+        for _ in 0..500 {
+            let buffer = pool.zeroed(8 << 20).unwrap();
+            device.wait().unwrap();
+            sender.send(buffer).unwrap();
+        }
+        drop(sender);
+        freeing.join().unwrap();
+        assert!(held_bytes(&pool.shared.handles) <= 3 * MOST_UNWAITED_BYTES as u64);
     }
 
     #[test]

@@ -43,6 +43,8 @@ pub const DEVICE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 pub const DEVICE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
 pub const DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
 pub const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+pub const POOL_REUSE_FOLLOWS_EVENTS: c_int = 1;
+pub const POOL_REUSE_IS_OPPORTUNISTIC: c_int = 2;
 pub const POOL_RELEASE_THRESHOLD: c_int = 4;
 #[cfg(test)]
 pub const POOL_RESERVED_MEM_CURRENT: c_int = 5;

@@ -64,8 +64,8 @@ pub fn build(
                 if chain.last.is_none() && chain.stages.is_empty() {
                     chain.early_filter = EarlyFilter::new(condition, &chain.scanned);
                 }
-                let condition = condition.clone();
-                chain.stages.push(Stage::Filter(Filter { condition, needed, metrics }));
+                let (condition, kept_few) = (condition.clone(), false.into());
+                chain.stages.push(Stage::Filter(Filter { condition, needed, metrics, kept_few }));
                 continue;
             }
             Op::Project(operands) => {

@@ -8,13 +8,12 @@ use std::collections::VecDeque;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Result};
-use warpfold_ops::readers::readers;
 use warpfold_ops::streaming::is_shortage;
 
 use super::early_filter::EarlyFilter;
 use super::protocol::{Context, MORSEL_ROWS, Operator, Poll, batch_bytes, rows_within};
 use super::scan::Reader;
-use super::stage::Stage;
+use super::stage::{FEW_KEPT, Stage};
 use super::task::{Stop, Task, Work};
 use super::wave::Wave;
 use crate::batch::Batch;
@@ -61,7 +60,7 @@ impl Pipeline {
         stages: Vec<Stage>,
     ) -> Self {
         // An aggregate needs all the rows, whatever is above it.
-        let reads_all = !readers.is_empty() && folds(&stages);
+        let reads_all = folds(&stages);
         Self {
             input,
             ending: Ok(()),
@@ -102,7 +101,10 @@ impl Pipeline {
             Location::Host => {
                 let share = rows_within(batch_bytes(backend) / backend.threads(), rows, bytes);
                 let wave = MORSEL_ROWS * MORSELS_A_THREAD * backend.threads();
-                (if self.has_many_groups { wave } else { MORSEL_ROWS.min(share) }, wave)
+                // What a filter drops is read just once, so it need not stay in cache.
+                let few = self.stages.first().is_some_and(Stage::keeps_few);
+                let cached = if few { FEW_KEPT * MORSEL_ROWS } else { MORSEL_ROWS };
+                (if self.has_many_groups { wave } else { cached.min(share) }, wave)
             }
             Location::Device(_) => (DEVICE_ROWS, DEVICE_ROWS),
         };
@@ -123,8 +125,12 @@ impl Pipeline {
                     self.tasks.extend(parts.into_iter().map(Task::of))
                 }
                 joined => {
-                    let (joined, pieces) =
+                    let (joined, mut pieces) =
                         (joined?, if is_cut { rows.div_ceil(morsel) } else { 1 });
+                    if pieces > 1 && rows >= MORSEL_ROWS * backend.threads() {
+                        // So that the threads end together.
+                        pieces = pieces.next_multiple_of(backend.threads());
+                    }
                     for piece in 0..pieces {
                         let [start, end] = [piece, piece + 1].map(|at| rows * at / pieces);
                         self.tasks.push_back(Task::of(joined.slice(backend, start..end)?));
@@ -143,7 +149,7 @@ impl Pipeline {
             Some(reader) => {
                 let room = backend.memory().limit() / READERS_SHARE;
                 let fitting = room / reader.open_bytes(backend).max(1);
-                let most = fitting.clamp(1, READERS_A_THREAD * readers(backend));
+                let most = fitting.clamp(1, READERS_A_THREAD * backend.readers());
                 (most, room.min(most.saturating_mul(batch_bytes(backend))))
             }
             None => (backend.threads() * MORSELS_A_THREAD, batch_bytes(backend)),

@@ -13,12 +13,12 @@ use crate::batch::Batch;
 
 /// The rows that a CPU thread takes at a time. Fewer would not repay the planning that each
 /// primitive does for a call.
-pub const MORSEL_ROWS: usize = 1 << 16;
+pub const MORSEL_ROWS: usize = 1 << 17;
 /// A batch takes at most this part of the plan's memory limit.
 const BATCH_SHARE: usize = 32;
 /// However much room there is. A caller looks for an interrupt between batches.
-const MOST_HOST_BYTES: usize = 256 << 20;
-const MOST_DEVICE_BYTES: usize = 2 << 30;
+const MOST_BYTES_A_THREAD: usize = 64 << 20;
+const MOST_DEVICE_BYTES: usize = 4 << 30;
 /// What is computed from a row takes room too, even if no column is read.
 const LEAST_ROW_BYTES: usize = 16;
 /// When memory runs out for fewer bytes than this, halving them will not help.
@@ -102,8 +102,10 @@ impl Metrics {
 
 /// The most bytes that should pass between operators at once.
 pub fn batch_bytes(backend: &dyn Backend) -> usize {
-    let most =
-        if backend.location() == Location::Host { MOST_HOST_BYTES } else { MOST_DEVICE_BYTES };
+    let most = match backend.location() {
+        Location::Host => MOST_BYTES_A_THREAD * backend.threads().max(4),
+        Location::Device(_) => MOST_DEVICE_BYTES,
+    };
     most.min(backend.memory().limit() / BATCH_SHARE)
 }
 

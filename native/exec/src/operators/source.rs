@@ -1,10 +1,12 @@
 //! The sources whose rows are already in the backend's memory.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
+use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Column, Result};
 
-use super::protocol::{Context, Metrics, Operator, Poll, batch_bytes, rows_within};
+use super::protocol::{Context, MORSEL_ROWS, Metrics, Operator, Poll, batch_bytes, rows_within};
 use crate::batch::Batch;
 
 /// Gives slices of a table, or of each batch that is pushed.
@@ -45,9 +47,13 @@ impl Operator for Slicer {
                 None => return Ok(Poll::Done),
             }
         };
-        let most = rows_within(batch_bytes(context.backend), batch.rows, batch.bytes());
+        let backend = context.backend;
+        let most = rows_within(batch_bytes(backend), batch.rows, batch.bytes());
+        // What the operators learn from a short first slice settles how they cut the others.
+        let is_first = self.metrics.rows.load(Relaxed) == 0 && backend.location() == Location::Host;
+        let most = if is_first { most.min(MORSEL_ROWS * backend.threads()) } else { most };
         let end = batch.rows.min(start + most);
-        let slice = self.metrics.time(|| batch.slice(context.backend, start..end))?;
+        let slice = self.metrics.time(|| batch.slice(backend, start..end))?;
         self.current = (end < batch.rows).then_some((batch, end));
         Ok(self.metrics.give(slice))
     }

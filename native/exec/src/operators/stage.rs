@@ -1,6 +1,7 @@
 //! The work that needs only one batch, and so can be done for many side by side.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use warpfold_core::buffer::Location;
 use warpfold_core::expr::{Expr as Typed, Type};
@@ -17,10 +18,15 @@ use crate::moves::select;
 use crate::plan::{Aggregate, Operand};
 use crate::schema::empty_column;
 
+/// Under this part of a batch's rows are few.
+pub const FEW_KEPT: usize = 8;
+
 pub struct Filter {
     pub condition: Typed,
     pub needed: Vec<bool>,
     pub metrics: Arc<Metrics>,
+    /// Whether it dropped nearly all of the last batch.
+    pub kept_few: AtomicBool,
 }
 
 pub enum Stage {
@@ -34,6 +40,16 @@ pub enum Stage {
 pub type Counts<'a> = Vec<(&'a Metrics, usize)>;
 
 impl Stage {
+    /// Whether it starts with a filter that has been keeping few rows.
+    pub fn keeps_few(&self) -> bool {
+        let filter = match self {
+            Self::Filter(filter) => Some(filter),
+            Self::Fold(fold) => fold.masking.as_ref().map(|masking| &masking.filter),
+            Self::Project(..) => None,
+        };
+        filter.is_some_and(|filter| filter.kept_few.load(Relaxed))
+    }
+
     /// The result may have no rows.
     pub fn apply<'a>(
         &'a self,
@@ -85,6 +101,7 @@ impl Filter {
             let bits = holds(backend, &batch.table(), &self.condition)?;
             let kept = batch.rows - backend.count_nulls(&bits, batch.rows)?;
             counts.push((&self.metrics, kept));
+            self.kept_few.store(kept < batch.rows / FEW_KEPT, Relaxed);
             Ok((bits, kept))
         })
     }

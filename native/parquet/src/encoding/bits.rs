@@ -14,6 +14,11 @@ pub(super) fn read(bytes: &[u8], at: usize, width: usize) -> u64 {
 /// Levels and indices.
 pub(crate) trait Small: Copy {
     fn of(value: u64) -> Self;
+
+    /// As [`groups`], if the processor has vectors for it.
+    fn in_vectors(_bytes: &[u8], _width: usize, _into: &mut [[Self; 8]]) -> Option<usize> {
+        None
+    }
 }
 
 impl Small for u8 {
@@ -25,6 +30,13 @@ impl Small for u8 {
 impl Small for u32 {
     fn of(value: u64) -> Self {
         value as Self
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn in_vectors(bytes: &[u8], width: usize, into: &mut [[Self; 8]]) -> Option<usize> {
+        let is_possible = (1..=25).contains(&width) && is_x86_feature_detected!("avx2");
+        // SAFETY: the processor has AVX2.
+        is_possible.then(|| unsafe { groups_in_avx2(bytes, width, into) })
     }
 }
 
@@ -46,7 +58,9 @@ pub(super) fn unpack<T: Small>(bytes: &[u8], first: usize, width: usize, into: &
             }
         };
     }
-    let done = head + 8 * by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20);
+    let filled = T::in_vectors(rest, width, into[head..].as_chunks_mut().0)
+        .unwrap_or_else(|| by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20));
+    let done = head + 8 * filled;
     one_by_one(done, &mut into[done..]);
 }
 
@@ -64,6 +78,28 @@ fn groups<T: Small, const WIDTH: usize>(bytes: &[u8], into: &mut [[T; 8]]) -> us
     count
 }
 
+/// Each half of a vector takes four integers from a load of its own. With its first byte's other
+/// bits, an integer must fit 32.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn groups_in_avx2(bytes: &[u8], width: usize, into: &mut [[u32; 8]]) -> usize {
+    use std::arch::x86_64::*;
+
+    use bytemuck::{cast, pod_read_unaligned};
+
+    let half = width / 2;
+    let starts: [u32; 8] = std::array::from_fn(|at| (at * width - at / 4 * half * 8) as u32);
+    let picks = cast(starts.map(|start| start / 8 * 0x0101_0101 + 0x0302_0100));
+    let (shifts, mask) = (cast(starts.map(|start| start % 8)), _mm256_set1_epi32((1 << width) - 1));
+    let count = into.len().min(bytes.len().saturating_sub(16) / width);
+    for (group, slots) in into[..count].iter_mut().enumerate() {
+        let load = |at: usize| pod_read_unaligned(&bytes[group * width + at..][..16]);
+        let words = _mm256_shuffle_epi8(_mm256_set_m128i(load(half), load(0)), picks);
+        *slots = cast(_mm256_and_si256(_mm256_srlv_epi32(words, shifts), mask));
+    }
+    count
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,7 +113,10 @@ mod tests {
             let value = |at| (0..width).fold(0, |sum, low| sum | bit(at * width + low) << low);
             let mut found = vec![0_u32; all.len()];
             unpack(&bytes, first, width, &mut found);
-            assert!(all.map(value).eq(found), "width {width} from {first}");
+            assert!(all.map(value).eq(found.iter().copied()), "width {width} from {first}");
+            let mut low_bytes = vec![0_u8; found.len()];
+            unpack(&bytes, first, width, &mut low_bytes);
+            assert!(found.iter().map(|&value| value as u8).eq(low_bytes), "bytes of width {width}");
         }
     }
 }

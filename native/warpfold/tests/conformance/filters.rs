@@ -60,6 +60,27 @@ pub fn group_by(target: &Target, key: DType, has_null_keys: bool, ignore_null_ke
     }
 }
 
+/// The CPU folds these from lists of each group's rows, and leaves the dropped rows in place.
+pub fn few_groups(target: &Target) {
+    let rounds = [(1, Spread::Uniform), (4, Spread::Clustered), (8, Spread::Skewed)];
+    let rounds = rounds.into_iter().chain([(300, Spread::Shifting), (40, Spread::Stragglers)]);
+    for (seed, (groups, spread)) in (0..).zip(rounds) {
+        let keys = vec![(DType::INT8, NoMask), (DType::STRING, Percent(5))];
+        let extremes = vec![Aggregation::MIN, Aggregation::MAX];
+        let values = vec![
+            (DType::INT64, NoMask, kinds()),
+            (DType::INT32, Percent(10), kinds()),
+            (DType::INT16, NoMask, kinds()),
+            (DType::STRING, NoMask, extremes),
+        ];
+        let (rows, longest) = (sized(20_000, 5000), 1);
+        let workload =
+            Workload { seed, rows, groups, spread, longest, keys, values, ..Workload::default() };
+        let (table, request) = filtered(&workload, 97);
+        check_group_by(target.engine(), &table, &upload_all(target.engine(), &table), &request, "");
+    }
+}
+
 pub fn streams(target: &Target) {
     let (keys, values) = (vec![(DType::INT64, Percent(1))], vec![(DType::INT64, NoMask, kinds())]);
     let workload = Workload { rows: 3000, groups: 150, keys, values, ..Workload::default() };

@@ -173,6 +173,7 @@ on_each_backend! {
     filter_of_plain_keys: filters::group_by(DType::INT32, false, false);
     filter_keeps_null_keys: filters::group_by(DType::INT64, true, false);
     filter_and_dropped_null_keys: filters::group_by(DType::STRING, true, true);
+    filter_of_few_groups: filters::few_groups();
     filter_of_streams: filters::streams();
     filter_equals_filtering_first: filters::equals_filtering_first();
     filter_copies_no_column: filters::copies_no_column();

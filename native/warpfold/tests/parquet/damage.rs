@@ -62,7 +62,12 @@ pub fn false_claims_are_refused_before_allocating(engine: &Engine) {
     );
     check(handmade::file_with(int, 1, pages, |it| it.set_data_page_offset(1 << 40)), "data ends");
     check(handmade::file_with(int, 1 << 40, pages, |it| it.set_num_values(1)), "1 values in");
-    check(handmade::file_with(int, 1 << 40, pages, |it| it), "cut short");
+    check(handmade::file_with(int, 1 << 31, pages, |it| it), "cut short");
+    refused(
+        footer(&handmade::file_with(int, 1 << 40, pages, |it| it)),
+        Error::File,
+        &[NAME, "bytes"],
+    );
 
     // Each is four zeros, compressed.
     let gzip = [

@@ -98,6 +98,7 @@ pub fn folders_that_are_refused(engine: &Engine) {
     };
     refuse(&[("_SUCCESS", b"")], &["no data file"]);
     refuse(&[("a=1/one", good), ("b=1/two", good)], &["one", "two", "partitioned by"]);
+    refuse(&[("a=1/one", good), ("copy/a=1/two", good)], &["one", "two", "same folder"]);
     refuse(&[("one", good), ("two", b"this is not Parquet")], &["two", "not a Parquet file"]);
     refuse(&[("one", good), ("two", &text)], &["two", "BINARY", "INT32"]);
 
@@ -106,5 +107,9 @@ pub fn folders_that_are_refused(engine: &Engine) {
     let dataset = Dataset::open(root.path()).unwrap();
     fs::write(root.path().join("one"), &text).unwrap();
     let request = Request::new(dataset.fields(Typing::Spark));
+    refused(engine.read_parquet(&dataset, &request), Error::File, &["one", "changed"]);
+    fs::write(root.path().join("one"), good).unwrap();
+    let same_length = fs::File::options().write(true).open(root.path().join("one")).unwrap();
+    same_length.set_modified(std::time::UNIX_EPOCH).unwrap();
     refused(engine.read_parquet(&dataset, &request), Error::File, &["one", "changed"]);
 }

@@ -10,6 +10,7 @@ mod pages;
 mod pruning;
 mod reading;
 mod resources;
+mod sieve;
 mod types;
 mod writing;
 

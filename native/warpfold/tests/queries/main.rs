@@ -52,6 +52,7 @@ on_each_backend! {
     reports_and_tables_print: running::reports_and_tables_print,
     limits_are_refused_by_name: running::limits_are_refused_by_name,
     a_scan_skips_only_what_it_may: parquet::a_scan_skips_only_what_it_may,
+    a_scan_decodes_what_a_filter_keeps: parquet::a_scan_decodes_what_a_filter_keeps,
     a_file_ten_times_the_limit: parquet::a_file_ten_times_the_limit,
     the_caller_supplies_the_bytes: parquet::the_caller_supplies_the_bytes,
     a_scan_outlasts_a_shortage: parquet::a_scan_outlasts_a_shortage,

@@ -6,7 +6,7 @@ use warpfold::parquet::{Bytes, Compression, Footer, Parsed, WriteOptions};
 use warpfold::query::{
     Expr, Literal, NamedTable, Next, Query, RunOptions, SuppliedFile, Type, col, count, lit, when,
 };
-use warpfold::{Engine, Error};
+use warpfold::{Engine, Error, HostColumn};
 
 use crate::support::{drive, longs, read_longs, sized};
 
@@ -111,6 +111,49 @@ pub fn a_scan_skips_only_what_it_may(engine: &Engine) {
         .unwrap()
         .to_string();
     assert!(plan.ends_with("Parquet, 1 of 10 row groups and 2 of 5 columns: id, price"), "{plan}");
+}
+
+/// A filter that keeps few rows is tried before the other columns are decoded.
+pub fn a_scan_decodes_what_a_filter_keeps(engine: &Engine) {
+    let (folder, id, rows) = (tempfile::tempdir().unwrap(), col("id"), sized(300_000, 20_000));
+    let draw = |count: i32| id.times(7919).remainder(count);
+    let sparse = |of: Expr, ty| when(draw(7).equals(0), Literal::null(ty), of);
+    let price = Type::decimal(30, 2).unwrap();
+    let texts = |count: i64| {
+        let texts = (0..rows).map(|id| (id * 7919 % count).to_string());
+        engine.upload(&HostColumn::from_strings(texts)).unwrap()
+    };
+    let table = [("id", longs(engine, 0..rows)), ("word", texts(13)), ("name", texts(rows))];
+    let columns = [
+        id.clone(),
+        sparse(draw(50), Type::LONG).alias("key"),
+        sparse(id.cast(price.clone()), price).alias("price"),
+        sparse(col("word"), Type::STRING).alias("word"),
+        sparse(col("name"), Type::STRING).alias("name"),
+        draw(3).equals(0).alias("flag"),
+    ];
+    let table = Query::of(&engine.named_table(table).unwrap()).select(columns).unwrap();
+    let file =
+        write(engine, &table, &folder.path().join("a.parquet"), sized(140_000, 3000) as usize);
+    let rows = |source: &Query, condition: &Expr| {
+        engine.collect(&source.filter(condition.clone())?)?.rows()
+    };
+    let conditions = [
+        col("key").equals(3),
+        col("key").is_null(),
+        col("key").times(2).equals(3),
+        col("word").equals("5").and(col("flag")),
+        col("name").is_in(["1", "2999", "3000", "19999"]),
+        id.plus(0).lt(2500).or(draw(100).equals(0)),
+    ];
+    for condition in conditions {
+        assert!(
+            rows(&file, &condition).unwrap() == rows(&table, &condition).unwrap(),
+            "{condition:?}"
+        );
+    }
+    let failing = lit(1).divide(id.minus(15_000)).gt(0.5);
+    assert!(matches!(rows(&file, &failing), Err(Error::Arithmetic(_))));
 }
 
 pub fn a_file_ten_times_the_limit(engine: &Engine) {

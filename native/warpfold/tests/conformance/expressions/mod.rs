@@ -49,6 +49,11 @@ mod cpu_only {
     }
 
     #[test]
+    fn trees_with_small_values() {
+        super::trees::with_small_values(&CPU, 300..sized(400, 315));
+    }
+
+    #[test]
     fn each_tree_alone() {
         super::trees::alone(&CPU, 100..sized(250, 110));
     }

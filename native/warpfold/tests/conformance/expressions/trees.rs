@@ -36,7 +36,7 @@ const TREES: usize = 6;
 /// For each seed, some trees in one program.
 pub fn together(target: &Target, seeds: Range<u64>) {
     for seed in seeds {
-        let (rng, (table, checks)) = (&mut Rng::with_seed(seed), draw(seed));
+        let (rng, (table, checks)) = (&mut Rng::with_seed(seed), draw(seed, any_cell));
         let count = ROW_COUNTS[seed as usize % sized(ROW_COUNTS.len(), 8)];
         let picked: Vec<_> = (0..count).map(|_| rng.usize(..DISTINCT_ROWS)).collect();
         let rows = Rows::new(target.engine(), &table, picked, seed as usize % 5, |_| false);
@@ -48,7 +48,7 @@ pub fn together(target: &Target, seeds: Range<u64>) {
 pub fn alone(target: &Target, seeds: Range<u64>) {
     let (engine, mut outcomes) = (target.engine(), [0; 3]);
     for seed in seeds {
-        let (table, checks) = draw(seed);
+        let (table, checks) = draw(seed, any_cell);
         let encoded = Rows::new(engine, &table, (0..DISTINCT_ROWS).rev(), 2, |_| true);
         let faults = checks.iter().filter_map(|check| fault_of_each_row(engine, &table, check));
         report(
@@ -72,19 +72,66 @@ pub fn alone(target: &Target, seeds: Range<u64>) {
     );
 }
 
+/// The CPU guesses from the first rows that a column's values have few bits, and checks each run.
+/// Here stretches of such rows precede ones at that bound, just past it, and of any size.
+pub fn with_small_values(target: &Target, seeds: Range<u64>) {
+    const STRETCH: usize = 2500;
+    const SORTS: usize = 4;
+    for seed in seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let (bits, sort_of) = (rng.u32(1..42), |row| row * SORTS / DISTINCT_ROWS);
+        let cell = |rng: &mut Rng, ty, row| {
+            let most = match ty {
+                Ty::Integer(64) => i128::from(i64::MAX),
+                Ty::Decimal(precision, _) => 10_i128.pow(precision) - 1,
+                _ => return any_cell(rng, ty, row),
+            };
+            let (small, bound) = (rng.i128(-(1 << bits)..1 << bits), 8 << bits);
+            let value = match sort_of(row) {
+                0 => small,
+                1 => rng.choice([-bound, bound - 1, small, 0]).unwrap(),
+                2 => rng.choice([-bound - 1, bound, small, 1]).unwrap(),
+                _ => return any_cell(rng, ty, row),
+            };
+            (Scalar::Exact(value.clamp(-most, most).into()), rng.u8(..10) > 0)
+        };
+        let (table, checks) = draw(seed, cell);
+        let each = DISTINCT_ROWS / SORTS;
+        let sorts = [0, 1, 2, 3, 1].into_iter().flat_map(|sort| [sort; STRETCH]);
+        let picked: Vec<_> = sorts.map(|sort| sort * each + rng.usize(..each)).collect();
+        let rows = Rows::new(target.engine(), &table, picked, seed as usize % 5, |_| false);
+        report(&rows.faults_together(&checks, 3));
+        report(&checks.iter().filter_map(|check| rows.fault_alone(check)).collect::<Vec<_>>());
+    }
+}
+
+/// A value, and whether it is valid.
+fn any_cell(rng: &mut Rng, ty: Ty, _row: usize) -> (Scalar, bool) {
+    match (rng.u8(..10) > 0, ty, &extremes(logical(ty).dtype())[3]) {
+        (false, Ty::Integer(_) | Ty::Decimal(..), &Value::Int(hidden)) => {
+            (Scalar::Exact(hidden.into()), false)
+        }
+        (is_valid, ..) => (scalar(rng, ty), is_valid),
+    }
+}
+
 /// A table with two columns of each type, and trees over it.
-fn draw(seed: u64) -> (Vec<Data>, Vec<Check>) {
+fn draw(
+    seed: u64,
+    cell: impl Fn(&mut Rng, Ty, usize) -> (Scalar, bool),
+) -> (Vec<Data>, Vec<Check>) {
     let rng = &mut Rng::with_seed(seed);
     let types = [TYPES, TYPES].concat();
-    let mut row = || types.iter().map(|&ty| (rng.u8(..10) > 0).then(|| scalar(rng, ty))).collect();
-    let rows: Vec<Vec<_>> = (0..DISTINCT_ROWS).map(|_| row()).collect();
+    let row = |row| types.iter().map(|&ty| cell(rng, ty, row)).collect();
+    let cells: Vec<Vec<_>> = (0..DISTINCT_ROWS).map(row).collect();
+    let seen = |(value, is_valid): &(Scalar, bool)| is_valid.then(|| value.clone());
+    let rows: Vec<Vec<_>> = cells.iter().map(|row| row.iter().map(seen).collect()).collect();
     let (mut table, mut columns) = (Vec::new(), Vec::new());
     for (at, &ty) in types.iter().enumerate() {
         let (name, ty) = (format!("c{at}"), logical(ty));
-        let value =
-            |row: &Vec<_>| Option::as_ref(&row[at]).map_or(extremes(ty.dtype())[3].clone(), plain);
-        let valid = Some(rows.iter().map(|row| row[at].is_some()).collect());
-        table.push(Data { valid, ..Data::new(ty.dtype(), rows.iter().map(value)) });
+        let values = cells.iter().map(|row| plain(&row[at].0));
+        let valid = Some(cells.iter().map(|row| row[at].1).collect());
+        table.push(Data { valid, ..Data::new(ty.dtype(), values) });
         columns.push((name.clone(), Expr::column(at, &name, &ty)));
     }
     let check = |at| {
