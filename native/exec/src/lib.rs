@@ -18,7 +18,7 @@ pub mod wire;
 
 pub use execution::{Canceller, Execution, Next, RunOptions};
 pub use operators::{FileRange, Output, Progress};
-pub use plan::SuppliedFile;
+pub use plan::{RowGroupReads, SuppliedFile};
 pub use query::{GroupedQuery, Query};
 pub use report::{OperatorReport, Report};
 pub use table::NamedTable;

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use warpfold_core::expr::{Field, Rules, Zone};
-use warpfold_core::{Column, Result};
+use warpfold_core::{Backend, Column, Result};
 use warpfold_parquet::{Dataset, Typing};
 
 use crate::expr::Expr;
-use crate::plan::{Files, Planned, Relation, Source, Step, SuppliedFile, lower};
+use crate::plan::{
+    Files, Planned, Relation, RowGroupReads, Source, Step, SuppliedFile, lower, reads,
+};
 use crate::report::{OperatorReport, Report};
 use crate::schema::check_columns;
 use crate::table::NamedTable;
@@ -121,6 +123,12 @@ impl Query {
         let line =
             |of: Planned| OperatorReport { description: of.description, ..Default::default() };
         Ok(Report { operators: self.plan(1)?.into_iter().map(line).collect(), peak_bytes: None })
+    }
+
+    /// What a run will ask for of supplied files, in order. It may ask in parts, or skip some.
+    pub fn reads(&self, backend: &dyn Backend) -> Result<Vec<RowGroupReads>> {
+        let reads = reads(backend, &self.result);
+        backend.wait().and(reads)
     }
 
     pub(crate) fn plan(&self, fetch_bytes: usize) -> Result<Vec<Planned>> {

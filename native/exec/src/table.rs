@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Field;
-use warpfold_core::{Backend, Column, Result, invalid};
+use warpfold_core::{Backend, Column, DType, Layout, Result, invalid};
 use warpfold_ops::slice::slice;
+use warpfold_ops::transfer::{Part, export};
 
 use crate::schema::{check_columns, check_names, find, type_name, type_of};
 use crate::value::{Value, read};
@@ -57,6 +58,26 @@ impl NamedTable {
 
     pub fn row_count(&self) -> usize {
         self.columns[0].rows()
+    }
+
+    /// For each column that is a dictionary of strings, the bytes of the longest; 0 for the others.
+    pub fn longest_entries(&self) -> Result<Vec<usize>> {
+        let longest = |column: &Column| {
+            let (Layout::Dictionary { values, .. }, DType::STRING) =
+                (column.layout(), column.dtype())
+            else {
+                return Ok(0);
+            };
+            let mut offsets = Vec::new();
+            export(&*self.backend, values, &mut |part, _, chunk| {
+                offsets.extend_from_slice(if part == Part::Offsets { chunk } else { &[] });
+                Ok(())
+            })?;
+            let offsets: Vec<u32> = bytemuck::pod_collect_to_vec(&offsets);
+            Ok(offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize)
+        };
+        let outcome = self.columns.iter().map(longest).collect();
+        self.backend.wait().and(outcome)
     }
 
     /// Copies every row to the host.

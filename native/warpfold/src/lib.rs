@@ -48,7 +48,7 @@ pub mod query {
     pub use warpfold_exec::expr::*;
     pub use warpfold_exec::{
         Canceller, Execution, FileRange, GroupedQuery, NamedTable, Next, OperatorReport, Output,
-        Progress, Query, Report, RunOptions, SuppliedFile, Value, wire,
+        Progress, Query, Report, RowGroupReads, RunOptions, SuppliedFile, Value, wire,
     };
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warpfold_core::expr::Field;
 use warpfold_core::invalid;
-use warpfold_exec::{Execution, NamedTable, Next, Output, Query, RunOptions};
+use warpfold_exec::{Execution, NamedTable, Next, Output, Query, RowGroupReads, RunOptions};
 use warpfold_parquet::WriteOptions;
 
 use crate::spilling::Spilling;
@@ -30,6 +30,11 @@ impl Engine {
     pub fn execute(&self, query: &Query, options: &RunOptions) -> Result<Execution> {
         let Spilling { host, directory } = &self.spilling;
         Execution::create(&*self.backend, query, options, Arc::clone(host), directory.clone())
+    }
+
+    /// The bytes that a query of supplied files will ask for, so that they can be fetched early.
+    pub fn reads(&self, query: &Query) -> Result<Vec<RowGroupReads>> {
+        query.reads(&*self.backend)
     }
 
     /// The whole result of a query.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use warpfold_core::expr::{MAX_EXPR_DEPTH, MAX_EXPR_NODES, Type};
+use warpfold_core::expr::{MAX_EXPR_DEPTH, MAX_EXPR_NODES, Mode, Type};
 use warpfold_core::{Result, invalid};
 
 use super::literal::{Literal, Scalar};
@@ -25,6 +25,8 @@ pub(crate) enum Kind {
     /// A function, an aggregate or a window function.
     Call(String),
     Cast(Type),
+    /// Its one argument, a call or a cast, in this mode. Another engine has said what type it has.
+    Declared(Type, Mode),
     Alias(String),
     Ordered {
         descending: bool,
@@ -152,6 +154,7 @@ fn pieces(expr: &Expr) -> Vec<Piece<'_>> {
         }
         Kind::Call(name) => listed(&format!("{name}("), of, ", ", ")"),
         Kind::Cast(ty) => listed("cast(", of, "", &format!(" as {})", type_name(ty))),
+        Kind::Declared(..) => listed("", of, "", ""),
         &Kind::Ordered { descending, nulls_first } => {
             let after = match (descending, nulls_first) {
                 (false, true) => "",

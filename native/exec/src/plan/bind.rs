@@ -1,6 +1,6 @@
 //! Giving an expression its types, and the slots that it reads.
 
-use warpfold_core::expr::Rules;
+use warpfold_core::expr::{Expr as Typed, Mode, Rules, Type};
 use warpfold_core::{Error, Result, invalid};
 
 use super::aggregates::is_aggregate;
@@ -29,17 +29,23 @@ pub fn bind(
                 return Err(invalid!("{expr} needs a window; give it one with over()"));
             }
             Kind::Literal(literal) => literal.typed()?.into(),
-            Kind::Call(_) | Kind::Cast(_) | Kind::Alias(_) if !has_arguments => {
+            Kind::Call(_) | Kind::Cast(_) | Kind::Declared(..) | Kind::Alias(_)
+                if !has_arguments =>
+            {
                 waiting.push((expr, true));
-                waiting.extend(expr.arguments().iter().rev().map(|of| (of, false)));
+                waiting.extend(function(expr).arguments().iter().rev().map(|of| (of, false)));
                 continue;
             }
             Kind::Alias(_) => continue,
-            Kind::Call(name) => {
-                let of = done.drain(done.len() - expr.arguments().len()..).map(|of| of.typed);
-                apply(name, expr, &of.collect::<Vec<_>>(), rules)?.into()
+            kind @ (Kind::Call(_) | Kind::Cast(_) | Kind::Declared(..)) => {
+                let function = function(expr);
+                let of = done.drain(done.len() - function.arguments().len()..);
+                let of: Vec<_> = of.map(|of| of.typed).collect();
+                match kind {
+                    Kind::Declared(ty, mode) => declared(function, &of, ty, *mode, rules)?.into(),
+                    _ => call(function, &of, rules)?.into(),
+                }
             }
-            Kind::Cast(to) => done.pop().expect("it has an argument").typed.cast(to, rules)?.into(),
             Kind::Ordered { .. } | Kind::TooLarge => {
                 return Err(invalid!("{expr} has a direction, which only an order can use"));
             }
@@ -47,6 +53,29 @@ pub fn bind(
         done.push(operand);
     }
     Ok(done.remove(0))
+}
+
+fn function(expr: &Expr) -> &Expr {
+    if let Kind::Declared(..) = expr.kind() { &expr.arguments()[0] } else { expr }
+}
+
+fn call(function: &Expr, of: &[Typed], rules: &Rules) -> Result<Typed> {
+    match function.kind() {
+        Kind::Call(name) => apply(name, function, of, rules),
+        Kind::Cast(to) => of[0].cast(to, rules),
+        _ => Err(invalid!("{function} is neither a call nor a cast")),
+    }
+}
+
+/// A decimal's type tells under which of the two rules for lost digits it was declared.
+fn declared(function: &Expr, of: &[Typed], ty: &Type, mode: Mode, rules: &Rules) -> Result<Typed> {
+    for keeps_scale in [false, true] {
+        let typed = call(function, of, &Rules { mode, keeps_scale, zone: rules.zone.clone() })?;
+        if typed.ty() == ty {
+            return Ok(typed);
+        }
+    }
+    Err(invalid!("{function} is not of type {ty}"))
 }
 
 /// An expression of one row alone. `place` says where it stands, for a refusal.

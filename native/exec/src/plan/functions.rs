@@ -2,7 +2,7 @@
 
 use warpfold_core::aggregation::{BitwiseOp, RoundMode};
 use warpfold_core::expr::{
-    Arithmetic, Comparison, DateField, Expr as Typed, Math, Rules, Side, TimeUnit,
+    Arithmetic, Comparison, DateField, Expr as Typed, Math, Rules, Side, TimeUnit, Type,
 };
 use warpfold_core::{Result, invalid};
 
@@ -50,6 +50,7 @@ const DATE_FIELDS: &[(&str, DateField)] = {
         ("day", Day),
         ("day_of_year", DayOfYear),
         ("day_of_week", DayOfWeek),
+        ("weekday", Weekday),
         ("hour", Hour),
         ("minute", Minute),
         ("second", Second),
@@ -120,6 +121,7 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         ("shift_right", [a, bits]) => a.shift_right(bits),
         ("shift_right_unsigned", [a, bits]) => a.shift_right_unsigned(bits),
         ("like", [a, _]) => a.like(&call.text_parameter(1)?, '\\').map(in_full),
+        ("like", [a, _, _]) => a.like(&call.text_parameter(1)?, escape(call)?).map(in_full),
         ("starts_with", [a, b]) => a.starts_with(b),
         ("ends_with", [a, b]) => a.ends_with(b),
         ("contains", [a, b]) => a.contains(b),
@@ -133,6 +135,12 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         ("date_trunc", [a, _]) => a.date_trunc(time_unit(call)?, rules).map(in_full),
         ("unix_seconds", [a]) => a.unix_seconds(rules),
         ("timestamp_seconds", [a]) => a.timestamp_seconds(mode),
+        ("unix_date", [a]) if *a.ty() == Type::DATE => Ok(a.with_type(Type::INT)),
+        ("unix_micros", [a]) if [Type::TIMESTAMP, Type::TIMESTAMP_NTZ].contains(a.ty()) => {
+            Ok(a.with_type(Type::LONG))
+        }
+        ("unscaled_value", [a]) => a.unscaled_value(),
+        ("normalise", [a]) => a.normalise(),
         ("hash", [_, ..]) => Typed::murmur3(of, SEED),
         ("xxhash64", [_, ..]) => Typed::xxhash64(of, SEED.into()),
         ("field", [a, _]) => a.field(&call.text_parameter(1)?),
@@ -157,6 +165,11 @@ fn of_a_family(name: &str, of: &[Typed], rules: &Rules) -> Option<Result<Typed>>
             .or_else(|| Some(a.trim(find(TRIMS, name)?, Some(b)))),
         _ => None,
     }
+}
+
+fn escape(call: &Expr) -> Result<char> {
+    let text = call.text_parameter(2)?;
+    text.parse().map_err(|_| invalid!("the escape of {call} must be one character"))
 }
 
 fn time_unit(call: &Expr) -> Result<TimeUnit> {

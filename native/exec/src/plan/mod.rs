@@ -12,12 +12,16 @@ mod grouping;
 mod node;
 mod prune;
 mod pushdown;
+mod reads;
 mod relation;
+mod spark_reader;
 mod steps;
 mod windows;
 
 pub use files::{Files, Part, SuppliedFile};
 pub use node::{Aggregate, Op, Operand, Source, WindowFunction, Windows, mark_reads};
 pub use prune::{Planned, lower};
+pub use reads::{RowGroupReads, reads};
 pub use relation::Relation;
+pub use spark_reader::SparkReader;
 pub use steps::Step;

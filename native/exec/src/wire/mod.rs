@@ -10,6 +10,7 @@
 
 mod item;
 mod query;
+mod split;
 mod types;
 
 pub use item::Item;

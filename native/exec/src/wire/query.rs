@@ -1,9 +1,10 @@
 //! Queries, their steps and their expressions.
 
-use warpfold_core::expr::Zone;
+use warpfold_core::expr::{Mode, Zone};
 use warpfold_core::{Column, Result, invalid};
 
 use super::item::{Item, unknown};
+use super::split::read_split;
 use super::types::{read_schema, read_type};
 use crate::expr::{Expr, Frame, Kind, Literal, Scalar};
 use crate::plan::Step;
@@ -22,6 +23,7 @@ pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
             let schema = (!fields.is_empty()).then(|| read_schema(fields)).transpose()?;
             Query::parquet_as(path.text()?.as_ref(), schema)?
         }
+        ("split", parts) => read_split(parts)?,
         (name, rest) => return Err(unknown("source", name, rest)),
     };
     let start = source.with_time_zone(read_zone(zone)?)?;
@@ -86,6 +88,9 @@ fn read_kind(item: &Item) -> Result<(Kind, &[Item])> {
         }
         ("call", [name, arguments @ ..]) => (Kind::Call(name.text()?.into()), arguments),
         ("cast", [ty, value]) => (Kind::Cast(read_type(ty, 0)?), one(value)),
+        ("declared", [ty, mode, value]) => {
+            (Kind::Declared(read_type(ty, 0)?, read_mode(mode)?), one(value))
+        }
         ("alias", [name, value]) => (Kind::Alias(name.text()?.into()), one(value)),
         ("ordered", [descending, nulls_first, value]) => {
             let (descending, nulls_first) = (descending.flag()?, nulls_first.flag()?);
@@ -96,6 +101,15 @@ fn read_kind(item: &Item) -> Result<(Kind, &[Item])> {
         }
         (name, rest) => return Err(unknown("expression", name, rest)),
     })
+}
+
+fn read_mode(item: &Item) -> Result<Mode> {
+    match item.text()? {
+        "ansi" => Ok(Mode::Ansi),
+        "legacy" => Ok(Mode::Legacy),
+        "try" => Ok(Mode::Try),
+        name => Err(unknown("mode", name, &[])),
+    }
 }
 
 fn read_scalar(item: &Item) -> Result<Scalar> {

@@ -15,6 +15,7 @@ mod reductions;
 mod rows;
 mod runtime;
 mod sort;
+mod splits;
 mod streaming;
 mod strings;
 mod tables;

@@ -27,11 +27,11 @@ type Shared = Arc<Mutex<Execution>>;
 static RUNNING: Mutex<Slots<(Shared, Canceller)>> = Mutex::new(Slots::new());
 
 /// A panic leaves the slots as they were, and a plan failed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn closed() -> Error {
+pub(super) fn closed() -> Error {
     Error::InvalidState("this query's results are closed".into())
 }
 
@@ -40,7 +40,7 @@ fn running(handle: jlong) -> Result<Shared> {
     Ok(Arc::clone(&lock(&RUNNING).get(handle).ok_or_else(closed)?.0))
 }
 
-fn item(env: &Env, bytes: &JByteArray) -> Result<Item> {
+pub(super) fn item(env: &Env, bytes: &JByteArray) -> Result<Item> {
     Ok(Item::parse(bytemuck::cast_slice(&arrays::to_vec(env, bytes)?))?)
 }
 
@@ -58,7 +58,7 @@ fn give_schema<'l>(env: &mut Env<'l>, schema: &[Field]) -> Result<JByteArray<'l>
     Ok(env.byte_array_from_slice(&bytes)?)
 }
 
-fn give_words<'l>(env: &mut Env<'l>, words: &[jlong]) -> Result<JLongArray<'l>> {
+pub(super) fn give_words<'l>(env: &mut Env<'l>, words: &[jlong]) -> Result<JLongArray<'l>> {
     let array = JLongArray::new(env, words.len())?;
     array.set_region(env, 0, words)?;
     Ok(array)
@@ -172,7 +172,7 @@ pub fn next<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> JLongArray
         match next {
             Next::Batch(table) => results::give(env, table.columns().into()),
             Next::Input => give_words(env, &[INPUT]),
-            Next::Ranges(_) => unreachable!("no plan from Java has files to supply"),
+            Next::Ranges(_) => Err(Failure::invalid("a query cannot read a split".into())),
             Next::Pending => give_words(env, &[PENDING]),
             Next::Done => give_words(env, &[DONE]),
         }

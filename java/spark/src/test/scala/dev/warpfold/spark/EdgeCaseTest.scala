@@ -3,7 +3,7 @@ package dev.warpfold.spark
 import org.apache.spark.sql.functions.col
 import org.apache.spark.sql.types.DecimalType
 import org.junit.jupiter.api.{Tag, Test}
-import org.junit.jupiter.api.Assertions.assertEquals
+import org.junit.jupiter.api.Assertions._
 
 import dev.warpfold.spark.SparkSuite._
 
@@ -19,7 +19,9 @@ class EdgeCaseTest extends SparkSuite {
       "transform(s.l, x -> x + 1)"
     // Plain Spark 4 itself reads under these nulls when they come from its vectorised reader.
     withConf("spark.sql.parquet.enableNestedColumnVectorizedReader" -> false) {
-      runs(Project, s"SELECT round(d, 2), $results FROM holes")
+      val rounded =
+        stays(s"SELECT round(d, 2), $results FROM holes", "Spark's own scan is not vectorised")
+      assertTrue(rounded.names.contains(Project))
       runs(Aggregate, "SELECT d, sum(size(filter(a, x -> x IS NULL))) FROM holes GROUP BY d")
     }
   }

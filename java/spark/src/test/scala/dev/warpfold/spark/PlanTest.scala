@@ -20,13 +20,14 @@ class PlanTest extends SparkSuite {
       val names = withConf(Adaptive -> isAdaptive)(runs(Window, Ranked)).names
       val run = names.dropWhile(!_.startsWith("Warpfold"))
       val others =
-        run.filterNot(_.matches("Warpfold(Project|Aggregate|Window|Exchange)|.*Shuffle.*"))
+        run.filterNot(_.matches("Warpfold(Scan|Project|Aggregate|Window|Exchange)|.*Shuffle.*"))
       assertEquals(List("Scan parquet"), others.map(_.take(12)).toList, names.toString)
     }
 
   @Test
   def rowsBecomeColumnsInGeneratedCode(): Unit = {
-    val query = "SELECT word, sum(i32), max(d25), count(list) FROM samples WHERE flag GROUP BY word"
+    val query =
+      "SELECT word, sum(i32), max(d25), count(list) FROM sample_rows WHERE flag GROUP BY word"
     val plan = runs(Aggregate, query).plan.toString
     assertTrue(plan.contains("*(1) WarpfoldRowsToColumns"), plan)
     withConf("spark.sql.codegen.wholeStage" -> false, BatchRows -> 50)(runs(Aggregate, query))
@@ -45,7 +46,12 @@ class PlanTest extends SparkSuite {
       "spark.sql.parquet.columnarReaderBatchSize" -> "37",
       "spark.sql.parquet.enableVectorizedReader" -> "false"
     )) { setting =>
-    withConf(setting)(runs(Project, "SELECT *, round(f64) FROM samples", tolerance = 0))
+    withConf(setting, ScanSwitch -> false) {
+      val run = compare("SELECT *, round(f64) FROM samples", tolerance = 0)
+      assertEquals(
+        (true, List(s"$ScanSwitch is false")),
+        (run.names.contains(Project), run.reasons))
+    }
   }
 
   @TestFactory
@@ -105,7 +111,9 @@ class PlanTest extends SparkSuite {
       .write
       .parquet(path)
     withConf("spark.sql.files.minPartitionNum" -> 1) {
-      runs(Aggregate, s"SELECT word, count(*) FROM parquet.`$path` GROUP BY word")
+      val counts = s"SELECT word, count(*) FROM parquet.`$path` GROUP BY word"
+      runs(Aggregate, counts)
+      withConf(ScanSwitch -> false)(assertTrue(compare(counts).names.contains(Aggregate)))
     }
   }
 
@@ -136,6 +144,10 @@ class PlanTest extends SparkSuite {
     without("aggregate")(reason => assertFalse(stays(Ranked, reason).names.contains(Aggregate)))
     without("window")(reason => assertFalse(stays(Ranked, reason).names.contains(Window)))
     without("project")(reason => assertFalse(stays(Ranked, reason).names.contains(Project)))
+    without("scan")(reason => assertFalse(stays(Ranked, reason).names.contains(Scan)))
+    without("filter") { reason =>
+      assertFalse(stays(Totals.replace("GROUP", "WHERE flag GROUP"), reason).names.contains(Scan))
+    }
     without("exchange")(_ => assertFalse(runs(Window, Ranked).names.contains("WarpfoldExchange")))
   }
 
@@ -161,14 +173,17 @@ class PlanTest extends SparkSuite {
 
   @Test
   def withoutKeysOnlyWhatSparkIsSlowAtIsTaken(): Unit = {
+    spark.table("samples").write.orc(folder.resolve("orc").toString)
+    spark.read.orc(folder.resolve("orc").toString).createOrReplaceTempView("vectors")
     val reason = "without keys, making columns of the rows would cost more than aggregating them"
     val ninety = (0 until 90).map(n => s"sum(i16 + $n)").mkString(", ")
     for (calls <- Seq("sum(i32)", "sum(i16), avg(i16), count(*)", ninety, s"$ninety, sum(d15)")) {
-      stays(s"SELECT $calls FROM samples", reason)
+      stays(s"SELECT $calls FROM vectors", reason)
     }
+    stays("SELECT count(*) FROM samples", reason)
     stays("SELECT sum(d15) FROM sample_rows", reason)
     for (calls <- Seq("sum(d15), count(*), max(i8)", "min(word)", "median(i16)")) {
-      assertEquals(2, runs(Aggregate, s"SELECT $calls FROM samples").names.count(_ == Aggregate))
+      assertEquals(2, runs(Aggregate, s"SELECT $calls FROM vectors").names.count(_ == Aggregate))
     }
   }
 
@@ -222,6 +237,19 @@ class PlanTest extends SparkSuite {
     )) { case (given, megabytes) =>
     val suggested = Library.properties(settings(given), Nil, isExecutor = true)._2
     assertEquals(megabytes.toLong << 20, suggested("cpuMemoryLimit").toLong)
+  }
+
+  @TestFactory
+  def aScanNeedsRoomOutsideTheHeap(): Array[DynamicTest] = each(
+    Seq(
+      "master=local[4]" -> true,
+      "master=local[4] warpfold.memoryLimit=48m" -> false,
+      "master=yarn" -> false,
+      "master=yarn executor.cores=4 memory.offHeap.size=1g memory.offHeap.enabled=true" -> true,
+      "master=yarn executor.cores=4 executor.memoryOverhead=1g" -> false,
+      "master=yarn executor.cores=4 executor.memoryOverhead=1g executor.resource.gpu.amount=1" -> true
+    )) { case (given, hasRoom) =>
+    assertEquals(hasRoom, new Container(settings(given)).hasRoomForScan)
   }
 
   @Test

@@ -119,6 +119,32 @@ class RandomQueryTest extends SparkSuite {
     make.check(Aggregate, s"SELECT $keys, $calls FROM ${make.table} GROUP BY $keys")
   }
 
+  /** Over files of a random layout. Errors are common here, and must be Spark's. */
+  @TestFactory
+  @Tag("long")
+  def expressionsInScans(): Array[DynamicTest] = each(FirstSeed until FirstSeed + Seeds / 2) {
+    seed =>
+      val make = new Maker(seed)
+      val values = new RandomExpressions(make.random)
+      withConf(
+        "parquet.block.size" -> make.any(Seq(4096, 1 << 20)),
+        "parquet.page.row.count.limit" -> make.any(Seq(50, 20000)),
+        "parquet.enable.dictionary" -> make.random.nextBoolean(),
+        "parquet.writer.version" -> make.any(Seq("v1", "v2")),
+        "spark.sql.parquet.writeLegacyFormat" -> make.random.nextBoolean()
+      )(store("laid_out", s"SELECT * FROM samples SORT BY ${make.any(Ordered)}"))
+      val rows = s"FROM laid_out WHERE ${values.test(2)} OR id < 200"
+      val (key, total) = (values.any(2), values.exact(3))
+      for (query <- Seq(
+          s"SELECT id, ${Seq.fill(6)(values.any(3)).mkString(", ")} $rows",
+          s"SELECT $key, count(*), max($total) $rows AND ${values.test(1)} GROUP BY 1")) {
+        inBothModes(withConf(Force -> true, make.batchRows) {
+          val run = compare(query, tolerance = 0)
+          assertTrue(run.names.contains(Scan) || run.reasons.nonEmpty, run.plan.toString)
+        })
+      }
+  }
+
   @TestFactory
   @Tag("long")
   def windows(): Array[DynamicTest] = forSeeds(Seeds) { make =>

@@ -84,8 +84,9 @@ class RoundingTest extends SparkSuite {
 
   @Test
   def rowsThatSparkSkipsRaiseNothing(): Unit = withConf(Ansi -> true) {
-    val guarded = exact("SELECT id, CASE WHEN k > 0 THEN round(f64 / k, 1) END FROM samples")
-    assertEquals(Rows.toLong, guarded.metric(Project, "sparkRows"))
+    val guarded = "SELECT id, CASE WHEN k > 0 THEN round(f64 / k, 1) END FROM"
+    assertEquals(Rows.toLong, exact(s"$guarded sample_rows").metric(Project, "sparkRows"))
+    assertEquals(0L, exact(s"$guarded samples").metric(Project, "sparkRows"))
     val hundred = "range(0, 100, 1, 1)"
     assertTrue(exact(s"SELECT round(1 / (id - 50), 3) FROM $hundred").outcome.isFailure)
     for (query <- Seq(

@@ -76,8 +76,13 @@ object SmallLimit extends OwnSession {
         Aggregate -> s"SELECT $calls FROM $rows",
         Aggregate -> s"SELECT DISTINCT s, x FROM $rows",
         Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
+        GroupLimit -> s"SELECT * FROM (SELECT *, rank() OVER (PARTITION BY s ORDER BY x) n FROM $rows) WHERE n < 3",
         Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
       )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
+    spark.sql(s"SELECT * FROM $rows").write.parquet("rows")
+    spark.read.parquet("rows").createOrReplaceTempView("stored")
+    val scanned = compare(spark)("SELECT s, sum(x * 1.5) FROM stored WHERE id >= 1000 GROUP BY s")
+    assertEquals(8000L, scanned.metric(Scan, "sparkRows"))
   }
 
   /** Another thread has every free byte for most of the time, as a task's scratch may briefly. */

@@ -99,8 +99,14 @@ object SparkSuite extends AdaptiveSparkPlanHelper {
   val Adaptive = "spark.sql.adaptive.enabled"
   val BatchRows = "spark.warpfold.batchRows"
   val Force = "spark.warpfold.force"
+  val ScanSwitch = "spark.warpfold.scan.enabled"
 
   val Aggregate = "WarpfoldAggregate"
+  val Scan = "WarpfoldScan"
+  val Filter = "WarpfoldFilter"
+  val Top = "WarpfoldTop"
+  val Expand = "WarpfoldExpand"
+  val GroupLimit = "WarpfoldGroupLimit"
   val Project = "WarpfoldProject"
   val Window = "WarpfoldWindow"
 

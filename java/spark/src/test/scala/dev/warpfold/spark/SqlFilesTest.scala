@@ -19,19 +19,26 @@ class SqlFilesTest extends SparkSuite {
     ("(subquery/.*|(postgreSQL/)?(.*aggregate.*|group.*|window.*|.*having|count|" +
       "percentiles|mode|pivot|select_distinct.*|.*subquery.*))\\.sql").r
 
+  /** Those of expressions and casts that keep their rows in Parquet tables. */
+  private val OfExpressions =
+    ("decimalArithmeticOperations|null-handling|order-by-nulls-ordering|postgreSQL/(boolean|case|" +
+      "date|float4|float8|int2|int4|int8|strings|text|timestamp)").r
+
   private lazy val jar =
     FileSystems.newFileSystem(Paths.get(sys.props("warpfold.test.sqlTests")), null: ClassLoader)
   private lazy val inputs = jar.getPath("sql-tests", "inputs")
+
+  private def names =
+    Files.walk(inputs).toArray.map(_.toString.stripPrefix(s"$inputs/")).sorted.toList
 
   private var session = super.spark
   override protected def spark: SparkSession = session
 
   @TestFactory
   def eachFile(): Array[DynamicTest] = {
-    val names = Files.walk(inputs).toArray.map(_.toString.stripPrefix(s"$inputs/")).sorted
     val chosen = names.filter(Chosen.pattern.matcher(_).matches).filterNot(_.startsWith("udf"))
     var (compared, native) = (0, 0)
-    each(chosen.toList) { name =>
+    each(chosen) { name =>
       val runs = compareFile(name)
       compared += runs.size
       native += runs.count(identity)
@@ -42,15 +49,25 @@ class SqlFilesTest extends SparkSuite {
     }
   }
 
-  /** For each query, whether an operator was warpfold's. */
-  private def compareFile(name: String): Seq[Boolean] = {
+  @TestFactory
+  def eachFileOfExpressions(): Array[DynamicTest] =
+    each(names.filter(name => OfExpressions.pattern.matcher(name.stripSuffix(".sql")).matches)) {
+      name =>
+        val runs = compareFile(name, _.contains("Parquet"))
+        println(
+          s"$name: ${runs.size} queries of Parquet compared, ${runs.count(identity)} in warpfold")
+        assertTrue(runs.contains(true), name)
+    }
+
+  /** For each query whose physical plan is wanted, whether an operator was warpfold's. */
+  private def compareFile(name: String, isWanted: String => Boolean = _ => true): Seq[Boolean] = {
     session = super.spark.newSession()
     val database = name.replaceAll("\\W", "_")
     Seq(s"CREATE DATABASE $database", s"USE $database", s"SET $Force=true").foreach(spark.sql(_))
     makeTables()
     var failures = Vector.empty[AssertionError]
     val runs = statements(inputs.resolve(name)).flatMap { sql =>
-      if (isQuery(sql)) {
+      if (isQuery(sql, isWanted)) {
         try Some(compare(sql).names.exists(_.startsWith("Warpfold")))
         catch {
           case failure: AssertionError =>
@@ -69,12 +86,12 @@ class SqlFilesTest extends SparkSuite {
   }
 
   /** One that Spark can plan, and that SQL gives one answer. */
-  private def isQuery(sql: String): Boolean = Try {
+  private def isQuery(sql: String, isWanted: String => Boolean): Boolean = Try {
     val parsed = spark.sessionState.sqlParser.parsePlan(sql)
     !parsed.exists(p => p.isInstanceOf[Command] || p.isInstanceOf[ParsedStatement]) &&
     withConf("spark.warpfold.enabled" -> false) {
       val execution = spark.sql(sql).queryExecution
-      execution.executedPlan != null && execution.analyzed.deterministic
+      isWanted(execution.executedPlan.toString) && execution.analyzed.deterministic
     }
   }.getOrElse(false)
 

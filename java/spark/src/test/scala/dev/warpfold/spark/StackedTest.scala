@@ -66,7 +66,7 @@ class StackedTest extends SparkSuite {
 
   @Test
   def sessionsStayWithSpark(): Unit = {
-    val query = "SELECT k, count(*) FROM samples GROUP BY k, session_window(at, '1 hour')"
+    val query = "SELECT k, count(*) FROM sample_rows GROUP BY k, session_window(at, '1 hour')"
     stays(query, "nearly each row is a session of its own until Spark has merged them")
     withConf(Force -> true)(runs(Aggregate, query))
   }

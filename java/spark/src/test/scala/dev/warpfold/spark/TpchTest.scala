@@ -11,8 +11,8 @@ class TpchTest extends SparkSuite {
   /** The least scale at which every query has rows. */
   private val Scale = 0.02
 
-  /** These total their rows without keys; the others group them. */
-  private val Ungrouped = Set(6, 14, 19)
+  /** These total the rows of a join without keys. */
+  private val Ungrouped = Set(14, 19)
 
   @TestFactory
   def everyQuery(): Array[DynamicTest] = {
@@ -22,6 +22,8 @@ class TpchTest extends SparkSuite {
       assertTrue(run.outcome.get.nonEmpty)
       assertEquals(!Ungrouped(number), run.names.contains(Aggregate), run.plan.toString)
       assertEquals(Nil, run.reasons.filterNot(_.contains("without keys")))
+      assertEquals(0L, run.metric(Scan, "sparkSplits"))
+      if (number == 1 || number == 6) assertTrue(run.metric(Filter, "numOutputRows") > 0)
     }
   }
 }

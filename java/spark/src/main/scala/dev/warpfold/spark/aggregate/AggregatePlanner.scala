@@ -4,7 +4,7 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.execution.{ProjectExec, SortExec, SparkPlan}
+import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SortExec, SparkPlan}
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.types._
 
@@ -124,7 +124,10 @@ final class AggregatePlanner(
     val functions = aggregates.map(_.aggregateFunction)
     val (slow, quick) = functions.partition(isSlowInSpark)
     val isWorthIt = slow.nonEmpty && 2 * slow.size >= quick.count(_.references.nonEmpty)
-    val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) &&
+    // Spark counts a file's rows without reading them.
+    val isScanned =
+      (inputs.nonEmpty || child.exists(_.isInstanceOf[FilterExec])) && feeder.isScanned(child)
+    val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) && !isScanned &&
       (inputs.isEmpty || !feeder.hasColumns(child) || !isWorthIt && !feeder.isOurs(child))
     Refusal.unless(
       settings.isForced || !isTrivial,

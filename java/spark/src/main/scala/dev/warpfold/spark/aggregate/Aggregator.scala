@@ -1,6 +1,6 @@
 package dev.warpfold.spark.aggregate
 
-import dev.warpfold.spark.data.HostBatch
+import dev.warpfold.spark.data.{Batch, HostBatch}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /**
@@ -14,11 +14,11 @@ final private[aggregate] class Aggregator(
   private var hasRows = false
   private var isPassingOn = false
 
-  def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
-    val input = new Input(batches)
+  def run(batches: Iterator[Batch]): Iterator[HostBatch] = {
+    val input = new Input(batches, task.batchRows)
     val groups = Iterator.continually(input).takeWhile(_.hasNext).flatMap { _ =>
       hasRows = true
-      if (isPassingOn) input.flatMap(passOn) else round(input)
+      if (isPassingOn) input.onHost.flatMap(passOn) else round(input)
     }
     groups ++ {
       steps.raisePostponed()
@@ -30,7 +30,7 @@ final private[aggregate] class Aggregator(
     val round = new Round(steps, task)
     val ending = round.take(input)
     val groups = task.timedEach(task.timed(round.drain(finishes = ending != Round.TooLarge)))
-    if (ending == Round.TooLarge) fallback.run(groups, task.handedBack(input))
+    if (ending == Round.TooLarge) fallback.run(groups, task.handedBack(input.onHost))
     else {
       groups ++ {
         isPassingOn = round.wasNotWorthIt
@@ -43,21 +43,5 @@ final private[aggregate] class Aggregator(
     task.memory.reserve(2 * batch.size, 0)
     task.count("passedRows", batch.rows.toLong)
     task.timedEach(steps.passingOn(batch))
-  }
-}
-
-/** Batches, in front of which those that were taken and not used can be put back. */
-final private[aggregate] class Input(source: Iterator[HostBatch]) extends Iterator[HostBatch] {
-  private var returned = List.empty[HostBatch]
-
-  def putBack(batches: HostBatch*): Unit = returned = batches.toList ++ returned
-
-  override def hasNext: Boolean = returned.nonEmpty || source.hasNext
-
-  override def next(): HostBatch = returned match {
-    case first :: rest =>
-      returned = rest
-      first
-    case Nil => source.next()
   }
 }

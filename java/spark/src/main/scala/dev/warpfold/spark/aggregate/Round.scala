@@ -3,7 +3,7 @@ package dev.warpfold.spark.aggregate
 import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
-import dev.warpfold.spark.data.{HostBatch, HostColumn}
+import dev.warpfold.spark.data.{BackendBatch, HostBatch, HostColumn}
 import dev.warpfold.spark.runtime._
 
 /** One grouping in the backend, of as many of a task's batches as it does well to take. */
@@ -30,8 +30,10 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     }
     var ending = Option.empty[Ending]
     while (ending.isEmpty && input.hasNext) {
-      val batch = input.next()
-      ending = task.timed(offer(batch, input))
+      ending = input.next() match {
+        case batch: BackendBatch => task.timed(offer(batch, input))
+        case batch => task.timed(offer(batch.asInstanceOf[HostBatch], input))
+      }
     }
     memory.relieve = () => false
     ending.getOrElse(Done)
@@ -41,11 +43,11 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
   private def offer(batch: HostBatch, input: Input): Option[Ending] = {
     def divide() = {
       val half = batch.rows / 2
-      input.putBack(batch.slice(0, half), batch.slice(half, batch.rows - half))
+      input.putBack(Iterator(batch.slice(0, half), batch.slice(half, batch.rows - half)))
       None
     }
     def refuse() = {
-      input.putBack(batch)
+      input.putBack(Iterator.single(batch))
       Some(TooLarge)
     }
     val state = steps.stateOf(batch)
@@ -58,6 +60,24 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
       val columns = steps.toBackend(batch)
       Scope(brief => upload(columns, isDivisible).map(table => add(brief.own(table), columns.size)))
         .getOrElse(divide())
+    }
+  }
+
+  /** One that may have to be divided or refused goes by way of the heap. */
+  private def offer(batch: BackendBatch, input: Input): Option[Ending] = Scope { brief =>
+    val bytes = steps.bytesOf(batch)
+    val fits = memory.assuredShare >= LeastShare && !isTooLarge(bytes)
+    val table =
+      try if (fits) Some(brief.own(steps.toBackend(batch))) else None
+      catch { case _: OutOfMemoryException => None }
+    if (table.isEmpty) input.putBack(batch.onHost(task.batchRows)) else brief.own(batch)
+    table.flatMap { columns =>
+      val before = stream.getGroupsHeld
+      val ending = add(columns, bytes)
+      if (LeastReduction * (stream.getGroupsHeld - before) > batch.rows) {
+        input.joinedBytes = Math.min(memory.assuredShare / (2 * GroupShare), MostJoined)
+      }
+      ending
     }
   }
 
@@ -192,6 +212,10 @@ private[aggregate] object Round {
   /** A partial stage that keeps more than this share of a batch's rows is not worth its time. */
   private val MostKept = 0.8
   private val LeastJudged = 1 << 17
+
+  /** If a batch has fewer rows than this for each group, larger batches are grouped sooner. */
+  private val LeastReduction = 4
+  private val MostJoined = 64L << 20
 
   /** Collected values never shrink, so a partial stage sends on this many bytes of them. */
   private val MostCollected = 8L << 20

@@ -4,8 +4,8 @@ import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types.ByteType
 
-import dev.warpfold.{GroupByAggregationOnColumn, Table}
-import dev.warpfold.spark.data.{HostBatch, HostColumn, Projector}
+import dev.warpfold.{ColumnVector, GroupByAggregationOnColumn, Scalar, Table}
+import dev.warpfold.spark.data.{BackendBatch, HostBatch, HostColumn, Layout, Projector}
 import dev.warpfold.spark.runtime.Scope
 
 /** What a task is told of its aggregate. */
@@ -98,6 +98,24 @@ final private[aggregate] class StageSteps(val stage: Stage) {
 
   def toBackend(batch: HostBatch): HostBatch =
     HostBatch(batch.rows, makers.map(_.fold(batch.columns, _(batch))))
+
+  /** Whether it can group a [[BackendBatch]] as it is. */
+  def takesBackend: Boolean = input.forall(column => Layout.isFlat(column.dataType)) &&
+    !requests.exists(_._2.source.isInstanceOf[Source.Made])
+
+  /** The bytes of the batch, or of its strings as often as they are kept if that is more. */
+  def bytesOf(batch: BackendBatch): Long = {
+    val kept = keys.map(ordinalOf) ++ ownColumns.flatten
+    val strings = kept.filter(at => Layout.of(input(at).dataType).width == 0)
+    Math.max(batch.sizes.sum, strings.map(batch.sizes).sum)
+  }
+
+  /** The caller closes the result. */
+  def toBackend(batch: BackendBatch): Table = Scope { scope =>
+    def sameKey =
+      scope.own(ColumnVector.fromScalar(scope.own(Scalar.fromByte(0: Byte)), batch.rows))
+    new Table(makers.map(_.fold(batch.table.getColumn, _ => sameKey)): _*)
+  }
 
   /** Leaves out the key that stood in for none. The caller closes the result. */
   def refine(groups: Table): Table = Scope { scope =>

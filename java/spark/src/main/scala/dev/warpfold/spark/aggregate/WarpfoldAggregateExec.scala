@@ -12,6 +12,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import dev.warpfold.spark.data.RowDigest
 import dev.warpfold.spark.exec.WarpfoldExec
 import dev.warpfold.spark.runtime.OperatorTask
+import dev.warpfold.spark.scan.ScanStage
 
 /**
  * Any stage of an aggregation. Its keys and its functions' inputs are columns, and the buffers that
@@ -54,13 +55,25 @@ final case class WarpfoldAggregateExec(
     val stage =
       Stage(groupingExpressions.toList, aggregateExpressions.toList, input.toList, isPartial)
     val fallback = SparkAggregate(this)
-    transformed(inputBatches(startsSmall = false)) { (task, batches) =>
-      val steps = new StageSteps(stage)
-      val digested = batches.map { batch =>
-        digest.foreach(_.add(steps.essentials(batch)))
-        batch
-      }
-      new Aggregator(steps, fallback, task).run(digested)
+    child match {
+      case ScanStage(scan) if isPartial && new StageSteps(stage).takesBackend =>
+        transformed(scan.chain.execute(inputOrdinals)) { (task, batches) =>
+          // The rows never reach the heap, and they depend only on the task's files.
+          val counted = batches.map { batch =>
+            digest.foreach(_.count(batch.rows))
+            batch
+          }
+          new Aggregator(new StageSteps(stage), fallback, task).run(counted)
+        }
+      case _ =>
+        transformed(inputBatches(startsSmall = false)) { (task, batches) =>
+          val steps = new StageSteps(stage)
+          val digested = batches.map { batch =>
+            digest.foreach(_.add(steps.essentials(batch)))
+            batch
+          }
+          new Aggregator(steps, fallback, task).run(digested)
+        }
     }
   }
 

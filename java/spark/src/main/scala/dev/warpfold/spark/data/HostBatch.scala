@@ -7,8 +7,18 @@ import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 import dev.warpfold.{ColumnView, Table}
 import dev.warpfold.spark.runtime.{Container, Scope, Shortage}
 
+/** Some rows, on the heap or in the backend's memory. */
+trait Batch {
+  def rows: Int
+
+  /** What has to be copied comes in slices of at most this many rows. */
+  def onHost(sliceRows: Int): Iterator[HostBatch]
+}
+
 /** Columns of one length. As with Spark's batches, their maker may reuse them for its next. */
-final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) {
+final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends Batch {
+  override def onHost(sliceRows: Int): Iterator[HostBatch] = Iterator.single(this)
+
   def size: Long = columns.iterator.map(_.size).sum
 
   def toSpark: ColumnarBatch = new ColumnarBatch(columns.toArray[ColumnVector], rows)
@@ -36,14 +46,24 @@ object HostBatch {
     if (ours.size == batch.numCols) Some(HostBatch(batch.numRows, ours)) else None
   }
 
-  /** The table's first columns, a slice at a time. It must stay open until they are read. */
-  def download(table: Table, types: Seq[DataType], sliceRows: Int): Iterator[HostBatch] = {
+  /**
+   * The table's first columns, a slice at a time. It must stay open until they are read.
+   *
+   * @param sizeOf
+   *   the bytes that a slice of the column at some place will take
+   */
+  def download(
+      table: Table,
+      types: Seq[DataType],
+      sliceRows: Int,
+      sizeOf: (ColumnView, Int) => Long = (slice, _) => slice.getDeviceMemorySize)
+      : Iterator[HostBatch] = {
     val (rows, mostBytes) = (table.getRowCount.toInt, Container.batchBytes.toLong)
     var (start, wanted) = (0, sliceRows)
     def attempt(count: Int): Option[HostBatch] = Scope { scope =>
       val slices: IndexedSeq[ColumnView] =
         types.indices.map(i => scope.own(table.getColumn(i).subVector(start, start + count)))
-      val bytes = Math.max(slices.map(_.getDeviceMemorySize).sum, 1)
+      val bytes = Math.max(slices.zipWithIndex.map(sizeOf.tupled).sum, 1)
       val fitting = Math.max(mostBytes * count / bytes * 7 / 8, 1)
       val batch = Some(slices).filter(_ => bytes <= mostBytes || count == 1).map { _ =>
         HostBatch(count, slices.zip(types).map((HostColumn.download _).tupled))

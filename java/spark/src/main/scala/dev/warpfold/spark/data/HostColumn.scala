@@ -136,7 +136,7 @@ object HostColumn {
 
   private def ofArrays(arrays: ColumnArrays, dataType: DataType): HostColumn = {
     val expected = Layout.backendType(dataType)
-    if (arrays.getType != expected) {
+    if (arrays.getType != expected && !Layout.timeType(dataType).contains(arrays.getType)) {
       throw new IllegalStateException(s"the backend gave ${arrays.getType} in place of $expected")
     }
     val children = Layout.childTypes(dataType).zipWithIndex.map { case (childType, index) =>

@@ -76,6 +76,12 @@ object Layout {
     case _ => Nil
   }
 
+  /** What a native plan has in place of the [[backendType]]. */
+  def timeType(dataType: DataType): Option[DType] = Some(dataType).collect {
+    case DateType => DType.TIMESTAMP_DAYS
+    case TimestampType | TimestampNTZType => DType.TIMESTAMP_MICROSECONDS
+  }
+
   /** Dates, times and intervals are plain integers to the backend. */
   def backendType(dataType: DataType): DType = (of(dataType), dataType) match {
     case (Longs, decimal: DecimalType) => DType.create(DType.DTypeEnum.DECIMAL64, -decimal.scale)

@@ -13,6 +13,9 @@ final class RowDigest extends Serializable {
     batch
   }
 
+  /** For rows that are known to be the same whenever there are as many. */
+  def count(rows: Int): Unit = sum += rows
+
   private def total(run: Array[Long], count: Int): Long = {
     var result = 0L
     var i = 0

@@ -8,6 +8,7 @@ import dev.warpfold.OverflowMode.{THROW, WRAP}
 import dev.warpfold.spark.data.{HostColumn, Int128, Layout, Loop}
 import dev.warpfold.spark.plan.Errors.MostPlaces
 import dev.warpfold.spark.runtime.Scope
+import dev.warpfold.spark.shim.Quirks
 
 /** `round`, `bround` and `bit_count` of whole columns. Each call's first child is its input. */
 object Rounding {
@@ -60,7 +61,8 @@ object Rounding {
           case _ => scope.own(values.round(places, mode, if (isChecked(round)) THROW else WRAP))
         }
       case _ =>
-        val counted = if (countsAsLong(input.dataType)) cast(values, DType.INT64) else values
+        val counted =
+          if (Quirks.countsBitsAsLong(input.dataType)) cast(values, DType.INT64) else values
         scope.own(counted.bitCount())
     }
     checkPrecision(HostColumn.download(result, call.dataType))
@@ -73,10 +75,6 @@ object Rounding {
     case halfUp: Round => halfUp.ansiEnabled
     case halfEven => halfEven.asInstanceOf[BRound].ansiEnabled
   }
-
-  /** Releases of Spark differ over the bits of a narrow negative number, so this one is asked. */
-  private def countsAsLong(dataType: DataType) =
-    dataType == BooleanType || BitwiseCount(Cast(Literal(-1), dataType)).eval() == 64
 
   /** Only the greatest precision leaves no room for a carry. */
   private def checkPrecision(column: HostColumn): HostColumn = {

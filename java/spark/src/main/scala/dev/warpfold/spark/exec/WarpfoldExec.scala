@@ -8,7 +8,7 @@ import org.apache.spark.sql.execution.UnaryExecNode
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.Settings
-import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
+import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /** An operator from columns to columns. */
@@ -55,13 +55,13 @@ trait WarpfoldExec extends UnaryExecNode {
   }
 
   /** Runs each task's batches through a function, and counts the rows in and out. */
-  protected def transformed(batches: RDD[HostBatch])(
-      transform: (OperatorTask, Iterator[HostBatch]) => Iterator[HostBatch]): RDD[ColumnarBatch] = {
+  protected def transformed[B <: Batch](batches: RDD[B])(
+      transform: (OperatorTask, Iterator[B]) => Iterator[HostBatch]): RDD[ColumnarBatch] = {
     val (ownMetrics, batchRows) = (metrics, new Settings(conf).batchRows)
     val types = output.map(_.dataType).toList
     batches.mapPartitions { input =>
       val task = new OperatorTask(ownMetrics, batchRows)
-      def counted(metric: String, batches: Iterator[HostBatch]) =
+      def counted[T <: Batch](metric: String, batches: Iterator[T]) =
         new InterruptibleIterator(TaskContext.get(), batches).map { batch =>
           task.count(metric, batch.rows.toLong)
           batch

@@ -9,10 +9,14 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import dev.warpfold.{OutOfMemoryException, WarpfoldException}
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.runtime.OperatorTask
+import dev.warpfold.spark.scan.{ScanChain, ScanStage, Steps}
 
-/** A projection whose rounding runs in the backend. Any other expression is Spark's own code. */
+/**
+ * A projection in the native plan of the scan below it, if it can be. Otherwise its rounding runs
+ * in the backend, and any other expression is Spark's own code.
+ */
 final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: SparkPlan)
-    extends WarpfoldExec
+    extends ScanStage
     with PartitioningPreservingUnaryExecNode
     with OrderPreservingUnaryExecNode {
   override def output: Seq[Attribute] = projectList.map(_.toAttribute)
@@ -22,7 +26,22 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
 
   override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
 
-  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
+  private def followsScan = ScanStage.unapply(child).nonEmpty
+
+  @transient private lazy val objection = projectList.flatMap(new Steps(conf).objection).headOption
+
+  override def isScanned: Boolean = followsScan && objection.isEmpty
+
+  override def chain: ScanChain =
+    executeQuery(child.asInstanceOf[ScanStage].chain.project(projectList, metrics))
+
+  override def simpleString(maxFields: Int): String = super.simpleString(maxFields) +
+    (if (followsScan) objection.fold("")(", in Spark's code because " + _) else "")
+
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
+    if (isScanned) scanned else projected
+
+  private def projected: RDD[ColumnarBatch] = {
     val (expressions, attributes) = (projectList.toList, input.toList)
     val rounds = projectList.flatMap(Rounding.nativeCalls).nonEmpty
     val made = projectList.filterNot(_.isInstanceOf[Attribute])

@@ -19,6 +19,8 @@ object Errors {
     case _: UnscaledValue | _: NormalizeNaNAndZero | _: KnownFloatingPointNormalized => true
     case _: Sqrt | _: Exp | _: Log | _: Pow => true
     case _: Year | _: Month | _: DayOfMonth | _: Length | _: Upper | _: Lower | _: Substring => true
+    case _: Quarter | _: DayOfYear | _: DayOfWeek | _: WeekDay | _: DateDiff => true
+    case _: StartsWith | _: EndsWith | _: Contains | _: String2TrimExpression => true
     case made: MakeDecimal => made.nullOnOverflow
     case cast: Cast => isSafeCast(cast)
     case round: Round => isSafeRounding(round, round.ansiEnabled)

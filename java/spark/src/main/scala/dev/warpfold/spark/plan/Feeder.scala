@@ -1,20 +1,26 @@
 package dev.warpfold.spark.plan
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, SinglePartition}
+import org.apache.spark.sql.catalyst.plans.physical.{
+  HashPartitioning,
+  SinglePartition,
+  UnknownPartitioning
+}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{ProjectExec, SparkPlan}
+import org.apache.spark.sql.execution.{ExpandExec, FilterExec, ProjectExec, SparkPlan, UnionExec}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.warpfold.WarpfoldExchangeExec
 
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldProjectExec}
+import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldExpandExec, WarpfoldProjectExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
+import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, Steps}
 import dev.warpfold.spark.shim.Shim
 
 /** Keeps the input of one of warpfold's operators in columns, from as far down as it can. */
 final class Feeder(settings: Settings) {
+  private val scans = new ScanPlanner(settings)
 
   /** The operator reads every value, unless `needs` say that Spark's would not have. */
   def feed(plan: SparkPlan, needs: Needs = Needs.OfResult): SparkPlan = plan match {
@@ -25,12 +31,31 @@ final class Feeder(settings: Settings) {
       val fed = feed(child, Needs.OfResult)
       inPlaceOf(plan)(
         WarpfoldExchangeExec(outputPartitioning, fed, shuffleOrigin, advisoryPartitionSize))
+    case expand: ExpandExec if runsOnColumns(expand) =>
+      WarpfoldExpandExec(expand).mapChildren(feed(_, needs.below(expand)))
+    case union: UnionExec if runsOnColumns(union) =>
+      union.mapChildren(feed(_, needs.below(union).inFull))
+    case _: ProjectExec => feedRows(plan, needs)
+    case _ => scans.plan(plan, needs)
+  }
+
+  /** Below Spark's projections, a scan is worth replacing for the rows that its filter drops. */
+  private def feedRows(plan: SparkPlan, needs: Needs): SparkPlan = plan match {
+    case project: ProjectExec => project.mapChildren(feedRows(_, needs.below(project)))
+    case _: FilterExec => scans.plan(plan, needs)
     case _ => plan
   }
+
+  /** Whether all of it would be the native plan of a scan, once it is fed. */
+  def isScanned(plan: SparkPlan, needs: Needs = Needs.OfResult): Boolean =
+    ScanStage.unapply(feed(plan, needs)).nonEmpty
 
   /** Whether a plan's rows begin in columns, so that nothing would be converted for our sake. */
   def hasColumns(plan: SparkPlan): Boolean = plan match {
     case project: ProjectExec => runsOnColumns(project) && hasColumns(project.child)
+    case _: FilterExec => isScanned(plan)
+    case expand: ExpandExec => runsOnColumns(expand)
+    case union: UnionExec => union.supportsColumnar || runsOnColumns(union)
     case _ => plan.supportsColumnar || isOurs(plan)
   }
 
@@ -67,7 +92,28 @@ final class Feeder(settings: Settings) {
 
   private def onColumns(project: ProjectExec, needs: Needs) = {
     val child = feed(project.child, needsOf(project, needs).below(project))
-    inPlaceOf(project)(WarpfoldProjectExec(project.projectList, child))
+    val (values, input) = withNativePart(project.projectList, child) match {
+      case Some((rest, native)) => (rest, inPlaceOf(project)(WarpfoldProjectExec(native, child)))
+      case None => (project.projectList, child)
+    }
+    inPlaceOf(project)(WarpfoldProjectExec(values, input))
+  }
+
+  /** If a scan's plan can compute only some of the values: what is then left, and its part. */
+  private def withNativePart(values: Seq[NamedExpression], child: SparkPlan) = {
+    val steps = new Steps(child.conf)
+    def isNative(value: Expression) = steps.objection(value).isEmpty
+    if (ScanStage.unapply(child).isEmpty || values.forall(isNative)) None
+    else {
+      val (rest, made) = values.map {
+        case alias: Alias if alias.child.children.nonEmpty && isNative(alias) =>
+          val early = Alias(alias.child, alias.name)()
+          (alias.withNewChildren(Seq(early.toAttribute)).asInstanceOf[Alias], Some(early))
+        case value => (value, None)
+      }.unzip
+      val passed = child.output.filter(AttributeSet(rest).contains)
+      Some((rest, passed ++ made.flatten)).filter(_ => made.exists(_.nonEmpty))
+    }
   }
 
   private def isWorthColumns(project: ProjectExec, needs: Needs) =
@@ -86,6 +132,17 @@ final class Feeder(settings: Settings) {
     }
     isByKey && !Shim.current.isPipelined(exchange) && exchange.output.forall(hasLayout)
   }
+
+  private def runsOnColumns(expand: ExpandExec): Boolean =
+    isOn("expand") && (expand.output ++ expand.references).forall(hasLayout) &&
+      WarpfoldExpandExec.canReplace(expand) && isInFull(expand.child)
+
+  /** Spark's own union passes columns on, but not every release then keeps a partitioning. */
+  private def runsOnColumns(union: UnionExec): Boolean =
+    union.outputPartitioning.isInstanceOf[UnknownPartitioning] && union.children.forall(isInFull)
+
+  /** Whether it has columns, and none that Spark might leave uncomputed could raise an error. */
+  private def isInFull(plan: SparkPlan) = hasColumns(plan) && Laziness.pending(plan).isEmpty
 
   private def runsOnColumns(project: ProjectExec): Boolean =
     project.projectList.forall(isPure) &&

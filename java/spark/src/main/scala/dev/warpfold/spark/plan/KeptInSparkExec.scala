@@ -6,6 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, SortO
 import org.apache.spark.sql.catalyst.expressions.codegen.{CodegenContext, ExprCode}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.execution.{CodegenSupport, SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Shows in a plan why warpfold left the operator below it to Spark. It does no work. */
 final case class KeptInSparkExec(reason: String, child: SparkPlan)
@@ -20,6 +21,10 @@ final case class KeptInSparkExec(reason: String, child: SparkPlan)
   override def verboseStringWithOperatorId(): String = s"$formattedNodeName\nReason: $reason\n"
 
   override protected def doExecute(): RDD[InternalRow] = child.execute()
+
+  override def supportsColumnar: Boolean = child.supportsColumnar
+  override def vectorTypes: Option[Seq[String]] = child.vectorTypes
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = child.executeColumnar()
 
   override def supportCodegen: Boolean = child match {
     case generated: CodegenSupport => generated.supportCodegen

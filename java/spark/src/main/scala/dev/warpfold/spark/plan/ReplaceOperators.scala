@@ -3,12 +3,13 @@ package dev.warpfold.spark.plan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
-import org.apache.spark.sql.execution.window.WindowExec
+import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 
 import dev.warpfold.spark.{Compatibility, Settings}
 import dev.warpfold.spark.aggregate.AggregatePlanner
 import dev.warpfold.spark.exec.{Rounding, WarpfoldProjectExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
+import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, WarpfoldFilterExec, WarpfoldScanExec}
 import dev.warpfold.spark.window.WindowPlanner
 
 /**
@@ -34,6 +35,10 @@ final private class Replacer(settings: Settings) {
   private val feeder = new Feeder(settings)
 
   def rewrite(plan: SparkPlan, needs: Needs): SparkPlan = plan match {
+    // These were decided together with the operator that they feed.
+    case KeptInSparkExec(_, _: FilterExec | _: FileSourceScanExec) => plan
+    case _: WarpfoldFilterExec | _: WarpfoldScanExec => plan
+    case _ if settings.isForced && ScanPlanner.isCandidate(plan) => feeder.feed(plan, needs)
     case KeptInSparkExec(_, kept) => rewrite(inPlaceOf(plan)(kept), needs)
     // Adaptive execution keeps a planned operator when it changes the join above to a lazier one.
     case ours: WarpfoldProjectExec if !feeder.allowsInFull(asSpark(ours), needs) =>
@@ -55,8 +60,18 @@ final private class Replacer(settings: Settings) {
           .plan(replace(_, needs))
       }
     case window: WindowExec => attempt(plan, "window")(WindowPlanner.plan(window, needs, feeder))
+    case limit: WindowGroupLimitExec =>
+      limit.child match {
+        case sort: SortExec if !sort.global =>
+          attempt(plan, "groupLimit")(WindowPlanner.plan(limit, sort, feeder))
+        // Of sorted rows, Spark's only counts.
+        case _ => plan
+      }
+    case top: TakeOrderedAndProjectExec if TopPlanner.isCandidate(top, needs, feeder) =>
+      attempt(plan, "top")(TopPlanner.plan(top, needs, feeder))
     case project: ProjectExec if project.projectList.exists(_.exists(Rounding.isCall)) =>
       attempt(plan, "project")(feeder.rounding(project, needs))
+    case project @ ProjectExec(_, ScanStage(_)) if settings.isForced => feeder.feed(project, needs)
     case _ => plan
   }
 

@@ -3,6 +3,8 @@ package dev.warpfold.spark.runtime
 import org.apache.spark.{SparkConf, SparkEnv}
 import org.apache.spark.sql.warpfold.Internals
 
+import dev.warpfold.spark.Settings
+
 /** What Spark's settings give an executor. */
 final class Container(conf: SparkConf) {
   import Container._
@@ -24,6 +26,18 @@ final class Container(conf: SparkConf) {
 
   /** The driver, the compiler and pinned buffers take host memory that no limit counts. */
   def hasRoomForGpu: Boolean = offHeapBytes + overheadBytes >= GpuRoom
+
+  /** Whether each task can hold the pages of some columns, beside the operator that it feeds. */
+  def hasRoomForScan: Boolean = {
+    val limits = Seq("cpuMemoryLimit", "memoryLimit").map(Settings.Prefix + _).filter(conf.contains)
+    val hasGpu = conf.getDouble("spark.executor.resource.gpu.amount", 0) > 0
+    val byDefault =
+      if (Internals.localCores(conf) > 0 || hasGpu && hasRoomForGpu) Long.MaxValue else nativeBytes
+    limits
+      .map(conf.getSizeAsBytes(_))
+      .reduceOption(_ min _)
+      .getOrElse(byDefault) / slots >= ScanRoom
+  }
 
   private def offHeapBytes: Long = {
     val isOffHeap = conf.getBoolean("spark.memory.offHeap.enabled", defaultValue = false)
@@ -49,6 +63,7 @@ object Container {
   /** The rest of the overhead is for what it was meant for: the JVM itself, Netty and Python. */
   private val OverheadShare = 8
   private val GpuRoom = 1L << 30
+  private val ScanRoom = 64L << 20
 
   /** Each of a task's operators has a few batches, and Spark's own memory is 60% of the heap. */
   private val HeapShare = 64

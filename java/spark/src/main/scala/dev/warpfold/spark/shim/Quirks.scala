@@ -1,10 +1,10 @@
 package dev.warpfold.spark.shim
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{BoundReference, Literal}
+import org.apache.spark.sql.catalyst.expressions.{BitwiseCount, BoundReference, Cast, Literal}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.util.ArrayData
-import org.apache.spark.sql.types.DoubleType
+import org.apache.spark.sql.types.{BooleanType, DataType, Decimal, DoubleType}
 
 /** Answers that Spark has changed. Patches and vendors backport them, so this Spark is asked. */
 object Quirks {
@@ -15,6 +15,14 @@ object Quirks {
     val set = aggregate(new CollectSet(Input), -0d, 0d, Double.NaN, Double.NaN)
     set.asInstanceOf[ArrayData].toDoubleArray().map(_.toString).sorted.mkString(" ") == "0.0 NaN"
   }
+
+  /** Whether a negative number has the bits of a long, however narrow it is. */
+  def countsBitsAsLong(dataType: DataType): Boolean =
+    dataType == BooleanType || BitwiseCount(Cast(Literal(-1), dataType)).eval() == 64
+
+  /** Whether a long product or quotient keeps a digit more than its type, and is cut after that. */
+  lazy val roundsDecimalsOnce: Boolean =
+    (Decimal("2") / Decimal("3")).toJavaBigDecimal.toPlainString == "0." + "6" * 39
 
   /** A percentile between two values, to the last bit. */
   def interpolate(low: Double, high: Double, position: Double): Double =

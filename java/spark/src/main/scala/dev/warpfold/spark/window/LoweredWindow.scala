@@ -14,6 +14,8 @@ import dev.warpfold.spark.data.{HostColumn, Int128, Layout}
  *   what the backend works out for each row
  * @param results
  *   the output, in terms of the input and the calls' attributes
+ * @param mostRank
+ *   if set, the one call is a rank, and the rows past this one are dropped
  */
 final private[window] case class LoweredWindow(
     input: Seq[Attribute],
@@ -23,7 +25,8 @@ final private[window] case class LoweredWindow(
     sort: Seq[Order],
     calls: Seq[(Call, Attribute)],
     results: Seq[Expression],
-    limits: Seq[Limit])
+    limits: Seq[Limit],
+    mostRank: Option[Int] = None)
 
 final private[window] case class Order(column: Int, isAscending: Boolean, hasNullsFirst: Boolean)
 

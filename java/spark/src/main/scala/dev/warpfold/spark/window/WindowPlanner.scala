@@ -1,7 +1,7 @@
 package dev.warpfold.spark.window
 
 import org.apache.spark.sql.execution.{SortExec, SparkPlan}
-import org.apache.spark.sql.execution.window.WindowExec
+import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 
 import dev.warpfold.spark.plan.{Feeder, Needs, Refusal}
 
@@ -13,7 +13,8 @@ object WindowPlanner {
       case sort: SortExec if !sort.global => (sort.child, sort.sortOrder)
       case child => (child, Nil)
     }
-    if (sortOrder.isEmpty && original.partitionSpec.nonEmpty) Needs.checkReadsAll(needs)
+    val isSortedWhole = sortOrder.nonEmpty || source.isInstanceOf[WarpfoldGroupLimitExec]
+    if (!isSortedWhole && original.partitionSpec.nonEmpty) Needs.checkReadsAll(needs)
     Refusal.checkTypes(source.output ++ original.partitionSpec ++ original.orderSpec)
     val ours = WarpfoldWindowExec(
       original.windowExpression,
@@ -21,6 +22,24 @@ object WindowPlanner {
       original.orderSpec,
       sortOrder,
       feeder.feed(source))
+    ours.lower()
+    ours
+  }
+
+  /** Replaces the top-N of each partition, together with the sort that is its child. */
+  def plan(original: WindowGroupLimitExec, sort: SortExec, feeder: Feeder): SparkPlan = {
+    import original.{limit, mode, orderSpec, partitionSpec, rankLikeFunction}
+    Refusal.checkTypes(sort.output ++ partitionSpec ++ orderSpec)
+    val source = feeder.feed(sort.child)
+    val ours =
+      WarpfoldGroupLimitExec(
+        partitionSpec,
+        orderSpec,
+        rankLikeFunction,
+        limit,
+        mode,
+        sort.sortOrder,
+        source)
     ours.lower()
     ours
   }

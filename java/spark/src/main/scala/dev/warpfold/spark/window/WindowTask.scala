@@ -1,6 +1,12 @@
 package dev.warpfold.spark.window
 
-import dev.warpfold.{CudfColumnSizeOverflowException, OrderByArg, OutOfMemoryException, Table}
+import dev.warpfold.{
+  CudfColumnSizeOverflowException,
+  OrderByArg,
+  OutOfMemoryException,
+  Scalar,
+  Table
+}
 import dev.warpfold.spark.data.{HostBatch, Projector}
 import dev.warpfold.spark.exec.SparkOperator
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
@@ -16,10 +22,13 @@ final private[window] class WindowTask(
   private val staging = new Projector(window.staged, window.input)
   private val measures = new Array[Double](window.limits.size)
 
-  /** Always holds every row that has been taken in, in some form. */
+  /** Always holds every row that has been taken in and may be given, in some form. */
   private var tables = Vector.empty[Table]
   private var rows = 0L
   private var bytes = 0L
+
+  /** The rows that were left when those past the limit were last dropped. */
+  private var keptRows = 0L
 
   def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
     var refused = Option.empty[HostBatch]
@@ -43,6 +52,8 @@ final private[window] class WindowTask(
   }
 
   private def add(staged: HostBatch): Boolean = {
+    // Waiting for as many new rows as were kept, it sorts each row only a few times.
+    if (rows > 2 * keptRows) window.mostRank.foreach(most => ifItFits(keepFirst(most)))
     val isWithinLimits = window.limits.zipWithIndex.forall { case (limit, index) =>
       measures(index) = limit.measure(measures(index), staged.columns(limit.column))
       limit.allows(measures(index))
@@ -55,13 +66,27 @@ final private[window] class WindowTask(
     ifItFits(tables :+= task.scope.own(staged.upload())).nonEmpty
   }
 
-  private def compute(): Table = {
+  private def sort(): Unit = {
     if (tables.size > 1) replace(Table.concatenate(tables: _*))
     val order = window.sort.map { by =>
       if (by.isAscending) OrderByArg.asc(by.column, by.hasNullsFirst)
       else OrderByArg.desc(by.column, !by.hasNullsFirst)
     }
     if (order.nonEmpty) replace(tables.head.orderBy(order: _*))
+  }
+
+  /** A row's rank only grows as more come, so one that is past the limit stays so. */
+  private def keepFirst(most: Int): Unit = Scope { scope =>
+    sort()
+    val ranks = new WindowCalls(window, tables.head, scope).results.head
+    replace(tables.head.filter(scope.own(ranks.lessOrEqualTo(scope.own(Scalar.fromInt(most))))))
+    keptRows = tables.head.getRowCount
+    rows = keptRows
+    bytes = window.staged.indices.map(tables.head.getColumn(_).getDeviceMemorySize).sum
+  }
+
+  private def compute(): Table = {
+    window.mostRank.fold(sort())(keepFirst)
     Scope { scope =>
       val made = new WindowCalls(window, tables.head, scope).results
       val input = window.input.indices.map(tables.head.getColumn)

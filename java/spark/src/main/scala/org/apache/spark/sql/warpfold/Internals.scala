@@ -2,6 +2,7 @@ package org.apache.spark.sql.warpfold
 
 import java.io.File
 
+import org.apache.hadoop.conf.Configuration
 import org.apache.spark.{SparkConf, SparkContext, SparkEnv, TaskContext}
 import org.apache.spark.memory.TaskMemoryManager
 import org.apache.spark.sql.execution.SparkPlan
@@ -12,6 +13,9 @@ object Internals {
 
   /** A new operator belongs to the thread's active session, and not every thread has one. */
   def inSessionOf[T](plan: SparkPlan)(body: => T): T = plan.session.withActive(body)
+
+  def hadoopConf(plan: SparkPlan, options: Map[String, String]): Configuration =
+    plan.session.sessionState.newHadoopConfWithOptions(options)
 
   def memoryManager(task: TaskContext): TaskMemoryManager = task.taskMemoryManager()
 
@@ -26,6 +30,11 @@ object Internals {
   }
 
   def localDirectories: Array[File] = SparkEnv.get.blockManager.diskBlockManager.localDirs
+
+  def countInput(task: TaskContext, bytes: Long, rows: Long): Unit = {
+    task.taskMetrics().inputMetrics.incBytesRead(bytes)
+    task.taskMetrics().inputMetrics.incRecordsRead(rows)
+  }
 
   def countSpill(task: TaskContext, diskBytes: Long): Unit =
     task.taskMetrics().incDiskBytesSpilled(diskBytes)

@@ -1,0 +1,89 @@
+package dev.warpfold.spark.scan
+
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution.{ScalarSubquery => Subquery, _}
+import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
+import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.warpfold.Internals
+import org.apache.spark.util.SerializableConfiguration
+
+import dev.warpfold.spark.Settings
+import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
+import dev.warpfold.spark.exec._
+import dev.warpfold.spark.shim.Shim
+
+/**
+ * A scan with any filter, projections and top-N, which run as one native plan for each split.
+ *
+ * @param metrics
+ *   the scan's, and then those of each other operator
+ */
+final case class ScanChain(
+    scan: FileSourceScanExec,
+    metrics: List[Map[String, SQLMetric]],
+    condition: Option[Expression] = None,
+    projections: List[Seq[NamedExpression]] = Nil,
+    top: Option[(Int, Seq[SortOrder])] = None) {
+
+  def filter(by: Expression, own: Map[String, SQLMetric]): ScanChain =
+    copy(condition = Some(answered(by)), metrics = metrics :+ own)
+
+  def project(values: Seq[NamedExpression], own: Map[String, SQLMetric]): ScanChain = copy(
+    projections = projections :+ values.map(answered(_).asInstanceOf[NamedExpression]),
+    metrics = metrics :+ own)
+
+  def first(rows: Int, order: Seq[SortOrder], own: Map[String, SQLMetric]): ScanChain = copy(
+    top = Some((rows, order.map(answered(_).asInstanceOf[SortOrder]))),
+    metrics = metrics :+ own)
+
+  private def answered(expression: Expression) = expression.transform { case subquery: Subquery =>
+    Literal(subquery.eval(), subquery.dataType)
+  }
+
+  /** These columns of its last operator. No batch is empty. */
+  def execute(wanted: Seq[Int]): RDD[Batch] = Internals.inSessionOf(scan) {
+    val output = projections.lastOption.fold(scan.output)(_.map(_.toAttribute))
+    val (types, steps) = (wanted.map(output(_).dataType).toList, new Steps(scan.conf))
+    val nodes = condition.map(steps.filter(_, scan.output)).toList ++
+      steps.project(projections, scan.output, wanted, top)
+    val (fields, partitions) = (scan.requiredSchema, scan.relation.partitionSchema)
+    val plan =
+      SplitPlan(
+        reader,
+        fields.toList,
+        partitions.map(_.dataType).toList,
+        steps.zone,
+        nodes,
+        types,
+        condition.nonEmpty,
+        top.nonEmpty)
+    val hadoop = Internals.hadoopConf(scan, scan.relation.options)
+    val batchRows = new Settings(scan.conf).batchRows
+    val spark = inSpark(wanted, plan, BatchSizes(batchRows, startsSmall = true, 0))
+    val shared = spark.sparkContext.broadcast(new SerializableConfiguration(hadoop))
+    new ScanRDD(spark, plan, shared, metrics, batchRows)
+  }
+
+  private def reader = {
+    val options = new ParquetOptions(scan.relation.options, scan.conf)
+    val widens = Shim.sparkRelease != "3.5"
+    val trustsCalendars = options.datetimeRebaseModeInRead.equalsIgnoreCase("CORRECTED")
+    Nodes.node("spark", scan.conf.caseSensitiveAnalysis, widens, trustsCalendars)
+  }
+
+  /** The operators that Spark would have run, which raise just the errors that it would. */
+  private def inSpark(wanted: Seq[Int], plan: SplitPlan, sizes: BatchSizes): RDD[HostBatch] =
+    if (condition.isEmpty && projections.isEmpty) {
+      val (ordinals, types) = (wanted.toArray, plan.types)
+      scan.executeColumnar().mapPartitions {
+        new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator)
+      }
+    } else {
+      val filtered = condition.foldRight[SparkPlan](ColumnarToRowExec(scan))(FilterExec(_, _))
+      val projected = projections.foldLeft(filtered)((rows, values) => ProjectExec(values, rows))
+      CollapseCodegenStages()(WarpfoldRowsToColumnsExec(wanted, projected))
+        .execute()
+        .mapPartitions(new FilledBatches(_, sizes.iterator))
+    }
+}

@@ -1,0 +1,103 @@
+package dev.warpfold.spark.scan
+
+import org.apache.spark.sql.catalyst.expressions.{And, Expression, IsNotNull}
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
+import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, SparkPlan}
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
+import org.apache.spark.sql.types._
+
+import dev.warpfold.spark.Settings
+import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.plan.{Errors, KeptInSparkExec, Needs, Refusal}
+import dev.warpfold.spark.plan.Links.inPlaceOf
+import dev.warpfold.spark.runtime.Container
+
+/** Replaces a scan of Parquet files, with the filter above it, or says why not. */
+final class ScanPlanner(settings: Settings) {
+  import ScanPlanner._
+
+  /** Any other plan comes back as it is. */
+  def plan(original: SparkPlan, needs: Needs): SparkPlan =
+    if (!isCandidate(original)) original
+    else {
+      inPlaceOf(original) {
+        try replace(original, needs)
+        catch { case Refusal(reason) => KeptInSparkExec(reason, original) }
+      }
+    }
+
+  private def replace(original: SparkPlan, needs: Needs): SparkPlan = original match {
+    case filter: FilterExec => filtered(filter, replace(filter.child, needs.below(filter)))
+    case _ =>
+      settings.switchedOff("scan").foreach(setting => throw Refusal(s"$setting is false"))
+      Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
+      check(original.asInstanceOf[FileSourceScanExec])
+      Refusal.unless(
+        settings.isForced || Container.current.hasRoomForScan,
+        "a task has too little memory outside the heap to read Parquet")
+      inPlaceOf(original)(WarpfoldScanExec(original))
+  }
+
+  /** A scan is native only with its filter, or Spark's would skip more of the files. */
+  private def filtered(original: FilterExec, scan: SparkPlan): SparkPlan = {
+    settings.switchedOff("filter").foreach(setting => throw Refusal(s"$setting is false"))
+    val (steps, all) = (new Steps(original.conf), Steps.conjuncts(original.condition))
+    def native(condition: Expression) = inPlaceOf(original)(WarpfoldFilterExec(condition, scan))
+    all.flatMap(steps.objection).headOption.fold[SparkPlan](native(original.condition)) { reason =>
+      // What goes first must neither raise an error nor hide one.
+      val tests = all.filterNot(_.isInstanceOf[IsNotNull])
+      val (safe, later) = tests.span(!Errors.mayRaise(_))
+      val early = safe.filter(steps.objection(_).isEmpty)
+      Refusal.unless(early.nonEmpty && later.forall(steps.objection(_).nonEmpty), reason)
+      val rest = FilterExec(all.filterNot(early.contains).reduce(And), native(early.reduce(And)))
+      KeptInSparkExec(reason, inPlaceOf(original)(rest))
+    }
+  }
+}
+
+object ScanPlanner {
+
+  /** A format that extends Parquet's, as Delta's does, may read its files in another way. */
+  def isCandidate(plan: SparkPlan): Boolean = plan match {
+    case filter: FilterExec => !filter.child.isInstanceOf[FilterExec] && isCandidate(filter.child)
+    case scan: FileSourceScanExec =>
+      scan.getClass == classOf[FileSourceScanExec] &&
+      scan.relation.fileFormat.getClass == classOf[ParquetFileFormat]
+    case _ => false
+  }
+
+  /** The keys of a field's metadata with which Spark fills it in another way than by its name. */
+  private val SpecialFields = Seq(
+    "EXISTS_DEFAULT" -> "a column has a default value",
+    "__VARIANT_METADATA_KEY" -> "the type VARIANT is not supported")
+
+  private def check(scan: FileSourceScanExec): Unit = {
+    val (conf, partitions) = (scan.conf, scan.relation.partitionSchema)
+    val names = (scan.requiredSchema ++ partitions).map(_.name)
+    Refusal.unless(
+      scan.output.map(_.name) == names &&
+        !names.contains(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME),
+      "the query reads the files' metadata")
+    Refusal.checkTypes(scan.output)
+    Refusal.unless(
+      partitions.forall(of => Layout.isFlat(of.dataType)),
+      "a partition column is nested")
+    Refusal.unless(scan.supportsColumnar, "Spark's own scan is not vectorised")
+    Refusal.unless(scan.outputPartitioning != SinglePartition, "Spark reads it all in one task")
+    val metadata = fieldsOf(scan.requiredSchema).map(_.metadata)
+    for ((key, reason) <- SpecialFields) Refusal.unless(!metadata.exists(_.contains(key)), reason)
+    Refusal.unless(
+      !conf.parquetFieldIdReadEnabled || !metadata.exists(_.contains("parquet.field.id")),
+      "columns are matched by their IDs")
+    val ignores = CaseInsensitiveMap(scan.relation.options).get("ignoreCorruptFiles")
+    Refusal.unless(
+      !ignores.fold(conf.ignoreCorruptFiles)(_.equalsIgnoreCase("true")),
+      "which rows of a corrupt file are ignored depends on the reader")
+  }
+
+  private def fieldsOf(dataType: DataType): Seq[StructField] = dataType match {
+    case struct: StructType => struct.flatMap(field => field +: fieldsOf(field.dataType))
+    case _ => Layout.childTypes(dataType).flatMap(fieldsOf)
+  }
+}
