@@ -129,7 +129,7 @@ fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurr
   if (isCurrent) {
     val files = classPath("sqlTests", "org.apache.spark:spark-sql_$scala:${sparkVersions.last()}:tests")
     val jar = files.filter { it.name.endsWith("-tests.jar") }
-    val path = files(tests, plugin, sparks.getValue(newest), junit)
+    val path = files(tests, plugin, sparks.getValue(newest), junit, tpch)
     comparison("sparkContainerTest", files(testClasses), path) {
       description = "Checks that an executor's process stays within what Spark's settings allow it."
       testLogging.showStandardStreams = true
