@@ -138,10 +138,12 @@ class RandomQueryTest extends SparkSuite {
       for (query <- Seq(
           s"SELECT id, ${Seq.fill(6)(values.any(3)).mkString(", ")} $rows",
           s"SELECT $key, count(*), max($total) $rows AND ${values.test(1)} GROUP BY 1")) {
-        inBothModes(withConf(Force -> true, make.batchRows) {
-          val run = compare(query, tolerance = 0)
-          assertTrue(run.names.contains(Scan) || run.reasons.nonEmpty, run.plan.toString)
-        })
+        // Of two tasks with errors, either may fail first.
+        inBothModes(
+          withConf(Force -> true, make.batchRows, "spark.sql.files.minPartitionNum" -> 1) {
+            val run = compare(query, tolerance = 0)
+            assertTrue(run.names.contains(Scan) || run.reasons.nonEmpty, run.plan.toString)
+          })
       }
   }
 
