@@ -40,7 +40,7 @@ fn write(engine: &Engine, seed: i64) -> tempfile::TempDir {
 fn each_answer_passes_the_check_of_its_own_files_and_no_others() {
     let engine =
         &Engine::new(&Settings { backend: BackendChoice::Cpu, ..Settings::default() }).unwrap();
-    let [data, other] = [0, 1001].map(|seed| write(engine, seed));
+    let [data, other] = [0, 1003].map(|seed| write(engine, seed));
     for (name, case) in CASES {
         case.measure(engine, data.path(), Clock { warm_ups: 0, repetitions: 1 }).unwrap();
         let answer = match case {

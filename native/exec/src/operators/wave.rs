@@ -14,6 +14,8 @@ use crate::batch::Batch;
 
 /// A wave that goes on takes no task after this long, so that its caller can look around.
 const LONGEST: Duration = Duration::from_millis(100);
+/// Nor after this many times its count, which leaves its threads idle for little of the time.
+const MOST_ROUNDS: usize = 8;
 
 pub struct Wave<'a> {
     pub work: Work<'a>,
@@ -30,8 +32,8 @@ impl Wave<'_> {
         let is_shared = backend.location() == Location::Host || tasks[0].reader.is_some();
         let room = AtomicUsize::new(if self.goes_on { self.work.budget } else { 0 });
         let start = Instant::now();
-        let is_taken =
-            |at| at < self.count || (room.load(Relaxed) > 0 && start.elapsed() < LONGEST);
+        let may_go_on = || room.load(Relaxed) > 0 && start.elapsed() < LONGEST;
+        let is_taken = |at| at < self.count || (at < MOST_ROUNDS * self.count && may_go_on());
         let queue = Mutex::new(tasks.iter_mut().enumerate().take_while(|&(at, _)| is_taken(at)));
         let take = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         side_by_side(backend, if is_shared { self.count } else { 1 }, &|backend| {

@@ -52,7 +52,9 @@ class SummariseExampleTest {
     Path file = folder.resolve("data");
     try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
         Statement statement = duckDb.createStatement()) {
-      statement.execute("COPY (" + query + ") TO '" + file + "' (FORMAT parquet)");
+      // So many row groups that all the threads together cannot take a long file at once.
+      String options = "(FORMAT parquet, ROW_GROUP_SIZE 2048)";
+      statement.execute("COPY (" + query + ") TO '" + file + "' " + options);
     }
     return file;
   }

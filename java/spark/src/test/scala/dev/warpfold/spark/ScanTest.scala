@@ -55,9 +55,9 @@ class ScanTest extends ScanSuite {
   }
 
   /** 200,000 ascending rows in one file of many row groups and pages. */
-  private def storeLong(view: String, columns: String): Unit =
+  private def storeLong(view: String, columns: String, files: Int = 1): Unit =
     withConf("parquet.block.size" -> (256 << 10), "parquet.page.row.count.limit" -> 1000) {
-      store(view, s"SELECT id, $columns FROM range(0, 200000, 1, 1)")
+      store(view, s"SELECT id, $columns FROM range(0, 200000, 1, $files)")
     }
 
   @Test
@@ -117,7 +117,8 @@ class ScanTest extends ScanSuite {
   @Test
   @Tag("long")
   def manyGroupsAreJoinedOrPassedOn(): Unit = {
-    storeLong("groups", "id % 30000 k, concat('word ', id % 9) word, id % 7 x")
+    // A GPU reads a small file as one batch, which would leave no rows to pass on.
+    storeLong("groups", "id % 30000 k, concat('word ', id % 9) word, id % 7 x", files = 4)
     def passed(keys: String) =
       withConf(BatchRows -> 60000, "spark.sql.files.minPartitionNum" -> 1) {
         val totals = s"SELECT $keys, sum(x), count(*) FROM groups GROUP BY $keys"
