@@ -53,8 +53,10 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     val state = steps.stateOf(batch)
     val bytes = Math.max(batch.size, state.filter(_.layout.width == 0).map(_.size).sum)
     val isDivisible = batch.rows > 1 && bytes >= LeastDivided
+    // Spilling a wide row takes room too, which tasks that start later must not leave it without.
+    val share = if (bytes >= LeastDivided * batch.rows) memory.assuredShare else memory.shareOfLimit
     if (memory.assuredShare < LeastShare || hasLargeRow(state)) refuse()
-    else if (isDivisible && BatchShare * bytes > memory.shareOfLimit) divide()
+    else if (isDivisible && BatchShare * bytes > share) divide()
     else if (mayOutgrowShare(batch)) refuse()
     else {
       val columns = steps.toBackend(batch)
