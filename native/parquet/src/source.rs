@@ -1,9 +1,8 @@
 //! Supplying the reader from a local file, or from one in memory.
 
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -61,7 +60,7 @@ impl Source {
             Self::Path(_, stamp) => stamp.len,
             Self::Memory(bytes) => bytes.len() as u64,
         };
-        let (opened, name, mut range) = (self.open()?, self.name(), Footer::tail(len));
+        let (mut opened, name, mut range) = (self.open()?, self.name(), Footer::tail(len));
         loop {
             let mut tail = bytemuck::try_zeroed_vec((range.end - range.start) as usize)
                 .map_err(|()| failed(&name, io::ErrorKind::OutOfMemory.into()))?;
@@ -82,7 +81,7 @@ pub(crate) enum Opened {
 
 impl Opened {
     /// The bytes of each range. Those that follow each other in the file are read at once.
-    pub fn read(&self, backend: &dyn Backend, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    pub fn read(&mut self, backend: &dyn Backend, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let mut parts = Vec::new();
         for run in ranges.chunk_by(|a, b| a.end == b.start) {
             let (start, end) = (run[0].start, run[run.len() - 1].end);
@@ -99,10 +98,11 @@ impl Opened {
         Ok(parts)
     }
 
-    fn fill(&self, start: u64, into: &mut [u8]) -> Result<()> {
+    fn fill(&mut self, start: u64, into: &mut [u8]) -> Result<()> {
         match self {
             Self::File(file, name) => {
-                file.read_exact_at(into, start).map_err(|it| failed(name, it))?
+                let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(into));
+                read.map_err(|it| failed(name, it))?
             }
             Self::Memory(bytes) => into.copy_from_slice(&bytes[start as usize..][..into.len()]),
         }
