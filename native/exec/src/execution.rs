@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use warpfold_core::buffer::Location;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Field;
-use warpfold_core::memory::Reservation;
+use warpfold_core::host::array::Array;
 use warpfold_core::{Backend, Column, Error, Memory, Result, invalid};
 use warpfold_ops::cast::cast;
+use warpfold_ops::transfer::host_ledger;
 use warpfold_parquet::Bytes;
 
 use crate::operators::{
@@ -182,13 +182,10 @@ impl Execution {
         &mut self,
         mut fill: impl FnMut(usize, &mut [u8]) -> Result<()>,
     ) -> Result<()> {
-        let (memory, is_counted) =
-            (self.backend.memory(), self.backend.location() == Location::Host);
         let part = |(at, range): (usize, &FileRange)| {
             let len = (range.bytes.end - range.bytes.start) as usize;
-            let _counted = is_counted.then(|| memory.reserve(len)).transpose()?;
-            let mut bytes = bytemuck::try_zeroed_vec(len).map_err(|()| memory.exhausted(len))?;
-            fill(at, &mut bytes).map(|()| Bytes::from_owner(Supplied { bytes, _counted }))
+            let mut bytes = Array::for_overwrite(host_ledger(&*self.backend), len)?;
+            fill(at, &mut bytes).map(|()| Bytes::from_owner(bytes))
         };
         let parts = self.asked.iter().enumerate().map(part).collect::<Result<_>>()?;
         self.supply(parts)
@@ -294,17 +291,6 @@ impl Execution {
             self.inbox = Inbox::default();
             error
         })
-    }
-}
-
-struct Supplied {
-    bytes: Vec<u8>,
-    _counted: Option<Reservation>,
-}
-
-impl AsRef<[u8]> for Supplied {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
     }
 }
 

@@ -12,6 +12,7 @@ mod plan;
 mod query;
 mod report;
 mod schema;
+pub mod shuffle;
 mod table;
 mod value;
 pub mod wire;

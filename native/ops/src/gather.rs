@@ -19,14 +19,18 @@ pub fn gather(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<C
 
 /// As [`gather`], but a dictionary stays one.
 pub fn gather_encoded(backend: &dyn Backend, source: &Column, rows: &Column) -> Result<Column> {
-    let (Some((indices, _)), Layout::Dictionary { values, .. }) = (parts(source), source.layout())
-    else {
-        return gather(backend, source, rows);
-    };
-    let moved = gather(backend, &indices, rows)?;
+    match parts(source) {
+        Some((indices, _)) => Ok(with_indices(source, gather(backend, &indices, rows)?)),
+        None => gather(backend, source, rows),
+    }
+}
+
+/// A dictionary with other rows: `moved` were taken from its own indices, with their nulls.
+pub(crate) fn with_indices(dictionary: &Column, moved: Column) -> Column {
+    let Layout::Dictionary { values, .. } = dictionary.layout() else { return moved };
     let layout = Layout::Dictionary { indices: moved.row_buffer().clone(), values: values.clone() };
     // SAFETY: each valid row holds an index that was valid for these values before it was moved.
-    Ok(unsafe { Column::new(source.dtype(), moved.rows(), layout, moved.validity().cloned()) })
+    unsafe { Column::new(dictionary.dtype(), moved.rows(), layout, moved.validity().cloned()) }
 }
 
 /// [`gather`] of each column.

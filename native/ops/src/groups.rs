@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use warpfold_core::fold::Keys;
 use warpfold_core::rows::Partition;
-use warpfold_core::{Backend, Column, Layout, Result, Segments};
+use warpfold_core::{Backend, Column, Result, Segments};
 
 use crate::derive::parts;
-use crate::gather::gather;
+use crate::gather::{gather, with_indices};
 use crate::reading::read;
 use crate::rows::{offsets_of_sizes, ramp};
 
@@ -17,8 +17,7 @@ pub struct Groups {
     offsets: Column,
     rows: usize,
     /// `None` if the rows are in order already.
-    partition: Option<Partition>,
-    row_order: OnceCell<Column>,
+    arrangement: Option<Arrangement>,
 }
 
 impl Groups {
@@ -37,13 +36,13 @@ impl Groups {
             0 => rows,
             _ => read::<u32>(backend, offsets.row_buffer(), groups)? as usize,
         };
-        let mut partition = None;
+        let mut arrangement = None;
         if kept_rows < rows || !(in_order || groups == 1) {
             let numbers = backend.number_rows(keys, distinct)?;
             let numbers = Column::fixed(Partition::number_type(groups), numbers, None);
-            partition = Some(Partition { numbers, groups, kept_rows });
+            arrangement = Some(Arrangement::new(Partition { numbers, groups, kept_rows }));
         }
-        Ok(Self { offsets, rows, partition, row_order: OnceCell::new() })
+        Ok(Self { offsets, rows, arrangement })
     }
 
     /// The bounds of the groups among arranged rows. No group is empty.
@@ -53,31 +52,45 @@ impl Groups {
 
     /// The INT32 input row of each arranged row.
     pub fn row_order(&self, backend: &dyn Backend) -> Result<Column> {
-        if let Some(order) = self.row_order.get() {
-            return Ok(order.clone());
+        match &self.arrangement {
+            Some(arrangement) => arrangement.row_order(backend),
+            None => ramp(backend, 0, 1, self.rows),
         }
-        let order = match &self.partition {
-            Some(partition) => backend.partition(partition, None)?,
-            None => ramp(backend, 0, 1, self.rows)?,
-        };
-        Ok(self.row_order.get_or_init(|| order).clone())
     }
 
     /// One of the table's columns, group after group. A dictionary stays one.
     pub fn arrange(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
-        let Some(partition) = &self.partition else { return Ok(column.clone()) };
-        if let Some((indices, values)) = parts(column) {
-            let arranged = backend.partition(partition, Some(&indices))?;
-            let (indices, values) = (arranged.row_buffer().clone(), values.clone().into());
-            let (layout, validity) = (Layout::Dictionary { indices, values }, arranged.validity());
-            // SAFETY: the indices and their mask were only reordered.
-            return Ok(unsafe {
-                Column::new(column.dtype(), arranged.rows(), layout, validity.cloned())
-            });
+        self.arrangement.as_ref().map_or(Ok(column.clone()), |by| by.arrange(backend, column))
+    }
+}
+
+/// A [`Partition`] of columns of any type.
+pub struct Arrangement {
+    partition: Partition,
+    row_order: OnceCell<Column>,
+}
+
+impl Arrangement {
+    pub fn new(partition: Partition) -> Self {
+        Self { partition, row_order: OnceCell::new() }
+    }
+
+    fn row_order(&self, backend: &dyn Backend) -> Result<Column> {
+        if let Some(order) = self.row_order.get() {
+            return Ok(order.clone());
+        }
+        let order = backend.partition(&self.partition, None)?;
+        Ok(self.row_order.get_or_init(|| order).clone())
+    }
+
+    /// A dictionary stays one.
+    pub fn arrange(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
+        if let Some((indices, _)) = parts(column) {
+            return Ok(with_indices(column, backend.partition(&self.partition, Some(&indices))?));
         }
         match column.dtype().element() {
             // Carrying the values along reads memory in order, which a gather does not.
-            Some(_) => backend.partition(partition, Some(column)),
+            Some(_) => backend.partition(&self.partition, Some(column)),
             None => gather(backend, column, &self.row_order(backend)?),
         }
     }

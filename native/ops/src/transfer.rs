@@ -1,8 +1,12 @@
 //! Moving columns between the caller's memory and a backend's, with one copy.
 
+use std::sync::{Arc, LazyLock};
+
+use warpfold_core::buffer::Location;
 use warpfold_core::column::check_size;
+use warpfold_core::host::array::Array;
 use warpfold_core::nesting::check_depth;
-use warpfold_core::{Backend, Buffer, Column, DType, Layout, Result, Validity, invalid};
+use warpfold_core::{Backend, Buffer, Column, DType, Layout, Memory, Result, Validity, invalid};
 
 use crate::copying::compact_nested;
 use crate::derive::Derive;
@@ -150,4 +154,23 @@ pub fn export(backend: &dyn Backend, column: &Column, sink: &mut PartSink) -> Re
         _ => download(Part::Values, column.row_buffer())?,
     }
     column.validity().map_or(Ok(()), |validity| download(Part::Validity, validity.bits()))
+}
+
+/// The GPU's limit is on device memory, so only the CPU backend counts host memory.
+pub fn host_ledger(backend: &dyn Backend) -> &Arc<Memory> {
+    static UNCOUNTED: LazyLock<Arc<Memory>> = LazyLock::new(|| Memory::new(usize::MAX));
+    if backend.location() == Location::Host { backend.memory() } else { &UNCOUNTED }
+}
+
+/// A buffer that the host can read: this one, or else a copy.
+pub fn on_host(backend: &dyn Backend, buffer: &Buffer) -> Result<Buffer> {
+    if buffer.location().is_none_or(|at| at == Location::Host) {
+        return Ok(buffer.clone());
+    }
+    let mut copy = Array::<u8>::for_overwrite(host_ledger(backend), buffer.len())?;
+    backend.download(buffer, &mut |at, chunk| {
+        copy[at..at + chunk.len()].copy_from_slice(chunk);
+        Ok(())
+    })?;
+    Ok(copy.into_buffer())
 }

@@ -1,18 +1,11 @@
 //! Host memory that grows, and becomes a backend's buffer.
 
-use std::sync::{Arc, LazyLock};
-
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use bytes::Bytes;
 use warpfold_core::buffer::Location;
 use warpfold_core::host::array::Array;
-use warpfold_core::{Backend, Buffer, Memory, Result, Validity};
-
-/// The GPU's limit is on device memory, so only the CPU backend counts host memory.
-fn ledger(backend: &dyn Backend) -> &Arc<Memory> {
-    static UNCOUNTED: LazyLock<Arc<Memory>> = LazyLock::new(|| Memory::new(usize::MAX));
-    if backend.location() == Location::Host { backend.memory() } else { &UNCOUNTED }
-}
+use warpfold_core::{Backend, Buffer, Result, Validity};
+use warpfold_ops::transfer::host_ledger;
 
 /// Aligned for any element, and holds elements of one size.
 #[derive(Default)]
@@ -31,7 +24,7 @@ impl HostBuffer {
 
     /// Of arbitrary bytes.
     pub fn for_overwrite(backend: &dyn Backend, len: usize) -> Result<Self> {
-        Ok(Self { room: Some(Array::for_overwrite(ledger(backend), len)?), len })
+        Ok(Self { room: Some(Array::for_overwrite(host_ledger(backend), len)?), len })
     }
 
     pub fn len(&self) -> usize {
@@ -43,7 +36,8 @@ impl HostBuffer {
         let (needed, room) = (self.len.saturating_add(bytes), self.room.as_ref());
         let room = room.map_or(0, |room| room.len());
         if needed > room {
-            let mut larger = Array::for_overwrite(ledger(backend), needed.max(room + room / 2))?;
+            let mut larger =
+                Array::for_overwrite(host_ledger(backend), needed.max(room + room / 2))?;
             larger[..self.len].copy_from_slice(self.typed());
             self.room = Some(larger);
         }

@@ -29,6 +29,7 @@ mod quantiles;
 mod queries;
 mod reductions;
 mod settings;
+pub mod shuffle;
 mod spilling;
 mod startup;
 mod streaming;

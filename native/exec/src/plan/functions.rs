@@ -9,7 +9,7 @@ use warpfold_core::{Result, invalid};
 use crate::expr::Expr;
 
 /// The seed of Spark's hashes.
-const SEED: i32 = 42;
+pub const HASH_SEED: i32 = 42;
 
 const ARITHMETIC: &[(&str, Arithmetic)] = {
     use Arithmetic::*;
@@ -141,8 +141,8 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         }
         ("unscaled_value", [a]) => a.unscaled_value(),
         ("normalise", [a]) => a.normalise(),
-        ("hash", [_, ..]) => Typed::murmur3(of, SEED),
-        ("xxhash64", [_, ..]) => Typed::xxhash64(of, SEED.into()),
+        ("hash", [_, ..]) => Typed::murmur3(of, HASH_SEED),
+        ("xxhash64", [_, ..]) => Typed::xxhash64(of, HASH_SEED.into()),
         ("field", [a, _]) => a.field(&call.text_parameter(1)?),
         ("struct", [_, ..]) => {
             let names: Vec<_> = call.arguments().iter().map(Expr::name).collect();

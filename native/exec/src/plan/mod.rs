@@ -19,6 +19,7 @@ mod steps;
 mod windows;
 
 pub use files::{Files, Part, SuppliedFile};
+pub use functions::HASH_SEED;
 pub use node::{Aggregate, Op, Operand, Source, WindowFunction, Windows, mark_reads};
 pub use prune::{Planned, lower};
 pub use reads::{RowGroupReads, reads};

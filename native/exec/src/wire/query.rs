@@ -1,6 +1,7 @@
 //! Queries, their steps and their expressions.
 
-use warpfold_core::expr::{Mode, Zone};
+use warpfold_core::dtype::Family;
+use warpfold_core::expr::{Field, Mode, Zone};
 use warpfold_core::{Column, Result, invalid};
 
 use super::item::{Item, unknown};
@@ -18,6 +19,7 @@ pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
     };
     let source = match source.named()? {
         ("table", fields) => Query::of_columns(&read_schema(fields)?, columns)?,
+        ("batch", fields) => read_batch(&read_schema(fields)?, columns)?,
         ("input", fields) => Query::input(&read_schema(fields)?)?,
         ("parquet", [path, fields @ ..]) => {
             let schema = (!fields.is_empty()).then(|| read_schema(fields)).transpose()?;
@@ -28,6 +30,19 @@ pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
     };
     let start = source.with_time_zone(read_zone(zone)?)?;
     steps.iter().try_fold(start, |query, step| query.then(read_step(step)?))
+}
+
+/// A table of the Spark plugin's, whose dates and timestamps are plain integers.
+fn read_batch(schema: &[Field], columns: &[Column]) -> Result<Query> {
+    let typed = |(column, field): (&Column, &Field)| match field.ty.dtype() {
+        time if time.family() == Family::Timestamp
+            && time.element() == column.dtype().element() =>
+        {
+            column.with_dtype(time)
+        }
+        _ => column.clone(),
+    };
+    Query::of_columns(schema, &columns.iter().zip(schema).map(typed).collect::<Vec<_>>())
 }
 
 /// Null for UTC. After the first offset and whether it repeats come each transition and its offset.

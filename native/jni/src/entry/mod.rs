@@ -14,6 +14,7 @@ mod quantiles;
 mod reductions;
 mod rows;
 mod runtime;
+mod shuffle;
 mod sort;
 mod splits;
 mod streaming;

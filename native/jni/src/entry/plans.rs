@@ -44,7 +44,7 @@ pub(super) fn item(env: &Env, bytes: &JByteArray) -> Result<Item> {
     Ok(Item::parse(bytemuck::cast_slice(&arrays::to_vec(env, bytes)?))?)
 }
 
-fn columns(env: &Env, handles: &JLongArray) -> Result<Vec<Column>> {
+pub(super) fn columns(env: &Env, handles: &JLongArray) -> Result<Vec<Column>> {
     handles::columns(&arrays::to_vec(env, handles)?)
 }
 

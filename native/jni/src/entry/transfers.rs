@@ -3,7 +3,7 @@
 use jni::objects::{JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
-use warpfold::{Column, DType, Element, Error, Part, Shape};
+use warpfold::{Column, DType, Element, Error, Part, PartSink, Shape};
 
 use crate::arrays::{self, JavaArray};
 use crate::engine::engine;
@@ -84,23 +84,30 @@ pub fn export_arrays<'l>(
         let column =
             if rows == (0..column.rows()) { column } else { engine.slice(&column, rows)? };
         let column = engine.compact(&column)?;
-        let shape = Shape::of(&column);
-
-        let result = JObjectArray::<JObject>::new(env, 3, JObject::null())?;
-        let mut parts: [Option<JavaArray>; 3] = Default::default();
-        for part in [Part::Values, Part::Offsets, Part::Validity] {
-            if part == Part::Values || shape.bytes(part) > 0 {
-                let array = arrays::allocate(env, shape.bytes(part), element(shape, part))?;
-                result.set_element(env, part as usize, array.as_object())?;
-                parts[part as usize] = Some(array);
-            }
-        }
-        engine.export(&column, &mut |part, at, chunk| match &parts[part as usize] {
-            Some(array) => array.write(env, at, chunk).map_err(copy_failed),
-            None => Err(Error::Internal(format!("{shape:?} has no {part:?}"))),
-        })?;
-        Ok(result)
+        fill_arrays(env, Shape::of(&column), |_, sink| Ok(engine.export(&column, sink)?))
     })
+}
+
+/// Makes the arrays of a column, which `export` then fills.
+pub(super) fn fill_arrays<'l>(
+    env: &mut Env<'l>,
+    shape: Shape,
+    export: impl FnOnce(&Env, &mut PartSink) -> Result<()>,
+) -> Result<JObjectArray<'l>> {
+    let result = JObjectArray::<JObject>::new(env, 3, JObject::null())?;
+    let mut parts: [Option<JavaArray>; 3] = Default::default();
+    for part in [Part::Values, Part::Offsets, Part::Validity] {
+        if part == Part::Values || shape.bytes(part) > 0 {
+            let array = arrays::allocate(env, shape.bytes(part), element(shape, part))?;
+            result.set_element(env, part as usize, array.as_object())?;
+            parts[part as usize] = Some(array);
+        }
+    }
+    export(env, &mut |part, at, chunk| match &parts[part as usize] {
+        Some(array) => array.write(env, at, chunk).map_err(copy_failed),
+        None => Err(Error::Internal(format!("{shape:?} has no {part:?}"))),
+    })?;
+    Ok(result)
 }
 
 fn element(shape: Shape, part: Part) -> Element {
@@ -111,6 +118,6 @@ fn element(shape: Shape, part: Part) -> Element {
     }
 }
 
-fn copy_failed(error: jni::errors::Error) -> Error {
+pub(super) fn copy_failed(error: jni::errors::Error) -> Error {
     Error::InvalidArgument(format!("a Java array does not match its column: {error}"))
 }

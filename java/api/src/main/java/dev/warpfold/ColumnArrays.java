@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 public final class ColumnArrays {
   private final HostData data;
 
-  private ColumnArrays(HostData data) {
+  ColumnArrays(HostData data) {
     this.data = data;
   }
 
