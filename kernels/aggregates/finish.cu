@@ -26,6 +26,10 @@ __device__ inline i64 part_of_bins(const Output& output, u64 group) {
   return u32(limbs[output.bin / 2] >> 32 * (output.bin % 2));
 }
 
+__device__ inline f64 brought(const Output& output, u64 group) {
+  return output.brought ? bit_cast<f64>(output.brought[group]) : 0;
+}
+
 // The second round summed distances from a centre that is only near the mean, which `correction`
 // makes up for.
 __device__ inline f64 part_of_moments(const Output& output, u64 group) {
@@ -46,11 +50,21 @@ __device__ inline f64 part_of_moments(const Output& output, u64 group) {
   f64 m2 = isfinite(sum(3)) ? sum(3) - correction * sum(2) : sum(3);
   // What is left below this is the rounding of squares that underflowed.
   if (m2 < count * 0x1p-1074) m2 = 0;
-  m2 = ldexp(m2, 2 * shift) + (output.m2s ? bit_cast<f64>(output.m2s[group]) : 0);
+  m2 = ldexp(m2, 2 * shift) + brought(output, group);
   if (output.step == Step::M2) return m2;
   // Each sum about the centre is the moment, and these terms from the mean's distance.
   f64 m3 = sum(4) - moment_about<3>(correction, count, m2, 0, 0);
   return output.step == Step::M3 ? m3 : sum(5) - moment_about<4>(correction, count, m2, m3, 0);
+}
+
+// The planes are the count, each side's centre and sum of distances, and the sum of their products.
+__device__ inline f64 cross_of_pairs(const Output& output, u64 group) {
+  auto sum = [&](u32 plane) { return bit_cast<f64>(output.planes[plane][group]); };
+  f64 count = output.planes[0][group];
+  if (count == 0) return 0;
+  if (!isfinite(sum(1)) || !isfinite(sum(3))) return bit_cast<f64>(~u64(0));
+  f64 cross = isfinite(sum(5)) ? sum(5) - sum(2) / count * sum(4) : sum(5);
+  return ldexp(cross, distance_shift(sum(1)) + distance_shift(sum(3))) + brought(output, group);
 }
 
 __device__ inline u128 float_bits(f64 value, u32 width) {
@@ -90,6 +104,8 @@ __device__ inline u128 part_bits(const Output& output, u64 group) {
     case Step::Infinities:
     case Step::Digits:
       return i128(part_of_bins(output, group));
+    case Step::Cross:
+      return bits_with_one_nan(cross_of_pairs(output, group));
     default:
       return bits_with_one_nan(part_of_moments(output, group));
   }

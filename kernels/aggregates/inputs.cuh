@@ -97,3 +97,54 @@ struct Summaries {
     }
   }
 };
+
+struct Pair {
+  f64 x, y;
+
+  template <u32 SIDE>
+  __device__ f64 side() const {
+    return SIDE == 0 ? x : y;
+  }
+};
+
+// Two columns of doubles.
+struct Pairs {
+  using Type = Pair;
+  using Side = Values<f64, Mask::Absent, false>;
+  static constexpr bool NULLABLE = true, IS_ROW = false;
+
+  static __device__ Item<Pair> load(const Column* columns, u32 row) {
+    return {{columns[0].stream<f64>(row), columns[1].stream<f64>(row)},
+            columns[0].is_valid(row) && columns[1].is_valid(row)};
+  }
+};
+
+// The co-moments of some pairs.
+struct PairSummary {
+  i64 count;
+  Pair mean, m2;
+  f64 cross;
+  Pair residual;
+
+  template <u32 SIDE>
+  __device__ Summary side() const {
+    return {count, mean.side<SIDE>(), m2.side<SIDE>(), residual.side<SIDE>()};
+  }
+};
+
+// The columns hold its fields.
+struct PairSummaries {
+  using Type = PairSummary;
+  using Side = Summaries<4>;
+  static constexpr bool NULLABLE = true, IS_ROW = false;
+
+  static __device__ Item<PairSummary> load(const Column* columns, u32 row) {
+    auto at = [&](u32 field) { return columns[field].at<f64>(row); };
+    PairSummary summary{
+        columns[0].at<i64>(row), {at(1), at(2)}, {at(3), at(4)}, at(5), {at(6), at(7)}};
+    bool valid = summary.count > 0;
+#pragma unroll
+    for (u32 field = 0; field < 8; ++field) valid = valid && columns[field].is_valid(row);
+    return {summary, valid};
+  }
+};

@@ -77,7 +77,8 @@ struct Partials {
 #define X(s, i, column, byte, anchor_byte)                                   \
   if (State##s::ROUND == ROUND && row.item##i.valid) {                       \
     u64 anchor = ROUND == 2 ? anchors.anchor(s, anchor_byte, place) : 0;     \
-    partial##s = STATE(s, column).lift({row.item##i.value, number, anchor}); \
+    u64 other = other_anchor(static_cast<const State##s*>(nullptr), anchors, place); \
+    partial##s = STATE(s, column).lift({row.item##i.value, number, anchor, other}); \
   }
     FOR_EACH_STATE(X)
 #undef X

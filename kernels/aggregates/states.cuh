@@ -10,6 +10,7 @@ struct Operand {
   typename Input::Type value;
   u32 row;
   u64 anchor;
+  u64 other_anchor;  // Only for the products of pairs.
 };
 
 template <class Accumulator, u32 IN_ROUND = 1>

@@ -75,17 +75,26 @@ struct CentreLimit : StateOver<Greatest<u64>> {
 // error would overflow.
 __device__ inline i32 distance_shift(f64 mean) { return fabs(mean) < 0x1p400 ? 0 : 512; }
 
+__device__ inline f64 distance_from(Summary summary, f64 centre) {
+  return summary.mean - centre + summary.residual;
+}
+
+__device__ inline f64 shifted_distance(Summary summary, u64 anchor) {
+  f64 centre = bit_cast<f64>(anchor);
+  return distance_from(summary, centre) * (distance_shift(centre) ? 0x1p-512 : 1);
+}
+
 template <class Input, u32 POWER>
 struct Distance : StateOver<FloatSum, 2> {
   using StateOver::StateOver;
   __device__ f64 lift(Operand<Input> operand) const {
     auto summary = summary_of(operand.value);
-    f64 mean = bit_cast<f64>(operand.anchor), distance = summary.mean - mean + summary.residual;
     if constexpr (POWER > 2) {
       // These need no unit: values that differ at all near a huge mean overflow them anyway.
+      f64 distance = distance_from(summary, bit_cast<f64>(operand.anchor));
       return moment_about<POWER>(distance, summary.count, summary.m2, summary.m3, summary.m4);
     } else {
-      distance *= distance_shift(mean) ? 0x1p-512 : 1;
+      f64 distance = shifted_distance(summary, operand.anchor);
       return (POWER == 2 ? distance * distance : distance) * summary.count;
     }
   }
@@ -96,6 +105,46 @@ template <class Input>
 struct SumOfM2s : StateOver<FloatSum> {
   using StateOver::StateOver;
   __device__ f64 lift(Operand<Input> operand) const { return operand.value.m2; }
+};
+
+// Co-moments: the moments of each side of some pairs, and the products of their distances.
+
+template <class Input, u32 SIDE, class State>
+struct OnSide : State {
+  __device__ OnSide(const Column* columns) : State(columns) {}
+  __device__ auto lift(Operand<Input> operand) const {
+    return State::lift({operand.value.template side<SIDE>(), operand.row, operand.anchor});
+  }
+};
+
+// Its own anchor is the centre of the second side. That of the first is the anchor of the pass's
+// state OTHER, which in a shared cell lies at OTHER_BYTE.
+template <class Input, u32 OTHER, u32 OTHER_BYTE>
+struct Cross : StateOver<FloatSum, 2> {
+  using StateOver::StateOver;
+  __device__ f64 lift(Operand<Input> operand) const {
+    Summary x = summary_of(operand.value.template side<0>());
+    Summary y = summary_of(operand.value.template side<1>());
+    return shifted_distance(x, operand.other_anchor) * shifted_distance(y, operand.anchor) *
+           x.count;
+  }
+};
+
+template <class State, class States>
+__device__ inline u64 other_anchor(const State*, const States&, u32) {
+  return 0;
+}
+
+template <class Input, u32 OTHER, u32 OTHER_BYTE, class States>
+__device__ inline u64 other_anchor(const Cross<Input, OTHER, OTHER_BYTE>*, const States& anchors,
+                                   u32 place) {
+  return anchors.anchor(OTHER, OTHER_BYTE, place);
+}
+
+template <class Input>
+struct SumOfCrosses : StateOver<FloatSum> {
+  using StateOver::StateOver;
+  __device__ f64 lift(Operand<Input> operand) const { return operand.value.cross; }
 };
 
 // Reproducible sums, as `Total::Reproducible` defines them. The first round finds the greatest

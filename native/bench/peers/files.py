@@ -1,8 +1,9 @@
-"""Writes the Parquet files that the parquet/ and query/ cases read.
+"""Writes the Parquet files that the parquet/ and query/ cases and the Spark benchmark read.
 
     python native/bench/peers/files.py FOLDER
 
-`lineitem` is TPC-H's at scale 10, and `x` is the table of the H2O group-by benchmark.
+`lineitem` is TPC-H's at scale 10, and `x` is the table of the H2O group-by benchmark. `warm`
+has a hundredth of each.
 """
 
 import argparse
@@ -17,13 +18,13 @@ H2O_ROWS = 50_000_000
 H2O_GROUP_ROWS = 1 << 20
 
 
-def write_lineitem(folder: Path) -> None:
-    options = [f"--scale-factor={SCALE}", f"--parts={FILES}", "--tables=lineitem"]
+def write_lineitem(folder: Path, scale: float) -> None:
+    options = [f"--scale-factor={scale}", f"--parts={FILES}", "--tables=lineitem"]
     subprocess.run(["tpchgen-cli", "parquet", *options, f"--output-dir={folder}"], check=True)
 
 
-def write_h2o(folder: Path) -> None:
-    many = H2O_ROWS // 100
+def write_h2o(folder: Path, total: int) -> None:
+    many = total // 100
     counts = [100, 100, many, 100, 100, many, 5, 15, 10**8]
     id1, id2, id3, id4, id5, id6, v1, v2, v3 = (
         f"(1 + hash(range + {stream << 40}) % {count})::INT"
@@ -34,7 +35,7 @@ def write_h2o(folder: Path) -> None:
         {v1} AS v1, {v2} AS v2, {v3} / 1e6 AS v3"""
     folder.mkdir(parents=True)
     for part in range(FILES):
-        start, end = (H2O_ROWS * bound // FILES for bound in (part, part + 1))
+        start, end = (total * bound // FILES for bound in (part, part + 1))
         rows = duckdb.sql(f"SELECT {columns} FROM range({start}, {end})")
         rows.write_parquet(str(folder / f"{part}.parquet"), row_group_size=H2O_GROUP_ROWS)
 
@@ -45,8 +46,9 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    write_lineitem(folder)
-    write_h2o(folder / "x")
+    for place, share in [(folder, 1), (folder / "warm", 100)]:
+        write_lineitem(place, SCALE / share)
+        write_h2o(place / "x", H2O_ROWS // share)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ pub enum Parameters {
     None,
     /// COUNT, WIDE_COUNT, NUNIQUE and COLLECT_LIST.
     Nulls(NullPolicy),
-    /// VARIANCE and STD.
+    /// VARIANCE, STD and COVARIANCE.
     Ddof(u32),
     Quantiles {
         method: QuantileMethod,
@@ -89,6 +89,12 @@ impl Aggregation {
     pub const M2: Self = Self::plain(Kind::M2);
     pub const SKEWNESS: Self = Self::plain(Kind::Skewness);
     pub const KURTOSIS: Self = Self::plain(Kind::Kurtosis);
+    /// Pearson's, of a struct of two numbers.
+    pub const CORRELATION: Self = Self::plain(Kind::Correlation);
+    /// Of a struct of two numbers, or of its own results, which it then merges. It gives a struct:
+    /// the INT64 count; the two means; the two M2s; the sum of the products of the distances from
+    /// the means; and what each mean lost in rounding.
+    pub const CO_MOMENTS: Self = Self::plain(Kind::CoMoments);
     pub const MEDIAN: Self = Self::plain(Kind::Median);
     pub const MERGE_M2: Self = Self::plain(Kind::MergeM2);
     pub const MERGE_LISTS: Self = Self::plain(Kind::MergeLists);
@@ -156,6 +162,11 @@ impl Aggregation {
         Self::of(Kind::Std, Parameters::Ddof(ddof))
     }
 
+    /// Of a struct of two numbers. Divides as [`Self::variance`] does.
+    pub const fn covariance(ddof: u32) -> Self {
+        Self::of(Kind::Covariance, Parameters::Ddof(ddof))
+    }
+
     pub const fn bitwise(op: BitwiseOp) -> Self {
         Self::of(Kind::BitwiseAgg, Parameters::Bitwise(op))
     }
@@ -209,7 +220,9 @@ impl Aggregation {
             Count | WideCount | NUnique | CollectList => {
                 Parameters::Nulls(NullPolicy::from_ordinal(next()?)?)
             }
-            Variance | Std => Parameters::Ddof(at_least(0, "ddof", next()?)?.unsigned_abs()),
+            Variance | Std | Covariance => {
+                Parameters::Ddof(at_least(0, "ddof", next()?)?.unsigned_abs())
+            }
             Quantile => Parameters::Quantiles {
                 method: QuantileMethod::from_ordinal(next()?)?,
                 quantiles: checked_quantiles(doubles)?,

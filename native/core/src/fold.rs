@@ -104,6 +104,10 @@ pub enum State {
     /// on hold the first 3, 4 or 6 of [`StatePart::MOMENTS`], and only the first three have nulls.
     /// A row is left out if any is null, or its count is not positive.
     MergedMoments { first: usize, width: usize },
+    /// The [`Fold::Moments`] of two columns, and [`StatePart::Cross`]. The plain inputs from `first`
+    /// on are two FLOAT64s, or else the [`StatePart::CO_MOMENTS`] of some pairs. A row is left out
+    /// if any is null, or its count is not positive.
+    CoMoments { first: usize, width: usize },
 }
 
 impl State {
@@ -138,6 +142,12 @@ pub enum StatePart {
     Residual,
     M3,
     M4,
+    /// This and the next two are of the second values of co-moments.
+    OtherMean,
+    OtherM2,
+    OtherResidual,
+    /// The sum of the products of each pair's distances from the means. NaN if any is not finite.
+    Cross,
 
     /// This and the next two are of a [`Total::Reproducible`]: the lowest bin that it keeps.
     LowestBin,
@@ -151,6 +161,21 @@ pub enum StatePart {
 impl StatePart {
     pub const MOMENTS: [Self; 6] =
         [Self::Count, Self::Mean, Self::M2, Self::Residual, Self::M3, Self::M4];
+
+    pub const CO_MOMENTS: [Self; 8] = {
+        use StatePart::*;
+        [Count, Mean, OtherMean, M2, OtherM2, Cross, Residual, OtherResidual]
+    };
+
+    /// For a part of the second values of co-moments, the same part of the first.
+    pub const fn of_first(self) -> Option<Self> {
+        match self {
+            Self::OtherMean => Some(Self::Mean),
+            Self::OtherM2 => Some(Self::M2),
+            Self::OtherResidual => Some(Self::Residual),
+            _ => None,
+        }
+    }
 
     pub const fn moment_type(self) -> DType {
         if matches!(self, Self::Count) { DType::INT64 } else { DType::FLOAT64 }

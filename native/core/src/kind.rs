@@ -26,6 +26,7 @@ const WHOLE: u8 = 2;
 const TOTAL: u8 = 4;
 const FITS: u8 = 8;
 const COMPARES: u8 = 16;
+const PAIRS: u8 = 32;
 
 macro_rules! kinds {
     ($($id:literal $variant:ident $name:literal [$($context:ident)*] $($property:ident)*,)*) => {
@@ -40,7 +41,7 @@ macro_rules! kinds {
             pub fn from_id(id: i32) -> Result<Self> {
                 match id {
                     $($id => Ok(Self::$variant),)*
-                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1003")),
+                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1006")),
                 }
             }
 
@@ -108,6 +109,9 @@ kinds! {
     1001 WideCount "WIDE_COUNT" [G R] FITS,
     1002 Skewness "SKEWNESS" [G R W],
     1003 Kurtosis "KURTOSIS" [G R W],
+    1004 Covariance "COVARIANCE" [G R] PAIRS,
+    1005 Correlation "CORRELATION" [G R] PAIRS,
+    1006 CoMoments "CO_MOMENTS" [G R] PAIRS,
 }
 
 impl Kind {
@@ -143,6 +147,11 @@ impl Kind {
     pub const fn only_compares(self) -> bool {
         self.has(COMPARES)
     }
+
+    /// Whether it takes a struct of two numbers, and leaves out the rows in which either is null.
+    pub const fn takes_pairs(self) -> bool {
+        self.has(PAIRS)
+    }
 }
 
 #[cfg(test)]
@@ -153,7 +162,7 @@ mod tests {
     fn exactly_the_published_ids_are_known() {
         let known = (-2..1100).filter_map(|id| Kind::from_id(id).ok());
         assert!(known.clone().eq(Kind::ALL.iter().copied()));
-        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1003)));
+        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1006)));
         assert!(Kind::from_id(36).unwrap_err().to_string().contains("kind ID 36"));
     }
 }

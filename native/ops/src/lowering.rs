@@ -1,6 +1,7 @@
 //! Turns a request's aggregations into a fold, and the fold's outputs into their results.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use warpfold_core::aggregates::Folding;
 use warpfold_core::aggregation::Aggregation;
@@ -8,6 +9,7 @@ use warpfold_core::dtype::Family;
 use warpfold_core::kind::Kind;
 use warpfold_core::{Backend, Column, DType, Error, Result, unsupported};
 
+use crate::cast::cast;
 use crate::column_at;
 use crate::derive::Derive;
 use crate::dictionary::KeyForm;
@@ -63,6 +65,11 @@ pub(crate) fn stand_in_bytes(kind: Kind, column: &Column) -> usize {
         InputForm::Nulls => column.rows(),
         InputForm::Ranks => ranking_bytes(column, column.rows()),
         _ if kind == Kind::MergeM2 => grouping_bytes(column, false),
+        _ if kind.takes_pairs() => {
+            let is_cast = |field: &&Column| field.dtype() != DType::FLOAT64;
+            let casts = column.stored_children().iter().filter(is_cast).count();
+            (8 * casts + 1) * column.rows()
+        }
         _ => 0,
     }
 }
@@ -80,12 +87,28 @@ impl Lowered {
         aggregations: &[(usize, Aggregation)],
         folding: Folding,
     ) -> Result<Self> {
-        let (mut inputs, mut known) = (Vec::new(), HashMap::new());
+        let (mut inputs, mut known, mut pairs) = (Vec::new(), HashMap::new(), HashMap::new());
         let (mut aggregates, mut looked_up) = (Vec::new(), Vec::new());
         for (index, aggregation) in aggregations {
             let (column, kind) = (column_at(table, *index, "the aggregated")?, aggregation.kind());
-            if kind == Kind::MergeM2 {
-                aggregates.push(merge_moments(backend, column, aggregation, &mut inputs, folding)?);
+            if kind == Kind::MergeM2 || kind.takes_pairs() {
+                aggregates.push(match kind {
+                    Kind::MergeM2 => {
+                        merge_moments(backend, column, aggregation, &mut inputs, folding)?
+                    }
+                    _ => {
+                        let fields = match pairs.entry(index) {
+                            Entry::Occupied(known) => known.into_mut(),
+                            Entry::Vacant(new) => {
+                                new.insert(add_pairs(backend, column, &mut inputs)?)
+                            }
+                        };
+                        Aggregate::new(aggregation, &inputs, (fields.clone(), None), folding)
+                            .ok_or_else(|| {
+                                refusal(kind, column, "; it takes a STRUCT of two numbers")
+                            })?
+                    }
+                });
                 looked_up.push(None);
                 continue;
             }
@@ -160,4 +183,27 @@ fn merge_moments(
         inputs.push(children[0].with_validity(Some(mask.clone())));
     }
     Ok(aggregate)
+}
+
+/// Adds a struct's fields to the inputs, as doubles if they are two numbers. Returns their places.
+fn add_pairs(
+    backend: &dyn Backend,
+    column: &Column,
+    inputs: &mut Vec<Column>,
+) -> Result<Vec<usize>> {
+    use Family::{Bool, Decimal, Float, Integer};
+    let is_number = |of: &Column| matches!(of.dtype().family(), Integer | Bool | Float | Decimal);
+    let (fields, first) = (column.stored_children(), inputs.len());
+    if column.dtype() != DType::STRUCT || fields.is_empty() || !fields.iter().all(is_number) {
+        return Ok(Vec::new());
+    }
+    for field in fields {
+        inputs.push(match fields.len() {
+            2 => cast(backend, field, DType::FLOAT64)?,
+            _ => field.clone(),
+        });
+    }
+    // One null field leaves a row out, so the struct's own nulls need only reach the first.
+    inputs[first] = masked(backend, inputs[first].clone(), column.validity())?;
+    Ok((first..inputs.len()).collect())
 }

@@ -153,6 +153,9 @@ impl StatePlan {
             State::MergedMoments { first, width } => {
                 (self.states.place(State::MergedMoments { first: inputs[first], width }), None)
             }
+            State::CoMoments { first, width } => {
+                (self.states.place(State::CoMoments { first: inputs[first], width }), None)
+            }
             State::Rows | State::FirstRow => (self.states.place(state), None),
         };
         let valid_count = match (own_nulls.or(*nulls), self.folding.empty_groups) {

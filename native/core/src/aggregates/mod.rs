@@ -6,6 +6,7 @@
 
 mod any_all;
 mod bitwise;
+mod co_moments;
 mod count;
 mod definition;
 mod mean;
@@ -57,6 +58,7 @@ fn write(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Optio
         Kind::Any | Kind::All => any_all::define,
         Kind::BitwiseAgg => bitwise::define,
         Kind::Count | Kind::WideCount => count::define,
+        Kind::Covariance | Kind::Correlation | Kind::CoMoments => co_moments::define,
         Kind::Mean => mean::define,
         Kind::MergeM2 => merge_m2::define,
         Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax => min_max::define,

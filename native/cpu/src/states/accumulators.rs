@@ -14,8 +14,9 @@ use super::aggregates::{
     Aggregate, Bits, Count, Factor, LargeSum, NonZeros, Product, Sum, SumOfHalves, SumOfSquares,
     Truth,
 };
+use super::co_moments::CoMoments;
 use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
-use super::inputs::{Input, Summary, Values, lane_for};
+use super::inputs::{Input, PairSummary, Summary, Values, lane_for};
 use super::int192::Int192;
 use super::moments::{HigherMoments, MergedMoments, Moments};
 use super::reproducible::ReproducibleSum;
@@ -169,6 +170,8 @@ fn accumulator(memory: &Arc<Memory>, state: State, inputs: &[Column]) -> Box<dyn
         State::FirstRow => boxed::<Min<u32>>(memory),
         State::MergedMoments { width: ..=4, .. } => boxed::<MergedMoments>(memory),
         State::MergedMoments { .. } => boxed::<HigherMoments<(Summary, [f64; 2])>>(memory),
+        State::CoMoments { width: 2, .. } => boxed::<CoMoments<[f64; 2]>>(memory),
+        State::CoMoments { .. } => boxed::<CoMoments<PairSummary>>(memory),
         State::Of { fold: Fold::Sum(Total::Watched64), .. } => {
             Box::new(WatchedSums::<i64>::new(memory))
         }

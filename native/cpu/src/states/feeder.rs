@@ -53,6 +53,7 @@ struct Reader {
     /// For one input, the lanes that it is read in.
     lanes: Vec<Element>,
     states: Vec<usize>,
+    is_of_pairs: bool,
 }
 
 impl<'a> Needs<'a> {
@@ -64,13 +65,17 @@ impl<'a> Needs<'a> {
                 State::Of { input, fold } => {
                     (vec![input], lane_for(fold, inputs[input].dtype().element()))
                 }
-                State::MergedMoments { first, width } => ((first..first + width).collect(), None),
+                State::MergedMoments { first, width } | State::CoMoments { first, width } => {
+                    ((first..first + width).collect(), None)
+                }
             };
             row_numbers |= matches!(
                 state,
                 State::FirstRow | State::Of { fold: Fold::ArgMin | Fold::ArgMax, .. }
             );
-            let new = Reader { inputs: read.clone(), lanes: Vec::new(), states: Vec::new() };
+            let is_of_pairs = matches!(state, State::CoMoments { .. });
+            let new =
+                Reader { inputs: read.clone(), lanes: Vec::new(), states: Vec::new(), is_of_pairs };
             let reader = readers.entry(read).or_insert(new);
             reader.states.push(index);
             reader.lanes.extend(lane.filter(|lane| !reader.lanes.contains(lane)));
@@ -127,8 +132,14 @@ impl<'a> Feeder<'a> {
             let ids = if masked { Ids::OfRows(&self.valid_ids) } else { ids };
 
             let entries = |input: usize| batch.entries(input, &inputs[input]);
-            let mut values = Values { rows, ..Values::default() };
+            let (mut values, mut paired) = (Values { rows, ..Values::default() }, [&[][..]; 8]);
             match reader.inputs[..] {
+                [first, ..] if reader.is_of_pairs => {
+                    let doubles = reader.inputs.iter().map(|&at| bytemuck::cast_slice(entries(at)));
+                    paired.iter_mut().zip(doubles).for_each(|(place, doubles)| *place = doubles);
+                    (values.signed, values.paired) =
+                        (bytemuck::cast_slice(entries(first)), &paired);
+                }
                 [counts, means, m2s, ref rest @ ..] => {
                     let floats =
                         |at| rest.get(at).map_or(&[][..], |&at| bytemuck::cast_slice(entries(at)));

@@ -20,6 +20,8 @@ pub struct Values<'a> {
     pub residuals: &'a [f64],
     /// Their M3s and M4s.
     pub higher: [&'a [f64]; 2],
+    /// The columns of co-moments, whose counts are in `signed`; or the two of some pairs.
+    pub paired: &'a [&'a [f64]],
     pub rows: &'a [u32],
 }
 
@@ -89,6 +91,28 @@ impl Input for (Summary, [f64; 2]) {
     #[inline(always)]
     fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
         Summary::read(values, at.clone()).zip(at.map(move |at| values.higher.map(|of| of[at])))
+    }
+}
+
+impl Input for [f64; 2] {
+    #[inline(always)]
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+        values.paired[0][at.clone()].iter().zip(&values.paired[1][at]).map(|(&x, &y)| [x, y])
+    }
+}
+
+/// The summaries of the two sides of some pairs, and the sum of the products of their distances.
+pub type PairSummary = ([Summary; 2], f64);
+
+impl Input for PairSummary {
+    #[inline(always)]
+    fn read(values: Values, at: Range<usize>) -> impl Iterator<Item = Self> {
+        at.map(move |at| {
+            let [_, x_mean, y_mean, x_m2, y_m2, cross, x_lost, y_lost] =
+                std::array::from_fn(|field| values.paired[field][at]);
+            let count = values.signed[at];
+            ([(count, x_mean, x_lost, x_m2), (count, y_mean, y_lost, y_m2)], cross)
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::processor::{Baseline, Instructions};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Spread {
-    count: i64,
+    pub(super) count: i64,
     /// One of the values. Measured from it, a mean far from zero keeps its low digits.
     origin: f64,
     mean_offset: f64,
@@ -44,12 +44,17 @@ impl Spread {
     }
 
     #[inline(always)]
-    fn distance_to(self, other: Self) -> f64 {
+    pub(super) fn distance_to(self, other: Self) -> f64 {
         (other.origin - self.origin) + (other.mean_offset - self.mean_offset)
     }
 
     #[inline(always)]
-    fn mean(self) -> f64 {
+    pub(super) fn distance_of(self, value: f64) -> f64 {
+        (value - self.origin) - self.mean_offset
+    }
+
+    #[inline(always)]
+    pub(super) fn mean(self) -> f64 {
         self.origin + self.mean_offset
     }
 }

@@ -28,7 +28,7 @@ declarations! {
         const NEGATIVE_INFINITY: u32 = fold::NEGATIVE_INFINITY;
         enum Step: u64 {
             Integer, FloatOfInteger, Float, OrderedFloat, Row, ValueAtRow, Wraps, LowestBin,
-            Infinities, Digits, Dividend, LargeDividend, Mean, Residual, M2, M3, M4, Key,
+            Infinities, Digits, Dividend, LargeDividend, Mean, Residual, M2, M3, M4, Cross, Key,
         }
         struct Output<'a> {
             values: *mut void, // Null when the state's own array serves as the result.
@@ -36,7 +36,7 @@ declarations! {
             width: usize,
             step: Step,
             planes: [*const u64; 6], // The state's arrays. A key's first has a row of each group.
-            m2s: *const u64,         // Null unless the state is merged moments.
+            brought: *const u64,     // The sum of the summaries' own M2s or crosses, if any.
             limbs: usize,            // Of the first array.
             flipped_bits: u64,       // Undoes the stored form of its first word.
             counts: *const u64,      // For the mask.

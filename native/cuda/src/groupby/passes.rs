@@ -31,6 +31,10 @@ pub(crate) enum Source {
     Summaries {
         width: usize,
     },
+    /// Those of [`State::CoMoments`].
+    Pairs {
+        width: usize,
+    },
 }
 
 impl Source {
@@ -41,11 +45,21 @@ impl Source {
             Self::Values { element, .. } => element.width().div_ceil(4),
             Self::Strings => 2,
             Self::Summaries { width } => 2 * width.max(4),
+            Self::Pairs { width } => 2 * width,
+        }
+    }
+
+    /// The states that it has after those of its folds.
+    pub fn own_states(self) -> Vec<DeviceState> {
+        match self {
+            Self::Summaries { .. } => vec![DeviceState::SumOfM2s],
+            Self::Pairs { width } => DeviceState::of_pairs(width > 2),
+            _ => Vec::new(),
         }
     }
 
     fn columns(self) -> usize {
-        if let Self::Summaries { width } = self { width } else { 1 }
+        if let Self::Summaries { width } | Self::Pairs { width } = self { width } else { 1 }
     }
 }
 
@@ -106,14 +120,31 @@ impl PassShape {
                 }
                 Source::Strings => format!("Strings<Mask::{mask:?}>"),
                 Source::Summaries { width } => format!("Summaries<{width}>"),
+                Source::Pairs { width: 2 } => "Pairs".into(),
+                Source::Pairs { .. } => "PairSummaries".into(),
             };
             text += &format!("using Input{i} = {input};\n");
             inputs += &format!(" X({i}, {column})");
-            for state in own {
-                let s = bytes.len() - 1;
+            let (input, first) = (format!("Input{i}"), bytes.len() - 1);
+            for (at, state) in own.iter().enumerate() {
                 // A pass of the second round alone finds its anchors in global memory.
-                let (byte, anchor) = (bytes[s], bytes[s.saturating_sub(state.anchor_distance())]);
-                text += &format!("using State{s} = {};\n", state.type_name(&format!("Input{i}")));
+                let anchor_of =
+                    |at: usize| bytes[(first + at).saturating_sub(own[at].anchor_distance())];
+                let (s, byte, anchor) = (first + at, bytes[first + at], anchor_of(at));
+                let name = match (source, state) {
+                    (_, DeviceState::Cross) => {
+                        let of_first =
+                            own.iter().position(|state| state.round() == 2).unwrap_or(at);
+                        format!("Cross<{input}, {}, {}>", first + of_first, anchor_of(of_first))
+                    }
+                    (Source::Pairs { .. }, _) if *state != DeviceState::SumOfCrosses => {
+                        let side = usize::from(own[..at].contains(state));
+                        let of_side = state.type_name(&format!("{input}::Side"));
+                        format!("OnSide<{input}, {side}, {of_side}>")
+                    }
+                    _ => state.type_name(&input),
+                };
+                text += &format!("using State{s} = {name};\n");
                 states += &format!(" X({s}, {i}, {column}, {byte}, {anchor})");
                 bytes.push(byte + state.shared_bytes());
             }
@@ -206,6 +237,11 @@ impl<'a> StateLayout<'a> {
                     let moments = if width > 4 { Fold::HigherMoments } else { Fold::Moments };
                     layout.add_input(source, Mask::Present, &columns, &[(index, moments)]);
                 }
+                State::CoMoments { first, width } => {
+                    let columns: Vec<_> = fold.inputs[first..first + width].iter().collect();
+                    layout.first_parts[index] = layout.states.len();
+                    layout.add_input(Source::Pairs { width }, Mask::Present, &columns, &[]);
+                }
             }
         }
         let mut counts = vec![0; of_rows];
@@ -256,9 +292,7 @@ impl<'a> StateLayout<'a> {
                 DeviceState::of(fold, element).into_iter().map(|state| (state, columns[0])),
             );
         }
-        if let Source::Summaries { .. } = source {
-            self.states.push((DeviceState::SumOfM2s, columns[0]));
-        }
+        self.states.extend(source.own_states().into_iter().map(|state| (state, columns[0])));
         if mask == Mask::Either {
             self.states.push((DeviceState::Count, columns[0]));
         }
@@ -308,11 +342,11 @@ impl<'a> StateLayout<'a> {
     }
 }
 
-/// The inputs, but for those that are only parts of merged moments, which see to their own masks.
+/// The inputs, but for those that are only parts of moments or pairs, which see to their own masks.
 fn folded_inputs(fold: &KeyedFold) -> Vec<usize> {
     let mut is_folded = vec![true; fold.inputs.len()];
     for state in fold.states {
-        if let State::MergedMoments { first, width } = *state {
+        if let State::MergedMoments { first, width } | State::CoMoments { first, width } = *state {
             is_folded[first..first + width].fill(false);
         }
     }

@@ -46,6 +46,8 @@ pub(crate) enum DeviceState {
         least: bool,
     },
     SumOfM2s,
+    Cross,
+    SumOfCrosses,
     Peak,
     BinnedSum,
 }
@@ -89,6 +91,15 @@ impl DeviceState {
         }]
     }
 
+    /// The moments of one side of some pairs, and then of the other. The products of their
+    /// distances lie among the latter, and any that summaries bring come last.
+    pub fn of_pairs(are_summaries: bool) -> Vec<Self> {
+        let moments = Self::of(Fold::Moments, Element::F64);
+        let own = |state| if are_summaries { vec![state] } else { Vec::new() };
+        let (m2s, crosses) = (own(Self::SumOfM2s), own(Self::SumOfCrosses));
+        [&moments[..], &m2s, &moments, &[Self::Cross], &m2s, &crosses].concat()
+    }
+
     /// Its type, over the input type of this name.
     pub fn type_name(self, input: &str) -> String {
         match self {
@@ -111,7 +122,7 @@ impl DeviceState {
 
     /// The round over the rows in which it is folded: 1, or 2 if it needs an anchor.
     pub fn round(self) -> u8 {
-        if matches!(self, Self::Distance { .. } | Self::BinnedSum) { 2 } else { 1 }
+        if matches!(self, Self::Distance { .. } | Self::Cross | Self::BinnedSum) { 2 } else { 1 }
     }
 
     /// How many states before it lies the one that it depends on; 0 if it depends on none.
@@ -119,6 +130,7 @@ impl DeviceState {
         match self {
             Self::Centre | Self::BinnedSum => 1,
             Self::Distance { power } => power,
+            Self::Cross => 3,
             Self::CentreLimit { least: true } => 5,
             Self::CentreLimit { least: false } => 6,
             _ => 0,
@@ -146,7 +158,14 @@ impl DeviceState {
         use DeviceState::*;
         matches!(
             self,
-            SumOfFloats | SumOfFloatSquares | Product { .. } | SumOfM2s | Centre | Distance { .. }
+            SumOfFloats
+                | SumOfFloatSquares
+                | Product { .. }
+                | SumOfM2s
+                | Centre
+                | Distance { .. }
+                | Cross
+                | SumOfCrosses
         )
     }
 

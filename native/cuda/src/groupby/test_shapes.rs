@@ -17,8 +17,8 @@ use crate::compiler::Program;
 
 fn input(source: Source, mask: Mask, folds: &[Fold]) -> InputShape {
     let element = if let Source::Values { element, .. } = source { element } else { U32 };
-    let m2s = matches!(source, Source::Summaries { .. }).then_some(DeviceState::SumOfM2s);
-    let states = folds.iter().flat_map(|&fold| DeviceState::of(fold, element)).chain(m2s).collect();
+    let of_folds = folds.iter().flat_map(|&fold| DeviceState::of(fold, element));
+    let states = of_folds.chain(source.own_states()).collect();
     InputShape { source, mask, states }
 }
 
@@ -70,6 +70,8 @@ pub(crate) fn passes() -> Vec<PassShape> {
             input(Source::Summaries { width: 4 }, Present, &[Fold::Moments]),
             input(plain(F64), Absent, &[Fold::Sum(Total::Reproducible)]),
         ],
+        vec![input(Source::Pairs { width: 2 }, Present, &[])],
+        vec![input(Source::Pairs { width: 8 }, Present, &[])],
     ];
     for (index, element) in Element::ALL.into_iter().enumerate() {
         let source = Source::Values { element, dictionary: index % 3 == 1 };
@@ -103,7 +105,7 @@ pub(crate) fn sources() -> Vec<String> {
             1 => Naming::Id,
             _ => Naming::Row,
         };
-        if index < 9 {
+        if index < 11 {
             let skims = naming != Naming::Id && [2, 3, 4, 7].contains(&index);
             let shape = RecordShape::new(packing, pass.clone(), naming, 200 << 10);
             sources.extend(shape.map(|shape| RecordShape { skims, ..shape }.source()));

@@ -20,12 +20,13 @@ impl Step {
     fn of(output: &Output, state: DeviceState) -> Self {
         use DeviceState::*;
         let is_float = output.dtype.element().is_some_and(Element::is_float);
-        match (output.part, state) {
+        match (output.part.of_first().unwrap_or(output.part), state) {
             (StatePart::Wraps, _) => Self::Wraps,
             (StatePart::Mean, _) => Self::Mean,
             (StatePart::M2, _) => Self::M2,
             (StatePart::M3, _) => Self::M3,
             (StatePart::M4, _) => Self::M4,
+            (StatePart::Cross, _) => Self::Cross,
             (StatePart::Residual, _) => Self::Residual,
             (StatePart::LowestBin, _) => Self::LowestBin,
             (StatePart::Infinities, _) => Self::Infinities,
@@ -181,7 +182,7 @@ impl<'a> Totals<'a> {
             width: width_of(key.dtype()),
             step: Step::Key,
             planes: std::array::from_fn(|_| rows),
-            m2s: Buffer::EMPTY,
+            brought: Buffer::EMPTY,
             limbs: 0,
             flipped_bits: 0,
             counts: Buffer::EMPTY,
@@ -255,20 +256,32 @@ impl<'a> Totals<'a> {
         mask: &'b Buffer,
     ) -> abi::Output<'b> {
         let StateLayout { states, first_parts, .. } = self.layout;
-        let first = first_parts[output.state];
+        let start = first_parts[output.state];
+        let next = |wanted| (start + 1..states.len()).find(|&at| states[at].0 == wanted);
+        // The second values of pairs have moments of their own.
+        let is_of_second = output.part.of_first().is_some() || output.part == StatePart::Cross;
+        let first = next(DeviceState::Weight).filter(|_| is_of_second).unwrap_or(start);
         let (state, input) = states[first];
         let plane =
             |at: Option<usize>| at.and_then(|at| self.planes.get(at)).unwrap_or(Buffer::EMPTY);
         // The M2s of merged moments follow the states that depend on their centre.
         let after =
             (first + 2..states.len()).find(|&at| at - states[at].0.anchor_distance() != first + 1);
+        let m2s = after.filter(|&at| states[at].0 == DeviceState::SumOfM2s);
+        let (planes, brought) = match output.part {
+            StatePart::Cross => (
+                [first, start + 1, start + 2, first + 1, first + 2, first + 4],
+                m2s.map(|at| at + 1),
+            ),
+            _ => (std::array::from_fn(|at| first + at), m2s),
+        };
         abi::Output {
             values,
             mask,
             width: width_of(output.dtype),
             step: Step::of(output, state),
-            planes: std::array::from_fn(|at| plane(Some(first + at))),
-            m2s: plane(after.filter(|&at| states[at].0 == DeviceState::SumOfM2s)),
+            planes: planes.map(|at| plane(Some(at))),
+            brought: plane(brought),
             limbs: state.global_words(),
             flipped_bits: state.flipped_bits(),
             counts: plane(output.valid_count.map(|count| first_parts[count])),

@@ -75,6 +75,7 @@ impl Expr {
 
         count(), count_distinct(), sum(), mean(), min(), max(), first(), last(), any(), all(),
         variance(), variance_pop(), stddev(), stddev_pop(), skewness(), kurtosis(), median(),
+        covariance(other), covariance_pop(other), correlation(other),
         quantile(fraction), collect_list(), collect_set(), lead(rows), lag(rows),
     }
 

@@ -30,6 +30,9 @@ const NAMES: &[&str] = &[
     "stddev_pop",
     "skewness",
     "kurtosis",
+    "covariance",
+    "covariance_pop",
+    "correlation",
     "median",
     "quantile",
     "collect_list",
@@ -62,6 +65,11 @@ pub fn aggregate(
     let input = match (name, of) {
         ("count", []) => return count(None, folds),
         ("quantile", [input, _]) => input,
+        ("covariance", [x, y]) => return of_pairs(Aggregation::covariance(1), call, [x, y], folds),
+        ("covariance_pop", [x, y]) => {
+            return of_pairs(Aggregation::covariance(0), call, [x, y], folds);
+        }
+        ("correlation", [x, y]) => return of_pairs(Aggregation::CORRELATION, call, [x, y], folds),
         (_, [input]) if name != "quantile" => input,
         _ => return Err(invalid!("no function {name:?} takes {} arguments", of.len())),
     };
@@ -119,6 +127,28 @@ pub fn aggregate(
         _ => return Err(invalid!("{call} is not an aggregate")),
     };
     folds.fold(Some(input), aggregation, &result)
+}
+
+fn of_pairs(
+    of: Aggregation,
+    call: &Expr,
+    pair: [&Operand; 2],
+    folds: &mut dyn Folds,
+) -> Result<Operand> {
+    let is_number =
+        |ty: &Type| matches!(ty.family(), Family::Integer | Family::Float) || ty.digits().is_some();
+    if folds.is_window() {
+        return Err(unsupported!("a window does not support {call}"));
+    }
+    if !pair.iter().all(|of| is_number(of.ty())) {
+        return Err(Typed::mismatch(
+            &call.to_string(),
+            &pair.map(|of| of.typed.clone()),
+            "numbers",
+        ));
+    }
+    let fields = [("x", as_double(pair[0])?.typed), ("y", as_double(pair[1])?.typed)];
+    folds.fold(Some(&Typed::make_struct(&fields)?.into()), of, &Type::DOUBLE)
 }
 
 fn has_list(ty: &Type) -> bool {

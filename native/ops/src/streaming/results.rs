@@ -47,6 +47,10 @@ impl Input<'_> {
             return Ok(self.defined(definition));
         }
         let kind = aggregation.kind();
+        if kind.takes_pairs() {
+            let definition = define(aggregation, &[DType::FLOAT64; 2], folding);
+            return Ok(self.of_pairs(definition.expect("it takes two doubles")));
+        }
         let mut merged_by = |merge| self.plain(aggregation.clone(), merge);
         let at = match (kind, aggregation.parameters()) {
             (CollectList, _) => merged_by(Aggregation::MERGE_LISTS),
@@ -93,6 +97,12 @@ impl Input<'_> {
 
     fn plain(&mut self, of_rows: Aggregation, merge: Aggregation) -> usize {
         self.state(PartialState::Plain(of_rows, merge)).start
+    }
+
+    /// Its definition reads the first fields of the co-moments.
+    fn of_pairs(&mut self, definition: Arc<Definition>) -> Finish {
+        let at = self.plain(Aggregation::CO_MOMENTS, Aggregation::CO_MOMENTS);
+        Box::new(move |backend, states| finish(backend, &definition, states[at].stored_children()))
     }
 
     fn defined(&mut self, definition: Arc<Definition>) -> Finish {

@@ -48,7 +48,10 @@ public abstract class Aggregation {
     WIDE_SUM(1000),
     WIDE_COUNT(1001),
     SKEWNESS(1002),
-    KURTOSIS(1003);
+    KURTOSIS(1003),
+    COVARIANCE(1004),
+    CORRELATION(1005),
+    CO_MOMENTS(1006);
 
     final int nativeId;
 

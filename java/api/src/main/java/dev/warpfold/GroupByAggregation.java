@@ -133,6 +133,28 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.of(Kind.KURTOSIS));
   }
 
+  /**
+   * The covariance of a STRUCT of two numbers, over the rows in which neither is null. It divides
+   * by their count less {@code ddof}, and is null unless that is positive.
+   */
+  public static GroupByAggregation covariance(int ddof) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.COVARIANCE, ddof));
+  }
+
+  /** Pearson's correlation of such pairs. It is null unless the values of each side differ. */
+  public static GroupByAggregation correlation() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.CORRELATION));
+  }
+
+  /**
+   * The state of such pairs, as a STRUCT: the INT64 count, the two means, the two sums of squared
+   * distances from them, the sum of the distances' products, and what each mean lost in rounding.
+   * Given a column of these states, it merges them.
+   */
+  public static GroupByAggregation coMoments() {
+    return new GroupByAggregation(AggregationSpec.of(Kind.CO_MOMENTS));
+  }
+
   /** The sum of squared distances from the mean. */
   public static GroupByAggregation M2() {
     return new GroupByAggregation(AggregationSpec.of(Kind.M2));

@@ -128,6 +128,28 @@ public final class ReductionAggregation extends Aggregation {
     return new ReductionAggregation(AggregationSpec.of(Kind.KURTOSIS));
   }
 
+  /**
+   * The covariance of a STRUCT of two numbers, over the rows in which neither is null. It divides
+   * by their count less {@code ddof}, and is null unless that is positive.
+   */
+  public static ReductionAggregation covariance(int ddof) {
+    return new ReductionAggregation(AggregationSpec.of(Kind.COVARIANCE, ddof));
+  }
+
+  /** Pearson's correlation of such pairs. It is null unless the values of each side differ. */
+  public static ReductionAggregation correlation() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.CORRELATION));
+  }
+
+  /**
+   * The state of such pairs, as a STRUCT: the INT64 count, the two means, the two sums of squared
+   * distances from them, the sum of the distances' products, and what each mean lost in rounding.
+   * Given a column of these states, it merges them.
+   */
+  public static ReductionAggregation coMoments() {
+    return new ReductionAggregation(AggregationSpec.of(Kind.CO_MOMENTS));
+  }
+
   /** The middle value, or the mean of the middle two, as FLOAT64. */
   public static ReductionAggregation median() {
     return new ReductionAggregation(AggregationSpec.of(Kind.MEDIAN));

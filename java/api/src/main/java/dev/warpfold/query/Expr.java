@@ -634,6 +634,21 @@ public final class Expr {
     return apply("kurtosis");
   }
 
+  /** The sample covariance, over the rows in which neither is null. */
+  public Expr covariance(Expr other) {
+    return apply("covariance", other);
+  }
+
+  /** The covariance of a population. */
+  public Expr covariancePop(Expr other) {
+    return apply("covariance_pop", other);
+  }
+
+  /** Pearson's correlation. It is null unless the values of each side differ. */
+  public Expr correlation(Expr other) {
+    return apply("correlation", other);
+  }
+
   /** The exact median, as a double. */
   public Expr median() {
     return apply("median");

@@ -16,7 +16,7 @@ final private case class Result(millis: Long, rows: Long, checksum: Double) {
 /** A [[Worker]] in a JVM of its own. It has warmed up by the time that this is made. */
 final private class Engine(val name: String, args: Seq[String], options: Options) {
   private val process = {
-    val classPath = if (name == "comet") cometClassPath else sys.props("java.class.path")
+    val classPath = options.classPathOf(name).fold(sys.props("java.class.path"))(withThisProgram)
     val main = Worker.getClass.getName.stripSuffix("$")
     val heap = Seq(s"-Xms${options.heap}", s"-Xmx${options.heap}", "-XX:+AlwaysPreTouch")
     ChildJvm(heap, classPath, main, name +: args).redirectError(Redirect.INHERIT).start()
@@ -41,10 +41,9 @@ final private class Engine(val name: String, args: Seq[String], options: Options
 
   private def failed() = sys.error(s"the run of $name failed")
 
-  /** Comet has a Spark of its own, so only this program's classes go with it. */
-  private def cometClassPath: String = {
-    require(options.cometClassPath.nonEmpty, "comet needs --comet-classpath")
+  private def withThisProgram(peer: String): String = {
+    require(peer.nonEmpty, s"$name needs --$name-classpath")
     val own = Paths.get(getClass.getProtectionDomain.getCodeSource.getLocation.toURI)
-    own.toString + File.pathSeparator + options.cometClassPath
+    own.toString + File.pathSeparator + peer
   }
 }

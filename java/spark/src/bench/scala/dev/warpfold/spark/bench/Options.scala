@@ -7,15 +7,18 @@ final class Options(args: Seq[String]) {
   private val Defaults = Map(
     "--rows" -> "50000000",
     "--cases" -> "standard",
-    "--engines" -> "spark,comet,warpfold",
+    "--engines" -> "spark,comet,cpu",
     "--runs" -> "3",
     "--seconds" -> "10",
     "--forks" -> "1",
     "--order" -> "apart",
     "--heap" -> "8g",
     "--data" -> "build/spark-bench",
+    "--files" -> "",
+    "--partitions" -> "200",
     "--output" -> "",
-    "--comet-classpath" -> ""
+    "--comet-classpath" -> "",
+    "--rapids-classpath" -> ""
   )
 
   private val values = Defaults ++ args.grouped(2).map { pair =>
@@ -37,8 +40,15 @@ final class Options(args: Seq[String]) {
   val forks: Int = values("--forks").toInt
   val heap: String = values("--heap")
   val data: Path = Paths.get(values("--data"))
-  val output: Option[Path] = Some(values("--output")).filter(_.nonEmpty).map(Paths.get(_))
-  val cometClassPath: String = values("--comet-classpath")
+  val output: Option[Path] = path("--output")
+  val partitions: Int = values("--partitions").toInt
+
+  /** A folder of tables to read in place of those that it would write, with small ones in `warm`. */
+  val files: Option[Path] = path("--files")
+
+  /** A peer runs on a Spark of its own. */
+  def classPathOf(engine: String): Option[String] = values.get(s"--$engine-classpath")
+
   val engines: Seq[String] = among("--engines", Options.Engines)
 
   /** Taking turns evens out a machine whose speed drifts, but needs room for every heap. */
@@ -47,8 +57,13 @@ final class Options(args: Seq[String]) {
   val cases: Seq[String] = values("--cases") match {
     case "standard" => Workloads.Standard
     case "tpch" => Workloads.AllTpch
-    case _ => among("--cases", (Workloads.Standard ++ Workloads.AllTpch).distinct)
+    case "stages" => Workloads.Stages
+    case _ => among("--cases", (Workloads.Standard ++ Workloads.Stages ++ Workloads.AllTpch).distinct)
   }
+
+  require(files.nonEmpty || !cases.exists(Workloads.AllH2o.contains), "H2O's cases need --files")
+
+  private def path(option: String) = Some(values(option)).filter(_.nonEmpty).map(Paths.get(_))
 
   private def among(option: String, known: Seq[String]) = {
     val names = values(option).split(',').toList
@@ -58,5 +73,5 @@ final class Options(args: Seq[String]) {
 }
 
 object Options {
-  val Engines: Seq[String] = Seq("spark", "comet", "warpfold")
+  val Engines: Seq[String] = Seq("spark", "comet", "rapids", "cpu", "gpu")
 }

@@ -16,11 +16,20 @@ object Worker {
   private val CleanUpMillis = 300L
 
   private val Engines = Map(
-    "warpfold" -> Map("spark.plugins" -> "dev.warpfold.spark.WarpfoldPlugin"),
+    "cpu" -> warpfold("cpu"),
+    "gpu" -> warpfold("gpu"),
+    "rapids" -> Map(
+      "spark.plugins" -> "com.nvidia.spark.SQLPlugin",
+      "spark.shuffle.manager" -> "com.nvidia.spark.rapids.spark413.RapidsShuffleManager",
+      "spark.rapids.memory.pinnedPool.size" -> "8g",
+      "spark.rapids.sql.explain" -> "NONE"),
     "comet" -> Map(
       "spark.plugins" -> "org.apache.spark.CometPlugin",
       "spark.shuffle.manager" -> "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
   )
+
+  private def warpfold(backend: String) =
+    Map("spark.plugins" -> "dev.warpfold.spark.WarpfoldPlugin", "spark.warpfold.backend" -> backend)
 
   /** The first argument is an engine, or `data` just to write the files. */
   def main(args: Array[String]): Unit = {
@@ -32,12 +41,17 @@ object Worker {
       .config("spark.driver.host", "127.0.0.1")
       .config("spark.memory.offHeap.enabled", "true")
       .config("spark.memory.offHeap.size", options.heap)
+      .config("spark.sql.shuffle.partitions", options.partitions.toLong)
     Engines.getOrElse(engine, Map.empty).foreach { case (key, value) => builder.config(key, value) }
     val spark = builder.getOrCreate()
     try {
-      Workloads.register(spark, options.data, Math.min(WarmUpRows, options.rows), options.cases)
+      def register(rows: Long, within: String) = options.files match {
+        case Some(folder) => Workloads.register(spark, folder.resolve(within), options.cases)
+        case None => Workloads.write(spark, options.data, rows, options.cases)
+      }
+      register(Math.min(WarmUpRows, options.rows), "warm")
       if (engine != "data") options.cases.foreach(run(spark, _))
-      Workloads.register(spark, options.data, options.rows, options.cases)
+      register(options.rows, "")
       println(Mark)
       Source.stdin.getLines().foreach(measure(spark, _))
     } finally spark.stop()

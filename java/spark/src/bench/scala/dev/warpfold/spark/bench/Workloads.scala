@@ -24,14 +24,43 @@ object Workloads {
     "round_doubles" -> "SELECT round(x * 1.0825, 2) FROM facts"
   )
 
+  /** The ten questions of the H2O group-by benchmark. */
+  private val OnH2o = Seq(
+    "SELECT id1, sum(v1) FROM x GROUP BY id1",
+    "SELECT id1, id2, sum(v1) FROM x GROUP BY id1, id2",
+    "SELECT id3, sum(v1), avg(v3) FROM x GROUP BY id3",
+    "SELECT id4, avg(v1), avg(v2), avg(v3) FROM x GROUP BY id4",
+    "SELECT id6, sum(v1), sum(v2), sum(v3) FROM x GROUP BY id6",
+    "SELECT id4, id5, median(v3), stddev(v3) FROM x GROUP BY id4, id5",
+    "SELECT id3, max(v1) - min(v2) FROM x GROUP BY id3",
+    """SELECT id6, v3 FROM (SELECT id6, v3,
+      |row_number() OVER (PARTITION BY id6 ORDER BY v3 DESC) AS n FROM x) WHERE n <= 2""".stripMargin,
+    "SELECT id2, id4, power(corr(v1, v2), 2) FROM x GROUP BY id2, id4",
+    """SELECT id1, id2, id3, id4, id5, id6, sum(v3), count(*) FROM x
+      |GROUP BY id1, id2, id3, id4, id5, id6""".stripMargin
+  )
+
+  val AllH2o: Seq[String] = OnH2o.indices.map(at => s"h2o_${at + 1}")
+  val Stages: Seq[String] = AllH2o ++ Seq("tpch_1", "tpch_6")
   val Standard: Seq[String] = Seq("tpch_1", "tpch_18") ++ OnFacts.map(_._1)
   val AllTpch: Seq[String] = (1 to 22).map(number => s"tpch_$number")
 
   def query(name: String): String =
-    if (AllTpch.contains(name)) Tpch.query(tpchNumber(name)) else OnFacts.toMap.apply(name)
+    if (AllTpch.contains(name)) Tpch.query(tpchNumber(name)) else (OnFacts ++ AllH2o.zip(OnH2o)).toMap.apply(name)
 
-  /** Makes views of what the cases read. `lineitem` and `facts` have at least this many rows. */
-  def register(spark: SparkSession, data: Path, rows: Long, cases: Seq[String]): Unit = {
+  /** Makes views of what the cases read, from a folder that has one for each table. */
+  def register(spark: SparkSession, folder: Path, cases: Seq[String]): Unit = {
+    val tables = cases.flatMap {
+      case name if AllTpch.contains(name) => Tpch.tablesOf(tpchNumber(name))
+      case name => Seq(if (AllH2o.contains(name)) "x" else "facts")
+    }
+    for (table <- tables.distinct) {
+      spark.read.parquet(folder.resolve(table).toString).createOrReplaceTempView(table)
+    }
+  }
+
+  /** As [[register]], and writes those that are missing. The largest have at least these rows. */
+  def write(spark: SparkSession, data: Path, rows: Long, cases: Seq[String]): Unit = {
     val folder = data.resolve(s"$rows-rows")
     val files = Math.max(rows / RowsPerFile + 1, 2).toInt
     val (tpch, others) = cases.partition(AllTpch.contains)

@@ -156,8 +156,11 @@ final class AggregatePlanner(
           if (function.isInstanceOf[DeclarativeAggregate]) input else Unshared.ifFallible(input)
         stage(filter.fold(own)(If(_, own, Literal(null, input.dataType))))
       }
-      def reading(input: Expression) = {
-        val children = filtered(input) +: function.children.tail
+      def checkSkippable(input: Expression) = Refusal.unless(
+        !Errors.mayRaise(input),
+        s"${function.prettyName} of an expression could raise an error for a row that it skips")
+      def reading(inputs: Expression*) = {
+        val children = inputs.map(filtered) ++ function.children.drop(inputs.size)
         val changed = function.withNewChildren(children).asInstanceOf[AggregateFunction]
         aggregate.copy(aggregateFunction = changed, filter = None)
       }
@@ -169,11 +172,11 @@ final class AggregatePlanner(
         case (_: Sum, Seq(input)) if input.dataType == FloatType => reading(Cast(input, DoubleType))
         case (_: Average, Seq(input)) if isPlainNumber(input) => reading(Cast(input, DoubleType))
         case (_: First | _: Last | _: AnyValue, Seq(input)) =>
-          Refusal.unless(
-            function.isInstanceOf[Last] || !Errors.mayRaise(input),
-            s"${function.prettyName} of an expression could raise an error for a row that it skips"
-          )
+          if (!function.isInstanceOf[Last]) checkSkippable(input)
           reading(input).copy(filter = filter.map(stage))
+        case (_, pair) if Lowering.isOfPairs(function) =>
+          checkSkippable(pair.last)
+          reading(pair: _*)
         case (_, input +: _) => reading(input)
         case _ => throw Refusal.ofFunction(function)
       }

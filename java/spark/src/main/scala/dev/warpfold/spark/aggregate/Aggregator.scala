@@ -1,6 +1,7 @@
 package dev.warpfold.spark.aggregate
 
 import dev.warpfold.spark.data.{Batch, HostBatch}
+import dev.warpfold.spark.exec.Input
 import dev.warpfold.spark.runtime.OperatorTask
 
 /**
@@ -14,11 +15,11 @@ final private[aggregate] class Aggregator(
   private var hasRows = false
   private var isPassingOn = false
 
-  def run(batches: Iterator[Batch]): Iterator[HostBatch] = {
+  def run(batches: Iterator[Batch]): Iterator[Batch] = {
     val input = new Input(batches, task.batchRows)
     val groups = Iterator.continually(input).takeWhile(_.hasNext).flatMap { _ =>
       hasRows = true
-      if (isPassingOn) input.onHost.flatMap(passOn) else round(input)
+      if (isPassingOn) input.flatMap(passOn) else round(input)
     }
     groups ++ {
       steps.raisePostponed()
@@ -26,12 +27,13 @@ final private[aggregate] class Aggregator(
     }
   }
 
-  private def round(input: Input): Iterator[HostBatch] = {
+  private def round(input: Input): Iterator[Batch] = {
     val round = new Round(steps, task)
     val ending = round.take(input)
     val groups = task.timedEach(task.timed(round.drain(finishes = ending != Round.TooLarge)))
-    if (ending == Round.TooLarge) fallback.run(groups, task.handedBack(input.onHost))
-    else {
+    if (ending == Round.TooLarge) {
+      fallback.run(groups.flatMap(_.onHost(task.batchRows)), task.handedBack(input.onHost))
+    } else {
       groups ++ {
         isPassingOn = round.wasNotWorthIt
         Nil
@@ -39,9 +41,10 @@ final private[aggregate] class Aggregator(
     }
   }
 
-  private def passOn(batch: HostBatch): Iterator[HostBatch] = {
-    task.memory.reserve(2 * batch.size, 0)
+  private def passOn(batch: Batch): Iterator[Batch] = {
+    val bytes = Some(batch).collect { case host: HostBatch => host.size }
+    task.memory.reserve(2 * bytes.getOrElse(task.memory.partBytes), 0)
     task.count("passedRows", batch.rows.toLong)
-    task.timedEach(steps.passingOn(batch))
+    task.timedEach(task.timed(steps.passOn(batch, task)))
   }
 }

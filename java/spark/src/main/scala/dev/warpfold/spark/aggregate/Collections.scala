@@ -47,7 +47,8 @@ private[aggregate] object Collections {
     Refusal.checkTypes(Seq(function))
     Lowering(
       Seq(Request(source, aggregation, function.dataType)),
-      results => Seq(encode(tidy(results.head))),
+      buffers = None,
+      Some(results => Seq(encode(tidy(results.head)))),
       Some(results => tidy(results.head)))
   }
 

@@ -1,5 +1,6 @@
 package dev.warpfold.spark.aggregate
 
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types._
 
@@ -13,6 +14,9 @@ sealed trait Source
 object Source {
   final case class Own(index: Int) extends Source
   final case class Made(make: Seq[HostColumn] => HostColumn) extends Source
+
+  /** A struct of the function's columns. */
+  final case class Fields(form: StructType) extends Source
 
   /** Any column will do, to count rows. */
   case object Rows extends Source
@@ -29,13 +33,16 @@ final case class Request(
  * One of Spark's functions in the backend's terms.
  *
  * @param buffers
- *   makes Spark's partial buffers from the results of the requests
+ *   makes Spark's partial buffers from the results of the requests, if expressions can
+ * @param buffersOnHeap
+ *   does the same where there are no such expressions, or where they raise an error
  * @param result
  *   makes the final result from them instead, if Spark has no expression for that
  */
 final case class Lowering(
     requests: Seq[Request],
-    buffers: Seq[HostColumn] => Seq[HostColumn] = results => results,
+    buffers: Option[Seq[Expression] => Seq[Expression]] = Some(results => results),
+    buffersOnHeap: Option[Seq[HostColumn] => Seq[HostColumn]] = None,
     result: Option[Seq[HostColumn] => HostColumn] = None)
 
 object Lowering {
@@ -44,6 +51,11 @@ object Lowering {
 
   def isFinal(aggregate: AggregateExpression): Boolean =
     aggregate.mode == Final || aggregate.mode == Complete
+
+  def isOfPairs(function: AggregateFunction): Boolean = function match {
+    case _: Corr | _: CovPopulation | _: CovSample => true
+    case _ => false
+  }
 
   /** Takes a function whose inputs are staged, and touches no backend. Throws a [[Refusal]]. */
   def of(aggregate: AggregateExpression): Lowering = {
@@ -58,7 +70,8 @@ object Lowering {
       case count: Count => Sums.count(count, merges)
       case sum: Sum => Sums.sum(sum, merges)
       case average: Average => Sums.average(average, merges)
-      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp => Moments(merges)
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp => Moments.ofValues(merges)
+      case _ if isOfPairs(function) => Moments.ofPairs(function.aggBufferAttributes.size, merges)
       case _: Min => alike(GroupByAggregation.min())
       case _: Max => alike(GroupByAggregation.max())
       case _: BitAndAgg => alike(GroupByAggregation.bitAnd())

@@ -34,7 +34,8 @@ final private[aggregate] class Percentiles(function: Percentile) {
       else Request(Source.Own(0), GroupByAggregation.histogram(), histogramType)
     Lowering(
       Seq(if (isFinal) request.copy(refine = _.listSortRows(false, false)) else request),
-      results => Seq(encode(results.head)),
+      buffers = None,
+      Some(results => Seq(encode(results.head))),
       Some(results => evaluate(results.head)))
   }
 

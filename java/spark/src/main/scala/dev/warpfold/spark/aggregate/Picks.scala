@@ -1,5 +1,6 @@
 package dev.warpfold.spark.aggregate
 
+import org.apache.spark.sql.catalyst.expressions.{IsNotNull, Literal}
 import org.apache.spark.sql.types.{BooleanType, DataType, StructType}
 
 import dev.warpfold.{GroupByAggregation, NullPolicy}
@@ -12,7 +13,7 @@ private[aggregate] object Picks {
   def at(place: Int, dataType: DataType, ignoresNulls: Boolean, hasFlags: Boolean): Lowering = {
     val amongValid = GroupByAggregation.nth(place, NullPolicy.EXCLUDE)
     if (ignoresNulls) {
-      Lowering(Seq(Request(Source.Own(0), amongValid, dataType)), r => Seq(r.head, isValid(r.head)))
+      Lowering(Seq(Request(Source.Own(0), amongValid, dataType)), Some(r => Seq(r.head, IsNotNull(r.head))))
     } else if (hasFlags) {
       // A struct tells a null value from a row that takes no part.
       val boxed = new StructType().add("value", dataType)
@@ -21,10 +22,11 @@ private[aggregate] object Picks {
         val takesPart = Validity.where(flags.rows)(r => !flags.isNullAt(r) && flags.getBoolean(r))
         HostColumn.struct(boxed, takesPart, columns.head)
       }
-      Lowering(Seq(Request(box, amongValid, boxed)), r => Seq(r.head.field(0), isValid(r.head)))
+      val boxes = Request(box, amongValid, boxed)
+      Lowering(Seq(boxes), buffers = None, Some(r => Seq(r.head.field(0), isValid(r.head))))
     } else {
       val amongAll = Request(Source.Own(0), GroupByAggregation.nth(place), dataType)
-      Lowering(Seq(amongAll), r => Seq(r.head, isValid(r.head.withValidity(null))))
+      Lowering(Seq(amongAll), Some(r => Seq(r.head, Literal.TrueLiteral)))
     }
   }
 

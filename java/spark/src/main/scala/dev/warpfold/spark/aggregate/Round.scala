@@ -3,7 +3,8 @@ package dev.warpfold.spark.aggregate
 import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
-import dev.warpfold.spark.data.{BackendBatch, HostBatch, HostColumn}
+import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, HostColumn}
+import dev.warpfold.spark.exec.Input
 import dev.warpfold.spark.runtime._
 
 /** One grouping in the backend, of as many of a task's batches as it does well to take. */
@@ -31,8 +32,12 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     var ending = Option.empty[Ending]
     while (ending.isEmpty && input.hasNext) {
       ending = input.next() match {
-        case batch: BackendBatch => task.timed(offer(batch, input))
-        case batch => task.timed(offer(batch.asInstanceOf[HostBatch], input))
+        case batch: HostBatch => task.timed(offer(batch, input))
+        case batch =>
+          task.timed(batch.inBackend.map(offer(_, input)).getOrElse {
+            input.putBack(batch.onHost(task.batchRows))
+            None
+          })
       }
     }
     memory.relieve = () => false
@@ -144,7 +149,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
    * @param finishes
    *   as in [[StageSteps.fromBackend]]
    */
-  def drain(finishes: Boolean): Iterator[HostBatch] = {
+  def drain(finishes: Boolean): Iterator[Batch] = {
     val results = if (rowsTaken == 0) Iterator.empty else tables().flatMap(read(_, finishes))
     results ++ {
       countSpill()
@@ -163,17 +168,14 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     Iterator.continually(batches).takeWhile(_.hasNext).map(_.next())
   }
 
-  private def read(groups: Table, finishes: Boolean): Iterator[HostBatch] = {
-    val refined = scope.own(Scope { brief =>
+  private def read(groups: Table, finishes: Boolean): Iterator[Batch] = {
+    val refined = Scope { brief =>
       brief.own(groups)
       Shortage.retry(steps.refine(groups))
-    })
+    }
     countSpill()
     groupsGiven += refined.getRowCount
-    steps.fromBackend(refined, task.batchRows, finishes) ++ {
-      scope.release(refined)
-      Nil
-    }
+    steps.fromBackend(refined, task, finishes)
   }
 
   private def countSpill(): Unit = {

@@ -1,12 +1,13 @@
 package dev.warpfold.spark.aggregate
 
-import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types.ByteType
 
-import dev.warpfold.{ColumnVector, GroupByAggregationOnColumn, Scalar, Table}
-import dev.warpfold.spark.data.{BackendBatch, HostBatch, HostColumn, Layout, Projector}
-import dev.warpfold.spark.runtime.Scope
+import dev.warpfold.{GroupByAggregationOnColumn, Table}
+import dev.warpfold.spark.data._
+import dev.warpfold.spark.runtime.{OperatorTask, Scope}
+import dev.warpfold.spark.steps.Evaluation
 
 /** What a task is told of its aggregate. */
 final private[aggregate] case class Stage(
@@ -30,26 +31,23 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     }
     aggregates.zip(widths.scanLeft(input.size - widths.sum)(_ + _)).zip(widths).map {
       case ((aggregate, _), 0) =>
-        val read = aggregate.aggregateFunction.children.take(1) ++ aggregate.filter
+        val read = aggregate.aggregateFunction.children ++ aggregate.filter
         read.collect { case column: Attribute => ordinalOf(column) }
       case ((_, start), width) => start until start + width
     }
   }
 
-  private type Maker = Either[Int, HostBatch => HostColumn]
-
   /** The backend needs a key, so without any all rows get the same. */
   private val keyMakers: Seq[Maker] =
-    if (keys.nonEmpty) keys.map(key => Left(ordinalOf(key)))
-    else
-      Seq(Right(batch => HostColumn.flat(ByteType, batch.rows, new Array[Byte](batch.rows), null)))
+    if (keys.nonEmpty) keys.map(key => Maker.Column(ordinalOf(key))) else Seq(Maker.SameKey)
 
   private val requests: Seq[(Maker, Request)] =
     lowerings.zip(ownColumns).flatMap { case (lowering, own) =>
       lowering.requests.map { request =>
-        val maker: Maker = request.source match {
-          case Source.Own(index) => Left(own(index))
-          case Source.Made(make) => Right(batch => make(own.map(batch.columns)))
+        val maker = request.source match {
+          case Source.Own(index) => Maker.Column(own(index))
+          case Source.Fields(form) => Maker.Struct(form, own)
+          case Source.Made(make) => Maker.OnHeap(make, own)
           case Source.Rows => keyMakers.head
         }
         (maker, request)
@@ -97,11 +95,11 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     keysOf(batch) ++ ownColumns.flatten.map(batch.columns)
 
   def toBackend(batch: HostBatch): HostBatch =
-    HostBatch(batch.rows, makers.map(_.fold(batch.columns, _(batch))))
+    HostBatch(batch.rows, makers.map(_.onHeap(batch)))
 
-  /** Whether it can group a [[BackendBatch]] as it is. */
+  /** Whether it can group a [[BackendBatch]] as it is. What a last stage collects must be measured. */
   def takesBackend: Boolean = input.forall(column => Layout.isFlat(column.dataType)) &&
-    !requests.exists(_._2.source.isInstanceOf[Source.Made])
+    !makers.exists(_.isInstanceOf[Maker.OnHeap]) && (stage.isPartial || canPassOn)
 
   /** The bytes of the batch, or of its strings as often as they are kept if that is more. */
   def bytesOf(batch: BackendBatch): Long = {
@@ -111,11 +109,8 @@ final private[aggregate] class StageSteps(val stage: Stage) {
   }
 
   /** The caller closes the result. */
-  def toBackend(batch: BackendBatch): Table = Scope { scope =>
-    def sameKey =
-      scope.own(ColumnVector.fromScalar(scope.own(Scalar.fromByte(0: Byte)), batch.rows))
-    new Table(makers.map(_.fold(batch.table.getColumn, _ => sameKey)): _*)
-  }
+  def toBackend(batch: BackendBatch): Table =
+    Scope(scope => new Table(makers.map(_.inBackend(batch, scope)): _*))
 
   /** Leaves out the key that stood in for none. The caller closes the result. */
   def refine(groups: Table): Table = Scope { scope =>
@@ -125,24 +120,18 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     new Table(keys.indices.map(groups.getColumn) ++ results :+ groups.getColumn(0): _*)
   }
 
+  private lazy val buffers = new Results(keys, functions.zip(lowerings), isLast = false)
+  private lazy val results = new Results(keys, functions.zip(lowerings), isLast = true)
+
   /**
-   * Takes a table from [[refine]], which stays open until the batches are read.
+   * Takes over a table from [[refine]].
    *
    * @param finishes
    *   whether a final stage gives its results, rather than buffers for Spark to go on with
    */
-  def fromBackend(groups: Table, sliceRows: Int, finishes: Boolean): Iterator[HostBatch] = {
-    val types = keys.map(_.dataType) ++ requests.map(_._2.resultType)
-    val starts = lowerings.scanLeft(keys.size)(_ + _.requests.size)
-    val isLast = isFinal && finishes
-    HostBatch.download(groups, types, sliceRows).flatMap { batch =>
-      val columns = lowerings.zip(starts).flatMap { case (lowering, start) =>
-        val results = batch.columns.slice(start, start + lowering.requests.size)
-        lowering.result.filter(_ => isLast).fold(lowering.buffers(results))(r => Seq(r(results)))
-      }
-      val buffers = HostBatch(batch.rows, batch.columns.take(keys.size) ++ columns)
-      if (isLast) evaluation(buffers, postpone) else Iterator.single(buffers)
-    }
+  def fromBackend(groups: Table, task: OperatorTask, finishes: Boolean): Iterator[Batch] = {
+    val wanted = if (isFinal && finishes) results else buffers
+    wanted(new BackendBatch(groups, wanted.types, task.batches), task, postpone)
   }
 
   private var failures = Vector.empty[Exception]
@@ -155,22 +144,13 @@ final private[aggregate] class StageSteps(val stage: Stage) {
 
   def raisePostponed(): Unit = failures.headOption.foreach(throw _)
 
-  /** Spark's own expressions make the results from the buffers, and raise its own errors. */
-  private lazy val evaluation = {
-    val (buffers, results) = functions.map {
-      case declared: DeclarativeAggregate =>
-        val renamed = AttributeMap(declared.aggBufferAttributes.map(a => (a, a.newInstance())))
-        val result = declared.evaluateExpression.transform { case a: Attribute => renamed(a) }
-        (declared.aggBufferAttributes.map(renamed), result)
-      case other =>
-        val result = AttributeReference("result", other.dataType)()
-        (Seq(result), result)
-    }.unzip
-    new Projector(keys ++ results, keys ++ buffers.flatten)
+  /** Makes each row a group of its own. */
+  def passOn(batch: Batch, task: OperatorTask): Iterator[Batch] = {
+    val (evaluation, projector) = passingOn
+    evaluation(batch, task)(projector(_))
   }
 
-  /** Makes each row a group of its own. */
-  lazy val passingOn: Projector = {
+  private lazy val passingOn = {
     val buffers = aggregates.zip(ownColumns).flatMap { case (aggregate, own) =>
       val function = aggregate.aggregateFunction.asInstanceOf[DeclarativeAggregate]
       if (Lowering.isMerge(aggregate)) own.map(input)
@@ -181,7 +161,7 @@ final private[aggregate] class StageSteps(val stage: Stage) {
         }
       }
     }
-    new Projector(keys ++ buffers, input)
+    (new Evaluation(keys ++ buffers, input), new Projector(keys ++ buffers, input))
   }
 
   /** The one row that there is without keys, even if there was no input. */

@@ -1,7 +1,7 @@
 package dev.warpfold.spark.aggregate
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{BindReferences, EvalMode}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Count, Sum}
 import org.apache.spark.sql.types._
 
@@ -30,12 +30,16 @@ private[aggregate] object Sums {
       case (LongType, EvalMode.ANSI) =>
         Lowering(
           Seq(total.request),
-          results => Seq(total.orRaise(results.head, () => overflow(sum))))
+          Some(r => Seq(total.fitted(r.head))),
+          Some(r => Seq(total.orRaise(r.head, () => overflow(sum)))))
       case (LongType | _: DecimalType, _) if merges =>
         val isEmpty = Request(Source.Own(1), GroupByAggregation.min(), BooleanType)
         mergedTotal(total, isEmpty)
       case (LongType | _: DecimalType, _) =>
-        Lowering(Seq(total.request), r => Seq(total.orNull(r.head), total.isEmpty(r.head)))
+        Lowering(
+          Seq(total.request),
+          total.ifPlain(r => Seq(total.fitted(orZero(r.head)), IsNull(r.head))),
+          Some(r => Seq(total.orNull(r.head), total.isEmpty(r.head))))
       case _ => throw Refusal.ofInput(sum)
     }
   }
@@ -44,20 +48,19 @@ private[aggregate] object Sums {
     val count = if (merges) plainSum(1, LongType) else CountOfValues
     average.aggBufferAttributes.head.dataType match {
       case DoubleType =>
-        Lowering(Seq(plainSum(0, DoubleType), count), r => Seq(zeroForNull(r.head), r(1)))
+        Lowering(Seq(plainSum(0, DoubleType), count), Some(r => Seq(orZero(r.head), r(1))))
       case sumType: DecimalType if merges => mergedTotal(new ExactTotal(sumType, sumType), count)
       case sumType: DecimalType =>
         val total = new ExactTotal(average.child.dataType, sumType)
-        Lowering(Seq(total.request, count), r => Seq(total.orNull(r.head), r(1)))
+        Lowering(
+          Seq(total.request, count),
+          total.ifPlain(r => Seq(total.fitted(orZero(r.head)), r(1))),
+          Some(r => Seq(total.orNull(r.head), r(1))))
       case _ => throw Refusal.ofInput(average)
     }
   }
 
-  /** Changes doubles that were just downloaded. */
-  def zeroForNull(column: HostColumn): HostColumn = {
-    if (column.hasNull) Loop(column.rows)(row => if (column.isNullAt(row)) column.doubles(row) = 0)
-    column.withValidity(null)
-  }
+  def orZero(value: Expression): Expression = Coalesce(Seq(value, Literal.default(value.dataType)))
 
   /** Of doubles, of counts, or of longs outside ANSI mode. */
   private def plainSum(index: Int, resultType: DataType) =
@@ -66,7 +69,8 @@ private[aggregate] object Sums {
   /** A null among the partial totals is an overflow, which makes their total null too. */
   private def mergedTotal(total: ExactTotal, secondBuffer: Request) = Lowering(
     Seq(total.request, secondBuffer, CountOfValues, CountOfRows),
-    { results =>
+    buffers = None,
+    Some { results =>
       val (sum, valid, all) = (total.orNull(results.head), results(2).longs, results(3).longs)
       val intact = Validity.where(sum.rows)(row => valid(row) == all(row))
       Seq(sum.withValidity(Validity.both(sum.rows, sum.validity, intact)), results(1))
@@ -97,6 +101,13 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
       Request(Source.Own(0), GroupByAggregation.sumOverflow(), flagged)
     } else Request(Source.Own(0), GroupByAggregation.wideSum(), wide)
   }
+
+  /** Expressions cannot read a total that may have over 38 digits. */
+  def ifPlain(buffers: Seq[Expression] => Seq[Expression]): Option[Seq[Expression] => Seq[Expression]] =
+    if (isWide) None else Some(buffers)
+
+  /** An overflow raises an error, after which the methods below decide. */
+  def fitted(result: Expression): Expression = Cast(result, buffer, None, EvalMode.ANSI)
 
   /** Zero for no values, and null for an overflow. */
   def orNull(result: HostColumn): HostColumn =

@@ -9,7 +9,7 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.data.RowDigest
+import dev.warpfold.spark.data.{HostBatch, RowDigest}
 import dev.warpfold.spark.exec.WarpfoldExec
 import dev.warpfold.spark.runtime.OperatorTask
 import dev.warpfold.spark.scan.ScanStage
@@ -55,25 +55,19 @@ final case class WarpfoldAggregateExec(
     val stage =
       Stage(groupingExpressions.toList, aggregateExpressions.toList, input.toList, isPartial)
     val fallback = SparkAggregate(this)
-    child match {
-      case ScanStage(scan) if isPartial && new StageSteps(stage).takesBackend =>
-        transformed(scan.chain.execute(inputOrdinals)) { (task, batches) =>
-          // The rows never reach the heap, and they depend only on the task's files.
-          val counted = batches.map { batch =>
-            digest.foreach(_.count(batch.rows))
-            batch
-          }
-          new Aggregator(new StageSteps(stage), fallback, task).run(counted)
+    // A scan's rows depend only on the task's files, so only others need the heap for a digest.
+    val isScanned = ScanStage.unapply(child).nonEmpty
+    val isAnywhere = new StageSteps(stage).takesBackend && (digest.isEmpty || isScanned)
+    transformed(inputAnywhereIf(isAnywhere)) { (task, batches) =>
+      val steps = new StageSteps(stage)
+      val digested = batches.map { batch =>
+        batch match {
+          case host: HostBatch if !isAnywhere => digest.foreach(_.add(steps.essentials(host)))
+          case _ => digest.foreach(_.count(batch.rows))
         }
-      case _ =>
-        transformed(inputBatches(startsSmall = false)) { (task, batches) =>
-          val steps = new StageSteps(stage)
-          val digested = batches.map { batch =>
-            digest.foreach(_.add(steps.essentials(batch)))
-            batch
-          }
-          new Aggregator(steps, fallback, task).run(digested)
-        }
+        batch
+      }
+      new Aggregator(steps, fallback, task).run(digested)
     }
   }
 

@@ -2,7 +2,7 @@ package dev.warpfold.spark.data
 
 import org.apache.spark.sql.types.DataType
 
-import dev.warpfold.{ColumnView, DType, Table}
+import dev.warpfold.{ColumnVector, ColumnView, DType, Table}
 import dev.warpfold.spark.runtime.Scope
 
 /**
@@ -16,8 +16,8 @@ import dev.warpfold.spark.runtime.Scope
 final class BackendBatch(
     val table: Table,
     val types: Seq[DataType],
-    longestEntries: Array[Long],
-    scope: Scope)
+    scope: Scope,
+    val longestEntries: Int => Long = _ => 0)
     extends Batch
     with AutoCloseable {
   scope.own(table)
@@ -31,21 +31,54 @@ final class BackendBatch(
     if (column.getType != DType.DICTIONARY32) column.getDeviceMemorySize
     else column.getRowCount * (longestEntries(at) + Integer.BYTES)
 
-  /** It is closed once they have all been read. */
-  override def onHost(sliceRows: Int): Iterator[HostBatch] =
-    HostBatch.download(table, types, sliceRows, sizeOf) ++ {
-      close()
-      Nil
-    }
+  def columns: IndexedSeq[ColumnVector] = types.indices.map(table.getColumn)
 
-  /** A copy of its rows and then theirs. */
-  def followedBy(others: Seq[BackendBatch]): BackendBatch = {
-    val joined = Table.concatenate(table +: others.map(_.table): _*)
-    val longest = (this +: others).map(_.longest).transpose.map(_.max)
-    new BackendBatch(joined, types, longest.toArray, scope)
+  /** It stays open. */
+  def download(sliceRows: Int): Iterator[HostBatch] =
+    HostBatch.download(table, types, sliceRows, sizeOf)
+
+  /** It is closed once they have all been read. */
+  override def onHost(sliceRows: Int): Iterator[HostBatch] = thenClose(download(sliceRows))
+
+  override def inBackend: Option[BackendBatch] = Some(this)
+
+  override def select(ordinals: Seq[Int]): BackendBatch =
+    try alike(ordinals.map(table.getColumn), ordinals.map(types), ordinals.map(longestEntries))
+    finally close()
+
+  /** Another batch of as many rows, which shares these columns. */
+  def alike(columns: Seq[ColumnVector], types: Seq[DataType], longest: Seq[Long]): BackendBatch = {
+    // A table needs a column to have rows.
+    val kept = if (columns.isEmpty) Seq(table.getColumn(0)) else columns
+    new BackendBatch(new Table(kept: _*), types, scope, longest.toVector)
   }
 
-  private def longest = longestEntries.toList
+  /** They share its memory, and take its place. */
+  def parts(mostBytes: Long): Iterator[BackendBatch] =
+    Batch.parts(this, mostBytes)(_.sizes.sum)(_.slices(_))
+
+  private def slices(most: Int) = thenClose(Iterator.range(0, rows, most).map { start =>
+    Scope { brief =>
+      val end = start + Math.min(most, rows - start)
+      val shared = columns.map(column => brief.own(column.subVector(start, end)))
+      new BackendBatch(new Table(shared: _*), types, scope, longestEntries)
+    }
+  })
+
+  private def thenClose[T](items: Iterator[T]) = items ++ {
+    close()
+    Nil
+  }
+
+  /** A copy of its rows and then theirs. */
+  def followedBy(others: Seq[BackendBatch]): BackendBatch = Scope { brief =>
+    val width = Math.max(types.size, 1)
+    val tables = (this +: others).map { batch =>
+      brief.own(new Table((0 until width).map(batch.table.getColumn): _*))
+    }
+    val longest = types.indices.map(at => (this +: others).map(_.longestEntries(at)).max)
+    new BackendBatch(Table.concatenate(tables: _*), types, scope, longest)
+  }
 
   override def close(): Unit = scope.release(table)
 }

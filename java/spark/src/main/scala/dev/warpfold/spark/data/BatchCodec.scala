@@ -7,7 +7,7 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.unsafe.Platform
 
 /**
- * A batch as the bytes of one row without fields, for a shuffle: its row count, and then each
+ * A batch as the bytes of one row without fields, made without the backend: its row count, and then each
  * column's validity, offsets, values and children, with no gaps.
  */
 object BatchCodec {
@@ -24,13 +24,15 @@ object BatchCodec {
   }
 
   def decode(record: UnsafeRow, types: IndexedSeq[DataType]): HostBatch = {
-    val bytes = record.getBaseObject match {
-      case array: Array[Byte] if record.getBaseOffset == Platform.BYTE_ARRAY_OFFSET => array
-      case _ => record.getBytes
-    }
-    val in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)
+    val in = ByteBuffer.wrap(bytesOf(record)).order(ByteOrder.LITTLE_ENDIAN)
     val rows = in.getInt
     HostBatch(rows, types.map(read(_, rows, in)))
+  }
+
+  /** An array that starts with them. */
+  def bytesOf(record: UnsafeRow): Array[Byte] = record.getBaseObject match {
+    case array: Array[Byte] if record.getBaseOffset == Platform.BYTE_ARRAY_OFFSET => array
+    case _ => record.getBytes
   }
 
   private def lengthOf(column: HostColumn): Long = {

@@ -7,17 +7,13 @@ import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 import dev.warpfold.{ColumnView, Table}
 import dev.warpfold.spark.runtime.{Container, Scope, Shortage}
 
-/** Some rows, on the heap or in the backend's memory. */
-trait Batch {
-  def rows: Int
-
-  /** What has to be copied comes in slices of at most this many rows. */
-  def onHost(sliceRows: Int): Iterator[HostBatch]
-}
-
 /** Columns of one length. As with Spark's batches, their maker may reuse them for its next. */
 final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends Batch {
   override def onHost(sliceRows: Int): Iterator[HostBatch] = Iterator.single(this)
+
+  override def inBackend: Option[BackendBatch] = None
+
+  override def select(ordinals: Seq[Int]): HostBatch = HostBatch(rows, ordinals.map(columns).toVector)
 
   def size: Long = columns.iterator.map(_.size).sum
 
@@ -34,6 +30,8 @@ final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends B
   /** In order, each of at most this many rows. */
   def slices(most: Int): Iterator[HostBatch] =
     Iterator.range(0, rows, most).map(start => slice(start, Math.min(most, rows - start)))
+
+  def parts(mostBytes: Long): Iterator[HostBatch] = Batch.parts(this, mostBytes)(_.size)(_.slices(_))
 
   def upload(): Table = Scope(scope => new Table(columns.map(c => scope.own(c.upload())): _*))
 }

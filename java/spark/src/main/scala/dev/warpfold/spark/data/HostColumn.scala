@@ -134,7 +134,7 @@ object HostColumn {
   def download(column: ColumnView, dataType: DataType): HostColumn =
     ofArrays(ColumnArrays.copyOf(column), dataType)
 
-  private def ofArrays(arrays: ColumnArrays, dataType: DataType): HostColumn = {
+  def ofArrays(arrays: ColumnArrays, dataType: DataType): HostColumn = {
     val expected = Layout.backendType(dataType)
     if (arrays.getType != expected && !Layout.timeType(dataType).contains(arrays.getType)) {
       throw new IllegalStateException(s"the backend gave ${arrays.getType} in place of $expected")

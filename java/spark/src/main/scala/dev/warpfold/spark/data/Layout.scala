@@ -2,7 +2,7 @@ package dev.warpfold.spark.data
 
 import org.apache.spark.sql.types._
 
-import dev.warpfold.DType
+import dev.warpfold.{DType, HostColumnVector}
 
 /** How the values of a Spark type lie in arrays. `width` is in bytes, and 0 if it varies. */
 sealed abstract class Layout(val width: Int) extends Serializable {
@@ -80,6 +80,16 @@ object Layout {
   def timeType(dataType: DataType): Option[DType] = Some(dataType).collect {
     case DateType => DType.TIMESTAMP_DAYS
     case TimestampType | TimestampNTZType => DType.TIMESTAMP_MICROSECONDS
+  }
+
+  /** The [[backendType]], with those of any children. */
+  def backendTree(dataType: DataType): HostColumnVector.DataType = {
+    val children = childTypes(dataType).map(backendTree)
+    of(dataType) match {
+      case Lists => new HostColumnVector.ListType(true, children.head)
+      case Structs => new HostColumnVector.StructType(true, children: _*)
+      case _ => new HostColumnVector.BasicType(true, backendType(dataType))
+    }
   }
 
   /** Dates, times and intervals are plain integers to the backend. */

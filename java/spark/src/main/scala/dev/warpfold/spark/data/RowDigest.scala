@@ -7,10 +7,15 @@ final class RowDigest extends Serializable {
 
   def value: Long = sum
 
-  /** Returns the batch. */
-  def add(batch: HostBatch): HostBatch = {
-    hashes.foreach(batch.columns, batch.rows)((run, _, count) => sum += total(run, count))
-    batch
+  /** The batch stays usable. */
+  def add(batch: Batch): Unit = {
+    val slices = batch match {
+      case own: BackendBatch => own.download(Int.MaxValue)
+      case _ => batch.onHost(Int.MaxValue)
+    }
+    for (slice <- slices) {
+      hashes.foreach(slice.columns, slice.rows)((run, _, count) => sum += total(run, count))
+    }
   }
 
   /** For rows that are known to be the same whenever there are as many. */

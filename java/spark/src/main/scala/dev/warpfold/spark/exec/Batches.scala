@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.data.{BatchBuilder, HostBatch}
+import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
 
 /** The rows that each batch of a task should have. */
 final case class BatchSizes(mostRows: Int, startsSmall: Boolean, madeWidth: Int) {
@@ -80,6 +80,26 @@ final class MergedBatches(
       taken = 0
     }
     taken < current.numRows
+  }
+}
+
+object MergedBatches {
+
+  /** Joins each run of batches that are on the heap, and passes the others on. */
+  def amongOthers(
+      source: Iterator[Batch],
+      types: Seq[DataType],
+      sizes: Iterator[Int]): Iterator[Batch] = {
+    val batches = source.buffered
+    lazy val builder = new BatchBuilder(types)
+    val onHeap = new Iterator[ColumnarBatch] {
+      override def hasNext: Boolean = batches.hasNext && batches.head.isInstanceOf[HostBatch]
+      override def next(): ColumnarBatch = batches.next().asInstanceOf[HostBatch].toSpark
+    }
+    Iterator.continually(batches).takeWhile(_.hasNext).flatMap { _ =>
+      if (onHeap.hasNext) new MergedBatches(onHeap, types.indices.toArray, builder, sizes)
+      else Iterator.single(batches.next())
+    }
   }
 }
 

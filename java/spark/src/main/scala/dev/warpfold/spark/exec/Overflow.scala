@@ -12,8 +12,8 @@ import dev.warpfold.spark.runtime.Scope
 
 /** Batches that wait in one of Spark's local files, which is gone once they are read. */
 final class Overflow(types: IndexedSeq[DataType]) {
-  private val (task, scope) = (TaskContext.get(), new Scope)
-  task.addTaskCompletionListener[Unit](_ => scope.close())
+  private val task = TaskContext.get()
+  private val scope = Scope.ofTask(task)
   private val file = scope.own(new LocalFile)
   private val out = scope.own(new DataOutputStream(file.write()))
   private var lengths = Vector.empty[Int]

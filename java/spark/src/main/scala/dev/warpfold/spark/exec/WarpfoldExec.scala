@@ -44,22 +44,50 @@ trait WarpfoldExec extends UnaryExecNode {
       child.execute().mapPartitions(new FilledBatches(_, sizes.iterator).withOverflow)
     }
 
-  /** As [[inputBatches]], given the child's. */
-  protected def merged(
+  /** As [[inputBatches]], but those that one of our operators has elsewhere may stay there. */
+  protected def inputAnywhereIf(
+      isWanted: Boolean,
+      startsSmall: Boolean = false,
+      madeWidth: Int = 0): RDD[Batch] =
+    if (!isWanted || !child.supportsColumnar) inputBatches(startsSmall, madeWidth).map[Batch](identity)
+    else {
+      val own = Some(child).collect { case ours: WarpfoldExec => ours.executeOnly(inputOrdinals) }
+      own.flatten.getOrElse(unwrapped(child.executeColumnar(), startsSmall, madeWidth))
+    }
+
+  /** Just these of its columns, if it can leave the others unmade. */
+  def executeOnly(wanted: Seq[Int]): Option[RDD[Batch]] = None
+
+  /** As [[inputAnywhereIf]], given the child's columns. */
+  protected def unwrapped(
       columns: RDD[ColumnarBatch],
       startsSmall: Boolean,
-      madeWidth: Int = 0): RDD[HostBatch] = {
+      madeWidth: Int = 0): RDD[Batch] = columns match {
+    case ours: HeapRDD =>
+      val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
+      val (ordinals, types) = (inputOrdinals.toList, input.map(_.dataType).toList)
+      ours.batches.mapPartitions { batches =>
+        MergedBatches.amongOthers(batches.map(_.select(ordinals)), types, sizes.iterator)
+      }
+    case _ => merged(columns, startsSmall, madeWidth).map[Batch](identity)
+  }
+
+  private def merged(columns: RDD[ColumnarBatch], startsSmall: Boolean, madeWidth: Int) = {
     val sizes = BatchSizes(new Settings(conf).batchRows, startsSmall, madeWidth)
     val (ordinals, types) = (inputOrdinals.toArray, input.map(_.dataType).toList)
-    columns.mapPartitions(new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator))
+    columns.mapPartitions[HostBatch] {
+      new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator)
+    }
   }
+
+  protected def forSpark(batches: RDD[Batch]): RDD[ColumnarBatch] =
+    new HeapRDD(batches, output.map(_.dataType).toList, new Settings(conf).batchRows)
 
   /** Runs each task's batches through a function, and counts the rows in and out. */
   protected def transformed[B <: Batch](batches: RDD[B])(
-      transform: (OperatorTask, Iterator[B]) => Iterator[HostBatch]): RDD[ColumnarBatch] = {
+      transform: (OperatorTask, Iterator[B]) => Iterator[Batch]): RDD[ColumnarBatch] = {
     val (ownMetrics, batchRows) = (metrics, new Settings(conf).batchRows)
-    val types = output.map(_.dataType).toList
-    batches.mapPartitions { input =>
+    forSpark(batches.mapPartitions { input =>
       val task = new OperatorTask(ownMetrics, batchRows)
       def counted[T <: Batch](metric: String, batches: Iterator[T]) =
         new InterruptibleIterator(TaskContext.get(), batches).map { batch =>
@@ -72,7 +100,7 @@ trait WarpfoldExec extends UnaryExecNode {
         task.scope.close()
         Iterator.empty
       }
-      new LateErrors(counted("numOutputRows", output), types).map(_.toSpark) ++ finished
-    }
+      counted("numOutputRows", output) ++ finished
+    })
   }
 }

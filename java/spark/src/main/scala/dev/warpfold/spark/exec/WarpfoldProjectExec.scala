@@ -9,11 +9,12 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import dev.warpfold.{OutOfMemoryException, WarpfoldException}
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.runtime.OperatorTask
-import dev.warpfold.spark.scan.{ScanChain, ScanStage, Steps}
+import dev.warpfold.spark.scan.{ScanChain, ScanStage}
+import dev.warpfold.spark.steps.{Evaluation, Steps}
 
 /**
- * A projection in the native plan of the scan below it, if it can be. Otherwise its rounding runs
- * in the backend, and any other expression is Spark's own code.
+ * A projection in the native plan of the scan below it, or in one of its own for batches that are
+ * in the backend. Of those on the heap, only the rounding is native, and the rest is Spark's code.
  */
 final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: SparkPlan)
     extends ScanStage
@@ -46,9 +47,13 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
     val rounds = projectList.flatMap(Rounding.nativeCalls).nonEmpty
     val made = projectList.filterNot(_.isInstanceOf[Attribute])
     val width = made.map(value => Layout.leastWidth(value.dataType)).sum
-    transformed(inputBatches(startsSmall = rounds, width)) { (task, batches) =>
+    transformed(inputAnywhereIf(objection.isEmpty, startsSmall = rounds, width)) { (task, batches) =>
+      lazy val evaluation = new Evaluation(expressions, attributes)
       val projection = new BatchProjection(expressions, attributes, task)
-      batches.flatMap(batch => task.timedEach(projection(batch)))
+      batches.flatMap {
+        case batch: HostBatch => task.timedEach(projection(batch))
+        case batch => task.timedEach(task.timed(evaluation(batch, task)(projection(_))))
+      }
     }
   }
 

@@ -15,7 +15,8 @@ import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldExpandExec, WarpfoldProjectExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
-import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, Steps}
+import dev.warpfold.spark.scan.{ScanPlanner, ScanStage}
+import dev.warpfold.spark.steps.Steps
 import dev.warpfold.spark.shim.Shim
 
 /** Keeps the input of one of warpfold's operators in columns, from as far down as it can. */

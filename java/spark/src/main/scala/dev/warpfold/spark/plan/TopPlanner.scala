@@ -3,7 +3,8 @@ package dev.warpfold.spark.plan
 import org.apache.spark.sql.execution.{SparkPlan, TakeOrderedAndProjectExec}
 
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.scan.{Steps, WarpfoldTopExec}
+import dev.warpfold.spark.scan.WarpfoldTopExec
+import dev.warpfold.spark.steps.Steps
 
 /** Has the native plan of a scan drop the rows that cannot be among those of Spark's top-N. */
 object TopPlanner {

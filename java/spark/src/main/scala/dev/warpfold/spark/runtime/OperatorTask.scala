@@ -10,8 +10,10 @@ import dev.warpfold.spark.data.HostBatch
 /** What one operator has in one task. It is all freed when the task ends, however it does. */
 final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
   val context: TaskContext = TaskContext.get()
-  val scope = new Scope
-  context.addTaskCompletionListener[Unit](_ => scope.close())
+  val scope: Scope = Scope.ofTask(context)
+
+  /** For the batches that it gives, which may be in use after it has finished. */
+  val batches: Scope = Scope.ofTask(context)
 
   /** Starts the library, which a task that has no rows never needs. */
   lazy val memory: TaskMemory = {

@@ -2,6 +2,8 @@ package dev.warpfold.spark.runtime
 
 import scala.collection.mutable
 
+import org.apache.spark.TaskContext
+
 /** Owns things that must be closed. */
 final class Scope extends AutoCloseable {
   private val owned = mutable.ArrayBuffer.empty[AutoCloseable]
@@ -29,6 +31,14 @@ final class Scope extends AutoCloseable {
 }
 
 object Scope {
+
+  /** It is closed when the task ends, however it does. */
+  def ofTask(task: TaskContext): Scope = {
+    val scope = new Scope
+    task.addTaskCompletionListener[Unit](_ => scope.close())
+    scope
+  }
+
   def apply[T](body: Scope => T): T = {
     val scope = new Scope
     try body(scope)

@@ -27,6 +27,8 @@ final class TaskMemory(manager: TaskMemoryManager, val isOnGpu: Boolean)
   /** What it can count on, however many tasks start later. */
   def assuredShare: Long = Math.min(limit / slots, shareOfLimit)
 
+  val partBytes: Long = TaskMemory.partBytes
+
   /** Reserves for buffers on the heap and for the backend, and returns what the backend may use. */
   def reserve(heapBytes: Long, backendBytes: Long): Long = {
     thread = Thread.currentThread
@@ -57,6 +59,14 @@ final class TaskMemory(manager: TaskMemoryManager, val isOnGpu: Boolean)
   }
 }
 
-private object TaskMemory {
+object TaskMemory {
   private val sharers = new AtomicInteger
+
+  /** A step on a part takes a few copies of it, beside what the task's operators hold. */
+  private val PartShare = 8
+
+  /** The most that a step which holds nothing for long takes in at once. The library has started. */
+  def partBytes: Long = Math.min(
+    Warpfold.memoryLimit() / Container.current.slots / PartShare,
+    Container.batchBytes.toLong)
 }

@@ -2,7 +2,7 @@ package dev.warpfold.spark.scan
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.execution.{ScalarSubquery => Subquery, _}
+import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.warpfold.Internals
@@ -12,6 +12,8 @@ import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
 import dev.warpfold.spark.exec._
 import dev.warpfold.spark.shim.Shim
+import dev.warpfold.spark.steps.{Nodes, Steps}
+import dev.warpfold.spark.steps.Steps.answered
 
 /**
  * A scan with any filter, projections and top-N, which run as one native plan for each split.
@@ -36,10 +38,6 @@ final case class ScanChain(
   def first(rows: Int, order: Seq[SortOrder], own: Map[String, SQLMetric]): ScanChain = copy(
     top = Some((rows, order.map(answered(_).asInstanceOf[SortOrder]))),
     metrics = metrics :+ own)
-
-  private def answered(expression: Expression) = expression.transform { case subquery: Subquery =>
-    Literal(subquery.eval(), subquery.dataType)
-  }
 
   /** These columns of its last operator. No batch is empty. */
   def execute(wanted: Seq[Int]): RDD[Batch] = Internals.inSessionOf(scan) {

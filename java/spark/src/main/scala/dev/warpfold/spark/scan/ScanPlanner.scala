@@ -12,6 +12,7 @@ import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.plan.{Errors, KeptInSparkExec, Needs, Refusal}
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.runtime.Container
+import dev.warpfold.spark.steps.Steps
 
 /** Replaces a scan of Parquet files, with the filter above it, or says why not. */
 final class ScanPlanner(settings: Settings) {

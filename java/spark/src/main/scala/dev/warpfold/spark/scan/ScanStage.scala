@@ -4,8 +4,8 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import dev.warpfold.spark.Settings
-import dev.warpfold.spark.exec.{LateErrors, WarpfoldExec}
+import dev.warpfold.spark.data.Batch
+import dev.warpfold.spark.exec.WarpfoldExec
 
 /** An operator that may be a step of a scan's native plan. */
 trait ScanStage extends WarpfoldExec {
@@ -16,13 +16,10 @@ trait ScanStage extends WarpfoldExec {
   /** The scan and the operators up to this one, once their subqueries have run. */
   def chain: ScanChain
 
-  /** Its rows on the heap. */
-  protected def scanned: RDD[ColumnarBatch] = {
-    val (types, rows) = (output.map(_.dataType).toList, new Settings(conf).batchRows)
-    chain.execute(output.indices).mapPartitions { batches =>
-      new LateErrors(batches.flatMap(_.onHost(rows)), types).map(_.toSpark)
-    }
-  }
+  override def executeOnly(wanted: Seq[Int]): Option[RDD[Batch]] =
+    if (isScanned) Some(chain.execute(wanted)) else None
+
+  protected def scanned: RDD[ColumnarBatch] = forSpark(chain.execute(output.indices))
 }
 
 object ScanStage {

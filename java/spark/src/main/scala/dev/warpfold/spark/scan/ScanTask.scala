@@ -33,11 +33,8 @@ final private[scan] class ScanTask(
     inSpark: PartitionedFile => Iterator[HostBatch]) {
   import ScanTask._
 
-  /** Batches may be in use after the last has been given. */
-  private val batches = new Scope
   private val bytesRead = new LongAdder
   task.context.addTaskCompletionListener[Unit] { context =>
-    batches.close()
     // Spark's reader sets this as the task ends, so ours are added after that.
     Internals.countInput(context, bytesRead.sum, rows = 0)
   }
@@ -113,7 +110,7 @@ final private[scan] class ScanTask(
       if (!isGranted(run.peakBytes))
         throw new IllegalStateException("Spark grants too little memory")
       Option(run.next(bytes.read(_), () => Internals.throwIfCancelled(task.context))).map { table =>
-        new BackendBatch(table, plan.types, run.longestEntries, batches)
+        new BackendBatch(table, plan.types, task.batches, run.longestEntries.toVector)
       }
     }
 

@@ -7,7 +7,8 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile
 import org.apache.spark.sql.types.{DataType, Decimal, DecimalType, StructField}
 
 import dev.warpfold.query.SplitRun
-import dev.warpfold.spark.scan.Nodes._
+import dev.warpfold.spark.steps.Nodes._
+import dev.warpfold.spark.steps.Steps
 
 /**
  * The native plan that each split of a scan runs.

@@ -26,7 +26,11 @@ final private[window] case class LoweredWindow(
     calls: Seq[(Call, Attribute)],
     results: Seq[Expression],
     limits: Seq[Limit],
-    mostRank: Option[Int] = None)
+    mostRank: Option[Int] = None) {
+
+  /** Whether it can take a batch as the backend has it. Limits are measured on the heap. */
+  def takesBackend: Boolean = limits.isEmpty && staged.forall(of => Layout.isFlat(of.dataType))
+}
 
 final private[window] case class Order(column: Int, isAscending: Boolean, hasNullsFirst: Boolean)
 

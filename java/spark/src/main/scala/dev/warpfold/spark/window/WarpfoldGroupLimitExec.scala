@@ -48,7 +48,7 @@ final case class WarpfoldGroupLimitExec(
     val fallback = SparkOperator(this, child.output) { rows =>
       asSpark(SortExec(sortOrder, global = false, rows))
     }
-    transformed(inputBatches(startsSmall = false)) { (task, batches) =>
+    transformed(inputAnywhereIf(lowered.takesBackend)) { (task, batches) =>
       new WindowTask(lowered, fallback, task).run(batches)
     }
   }

@@ -50,7 +50,7 @@ final case class WarpfoldWindowExec(
     val fallback = SparkOperator(this, child.output) { rows =>
       asSpark(if (sorts) SortExec(sortOrder, global = false, rows) else rows)
     }
-    transformed(inputBatches(startsSmall = false)) { (task, batches) =>
+    transformed(inputAnywhereIf(lowered.takesBackend)) { (task, batches) =>
       new WindowTask(lowered, fallback, task).run(batches)
     }
   }

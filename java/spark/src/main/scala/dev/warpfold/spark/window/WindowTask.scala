@@ -7,9 +7,10 @@ import dev.warpfold.{
   Scalar,
   Table
 }
-import dev.warpfold.spark.data.{HostBatch, Projector}
-import dev.warpfold.spark.exec.SparkOperator
+import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, Projector}
+import dev.warpfold.spark.exec.{Input, SparkOperator}
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
+import dev.warpfold.spark.steps.Evaluation
 
 /**
  * Sorts one task's rows and works out their windows, all at once in the backend. If they do not fit
@@ -30,40 +31,66 @@ final private[window] class WindowTask(
   /** The rows that were left when those past the limit were last dropped. */
   private var keptRows = 0L
 
-  def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
+  private lazy val nativeStaging = new Evaluation(window.staged, window.input)
+
+  def run(batches: Iterator[Batch]): Iterator[Batch] = {
+    val input = new Input(batches, task.batchRows)
     var refused = Option.empty[HostBatch]
-    while (refused.isEmpty && batches.hasNext) refused = task.timed(take(batches.next()))
+    while (refused.isEmpty && input.hasNext) {
+      // A scan's batches count against its own limit until they are joined.
+      input.joinedBytes = task.memory.partBytes
+      input.next() match {
+        case batch: HostBatch => refused = task.timed(take(batch))
+        case batch => task.timed(takeNatively(batch)).foreach(left => input.putBack(left.onHost(task.batchRows)))
+      }
+    }
     if (refused.isEmpty && tables.isEmpty) Iterator.empty
     else {
       val results = if (refused.isEmpty) task.timed(ifItFits(compute())) else None
-      results.fold(handBack(refused.iterator ++ batches))(read)
+      results.fold[Iterator[Batch]](handBack(refused.iterator ++ input.onHost))(read)
     }
   }
+
+  /** Returns the batch if it must go by way of the heap. */
+  private def takeNatively(batch: Batch): Option[Batch] =
+    batch.inBackend.fold(Option(batch)) { own =>
+      val isAdded = Scope { scope =>
+        nativeStaging.natively(own).map(scope.own).exists { staged =>
+          add(staged.rows, staged.sizes.sum, heapBytes = 0)(new Table(staged.columns: _*))
+        }
+      }
+      if (isAdded) own.close()
+      Some(own).filterNot(_ => isAdded)
+    }
 
   /** Returns the rows that it could not take. Spark decides what becomes of one with an error. */
   private def take(batch: HostBatch): Option[HostBatch] = {
     var (taken, hasFailed) = (0, false)
     staging(batch, _ => hasFailed = true).forall { staged =>
-      val isAdded = !hasFailed && add(staged)
+      val isAdded = !hasFailed && isWithinLimits(staged) && add(staged.rows, staged.size, staged.size)(staged.upload())
       if (isAdded) taken += staged.rows
       isAdded
     }
     if (taken == batch.rows) None else Some(batch.slice(taken, batch.rows - taken))
   }
 
-  private def add(staged: HostBatch): Boolean = {
-    // Waiting for as many new rows as were kept, it sorts each row only a few times.
-    if (rows > 2 * keptRows) window.mostRank.foreach(most => ifItFits(keepFirst(most)))
-    val isWithinLimits = window.limits.zipWithIndex.forall { case (limit, index) =>
+  private def isWithinLimits(staged: HostBatch) =
+    window.limits.zipWithIndex.forall { case (limit, index) =>
       measures(index) = limit.measure(measures(index), staged.columns(limit.column))
       limit.allows(measures(index))
     }
-    rows += staged.rows
-    bytes += staged.size
+
+  private def add(newRows: Int, newBytes: Long, heapBytes: Long)(table: => Table): Boolean = {
+    // Waiting for as many new rows as were kept, it sorts each row only a few times.
+    if (rows > 2 * keptRows) window.mostRank.foreach(most => ifItFits(keepFirst(most)))
+    val (allRows, allBytes) = (rows + newRows, bytes + newBytes)
     // The rows are held twice while they are joined or sorted, beside the sort's own memory.
-    val needed = 2 * bytes + rows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
-    isWithinLimits && task.memory.reserve(staged.size, needed) >= needed &&
-    ifItFits(tables :+= task.scope.own(staged.upload())).nonEmpty
+    val needed = 2 * allBytes + allRows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
+    task.memory.reserve(heapBytes, needed) >= needed && ifItFits {
+      tables :+= task.scope.own(table)
+      rows = allRows
+      bytes = allBytes
+    }.nonEmpty
   }
 
   private def sort(): Unit = {
@@ -104,13 +131,14 @@ final private[window] class WindowTask(
     try Some(body)
     catch { case _: OutOfMemoryException | _: CudfColumnSizeOverflowException => None }
 
-  private def read(results: Table): Iterator[HostBatch] = {
+  private def read(results: Table): Iterator[Batch] = {
     val attributes = window.input ++ window.calls.map(_._2)
-    val finish = new Projector(window.results, attributes)
     task.memory.reserve(0, bytes + rows * window.calls.map(_._2.dataType.defaultSize).sum)
-    val batches = HostBatch.download(results, attributes.map(_.dataType), WindowTask.SliceRows)
-    task.timedEach(batches.flatMap(finish(_))) ++ {
-      task.scope.release(results)
+    val columns = new Table(attributes.indices.map(results.getColumn): _*)
+    val all = new BackendBatch(columns, attributes.map(_.dataType), task.batches)
+    task.scope.release(results)
+    lazy val finish = new Projector(window.results, attributes)
+    task.timedEach(new Evaluation(window.results, attributes)(all, task)(finish(_))) ++ {
       task.memory.reserve(0, 0)
       Nil
     }

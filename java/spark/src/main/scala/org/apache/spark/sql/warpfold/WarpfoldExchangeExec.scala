@@ -5,7 +5,7 @@ import scala.concurrent.Future
 import org.apache.spark.MapOutputStatistics
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.UnsafeRow
+import org.apache.spark.sql.catalyst.expressions.Literal
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
 import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, Partitioning}
 import org.apache.spark.sql.execution._
@@ -13,10 +13,14 @@ import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.metric._
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
+import dev.warpfold.spark.Settings
 import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
-import dev.warpfold.spark.data.{BatchCodec, HostBatch, RowDigest}
-import dev.warpfold.spark.exec.{BatchSplitter, WarpfoldExec}
+import dev.warpfold.spark.data.{Batch, RowDigest}
+import dev.warpfold.spark.exec.WarpfoldExec
+import dev.warpfold.spark.runtime.OperatorTask
+import dev.warpfold.spark.scan.ScanStage
 import dev.warpfold.spark.shim.Shim
+import dev.warpfold.spark.shuffle.{RecordReader, RecordWriter}
 
 /**
  * Sends each row where Spark's exchange would, through Spark's shuffle, but as part of a batch: a
@@ -35,28 +39,24 @@ final case class WarpfoldExchangeExec(
   private lazy val readMetrics =
     SQLShuffleReadMetricsReporter.createShuffleReadMetrics(sparkContext)
 
-  override lazy val metrics: Map[String, SQLMetric] = readMetrics ++ writeMetrics ++ Map(
-    "dataSize" -> SQLMetrics.createSizeMetric(sparkContext, "data size"),
-    "numOutputRows" -> SQLMetrics.createMetric(sparkContext, "number of output rows"),
-    "time" -> SQLMetrics.createNanoTimingMetric(sparkContext, "time splitting batches")
-  )
+  override lazy val metrics: Map[String, SQLMetric] =
+    readMetrics ++ writeMetrics ++ (OperatorTask.metrics(sparkContext) - "numInputRows") +
+      ("dataSize" -> SQLMetrics.createSizeMetric(sparkContext, "data size"))
 
   @transient private lazy val dependency = {
-    val (rows, time, attributes) = (metrics("numOutputRows"), metrics("time"), output.toList)
+    val (own, batchRows, attributes) = (metrics, new Settings(conf).batchRows, output.toList)
     val partitions = outputPartitioning.numPartitions
-    val partitionOfRow = Some(outputPartitioning).collect {
+    val partitionOfRow = outputPartitioning match {
       case hash: HashPartitioning if partitions > 1 => hash.partitionIdExpression
+      case _ => Literal(0)
     }
     val digest = if (Shim.current.checksRetries(conf)) Some(new RowDigest) else None
-    val records =
-      digest.fold(inputBatches(startsSmall = false))(digested).mapPartitions { batches =>
-        val splitter = new BatchSplitter(partitionOfRow, partitions, attributes, time)
-        batches.flatMap { batch =>
-          rows.add(batch.rows.toLong)
-          splitter.split(batch)
-        }
-      }
-    val serializer = new UnsafeRowSerializer(0, metrics("dataSize"))
+    val records = digest.fold(inputAnywhereIf(isWanted = true))(digested).mapPartitions {
+      new RecordWriter(partitionOfRow, partitions, attributes, new OperatorTask(own, batchRows))
+        .write(_)
+    }
+    // Adaptive execution judges by the data size whether to broadcast, so it is of decoded rows.
+    val serializer = new UnsafeRowSerializer(0, null)
     val processor = ShuffleExchangeExec.createShuffleWriteProcessor(writeMetrics)
     Shim.current.dependency(new Shuffle(records, partitions, serializer, processor, digest), conf)
   }
@@ -66,10 +66,15 @@ final case class WarpfoldExchangeExec(
    * may change with the free memory and the order of additions, and yet merge to the same groups;
    * so its input is what counts.
    */
-  private def digested(digest: RowDigest): RDD[HostBatch] = child match {
+  private def digested(digest: RowDigest): RDD[Batch] = child match {
     case aggregate: WarpfoldAggregateExec if aggregate.isPartial =>
-      merged(aggregate.executeDigesting(digest), startsSmall = false)
-    case _ => inputBatches(startsSmall = false).map(digest.add)
+      unwrapped(aggregate.executeDigesting(digest), startsSmall = false)
+    case _ =>
+      val isScanned = ScanStage.unapply(child).nonEmpty
+      inputAnywhereIf(isWanted = true).map { batch =>
+        if (isScanned) digest.count(batch.rows) else digest.add(batch)
+        batch
+      }
   }
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
@@ -90,8 +95,8 @@ final case class WarpfoldExchangeExec(
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = allPartitions
 
   private def decoded(records: RDD[InternalRow]): RDD[ColumnarBatch] = {
-    val types = output.map(_.dataType).toVector
-    records.map(record => BatchCodec.decode(record.asInstanceOf[UnsafeRow], types).toSpark)
+    val (types, batchRows) = (output.map(_.dataType).toVector, new Settings(conf).batchRows)
+    forSpark(records.mapPartitions[Batch](new RecordReader(_, types, batchRows)))
   }
 
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =

@@ -1,4 +1,4 @@
-package dev.warpfold.spark.scan
+package dev.warpfold.spark.steps
 
 import java.util.{Arrays, List => JavaList}
 
@@ -8,7 +8,7 @@ import org.apache.spark.unsafe.types.UTF8String
 import dev.warpfold.spark.data.Layout
 
 /** The parts of a native plan, in the form that the library reads: lists that start with a name. */
-private[scan] object Nodes {
+object Nodes {
   type Node = JavaList[Any]
 
   def node(name: String, parts: Any*): Node = Arrays.asList[Any](name +: parts: _*)
@@ -17,6 +17,10 @@ private[scan] object Nodes {
 
   /** The columns between two steps are named by their places. */
   def column(place: Int): Node = node("column", s"c$place")
+
+  /** The source of a plan that is given a table. */
+  def batch(types: Seq[DataType]): Node =
+    node("batch", types.zipWithIndex.map { case (of, place) => node(s"c$place", typeOf(of)) }: _*)
 
   def select(values: Seq[Node]): Node = node(
     "select",

@@ -1,15 +1,16 @@
-package dev.warpfold.spark.scan
+package dev.warpfold.spark.steps
 
 import java.time.ZoneId
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
+import org.apache.spark.sql.execution.{ScalarSubquery => Subquery}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 import dev.warpfold.spark.data.Identity
 import dev.warpfold.spark.plan.{Errors, Refusal}
-import dev.warpfold.spark.scan.Nodes._
+import dev.warpfold.spark.steps.Nodes._
 
 /**
  * The steps of a native plan for Spark's filters and projections. A native plan computes only what
@@ -27,7 +28,7 @@ final class Steps(conf: SQLConf) {
       None
     } catch { case Refusal(reason) => Some(reason) }
 
-  private[scan] def filter(condition: Expression, input: Seq[Attribute]): Node = {
+  def filter(condition: Expression, input: Seq[Attribute]): Node = {
     val translation = new Translation(input, zone)
     // Spark puts off its tests for null, so they guard nothing.
     val (tests, others) = conjuncts(condition).partition(_.isInstanceOf[IsNotNull])
@@ -44,7 +45,7 @@ final class Steps(conf: SQLConf) {
    * @param top
    *   keeps only this many rows, the first in this order
    */
-  private[scan] def project(
+  def project(
       projections: Seq[Seq[NamedExpression]],
       input: Seq[Attribute],
       wanted: Seq[Int],
@@ -97,6 +98,12 @@ final class Steps(conf: SQLConf) {
 }
 
 object Steps {
+
+  /** With a literal for each subquery, all of which have run. */
+  def answered(expression: Expression): Expression = expression.transform {
+    case subquery: Subquery => Literal(subquery.eval(), subquery.dataType)
+  }
+
   def conjuncts(condition: Expression): Seq[Expression] = condition match {
     case and: And => and.children.flatMap(conjuncts)
     case other => Seq(other)
@@ -113,6 +120,6 @@ object Steps {
   }
 
   /** A table needs a column to have rows. */
-  private[scan] def orConstant(values: Seq[Node]): Seq[Node] =
+  def orConstant(values: Seq[Node]): Seq[Node] =
     if (values.isEmpty) Seq(literal(true, BooleanType)) else values
 }

@@ -1,4 +1,4 @@
-package dev.warpfold.spark.scan
+package dev.warpfold.spark.steps
 
 import java.time.ZoneId
 import java.util.Locale
@@ -11,7 +11,7 @@ import org.apache.spark.sql.types._
 
 import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.plan.{Errors, Refusal, Unshared}
-import dev.warpfold.spark.scan.Nodes._
+import dev.warpfold.spark.steps.Nodes._
 import dev.warpfold.spark.shim.{Quirks, Shim}
 
 /**
@@ -21,7 +21,7 @@ import dev.warpfold.spark.shim.{Quirks, Shim}
  * Logarithms and powers are left out, since their last bits differ: a key that two tasks computed
  * in two ways would make two groups.
  */
-final private[scan] class Translation(input: Seq[Attribute], zone: ZoneId) {
+final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
   import Translation._
 
   /** Throws a [[Refusal]]. A subquery is null here, and a literal by the time that it runs. */
@@ -122,7 +122,7 @@ final private[scan] class Translation(input: Seq[Attribute], zone: ZoneId) {
       !timed.timeZoneId.map(DateTimeUtils.getZoneId).contains(zone)
 }
 
-private[scan] object Translation {
+private[steps] object Translation {
   private val MostDepth = 200
   private val Seed = 42
 

@@ -1,10 +1,10 @@
-package dev.warpfold.spark.aggregate
+package dev.warpfold.spark.exec
 
 import dev.warpfold.OutOfMemoryException
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
 
 /** Batches, in front of which those that were taken and not used can be put back. */
-final private[aggregate] class Input(source: Iterator[Batch], batchRows: Int)
+final class Input(source: Iterator[Batch], batchRows: Int)
     extends Iterator[Batch] {
   private var returned = List.empty[Iterator[Batch]]
 
