@@ -20,7 +20,7 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
     let valid = |row| is_valid(index_mask, row) && is_valid(source_mask, indices[row] as usize);
     let layout = match Strings::of(source) {
         Some(strings) => {
-            let copy = |_, range, target: &mut [u8]| target.copy_from_slice(&strings.bytes[range]);
+            let copy = |_, range, target: &mut [u8]| copy_string(&strings.bytes[range], target);
             let (offsets, bytes) = gather_ranges(cpu, source, rows, "string bytes", copy)?;
             Layout::Strings { offsets, span: 0..bytes.len(), bytes }
         }
@@ -34,6 +34,22 @@ pub fn gather(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<Column
     };
     // SAFETY: any offsets are the running totals of the gathered strings' lengths.
     Ok(unsafe { Column::new(source.dtype(), indices.len(), layout, validity) })
+}
+
+/// Two moves that overlap copy a short string sooner than a call does.
+#[inline(always)]
+fn copy_string(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn by_ends<const BYTES: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - BYTES;
+        to[..BYTES].copy_from_slice(&from[..BYTES]);
+        to[last..last + BYTES].copy_from_slice(&from[last..last + BYTES]);
+    }
+    match from.len() {
+        8..=16 => by_ends::<8>(from, to),
+        4..8 => by_ends::<4>(from, to),
+        _ => to.copy_from_slice(from),
+    }
 }
 
 pub fn gather_lists(cpu: &CpuBackend, source: &Column, rows: &Column) -> Result<GatheredLists> {

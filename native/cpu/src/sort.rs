@@ -4,24 +4,34 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use warpfold_core::rows::SortKey;
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Element, Result};
 
 use crate::CpuBackend;
 use crate::array::Array;
 use crate::lanes::{Native, convert, element_of, with_native};
 use crate::mask::Mask;
+use crate::processor::prefetch;
 use crate::strings::Strings;
 use crate::workers::MORSEL;
 
 /// A string's digit holds this many of its bytes, then how many it has left, up to one more.
 const DIGIT_BYTES: usize = 7;
 
-/// The row comes last in the order, which makes any sort stable.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+/// The next key is fetched for about so many tied rows at once, so that their cache misses overlap.
+const FETCHED_ROWS: usize = 64;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Entry {
     digit: u64,
     row: u64,
+}
+
+impl Entry {
+    /// The row comes last, which makes any sort stable. One wide number compares without a branch.
+    fn rank(&self) -> u128 {
+        u128::from(self.digit) << 64 | u128::from(self.row)
+    }
 }
 
 /// Names a digit: of which key, and which of its value's digits, or its null flag for `None`.
@@ -61,10 +71,10 @@ impl Sorter<'_> {
             let parallel = self.in_pool && entries.len() > MORSEL;
             if parallel {
                 entries.par_chunks_mut(MORSEL).for_each(|entries| self.load(entries, here));
-                entries.par_sort_unstable();
+                entries.par_sort_unstable_by_key(Entry::rank);
             } else {
                 self.load(entries, here);
-                entries.sort_unstable();
+                entries.sort_unstable_by_key(Entry::rank);
             }
             // Only the run in the middle can hold more than half. Looping on it, and recursing on
             // the others, keeps the stack shallow however long the strings are.
@@ -78,11 +88,29 @@ impl Sorter<'_> {
                 if parallel {
                     side.par_chunk_by_mut(tie).for_each(refine);
                 } else {
-                    side.chunk_by_mut(tie).for_each(refine);
+                    let mut rest = side;
+                    while let Some(block) = self.fetch_block(&mut rest, here.key + 1) {
+                        block.chunk_by_mut(tie).for_each(refine);
+                    }
                 }
             }
             (entries, place) = (run, self.next_place(here, middle));
         }
+    }
+
+    /// Takes whole runs off the front, and asks for their values of a key.
+    fn fetch_block<'a>(&self, rest: &mut &'a mut [Entry], key: usize) -> Option<&'a mut [Entry]> {
+        let end = rest.len().min(FETCHED_ROWS);
+        let last = rest[..end].last()?.digit;
+        let tied = rest[end..].iter().take_while(|entry| entry.digit == last).count();
+        if let Some(SortKey { column, .. }) = self.keys.get(key) {
+            let width = column.dtype().element().map_or(size_of::<u32>(), Element::width);
+            let values = column.row_buffer().host::<u8>();
+            for pair in rest[..end].array_windows().filter(|[a, b]| a.digit == b.digit) {
+                pair.iter().for_each(|entry| prefetch(&values[entry.row as usize * width]));
+            }
+        }
+        rest.split_off_mut(..end + tied)
     }
 
     fn first_place(&self, key: usize) -> Option<Place> {

@@ -70,6 +70,9 @@ pub fn pack_all<T: Number>(numbers: impl Iterator<Item = T> + Clone, into: &mut 
     let mut at = 1 + size_of::<T>();
     into[0] = bits as u8;
     into[1..at].copy_from_slice(bytes_of(&least));
+    if bits == 0 {
+        return at;
+    }
     let (mut word, mut filled) = (0, 0);
     for number in numbers {
         word |= (number.distance_from(least) as u64) << filled;

@@ -90,6 +90,8 @@ object Worker {
       sum += (if (row.isNullAt(i)) 0d
               else if (dataType.isInstanceOf[DoubleType]) row.getDouble(i)
               else if (dataType.isInstanceOf[LongType]) row.getLong(i).toDouble
+              else if (dataType.isInstanceOf[IntegerType]) row.getInt(i).toDouble
+              else if (dataType.isInstanceOf[StringType]) row.getUTF8String(i).hashCode.toDouble
               else row.get(i, dataType).hashCode.toDouble)
       i += 1
     }

@@ -83,6 +83,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
       val ending = add(columns, bytes)
       if (LeastReduction * (stream.getGroupsHeld - before) > batch.rows) {
         input.joinedBytes = Math.min(memory.assuredShare / (2 * GroupShare), MostJoined)
+        input.joinedRows = LeastReduction * task.batchRows
       }
       ending
     }
@@ -129,12 +130,21 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     if (!steps.stage.isPartial) stream.setMemoryBudget(budget)
     val hasEnough =
       if (!steps.canPassOn) stream.getBytesHeld >= mostCollected
-      else rows >= Math.min(task.batchRows, LeastJudged) && keepsMost(newGroups, rows)
+      else rows >= Math.min(task.batchRows, LeastJudged) && wouldKeepMost(newGroups, rows)
     if (steps.stage.isPartial && (!fits || hasEnough)) Some(Done) else None
   }
 
   private def keepsMost(groups: Long, rows: Long) =
     steps.stage.keys.nonEmpty && groups > MostKept * rows
+
+  /**
+   * Whether a full batch would, going by these rows. Among fewer rows fewer keys meet again, so this
+   * compares their groups with those of as many even draws from just enough keys.
+   */
+  private def wouldKeepMost(groups: Long, rows: Long) = {
+    val keys = KeysForMostKept * task.batchRows
+    keepsMost(groups, rows) && groups > -keys * Math.expm1(-rows / keys)
+  }
 
   /** Once drained, whether a partial stage would do better to pass its rows on. */
   def wasNotWorthIt: Boolean = steps.canPassOn && keepsMost(groupsGiven, rowsTaken)
@@ -215,11 +225,14 @@ private[aggregate] object Round {
 
   /** A partial stage that keeps more than this share of a batch's rows is not worth its time. */
   private val MostKept = 0.8
+
+  /** Even draws from this many times as many keys as rows keep that share. */
+  private val KeysForMostKept = 2.15
   private val LeastJudged = 1 << 17
 
   /** If a batch has fewer rows than this for each group, larger batches are grouped sooner. */
   private val LeastReduction = 4
-  private val MostJoined = 64L << 20
+  private val MostJoined = 128L << 20
 
   /** Collected values never shrink, so a partial stage sends on this many bytes of them. */
   private val MostCollected = 8L << 20

@@ -10,6 +10,7 @@ final class Input(source: Iterator[Batch], batchRows: Int)
 
   /** The backend's batches are joined until they come to this. A scan's fit a cache. */
   var joinedBytes = 0L
+  var joinedRows: Int = batchRows
 
   def putBack(batches: Iterator[Batch]): Unit = returned ::= batches
 
@@ -32,7 +33,7 @@ final class Input(source: Iterator[Batch], batchRows: Int)
 
   private def joined(first: BackendBatch): BackendBatch = {
     var (others, rows, bytes) = (Vector.empty[BackendBatch], first.rows, first.sizes.sum)
-    while (rows < batchRows && bytes < joinedBytes && hasNext) take() match {
+    while (rows < joinedRows && bytes < joinedBytes && hasNext) take() match {
       case next: BackendBatch if bytes + next.sizes.sum <= joinedBytes =>
         others :+= next
         rows += next.rows

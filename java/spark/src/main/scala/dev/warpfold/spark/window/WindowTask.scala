@@ -2,6 +2,7 @@ package dev.warpfold.spark.window
 
 import dev.warpfold.{
   CudfColumnSizeOverflowException,
+  DType,
   OrderByArg,
   OutOfMemoryException,
   Scalar,
@@ -56,7 +57,12 @@ final private[window] class WindowTask(
     batch.inBackend.fold(Option(batch)) { own =>
       val isAdded = Scope { scope =>
         nativeStaging.natively(own).map(scope.own).exists { staged =>
-          add(staged.rows, staged.sizes.sum, heapBytes = 0)(new Table(staged.columns: _*))
+          val table = scope.own(new Table(staged.columns: _*))
+          // Joining one table decodes its dictionaries, so that its size is known from here on.
+          def isEncoded = staged.columns.exists(_.getType == DType.DICTIONARY32)
+          add(staged.rows, staged.sizes.sum, heapBytes = 0) {
+            if (isEncoded) Table.concatenate(table) else new Table(staged.columns: _*)
+          }
         }
       }
       if (isAdded) own.close()
