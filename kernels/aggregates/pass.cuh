@@ -74,11 +74,11 @@ struct Partials {
   // `place` is the group's index among the `anchors`.
   template <class States>
   __device__ void lift(const Row& row, u32 number, const States& anchors, u32 place) {
-#define X(s, i, column, byte, anchor_byte)                                   \
-  if (State##s::ROUND == ROUND && row.item##i.valid) {                       \
-    u64 anchor = ROUND == 2 ? anchors.anchor(s, anchor_byte, place) : 0;     \
+#define X(s, i, column, byte, anchor_byte)                                           \
+  if (State##s::ROUND == ROUND && row.item##i.valid) {                               \
+    u64 anchor = ROUND == 2 ? anchors.anchor(s, anchor_byte, place) : 0;             \
     u64 other = other_anchor(static_cast<const State##s*>(nullptr), anchors, place); \
-    partial##s = STATE(s, column).lift({row.item##i.value, number, anchor, other}); \
+    partial##s = STATE(s, column).lift({row.item##i.value, number, anchor, other});  \
   }
     FOR_EACH_STATE(X)
 #undef X

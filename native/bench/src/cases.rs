@@ -2,7 +2,7 @@
 
 use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 
-use crate::data::{DOUBLES, Key, Spelling, Spread, Values};
+use crate::data::{DOUBLES, Key, Spelling, Spread, UNIFORM, Values};
 use crate::expressions::Expression;
 use crate::folds;
 use crate::operation::Operation;
@@ -42,10 +42,12 @@ pub fn all(rows: usize) -> Vec<Case> {
     let columns = column_cases().map(|(name, operation)| (name.to_owned(), operation));
     let folds = folds::cases().into_iter().map(|(name, fold)| (name, Operation::Fold(fold)));
     let expressions = Expression::ALL.map(|of| (of.name(), Operation::Expression(of)));
+    let shuffle = Operation::Partition { key: Key::sparse(UNIFORM, rows as u64), partitions: 200 };
     let large = columns
         .into_iter()
         .chain(expressions)
         .chain(folds)
+        .chain([("shuffle/partition_200".into(), shuffle)])
         .chain(rolling_cases())
         .chain(group_by_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));

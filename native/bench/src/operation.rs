@@ -1,5 +1,6 @@
 //! What a case does, and the public call that does it.
 
+use warpfold::shuffle::Route;
 use warpfold::{
     Aggregation, BitCount, Column, Engine, GroupBy, GroupByOptions, Grouped, OnOverflow, Result,
     RoundMode,
@@ -11,12 +12,25 @@ use crate::folds::Fold;
 use crate::rolling::Rolling;
 
 pub enum Operation {
-    Round { values: Values, places: i32, mode: RoundMode },
+    Round {
+        values: Values,
+        places: i32,
+        mode: RoundMode,
+    },
     PopCount(Values),
     Rolling(Rolling),
     Expression(Expression),
     Fold(Fold),
-    GroupBy { keys: Vec<Key>, aggregations: Vec<(Values, Aggregation)>, keys_sorted: bool },
+    /// Of the key and a long.
+    Partition {
+        key: Key,
+        partitions: usize,
+    },
+    GroupBy {
+        keys: Vec<Key>,
+        aggregations: Vec<(Values, Aggregation)>,
+        keys_sorted: bool,
+    },
 }
 
 pub struct Answer {
@@ -42,6 +56,7 @@ impl Operation {
             Self::Rolling(rolling) => rolling.inputs(),
             Self::Expression(expression) => expression.inputs(),
             Self::Fold(fold) => fold.inputs(),
+            Self::Partition { key, .. } => vec![Input::Key(*key), Input::Values(Values::Longs)],
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
                 for &(values, _) in aggregations {
@@ -69,6 +84,10 @@ impl Operation {
             }),
             Self::Expression(expression) => Box::new(move |engine, table| {
                 Ok(Answer { columns: expression.call(engine, table)?, strategy: "" })
+            }),
+            Self::Partition { partitions, .. } => Box::new(move |engine, table| {
+                let arranged = engine.partition(table, Route::Hash(&table[..1]), partitions)?;
+                Ok(Answer { columns: arranged.columns, strategy: "" })
             }),
             Self::PopCount(_) => Box::new(move |engine, table| {
                 engine.count_bits(&table[0], BitCount::Ones).map(one_column)

@@ -10,6 +10,7 @@ mod groups;
 mod lists;
 mod order;
 pub mod rolling;
+mod shuffle;
 
 use anyhow::{Context, Result, ensure};
 use warpfold::HostColumn;
@@ -43,6 +44,9 @@ impl Expected {
             Operation::Expression(expression) => {
                 let (rows, columns) = expressions::of(expression, rows);
                 Answer::InOrder { rows, columns }
+            }
+            Operation::Partition { key, partitions } => {
+                Answer::InOrder { rows, columns: shuffle::of(key, partitions, rows) }
             }
             Operation::Fold(fold) => {
                 let (rows, columns) = folds::of(fold, rows);

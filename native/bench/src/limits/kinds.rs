@@ -47,7 +47,7 @@ fn aggregation(kind: Kind) -> warpfold::Result<Aggregation> {
     use Kind::*;
     let (integers, doubles): (&[i64], &[f64]) = match kind {
         Count | WideCount | NUnique | CollectList => (&[0], &[]),
-        Variance | Std | BitwiseAgg => (&[1], &[]),
+        Variance | Std | Covariance | BitwiseAgg => (&[1], &[]),
         Quantile => (&[0], &[0.1, 0.9]),
         NthElement | MergeSets => (&[1, 1], &[]),
         CollectSet => (&[0, 1, 1], &[]),
@@ -83,6 +83,7 @@ fn input(
         MergeLists | MergeSets => lists(longs),
         MergeHistogram => lists(&fields(&[longs.clone(), ones()?])?),
         MergeM2 => fields(&[ones()?, doubles.clone(), constant(0.0)?]),
+        Covariance | Correlation | CoMoments => fields(&[doubles.clone(), longs.clone()]),
         MergeTDigest => {
             let centroids = lists(&fields(&[doubles.clone(), constant(1.0)?])?)?;
             fields(&[centroids, doubles.clone(), doubles.clone()])

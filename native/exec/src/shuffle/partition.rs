@@ -63,7 +63,9 @@ fn number_rows(backend: &dyn Backend, route: Route, partitions: usize) -> Result
         let (value, divisor) = (value.to(Lane::I32), Term::literal(Lane::I32, partitions as i128));
         let rest = value % &divisor;
         let number = rest.is_negative().select(&(&rest + divisor), &rest);
-        Expr::of_term(Type::of_dtype(Partition::number_type(partitions)), number)
+        let ty = Type::of_dtype(Partition::number_type(partitions));
+        let number = number.to(ty.lane().expect("it is an integer"));
+        Expr::of_term(ty, number)
     };
     match route {
         Route::Numbers(numbers)

@@ -3,8 +3,8 @@
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObjectArray};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
-use warpfold::Error;
 use warpfold::shuffle::{RecordColumn, Route};
+use warpfold::{DType, Error};
 
 use super::plans::columns;
 use super::transfers::{copy_failed, fill_arrays};
@@ -58,7 +58,9 @@ fn with_column<T>(
     let bounds = arrays::to_vec(env, bounds)?.into_iter().map(|at| wire::size(at, "a bound"));
     let bounds = bounds.collect::<Result<Vec<_>>>()?;
     let bytes = |at, into: &mut [u8]| bytes.read(env, at, into).map_err(copy_failed);
-    read(&mut RecordColumn::new(&bytes, &bounds, wire::size(index, "index")?, wire::dtype(dtype)?)?)
+    let nested = [DType::LIST, DType::STRUCT].into_iter().find(|&of| wire::dtype_word(of) == dtype);
+    let dtype = nested.map_or_else(|| wire::dtype(dtype), Ok)?;
+    read(&mut RecordColumn::new(&bytes, &bounds, wire::size(index, "index")?, dtype)?)
 }
 
 #[jni_mangle("dev.warpfold.ShuffleRecords")]

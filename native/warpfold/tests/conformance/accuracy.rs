@@ -8,7 +8,7 @@ use crate::support::{
 };
 use crate::workload::{Answer, Spread, Workload, check_group_by};
 
-const SPREADS: [(usize, Spread); 4] =
+pub const SPREADS: [(usize, Spread); 4] =
     [(48, Spread::Uniform), (1, Spread::Uniform), (200, Spread::Clustered), (3000, Spread::Skewed)];
 
 /// Makes a row from the number of its group, and its own number within that group.

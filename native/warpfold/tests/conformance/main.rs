@@ -18,12 +18,14 @@ mod groupby;
 mod matrix;
 mod nested;
 mod operators;
+mod pairs;
 mod planning;
 mod reference;
 mod resources;
 mod round;
 mod sanitized;
 mod settings;
+mod shuffle;
 mod sort;
 mod statistics;
 mod streaming;
@@ -276,6 +278,8 @@ on_each_backend! {
     sanitized_folds: folds::sanitized();
 
     moments: accuracy::moments();
+    pairs_of_hard_values: pairs::hard_values();
+    pairs_with_known_answers: pairs::known_answers();
     moments_merged: accuracy::merged_moments();
     moments_merged_from_null_structs: accuracy::merged_null_structs();
     ones_after_a_large_float: accuracy::ones_after_a_large_float();
@@ -507,6 +511,11 @@ on_each_backend! {
     replace_nulls: copying::replace_nulls();
     dictionary_encode: copying::dictionary_encode();
     copying_bad_arguments: copying::bad_arguments();
+    shuffle_flat_columns: shuffle::flat_columns();
+    shuffle_nested_columns: shuffle::nested_columns();
+    shuffle_to_spark_partitions: shuffle::spark_partitions();
+    shuffle_damaged_records: shuffle::damaged_records();
+
     transfer_large_values: transfer::large_values();
     transfer_large_strings: transfer::large_strings();
     transfer_malformed_offsets: transfer::malformed_offsets();

@@ -84,6 +84,10 @@ impl Inputs {
                 let fields = [&self.longs, &self.doubles, &self.doubles].map(Column::clone);
                 return Ok(vec![engine.make_struct(self.rows, &fields)?]);
             }
+            Covariance | Correlation | CoMoments => {
+                let fields = [&self.doubles, &self.decimals].map(Column::clone);
+                return Ok(vec![engine.make_struct(self.rows, &fields)?]);
+            }
             // Zeros and ones, whose product fits.
             Product => {
                 let flags = engine.is_null(&self.longs)?;
@@ -107,7 +111,7 @@ pub fn aggregation(kind: Kind) -> Aggregation {
     let exclude = NullPolicy::Exclude as i64;
     let (integers, doubles): (&[i64], &[f64]) = match kind {
         Count | WideCount | NUnique | CollectList => (&[exclude], &[]),
-        Variance | Std | Lead | Lag | BitwiseAgg => (&[1], &[]),
+        Variance | Std | Covariance | Lead | Lag | BitwiseAgg => (&[1], &[]),
         Quantile => (&[0], &[0.25, 0.5]),
         NthElement => (&[1, exclude], &[]),
         CollectSet => (&[exclude, 0, 0], &[]),

@@ -1,6 +1,7 @@
 //! The operations of each family. A new kind is found by itself; a new operation needs a line here.
 
 use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
+use warpfold::shuffle::Route;
 use warpfold::{
     Aggregation, BinaryOp, BitCount, Bound, Column, Context, DType, DateField, Engine, Frame,
     GroupBy, GroupByOptions, GroupScan, HostColumn, Keep, Kind, NullEquality, NullPolicy,
@@ -74,6 +75,11 @@ pub fn copying(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
         visit(&format!("repeat {of}"), &|| one(engine.repeat(&first, inputs.rows)));
         visit(&format!("gather {of}"), &|| engine.gather(&table, &inputs.keys));
         visit(&format!("filter {of}"), &|| engine.filter(&table, &mask));
+        visit(&format!("shuffle {of}"), &|| {
+            let arranged =
+                engine.partition(&table, Route::Hash(std::slice::from_ref(&inputs.strings)), 7)?;
+            engine.write_records(&arranged, &mut |_| Ok(())).map(|()| arranged.columns)
+        });
     });
     let ramp = Sequence::Integer { first: 1, step: 2 };
     visit("sequence", &|| one(engine.sequence(DType::INT64, ramp, inputs.rows)));

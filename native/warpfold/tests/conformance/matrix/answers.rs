@@ -12,6 +12,7 @@ use super::rules::{LAST, dtype_of, name_of, result_type};
 use crate::collecting::naive;
 use crate::folds::running;
 use crate::nested::tree::{Tree, Type};
+use crate::reference::pairs::of_pairs;
 use crate::reference::statistics::Sorted;
 use crate::reference::{aggregate, groups, window};
 use crate::statistics::{check_digests_of, check_merged_digests};
@@ -119,6 +120,15 @@ impl Call<'_> {
             (_, Parameters::Quantiles { method, quantiles }) if quantiles.len() > 1 => {
                 let sorted = Sorted::of(data, rows);
                 parts(quantiles.iter().map(|&share| sorted.quantile(*method, share)).collect())
+            }
+            (Covariance | Correlation | CoMoments, _) => {
+                let pair = |&row: &usize| match self.sample.trees[row].parts() {
+                    [Tree::Leaf(_, x), Tree::Leaf(_, y)] => Some([x.bits() as f64, y.float()?]),
+                    _ => None,
+                };
+                let mut fields =
+                    of_pairs(self.aggregation, &rows.iter().filter_map(pair).collect::<Vec<_>>());
+                if kind == CoMoments { parts(fields) } else { self.one(fields.remove(0)) }
             }
             (MergeM2, _) if rows.iter().all(|&row| data.get(row).is_none()) => parts(vec![]),
             (MergeM2, _) => parts(self.fields(&self.moments(rows), (0..rows.len()).collect())),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use warpfold::{Column, DType, Engine, Family, Frame, TypeId};
 
-use super::rules::{digest, histogram_entry, moments, name_of};
+use super::rules::{digest, histogram_entry, moments, name_of, pair};
 use crate::folds::{cut, tame};
 use crate::nested::tree::{Tree, Type};
 use crate::support::Nulls::{self, NoMask, Percent};
@@ -39,6 +39,7 @@ impl Input {
             int.list(),
             Type::Struct(vec![short, text.clone()]),
             moments(),
+            pair(),
             digest(),
             histogram_entry(text.clone()),
             histogram_entry(text).list(),

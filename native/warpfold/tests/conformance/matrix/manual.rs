@@ -6,7 +6,7 @@ use warpfold::{
 
 use super::calls::{CONTEXTS, name_of, run};
 use super::inputs::Input;
-use super::rules::{aggregations, digest, dtype_of, histogram_entry, moments};
+use super::rules::{aggregations, digest, dtype_of, histogram_entry, moments, pair};
 use crate::nested::tree::Type;
 use crate::support::CPU;
 
@@ -20,7 +20,7 @@ fn is(ty: &Type, families: &[Family]) -> bool {
 }
 
 /// Names for sets of types, each before those that it contains.
-const CLASSES: [Class; 19] = {
+const CLASSES: [Class; 20] = {
     use Family::*;
     [
         ("any", |_| true),
@@ -43,6 +43,7 @@ const CLASSES: [Class; 19] = {
         ("LIST", |ty| dtype_of(ty) == DType::LIST),
         ("STRUCT", |ty| dtype_of(ty) == DType::STRUCT),
         ("STRUCT(INT64, FLOAT64, FLOAT64)", |ty| *ty == moments()),
+        ("STRUCT of two numeric", |ty| *ty == pair()),
         ("t-digest", |ty| *ty == digest()),
         ("STRUCT(value, INT64)", |ty| *ty == histogram_entry(Type::Flat(DType::STRING))),
         ("LIST of STRUCT(value, INT64)", |ty| {

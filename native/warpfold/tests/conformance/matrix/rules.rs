@@ -69,6 +69,9 @@ pub fn aggregations() -> Vec<Aggregation> {
         Aggregation::wide_count(Exclude),
         Aggregation::SKEWNESS,
         Aggregation::KURTOSIS,
+        Aggregation::covariance(1),
+        Aggregation::CORRELATION,
+        Aggregation::CO_MOMENTS,
     ]
 }
 
@@ -88,6 +91,7 @@ fn contexts(kind: Kind) -> &'static str {
         NthElement | CollectList | CollectSet | Skewness | Kurtosis => "GRW",
         SumOfSquares | NUnique | MergeLists | MergeSets | TDigest | MergeTDigest => "GR",
         Histogram | MergeHistogram | BitwiseAgg | SumOverflow | WideSum | WideCount => "GR",
+        Covariance | Correlation | CoMoments => "GR",
         RowNumber | Lead | Lag => "W",
         M2 | MergeM2 => "G",
         Rank | DenseRank | PercentRank => "CQ",
@@ -96,6 +100,10 @@ fn contexts(kind: Kind) -> &'static str {
 
 pub fn moments() -> Type {
     Type::Struct(vec![INT64, FLOAT64, FLOAT64])
+}
+
+pub fn pair() -> Type {
+    Type::Struct(vec![Type::Flat(DType::INT16), FLOAT64])
 }
 
 pub fn digest() -> Type {
@@ -174,6 +182,8 @@ fn usual_type(aggregation: &Aggregation, context: Context, input: &Type) -> Opti
         (CollectList | CollectSet, _) => own.list(),
         (MergeLists | MergeSets, _) if dtype == DType::LIST => own,
         (MergeM2, _) if own == moments() => own,
+        (Covariance | Correlation, _) if own == pair() => FLOAT64,
+        (CoMoments, _) if own == pair() => Type::Struct([vec![INT64], vec![FLOAT64; 7]].concat()),
         (PercentRank, _) => FLOAT64,
         (TDigest, _) if is_numeric => digest(),
         (MergeTDigest, _) if own == digest() => own,

@@ -17,7 +17,7 @@ pub fn split(value: f64) -> (BigInt, i64) {
 }
 
 /// The float of this type nearest `value * 2^exponent`, ties to even.
-fn nearest(dtype: DType, value: &BigInt, exponent: i64) -> f64 {
+pub fn nearest(dtype: DType, value: &BigInt, exponent: i64) -> f64 {
     let (digits, least) = if dtype == DType::FLOAT32 { (24, -149) } else { (53, LEAST_EXPONENT) };
     let unit = (value.bits() as i64 + exponent - digits).max(least).max(exponent);
     let (magnitude, dropped) = (value.magnitude(), (unit - exponent) as u64);

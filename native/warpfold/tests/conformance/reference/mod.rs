@@ -4,6 +4,7 @@ pub mod aggregate;
 pub mod exact;
 pub mod numbers;
 pub mod operators;
+pub mod pairs;
 pub mod statistics;
 pub mod window;
 

@@ -113,7 +113,10 @@ class AggregationTest {
         new Sent(1001, GroupByAggregation.wideCount(NullPolicy.INCLUDE),
             "WIDE_COUNT Nulls(Include)"),
         new Sent(1002, GroupByAggregation.skewness(), "SKEWNESS None"),
-        new Sent(1003, GroupByAggregation.kurtosis(), "KURTOSIS None"));
+        new Sent(1003, GroupByAggregation.kurtosis(), "KURTOSIS None"),
+        new Sent(1004, GroupByAggregation.covariance(1), "COVARIANCE Ddof(1)"),
+        new Sent(1005, GroupByAggregation.correlation(), "CORRELATION None"),
+        new Sent(1006, GroupByAggregation.coMoments(), "CO_MOMENTS None"));
   }
 
   private static Sent quantile(QuantileMethod method, String name) {

@@ -42,6 +42,9 @@ class KnownAnswersTest {
   private static final Supplier<ColumnVector> MOMENTS =
       () -> ColumnVector.fromStructs(
           new StructType(true, LONG, DOUBLE, DOUBLE), struct(2L, 1.0, 2.0), struct(2L, 5.0, 8.0));
+  private static final Supplier<ColumnVector> PAIRS =
+      () -> ColumnVector.fromStructs(new StructType(true, INT, DOUBLE),
+          struct(1, 0.0), struct(2, 6.0), struct(9, null), struct(3, 3.0));
   private static final Supplier<ColumnVector> DIGESTS =
       () -> ColumnVector.fromStructs(
           new StructType(true, listOfStructs(DOUBLE, DOUBLE), DOUBLE, DOUBLE),
@@ -103,7 +106,11 @@ class KnownAnswersTest {
       new Known(1000, GroupByAggregation.wideSum(), LARGE, "DECIMAL128 [9223372036854775809]"),
       new Known(1001, GroupByAggregation.wideCount(NullPolicy.INCLUDE), NUMBERS, "INT64 [6]"),
       new Known(1002, GroupByAggregation.skewness(), NUMBERS, "FLOAT64 [0.7289846186]"),
-      new Known(1003, GroupByAggregation.kurtosis(), NUMBERS, "FLOAT64 [-0.3788088643]"));
+      new Known(1003, GroupByAggregation.kurtosis(), NUMBERS, "FLOAT64 [-0.3788088643]"),
+      new Known(1004, GroupByAggregation.covariance(1), PAIRS, "FLOAT64 [1.5]"),
+      new Known(1005, GroupByAggregation.correlation(), PAIRS, "FLOAT64 [0.5]"),
+      new Known(1006, GroupByAggregation.coMoments(), PAIRS,
+          "STRUCT [(3, 2, 3, 2, 18, 3, 0, 0)]"));
 
   private static final class Known {
     final int id;

@@ -24,6 +24,8 @@ class AggregateTest extends SparkSuite {
     "extremes" -> calls("min(?)", "max(?)")(Ordered),
     "moments" -> calls("var_pop(?)", "var_samp(?)", "stddev_pop(?)", "stddev(?)")(
       Seq("i32", "d15", "odd", "f64")),
+    "pairs" -> calls("corr(?, f32)", "covar_pop(i16, ?)", "covar_samp(?, ?)")(
+      Seq("i32", "d15", "odd")),
     "bits" -> (calls("bit_and(?)", "bit_or(?)", "bit_xor(?)")(
       Integers) + ", bool_and(flag), bool_or(flag)"),
     "lists" -> calls("sort_array(collect_list(?))")(
@@ -93,10 +95,27 @@ class AggregateTest extends SparkSuite {
 
   @Test
   def filters(): Unit = inBothModes {
-    val functions = Seq("sum(?)", "avg(?)", "count(?)", "min(?)", "stddev(?)", "median(?)")
+    val functions =
+      Seq("sum(?)", "avg(?)", "count(?)", "min(?)", "stddev(?)", "median(?)", "corr(?, id)")
     val filtered = calls(functions.map(_ + " FILTER (WHERE flag)"): _*)(Seq("i16", "d15"))
     val guarded = "sum(i32 / k) FILTER (WHERE k > 0), count(*) FILTER (WHERE word > 'a')"
     runs(Aggregate, s"SELECT k, $filtered, $guarded FROM samples GROUP BY k")
+  }
+
+  @Test
+  @Tag("short")
+  def pairsThatAreTooFewOrConstant(): Unit = inBothModes {
+    val rows =
+      "(1, 3D, 5D), (2, double('NaN'), 1D), (3, 0.1D, 1D), (3, 0.1D, 2D), (3, 0.1D, 4.7D), " +
+        "(4, null, 1D), (4, 2D, null), (5, 1000000001D, 1D), (5, 1000000002D, 2D), (5, 1000000004D, 4D)"
+    store("pairs", s"SELECT /*+ REPARTITION(2) */ * FROM VALUES $rows t(k, x, y)")
+    for (call <- Seq("corr(x, y)", "covar_samp(x, y)", "covar_pop(y, x)")) {
+      runs(Aggregate, s"SELECT k, $call FROM pairs GROUP BY k", tolerance = 1e-6)
+    }
+    stays(
+      "SELECT k, corr(x, int(assert_true(x > 0) IS NULL)) FROM pairs WHERE k = 4 GROUP BY k",
+      "corr of an expression could raise an error for a row that it skips"
+    )
   }
 
   @Test

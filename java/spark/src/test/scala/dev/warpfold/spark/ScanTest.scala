@@ -314,15 +314,27 @@ class ScanTest extends ScanSuite {
     val total = "SELECT sum(n) FROM broken"
     assertFalse(nativeOrFails(total))
     withConf("spark.sql.files.ignoreCorruptFiles" -> true) {
-      val run = compare(total)
-      assertEquals(List("7"), rowsOf(run))
-      val reason = "which rows of a corrupt file are ignored depends on the reader"
-      withConf(Force -> true)(stays(total, reason))
+      val run = handedBack(total)
+      assertEquals((List("7"), 1L), (rowsOf(run), run.metric(Scan, "sparkSplits")))
     }
     Files.delete(third)
     assertFalse(nativeOrFails(total))
     withConf("spark.sql.files.ignoreMissingFiles" -> true) {
       assertEquals(List("7"), rowsOf(handedBack(total)))
+    }
+  }
+
+  @Test
+  @Tag("long")
+  def aFileThatIsCorruptHalfwayGivesTheRowsThatSparkIgnoresItAfter(): Unit = {
+    withConf("parquet.page.row.count.limit" -> 1000) {
+      store("halfway", "SELECT hash(id) n FROM range(0, 900000, 1, 1)")
+    }
+    rewrite(filesOf("halfway").head) { bytes =>
+      bytes.patch(bytes.length * 3 / 4, Array.fill[Byte](20000)(-1), 20000)
+    }
+    withConf("spark.sql.files.ignoreCorruptFiles" -> true) {
+      handedBack("SELECT count(n), sum(n) FROM halfway")
     }
   }
 

@@ -45,6 +45,20 @@ class TopTest extends SparkSuite {
     stays("SELECT id FROM samples ORDER BY list, id LIMIT 2", "the order is by a nested value")
   }
 
+  @Test
+  @Tag("short")
+  def theFirstGroupsAndWindows(): Unit = withAndWithoutAdaptive {
+    for (query <- Seq(
+        "SELECT many, max(day) d, sum(i32) s FROM samples GROUP BY many ORDER BY d DESC, many",
+        "SELECT word, at, avg(i8) * 2 m FROM samples GROUP BY word, at ORDER BY m, word, at",
+        "SELECT id, rank() OVER (PARTITION BY many ORDER BY at) r FROM samples ORDER BY r DESC, id"
+      )) {
+      val run = runs(Top, s"$query LIMIT 7")
+      assertTrue(run.metric(Top, "numInputRows") > 600, query)
+      assertTrue(run.metric(Top, "numOutputRows") <= 3 * 7, query)
+    }
+  }
+
   private def firstOfEach(rank: String, over: String, most: Int, table: String) =
     s"SELECT * FROM (SELECT id, word, $rank() OVER ($over) n FROM $table) WHERE n <= $most"
 

@@ -58,7 +58,8 @@ final class Options(args: Seq[String]) {
     case "standard" => Workloads.Standard
     case "tpch" => Workloads.AllTpch
     case "stages" => Workloads.Stages
-    case _ => among("--cases", (Workloads.Standard ++ Workloads.Stages ++ Workloads.AllTpch).distinct)
+    case _ =>
+      among("--cases", (Workloads.Standard ++ Workloads.Stages ++ Workloads.AllTpch).distinct)
   }
 
   require(files.nonEmpty || !cases.exists(Workloads.AllH2o.contains), "H2O's cases need --files")

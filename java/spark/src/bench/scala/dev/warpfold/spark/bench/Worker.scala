@@ -22,7 +22,8 @@ object Worker {
       "spark.plugins" -> "com.nvidia.spark.SQLPlugin",
       "spark.shuffle.manager" -> "com.nvidia.spark.rapids.spark413.RapidsShuffleManager",
       "spark.rapids.memory.pinnedPool.size" -> "8g",
-      "spark.rapids.sql.explain" -> "NONE"),
+      "spark.rapids.sql.explain" -> "NONE"
+    ),
     "comet" -> Map(
       "spark.plugins" -> "org.apache.spark.CometPlugin",
       "spark.shuffle.manager" -> "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")

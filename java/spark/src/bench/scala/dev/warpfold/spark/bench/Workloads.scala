@@ -46,7 +46,8 @@ object Workloads {
   val AllTpch: Seq[String] = (1 to 22).map(number => s"tpch_$number")
 
   def query(name: String): String =
-    if (AllTpch.contains(name)) Tpch.query(tpchNumber(name)) else (OnFacts ++ AllH2o.zip(OnH2o)).toMap.apply(name)
+    if (AllTpch.contains(name)) Tpch.query(tpchNumber(name))
+    else (OnFacts ++ AllH2o.zip(OnH2o)).toMap.apply(name)
 
   /** Makes views of what the cases read, from a folder that has one for each table. */
   def register(spark: SparkSession, folder: Path, cases: Seq[String]): Unit = {

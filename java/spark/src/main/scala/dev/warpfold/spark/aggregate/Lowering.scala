@@ -70,7 +70,8 @@ object Lowering {
       case count: Count => Sums.count(count, merges)
       case sum: Sum => Sums.sum(sum, merges)
       case average: Average => Sums.average(average, merges)
-      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp => Moments.ofValues(merges)
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
+        Moments.ofValues(merges)
       case _ if isOfPairs(function) => Moments.ofPairs(function.aggBufferAttributes.size, merges)
       case _: Min => alike(GroupByAggregation.min())
       case _: Max => alike(GroupByAggregation.max())

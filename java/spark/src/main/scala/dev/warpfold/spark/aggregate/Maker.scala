@@ -11,7 +11,8 @@ sealed private[aggregate] trait Maker {
   def onHeap(batch: HostBatch): HostColumn = this match {
     case Maker.Column(ordinal) => batch.columns(ordinal)
     case Maker.SameKey => HostColumn.flat(ByteType, batch.rows, new Array[Byte](batch.rows), null)
-    case Maker.Struct(form, ordinals) => HostColumn.struct(form, null, ordinals.map(batch.columns): _*)
+    case Maker.Struct(form, ordinals) =>
+      HostColumn.struct(form, null, ordinals.map(batch.columns): _*)
     case Maker.OnHeap(make, ordinals) => make(ordinals.map(batch.columns))
   }
 

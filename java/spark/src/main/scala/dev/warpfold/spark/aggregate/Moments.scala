@@ -30,7 +30,9 @@ private[aggregate] object Moments {
 
   def ofPairs(bufferCount: Int, merges: Boolean): Lowering = {
     val source = if (merges) Source.Made(summarisePairs) else Source.Fields(Pair)
-    fields(Request(source, GroupByAggregation.coMoments(), PairSummary), PairBuffers.take(bufferCount))
+    fields(
+      Request(source, GroupByAggregation.coMoments(), PairSummary),
+      PairBuffers.take(bufferCount))
   }
 
   private def fields(request: Request, places: Seq[Int]) =

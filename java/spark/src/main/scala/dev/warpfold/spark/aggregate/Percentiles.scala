@@ -36,7 +36,8 @@ final private[aggregate] class Percentiles(function: Percentile) {
       Seq(if (isFinal) request.copy(refine = _.listSortRows(false, false)) else request),
       buffers = None,
       Some(results => Seq(encode(results.head))),
-      Some(results => evaluate(results.head)))
+      Some(results => evaluate(results.head))
+    )
   }
 
   private def encode(histograms: HostColumn): HostColumn = {

@@ -13,7 +13,9 @@ private[aggregate] object Picks {
   def at(place: Int, dataType: DataType, ignoresNulls: Boolean, hasFlags: Boolean): Lowering = {
     val amongValid = GroupByAggregation.nth(place, NullPolicy.EXCLUDE)
     if (ignoresNulls) {
-      Lowering(Seq(Request(Source.Own(0), amongValid, dataType)), Some(r => Seq(r.head, IsNotNull(r.head))))
+      Lowering(
+        Seq(Request(Source.Own(0), amongValid, dataType)),
+        Some(r => Seq(r.head, IsNotNull(r.head))))
     } else if (hasFlags) {
       // A struct tells a null value from a row that takes no part.
       val boxed = new StructType().add("value", dataType)

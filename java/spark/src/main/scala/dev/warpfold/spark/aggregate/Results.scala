@@ -55,7 +55,8 @@ final private[aggregate] class Results(
       if (heapSteps(at).isEmpty) (requested(at), lowering.buffers.get(requested(at)))
       else {
         val isResult = isLast && lowering.result.nonEmpty
-        val types = if (isResult) Seq(function.dataType) else function.aggBufferAttributes.map(_.dataType)
+        val types =
+          if (isResult) Seq(function.dataType) else function.aggBufferAttributes.map(_.dataType)
         val made = types.map(column)
         (made, made)
       }
@@ -64,7 +65,10 @@ final private[aggregate] class Results(
   }
 
   /** @param onError as in [[Projector]] */
-  def apply(groups: BackendBatch, task: OperatorTask, onError: Exception => Unit): Iterator[Batch] = {
+  def apply(
+      groups: BackendBatch,
+      task: OperatorTask,
+      onError: Exception => Unit): Iterator[Batch] = {
     def onHeap(batch: HostBatch) = {
       val columns = heapSteps.zipWithIndex.flatMap { case (step, at) =>
         val results = batch.columns.slice(starts(at), starts(at + 1))

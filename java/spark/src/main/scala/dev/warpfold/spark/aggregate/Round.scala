@@ -83,7 +83,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
       val ending = add(columns, bytes)
       if (LeastReduction * (stream.getGroupsHeld - before) > batch.rows) {
         input.joinedBytes = Math.min(memory.assuredShare / (2 * GroupShare), MostJoined)
-        input.joinedRows = LeastReduction * task.batchRows
+        if (isJudged(batch.rows.toLong)) input.joinedRows = LeastReduction * task.batchRows
       }
       ending
     }
@@ -130,9 +130,11 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     if (!steps.stage.isPartial) stream.setMemoryBudget(budget)
     val hasEnough =
       if (!steps.canPassOn) stream.getBytesHeld >= mostCollected
-      else rows >= Math.min(task.batchRows, LeastJudged) && wouldKeepMost(newGroups, rows)
+      else isJudged(rows) && wouldKeepMost(newGroups, rows)
     if (steps.stage.isPartial && (!fits || hasEnough)) Some(Done) else None
   }
+
+  private def isJudged(rows: Long) = rows >= Math.min(task.batchRows, LeastJudged)
 
   private def keepsMost(groups: Long, rows: Long) =
     steps.stage.keys.nonEmpty && groups > MostKept * rows

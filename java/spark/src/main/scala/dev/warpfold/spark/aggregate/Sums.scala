@@ -103,7 +103,8 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
   }
 
   /** Expressions cannot read a total that may have over 38 digits. */
-  def ifPlain(buffers: Seq[Expression] => Seq[Expression]): Option[Seq[Expression] => Seq[Expression]] =
+  def ifPlain(
+      buffers: Seq[Expression] => Seq[Expression]): Option[Seq[Expression] => Seq[Expression]] =
     if (isWide) None else Some(buffers)
 
   /** An overflow raises an error, after which the methods below decide. */

@@ -46,7 +46,7 @@ final class BackendBatch(
     try alike(ordinals.map(table.getColumn), ordinals.map(types), ordinals.map(longestEntries))
     finally close()
 
-  /** Another batch of as many rows, which shares these columns. */
+  /** Another batch, which shares these columns. Without any it has as many rows. */
   def alike(columns: Seq[ColumnVector], types: Seq[DataType], longest: Seq[Long]): BackendBatch = {
     // A table needs a column to have rows.
     val kept = if (columns.isEmpty) Seq(table.getColumn(0)) else columns

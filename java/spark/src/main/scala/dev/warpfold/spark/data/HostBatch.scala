@@ -13,7 +13,8 @@ final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends B
 
   override def inBackend: Option[BackendBatch] = None
 
-  override def select(ordinals: Seq[Int]): HostBatch = HostBatch(rows, ordinals.map(columns).toVector)
+  override def select(ordinals: Seq[Int]): HostBatch =
+    HostBatch(rows, ordinals.map(columns).toVector)
 
   def size: Long = columns.iterator.map(_.size).sum
 
@@ -31,7 +32,8 @@ final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends B
   def slices(most: Int): Iterator[HostBatch] =
     Iterator.range(0, rows, most).map(start => slice(start, Math.min(most, rows - start)))
 
-  def parts(mostBytes: Long): Iterator[HostBatch] = Batch.parts(this, mostBytes)(_.size)(_.slices(_))
+  def parts(mostBytes: Long): Iterator[HostBatch] =
+    Batch.parts(this, mostBytes)(_.size)(_.slices(_))
 
   def upload(): Table = Scope(scope => new Table(columns.map(c => scope.own(c.upload())): _*))
 }

@@ -4,8 +4,7 @@ import dev.warpfold.OutOfMemoryException
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
 
 /** Batches, in front of which those that were taken and not used can be put back. */
-final class Input(source: Iterator[Batch], batchRows: Int)
-    extends Iterator[Batch] {
+final class Input(source: Iterator[Batch], batchRows: Int) extends Iterator[Batch] {
   private var returned = List.empty[Iterator[Batch]]
 
   /** The backend's batches are joined until they come to this. A scan's fit a cache. */

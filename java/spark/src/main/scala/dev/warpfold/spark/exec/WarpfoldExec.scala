@@ -49,7 +49,8 @@ trait WarpfoldExec extends UnaryExecNode {
       isWanted: Boolean,
       startsSmall: Boolean = false,
       madeWidth: Int = 0): RDD[Batch] =
-    if (!isWanted || !child.supportsColumnar) inputBatches(startsSmall, madeWidth).map[Batch](identity)
+    if (!isWanted || !child.supportsColumnar)
+      inputBatches(startsSmall, madeWidth).map[Batch](identity)
     else {
       val own = Some(child).collect { case ours: WarpfoldExec => ours.executeOnly(inputOrdinals) }
       own.flatten.getOrElse(unwrapped(child.executeColumnar(), startsSmall, madeWidth))

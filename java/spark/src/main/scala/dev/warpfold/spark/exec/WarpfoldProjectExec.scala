@@ -31,7 +31,10 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
 
   @transient private lazy val objection = projectList.flatMap(new Steps(conf).objection).headOption
 
-  override def isScanned: Boolean = followsScan && objection.isEmpty
+  /** Whether the library has all of its expressions. */
+  def isNative: Boolean = objection.isEmpty
+
+  override def isScanned: Boolean = followsScan && isNative
 
   override def chain: ScanChain =
     executeQuery(child.asInstanceOf[ScanStage].chain.project(projectList, metrics))
@@ -47,7 +50,7 @@ final case class WarpfoldProjectExec(projectList: Seq[NamedExpression], child: S
     val rounds = projectList.flatMap(Rounding.nativeCalls).nonEmpty
     val made = projectList.filterNot(_.isInstanceOf[Attribute])
     val width = made.map(value => Layout.leastWidth(value.dataType)).sum
-    transformed(inputAnywhereIf(objection.isEmpty, startsSmall = rounds, width)) { (task, batches) =>
+    transformed(inputAnywhereIf(isNative, startsSmall = rounds, width)) { (task, batches) =>
       lazy val evaluation = new Evaluation(expressions, attributes)
       val projection = new BatchProjection(expressions, attributes, task)
       batches.flatMap {

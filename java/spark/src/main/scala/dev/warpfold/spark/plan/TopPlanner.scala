@@ -2,11 +2,14 @@ package dev.warpfold.spark.plan
 
 import org.apache.spark.sql.execution.{SparkPlan, TakeOrderedAndProjectExec}
 
+import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.scan.WarpfoldTopExec
+import dev.warpfold.spark.exec.WarpfoldProjectExec
+import dev.warpfold.spark.scan.{ScanStage, WarpfoldTopExec}
 import dev.warpfold.spark.steps.Steps
+import dev.warpfold.spark.window.WarpfoldWindowExec
 
-/** Has the native plan of a scan drop the rows that cannot be among those of Spark's top-N. */
+/** Has the backend drop the rows that cannot be among those of Spark's top-N. */
 object TopPlanner {
 
   /** Past this, little would be dropped of a split. */
@@ -14,18 +17,32 @@ object TopPlanner {
 
   def isCandidate(original: TakeOrderedAndProjectExec, needs: Needs, feeder: Feeder): Boolean =
     !original.child.isInstanceOf[WarpfoldTopExec] && original.child.output.nonEmpty &&
-      !needs.below(original).isLimited && feeder.isScanned(original.child, needs.below(original))
+      !needs.below(original).isLimited && (feeder.feed(
+        original.child,
+        needs.below(original)) match {
+        case ScanStage(_) => true
+        case fed => isInBackend(fed) && objection(original).isEmpty
+      })
+
+  private def isInBackend(plan: SparkPlan): Boolean = plan match {
+    case _: WarpfoldAggregateExec | _: WarpfoldWindowExec => true
+    case project: WarpfoldProjectExec => project.isNative && isInBackend(project.child)
+    case _ => false
+  }
+
+  private def objection(original: TakeOrderedAndProjectExec): Option[String] = {
+    val (keys, steps) = (original.sortOrder.map(_.child), new Steps(original.conf))
+    def unless(condition: Boolean, reason: String) = Some(reason).filterNot(_ => condition)
+    unless(original.limit <= MostRows, s"it keeps over $MostRows rows")
+      .orElse(keys.flatMap(steps.objection).headOption)
+      .orElse(unless(keys.map(_.dataType).forall(Layout.isFlat), "the order is by a nested value"))
+      .orElse(unless(!keys.exists(Errors.mayRaise), Laziness.Reason))
+  }
 
   def plan(original: TakeOrderedAndProjectExec, needs: Needs, feeder: Feeder): SparkPlan = {
-    val (keys, steps) = (original.sortOrder.map(_.child), new Steps(original.conf))
-    Refusal.unless(original.limit <= MostRows, s"it keeps over $MostRows rows")
-    keys.flatMap(steps.objection).foreach(reason => throw Refusal(reason))
-    Refusal.unless(
-      keys.forall(key => Layout.isFlat(key.dataType)),
-      "the order is by a nested value")
-    Refusal.unless(!keys.exists(Errors.mayRaise), Laziness.Reason)
-    val scan = feeder.feed(original.child, needs.below(original))
-    val top = WarpfoldTopExec(original.limit, original.sortOrder, scan)
+    objection(original).foreach(reason => throw Refusal(reason))
+    val source = feeder.feed(original.child, needs.below(original))
+    val top = WarpfoldTopExec(original.limit, original.sortOrder, source)
     original.withNewChildren(Seq(Links.inPlaceOf(original.child)(top)))
   }
 }

@@ -1,6 +1,7 @@
 package dev.warpfold.spark.scan
 
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
@@ -55,7 +56,9 @@ final case class ScanChain(
         nodes,
         types,
         condition.nonEmpty,
-        top.nonEmpty)
+        top.nonEmpty,
+        new FileSourceOptions(scan.relation.options).ignoreCorruptFiles
+      )
     val hadoop = Internals.hadoopConf(scan, scan.relation.options)
     val batchRows = new Settings(scan.conf).batchRows
     val spark = inSpark(wanted, plan, BatchSizes(batchRows, startsSmall = true, 0))

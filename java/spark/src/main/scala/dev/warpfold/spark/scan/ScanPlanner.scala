@@ -2,7 +2,6 @@ package dev.warpfold.spark.scan
 
 import org.apache.spark.sql.catalyst.expressions.{And, Expression, IsNotNull}
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.types._
@@ -91,10 +90,6 @@ object ScanPlanner {
     Refusal.unless(
       !conf.parquetFieldIdReadEnabled || !metadata.exists(_.contains("parquet.field.id")),
       "columns are matched by their IDs")
-    val ignores = CaseInsensitiveMap(scan.relation.options).get("ignoreCorruptFiles")
-    Refusal.unless(
-      !ignores.fold(conf.ignoreCorruptFiles)(_.equalsIgnoreCase("true")),
-      "which rows of a corrupt file are ignored depends on the reader")
   }
 
   private def fieldsOf(dataType: DataType): Seq[StructField] = dataType match {

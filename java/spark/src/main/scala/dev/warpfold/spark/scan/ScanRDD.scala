@@ -25,7 +25,10 @@ final private[scan] class ScanRDD(
     val (others, top) = metrics.tail.splitAt(metrics.size - (if (plan.isTop) 2 else 1))
     def count(operators: Seq[Map[String, SQLMetric]], amount: Long, names: String*) =
       for (own <- operators; name <- names) own.get(name).foreach(_.add(amount))
-    def countKept(rows: Long) = count(others, rows, "numInputRows", "numOutputRows")
+    def countKept(rows: Long) = {
+      count(others, rows, "numInputRows", "numOutputRows")
+      count(top, rows, "numInputRows")
+    }
     val batches = partition match {
       case FilePartition(index, files) =>
         if (files.nonEmpty) count(others, 1, if (task.memory.isOnGpu) "gpuTasks" else "cpuTasks")

@@ -100,8 +100,7 @@ final private[scan] class ScanTask(
         ready.dequeue()
       }
 
-    /** A top-N's rows are not the first of Spark's, so none is given until all are there. */
-    private def fill(): Unit = while (rest.isEmpty && (ready.isEmpty || plan.isTop)) {
+    private def fill(): Unit = while (rest.isEmpty && (ready.isEmpty || plan.isGivenWhole)) {
       advance().fold(finish())(ready.enqueue(_))
     }
 

@@ -28,7 +28,14 @@ final private[scan] case class SplitPlan(
     steps: List[Node],
     types: List[DataType],
     isFiltered: Boolean,
-    isTop: Boolean) {
+    isTop: Boolean,
+    ignoresCorruptFiles: Boolean) {
+
+  /**
+   * Whether no row is given until all are there. Spark, should it take over the split, would not
+   * start with a top-N's rows, and may stop sooner in a corrupt file.
+   */
+  def isGivenWhole: Boolean = isTop || ignoresCorruptFiles
 
   def start(split: PartitionedFile, tail: Array[Byte], memoryLimit: Long): SplitRun = {
     val file = Seq[Any](split.toPath.toString, split.fileSize, tail)

@@ -33,8 +33,8 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
     if (!ShuffleRecords.isRecord(bytes)) BatchCodec.decode(waiting.next(), types)
     else {
       records.clear()
-      do records.add(bytes, waiting.next().getSizeInBytes)
-      while (hasNext && ShuffleRecords.isRecord(bytes) && fits)
+      do records.add(bytes, waiting.next().getSizeInBytes) while (hasNext && ShuffleRecords
+        .isRecord(bytes) && fits)
       new Joined(types.indices)
     }
   }

@@ -1,22 +1,13 @@
 package dev.warpfold.spark.steps
 
-import java.util.Arrays
-
-import scala.util.control.NonFatal
-
 import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, AttributeSet, Expression}
-import org.apache.spark.sql.internal.SQLConf
 
-import dev.warpfold.{CudaException, Table}
-import dev.warpfold.query.BatchPlan
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, Layout}
-import dev.warpfold.spark.plan.Refusal
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
 
 /**
  * Computes expressions over batches that are in the backend, as one native plan. One that only
- * names a column shares it. Whatever stops the plan, be it an error in a row or a lack of memory,
- * is left for Spark's own code to meet.
+ * names a column shares it.
  */
 final class Evaluation(expressions: Seq[Expression], input: Seq[Attribute]) {
   private val values = expressions.toIndexedSeq.map {
@@ -36,25 +27,18 @@ final class Evaluation(expressions: Seq[Expression], input: Seq[Attribute]) {
     if (used.isEmpty) input.indices.take(1) else used
   }
 
-  private val plan: Option[BatchPlan] =
+  private val plan =
     if (computed.isEmpty || read.isEmpty || !computed.map(_.dataType).forall(Layout.isFlat)) None
     else {
-      try {
-        val (steps, columns) = (new Steps(SQLConf.get), read.map(input))
-        val named = computed.map(Alias(_, "value")())
-        val nodes = steps.project(Seq(named), columns, named.indices, None)
-        Some(new BatchPlan(Nodes.batch(columns.map(_.dataType)), steps.zone, Arrays.asList(nodes: _*)))
-      } catch { case _: Refusal => None }
+      val (columns, named) = (read.map(input), computed.map(Alias(_, "value")()))
+      BatchSteps(columns)(_.project(Seq(named), columns, named.indices, None))
     }
 
   def isNative: Boolean = computed.isEmpty || plan.nonEmpty
 
   /** The batch stays open. */
   def natively(batch: BackendBatch): Option[BackendBatch] = Scope { scope =>
-    val made = plan.flatMap { plan =>
-      try Some(scope.own(plan.run(scope.own(new Table(read.map(batch.columns): _*)))))
-      catch { case NonFatal(error) if !error.isInstanceOf[CudaException] => None }
-    }
+    val made = plan.flatMap(_.run(read.map(batch.columns), scope))
     if (made.isEmpty && computed.nonEmpty) None
     else {
       val results = computed.indices.iterator.map(made.get.getColumn(_))

@@ -42,7 +42,10 @@ final private[window] class WindowTask(
       input.joinedBytes = task.memory.partBytes
       input.next() match {
         case batch: HostBatch => refused = task.timed(take(batch))
-        case batch => task.timed(takeNatively(batch)).foreach(left => input.putBack(left.onHost(task.batchRows)))
+        case batch =>
+          task
+            .timed(takeNatively(batch))
+            .foreach(left => input.putBack(left.onHost(task.batchRows)))
       }
     }
     if (refused.isEmpty && tables.isEmpty) Iterator.empty
@@ -73,7 +76,9 @@ final private[window] class WindowTask(
   private def take(batch: HostBatch): Option[HostBatch] = {
     var (taken, hasFailed) = (0, false)
     staging(batch, _ => hasFailed = true).forall { staged =>
-      val isAdded = !hasFailed && isWithinLimits(staged) && add(staged.rows, staged.size, staged.size)(staged.upload())
+      val isAdded =
+        !hasFailed && isWithinLimits(staged) && add(staged.rows, staged.size, staged.size)(
+          staged.upload())
       if (isAdded) taken += staged.rows
       isAdded
     }
@@ -91,7 +96,8 @@ final private[window] class WindowTask(
     if (rows > 2 * keptRows) window.mostRank.foreach(most => ifItFits(keepFirst(most)))
     val (allRows, allBytes) = (rows + newRows, bytes + newBytes)
     // The rows are held twice while they are joined or sorted, beside the sort's own memory.
-    val needed = 2 * allBytes + allRows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
+    val needed =
+      2 * allBytes + allRows * Math.max(WindowTask.SortBytes, 16 * window.calls.size + 16)
     task.memory.reserve(heapBytes, needed) >= needed && ifItFits {
       tables :+= task.scope.own(table)
       rows = allRows
