@@ -331,7 +331,7 @@ class ScanTest extends ScanSuite {
       store("halfway", "SELECT hash(id) n FROM range(0, 900000, 1, 1)")
     }
     rewrite(filesOf("halfway").head) { bytes =>
-      bytes.patch(bytes.length * 3 / 4, Array.fill[Byte](20000)(-1), 20000)
+      bytes.patch(bytes.length * 3 / 4, "?" * 20000, 20000)
     }
     withConf("spark.sql.files.ignoreCorruptFiles" -> true) {
       handedBack("SELECT count(n), sum(n) FROM halfway")
