@@ -50,6 +50,7 @@ pub use bytes::Bytes;
 pub use chunked::ChunkedReader;
 pub use dataset::Dataset;
 pub use footer::{Footer, Parsed};
+pub use plan::same_name;
 pub use reader::RowGroupReader;
 pub use request::{Filter, Literal, Request};
 pub use row_group::{Batch, RowGroup, Sieve, Step};

@@ -48,8 +48,12 @@ pub(crate) struct LeafPlan {
     pub keeps_dictionary: bool,
 }
 
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+/// In any case. As in Java, the lower case of a sigma depends on whether it ends a word.
+pub fn same_name(a: &str, b: &str) -> bool {
+    match a.is_ascii() && b.is_ascii() {
+        true => a.eq_ignore_ascii_case(b),
+        false => a.to_lowercase() == b.to_lowercase(),
+    }
 }
 
 impl Plan {

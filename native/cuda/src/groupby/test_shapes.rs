@@ -22,6 +22,11 @@ fn input(source: Source, mask: Mask, folds: &[Fold]) -> InputShape {
     InputShape { source, mask, states }
 }
 
+fn in_round(round: u8, mut input: InputShape) -> InputShape {
+    input.states.retain(|state| state.round() == round);
+    input
+}
+
 fn plain(element: Element) -> Source {
     Source::Values { element, dictionary: false }
 }
@@ -72,6 +77,8 @@ pub(crate) fn passes() -> Vec<PassShape> {
         ],
         vec![input(Source::Pairs { width: 2 }, Present, &[])],
         vec![input(Source::Pairs { width: 8 }, Present, &[])],
+        vec![in_round(1, input(Source::Pairs { width: 8 }, Present, &[]))],
+        vec![in_round(2, input(Source::Pairs { width: 2 }, Present, &[])); 2],
     ];
     for (index, element) in Element::ALL.into_iter().enumerate() {
         let source = Source::Values { element, dictionary: index % 3 == 1 };

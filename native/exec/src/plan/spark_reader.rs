@@ -3,7 +3,7 @@
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Field, Type};
 use warpfold_core::{DType, Result, TypeId, unsupported};
-use warpfold_parquet::{Footer, Typing};
+use warpfold_parquet::{Footer, Typing, same_name};
 
 pub struct SparkReader {
     pub is_case_sensitive: bool,
@@ -69,8 +69,7 @@ impl SparkReader {
 }
 
 fn matches(fields: &[Field], wanted: &Field) -> Vec<usize> {
-    let name = wanted.name.to_lowercase();
-    (0..fields.len()).filter(|&at| fields[at].name.to_lowercase() == name).collect()
+    (0..fields.len()).filter(|&at| same_name(&fields[at].name, &wanted.name)).collect()
 }
 
 fn is_narrower((typed, stored): Found, wanted: &Type) -> bool {

@@ -1,8 +1,8 @@
 //! Covariance and correlation, in each context that has them.
 
 use warpfold::{
-    Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, SpillOptions,
-    StreamingGroupBy,
+    Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, RunReduction,
+    RunsRequest, SpillOptions, StreamingGroupBy,
 };
 
 use crate::accuracy::{SPREADS, hard_for_moments, table};
@@ -83,6 +83,15 @@ pub fn hard_values(target: &Target) {
                 &format!("streamed, {what}"),
             );
         }
+        let numbers: Vec<_> = (0..rows).collect();
+        let runs = numbers.chunk_by(|&a, &b| data[0].get(a) == data[0].get(b));
+        let of_runs = KINDS.map(|kind| {
+            let request = RunsRequest::new(RunReduction::Of(kind));
+            let [_, result] = succeed(engine.reduce_by_key(&table[0], &table[1], &request), "runs");
+            result
+        });
+        let runs: Vec<_> = runs.map(Vec::from).collect();
+        check_all(engine, &of_runs, &wanted(&runs), &format!("runs, seed {seed}"));
         let reduced = KINDS.map(|kind| succeed(engine.reduce(&table[1], &kind, None), "reducing"));
         check_all(
             engine,

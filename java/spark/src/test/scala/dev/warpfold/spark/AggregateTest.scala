@@ -109,8 +109,15 @@ class AggregateTest extends SparkSuite {
       "(1, 3D, 5D), (2, double('NaN'), 1D), (3, 0.1D, 1D), (3, 0.1D, 2D), (3, 0.1D, 4.7D), " +
         "(4, null, 1D), (4, 2D, null), (5, 1000000001D, 1D), (5, 1000000002D, 2D), (5, 1000000004D, 4D)"
     store("pairs", s"SELECT /*+ REPARTITION(2) */ * FROM VALUES $rows t(k, x, y)")
-    for (call <- Seq("corr(x, y)", "covar_samp(x, y)", "covar_pop(y, x)")) {
+    for (call <- Seq("corr(x, y) FILTER (WHERE k != 3)", "covar_samp(x, y)", "covar_pop(y, x)")) {
       runs(Aggregate, s"SELECT k, $call FROM pairs GROUP BY k", tolerance = 1e-6)
+    }
+    // Before 4.3, Spark raises an error for the first, and gives its rounding's 0.47 for the second.
+    for (rows <- Seq(
+        "SELECT * FROM pairs WHERE k = 3",
+        "SELECT id * 0 k, 3.71D + id * 0 x, id y FROM range(0, 162, 1, 3)")) {
+      val run = new Run(spark.sql(s"SELECT corr(x, y) FROM ($rows) GROUP BY k"))
+      assertEquals(List(null), run.outcome.get.map(_.get(0)))
     }
     stays(
       "SELECT k, corr(x, int(assert_true(x > 0) IS NULL)) FROM pairs WHERE k = 4 GROUP BY k",

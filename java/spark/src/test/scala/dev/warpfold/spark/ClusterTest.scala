@@ -52,6 +52,9 @@ object ClusterJob {
     // An executor is listed before it takes tasks.
     def working = context.parallelize(1 to 8, 8).map(_ => SparkEnv.get.executorId).collect().toSet
     while (working.size < 2) Thread.sleep(50)
+    // One executor's first use of the library is to decode a record, which must apply the settings.
+    val shuffled = "SELECT /*+ REPARTITION(16, id) */ id FROM range(0, 400, 1, 1)"
+    assertEquals(400, spark.sql(s"SELECT round(id, -1) FROM ($shuffled)").collect().length)
     val retries = context.longAccumulator
     spark.udf.register(
       "failing",

@@ -55,7 +55,7 @@ class ExchangeTest extends SparkSuite {
     def passed(keys: Int) = {
       store("drawn", s"SELECT pmod(hash(id), $keys) k, 1 n FROM range(0, 1500000, 1, 1)")
       val totals = "SELECT count(*), sum(s) FROM (SELECT sum(n) s FROM drawn GROUP BY k)"
-      runs(Aggregate, totals).metric(Aggregate, "passedRows")
+      withConf(Force -> true)(runs(Aggregate, totals)).metric(Aggregate, "passedRows")
     }
     assertEquals(0L, passed(400000))
     assertTrue(passed(Int.MaxValue) > 1000000)

@@ -335,6 +335,8 @@ class ScanTest extends ScanSuite {
     }
     withConf("spark.sql.files.ignoreCorruptFiles" -> true) {
       handedBack("SELECT count(n), sum(n) FROM halfway")
+      val reason = "which rows of a corrupt file pass a filter depends on the reader"
+      withConf(Force -> true)(stays("SELECT sum(n) FROM halfway WHERE n % 99999 = 0", reason))
     }
   }
 

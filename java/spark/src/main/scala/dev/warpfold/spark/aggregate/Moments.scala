@@ -1,6 +1,7 @@
 package dev.warpfold.spark.aggregate
 
-import org.apache.spark.sql.catalyst.expressions.{Cast, Expression, GetStructField}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Corr, DeclarativeAggregate}
 import org.apache.spark.sql.types.{DoubleType, LongType, StructType}
 
 import dev.warpfold.GroupByAggregation
@@ -33,6 +34,19 @@ private[aggregate] object Moments {
     fields(
       Request(source, GroupByAggregation.coMoments(), PairSummary),
       PairBuffers.take(bufferCount))
+  }
+
+  /**
+   * Before 4.3, Spark's `corr` of a constant divides by zero, or else by what its own rounding left.
+   * Ours leaves nothing, and must not fail where Spark may finish.
+   */
+  def resultOf(function: DeclarativeAggregate): Expression = function match {
+    case _: Corr =>
+      val buffers = function.aggBufferAttributes
+      val hasConstant = EqualTo(new Multiply(buffers(4), buffers(5)), Literal(0d))
+      val isUndefined = And(GreaterThan(buffers.head, Literal(1d)), hasConstant)
+      If(isUndefined, Literal(null, DoubleType), function.evaluateExpression)
+    case _ => function.evaluateExpression
   }
 
   private def fields(request: Request, places: Seq[Int]) =

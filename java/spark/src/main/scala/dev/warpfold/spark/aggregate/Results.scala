@@ -31,7 +31,7 @@ final private[aggregate] class Results(
     keys ++ functions.zip(buffers).flatMap {
       case ((declared: DeclarativeAggregate, _), own) if isLast =>
         val values = AttributeMap(declared.aggBufferAttributes.zip(own))
-        Seq(declared.evaluateExpression.transformUp { case buffer: Attribute => values(buffer) })
+        Seq(Moments.resultOf(declared).transformUp { case buffer: Attribute => values(buffer) })
       case (_, own) => own
     }
 

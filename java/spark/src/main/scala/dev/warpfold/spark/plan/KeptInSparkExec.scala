@@ -44,3 +44,12 @@ final case class KeptInSparkExec(reason: String, child: SparkPlan)
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =
     copy(child = newChild)
 }
+
+object KeptInSparkExec {
+
+  /** The replacement, unless making it throws a [[Refusal]]. */
+  def unless(original: SparkPlan)(replace: => SparkPlan): SparkPlan = Links.inPlaceOf(original) {
+    try replace
+    catch { case Refusal(reason) => KeptInSparkExec(reason, original) }
+  }
+}

@@ -76,10 +76,8 @@ final private class Replacer(settings: Settings) {
   }
 
   private def attempt(original: SparkPlan, operator: String)(replace: => SparkPlan): SparkPlan =
-    inPlaceOf(original) {
-      try {
-        settings.switchedOff(operator).foreach(setting => throw Refusal(s"$setting is false"))
-        replace
-      } catch { case Refusal(reason) => KeptInSparkExec(reason, original) }
+    KeptInSparkExec.unless(original) {
+      settings.checkOn(operator)
+      replace
     }
 }

@@ -19,13 +19,7 @@ object Shortage {
   private val LongestPauseMillis = 50L
 
   private lazy val timer = {
-    val daemon = new ScheduledThreadPoolExecutor(
-      1,
-      (work: Runnable) => {
-        val thread = new Thread(null, work, "warpfold-kill-watcher", 0, false)
-        thread.setDaemon(true)
-        thread
-      })
+    val daemon = new ScheduledThreadPoolExecutor(1, new Daemons("warpfold-kill-watcher"))
     daemon.setKeepAliveTime(10, TimeUnit.SECONDS)
     daemon.allowCoreThreadTimeOut(true)
     daemon.setRemoveOnCancelPolicy(true)

@@ -1,7 +1,6 @@
 package dev.warpfold.spark.scan
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
@@ -57,7 +56,7 @@ final case class ScanChain(
         types,
         condition.nonEmpty,
         top.nonEmpty,
-        new FileSourceOptions(scan.relation.options).ignoreCorruptFiles
+        ScanPlanner.ignoresCorruptFiles(scan)
       )
     val hadoop = Internals.hadoopConf(scan, scan.relation.options)
     val batchRows = new Settings(scan.conf).batchRows

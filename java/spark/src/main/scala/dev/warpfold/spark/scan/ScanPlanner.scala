@@ -2,6 +2,7 @@ package dev.warpfold.spark.scan
 
 import org.apache.spark.sql.catalyst.expressions.{And, Expression, IsNotNull}
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.types._
@@ -19,18 +20,13 @@ final class ScanPlanner(settings: Settings) {
 
   /** Any other plan comes back as it is. */
   def plan(original: SparkPlan, needs: Needs): SparkPlan =
-    if (!isCandidate(original)) original
-    else {
-      inPlaceOf(original) {
-        try replace(original, needs)
-        catch { case Refusal(reason) => KeptInSparkExec(reason, original) }
-      }
-    }
+    if (isCandidate(original)) KeptInSparkExec.unless(original)(replace(original, needs))
+    else original
 
   private def replace(original: SparkPlan, needs: Needs): SparkPlan = original match {
     case filter: FilterExec => filtered(filter, replace(filter.child, needs.below(filter)))
     case _ =>
-      settings.switchedOff("scan").foreach(setting => throw Refusal(s"$setting is false"))
+      settings.checkOn("scan")
       Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
       check(original.asInstanceOf[FileSourceScanExec])
       Refusal.unless(
@@ -41,7 +37,11 @@ final class ScanPlanner(settings: Settings) {
 
   /** A scan is native only with its filter, or Spark's would skip more of the files. */
   private def filtered(original: FilterExec, scan: SparkPlan): SparkPlan = {
-    settings.switchedOff("filter").foreach(setting => throw Refusal(s"$setting is false"))
+    settings.checkOn("filter")
+    // Damage in a page that the filter lets us skip would end the file for Spark.
+    Refusal.unless(
+      !ignoresCorruptFiles(original.child.asInstanceOf[FileSourceScanExec]),
+      "which rows of a corrupt file pass a filter depends on the reader")
     val (steps, all) = (new Steps(original.conf), Steps.conjuncts(original.condition))
     def native(condition: Expression) = inPlaceOf(original)(WarpfoldFilterExec(condition, scan))
     all.flatMap(steps.objection).headOption.fold[SparkPlan](native(original.condition)) { reason =>
@@ -66,6 +66,11 @@ object ScanPlanner {
       scan.relation.fileFormat.getClass == classOf[ParquetFileFormat]
     case _ => false
   }
+
+  def ignoresCorruptFiles(scan: FileSourceScanExec): Boolean =
+    CaseInsensitiveMap(scan.relation.options)
+      .get("ignoreCorruptFiles")
+      .fold(scan.conf.ignoreCorruptFiles)(_.equalsIgnoreCase("true"))
 
   /** The keys of a field's metadata with which Spark fills it in another way than by its name. */
   private val SpecialFields = Seq(

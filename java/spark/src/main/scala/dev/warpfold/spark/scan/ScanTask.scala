@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory
 import dev.warpfold.{CudaException, OutOfMemoryException, WarpfoldException}
 import dev.warpfold.query.SplitRun
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
-import dev.warpfold.spark.runtime.{Container, OperatorTask, Scope}
+import dev.warpfold.spark.runtime.{Container, Daemons, OperatorTask, Scope}
 
 /**
  * Runs the native plan of each of a task's splits. Whatever stops one, be it the file, an error in
@@ -39,13 +39,7 @@ final private[scan] class ScanTask(
     Internals.countInput(context, bytesRead.sum, rows = 0)
   }
 
-  private val threads = Executors.newFixedThreadPool(
-    Readers,
-    (work: Runnable) => {
-      val thread = new Thread(null, work, "warpfold-file-reader", 0, false)
-      thread.setDaemon(true)
-      thread
-    })
+  private val threads = Executors.newFixedThreadPool(Readers, new Daemons("warpfold-file-reader"))
   task.scope.own[AutoCloseable](() => threads.shutdown())
 
   private var reserved = 0L

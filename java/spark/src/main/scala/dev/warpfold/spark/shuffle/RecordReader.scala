@@ -19,10 +19,7 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
   private val scope = Scope.ofTask(TaskContext.get())
 
   /** Half of a part, so that an aggregate can take it even while its task has other operators. */
-  private lazy val mostBytes = {
-    Library.start(TaskContext.get())
-    TaskMemory.partBytes / 2
-  }
+  private lazy val mostBytes = TaskMemory.partBytes / 2
 
   override def hasNext: Boolean = waiting.hasNext
 
@@ -32,6 +29,8 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
       records.getDecodedBytes + ShuffleRecords.decodedBytesOf(bytes) <= mostBytes
     if (!ShuffleRecords.isRecord(bytes)) BatchCodec.decode(waiting.next(), types)
     else {
+      // Decoding would otherwise start it without Spark's settings.
+      Library.start(TaskContext.get())
       records.clear()
       do records.add(bytes, waiting.next().getSizeInBytes) while (hasNext && ShuffleRecords
         .isRecord(bytes) && fits)
