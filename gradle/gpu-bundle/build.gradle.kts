@@ -61,14 +61,23 @@ val runtimeArchive = tasks.register<Tar>("runtimeArchive") {
 
 val programsArchive = tasks.register<Tar>("programsArchive") {
   archiveBaseName = "programs"
+  compression = Compression.NONE
   from(rustTests) { into("rust-tests") }
   from(rustBenchmark) { into("bin") }
   from(jars) { into("jars") }
   from(layout.settingsDirectory.dir("tests")) { into("tests") }
 }
 
+// Each program holds the whole library. Only a window larger than a program finds those repeats.
+val packedPrograms = tasks.register<Exec>("packedPrograms") {
+  val archive = programsArchive.flatMap { it.archiveFile }.get().asFile
+  inputs.files(programsArchive)
+  outputs.file("$archive.xz")
+  commandLine("xz", "--keep", "--force", "--threads=1", "--lzma2=preset=3,dict=64MiB", archive)
+}
+
 val assembleBundle = tasks.register<Sync>("assembleBundle") {
-  from(runtimeArchive, programsArchive)
+  from(runtimeArchive, packedPrograms)
   from("run") { filePermissions { unix("rwxr-xr-x") } }
   into(layout.settingsDirectory.dir("build/gpu-bundle"))
 }

@@ -53,9 +53,12 @@ class ExchangeTest extends SparkSuite {
   @Tag("long")
   def rowsArePassedOnOnlyIfAFullBatchWouldNotShrink(): Unit = {
     def passed(keys: Int) = {
-      store("drawn", s"SELECT pmod(hash(id), $keys) k, 1 n FROM range(0, 1500000, 1, 1)")
+      // A GPU reads a small file as one batch, which would leave no rows to pass on.
+      store("drawn", s"SELECT pmod(hash(id), $keys) k, 1 n FROM range(0, 1500000, 1, 6)")
       val totals = "SELECT count(*), sum(s) FROM (SELECT sum(n) s FROM drawn GROUP BY k)"
-      withConf(Force -> true)(runs(Aggregate, totals)).metric(Aggregate, "passedRows")
+      withConf(Force -> true, "spark.sql.files.minPartitionNum" -> 1) {
+        runs(Aggregate, totals).metric(Aggregate, "passedRows")
+      }
     }
     assertEquals(0L, passed(400000))
     assertTrue(passed(Int.MaxValue) > 1000000)
