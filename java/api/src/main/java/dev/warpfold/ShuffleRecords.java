@@ -16,6 +16,7 @@ public final class ShuffleRecords {
   private static final int PARTITION = 4;
   private static final int ROWS = 8;
   private static final int DECODED_BYTES = 12;
+  private static final int HEADER_BYTES = 16;
 
   private final DataType[] types;
 
@@ -30,7 +31,8 @@ public final class ShuffleRecords {
 
   /** Starts with no records. Those that are added must have columns of these types. */
   public ShuffleRecords(List<DataType> types) {
-    this.types = types.toArray(new DataType[0]);
+    this.types = Arguments.copyWithoutNulls(
+        Arguments.notNull(types, "types").toArray(new DataType[0]), "types");
     firstNodes = new int[this.types.length];
     for (int i = 1; i < firstNodes.length; i++) {
       firstNodes[i] = firstNodes[i - 1] + countNodes(this.types[i - 1]);
@@ -48,7 +50,8 @@ public final class ShuffleRecords {
   }
 
   private static byte[][] write(Table table, Table keys, boolean isHashed, int partitions) {
-    return NativeTables.withHandles(table, columns ->
+    Arguments.notNull(keys, "keys");
+    return NativeTables.withHandles(Arguments.notNull(table, "table"), columns ->
         NativeTables.withHandles(keys, by -> divide(columns, by, isHashed, partitions)));
   }
 
@@ -68,11 +71,20 @@ public final class ShuffleRecords {
   }
 
   private static int field(byte[] record, int at) {
+    if (Arguments.notNull(record, "record").length < at + Integer.BYTES) {
+      throw new IllegalArgumentException(
+          "record has " + record.length + " bytes; its header takes " + HEADER_BYTES);
+    }
     return ByteBuffer.wrap(record).order(ByteOrder.LITTLE_ENDIAN).getInt(at);
   }
 
   /** Copies the record that starts the array, to follow those that it has. */
-  public void add(byte[] record, int length) {
+  public synchronized void add(byte[] record, int length) {
+    if (!isRecord(record) || length < HEADER_BYTES || length > record.length) {
+      throw new IllegalArgumentException(
+          "the first " + length + " of " + record.length + " bytes are not a record");
+    }
+    int allRows = Math.addExact(rows, Arguments.notNegative(field(record, ROWS), "its rows"));
     int start = bounds[count];
     int end = Math.addExact(start, length);
     if (end > bytes.length) {
@@ -83,29 +95,30 @@ public final class ShuffleRecords {
     }
     System.arraycopy(record, 0, bytes, start, length);
     bounds[++count] = end;
-    rows = Math.addExact(rows, field(record, ROWS));
+    rows = allRows;
     decodedBytes += decodedBytesOf(record);
   }
 
   /** Drops the records, and keeps their room for the next. */
-  public void clear() {
+  public synchronized void clear() {
     count = 0;
     rows = 0;
     decodedBytes = 0;
   }
 
   /** Returns the rows of all the records. */
-  public int getRowCount() {
+  public synchronized int getRowCount() {
     return rows;
   }
 
   /** Returns the total of {@link #decodedBytesOf} each record. */
-  public long getDecodedBytes() {
+  public synchronized long getDecodedBytes() {
     return decodedBytes;
   }
 
   /** Decodes one column of all the records into the backend's memory. */
-  public ColumnVector toBackend(int column) {
+  public synchronized ColumnVector toBackend(int column) {
+    Arguments.index(column, types.length, "column");
     NativeRuntime.requireBackend();
     return toBackend(types[column], firstNodes[column]);
   }
@@ -126,7 +139,8 @@ public final class ShuffleRecords {
   }
 
   /** Decodes one column of all the records onto the heap, which takes none of that memory. */
-  public ColumnArrays toHeap(int column) {
+  public synchronized ColumnArrays toHeap(int column) {
+    Arguments.index(column, types.length, "column");
     NativeRuntime.requireLibrary();
     return new ColumnArrays(toHeap(types[column], firstNodes[column], rows));
   }
@@ -134,9 +148,10 @@ public final class ShuffleRecords {
   private HostData toHeap(DataType type, int node, int rows) {
     Object[] parts = readArrays(bytes, bounds(), node, type.getType().toWord());
     int[] offsets = (int[]) parts[1];
+    int childRows = offsets == null ? rows : offsets[offsets.length - 1];
     HostData[] children = new HostData[type.getNumChildren()];
     for (int i = 0, next = node + 1; i < children.length; next += countNodes(type.getChild(i++))) {
-      children[i] = toHeap(type.getChild(i), next, offsets == null ? rows : offsets[rows]);
+      children[i] = toHeap(type.getChild(i), next, childRows);
     }
     Object values = type.getType().isNestedType() ? null : parts[0];
     return new HostData(type.getType(), rows, values, offsets, (byte[]) parts[2], children);

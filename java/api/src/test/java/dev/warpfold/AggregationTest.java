@@ -134,14 +134,14 @@ class AggregationTest {
 
   @Test
   void everyKindIsSent() {
-    assertEquals(36 + 4, Kind.values().length);
+    assertEquals(36 + 7, Kind.values().length);
     assertEquals(Kind.values().length, everyKind().map(sent -> sent.id).distinct().count());
   }
 
   @Test
   void eachContextHasItsOwnKindsAndTheSameFactories() throws ReflectiveOperationException {
     String reductions = "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 18 19 20 21 24 %s30 31 32 33 34"
-        + " 35 1000 1001 1002 1003";
+        + " 35 1000 1001 1002 1003 1004 1005 1006";
     Map<Class<?>, String> contexts = Map.of(
         GroupByAggregation.class, String.format(reductions, "25 26 "),
         ReductionAggregation.class, String.format(reductions, ""),
@@ -196,7 +196,7 @@ class AggregationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {-1, 36, 999, 1004, 1L << 32})
+  @ValueSource(longs = {-1, 36, 999, 1007, 1L << 32})
   void unknownIdsAreRefused(long id) {
     NativeRuntime.requireLibrary();
     assertRefused(MALFORMED, () -> NativeAggregations.build(new long[] {id, 0, 0}), "ID " + id);
