@@ -46,9 +46,9 @@ struct Staging {
 static_assert(sizeof(Staging) == STAGING_BYTES);
 extern __shared__ __align__(16) u8 shared_memory[];
 
-// Orders the values by the lowest `bits` of their words, and writes the first `kept` of them, with
-// the rest of each word to `later`. A source without values stands for the row numbers. If it has a
-// mask, a row's bit of that joins its word at `valid_bit`. `starts` are the offsets of the counts.
+// Orders each column by the lowest `bits` of the words, and writes its first `kept` values, with
+// the rest of each word to `later`. If `masked` has a mask, a row's bit of that joins its word at
+// `valid_bit`. `starts` are the offsets of the counts.
 KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
   Staging& shared = *reinterpret_cast<Staging*>(shared_memory);
   const u32 first = blockIdx.x * TILE + threadIdx.x / WARP * WARP * ITEMS + lane();
@@ -65,16 +65,20 @@ KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
   });
   const bool has_digit = threadIdx.x <= mask;
   const u32 start = has_digit ? starts[threadIdx.x * gridDim.x + blockIdx.x] : 0;
-  // There are registers for the values only after the ranking, by when they will be in L2.
-  const Value* values = static_cast<const Value*>(source.per_row);
-  constexpr u32 LINE = 64 / sizeof(Value);
-  for (u32 at = threadIdx.x * LINE; values && at < filled; at += THREADS * LINE) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + blockIdx.x * TILE + at));
-  }
-  if (source.validity) {
+  if (has_digit && blockIdx.x == 0) digit_starts[threadIdx.x] = start;
+  // There are registers for a column only once the step before is done, by when it will be in L2.
+  auto prefetch = [&](u32 column) {
+    const Value* values = static_cast<const Value*>(carried.columns[column].source);
+    constexpr u32 LINE = 64 / sizeof(Value);
+    for (u32 at = threadIdx.x * LINE; values && at < filled; at += THREADS * LINE) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(values + blockIdx.x * TILE + at));
+    }
+  };
+  prefetch(0);
+  if (masked.validity) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) {
-      own_words[i] |= u32(exists(i) && source.mask_bit(first + i * WARP)) << valid_bit;
+      own_words[i] |= u32(exists(i) && masked.mask_bit(first + i * WARP)) << valid_bit;
     }
   }
 
@@ -108,28 +112,35 @@ KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
     slots[i] += warp_counts[own_words[i] & mask];
     shared.words[slots[i]] = own_words[i];
   }
-  Value own_values[ITEMS];
+  auto position = [&](u32 at) {
+    return at < filled ? shared.slot_to_position[shared.words[at] & mask] + at : kept;
+  };
+  for (u32 column = 0; column < carried.count; ++column) {
+    Column source{};
+    source.per_row = carried.columns[column].source;
+    Value values[ITEMS];
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
-    own_values[i] = values && exists(i) ? source.stream<Value>(first + i * WARP) : first + i * WARP;
-  }
-  __syncthreads();
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 row = first + i * WARP;
+      values[i] = source.per_row && exists(i) ? source.stream<Value>(row) : row;
+    }
+    if (column + 1 < carried.count) prefetch(column + 1);
+    __syncthreads();
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) shared.values[slots[i]] = own_values[i];
-  __syncthreads();
-
-  u32 positions[ITEMS];
+    for (u32 i = 0; i < ITEMS; ++i) shared.values[slots[i]] = values[i];
+    __syncthreads();
+    Value* __restrict__ target = static_cast<Value*>(carried.columns[column].target);
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; ++i) {
-    u32 at = i * THREADS + threadIdx.x;
-    own_words[i] = shared.words[at];
-    positions[i] = at < filled ? shared.slot_to_position[own_words[i] & mask] + at : kept;
-    if (positions[i] < kept) target[positions[i]] = shared.values[at];
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 at = i * THREADS + threadIdx.x, to = position(at);
+      if (to < kept) target[to] = shared.values[at];
+    }
   }
   later.specialized([&](Words rest) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) {
-      if (positions[i] < kept) rest.store(positions[i], own_words[i] >> bits);
+      const u32 at = i * THREADS + threadIdx.x, to = position(at);
+      if (to < kept) rest.store(to, shared.words[at] >> bits);
     }
   });
 }

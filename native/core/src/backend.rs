@@ -8,7 +8,7 @@ use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
 use crate::pages::PageDecoder;
-use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
+use crate::rows::{Among, GatheredLists, Parted, Partition, Sequence, SortKey, Tallied, Tally};
 use crate::scan::{Scan, ScanResult};
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
 use crate::statistics::{Digests, Quantiles};
@@ -130,6 +130,12 @@ pub trait Copying {
 
     /// The kept rows of a fixed-width column in order, or without one their INT32 indices.
     fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column>;
+
+    /// [`Self::partition`] of several columns, which may share the work.
+    fn partition_all(&self, by: &Partition, sources: &[Column]) -> Result<Parted> {
+        let columns = sources.iter().map(|source| self.partition(by, Some(source)));
+        Ok(Parted { columns: columns.collect::<Result<_>>()?, starts: None })
+    }
 
     /// The INT32 rows in stable order of one or more keys.
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer>;

@@ -69,6 +69,12 @@ pub struct Partition {
     pub kept_rows: usize,
 }
 
+pub struct Parted {
+    pub columns: Vec<Column>,
+    /// The `u32` first row of each group, and perhaps more, if they were found on the way.
+    pub starts: Option<Buffer>,
+}
+
 impl Partition {
     /// The narrowest type for the numbers from 0 to `groups`.
     pub const fn number_type(groups: usize) -> DType {

@@ -35,7 +35,7 @@ use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
 use warpfold_core::pages::{PageDecoder, PagedColumn};
-use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
+use warpfold_core::rows::{Among, GatheredLists, Parted, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles};
@@ -158,6 +158,10 @@ impl Copying for CudaBackend {
 
     fn partition(&self, by: &Partition, source: Option<&Column>) -> Result<Column> {
         arrange::partition(self.gpu()?, by, source)
+    }
+
+    fn partition_all(&self, by: &Partition, sources: &[Column]) -> Result<Parted> {
+        arrange::partition_all(self.gpu()?, by, sources)
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {

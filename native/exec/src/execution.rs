@@ -64,7 +64,8 @@ impl Canceller {
 }
 
 /// A call that is refused for its arguments changes nothing. After any other error everything is
-/// freed, and each later call returns that error. Dropping it closes it.
+/// freed, and each later call returns that error. The exception is a shortage in a prepaid ledger
+/// that lost no row: the call can be made again once there is more room. Dropping it closes it.
 pub struct Execution {
     /// `None` once it has ended.
     root: Result<Option<Box<dyn Operator>>>,
@@ -81,6 +82,7 @@ pub struct Execution {
     descriptions: Vec<String>,
     metrics: Vec<Arc<Metrics>>,
     peak_bytes: usize,
+    may_get_room: bool,
 }
 
 impl Execution {
@@ -92,6 +94,7 @@ impl Execution {
         host: Arc<Memory>,
         directory: PathBuf,
     ) -> Result<Self> {
+        let may_get_room = backend.memory().is_prepaid();
         let ledger = backend.memory().child(options.memory_limit.unwrap_or(usize::MAX));
         let backend = Arc::<dyn Backend>::from(backend.with_ledger(ledger));
         let mut plan = query.plan(fetch_bytes(&*backend))?;
@@ -128,6 +131,7 @@ impl Execution {
             descriptions: plan.into_iter().map(|planned| planned.description).collect(),
             metrics,
             peak_bytes: 0,
+            may_get_room,
         })
     }
 
@@ -199,6 +203,7 @@ impl Execution {
         let source = Arc::clone(self.metrics.last().expect("a plan has a source"));
         let stride = self.total_rows.map_or(u64::MAX, |total| total / PROGRESS_STEPS);
         let far = source.rows.load(Relaxed).saturating_add(stride);
+        let (may_get_room, mut shortage) = (self.may_get_room, None);
         let next = self.step(|root, context| {
             loop {
                 if context.cancelled.load(Relaxed) {
@@ -215,7 +220,8 @@ impl Execution {
                     Poll::Ranges(ranges) => return Ok(Next::Ranges(ranges)),
                     Poll::Input => return Ok(Next::Input),
                     Poll::Short(error) if spill(root, context.backend, &metrics)? == 0 => {
-                        return Err(error);
+                        shortage = may_get_room.then(|| error.clone());
+                        return if may_get_room { Ok(Next::Pending) } else { Err(error) };
                     }
                     Poll::Short(_) => {}
                     Poll::Done => return Ok(Next::Done),
@@ -227,7 +233,7 @@ impl Execution {
             Some(Next::Ranges(ranges)) => self.asked.clone_from(ranges),
             _ => {}
         }
-        Ok(next.unwrap_or(Next::Done))
+        shortage.map_or(Ok(next.unwrap_or(Next::Done)), Err)
     }
 
     /// Moves what it can out of the backend's memory, and says how many bytes it wrote.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use warpfold_core::fold::Keys;
-use warpfold_core::rows::Partition;
+use warpfold_core::rows::{Parted, Partition};
 use warpfold_core::{Backend, Column, Result, Segments};
 
 use crate::derive::parts;
@@ -83,15 +83,25 @@ impl Arrangement {
         Ok(self.row_order.get_or_init(|| order).clone())
     }
 
+    /// Values of a fixed width are carried along, which reads memory in order as no gather does.
+    pub fn arrange_all(&self, backend: &dyn Backend, table: &[Column]) -> Result<Parted> {
+        let carried = |column: &Column| match parts(column) {
+            Some((indices, _)) => Some(indices),
+            None => column.dtype().element().map(|_| column.clone()),
+        };
+        let sources: Vec<_> = table.iter().filter_map(carried).collect();
+        let Parted { columns, starts } = backend.partition_all(&self.partition, &sources)?;
+        let mut moved = columns.into_iter();
+        let arranged = |column: &Column| match carried(column).and_then(|_| moved.next()) {
+            Some(indices) if column.is_dictionary() => Ok(with_indices(column, indices)),
+            Some(values) => Ok(values),
+            None => gather(backend, column, &self.row_order(backend)?),
+        };
+        Ok(Parted { columns: table.iter().map(arranged).collect::<Result<_>>()?, starts })
+    }
+
     /// A dictionary stays one.
     pub fn arrange(&self, backend: &dyn Backend, column: &Column) -> Result<Column> {
-        if let Some((indices, _)) = parts(column) {
-            return Ok(with_indices(column, backend.partition(&self.partition, Some(&indices))?));
-        }
-        match column.dtype().element() {
-            // Carrying the values along reads memory in order, which a gather does not.
-            Some(_) => backend.partition(&self.partition, Some(column)),
-            None => gather(backend, column, &self.row_order(backend)?),
-        }
+        Ok(self.arrange_all(backend, std::slice::from_ref(column))?.columns.remove(0))
     }
 }

@@ -16,8 +16,9 @@ use crate::copier::Copier;
 use crate::expr::Expr;
 use crate::spilling::Spilling;
 use crate::{
-    BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory, OnOverflow,
-    OrderBy, PartSink, PartSource, Result, RoundMode, Sequence, Settings, Shape, startup,
+    Account, BitCount, Column, DType, Explanation, GroupBy, Grouped, HostColumn, Memory,
+    OnOverflow, OrderBy, PartSink, PartSource, Result, RoundMode, Sequence, Settings, Shape,
+    startup,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +30,9 @@ pub enum BackendKind {
 /// A started backend. Any number of threads may share one, and a call's work is complete when it
 /// returns. A table is a slice of columns of equal length.
 pub struct Engine {
-    pub(crate) backend: Arc<dyn Backend>,
+    /// Of the calls that are made in no other.
+    pub(crate) own: Account,
     reason: String,
-    pub(crate) spilling: Spilling,
     pub(crate) copier: Copier,
 }
 
@@ -40,13 +41,14 @@ impl Engine {
         let (backend, reason) = startup::start(settings)?;
         let spilling = Spilling::new(settings, backend.location());
         let copier = Copier::new(startup::threads(settings), backend.location());
-        let engine = Self { backend: backend.into(), reason, spilling, copier };
+        let own = Account { backend: backend.into(), spilling: Arc::new(spilling) };
+        let engine = Self { own, reason, copier };
         log::info!("{}", engine.describe());
         Ok(engine)
     }
 
     pub fn backend(&self) -> BackendKind {
-        match self.backend.location() {
+        match self.own.backend.location() {
             Location::Host => BackendKind::Cpu,
             Location::Device(_) => BackendKind::Gpu,
         }
@@ -54,16 +56,16 @@ impl Engine {
 
     /// One line on the device and why it was chosen.
     pub fn describe(&self) -> String {
-        format!("{}; chosen because {}", self.backend.describe(), self.reason)
+        format!("{}; chosen because {}", self.own.backend.describe(), self.reason)
     }
 
     pub fn memory(&self) -> &Memory {
-        self.backend.memory()
+        self.own.backend.memory()
     }
 
     /// The names that [`crate::GroupByOptions::strategy`] takes on this backend.
     pub fn strategies(&self) -> &'static [&'static str] {
-        self.backend.strategies()
+        self.own.backend.strategies()
     }
 
     /// Makes a column from chunks that `source` writes straight into the backend's memory.
@@ -286,16 +288,17 @@ impl Engine {
         inputs: impl IntoIterator<Item = &'a Column>,
         operation: impl FnOnce(&dyn Backend) -> Result<T>,
     ) -> Result<T> {
-        let home = self.backend.location();
+        let backend = self.account().backend;
+        let home = backend.location();
         if let Some(other) = inputs.into_iter().filter_map(Column::location).find(|&at| at != home)
         {
             return Err(invalid!(
                 "a column is in {other:?} memory; this engine works in {home:?} memory"
             ));
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| operation(&*self.backend)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| operation(&*backend)));
         // An operation that failed or panicked may have work in flight too, which reads the inputs.
-        let finished = self.backend.wait();
+        let finished = backend.wait();
         let value = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         finished.map(|()| value)
     }

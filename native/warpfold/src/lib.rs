@@ -18,6 +18,7 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 
+mod account;
 mod arrow;
 mod cgroup;
 mod copier;
@@ -53,6 +54,7 @@ pub mod query {
     };
 }
 
+pub use account::Account;
 pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema, StringFormat};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;

@@ -9,7 +9,7 @@ use warpfold_exec::{Execution, NamedTable, Next, Output, Query, RowGroupReads, R
 use warpfold_parquet::WriteOptions;
 
 use crate::spilling::Spilling;
-use crate::{Column, Engine, Error, Result};
+use crate::{Account, Column, Engine, Error, Result};
 
 impl Engine {
     /// Names some columns, each of the type that admits whatever it can hold.
@@ -18,23 +18,24 @@ impl Engine {
         columns: impl IntoIterator<Item = (&'a str, Column)>,
     ) -> Result<NamedTable> {
         let columns = columns.into_iter().map(|(name, column)| (name.into(), column)).collect();
-        NamedTable::new(Arc::clone(&self.backend), columns)
+        NamedTable::new(self.account().backend, columns)
     }
 
     /// The columns must be stored as the schema says.
     pub fn typed_table(&self, schema: Vec<Field>, columns: Vec<Column>) -> Result<NamedTable> {
-        NamedTable::with_schema(Arc::clone(&self.backend), schema, columns)
+        NamedTable::with_schema(self.account().backend, schema, columns)
     }
 
     /// Starts a query, which then runs on the thread that calls [`Execution::next`].
     pub fn execute(&self, query: &Query, options: &RunOptions) -> Result<Execution> {
-        let Spilling { host, directory } = &self.spilling;
-        Execution::create(&*self.backend, query, options, Arc::clone(host), directory.clone())
+        let Account { backend, spilling } = self.account();
+        let Spilling { host, directory } = &*spilling;
+        Execution::create(&*backend, query, options, Arc::clone(host), directory.clone())
     }
 
     /// The bytes that a query of supplied files will ask for, so that they can be fetched early.
     pub fn reads(&self, query: &Query) -> Result<Vec<RowGroupReads>> {
-        query.reads(&*self.backend)
+        query.reads(&*self.account().backend)
     }
 
     /// The whole result of a query.

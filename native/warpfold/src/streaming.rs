@@ -48,7 +48,7 @@ pub struct StreamingGroupBy<'a> {
 
 impl<'a> StreamingGroupBy<'a> {
     pub fn new(engine: &'a Engine, request: GroupBy, options: SpillOptions) -> Result<Self> {
-        let Spilling { host, directory } = &engine.spilling;
+        let Spilling { host, directory } = &*engine.account().spilling;
         let space = SpillSpace::new(
             options.memory_budget.unwrap_or(usize::MAX),
             options.memory_wait,

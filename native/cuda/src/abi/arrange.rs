@@ -22,8 +22,12 @@ declarations! {
 
     "arrange/partition.cu" {
         kernel count_digits(words: Words<'a>, rows: u32, bits: u32, counts: *mut u32);
-        kernel scatter_tiles(words: Words<'a>, source: &Column, rows: u32, bits: u32,
+        const MOST_CARRIED: usize = 8;
+        // Without a source it is the rows' numbers.
+        struct Carried<'a> { source: *const void, target: *mut void }
+        struct CarriedColumns<'a> { count: usize, columns: [Carried<'a>; MOST_CARRIED] }
+        kernel scatter_tiles(words: Words<'a>, masked: &Column, rows: u32, bits: u32,
             valid_bit: u32, starts: *const u32, kept: u32, later: Words<'a>,
-            #[restrict] target: *mut Value);
+            #[grid_constant] carried: CarriedColumns<'a>, digit_starts: *mut u32);
     }
 }

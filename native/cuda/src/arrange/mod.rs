@@ -6,7 +6,7 @@ mod tile;
 mod words;
 
 pub(crate) use self::numbers::number_rows;
-pub(crate) use self::partition::partition;
+pub(crate) use self::partition::{partition, partition_all};
 
 #[cfg(test)]
 pub(crate) fn test_sources() -> Vec<String> {

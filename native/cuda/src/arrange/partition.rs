@@ -3,7 +3,7 @@
 //! Each pass carries along what is left of the numbers, with a value's validity above them.
 
 use warpfold_core::expr::Form;
-use warpfold_core::rows::Partition;
+use warpfold_core::rows::{Parted, Partition};
 use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 
 use super::tile::Tile;
@@ -52,8 +52,37 @@ impl Program for PartitionShape {
 }
 
 pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> Result<Column> {
-    let (rows, dtype) = (by.numbers.rows(), source.map_or(DType::INT32, Column::dtype));
-    let width = dtype.element().map_or(0, Element::width);
+    let source = source.cloned().unwrap_or_else(|| Column::empty(DType::INT32));
+    Ok(carry(gpu, by, vec![source])?.columns.remove(0))
+}
+
+/// Columns of one width go together, with at most one mask among them.
+pub(crate) fn partition_all(gpu: &Gpu, by: &Partition, sources: &[Column]) -> Result<Parted> {
+    let mut waiting: Vec<_> = sources.iter().enumerate().collect();
+    waiting.sort_by_key(|(_, column)| column.validity().is_none());
+    let mut parted = Parted { columns: sources.into(), starts: None };
+    while !waiting.is_empty() {
+        let first = waiting.remove(0);
+        let joins = |(_, other): &mut (usize, &Column)| {
+            other.validity().is_none() && width(other) == width(first.1)
+        };
+        let others = waiting.extract_if(.., joins).take(abi::MOST_CARRIED - 1);
+        let (places, columns): (Vec<_>, Vec<_>) =
+            [first].into_iter().chain(others).map(|(at, column)| (at, column.clone())).unzip();
+        let Parted { columns, starts } = carry(gpu, by, columns)?;
+        places.into_iter().zip(columns).for_each(|(at, column)| parted.columns[at] = column);
+        parted.starts = starts;
+    }
+    Ok(parted)
+}
+
+fn width(column: &Column) -> usize {
+    column.dtype().element().map_or(0, Element::width)
+}
+
+/// Only the first column may have a mask. One without rows stands for the row numbers.
+fn carry(gpu: &Gpu, by: &Partition, mut columns: Vec<Column>) -> Result<Parted> {
+    let (rows, width) = (by.numbers.rows(), width(&columns[0]));
     let shape = PartitionShape::new(width, gpu.device.shared_bytes);
     let (module, tile) = (gpu.module(shape)?, shape.tile);
     let blocks = rows.div_ceil(tile.rows());
@@ -62,8 +91,8 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
 
     let numbers = by.numbers.row_buffer();
     let mut words = Words { data: numbers.clone(), width: numbers.len() / rows };
-    let mut values = source.cloned().unwrap_or_else(|| Column::empty(dtype));
-    let (mut bits_left, nullable) = (by.number_bits(), values.validity().is_some());
+    let digit_starts = gpu.pool.allocate(DIGIT_VALUES * 4)?;
+    let (mut bits_left, nullable) = (by.number_bits(), columns[0].validity().is_some());
     while bits_left > 0 {
         let bits = bits_left.div_ceil(bits_left.div_ceil(DIGIT_BITS));
         let kept = if bits == bits_left { by.kept_rows } else { rows };
@@ -82,30 +111,43 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
         };
         let starts = offsets_of_sizes(gpu, &counts)?;
         let later = Words::allocate(gpu, kept, bits_left - bits + u32::from(nullable))?;
-        let target = gpu.pool.allocate(kept * width)?;
-        // SAFETY: the starts count these digits, so each row has a place of its own, and both
-        // outputs hold the first `kept`. The values are absent or have `rows` rows.
+        let targets = columns.iter().map(|_| gpu.pool.allocate(kept * width));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        let carried = abi::CarriedColumns {
+            count: columns.len(),
+            columns: std::array::from_fn(|at| abi::Carried {
+                source: columns.get(at).map_or(Buffer::EMPTY, Column::row_buffer),
+                target: targets.get(at).unwrap_or(Buffer::EMPTY),
+            }),
+        };
+        // SAFETY: the starts count these digits, so each row has a place of its own, and the
+        // outputs hold the first `kept`, or every digit. The values are absent or have `rows` rows.
         unsafe {
             module.launch(
                 scattering,
                 abi::scatter_tiles {
                     words: words.view(),
-                    source: &values,
+                    masked: &columns[0],
                     rows,
                     bits: bits as usize,
                     valid_bit: bits_left as usize,
                     starts: &starts,
                     kept,
                     later: later.view(),
-                    target: &target,
+                    carried,
+                    digit_starts: &digit_starts,
                 },
             )?
         };
-        (words, values) = (later, Column::fixed(dtype, target, None));
+        for (column, target) in columns.iter_mut().zip(targets) {
+            *column = Column::fixed(column.dtype(), target, None);
+        }
+        words = later;
         bits_left -= bits;
     }
     let validity = nullable.then(|| mask_of(gpu, words.data)).transpose()?;
-    Ok(Column::fixed(dtype, values.row_buffer().clone(), validity))
+    columns[0] = Column::fixed(columns[0].dtype(), columns[0].row_buffer().clone(), validity);
+    Ok(Parted { columns, starts: (by.number_bits() <= DIGIT_BITS).then_some(digit_starts) })
 }
 
 /// Packs a byte a row into a bit a row.

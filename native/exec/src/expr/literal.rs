@@ -71,6 +71,9 @@ impl Literal {
     }
 }
 
+/// A Bloom filter has millions of bytes.
+const MOST_PRINTED: usize = 1 << 10;
+
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.scalar {
@@ -80,6 +83,9 @@ impl fmt::Display for Literal {
                 Value::Float(f64::from_bits(bits) as f32).fmt(f)
             }
             &Scalar::Float(bits) => Value::Double(f64::from_bits(bits)).fmt(f),
+            Scalar::Bytes(bytes) if self.ty == Type::BINARY && bytes.len() > MOST_PRINTED => {
+                write!(f, "<{} bytes>", bytes.len())
+            }
             Scalar::Bytes(bytes) if self.ty == Type::BINARY => Value::Binary(bytes.clone()).fmt(f),
             Scalar::Bytes(bytes) => write!(f, "{:?}", String::from_utf8_lossy(bytes)),
         }

@@ -125,6 +125,15 @@ impl Expr {
         })
     }
 
+    /// `None` for a null.
+    pub(crate) fn bytes_parameter(&self, at: usize) -> Result<Option<Vec<u8>>> {
+        self.parameter(at, "BINARY", |literal| match &literal.scalar {
+            Scalar::Bytes(bytes) => Some(Some(bytes.clone())),
+            Scalar::Null => Some(None),
+            _ => None,
+        })
+    }
+
     pub(crate) fn text_parameter(&self, at: usize) -> Result<String> {
         self.parameter(at, "STRING", |literal| match &literal.scalar {
             Scalar::Bytes(bytes) => String::from_utf8(bytes.clone()).ok(),

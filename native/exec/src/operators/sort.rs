@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use warpfold_core::expr::{Comparison, Expr as Typed, Rules};
 use warpfold_core::{Backend, Column, MAX_ROWS, Result};
 use warpfold_ops::evaluate::holds;
+use warpfold_ops::gather::gather_all;
 use warpfold_ops::scalar::scalar;
 use warpfold_ops::slice::slice as slice_column;
 use warpfold_ops::sort::OrderBy;
-use warpfold_ops::streaming::{SpillSpace, SpillWriter, is_shortage};
+use warpfold_ops::streaming::{SpillSpace, SpillWriter, footprint, is_shortage};
 
 use super::merge::{Merge, Run, Sorted};
 use super::protocol::{
@@ -244,13 +245,22 @@ impl Sorter {
 
     fn write(&mut self, backend: &dyn Backend, Sorted { table, rows }: &Sorted) -> Result<Run> {
         let (all, budget) = (table[0].rows(), self.chunk_bytes(backend));
-        let step = rows_within(budget, all, bytes(table) + SCRATCH_A_ROW * all);
+        let usual = rows_within(budget, all, bytes(table) + SCRATCH_A_ROW * all);
         let writer = self.writer.get_or_insert_with(|| SpillWriter::new(table));
-        let store = |start: usize| {
-            let chunk = slice_column(backend, rows, start..rows.rows().min(start + step))?;
-            writer.store(backend, &self.space, table, &chunk)
-        };
-        (0..rows.rows()).step_by(step).map(store).collect()
+        let (mut run, mut start, mut step) = (Run::new(), 0, usual);
+        while start < rows.rows() {
+            let count = step.min(rows.rows() - start);
+            // The order may bring the widest rows together.
+            match gather_all(backend, table, &slice_column(backend, rows, start..start + count)?) {
+                Err(error) if is_shortage(&error) && count > 1 => step = count / 2,
+                Ok(chunk) if footprint(&chunk) > 2 * budget && count > 1 => step = count / 2,
+                chunk => {
+                    run.push_back(writer.store_all(backend, &self.space, &chunk?)?);
+                    (start, step) = (start + count, usual.min(2 * step));
+                }
+            }
+        }
+        Ok(run)
     }
 
     fn next(&mut self, backend: &dyn Backend) -> Result<Poll> {
@@ -289,11 +299,7 @@ impl Sorter {
             rows_within(batch_bytes(backend), all, size).min(rows.rows()).min(self.limit);
         let columns = loop {
             match gather(backend, &table, &slice_column(backend, &rows, 0..count)?) {
-                Err(error)
-                    if is_shortage(&error) && is_worth_halving(count, size / all * count) =>
-                {
-                    count /= 2
-                }
+                Err(error) if is_shortage(&error) && count > 1 => count /= 2,
                 Err(error) if is_shortage(&error) => return Ok(Poll::Short(error)),
                 columns => break columns?,
             }

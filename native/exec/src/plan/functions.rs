@@ -139,6 +139,12 @@ pub fn apply(name: &str, call: &Expr, of: &[Typed], rules: &Rules) -> Result<Typ
         ("unix_micros", [a]) if [Type::TIMESTAMP, Type::TIMESTAMP_NTZ].contains(a.ty()) => {
             Ok(a.with_type(Type::LONG))
         }
+        ("interval_of_micros", [a]) if *a.ty() == Type::LONG => Ok(a.with_type(Type::INTERVAL)),
+        ("micros_of_interval", [a]) if *a.ty() == Type::INTERVAL => Ok(a.with_type(Type::LONG)),
+        ("might_contain", [_, a]) => match call.bytes_parameter(0)? {
+            Some(filter) => a.might_be_in(&filter),
+            None => Typed::null(&Type::BOOLEAN),
+        },
         ("unscaled_value", [a]) => a.unscaled_value(),
         ("normalise", [a]) => a.normalise(),
         ("hash", [_, ..]) => Typed::murmur3(of, HASH_SEED),

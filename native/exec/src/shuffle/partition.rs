@@ -6,7 +6,7 @@ use std::slice::from_ref;
 use warpfold_core::aggregation::{Aggregation, NullPolicy};
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Expr, Lane, Term, Type};
-use warpfold_core::rows::Partition;
+use warpfold_core::rows::{Parted, Partition};
 use warpfold_core::{Backend, Column, DType, Element, MAX_ROWS, Result, invalid};
 use warpfold_ops::evaluate::compute;
 use warpfold_ops::groupby::{GroupBy, GroupByOptions, group_by};
@@ -52,9 +52,17 @@ pub fn partition(
     if numbers.rows() != rows {
         return Err(invalid!("the keys have {} rows where the table has {rows}", numbers.rows()));
     }
-    let parts = find_parts(backend, &numbers)?;
-    let by = Arrangement::new(Partition { numbers, groups: partitions, kept_rows: rows });
-    let columns = table.iter().map(|column| by.arrange(backend, column)).collect::<Result<_>>()?;
+    let by = Partition { numbers: numbers.clone(), groups: partitions, kept_rows: rows };
+    let Parted { columns, starts } = Arrangement::new(by).arrange_all(backend, table)?;
+    let parts = match starts {
+        Some(starts) => {
+            let starts = on_host(backend, &starts.slice(0, 4 * partitions))?;
+            let start = |at: usize| starts.host::<u32>().get(at).map_or(rows, |&row| row as usize);
+            let all = (0..partitions).map(|at| (at, start(at)..start(at + 1)));
+            all.filter(|(_, rows)| !rows.is_empty()).collect()
+        }
+        None => find_parts(backend, &numbers)?,
+    };
     Ok(Partitioned { columns, parts })
 }
 

@@ -179,6 +179,19 @@ pub fn next<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> JLongArray
     })
 }
 
+#[jni_mangle("dev.warpfold.query.NativePlans")]
+pub fn spill<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) {
+    guarded(env, |_| Ok(lock(&*running(handle)?).spill().map(drop)?))
+}
+
+#[jni_mangle("dev.warpfold.query.NativePlans")]
+pub fn spilled_bytes<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> jlong {
+    guarded(env, |_| {
+        let report = lock(&*running(handle)?).report();
+        Ok(report.operators.iter().map(|of| of.spilled_bytes.cast_signed()).sum())
+    })
+}
+
 /// The rows that have been read, and all that there are or -1.
 #[jni_mangle("dev.warpfold.query.NativePlans")]
 pub fn progress<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> JLongArray<'l> {

@@ -89,8 +89,18 @@ impl SpillWriter {
         table: &[Column],
         rows: &Column,
     ) -> Result<Stored> {
+        self.store_all(backend, space, &gather_all(backend, table, rows)?)
+    }
+
+    /// As [`Self::store`], for a table that has just been gathered.
+    pub fn store_all(
+        &mut self,
+        backend: &dyn Backend,
+        space: &SpillSpace,
+        table: &[Column],
+    ) -> Result<Stored> {
         let mut columns = Vec::new();
-        list_columns(backend, &gather_all(backend, table, rows)?, &mut columns)?;
+        list_columns(backend, table, &mut columns)?;
         let shapes: Vec<_> = columns.iter().map(Shape::of).collect();
         let header: Vec<_> = shapes.iter().map(|&shape| StoredShape::from(shape)).collect();
         let header: &[u8] = bytemuck::cast_slice(&header);

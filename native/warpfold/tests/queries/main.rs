@@ -40,6 +40,8 @@ on_each_backend! {
     cases_of_windows: case_file!("windows.test"),
     an_aggregate_spills: memory::an_aggregate_spills,
     a_sort_spills: memory::a_sort_spills,
+    a_sort_of_uneven_rows_spills: memory::a_sort_of_uneven_rows_spills,
+    a_query_in_an_account_goes_on_once_it_has_room: memory::a_query_in_an_account_goes_on_once_it_has_room,
     a_top_n_needs_little: memory::a_top_n_needs_little,
     a_window_spills: memory::a_window_spills,
     a_plan_spills_when_told: memory::a_plan_spills_when_told,

@@ -4,7 +4,7 @@ use warpfold::query::{
     Execution, NamedTable, Next, Output, Query, RunOptions, Type, Value, Window, col, count, rank,
     row_number,
 };
-use warpfold::{Column, Engine, Error, HostColumn};
+use warpfold::{Account, Column, Engine, Error, HostColumn};
 
 use crate::support::{drive, longs, read_longs, schema, sized};
 
@@ -175,4 +175,38 @@ pub fn refused_allocations(engine: &Engine) {
             }
         }
     }
+}
+
+/// The widest rows come together in every run.
+pub fn a_sort_of_uneven_rows_spills(engine: &Engine) {
+    let text = |id: i64| if id % 50 == 0 { "z".repeat(4000) } else { format!("{:06}", key(id)) };
+    let batches = (0..100).map(|at| {
+        let ids = at * 1000..(at + 1) * 1000;
+        let texts = engine.upload(&HostColumn::from_strings(ids.clone().map(text))).unwrap();
+        vec![longs(engine, ids.clone().map(key)), longs(engine, ids), texts]
+    });
+    let query = input().order_by([col("text")]).unwrap();
+    let options = RunOptions { memory_limit: Some(2 << 20), ..RunOptions::default() };
+    let (mut execution, mut found) = (engine.execute(&query, &options).unwrap(), Vec::new());
+    drive(&mut execution, batches, |table| found.extend(read_longs(engine, &table, "id"))).unwrap();
+    let mut expected: Vec<_> = (0..100_000).collect();
+    expected.sort_by_cached_key(|&id| text(id));
+    assert!(found == expected);
+}
+
+pub fn a_query_in_an_account_goes_on_once_it_has_room(engine: &Engine) {
+    let table = engine.named_table([("id", longs(engine, 0..100_000))]).unwrap();
+    let query = Query::of(&table).select([col("id").plus(1).alias("next")]).unwrap();
+    let account = engine.open_account(64 << 20, None);
+    Account::enter(Some(account.clone()));
+    let mut execution = engine.execute(&query, &RunOptions::default()).unwrap();
+    let refusal = drive(&mut execution, std::iter::empty(), drop);
+    assert!(matches!(refusal, Err(Error::OutOfMemory { limit: 0, .. })), "{refusal:?}");
+    assert!(engine.upload(&HostColumn::from_strings(["one"])).is_err());
+    Account::enter(None);
+    account.memory().allow(32 << 20);
+    let mut found = Vec::new();
+    let take = |batch| found.extend(read_longs(engine, &batch, "next"));
+    drive(&mut execution, std::iter::empty(), take).unwrap();
+    assert!(found.into_iter().eq(1..=100_000));
 }

@@ -32,6 +32,10 @@ final class NativePlans {
 
   static native long[] next(long running);
 
+  static native void spill(long running);
+
+  static native long spilledBytes(long running);
+
   /** Returns the rows that have been read, and all that there are or -1. */
   static native long[] progress(long running);
 

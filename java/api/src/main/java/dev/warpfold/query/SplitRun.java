@@ -20,6 +20,9 @@ public final class SplitRun implements AutoCloseable {
   private final long handle;
   private final Runnable release;
 
+  /** The bytes that were fetched, until the plan has had room for them. */
+  private ByteBuffer[] unsupplied;
+
   /** Takes the source and the steps as the nodes that the native library reads. */
   public SplitRun(List<?> source, ZoneId zone, List<?> steps, long memoryLimit) {
     Access.requireBackend();
@@ -39,7 +42,8 @@ public final class SplitRun implements AutoCloseable {
   }
 
   /**
-   * Returns the next batch, which the caller closes, or null after the last.
+   * Returns the next batch, which the caller closes, or null after the last. In a {@link
+   * TaskLedger}, it can be called again after it has run out of memory.
    *
    * @param fetch takes the start and end of some ranges, and gives a heap buffer of each
    * @param onTurn runs every few milliseconds, and may throw to stop the work
@@ -47,13 +51,17 @@ public final class SplitRun implements AutoCloseable {
   public Table next(Function<long[], ByteBuffer[]> fetch, Runnable onTurn) {
     while (true) {
       onTurn.run();
+      if (unsupplied != null) {
+        supply(unsupplied);
+        unsupplied = null;
+      }
       long[] words = call(NativeSplits::next);
       if (words.length % 2 == 0) {
         return Access.adopt(words);
       } else if (words[0] == NativeSplits.DONE) {
         return null;
       } else if (words[0] == NativeSplits.RANGES) {
-        supply(fetch.apply(Arrays.copyOfRange(words, 1, words.length)));
+        unsupplied = fetch.apply(Arrays.copyOfRange(words, 1, words.length));
       }
     }
   }

@@ -2,8 +2,6 @@ package dev.warpfold.spark
 
 import org.apache.spark.sql.internal.SQLConf
 
-import dev.warpfold.spark.plan.Refusal
-
 /** The plugin's settings, which a session may change. Any other name belongs to the library. */
 final class Settings(conf: SQLConf) {
   import Settings._
@@ -13,10 +11,6 @@ final class Settings(conf: SQLConf) {
   /** The setting that turns off a kind of operator, if it does. */
   def switchedOff(operator: String): Option[String] =
     Some(s"$operator.enabled").filterNot(flag(_, default = true)).map(Prefix + _)
-
-  /** Throws a [[Refusal]] if it is turned off. */
-  def checkOn(operator: String): Unit =
-    switchedOff(operator).foreach(setting => throw Refusal(s"$setting is false"))
 
   /** Whether to replace even the operators that Spark is likely to run sooner. */
   def isForced: Boolean = flag("force", default = false)

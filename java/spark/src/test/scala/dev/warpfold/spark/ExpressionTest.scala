@@ -46,7 +46,7 @@ class ExpressionTest extends ScanSuite {
       "shiftleft(?, k * 9)",
       "shiftright(?, i8)",
       "shiftrightunsigned(?, i8)",
-      "bit_count(bigint(?))")(Integers),
+      "bit_count(?)")(Integers),
     "comparisons" -> (of("? < 7", "? >= f32", "? = d7", "? <=> odd", "isnan(?)")(Numbers) ++
       Seq("word > text", "bytes <= X'00'", "day < at", "flag <=> (k > 2)", "list IS NULL") ++
       Seq("k IN (1, NULL)", "odd IN (0, double('NaN'))", "word IN ('a', text, 'thé')") ++
@@ -106,9 +106,41 @@ class ExpressionTest extends ScanSuite {
       "date_trunc('DD', ?)"
     )(Seq("day", "at")) ++
       Seq("timestamp_seconds(i32)", "unix_seconds(at)", "unix_date(day)", "unix_micros(at)")),
+    "intervals" -> (of(
+      "at + ?",
+      "at - ?",
+      "CAST(at AS TIMESTAMP_NTZ) + ?",
+      "? * k",
+      "? * f32",
+      "? / (d7 * d7 + 1)",
+      "-? + INTERVAL 3 DAYS",
+      "abs(? - INTERVAL 7 MINUTES)",
+      "extract(DAY FROM ?)",
+      "extract(HOUR FROM ?)",
+      "extract(MINUTE FROM ?)"
+    )(Seq("(at - TIMESTAMP'1970-04-26 01:30:00')", "(INTERVAL '1 12:00:01' DAY TO SECOND * i8)")) ++
+      Seq(
+        "day - DATE'1970-03-01'",
+        "if(flag, INTERVAL 1 YEAR, INTERVAL 2 YEARS) - INTERVAL 5 MONTHS")),
     "hashes and structs" -> (of("hash(?)", "xxhash64(?, k)")(Ordered) ++
       Seq("named_struct('a', k, 'b', day)", "pair.n + 1", "pair"))
   )
+
+  @Test
+  def aBloomFilterFromAJoinIsTestedInTheScan(): Unit = withConf(
+    Force -> true,
+    Adaptive -> false,
+    "spark.sql.autoBroadcastJoinThreshold" -> -1,
+    "spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold" -> 0) {
+    for (few <- Seq("b.k = 2", "b.k = 99")) {
+      val run =
+        compare(s"SELECT a.id, b.id FROM samples a JOIN samples b ON a.many = b.many WHERE $few")
+      val tested = run.operators.filter(_.simpleString(99).contains("might_contain"))
+      assertEquals(List(Filter), tested.map(_.nodeName).toList, run.plan.toString)
+      assertTrue(tested.head.metrics("numOutputRows").value < Rows / 2)
+      assertEquals(0L, run.metric(Scan, "sparkSplits"))
+    }
+  }
 
   @TestFactory
   @Tag("long")

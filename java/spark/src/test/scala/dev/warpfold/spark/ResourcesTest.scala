@@ -58,17 +58,46 @@ class ResourcesTest extends SparkSuite {
     }
   }
 
-  @Test
-  def aWindowThatOutgrowsSparksMemoryGoesBackToSpark(): Unit =
-    withConf(BatchRows -> 100000, Force -> true) {
+  private def inOneTask(operator: String, query: String) =
+    withConf(BatchRows -> 100000, Force -> true, "spark.sql.shuffle.partitions" -> 1) {
       assumeSparkLimitsTheBackend()
-      val window =
-        "SELECT id, lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM range(0, 800000, 1, 1)"
-      withConf("spark.sql.shuffle.partitions" -> 1) {
-        val run = runs(Window, digest(window))
-        assertEquals(800000L, run.metric(Window, "sparkRows"))
-      }
+      runs(operator, digest(query))
     }
+
+  private val Many =
+    "(SELECT id, string(id % 977) s, nullif(id % 9, 4) x FROM range(0, 900000, 1, 1))"
+
+  @Test
+  def aWindowThatOutgrowsSparksMemorySpills(): Unit = {
+    val first = "lag(s) OVER (PARTITION BY id % 5000 ORDER BY x DESC NULLS FIRST, id)"
+    val run =
+      inOneTask(Window, s"SELECT id, $first, rank() OVER (PARTITION BY s ORDER BY x) FROM $Many")
+    assertEquals(0L, run.metric(Window, "sparkRows"))
+    assertTrue(run.metric(Window, "spillSize") > 0)
+  }
+
+  @Test
+  def aPartitionThatOutgrowsSparksMemoryGoesBackToSpark(): Unit = {
+    val window = "lag(s) OVER (PARTITION BY least(id div 1000, 50) ORDER BY -id)"
+    val run = inOneTask(Window, s"SELECT id, x, $window FROM $Many")
+    assertEquals(850000L, run.metric(Window, "sparkRows"))
+  }
+
+  @Test
+  def aTotalThatMayOverflowAfterASpillGoesBackToSpark(): Unit = withConf(Ansi -> true) {
+    val total = s"sum(if(id = 899990, ${Long.MaxValue}, 0)) OVER (PARTITION BY s ORDER BY id)"
+    val run = inOneTask(Window, s"SELECT id, x, $total FROM $Many")
+    assertEquals(900000L, run.metric(Window, "sparkRows"))
+    assertTrue(run.metric(Window, "spillSize") > 0)
+  }
+
+  @Test
+  def aGroupLimitThatKeepsMostRowsSpills(): Unit = {
+    val ranked = s"SELECT *, row_number() OVER (PARTITION BY id div 3 ORDER BY -id) n FROM $Many"
+    val run = inOneTask(GroupLimit, s"SELECT * FROM ($ranked) WHERE n < 3")
+    assertEquals(0L, run.metric(GroupLimit, "sparkRows"))
+    assertTrue(run.metric(GroupLimit, "spillSize") > 0)
+  }
 
   @Test
   def aJoinThatMakesMillionsOfEachRowIsNotHeldAtOnce(): Unit = {

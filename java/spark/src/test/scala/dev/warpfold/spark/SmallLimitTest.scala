@@ -1,14 +1,12 @@
 package dev.warpfold.spark
 
 import java.nio.file.Path
-import java.util.concurrent.{CountDownLatch, TimeUnit}
 import java.util.concurrent.atomic.AtomicBoolean
 
 import scala.concurrent.{Await, Future}
 import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
 
-import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 import org.apache.spark.sql.SparkSession
 import org.junit.jupiter.api.{Tag, Test}
 import org.junit.jupiter.api.Assertions._
@@ -17,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir
 import dev.warpfold.{ColumnVector, OutOfMemoryException, Scalar, Warpfold}
 import dev.warpfold.spark.OwnSession.compare
 import dev.warpfold.spark.SparkSuite._
-import dev.warpfold.spark.runtime.{Scope, Shortage}
+import dev.warpfold.spark.runtime.Scope
 
 /** The library's limit is what an executor with default settings leaves it, or less. */
 @Tag("long")
@@ -85,7 +83,7 @@ object SmallLimit extends OwnSession {
     assertEquals(8000L, scanned.metric(Scan, "sparkRows"))
   }
 
-  /** Another thread has every free byte for most of the time, as a task's scratch may briefly. */
+  /** Another thread has every free byte for most of the time, and none is left for a task that starts then. */
   def crowded(spark: SparkSession): Unit = {
     val compared = compare(spark) _
     compared("SELECT DISTINCT id % 2 FROM range(9)")
@@ -111,33 +109,16 @@ object SmallLimit extends OwnSession {
         )) assertTrue(compared(query).metric(operator, "numInputRows") >= 80000, query)
     } finally isOver.set(true)
     Await.result(neighbour, 1.minute)
-    killWhileWaiting(spark)
+    withNothingFree(spark)
     assertEquals(0L, Warpfold.liveBytes())
   }
 
-  /** The memory is never freed, so only the kill can end the task before the wait runs out. */
-  private def killWhileWaiting(spark: SparkSession): Unit =
-    for (waiter <- Seq("NativeStreaming", "Shortage")) Scope { scope =>
-      val ended = new CountDownLatch(1)
-      spark.sparkContext.addSparkListener(new SparkListener {
-        override def onTaskEnd(end: SparkListenerTaskEnd): Unit =
-          if (end.taskInfo.killed) ended.countDown()
-      })
-      spark.sparkContext.setInterruptOnCancel(false)
-      // With room for a batch but not for its groups, the wait is the library's.
-      val room = scope.own(
-        ColumnVector.fromLongs(new Array[Long](if (waiter == "Shortage") 1 else 2100): _*))
-      takeAllMemory(scope)
-      scope.release(room)
-      val query = spark.sql("SELECT DISTINCT id * 7 FROM range(0, 2000, 1, 1)")
-      val run = Future(new Run(query))
-      def isWaiting = Thread.getAllStackTraces.values.toArray.exists { stack =>
-        stack.asInstanceOf[Array[StackTraceElement]].exists(_.getClassName.contains(waiter))
-      }
-      while (!isWaiting && !run.isCompleted) Thread.sleep(10)
-      spark.sparkContext.cancelAllJobs()
-      assertTrue(ended.await(Shortage.LongestWait.getSeconds * 2 / 3, TimeUnit.SECONDS), waiter)
-    }
+  /** The memory is never freed, so a task that waited for some would not end. */
+  private def withNothingFree(spark: SparkSession): Unit = Scope { scope =>
+    takeAllMemory(scope)
+    val run = compare(spark)("SELECT DISTINCT id * 7 FROM range(0, 2000, 1, 1)")
+    assertTrue(run.metric(Aggregate, "sparkRows") >= 2000)
+  }
 
   private def takeAllMemory(scope: Scope): Unit = {
     val zero = scope.own(Scalar.fromByte(0: Byte))
@@ -159,7 +140,10 @@ object SmallLimit extends OwnSession {
     assertTrue(many.metric(Aggregate, "spillSize") > 0)
     // Each task's rows would be too many even if it ran alone.
     val window = compared(s"SELECT lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM $more")
-    assertTrue(window.metric(Window, "sparkRows") > 0)
+    assertEquals(0L, window.metric(Window, "sparkRows"))
+    assertTrue(window.metric(Window, "spillSize") > 0)
+    val whole = compared(s"SELECT lag(id) OVER (PARTITION BY id % 2 ORDER BY -id) FROM $more")
+    assertTrue(whole.metric(Window, "sparkRows") > 0)
     assertEquals((48L << 20, 0L), (Warpfold.memoryLimit(), Warpfold.liveBytes()))
   }
 }

@@ -1,6 +1,6 @@
 package dev.warpfold.spark.aggregate
 
-import dev.warpfold.spark.data.{Batch, HostBatch}
+import dev.warpfold.spark.data.Batch
 import dev.warpfold.spark.exec.Input
 import dev.warpfold.spark.runtime.OperatorTask
 
@@ -42,8 +42,6 @@ final private[aggregate] class Aggregator(
   }
 
   private def passOn(batch: Batch): Iterator[Batch] = {
-    val bytes = Some(batch).collect { case host: HostBatch => host.size }
-    task.memory.reserve(2 * bytes.getOrElse(task.memory.partBytes), 0)
     task.count("passedRows", batch.rows.toLong)
     task.timedEach(task.timed(steps.passOn(batch, task)))
   }

@@ -1,9 +1,7 @@
 package dev.warpfold.spark.aggregate
 
-import org.apache.spark.sql.warpfold.Internals
-
-import dev.warpfold.{GroupByOptions, OutOfMemoryException, StreamingGroupBy, Table}
-import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, HostColumn}
+import dev.warpfold.{GroupByOptions, StreamingGroupBy, Table}
+import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
 import dev.warpfold.spark.exec.Input
 import dev.warpfold.spark.runtime._
 
@@ -13,35 +11,40 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   private val memory = task.memory
   private val scope = task.scope.own(new Scope)
-  private val stream = scope.own(
-    new StreamingGroupBy(Options, Library.spillOptions(), steps.keyIndices, steps.aggregations: _*))
-  scope.own(Shortage.endWaitOnKill(task.context, stream))
+  private val stream = scope.own(memory.counting {
+    new StreamingGroupBy(Options, steps.keyIndices, steps.aggregations: _*)
+  })
+
   private lazy val sizes = new GroupSizes(steps)
   private val mostCollected = Math.min(MostCollected, Container.batchBytes.toLong)
-  private var batchBytes = 0L
-  private var workBytes = 0L
+
+  /** What the largest row or group so far may take to merge. */
+  private var leastRoom = TaskMemory.LeastRoom
   private var spilledBytes = 0L
   private var rowsTaken = 0L
   private var groupsGiven = 0L
 
-  def take(input: Input): Ending = {
-    memory.relieve = () => {
-      stream.setMemoryBudget(0)
-      stream.getBytesHeld <= LeastBudget
-    }
+  def take(input: Input): Ending = memory.spillingBy(() => spill()) {
     var ending = Option.empty[Ending]
     while (ending.isEmpty && input.hasNext) {
       ending = input.next() match {
-        case batch: HostBatch => task.timed(offer(batch, input))
+        case batch: HostBatch => task.timed(memory.counting(offer(batch, input)))
         case batch =>
-          task.timed(batch.inBackend.map(offer(_, input)).getOrElse {
+          task.timed(batch.inBackend.map(own => memory.counting(offer(own, input))).getOrElse {
             input.putBack(batch.onHost(task.batchRows))
             None
           })
       }
     }
-    memory.relieve = () => false
     ending.getOrElse(Done)
+  }
+
+  private def spill(): Unit = Seq(0, Long.MaxValue).foreach(stream.setMemoryBudget)
+
+  /** The bytes that are free, or that the stream can free, once it has asked for a batch's. */
+  private def roomFor(rows: Int, bytes: Long): Long = {
+    val work = GroupShare * Math.max(bytes, StateBytes * rows * steps.aggregations.size)
+    memory.makeRoom(stream.getMemoryBudgetNeeded + work + leastRoom) + stream.getBytesHeld
   }
 
   /** Adds the batch, or puts it back. */
@@ -57,81 +60,64 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     }
     val state = steps.stateOf(batch)
     val bytes = Math.max(batch.size, state.filter(_.layout.width == 0).map(_.size).sum)
-    val isDivisible = batch.rows > 1 && bytes >= LeastDivided
-    // Spilling a wide row takes room too, which tasks that start later must not leave it without.
-    val share = if (bytes >= LeastDivided * batch.rows) memory.assuredShare else memory.shareOfLimit
-    if (memory.assuredShare < LeastShare || hasLargeRow(state)) refuse()
-    else if (isDivisible && BatchShare * bytes > share) divide()
-    else if (mayOutgrowShare(batch)) refuse()
+    val room = roomFor(batch.rows, bytes)
+    val isLarge = GroupShare * bytes > room
+    if (room < leastRoom || isLarge && GroupShare * state.map(_.widest).sum > room) refuse()
+    else if (isLarge && batch.rows > 1) divide()
     else {
-      val columns = steps.toBackend(batch)
-      Scope(brief => upload(columns, isDivisible).map(table => add(brief.own(table), columns.size)))
-        .getOrElse(divide())
+      val needed = GroupShare * Math.max(largestGroup(batch), state.map(_.widest).sum)
+      if (needed > room && needed > memory.makeRoom(needed) + stream.getBytesHeld) refuse()
+      else {
+        leastRoom = Math.max(leastRoom, needed)
+        val columns = steps.toBackend(batch)
+        def upload() = memory.ifItFits(0)(columns.upload())
+        upload()
+          .orElse { spill(); upload() }
+          .map(table => Scope(brief => add(brief.own(table), bytes)))
+          .getOrElse(refuse())
+      }
     }
   }
 
   /** One that may have to be divided or refused goes by way of the heap. */
   private def offer(batch: BackendBatch, input: Input): Option[Ending] = Scope { brief =>
     val bytes = steps.bytesOf(batch)
-    val fits = memory.assuredShare >= LeastShare && !isTooLarge(bytes)
-    val table =
-      try if (fits) Some(brief.own(steps.toBackend(batch))) else None
-      catch { case _: OutOfMemoryException => None }
+    val room = roomFor(batch.rows, bytes)
+    val fits = room >= Math.max(leastRoom, GroupShare * bytes)
+    val table = if (fits) memory.ifItFits(0)(brief.own(steps.toBackend(batch))) else None
     if (table.isEmpty) input.putBack(batch.onHost(task.batchRows)) else brief.own(batch)
     table.flatMap { columns =>
       val before = stream.getGroupsHeld
       val ending = add(columns, bytes)
       if (LeastReduction * (stream.getGroupsHeld - before) > batch.rows) {
-        input.joinedBytes = Math.min(memory.assuredShare / (2 * GroupShare), MostJoined)
+        input.joinedBytes = Math.min(memory.usualLimit / (2 * GroupShare), MostJoined)
         if (isJudged(batch.rows.toLong)) input.joinedRows = LeastReduction * task.batchRows
       }
       ending
     }
   }
 
-  private def isTooLarge(groupBytes: Long) = GroupShare * groupBytes > memory.assuredShare
-
-  private def hasLargeRow(state: Seq[HostColumn]) =
-    isTooLarge(state.map(_.size).sum) && isTooLarge(state.map(_.widest).sum)
-
   /** One group cannot be spilled in parts. A partial stage sends its groups on while small. */
-  private def mayOutgrowShare(batch: HostBatch): Boolean =
-    !steps.stage.isPartial && !steps.canPassOn && {
+  private def largestGroup(batch: HostBatch): Long =
+    if (steps.stage.isPartial || steps.canPassOn) 0
+    else {
       sizes.add(batch)
-      val all = stream.getBytesHeld + spilled + batch.size
-      isTooLarge(Math.min(sizes.largest, all))
-    }
-
-  /** Nothing if the batch should be halved first. */
-  private def upload(columns: HostBatch, isDivisible: Boolean): Option[Table] =
-    try Some(columns.upload())
-    catch {
-      case _: OutOfMemoryException =>
-        stream.setMemoryBudget(LeastBudget)
-        if (isDivisible) None else Some(Shortage.retry(columns.upload()))
+      Math.min(sizes.largest, stream.getBytesHeld + spilled + batch.size)
     }
 
   private def add(table: Table, bytes: Long): Option[Ending] = {
-    val rows = table.getRowCount
-    batchBytes = Math.max(batchBytes, bytes)
-    val stateBytes = StateBytes * rows * steps.aggregations.size
-    workBytes = Seq(workBytes, BatchShare * batchBytes, stateBytes).max
-    // A batch's groups may be wider than its rows, so if there is room they are judged once made.
-    val wanted = budgetWanted
-    val granted = memory.reserve(batchBytes, wanted)
-    val mayHoldAll = granted >= wanted || steps.stage.isPartial
-    stream.setMemoryBudget(if (mayHoldAll) Long.MaxValue else Math.max(granted, LeastBudget))
-    val (groupsBefore, spilledBefore) = (stream.getGroupsHeld, spilled)
+    val (rows, groupsBefore, spilledBefore) = (table.getRowCount, stream.getGroupsHeld, spilled)
     stream.add(table)
     rowsTaken += rows
-    val newGroups = stream.getGroupsHeld - groupsBefore
-    val budget = Math.max(memory.reserve(batchBytes, budgetWanted), LeastBudget)
-    val fits = spilled == spilledBefore && budget >= stream.getMemoryBudgetNeeded
-    if (!steps.stage.isPartial) stream.setMemoryBudget(budget)
-    val hasEnough =
+    def hasEnough =
       if (!steps.canPassOn) stream.getBytesHeld >= mostCollected
-      else isJudged(rows) && wouldKeepMost(newGroups, rows)
-    if (steps.stage.isPartial && (!fits || hasEnough)) Some(Done) else None
+      else isJudged(rows) && wouldKeepMost(stream.getGroupsHeld - groupsBefore, rows)
+    // It sends its groups on before the next batch would make it spill them.
+    def isFull = spilled > spilledBefore || {
+      val wanted = stream.getMemoryBudgetNeeded + bytes
+      memory.makeRoom(wanted) < wanted
+    }
+    if (steps.stage.isPartial && (hasEnough || isFull)) Some(Done) else None
   }
 
   private def isJudged(rows: Long) = rows >= Math.min(task.batchRows, LeastJudged)
@@ -151,39 +137,33 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
   /** Once drained, whether a partial stage would do better to pass its rows on. */
   def wasNotWorthIt: Boolean = steps.canPassOn && keepsMost(groupsGiven, rowsTaken)
 
-  private def budgetWanted = stream.getMemoryBudgetNeeded + workBytes + LeastBudget
-
   private def spilled = stream.getBytesSpilledToHost + stream.getBytesSpilledToDisk
 
-  /**
-   * Spark cannot take this memory back while the result is read, so it keeps little.
-   *
-   * @param finishes
-   *   as in [[StageSteps.fromBackend]]
-   */
+  /** @param finishes as in [[StageSteps.fromBackend]] */
   def drain(finishes: Boolean): Iterator[Batch] = {
     val results = if (rowsTaken == 0) Iterator.empty else tables().flatMap(read(_, finishes))
     results ++ {
       countSpill()
       task.scope.release(scope)
-      memory.reserve(0, 0)
       Nil
     }
   }
 
   private def tables(): Iterator[Table] = {
-    val (held, hasSpilled) = (stream.getBytesHeld, spilled > 0)
+    val wanted = if (spilled > 0) MostDraining else stream.getMemoryBudgetNeeded
     val batches = stream.finishInBatches()
-    val kept = if (hasSpilled) Math.min(memory.getUsed / 2, MostDraining) else held
-    val budget = memory.reserve(batchBytes, Math.max(kept, if (memory.isOnGpu) MostDraining else 0))
-    stream.setMemoryBudget(Math.max(budget, LeastBudget))
-    Iterator.continually(batches).takeWhile(_.hasNext).map(_.next())
+    def hasNext = memory.counting {
+      memory.makeRoom(wanted)
+      memory.secure(leastRoom)
+      batches.hasNext
+    }
+    Iterator.continually(batches).takeWhile(_ => hasNext).map(_.next())
   }
 
   private def read(groups: Table, finishes: Boolean): Iterator[Batch] = {
     val refined = Scope { brief =>
       brief.own(groups)
-      Shortage.retry(steps.refine(groups))
+      memory.insist(0)(steps.refine(groups))
     }
     countSpill()
     groupsGiven += refined.getRowCount
@@ -191,8 +171,7 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
   }
 
   private def countSpill(): Unit = {
-    task.count("spillSize", spilled - spilledBytes)
-    Internals.countSpill(task.context, spilled - spilledBytes)
+    task.countSpill(spilled - spilledBytes)
     spilledBytes = spilled
   }
 }
@@ -208,22 +187,14 @@ private[aggregate] object Round {
 
   private val Options = GroupByOptions.builder().withAnyOrder(true).build()
 
-  /** Grouping a batch takes its copy in the backend, and up to three times as much scratch. */
-  private val BatchShare = 4
-
   /** Merging a group takes its parts, their copy, the result, and scratch to count or sort it. */
   private val GroupShare = 8
-
-  /** If a batch smaller than this does not fit, other tasks have the memory. */
-  private val LeastDivided = 64L << 10
 
   /** If every row is a group, each aggregation takes at least this much for it. */
   private val StateBytes = 8L
 
-  /** Even if Spark grants nothing, less than this would only make tiny spills. */
-  private val LeastBudget = 1L << 20
-  private val LeastShare = 2 * LeastBudget
-  private val MostDraining = 256L << 20
+  /** What it asks for to read spilled groups back. */
+  private val MostDraining = 128L << 20
 
   /** A partial stage that keeps more than this share of a batch's rows is not worth its time. */
   private val MostKept = 0.8

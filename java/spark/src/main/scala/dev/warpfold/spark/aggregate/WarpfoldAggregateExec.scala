@@ -38,9 +38,8 @@ final case class WarpfoldAggregateExec(
     columns.filter(AttributeSet(groupingExpressions ++ updates).contains) ++ buffers
   }
 
-  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext) ++ Map(
-    "spillSize" -> SQLMetrics.createSizeMetric(sparkContext, "spill size"),
-    "passedRows" -> SQLMetrics.createMetric(sparkContext, "rows passed on unaggregated"))
+  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metricsOfSpilling(sparkContext) +
+    ("passedRows" -> SQLMetrics.createMetric(sparkContext, "rows passed on unaggregated"))
 
   /** Whether a later stage merges this one's rows, so that a group may come more than once. */
   def isPartial: Boolean = requiredChildDistributionExpressions.isEmpty

@@ -65,7 +65,7 @@ final class BackendBatch(
     }
   })
 
-  private def thenClose[T](items: Iterator[T]) = items ++ {
+  def thenClose[T](items: Iterator[T]): Iterator[T] = items ++ {
     close()
     Nil
   }

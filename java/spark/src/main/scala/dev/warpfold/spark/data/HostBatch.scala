@@ -5,7 +5,7 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 import dev.warpfold.{ColumnView, Table}
-import dev.warpfold.spark.runtime.{Container, Scope, Shortage}
+import dev.warpfold.spark.runtime.{Scope, TaskMemory}
 
 /** Columns of one length. As with Spark's batches, their maker may reuse them for its next. */
 final case class HostBatch(rows: Int, columns: IndexedSeq[HostColumn]) extends Batch {
@@ -58,7 +58,8 @@ object HostBatch {
       sliceRows: Int,
       sizeOf: (ColumnView, Int) => Long = (slice, _) => slice.getDeviceMemorySize)
       : Iterator[HostBatch] = {
-    val (rows, mostBytes) = (table.getRowCount.toInt, Container.batchBytes.toLong)
+    val memory = TaskMemory.current
+    val (rows, mostBytes) = (table.getRowCount.toInt, memory.partBytes)
     var (start, wanted) = (0, sliceRows)
     def attempt(count: Int): Option[HostBatch] = Scope { scope =>
       val slices: IndexedSeq[ColumnView] =
@@ -73,6 +74,6 @@ object HostBatch {
       batch
     }
     val counts = Iterator.continually(Math.min(wanted, rows - start)).takeWhile(_ > 0)
-    counts.flatMap(count => Shortage.retry(attempt(count)).iterator)
+    counts.flatMap(count => memory.insist(0)(attempt(count)).iterator)
   }
 }

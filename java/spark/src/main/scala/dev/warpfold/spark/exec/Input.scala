@@ -1,7 +1,7 @@
 package dev.warpfold.spark.exec
 
-import dev.warpfold.OutOfMemoryException
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
+import dev.warpfold.spark.runtime.TaskMemory
 
 /** Batches, in front of which those that were taken and not used can be put back. */
 final class Input(source: Iterator[Batch], batchRows: Int) extends Iterator[Batch] {
@@ -43,16 +43,13 @@ final class Input(source: Iterator[Batch], batchRows: Int) extends Iterator[Batc
     }
     if (others.isEmpty) first
     else {
-      try {
-        val all = first.followedBy(others)
-        (first +: others).foreach(_.close())
-        all
-      } catch {
-        case _: OutOfMemoryException =>
-          putBack(others.iterator)
-          joinedBytes = 0
-          first
+      val all = TaskMemory.current.ifItFits(bytes)(first.followedBy(others))
+      if (all.nonEmpty) (first +: others).foreach(_.close())
+      else {
+        putBack(others.iterator)
+        joinedBytes = 0
       }
+      all.getOrElse(first)
     }
   }
 }

@@ -1,14 +1,14 @@
 package dev.warpfold.spark.exec
 
 import org.apache.spark.{InterruptibleIterator, TaskContext}
-import org.apache.spark.rdd.RDD
+import org.apache.spark.rdd.{RDD, UnionRDD}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, UnsafeProjection}
 import org.apache.spark.sql.execution.UnaryExecNode
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.Settings
-import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
+import dev.warpfold.spark.data.{BackendBatch, Batch, BatchBuilder, HostBatch}
 import dev.warpfold.spark.runtime.OperatorTask
 
 /** An operator from columns to columns. */
@@ -70,6 +70,8 @@ trait WarpfoldExec extends UnaryExecNode {
       ours.batches.mapPartitions { batches =>
         MergedBatches.amongOthers(batches.map(_.select(ordinals)), types, sizes.iterator)
       }
+    case union: UnionRDD[ColumnarBatch] if union.rdds.exists(_.isInstanceOf[HeapRDD]) =>
+      new UnionRDD(union.sparkContext, union.rdds.map(unwrapped(_, startsSmall, madeWidth)))
     case _ => merged(columns, startsSmall, madeWidth).map[Batch](identity)
   }
 
@@ -95,7 +97,10 @@ trait WarpfoldExec extends UnaryExecNode {
           task.count(metric, batch.rows.toLong)
           batch
         }
-      val output = transform(task, counted("numInputRows", input)).filter(_.rows > 0)
+      val output = transform(task, counted("numInputRows", input)).filter {
+        case empty: BackendBatch if empty.rows == 0 => empty.close(); false
+        case batch => batch.rows > 0
+      }
       // A task may go on to other partitions, or to other operators, that need the memory.
       def finished = {
         task.scope.close()

@@ -12,6 +12,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.plan.{Errors, Links}
 import dev.warpfold.spark.runtime.OperatorTask
+import dev.warpfold.spark.steps.Evaluation
 
 /**
  * Gives each batch once for each grouping set, and copies none of its columns.
@@ -33,8 +34,25 @@ final case class WarpfoldExpandExec(
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val sets = projections.map(BindReferences.bindReferences(_, input).toVector).toList
     val width = output.map(column => Layout.leastWidth(column.dataType)).sum
-    transformed(inputBatches(startsSmall = false, width)) { (_, batches) =>
-      batches.flatMap(WarpfoldExpandExec.expand(_, sets))
+    val (unbound, columns) = (projections.map(_.toList).toList, input.toList)
+    val isFlat =
+      projections.flatten.forall(of => of.references.nonEmpty || Layout.isFlat(of.dataType))
+    transformed(inputAnywhereIf(isFlat && input.nonEmpty, startsSmall = false, width)) {
+      (task, batches) =>
+        lazy val evaluations = unbound.map(new Evaluation(_, columns))
+        def inBackend(batch: BackendBatch) =
+          evaluations.zip(sets).iterator.flatMap { case (evaluation, set) =>
+            evaluation
+              .natively(batch)
+              .fold[Iterator[Batch]] {
+                batch.download(task.batchRows).flatMap(WarpfoldExpandExec.expand(_, Seq(set)))
+              }(Iterator.single)
+          }
+        batches.flatMap { batch =>
+          batch.inBackend.fold[Iterator[Batch]] {
+            batch.onHost(task.batchRows).flatMap(WarpfoldExpandExec.expand(_, sets))
+          }(own => own.thenClose(inBackend(own)))
+        }
     }
   }
 

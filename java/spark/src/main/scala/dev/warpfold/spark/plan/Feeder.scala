@@ -12,11 +12,13 @@ import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.warpfold.WarpfoldExchangeExec
 
 import dev.warpfold.spark.Settings
+import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldExpandExec, WarpfoldProjectExec}
+import dev.warpfold.spark.exec._
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.scan.{ScanPlanner, ScanStage}
 import dev.warpfold.spark.steps.Steps
+import dev.warpfold.spark.window.{WarpfoldGroupLimitExec, WarpfoldWindowExec}
 import dev.warpfold.spark.shim.Shim
 
 /** Keeps the input of one of warpfold's operators in columns, from as far down as it can. */
@@ -66,15 +68,33 @@ final class Feeder(settings: Settings) {
     case _ => plan.isInstanceOf[WarpfoldExec]
   }
 
+  /** Whether its batches come in the backend, from an operator that computes all of them. */
+  def isInBackend(plan: SparkPlan): Boolean = plan match {
+    case aggregate: WarpfoldAggregateExec => aggregate.groupingExpressions.nonEmpty
+    case _: WarpfoldWindowExec | _: WarpfoldGroupLimitExec => true
+    case filter: WarpfoldFilterExec => !filter.isScanned
+    case project: WarpfoldProjectExec => project.isNative && isInBackend(project.child)
+    case _ => false
+  }
+
+  /** Replaces a filter of rows that are in the backend, if the library has its condition. */
+  def filter(original: FilterExec, needs: Needs): SparkPlan = {
+    lazy val child = feed(original.child, needs.below(original))
+    val isNative = isOn("filter") && original.child.output.nonEmpty &&
+      original.output.forall(column => Layout.isFlat(column.dataType)) &&
+      new Steps(original.conf).objection(original.condition).isEmpty && isInBackend(child)
+    if (isNative) inPlaceOf(original)(WarpfoldFilterExec(original.condition, child)) else original
+  }
+
   /** Replaces a projection that rounds or counts bits. */
   def rounding(project: ProjectExec, needs: Needs): SparkPlan = {
     Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
     check(project)
     val calls = project.projectList.flatMap(_.collect {
-      case call if Rounding.isCall(call) => call
+      case call if RoundingCalls.isCall(call) => call
     })
-    val native = project.projectList.flatMap(Rounding.nativeCalls)
-    if (native.isEmpty) throw Refusal(Rounding.whyNotNative(calls.head))
+    val native = project.projectList.flatMap(RoundingCalls.nativeCalls)
+    if (native.isEmpty) throw Refusal(RoundingCalls.whyNotNative(calls.head))
     Refusal.unless(
       settings.isForced || hasColumns(project.child) || rounds(project),
       "making columns of the rows would cost more than counting their bits")
@@ -122,7 +142,9 @@ final class Feeder(settings: Settings) {
       allowsInFull(project, needs)
 
   private def rounds(project: ProjectExec) =
-    project.projectList.flatMap(Rounding.nativeCalls).exists(_.exists(Rounding.isExpensive))
+    project.projectList
+      .flatMap(RoundingCalls.nativeCalls)
+      .exists(_.exists(RoundingCalls.isExpensive))
 
   private def isOn(operator: String) = settings.switchedOff(operator).isEmpty
 

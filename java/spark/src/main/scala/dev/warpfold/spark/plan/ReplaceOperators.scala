@@ -7,9 +7,9 @@ import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 
 import dev.warpfold.spark.{Compatibility, Settings}
 import dev.warpfold.spark.aggregate.AggregatePlanner
-import dev.warpfold.spark.exec.{Rounding, WarpfoldProjectExec}
+import dev.warpfold.spark.exec.{WarpfoldFilterExec, WarpfoldProjectExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
-import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, WarpfoldFilterExec, WarpfoldScanExec}
+import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, WarpfoldScanExec}
 import dev.warpfold.spark.window.WindowPlanner
 
 /**
@@ -37,7 +37,7 @@ final private class Replacer(settings: Settings) {
   def rewrite(plan: SparkPlan, needs: Needs): SparkPlan = plan match {
     // These were decided together with the operator that they feed.
     case KeptInSparkExec(_, _: FilterExec | _: FileSourceScanExec) => plan
-    case _: WarpfoldFilterExec | _: WarpfoldScanExec => plan
+    case WarpfoldFilterExec(_, _: WarpfoldScanExec) | _: WarpfoldScanExec => plan
     case _ if settings.isForced && ScanPlanner.isCandidate(plan) => feeder.feed(plan, needs)
     case KeptInSparkExec(_, kept) => rewrite(inPlaceOf(plan)(kept), needs)
     // Adaptive execution keeps a planned operator when it changes the join above to a lazier one.
@@ -67,9 +67,12 @@ final private class Replacer(settings: Settings) {
         // Of sorted rows, Spark's only counts.
         case _ => plan
       }
-    case top: TakeOrderedAndProjectExec if TopPlanner.isCandidate(top, needs, feeder) =>
-      attempt(plan, "top")(TopPlanner.plan(top, needs, feeder))
-    case project: ProjectExec if project.projectList.exists(_.exists(Rounding.isCall)) =>
+    case top: TakeOrderedAndProjectExec =>
+      TopPlanner.source(top, needs, feeder).fold(plan) { source =>
+        attempt(plan, "top")(TopPlanner.plan(top, source))
+      }
+    case filter: FilterExec => feeder.filter(filter, needs)
+    case project: ProjectExec if project.projectList.exists(_.exists(RoundingCalls.isCall)) =>
       attempt(plan, "project")(feeder.rounding(project, needs))
     case project @ ProjectExec(_, ScanStage(_)) if settings.isForced => feeder.feed(project, needs)
     case _ => plan
@@ -77,7 +80,7 @@ final private class Replacer(settings: Settings) {
 
   private def attempt(original: SparkPlan, operator: String)(replace: => SparkPlan): SparkPlan =
     KeptInSparkExec.unless(original) {
-      settings.checkOn(operator)
+      Refusal.unlessOn(settings, operator)
       replace
     }
 }

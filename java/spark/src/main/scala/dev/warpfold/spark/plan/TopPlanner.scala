@@ -2,12 +2,9 @@ package dev.warpfold.spark.plan
 
 import org.apache.spark.sql.execution.{SparkPlan, TakeOrderedAndProjectExec}
 
-import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.exec.WarpfoldProjectExec
 import dev.warpfold.spark.scan.{ScanStage, WarpfoldTopExec}
 import dev.warpfold.spark.steps.Steps
-import dev.warpfold.spark.window.WarpfoldWindowExec
 
 /** Has the backend drop the rows that cannot be among those of Spark's top-N. */
 object TopPlanner {
@@ -15,20 +12,16 @@ object TopPlanner {
   /** Past this, little would be dropped of a split. */
   private val MostRows = 100000
 
-  def isCandidate(original: TakeOrderedAndProjectExec, needs: Needs, feeder: Feeder): Boolean =
-    !original.child.isInstanceOf[WarpfoldTopExec] && original.child.output.nonEmpty &&
-      !needs.below(original).isLimited && (feeder.feed(
-        original.child,
-        needs.below(original)) match {
+  /** The child as it would be fed, if its rows would then be in the backend. */
+  def source(original: TakeOrderedAndProjectExec, needs: Needs, feeder: Feeder): Option[SparkPlan] =
+    Some(original.child)
+      .filter(child => !child.isInstanceOf[WarpfoldTopExec] && child.output.nonEmpty)
+      .filterNot(_ => needs.below(original).isLimited)
+      .map(feeder.feed(_, needs.below(original)))
+      .filter {
         case ScanStage(_) => true
-        case fed => isInBackend(fed) && objection(original).isEmpty
-      })
-
-  private def isInBackend(plan: SparkPlan): Boolean = plan match {
-    case _: WarpfoldAggregateExec | _: WarpfoldWindowExec => true
-    case project: WarpfoldProjectExec => project.isNative && isInBackend(project.child)
-    case _ => false
-  }
+        case fed => feeder.isInBackend(fed) && objection(original).isEmpty
+      }
 
   private def objection(original: TakeOrderedAndProjectExec): Option[String] = {
     val (keys, steps) = (original.sortOrder.map(_.child), new Steps(original.conf))
@@ -39,9 +32,8 @@ object TopPlanner {
       .orElse(unless(!keys.exists(Errors.mayRaise), Laziness.Reason))
   }
 
-  def plan(original: TakeOrderedAndProjectExec, needs: Needs, feeder: Feeder): SparkPlan = {
+  def plan(original: TakeOrderedAndProjectExec, source: SparkPlan): SparkPlan = {
     objection(original).foreach(reason => throw Refusal(reason))
-    val source = feeder.feed(original.child, needs.below(original))
     val top = WarpfoldTopExec(original.limit, original.sortOrder, source)
     original.withNewChildren(Seq(Links.inPlaceOf(original.child)(top)))
   }

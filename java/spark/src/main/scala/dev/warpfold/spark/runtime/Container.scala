@@ -39,6 +39,9 @@ final class Container(conf: SparkConf) {
       .getOrElse(byDefault) / slots >= ScanRoom
   }
 
+  /** What Spark lets each task reserve outside the heap, if that is where they reserve. */
+  def offHeapOfTask: Long = if (offHeapBytes > 0) offHeapBytes / slots else Long.MaxValue
+
   private def offHeapBytes: Long = {
     val isOffHeap = conf.getBoolean("spark.memory.offHeap.enabled", defaultValue = false)
     if (isOffHeap) conf.getSizeAsBytes("spark.memory.offHeap.size", 0L) else 0L

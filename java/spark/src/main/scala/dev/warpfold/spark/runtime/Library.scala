@@ -6,7 +6,7 @@ import org.apache.spark.{SparkConf, SparkEnv, TaskContext}
 import org.apache.spark.sql.warpfold.Internals
 import org.slf4j.LoggerFactory
 
-import dev.warpfold.{Backend, CudaFatalException, SpillOptions, Warpfold}
+import dev.warpfold.{Backend, CudaFatalException, Warpfold}
 import dev.warpfold.spark.Settings
 
 /** The library in an executor. It starts with the first task, so a driver never loads it. */
@@ -24,6 +24,8 @@ object Library {
       val gpus = task.resources().get("gpu").toList.flatMap(_.addresses)
       val (decided, defaults) = properties(SparkEnv.get.conf, gpus, Internals.isExecutorProcess)
       for ((name, value) <- defaults if !isSet(name)) System.setProperty(s"warpfold.$name", value)
+      // Spark knows nothing of such memory.
+      if (!isSet("hostSpillLimit")) System.setProperty("warpfold.hostSpillLimit", "0")
       for ((name, value) <- decided) System.setProperty(s"warpfold.$name", value)
       val backend = Warpfold.backend()
       log.info("warpfold runs on {}", Warpfold.describe())
@@ -64,17 +66,11 @@ object Library {
     (assigned ++ configured, if (isExecutor) ofExecutor else Map(threads))
   }
 
-  /** Spills go straight to Spark's local directories, unless the library's settings say else. */
-  def spillOptions(): SpillOptions = {
-    val options = SpillOptions.builder().withMemoryWait(Shortage.LongestWait)
-    if (!isSet("hostSpillLimit")) options.withHostLimit(0)
-    if (!isSet("spillDir")) options.withDirectory(localDirectory())
-    options.build()
-  }
-
-  private def localDirectory(): Path = {
+  /** One of Spark's local directories, unless the library's settings name another. */
+  def spillDirectory(task: TaskContext): Option[Path] = {
     val directories = Internals.localDirectories
-    directories((TaskContext.get().taskAttemptId() % directories.length).toInt).toPath
+    val own = directories((task.taskAttemptId() % directories.length).toInt).toPath
+    Some(own).filterNot(_ => isSet("spillDir"))
   }
 
   private def isSet(name: String): Boolean = {

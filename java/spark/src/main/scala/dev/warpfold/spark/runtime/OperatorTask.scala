@@ -4,12 +4,12 @@ import org.apache.spark.{SparkContext, TaskContext}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.warpfold.Internals
 
-import dev.warpfold.Backend
 import dev.warpfold.spark.data.HostBatch
 
 /** What one operator has in one task. It is all freed when the task ends, however it does. */
 final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
   val context: TaskContext = TaskContext.get()
+  private val shared = TaskMemory.current
   val scope: Scope = Scope.ofTask(context)
 
   /** For the batches that it gives, which may be in use after it has finished. */
@@ -17,15 +17,19 @@ final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
 
   /** Starts the library, which a task that has no rows never needs. */
   lazy val memory: TaskMemory = {
-    val isOnGpu = Library.start(context) == Backend.GPU
+    count(if (shared.isOnGpu) "gpuTasks" else "cpuTasks", 1)
     context.addTaskFailureListener((_, error) => Library.exitIfFatal(error))
-    count(if (isOnGpu) "gpuTasks" else "cpuTasks", 1)
-    val memory = scope.own(new TaskMemory(Internals.memoryManager(context), isOnGpu))
-    scope.own[AutoCloseable](() => count("peakMemory", memory.peak))
-    memory
+    scope.own(shared.use())
+    scope.own[AutoCloseable](() => count("peakMemory", shared.peak))
+    shared
   }
 
   def count(metric: String, amount: Long): Unit = metrics(metric).add(amount)
+
+  def countSpill(bytes: Long): Unit = {
+    count("spillSize", bytes)
+    Internals.countSpill(context, bytes)
+  }
 
   /** Counts the rows as handed back to Spark. */
   def handedBack(batches: Iterator[HostBatch]): Iterator[HostBatch] = batches.map { batch =>
@@ -56,6 +60,9 @@ object OperatorTask {
     "gpuTasks" -> SQLMetrics.createMetric(context, "tasks on the GPU backend"),
     "cpuTasks" -> SQLMetrics.createMetric(context, "tasks on the CPU backend"),
     "sparkRows" -> SQLMetrics.createMetric(context, "rows handed back to Spark"),
-    "peakMemory" -> SQLMetrics.createSizeMetric(context, "peak host memory reserved")
+    "peakMemory" -> SQLMetrics.createSizeMetric(context, "peak memory of the task's operators")
   )
+
+  def metricsOfSpilling(context: SparkContext): Map[String, SQLMetric] =
+    metrics(context) + ("spillSize" -> SQLMetrics.createSizeMetric(context, "spill size"))
 }

@@ -9,6 +9,7 @@ import org.apache.spark.sql.types._
 
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.exec.WarpfoldFilterExec
 import dev.warpfold.spark.plan.{Errors, KeptInSparkExec, Needs, Refusal}
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.runtime.Container
@@ -26,7 +27,7 @@ final class ScanPlanner(settings: Settings) {
   private def replace(original: SparkPlan, needs: Needs): SparkPlan = original match {
     case filter: FilterExec => filtered(filter, replace(filter.child, needs.below(filter)))
     case _ =>
-      settings.checkOn("scan")
+      Refusal.unlessOn(settings, "scan")
       Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
       check(original.asInstanceOf[FileSourceScanExec])
       Refusal.unless(
@@ -37,7 +38,7 @@ final class ScanPlanner(settings: Settings) {
 
   /** A scan is native only with its filter, or Spark's would skip more of the files. */
   private def filtered(original: FilterExec, scan: SparkPlan): SparkPlan = {
-    settings.checkOn("filter")
+    Refusal.unlessOn(settings, "filter")
     // Damage in a page that the filter lets us skip would end the file for Spark.
     Refusal.unless(
       !ignoresCorruptFiles(original.child.asInstanceOf[FileSourceScanExec]),

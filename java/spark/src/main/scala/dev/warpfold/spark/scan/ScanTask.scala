@@ -7,15 +7,14 @@ import scala.collection.mutable
 import scala.util.control.NonFatal
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.spark.TaskKilledException
 import org.apache.spark.sql.execution.datasources.PartitionedFile
 import org.apache.spark.sql.warpfold.Internals
 import org.slf4j.LoggerFactory
 
-import dev.warpfold.{CudaException, OutOfMemoryException, WarpfoldException}
+import dev.warpfold.WarpfoldException
 import dev.warpfold.query.SplitRun
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
-import dev.warpfold.spark.runtime.{Container, Daemons, OperatorTask, Scope}
+import dev.warpfold.spark.runtime.{Container, Daemons, OperatorTask, Scope, TaskMemory}
 
 /**
  * Runs the native plan of each of a task's splits. Whatever stops one, be it the file, an error in
@@ -42,8 +41,6 @@ final private[scan] class ScanTask(
   private val threads = Executors.newFixedThreadPool(Readers, new Daemons("warpfold-file-reader"))
   task.scope.own[AutoCloseable](() => threads.shutdown())
 
-  private var reserved = 0L
-
   def run(files: Seq[PartitionedFile]): Iterator[Batch] = {
     val splits = files.map(new Split(_)).toArray
     splits.indices.iterator.flatMap { at =>
@@ -54,16 +51,15 @@ final private[scan] class ScanTask(
     }
   }
 
-  /** The rest of the task's share is for the operator that it feeds. */
-  private def memoryLimit: Long = {
+  /** The rest of the task's memory is for the operator that it feeds. */
+  private lazy val memoryLimit: Long = {
     val wanted = if (task.memory.isOnGpu) OnGpu else OnCpu + ForColumn * plan.fields.size
-    Math.min(wanted, task.memory.assuredShare / 2)
+    Math.min(wanted, task.memory.limit / 2)
   }
 
-  /** Spark grants what a plan has taken, once it has. */
-  private def isGranted(peak: Long): Boolean = peak <= reserved || {
-    reserved = task.memory.reserve(0, peak)
-    reserved + LeastLimit >= peak
+  private def withRoom[T](step: => T): T = {
+    val expected = Math.min(ForColumn * (plan.fields.size + 2), memoryLimit)
+    task.memory.attempt(expected, enough = memoryLimit)(step)
   }
 
   final private class Split(file: PartitionedFile) extends Iterator[Batch] {
@@ -81,7 +77,7 @@ final private[scan] class ScanTask(
     override def hasNext: Boolean = {
       if (ready.isEmpty && rest.isEmpty) {
         try task.timed(fill())
-        catch { case NonFatal(error) if !endsTask(error) => handBack(error) }
+        catch { case NonFatal(error) if !TaskMemory.endsTask(error) => handBack(error) }
       }
       ready.nonEmpty || rest.exists(_.hasNext)
     }
@@ -100,9 +96,8 @@ final private[scan] class ScanTask(
 
     private def advance(): Option[BackendBatch] = {
       val run = running.getOrElse(start())
-      if (!isGranted(run.peakBytes))
-        throw new IllegalStateException("Spark grants too little memory")
-      Option(run.next(bytes.read(_), () => Internals.throwIfCancelled(task.context))).map { table =>
+      val onTurn: Runnable = () => Internals.throwIfCancelled(task.context)
+      Option(withRoom(run.next(bytes.read(_), onTurn))).map { table =>
         new BackendBatch(table, plan.types, task.batches, run.longestEntries.toVector)
       }
     }
@@ -110,7 +105,8 @@ final private[scan] class ScanTask(
     private def start(): SplitRun = {
       val limit = memoryLimit
       if (limit < LeastLimit) throw new IllegalStateException(s"it may take only $limit bytes")
-      val run = scope.own(plan.start(file, bytes.tail(), limit))
+      val tail = bytes.tail()
+      val run = scope.own(withRoom(plan.start(file, tail, limit)))
       running = Some(run)
       scope.own[AutoCloseable](() => running.foreach(count))
       bytes.expect(run.reads.toArray(Array.empty[Array[Long]]).toList)
@@ -126,7 +122,6 @@ final private[scan] class ScanTask(
     private def handBack(why: Throwable): Unit = {
       if (why.getClass == classOf[WarpfoldException]) log.warn(s"Spark reads ${file.toPath}", why)
       else log.info(s"Spark reads ${file.toPath}, because: ${why.getMessage}")
-      if (why.isInstanceOf[OutOfMemoryException]) reserved = task.memory.reserve(0, 0)
       running = None
       ready.dequeueAll(_ => true).foreach(_.close())
       countKept(rowsGiven)
@@ -163,7 +158,4 @@ private object ScanTask {
   private val ForColumn = 4L << 20
   private val OnGpu = 8L << 30
   private val LeastLimit = 4L << 20
-
-  private def endsTask(error: Throwable) =
-    error.isInstanceOf[TaskKilledException] || error.isInstanceOf[CudaException]
 }

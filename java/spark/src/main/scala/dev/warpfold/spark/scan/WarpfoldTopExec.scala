@@ -8,7 +8,7 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 import dev.warpfold.spark.data.BackendBatch
-import dev.warpfold.spark.runtime.{OperatorTask, Scope}
+import dev.warpfold.spark.runtime.OperatorTask
 import dev.warpfold.spark.steps.{BatchSteps, Steps}
 
 /**
@@ -41,12 +41,7 @@ final case class WarpfoldTopExec(limit: Int, sortOrder: Seq[SortOrder], child: S
       }
       batches.map {
         case batch: BackendBatch if batch.rows > rows =>
-          Scope { scope =>
-            steps.flatMap(_.run(batch.columns, scope)).fold(batch) { first =>
-              val longest = columns.indices.map(batch.longestEntries)
-              scope.own(batch).alike(columns.indices.map(first.getColumn), batch.types, longest)
-            }
-          }
+          steps.flatMap(_.inPlaceOf(batch)).getOrElse(batch)
         case other => other
       }
     }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.types.DataType
 
-import dev.warpfold.{OutOfMemoryException, ShuffleRecords, Table}
+import dev.warpfold.{ShuffleRecords, Table}
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.runtime.{Library, Scope, TaskMemory}
 
@@ -16,10 +16,11 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
     extends Iterator[Batch] {
   private val waiting = source.map(_.asInstanceOf[UnsafeRow]).buffered
   private val records = new ShuffleRecords(Arrays.asList(types.map(Layout.backendTree): _*))
+  private val memory = TaskMemory.current
   private val scope = Scope.ofTask(TaskContext.get())
 
   /** Half of a part, so that an aggregate can take it even while its task has other operators. */
-  private lazy val mostBytes = TaskMemory.partBytes / 2
+  private lazy val mostBytes = memory.partBytes / 2
 
   override def hasNext: Boolean = waiting.hasNext
 
@@ -32,8 +33,8 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
       // Decoding would otherwise start it without Spark's settings.
       Library.start(TaskContext.get())
       records.clear()
-      do records.add(bytes, waiting.next().getSizeInBytes) while (hasNext && ShuffleRecords
-        .isRecord(bytes) && fits)
+      def hasMore = hasNext && ShuffleRecords.isRecord(bytes) && fits
+      do records.add(bytes, waiting.next().getSizeInBytes) while (hasMore)
       new Joined(types.indices)
     }
   }
@@ -47,13 +48,11 @@ final class RecordReader(source: Iterator[InternalRow], types: IndexedSeq[DataTy
       HostBatch(rows, columns).slices(sliceRows)
     }
 
-    override def inBackend: Option[BackendBatch] = Scope { brief =>
-      try {
-        Some(ordinals).filter(_.nonEmpty).map { _ =>
-          val columns = ordinals.map(at => brief.own(records.toBackend(at)))
-          new BackendBatch(new Table(columns: _*), ordinals.map(types), scope)
-        }
-      } catch { case _: OutOfMemoryException => None }
+    override def inBackend: Option[BackendBatch] = Some(ordinals).filter(_.nonEmpty).flatMap { _ =>
+      memory.ifItFits(records.getDecodedBytes)(Scope { brief =>
+        val columns = ordinals.map(at => brief.own(records.toBackend(at)))
+        new BackendBatch(new Table(columns: _*), ordinals.map(types), scope)
+      })
     }
 
     override def select(wanted: Seq[Int]): Batch = new Joined(wanted.toIndexedSeq.map(ordinals))

@@ -3,11 +3,11 @@ package dev.warpfold.spark.shuffle
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 
-import dev.warpfold.{OutOfMemoryException, ShuffleRecords, Table}
+import dev.warpfold.{ShuffleRecords, Table}
 import dev.warpfold.spark.data._
 import dev.warpfold.spark.exec.Input
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
-import dev.warpfold.spark.steps.Evaluation
+import dev.warpfold.spark.steps.{Evaluation, Steps}
 
 /**
  * Divides a task's batches among the partitions of a shuffle. Rows keep their order within each.
@@ -63,16 +63,15 @@ final class RecordWriter(
       records: => Option[Array[Array[Byte]]]): Option[Iterator[Record]] =
     if (bytes > mostBytes) None
     else {
-      task.memory.reserve(Copies * bytes, 0)
-      try {
-        records.map(_.iterator.map { bytes =>
+      task.memory
+        .ifItFits(Copies * bytes)(records)
+        .flatten
+        .map(_.iterator.map { bytes =>
           task.count("dataSize", ShuffleRecords.decodedBytesOf(bytes).toLong)
           val row = new UnsafeRow(0)
           row.pointTo(bytes, bytes.length)
           (ShuffleRecords.partitionOf(bytes), row)
         })
-      } catch { case _: OutOfMemoryException => None }
-      finally task.memory.reserve(0, 0)
     }
 
   private def hashed(batch: BackendBatch) = Scope { scope =>
@@ -115,15 +114,13 @@ object RecordWriter {
   /** A part's own rows, the same by partition, and their records. */
   private val Copies = 3
 
-  private val Seed = 42
-
   /** Spark 4's hash for collations differs from the plain one only for strings that have one. */
   private def hashedBy(partitionOfRow: Expression): Option[Seq[Expression]] = partitionOfRow match {
     case _: Literal => Some(Nil)
     case modulo: Pmod =>
       Some(modulo.left).collect {
         case hash: HashExpression[_]
-            if hash.getClass.getSimpleName.endsWith("Murmur3Hash") && hash.seed == Seed &&
+            if hash.getClass.getSimpleName.endsWith("Murmur3Hash") && hash.seed == Steps.HashSeed &&
               hash.children.forall(key => Layout.isFlat(key.dataType)) =>
           hash.children
       }

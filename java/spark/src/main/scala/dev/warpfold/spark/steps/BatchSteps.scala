@@ -7,10 +7,11 @@ import scala.util.control.NonFatal
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.internal.SQLConf
 
-import dev.warpfold.{ColumnVector, CudaException, Table}
+import dev.warpfold.{ColumnVector, Table}
 import dev.warpfold.query.BatchPlan
+import dev.warpfold.spark.data.BackendBatch
 import dev.warpfold.spark.plan.Refusal
-import dev.warpfold.spark.runtime.Scope
+import dev.warpfold.spark.runtime.{Scope, TaskMemory}
 import dev.warpfold.spark.steps.Nodes.Node
 
 /**
@@ -19,10 +20,23 @@ import dev.warpfold.spark.steps.Nodes.Node
  */
 final class BatchSteps private (plan: BatchPlan) {
 
+  /** For a plan that gives some of the rows. The batch is closed if there is a result. */
+  def inPlaceOf(batch: BackendBatch): Option[BackendBatch] = Scope { scope =>
+    val places = batch.types.indices
+    run(batch.columns, scope).map { kept =>
+      scope
+        .own(batch)
+        .alike(places.map(kept.getColumn), batch.types, places.map(batch.longestEntries))
+    }
+  }
+
   /** The scope owns the result. */
   def run(columns: Seq[ColumnVector], scope: Scope): Option[Table] =
-    try Some(scope.own(plan.run(scope.own(new Table(columns: _*)))))
-    catch { case NonFatal(error) if !error.isInstanceOf[CudaException] => None }
+    try {
+      val table = scope.own(new Table(columns: _*))
+      val expected = 2 * columns.map(_.getDeviceMemorySize).sum
+      Some(scope.own(TaskMemory.current.attempt(expected)(plan.run(table))))
+    } catch { case NonFatal(error) if !TaskMemory.endsTask(error) => None }
 }
 
 object BatchSteps {

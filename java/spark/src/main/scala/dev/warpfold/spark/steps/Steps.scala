@@ -99,6 +99,9 @@ final class Steps(conf: SQLConf) {
 
 object Steps {
 
+  /** The one seed of the library's hashes. */
+  val HashSeed = 42
+
   /** With a literal for each subquery, all of which have run. */
   def answered(expression: Expression): Expression = expression.transform {
     case subquery: Subquery => Literal(subquery.eval(), subquery.dataType)

@@ -53,6 +53,7 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
       case timed: TimeZoneAwareExpression if readsOtherZone(timed) =>
         throw Refusal(s"${timed.prettyName} is in another time zone than the session's")
       case cast: Cast if cast.child.dataType == cast.dataType => first
+      case Intervals.Translated(make) => make(translate(_, room - 1))
       case cast: Cast =>
         val (from, to) = (cast.child.dataType, cast.dataType)
         Refusal.unless(
@@ -75,8 +76,13 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
         unless(hasUsualPlaces(round))
         ofNumbers(EvalMode.fromBoolean(round.ansiEnabled), "bround")
       case count: BitwiseCount =>
-        unless(Quirks.countsBitsAsLong(count.child.dataType))
-        ofFlat("bit_count")
+        val of = count.child.dataType
+        if (of == LongType || Quirks.countsBitsAsLong(of)) ofFlat("bit_count")
+        else {
+          val own = literal((1L << 8 * Layout.of(of).width) - 1, LongType)
+          call("bit_count", call("&", node("cast", typeOf(LongType), first), own))
+        }
+      case _: BloomFilterMightContain => ofFlat("might_contain")
       case in: In =>
         unless(in.list.nonEmpty)
         ofFlat("in")
@@ -101,7 +107,7 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
         unless(zone.getRules.isFixedOffset || Shim.sparkRelease == "4.3" || !LongUnits(unit))
         call("date_trunc", translate(trunc.timestamp, room - 1), text(unit))
       case hash: HashExpression[_] if Plain.contains(hash.getClass) =>
-        unless(hash.seed == Seed)
+        unless(hash.seed == Steps.HashSeed)
         ofFlat(Plain(hash.getClass))
       case field: GetStructField =>
         val names = field.childSchema.map(_.name)
@@ -124,7 +130,6 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
 
 private[steps] object Translation {
   private val MostDepth = 200
-  private val Seed = 42
 
   /** Spark rounds a decimal to this many digits when it changes its sign. */
   private val MostSignedDigits = 34

@@ -33,7 +33,7 @@ final case class WarpfoldGroupLimitExec(
 
   override def stringArgs: Iterator[Any] = Iterator(partitionSpec, orderSpec, rank, limit, mode)
 
-  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
+  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metricsOfSpilling(sparkContext)
 
   /** Throws a `Refusal`, which planning has ruled out by the time that this runs. */
   private[window] def lower(): LoweredWindow = {

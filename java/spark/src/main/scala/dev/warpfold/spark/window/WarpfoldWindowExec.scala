@@ -36,7 +36,7 @@ final case class WarpfoldWindowExec(
 
   override def stringArgs: Iterator[Any] = Iterator(windowExpression, partitionSpec, orderSpec)
 
-  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metrics(sparkContext)
+  override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metricsOfSpilling(sparkContext)
 
   /** Throws a `Refusal`, which planning has ruled out by the time that this runs. */
   private[window] def lower(): LoweredWindow = {

@@ -16,8 +16,9 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
   /** Numbers the runs of rows that tie, so that no other step need know the order's types. */
   private lazy val peers = runsOf(window.keys ++ window.order.map(_.column))
 
-  def results: Seq[ColumnVector] = {
-    val calls = window.calls.map(_._1)
+  def results: Seq[ColumnVector] = of(window.calls.map(_._1))
+
+  def of(calls: Seq[Call]): Seq[ColumnVector] = {
     val (framed, ranks) = (calls.collect { case call: Call.Framed => call }, calls.filter(isRank))
     val (inRows, inRanges) = framed.partition(_.frame.isInstanceOf[Frame.Rows])
     val made = run(inRows)(overWindow)((table, all) => grouped(table).aggregateWindows(all: _*)) ++

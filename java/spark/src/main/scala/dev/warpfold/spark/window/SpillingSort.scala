@@ -1,0 +1,75 @@
+package dev.warpfold.spark.window
+
+import org.apache.spark.sql.warpfold.Internals
+
+import dev.warpfold.Table
+import dev.warpfold.query.SortRun
+import dev.warpfold.spark.data.{HostBatch, Layout}
+import dev.warpfold.spark.runtime.{OperatorTask, TaskMemory}
+import dev.warpfold.spark.steps.Nodes.node
+
+/** Sorts staged rows that do not fit the task's memory. The task's scope owns every table. */
+final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTask) {
+  import SpillingSort._
+
+  private val memory = task.memory
+  private var run = Option.empty[SortRun]
+
+  /** What the task had when the rows outgrew it. */
+  private var room = 0L
+
+  def isStarted: Boolean = run.nonEmpty
+
+  /** Closes the tables that it takes, and returns those from the first that it cannot take. */
+  def add(tables: Seq[Table]): Seq[Table] = memory.counting {
+    if (run.isEmpty) room = memory.makeRoom(0) + tables.map(HeldRows.sizeOf).sum
+    tables.dropWhile { table =>
+      val fits = room >= LeastRoom && hasNarrowRows(table)
+      if (fits) {
+        memory.secure(room / SecuredShare)
+        run.getOrElse(start(table)).add(table)
+        task.scope.release(table)
+      }
+      fits
+    }
+  }
+
+  def spill(): Unit = run.foreach(_.spill())
+
+  /** Ends the input. */
+  def sorted: Iterator[Table] = run.fold(Iterator[Table]()) { own =>
+    def next() = memory.counting {
+      memory.secure(room / SecuredShare)
+      memory.insist(room / 2)(own.next())
+    }
+    Iterator.continually(task.timed(next())).takeWhile(_ != null).map(task.scope.own) ++ {
+      task.countSpill(own.spilledBytes)
+      task.scope.release(own)
+      Nil
+    }
+  }
+
+  private def start(like: Table): SortRun = {
+    val keys = window.sort.map { by =>
+      node("ordered", !by.isAscending, by.hasNullsFirst, node("column", by.column.toString))
+    }
+    val onTurn: Runnable = () => Internals.throwIfCancelled(task.context)
+    run = Some(task.scope.own(new SortRun(like, node("order_by", keys: _*), room, onTurn)))
+    run.get
+  }
+
+  /** A merge holds some rows of each run, twice. */
+  private def hasNarrowRows(table: Table): Boolean = {
+    val (types, most) = (window.staged.map(_.dataType), room / RowShare)
+    HeldRows.sizeOf(table) <= most || types.forall(Layout.of(_).width > 0) ||
+    HostBatch.download(table, types, task.batchRows).forall(_.columns.map(_.widest).sum <= most)
+  }
+}
+
+private object SpillingSort {
+  private val LeastRoom = 2 * TaskMemory.LeastRoom
+  private val RowShare = 256
+
+  /** With less than this part of its room free, it could not even spill. */
+  private val SecuredShare = 8
+}
