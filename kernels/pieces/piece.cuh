@@ -55,4 +55,12 @@ struct Source {
   }
 };
 
+// The bits of the value that a key stands for.
+__device__ inline Key value_of_key(Key key, Encoding encoding) {
+  if constexpr (sizeof(Key) < 16) {
+    if (encoding == Encoding::Float) return key & TOP_BIT<Key> ? key ^ TOP_BIT<Key> : ~key;
+  }
+  return encoding == Encoding::Signed ? key ^ TOP_BIT<Key> : key;
+}
+
 extern __shared__ Key shared_keys[];

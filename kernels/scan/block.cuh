@@ -8,6 +8,14 @@
 __device__ inline u32 lanes_through() { return (2u << lane()) - 1; }
 __device__ inline u32 highest_bit(u32 bits) { return WARP - 1 - __clz(bits); }
 
+// A bit for each of the ITEMS positions from `first`.
+template <u32 ITEMS>
+__device__ inline u32 heads_from(const u32* marks, u32 first, u32 rows) {
+  if (!marks || first >= rows) return first == 0;
+  u32 word = first / WARP, next = (word + 1) * WARP < rows ? marks[word + 1] : 0;
+  return __funnelshift_r(marks[word], next, first) % (1u << ITEMS);
+}
+
 // The merge of each lane's value with those below it, as far as the nearest bit of `heads`.
 template <class Op, class Partial = typename Op::Partial>
 __device__ inline Partial warp_scan(const Op& op, Partial value, u32 heads = 0) {

@@ -11,13 +11,6 @@ using Reports = TileReports<Running>;
 constexpr u32 BLOCKS_PER_MULTIPROCESSOR = __CUDA_ARCH__ >= 900 ? 5 : 4;
 static_assert(ITEMS < WARP && ITEMS % 2 == 1, "stretches must start in different banks");
 
-// A bit for each of the ITEMS positions from `first`.
-__device__ inline u32 heads_from(const u32* marks, u32 first, u32 rows) {
-  if (!marks || first >= rows) return first == 0;
-  u32 word = first / WARP, next = (word + 1) * WARP < rows ? marks[word + 1] : 0;
-  return __funnelshift_r(marks[word], next, first) % (1u << ITEMS);
-}
-
 template <class Op, bool IS_CHECKED = CHECKED>
 __device__ inline bool overflows(const Op& op, Partial before, Partial item) {
   if constexpr (IS_CHECKED) {
@@ -42,7 +35,7 @@ KERNEL(scan_tiles, __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)) {
   auto row_of = [=](i32 item) { return first_row + (BACKWARD ? -item : item) * i32(WARP); };
   auto exists = [=](i32 item) { return item * i32(WARP) < left; };
 
-  const u32 heads = heads_from(marks, first + lane() * ITEMS, rows);
+  const u32 heads = heads_from<ITEMS>(marks, first + lane() * ITEMS, rows);
   decltype(running.load(input, 0)) values[ITEMS] = {};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {

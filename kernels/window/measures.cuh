@@ -148,6 +148,76 @@ struct HigherSpread {
   }
 };
 
+// The co-moments of two doubles, which are the halves of a value.
+template <class Input>
+struct PairSpread {
+  struct Side {
+    f64 origin, mean_offset, m2;  // As in a Spread.
+
+    __device__ f64 mean() const { return origin + mean_offset; }
+
+    __device__ f64 distance_to(Side other) const {
+      return (other.origin - origin) + (other.mean_offset - mean_offset);
+    }
+
+    // `share` is the other's part of all the values, and this one has `count`.
+    __device__ Side merged(Side other, f64 count, f64 share) const {
+      f64 distance = distance_to(other), step = distance * share, m2s = m2 + other.m2;
+      if (isfinite(distance)) return {origin, mean_offset + step, fma(distance * step, count, m2s)};
+      return {mean() * (1 - share) + other.mean() * share, 0,
+              m2s + bit_cast<f64>(Format<f64>::INFINITE)};
+    }
+  };
+
+  struct Partial {
+    f64 count;
+    Side x, y;
+    f64 cross;
+  };
+
+  __device__ PairSpread(const Column*) {}
+  __device__ Partial identity() const { return {}; }
+
+  __device__ Partial lift(Operand<Input> operand) const {
+    f64 x = bit_cast<f64>(u64(operand.value)), y = bit_cast<f64>(u64(operand.value >> 64));
+    // NaN unless the values are finite.
+    return {1, {x, 0, x - x}, {y, 0, y - y}, (x - x) + (y - y)};
+  }
+
+  __device__ Partial merge(Partial a, Partial b) const {
+    if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+    f64 count = a.count + b.count, share = b.count * reciprocal(count);
+    f64 between = a.x.distance_to(b.x) * share * a.y.distance_to(b.y);
+    return {count, a.x.merged(b.x, a.count, share), a.y.merged(b.y, a.count, share),
+            fma(between, a.count, a.cross + b.cross)};
+  }
+
+  template <class T>
+  __device__ T mean(Partial pairs) const {
+    return pairs.x.mean();
+  }
+
+  template <class T>
+  __device__ T othermean(Partial pairs) const {
+    return pairs.y.mean();
+  }
+
+  template <class T>
+  __device__ T m2(Partial pairs) const {
+    return pairs.x.m2;
+  }
+
+  template <class T>
+  __device__ T otherm2(Partial pairs) const {
+    return pairs.y.m2;
+  }
+
+  template <class T>
+  __device__ T cross(Partial pairs) const {
+    return pairs.cross;
+  }
+};
+
 // What the host's `finish` makes of a frame's parts.
 template <class T>
 struct Finished {

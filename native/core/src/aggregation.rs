@@ -9,6 +9,8 @@ use crate::fold::{Fold, StatePart};
 use crate::kind::Kind;
 use crate::{Result, invalid};
 
+const COMPLETE: i64 = AggregationStage::Complete as i64;
+
 /// A user's function, equal only to its own clones. Its type is erased here, since it takes
 /// aggregations itself: [`crate::udf`] makes and calls it.
 #[derive(Clone, Debug)]
@@ -21,7 +23,7 @@ impl PartialEq for SharedUdf {
 }
 
 /// The parameters of a kind. On the wire they are integers in the order of the fields here, with
-/// the quantiles apart as doubles.
+/// the doubles apart. A kind that has stages puts its stage before them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Parameters {
     None,
@@ -51,6 +53,19 @@ pub enum Parameters {
     /// TDIGEST and MERGE_TDIGEST.
     Delta(i32),
     Bitwise(BitwiseOp),
+    Regression(RegressionStatistic),
+    /// MIN_BY, MAX_BY and MODE.
+    Ties(TieBreak),
+    /// The `k` of TOP_K and BOTTOM_K.
+    Limit(u32),
+    /// APPROX_NUNIQUE has two to this power of registers. On the wire it is the double `rsd`.
+    Precision(u32),
+    ApproxQuantiles {
+        accuracy: u32,
+        quantiles: Vec<f64>,
+    },
+    /// EWMA.
+    Alpha(f64),
     /// Has no wire form. A HOST_UDF without it gives each group's values as a list, for a caller in
     /// another language to finish.
     Udf(SharedUdf),
@@ -66,6 +81,7 @@ pub struct Aggregation {
     kind: Kind,
     parameters: Parameters,
     on_overflow: OnOverflow,
+    stage: AggregationStage,
 }
 
 impl Aggregation {
@@ -107,7 +123,7 @@ impl Aggregation {
 
     /// The parameters must be those of the kind.
     pub const fn of(kind: Kind, parameters: Parameters) -> Self {
-        Self { kind, parameters, on_overflow: OnOverflow::Fail }
+        Self { kind, parameters, on_overflow: OnOverflow::Fail, stage: AggregationStage::Complete }
     }
 
     /// Unless told to wrap, an aggregation fails with [`crate::Error::Arithmetic`] when its exact
@@ -115,6 +131,17 @@ impl Aggregation {
     pub const fn with_overflow(mut self, on_overflow: OnOverflow) -> Self {
         self.on_overflow = on_overflow;
         self
+    }
+
+    /// For a kind that [`Kind::has_stages`]. All the stages of one aggregation need the same
+    /// parameters.
+    pub fn in_stage(&self, stage: AggregationStage) -> Result<Self> {
+        if !self.kind.has_stages() {
+            let staged = Kind::ALL.iter().filter(|kind| kind.has_stages()).map(|kind| kind.name());
+            let staged = staged.collect::<Vec<_>>().join(", ");
+            return Err(invalid!("{} has no stages; these have: {staged}", self.kind.name()));
+        }
+        Ok(Self { stage, ..self.clone() })
     }
 
     /// MERGE_M2 of structs that may have any of the [`StatePart::MOMENTS`].
@@ -167,6 +194,52 @@ impl Aggregation {
         Self::of(Kind::Covariance, Parameters::Ddof(ddof))
     }
 
+    /// Of a struct of two numbers: y and then x, as in SQL.
+    pub const fn regression(statistic: RegressionStatistic) -> Self {
+        Self::of(Kind::Regression, Parameters::Regression(statistic))
+    }
+
+    /// Of a struct of a value and an order: the value in the row with the least valid order.
+    /// [`TieBreak::Last`] is Spark's rule, under which the two zeros tie as well.
+    pub const fn min_by(ties: TieBreak) -> Self {
+        Self::of(Kind::MinBy, Parameters::Ties(ties))
+    }
+
+    pub const fn max_by(ties: TieBreak) -> Self {
+        Self::of(Kind::MaxBy, Parameters::Ties(ties))
+    }
+
+    /// The commonest valid value. Of several, [`TieBreak::First`] gives the smallest.
+    pub const fn mode(ties: TieBreak) -> Self {
+        Self::of(Kind::Mode, Parameters::Ties(ties))
+    }
+
+    /// A list of the `k` greatest valid values, descending.
+    pub fn top_k(k: i32) -> Result<Self> {
+        Self::from_wire(Kind::TopK.id(), &[COMPLETE, k.into()], &[])
+    }
+
+    /// A list of the `k` least valid values, ascending.
+    pub fn bottom_k(k: i32) -> Result<Self> {
+        Self::from_wire(Kind::BottomK.id(), &[COMPLETE, k.into()], &[])
+    }
+
+    /// Spark's `approx_count_distinct`, with this relative standard deviation.
+    pub fn approx_nunique(rsd: f64) -> Result<Self> {
+        Self::from_wire(Kind::ApproxNUnique.id(), &[COMPLETE], &[rsd])
+    }
+
+    /// For each quantile `q` of `n` values, one whose rank is within `n / accuracy` of
+    /// `ceil(q * n)`. Several give a list.
+    pub fn approx_quantile(accuracy: i32, quantiles: &[f64]) -> Result<Self> {
+        Self::from_wire(Kind::ApproxQuantile.id(), &[COMPLETE, accuracy.into()], quantiles)
+    }
+
+    /// For scans: the mean of the valid values so far, with weights `(1 - alpha)^age`.
+    pub fn ewma(alpha: f64) -> Result<Self> {
+        Self::from_wire(Kind::Ewma.id(), &[], &[alpha])
+    }
+
     pub const fn bitwise(op: BitwiseOp) -> Self {
         Self::of(Kind::BitwiseAgg, Parameters::Bitwise(op))
     }
@@ -216,6 +289,12 @@ impl Aggregation {
                 invalid!("{parameter} of {name} is {value}; use {least} to {}", i32::MAX)
             })
         };
+        let only_double = || match *doubles {
+            [value] => Ok(value),
+            _ => Err(invalid!("{name} takes one double, and was given {doubles:?}")),
+        };
+        let stage =
+            AggregationStage::from_ordinal(if kind.has_stages() { next()? } else { COMPLETE })?;
         let parameters = match kind {
             Count | WideCount | NUnique | CollectList => {
                 Parameters::Nulls(NullPolicy::from_ordinal(next()?)?)
@@ -243,14 +322,24 @@ impl Aggregation {
             Lead | Lag => Parameters::Offset(at_least(i32::MIN, "the offset", next()?)?),
             TDigest | MergeTDigest => Parameters::Delta(at_least(1, "delta", next()?)?),
             BitwiseAgg => Parameters::Bitwise(BitwiseOp::from_ordinal(next()?)?),
+            Regression => Parameters::Regression(RegressionStatistic::from_ordinal(next()?)?),
+            MinBy | MaxBy | Mode => Parameters::Ties(TieBreak::from_ordinal(next()?)?),
+            TopK | BottomK => Parameters::Limit(at_least(1, "k", next()?)?.unsigned_abs()),
+            ApproxNUnique => Parameters::Precision(precision_for(only_double()?)?),
+            ApproxQuantile => Parameters::ApproxQuantiles {
+                accuracy: at_least(1, "accuracy", next()?)?.unsigned_abs(),
+                quantiles: checked_quantiles(doubles)?,
+            },
+            Ewma => Parameters::Alpha(checked_alpha(only_double()?)?),
             _ => Parameters::None,
         };
-        if rest.next().is_some() || (kind != Quantile && !doubles.is_empty()) {
+        let takes_doubles = matches!(kind, Quantile | ApproxNUnique | ApproxQuantile | Ewma);
+        if rest.next().is_some() || (!takes_doubles && !doubles.is_empty()) {
             return Err(invalid!(
                 "{name} was given too many parameters: {integers:?} and {doubles:?}"
             ));
         }
-        Ok(Self::of(kind, parameters))
+        Ok(Self { stage, ..Self::of(kind, parameters) })
     }
 
     pub fn kind(&self) -> Kind {
@@ -263,6 +352,25 @@ impl Aggregation {
 
     pub fn on_overflow(&self) -> OnOverflow {
         self.on_overflow
+    }
+
+    pub fn stage(&self) -> AggregationStage {
+        self.stage
+    }
+}
+
+/// As Spark chooses it. HyperLogLog++ has corrections for 4 to 18 bits.
+fn precision_for(rsd: f64) -> Result<u32> {
+    match (2.0 * (1.106 / rsd).ln() / 2_f64.ln()).ceil() {
+        bits @ 4.0..=18.0 => Ok(bits as u32),
+        _ => Err(invalid!("rsd of APPROX_NUNIQUE is {rsd}; use 0.00217 to 0.391")),
+    }
+}
+
+fn checked_alpha(alpha: f64) -> Result<f64> {
+    match alpha > 0.0 && alpha <= 1.0 {
+        true => Ok(alpha),
+        false => Err(invalid!("alpha of EWMA is {alpha}; use more than 0 and at most 1")),
     }
 }
 
@@ -300,8 +408,13 @@ mod tests {
     }
 
     #[test]
+    fn the_ends_of_the_stated_range_of_rsd_are_allowed() {
+        assert_eq!([0.391, 0.05, 0.00217].map(precision_for), [Ok(4), Ok(9), Ok(18)]);
+    }
+
+    #[test]
     fn bad_parameters_are_refused_by_name() {
-        let refused: [(Kind, &[i64], &[f64], &str); 11] = [
+        let refused: [(Kind, &[i64], &[f64], &str); 21] = [
             (Kind::Count, &[], &[], "COUNT lacks a parameter"),
             (Kind::Count, &[2], &[], "NullPolicy 2"),
             (Kind::BitwiseAgg, &[-1], &[], "BitwiseOp -1"),
@@ -313,6 +426,16 @@ mod tests {
             (Kind::Quantile, &[0], &[], "quantiles are []"),
             (Kind::Quantile, &[0], &[0.5, 1.5], "1.5"),
             (Kind::Quantile, &[0], &[f64::NAN], "NaN"),
+            (Kind::TopK, &[0, 0], &[], "k of TOP_K is 0; use 1 to 2147483647"),
+            (Kind::Mode, &[4, 0], &[], "AggregationStage 4"),
+            (Kind::ApproxNUnique, &[0], &[0.4], "is 0.4; use 0.00217 to 0.391"),
+            (Kind::ApproxNUnique, &[0], &[0.002], "is 0.002; use 0.00217 to 0.391"),
+            (Kind::ApproxNUnique, &[0], &[-0.05], "is -0.05"),
+            (Kind::ApproxQuantile, &[0, 0], &[0.5], "accuracy of APPROX_QUANTILE is 0"),
+            (Kind::Ewma, &[], &[0.0], "is 0; use more than 0 and at most 1"),
+            (Kind::Ewma, &[], &[1.5], "is 1.5"),
+            (Kind::Ewma, &[], &[f64::NAN], "is NaN"),
+            (Kind::Ewma, &[], &[], "EWMA takes one double"),
         ];
         for (kind, integers, doubles, text) in refused {
             let error = Aggregation::from_wire(kind.id(), integers, doubles).unwrap_err();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::aggregation::QuantileMethod;
+use crate::aggregation::{QuantileMethod, TieBreak};
 use crate::buffer::Location;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
@@ -11,7 +11,7 @@ use crate::pages::PageDecoder;
 use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
 use crate::scan::{Scan, ScanResult};
 use crate::segments::{Folds, LineParts, Lines, OffsetSurvey};
-use crate::statistics::{Digests, Quantiles};
+use crate::statistics::{Digests, Quantiles, Ranks, Registers};
 use crate::{Buffer, Column, Element, Memory, Result, Segments, Validity};
 
 /// Fills one chunk of a buffer, given the chunk's offset in bytes. Chunks come in order, on the
@@ -226,6 +226,29 @@ pub trait Statistics {
 
     /// Estimates any number of quantiles of each digest.
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles>;
+
+    /// An element for each rank, in the order of [`crate::fold::Fold::Min`]. Here and in the next,
+    /// `values` has a fixed width and no mask.
+    fn values_at_ranks(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        ranks: &Ranks,
+    ) -> Result<Buffer>;
+
+    /// An element for each segment: the commonest value as a key, with +0.0 for either zero. That of
+    /// an empty segment is arbitrary.
+    fn modes(&self, values: &Column, segments: &Segments, ties: TieBreak) -> Result<Buffer>;
+
+    /// `updates` is UINT16 or INT32 without a mask. Each names one of two to the `precision`
+    /// registers, and has at most the [`crate::statistics::greatest_rank`].
+    fn fold_registers(
+        &self,
+        updates: &Column,
+        segments: &Segments,
+        precision: u32,
+        lists: bool,
+    ) -> Result<Registers>;
 }
 
 /// Works on a frame of rows around each row.

@@ -37,3 +37,35 @@ ordinal_enum!(
     /// `OverflowMode`.
     OnOverflow { Fail, Wrap }
 );
+ordinal_enum!(
+    /// Which of equally good candidates wins: by row for MIN_BY and MAX_BY, and by value for MODE.
+    TieBreak { First, Last }
+);
+ordinal_enum!(
+    /// SQL's `regr_` functions, of the least-squares line of y on x.
+    RegressionStatistic { Slope, Intercept, R2, Sxx, Syy, Sxy, AvgX, AvgY, Count }
+);
+ordinal_enum!(
+    /// From rows to a result, from rows to a state, from states to a state, and from states to a
+    /// result.
+    AggregationStage { Complete, Partial, Merge, Final }
+);
+
+impl AggregationStage {
+    pub const fn new(takes_states: bool, gives_state: bool) -> Self {
+        match (takes_states, gives_state) {
+            (false, false) => Self::Complete,
+            (false, true) => Self::Partial,
+            (true, true) => Self::Merge,
+            (true, false) => Self::Final,
+        }
+    }
+
+    pub const fn takes_states(self) -> bool {
+        matches!(self, Self::Merge | Self::Final)
+    }
+
+    pub const fn gives_state(self) -> bool {
+        matches!(self, Self::Partial | Self::Merge)
+    }
+}

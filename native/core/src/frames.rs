@@ -91,6 +91,9 @@ pub struct FrameFold<'a> {
     pub input: &'a Column,
     /// A sum that is neither watched nor reproducible, a large sum, an extreme or its row, or moments.
     pub fold: Fold,
+    /// Each 128-bit value is two doubles, the first in its low half. The fold is then moments, and
+    /// has the first six [`StatePart::CO_MOMENTS`].
+    pub of_pairs: bool,
     /// Here every fold has a [`StatePart::Count`]: INT32, of the frame's valid values.
     pub parts: &'a [(StatePart, DType)],
     /// Makes the result from the parts, which are its [`crate::expr::Op::Argument`]s and have their

@@ -27,6 +27,7 @@ const TOTAL: u8 = 4;
 const FITS: u8 = 8;
 const COMPARES: u8 = 16;
 const PAIRS: u8 = 32;
+const STAGED: u8 = 64;
 
 macro_rules! kinds {
     ($($id:literal $variant:ident $name:literal [$($context:ident)*] $($property:ident)*,)*) => {
@@ -41,7 +42,7 @@ macro_rules! kinds {
             pub fn from_id(id: i32) -> Result<Self> {
                 match id {
                     $($id => Ok(Self::$variant),)*
-                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1006")),
+                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1015")),
                 }
             }
 
@@ -109,9 +110,18 @@ kinds! {
     1001 WideCount "WIDE_COUNT" [G R] FITS,
     1002 Skewness "SKEWNESS" [G R W],
     1003 Kurtosis "KURTOSIS" [G R W],
-    1004 Covariance "COVARIANCE" [G R] PAIRS,
-    1005 Correlation "CORRELATION" [G R] PAIRS,
+    1004 Covariance "COVARIANCE" [G R W] PAIRS,
+    1005 Correlation "CORRELATION" [G R W] PAIRS,
     1006 CoMoments "CO_MOMENTS" [G R] PAIRS,
+    1007 Regression "REGRESSION" [G R W] PAIRS,
+    1008 MinBy "MIN_BY" [G R W] STAGED,
+    1009 MaxBy "MAX_BY" [G R W] STAGED,
+    1010 Mode "MODE" [G R] WHOLE SORTS STAGED,
+    1011 TopK "TOP_K" [G R] WHOLE SORTS STAGED,
+    1012 BottomK "BOTTOM_K" [G R] WHOLE SORTS STAGED,
+    1013 ApproxNUnique "APPROX_NUNIQUE" [G R] WHOLE SORTS FITS STAGED,
+    1014 ApproxQuantile "APPROX_QUANTILE" [G R] WHOLE SORTS STAGED,
+    1015 Ewma "EWMA" [C Q],
 }
 
 impl Kind {
@@ -152,6 +162,12 @@ impl Kind {
     pub const fn takes_pairs(self) -> bool {
         self.has(PAIRS)
     }
+
+    /// Whether it can give its state as a column, and take such columns, in each
+    /// [`crate::aggregation::AggregationStage`].
+    pub const fn has_stages(self) -> bool {
+        self.has(STAGED)
+    }
 }
 
 #[cfg(test)]
@@ -162,7 +178,7 @@ mod tests {
     fn exactly_the_published_ids_are_known() {
         let known = (-2..1100).filter_map(|id| Kind::from_id(id).ok());
         assert!(known.clone().eq(Kind::ALL.iter().copied()));
-        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1006)));
+        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1015)));
         assert!(Kind::from_id(36).unwrap_err().to_string().contains("kind ID 36"));
     }
 }

@@ -4,7 +4,7 @@ use crate::{Buffer, Column, Element, Segments};
 
 /// What is kept of a segment's valid rows so far.
 ///
-/// The first four read the values of a plain, fixed-width column. The others read only the mask, of
+/// The first five read the values of a plain, fixed-width column. The others read only the mask, of
 /// a column of any layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Running {
@@ -17,6 +17,9 @@ pub enum Running {
     /// the element's greatest, which for a float is +Inf.
     Min,
     Max,
+    /// Of `F64`, forward and inclusive: the mean with these [`Scan::weights`]. An infinity or a NaN
+    /// is never outweighed.
+    WeightedMean,
     /// `I32`: how many there are.
     Count,
     /// `I32`: the row of the last. If there is none, the row that the result is for.
@@ -32,7 +35,24 @@ pub enum Running {
 
 impl Running {
     pub const fn reads_values(self) -> bool {
-        matches!(self, Self::Sum | Self::Product | Self::Min | Self::Max)
+        matches!(self, Self::Sum | Self::Product | Self::Min | Self::Max | Self::WeightedMean)
+    }
+}
+
+/// Weights that fall exponentially with a value's age.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Weights {
+    /// That of the latest value.
+    pub latest: f64,
+    /// What each later valid value multiplies a weight by. Above 0, and at most 1.
+    pub decay: f64,
+}
+
+impl Weights {
+    /// For an `alpha` between 0 and 1. The latest weight is a power of two, so it rounds nothing, and
+    /// so small that the weights of a whole column add up to at most 1, so no sum overflows.
+    pub fn exponential(alpha: f64) -> Self {
+        Self { latest: 2_f64.powi((alpha.log2().floor() as i32 - 1).max(-32)), decay: 1.0 - alpha }
     }
 }
 
@@ -50,6 +70,7 @@ pub struct Scan<'a> {
     /// For a forward sum or product of integers. A row overflows if the exact result through it,
     /// itself included, does not fit the output.
     pub checked: bool,
+    pub weights: Weights,
 }
 
 impl<'a> Scan<'a> {
@@ -60,7 +81,8 @@ impl<'a> Scan<'a> {
         running: Running,
         output: Element,
     ) -> Self {
-        Self { input, segments, running, output, exclusive: false, backward: false, checked: false }
+        let (exclusive, backward, checked, weights) = Default::default();
+        Self { input, segments, running, output, exclusive, backward, checked, weights }
     }
 }
 

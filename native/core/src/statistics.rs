@@ -1,4 +1,4 @@
-//! What the primitives for quantiles and t-digests take and give.
+//! What the primitives for quantiles, t-digests and distinct counts take and give.
 
 use crate::{Buffer, Column, Validity};
 
@@ -9,6 +9,41 @@ pub struct Quantiles {
     pub values: Buffer,
     /// A bit for each segment, clear if it has no value. Its quantiles are then 0.
     pub validity: Validity,
+}
+
+/// Some places in the sorted order of each segment. Both columns are INT32 without a mask.
+#[derive(Clone, Debug)]
+pub struct Ranks {
+    /// Where each segment's ranks start, from 0, and their number.
+    pub offsets: Column,
+    /// One or more. A segment's own never fall, and are from 0 and below its length.
+    pub ranks: Column,
+}
+
+/// An update of a HyperLogLog register has the register's index above this many bits of its rank.
+pub const RANK_BITS: u32 = 6;
+
+/// The greatest rank among two to the `precision` registers.
+pub const fn greatest_rank(precision: u32) -> u32 {
+    u64::BITS + 1 - precision
+}
+
+/// What a register adds to [`Registers::sums`]. The 1 that it lacks keeps them within 64 bits.
+#[inline(always)]
+pub const fn register_term(rank: u32, precision: u32) -> u64 {
+    if rank == 0 { 0 } else { (1 << (greatest_rank(precision) - rank)) - 1 }
+}
+
+/// The HyperLogLog registers of some segments. Each holds the greatest rank among its updates.
+#[derive(Debug)]
+pub struct Registers {
+    /// For each segment, an `i32`: how many are not 0.
+    pub filled: Buffer,
+    /// For each segment, a `u64`: the sum of their [`register_term`]s.
+    pub sums: Buffer,
+    /// If asked for, an `i32` for each row. A segment's first rows hold an update for each filled
+    /// register, ascending, and the rest are arbitrary.
+    pub listed: Buffer,
 }
 
 /// A column of t-digests, taken apart. Every part but `offsets` is FLOAT64.

@@ -15,12 +15,15 @@ mod gather;
 mod groupby;
 mod lanes;
 mod mask;
+mod mode;
 mod pieces;
 mod processor;
 mod quantile;
+mod registers;
 mod rows;
 mod scan;
 mod segments;
+mod selection;
 mod sequence;
 mod sort;
 mod states;
@@ -31,7 +34,7 @@ mod workers;
 
 use std::sync::Arc;
 
-use warpfold_core::aggregation::QuantileMethod;
+use warpfold_core::aggregation::{QuantileMethod, TieBreak};
 use warpfold_core::backend::{
     Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
 };
@@ -45,7 +48,7 @@ use warpfold_core::host::array;
 use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
-use warpfold_core::statistics::{Digests, Quantiles};
+use warpfold_core::statistics::{Digests, Quantiles, Ranks, Registers};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 use crate::array::Bytes;
@@ -250,6 +253,29 @@ impl Statistics for CpuBackend {
 
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         digest::digest_quantiles(self, digests, quantiles)
+    }
+
+    fn values_at_ranks(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        ranks: &Ranks,
+    ) -> Result<Buffer> {
+        selection::values_at_ranks(self, values, segments, ranks)
+    }
+
+    fn modes(&self, values: &Column, segments: &Segments, ties: TieBreak) -> Result<Buffer> {
+        mode::modes(self, values, segments, ties)
+    }
+
+    fn fold_registers(
+        &self,
+        updates: &Column,
+        segments: &Segments,
+        precision: u32,
+        lists: bool,
+    ) -> Result<Registers> {
+        registers::fold_registers(self, updates, segments, precision, lists)
     }
 }
 

@@ -24,7 +24,7 @@ mod window;
 
 use std::sync::Arc;
 
-use warpfold_core::aggregation::QuantileMethod;
+use warpfold_core::aggregation::{QuantileMethod, TieBreak};
 use warpfold_core::backend::{
     Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
 };
@@ -38,7 +38,7 @@ use warpfold_core::pages::{PageDecoder, PagedColumn};
 use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
-use warpfold_core::statistics::{Digests, Quantiles};
+use warpfold_core::statistics::{Digests, Quantiles, Ranks, Registers};
 use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 pub use driver::DeviceChoice;
@@ -257,6 +257,29 @@ impl Statistics for CudaBackend {
 
     fn digest_quantiles(&self, digests: &Digests, quantiles: &[f64]) -> Result<Quantiles> {
         statistics::digest_quantiles(self.gpu()?, digests, quantiles)
+    }
+
+    fn values_at_ranks(
+        &self,
+        values: &Column,
+        segments: &Segments,
+        ranks: &Ranks,
+    ) -> Result<Buffer> {
+        statistics::values_at_ranks(self.gpu()?, values, segments, ranks)
+    }
+
+    fn modes(&self, values: &Column, segments: &Segments, ties: TieBreak) -> Result<Buffer> {
+        statistics::modes(self.gpu()?, values, segments, ties)
+    }
+
+    fn fold_registers(
+        &self,
+        updates: &Column,
+        segments: &Segments,
+        precision: u32,
+        lists: bool,
+    ) -> Result<Registers> {
+        statistics::fold_registers(self.gpu()?, updates, segments, precision, lists)
     }
 }
 

@@ -64,6 +64,7 @@ impl Program for ScanShape {
             Running::Product => format!("RunningTotal<{input}, Out, true>"),
             Running::Min => "RunningExtreme<Out, true>".into(),
             Running::Max => "RunningExtreme<Out, false>".into(),
+            Running::WeightedMean => unreachable!("it has a kernel of its own"),
             Running::Count => "RunningCount<false>".into(),
             Running::DenseRank => "RunningCount<true>".into(),
             Running::LastValid => "LastValid<BACKWARD>".into(),
@@ -83,6 +84,9 @@ impl Program for ScanShape {
 
 pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<ScanResult> {
     let &Scan { input, segments, exclusive, backward, .. } = scan;
+    if scan.running == Running::WeightedMean {
+        return weighted_mean(gpu, scan);
+    }
     let (shape, rows) = (ScanShape::new(scan), input.rows());
     let module = gpu.module(shape)?;
     let grid =
@@ -111,6 +115,49 @@ pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<ScanResult> {
     Ok(ScanResult { values: output, first_overflow: first_row(gpu, &overflow)? })
 }
 
+/// Its partial results are too large for the tiles of the others, so it keeps only the values there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct WeightedMean;
+
+impl WeightedMean {
+    const ITEMS: usize = WORDS_A_THREAD / 2;
+}
+
+impl Program for WeightedMean {
+    fn file(&self) -> &'static str {
+        "scan/weighted_mean.cu"
+    }
+
+    fn definitions(&self) -> String {
+        format!("constexpr u32 THREADS = {THREADS}, ITEMS = {};\n", Self::ITEMS)
+    }
+}
+
+fn weighted_mean(gpu: &Gpu, &Scan { input, segments, weights, .. }: &Scan) -> Result<ScanResult> {
+    let (module, rows) = (gpu.module(WeightedMean)?, input.rows());
+    let blocks = rows.div_ceil(THREADS * WeightedMean::ITEMS);
+    let output = gpu.pool.allocate(rows * size_of::<f64>())?;
+    let marks = mark_heads(gpu, segments, rows, false)?;
+    let reports = gpu.pool.zeroed((1 + blocks * abi::WEIGHTED_WORDS) * 8)?;
+    // SAFETY: the input is of doubles, the marks and the output cover its rows, and each tile has a
+    // zeroed report.
+    unsafe {
+        module.launch(
+            Grid { blocks, threads: THREADS, shared_bytes: 0 },
+            abi::scan_weighted_mean {
+                input,
+                rows,
+                marks: &marks,
+                latest: weights.latest,
+                decay: weights.decay,
+                reports: abi::Reports { words: &reports },
+                output: &output,
+            },
+        )?
+    };
+    Ok(ScanResult { values: output, first_overflow: None })
+}
+
 #[cfg(test)]
 pub(crate) fn test_sources() -> Vec<String> {
     use Element::*;
@@ -131,5 +178,6 @@ pub(crate) fn test_sources() -> Vec<String> {
         ScanShape { running, input, output, nullable, backward, checked }.source()
     };
     let unchecked = shapes.into_iter().map(|shape| (shape, false));
-    unchecked.chain(totals.map(|shape| (shape, true))).map(shape).collect()
+    let sources = unchecked.chain(totals.map(|shape| (shape, true))).map(shape);
+    sources.chain([self::WeightedMean.source()]).collect()
 }

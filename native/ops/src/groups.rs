@@ -9,7 +9,7 @@ use warpfold_core::{Backend, Column, Result, Segments};
 use crate::derive::parts;
 use crate::gather::{gather, with_indices};
 use crate::reading::read;
-use crate::rows::{offsets_of_sizes, ramp};
+use crate::rows::{offsets_of_sizes, ramp, segment_of_rows};
 
 /// Which rows make up each group, with the groups in the order of the result. Arranging is stable,
 /// and leaves out the rows that were dropped for a null key.
@@ -55,6 +55,14 @@ impl Groups {
         match &self.arrangement {
             Some(arrangement) => arrangement.row_order(backend),
             None => ramp(backend, 0, 1, self.rows),
+        }
+    }
+
+    /// The group of each of the table's rows, or the number of groups for one that was dropped.
+    pub(crate) fn numbers(&self, backend: &dyn Backend) -> Result<Column> {
+        match &self.arrangement {
+            Some(arrangement) => Ok(arrangement.partition.numbers.clone()),
+            None => segment_of_rows(backend, &self.segments(), self.rows),
         }
     }
 

@@ -14,6 +14,7 @@ use crate::column_at;
 use crate::derive::Derive;
 use crate::dictionary::KeyForm;
 use crate::elementwise::nulls_of;
+use crate::extreme_by::ExtremeBy;
 use crate::gather::gather;
 use crate::masks::masked;
 use crate::nested::keys::{Comparison, grouping_bytes, ranking_bytes, ranks};
@@ -60,7 +61,8 @@ impl InputForm {
 }
 
 /// About the most that is allocated to lower one aggregation.
-pub(crate) fn stand_in_bytes(kind: Kind, column: &Column) -> usize {
+pub(crate) fn stand_in_bytes(aggregation: &Aggregation, column: &Column) -> usize {
+    let kind = aggregation.kind();
     match InputForm::of(kind, column) {
         InputForm::Nulls => column.rows(),
         InputForm::Ranks => ranking_bytes(column, column.rows()),
@@ -68,7 +70,10 @@ pub(crate) fn stand_in_bytes(kind: Kind, column: &Column) -> usize {
         _ if kind.takes_pairs() => {
             let is_cast = |field: &&Column| field.dtype() != DType::FLOAT64;
             let casts = column.stored_children().iter().filter(is_cast).count();
-            (8 * casts + 1) * column.rows()
+            8 * casts * column.rows() + column.validity().map_or(0, |_| column.rows() / 8)
+        }
+        _ if matches!(kind, Kind::MinBy | Kind::MaxBy) => {
+            ExtremeBy::stand_in_bytes(column, aggregation)
         }
         _ => 0,
     }
@@ -110,6 +115,19 @@ impl Lowered {
                     }
                 });
                 looked_up.push(None);
+                continue;
+            }
+            if matches!(kind, Kind::MinBy | Kind::MaxBy) {
+                let refusal =
+                    || refusal(kind, column, "; it takes a STRUCT of a value and an order");
+                let ExtremeBy { finder, order, source } =
+                    ExtremeBy::new(backend, column, aggregation, folding.in_window)?
+                        .ok_or_else(refusal)?;
+                inputs.push(order);
+                let own = (vec![inputs.len() - 1], None);
+                aggregates
+                    .push(Aggregate::new(&finder, &inputs, own, folding).ok_or_else(refusal)?);
+                looked_up.push(Some(source));
                 continue;
             }
             let form = InputForm::of(kind, column);

@@ -4,13 +4,15 @@ use warpfold_core::aggregation::{
     Aggregation, NullPolicy, OnOverflow, Parameters, ReplacePolicy, ScanType,
 };
 use warpfold_core::dtype::Family::{self, Bool, Decimal, Duration, Float, Integer};
+use warpfold_core::expr::Term;
 use warpfold_core::kind::{Context, Kind};
-use warpfold_core::scan::{Running, Scan};
+use warpfold_core::scan::{Running, Scan, Weights};
 use warpfold_core::{Backend, Column, DType, Element, Result, Segments};
 
+use crate::cast::cast;
 use crate::derive::{Derive, mask_column, parts};
 use crate::dictionary::decode;
-use crate::elementwise::is_null;
+use crate::elementwise::{apply, is_null};
 use crate::encoding::encode;
 use crate::gather::{gather, gather_all};
 use crate::groupby::{GroupByOptions, find_groups};
@@ -25,7 +27,7 @@ use crate::slice::slice;
 use crate::sort::{OrderBy, ascending_order, sort_order};
 use crate::{column_at, table_rows};
 
-/// A running result for each row, in the column's own type unless it is a rank. A null row gives
+/// A running result for each row, in the column's own type unless it is a rank or a mean. A null row gives
 /// null; with [`NullPolicy::Include`] so does each result that has taken a null in.
 pub fn scan(
     backend: &dyn Backend,
@@ -129,6 +131,7 @@ struct Plan {
     counts_nulls: bool,
     /// The kind, if it is a total that may not fit and must.
     checked: Option<Kind>,
+    weights: Weights,
 }
 
 impl Plan {
@@ -152,6 +155,9 @@ impl Plan {
             (Kind::Min, _) if is_ordered => Some((Running::Min, own)),
             (Kind::Max, _) if is_ordered => Some((Running::Max, own)),
             _ if exclusive => None,
+            (Kind::Ewma, Integer | Bool | Float | Decimal) => {
+                Some((Running::WeightedMean, DType::FLOAT64))
+            }
             (Kind::Count, _) => Some((Running::Count, DType::INT32)),
             (Kind::Rank, _) => Some((Running::Rank, DType::INT32)),
             (Kind::DenseRank, _) => Some((Running::DenseRank, DType::INT32)),
@@ -172,7 +178,11 @@ impl Plan {
         };
         let checked =
             (may_overflow && aggregation.on_overflow() == OnOverflow::Fail).then_some(kind);
-        Ok(Self { running, result, exclusive, counts_nulls, checked })
+        let weights = match *aggregation.parameters() {
+            Parameters::Alpha(alpha) => Weights::exponential(alpha),
+            _ => Weights::default(),
+        };
+        Ok(Self { running, result, exclusive, counts_nulls, checked, weights })
     }
 
     fn run(&self, backend: &dyn Backend, values: &Column, segments: &Segments) -> Result<Column> {
@@ -211,13 +221,20 @@ impl Plan {
             return Ok((Column::empty(*result), None));
         }
         let input = match running {
+            // No earlier value has any weight.
+            Running::WeightedMean if self.weights.decay == 0.0 => {
+                let doubles = cast(backend, values, *result)?;
+                return Ok((apply(backend, &doubles, *result, Term::with_one_nan)?, None));
+            }
+            Running::WeightedMean => decode(backend, &cast(backend, values, *result)?)?,
             _ if running.reads_values() => decode(backend, values)?,
             Running::Count if self.counts_nulls => mask_column(rows, None),
             Running::Count => mask_column(rows, values.validity().cloned()),
             _ => mask_column(rows, Some(mark_runs(backend, values)?)),
         };
         let scan = Scan::new(&input, segments, *running, element);
-        let scan = Scan { exclusive: *exclusive, checked: self.checked.is_some(), ..scan };
+        let (checked, weights) = (self.checked.is_some(), self.weights);
+        let scan = Scan { exclusive: *exclusive, checked, weights, ..scan };
         let nulls = values.validity().filter(|_| running.reads_values()).cloned();
         let scanned = backend.scan(&scan)?;
         Ok((Column::fixed(*result, scanned.values, nulls), scanned.first_overflow))

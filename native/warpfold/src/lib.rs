@@ -59,8 +59,8 @@ pub use host::HostColumn;
 pub use settings::{BackendChoice, Settings};
 pub use streaming::{SpillOptions, StreamingGroupBy};
 pub use warpfold_core::aggregation::{
-    Aggregation, BitwiseOp, NanEquality, NullEquality, NullPolicy, OnOverflow, Parameters,
-    QuantileMethod, ReplacePolicy, RoundMode, ScanType,
+    Aggregation, AggregationStage, BitwiseOp, NanEquality, NullEquality, NullPolicy, OnOverflow,
+    Parameters, QuantileMethod, RegressionStatistic, ReplacePolicy, RoundMode, ScanType, TieBreak,
 };
 pub use warpfold_core::dtype::Family;
 pub use warpfold_core::expr::{BitCount, DateField};
@@ -80,6 +80,7 @@ pub use warpfold_ops::scan::GroupScan;
 pub use warpfold_ops::sort::OrderBy;
 pub use warpfold_ops::streaming::{Holding, SpilledBytes, WaitStopper};
 pub use warpfold_ops::tables::distinct::Keep;
+pub use warpfold_ops::tables::leading::LeadingRows;
 pub use warpfold_ops::tables::search::SearchSide;
 pub use warpfold_ops::transfer::{Part, PartSink, PartSource, Shape};
 pub use warpfold_ops::window::{Bound, Frame, OverWindow, WindowOrder, Windows};

@@ -1,8 +1,10 @@
 //! Repeating rows, searching sorted ones, and dropping duplicates.
 
-use warpfold_ops::tables::{distinct, repeat, search};
+use warpfold_ops::tables::{distinct, leading, repeat, search};
 
-use crate::{Column, Engine, Keep, NullEquality, NullPolicy, OrderBy, Result, SearchSide};
+use crate::{
+    Column, Engine, Keep, LeadingRows, NullEquality, NullPolicy, OrderBy, Result, SearchSide,
+};
 
 impl Engine {
     /// Each row `count` times, and then the next.
@@ -37,6 +39,11 @@ impl Engine {
     /// With [`NullEquality::Unequal`], a row with a null at any depth differs from every other.
     pub fn distinct_row_count(&self, table: &[Column], nulls: NullEquality) -> Result<usize> {
         self.run(table, |backend| distinct::count_rows(backend, table, nulls))
+    }
+
+    /// The ascending INT32 rows whose rank in their group is at most `k`. No group is sorted.
+    pub fn leading_rows(&self, table: &[Column], request: &LeadingRows) -> Result<Column> {
+        self.run(table, |backend| leading::leading_rows(backend, table, request))
     }
 
     /// One row, or none, of those with equal keys. The rows that stay keep their order.

@@ -13,6 +13,7 @@ mod mean;
 mod merge_m2;
 mod min_max;
 mod product;
+mod regression;
 mod skewness_kurtosis;
 mod state_part;
 mod sum;
@@ -58,11 +59,13 @@ fn write(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Optio
         Kind::Any | Kind::All => any_all::define,
         Kind::BitwiseAgg => bitwise::define,
         Kind::Count | Kind::WideCount => count::define,
-        Kind::Covariance | Kind::Correlation | Kind::CoMoments => co_moments::define,
+        Kind::CoMoments => co_moments::define_state,
+        Kind::Covariance | Kind::Correlation => co_moments::define,
         Kind::Mean => mean::define,
         Kind::MergeM2 => merge_m2::define,
         Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax => min_max::define,
         Kind::Product | Kind::SumOfSquares => product::define,
+        Kind::Regression => regression::define,
         Kind::Skewness | Kind::Kurtosis => skewness_kurtosis::define,
         Kind::Sum => sum::define,
         Kind::SumOverflow => sum_overflow::define,

@@ -19,6 +19,13 @@ pub struct Table {
     pub offsets: Vec<i32>,
 }
 
+impl Table {
+    /// Of a type with a fixed width.
+    pub fn of<T: bytemuck::Pod>(dtype: DType, values: &[T]) -> Arc<Self> {
+        Arc::new(Self { dtype, values: bytemuck::cast_slice(values).into(), offsets: Vec::new() })
+    }
+}
+
 /// Why a row has no value.
 #[derive(Debug)]
 pub struct Failure {
@@ -174,6 +181,12 @@ impl Term {
     pub fn index_into(&self, table: &Arc<Table>) -> Self {
         let lane = Lane::of(table.dtype).expect("a table is flat");
         Self::reading(Source::Table(Arc::clone(table)), Op::Lookup, lane, &[self])
+    }
+
+    /// The value at this row of a plain, flat column.
+    pub fn row_of(&self, column: &Arc<Column>) -> Self {
+        let lane = Lane::of(column.dtype()).expect("a flat column");
+        Self::reading(Source::Column(Arc::clone(column)), Op::Lookup, lane, &[self])
     }
 
     pub fn search(&self, table: &Arc<Table>) -> Self {

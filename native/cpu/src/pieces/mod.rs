@@ -9,13 +9,14 @@ mod split;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bytemuck::Pod;
-use warpfold_core::{Result, Segments};
+use bytemuck::{Pod, cast_slice_mut};
+use warpfold_core::{Buffer, Element, Result, Segments};
 
 pub use self::keys::{Key, Source, Zeros, float_of_key, integer_of_key, key_of_float};
 pub use self::split::{Bucket, Split};
 use crate::CpuBackend;
-use crate::array::Array;
+use crate::array::{Array, Bytes};
+use crate::lanes::{Native, convert, with_native};
 use crate::workers::{MORSEL, split_by_lengths};
 
 /// A segment is split if it is more than one thread's share of the rows, and than this many.
@@ -74,6 +75,20 @@ pub fn splits_any(cpu: &CpuBackend, offsets: &[u32]) -> bool {
     lengths(offsets).max() > Some(most_unsplit(cpu, offsets))
 }
 
+/// Neighbouring segments that come to a morsel of rows, or one that has more.
+pub fn batches_of(offsets: &[u32]) -> Vec<Range<usize>> {
+    let count = offsets.len() - 1;
+    let mut tasks = Vec::new();
+    let mut first = 0;
+    while first < count {
+        let ends = &offsets[first + 1..=count.min(first + MORSEL)];
+        let taken = ends.partition_point(|&end| (end - offsets[first]) as usize <= MORSEL).max(1);
+        tasks.push(first..first + taken);
+        first += taken;
+    }
+    tasks
+}
+
 /// A result for each batch and each split segment, in the order of the segments.
 pub fn map_segments<K: Key, T: Send>(
     cpu: &CpuBackend,
@@ -89,14 +104,7 @@ pub fn map_segments<K: Key, T: Send>(
     let most_unsplit = most_unsplit(cpu, offsets);
     let is_split = |segments: &Range<usize>| rows_of(segments).len() > most_unsplit;
 
-    let mut tasks = Vec::new();
-    let mut first = 0;
-    while first < count {
-        let ends = &offsets[first + 1..=count.min(first + MORSEL)];
-        let taken = ends.partition_point(|&end| (end - offsets[first]) as usize <= MORSEL).max(1);
-        tasks.push(first..first + taken);
-        first += taken;
-    }
+    let tasks = batches_of(offsets);
     let batches = cpu.workers.try_map(rows + count, tasks.iter(), |segments| {
         if is_split(segments) {
             return Ok(None);
@@ -123,4 +131,24 @@ pub fn join<'a, T: Pod + Send + Sync>(
     let targets = split_by_lengths(&mut joined, parts.clone().map(<[T]>::len));
     cpu.workers.each(total, targets.zip(parts), |(target, part)| target.copy_from_slice(part));
     Ok(joined)
+}
+
+/// The values that the parts' keys stand for, end to end.
+pub fn join_as_values<K: Key>(
+    cpu: &CpuBackend,
+    parts: &[Array<K>],
+    element: Element,
+) -> Result<Buffer> {
+    let (total, width) = (parts.iter().map(|part| part.len()).sum::<usize>(), element.width());
+    let mut values = Bytes::for_overwrite(&cpu.memory, total * width)?;
+    let targets = split_by_lengths(&mut values, parts.iter().map(|part| part.len() * width));
+    cpu.workers.each(total, targets.zip(parts), |(target, keys)| {
+        with_native!(element, T => {
+            convert(keys, cast_slice_mut::<u8, T>(target), |key: K| match T::ELEMENT.is_float() {
+                true => T::from_native(float_of_key(key.into() as u64)),
+                false => T::from_native(integer_of_key(key, T::ELEMENT)),
+            });
+        });
+    });
+    Ok(values.into_buffer())
 }

@@ -10,13 +10,10 @@ use self::position::Position;
 use crate::array::Array;
 use crate::lanes::element_of;
 use crate::pieces::{
-    Batch, Bucket, Key, Source, Split, Zeros, float_of_key, integer_of_key, join, map_segments,
-    offsets_of,
+    Batch, Key, Source, Split, Zeros, float_of_key, integer_of_key, join, map_segments, offsets_of,
 };
+use crate::selection::{MOST_TO_SORT, select, select_in_split};
 use crate::{CpuBackend, mask};
-
-/// Up to this many keys are sorted without a branch, which is faster than selecting among them.
-const MOST_TO_SORT: usize = 32;
 
 pub fn quantiles(
     cpu: &CpuBackend,
@@ -94,33 +91,19 @@ impl Request<'_> {
             return Ok(part);
         }
         self.list_ranks(count, &mut ranks);
-        let before = |rank| ranks.partition_point(|&other| other < rank);
-        let ranks_in =
-            |bucket: &Bucket<K>| &ranks[before(bucket.ranks.start)..before(bucket.ranks.end)];
-        let mut wanted = split.buckets.clone();
-        wanted.retain(|bucket| bucket.only_key.is_none() && !ranks_in(bucket).is_empty());
-        let (_, selected) = split.map_buckets(&wanted, |bucket, keys| {
-            select(keys, bucket.ranks.start, ranks_in(bucket));
-            let key_at = |rank| keys[rank - bucket.ranks.start];
-            Ok(ranks_in(bucket).iter().map(key_at).collect::<Vec<_>>())
-        })?;
-        let (mut selected, mut picks) = (selected.into_iter().flatten(), Vec::new());
-        for bucket in &split.buckets {
-            picks.extend(
-                ranks_in(bucket).iter().flat_map(|_| bucket.only_key.or_else(|| selected.next())),
-            );
-        }
+        let before = |rank| ranks.partition_point(|&other| (other as usize) < rank);
+        let picks = select_in_split(self.cpu, split, &ranks)?;
         part.found[0] = 1;
         self.interpolate(count, |rank| picks[before(rank)], &mut part.values);
         Ok(part)
     }
 
     /// The distinct ranks that the quantiles of `count` values need, ascending.
-    fn list_ranks(&self, count: usize, ranks: &mut Vec<usize>) {
+    fn list_ranks(&self, count: usize, ranks: &mut Vec<u32>) {
         ranks.clear();
         for &quantile in &self.ascending {
             let position = Position::new(self.method, quantile, count);
-            for rank in [position.lower, position.upper()] {
+            for rank in [position.lower as u32, position.upper() as u32] {
                 if ranks.last().is_none_or(|&last| last < rank) {
                     ranks.push(rank);
                 }
@@ -142,15 +125,4 @@ impl Request<'_> {
             };
         }
     }
-}
-
-/// Puts the keys of some ascending ranks where sorting would. The least key has rank `first`.
-fn select<K: Key>(keys: &mut [K], first: usize, ranks: &[usize]) {
-    if ranks.is_empty() {
-        return;
-    }
-    let middle = (ranks.len() - 1) / 2;
-    let (below, _, above) = keys.select_nth_unstable(ranks[middle] - first);
-    select(below, first, &ranks[..middle]);
-    select(above, ranks[middle] + 1, &ranks[middle + 1..]);
 }

@@ -14,7 +14,7 @@ use warpfold_core::scan::ScanResult;
 use warpfold_core::scan::{Running, Scan};
 use warpfold_core::{Element, Result};
 
-use self::running::{CheckedTotal, Count, Extreme, LastValid, Product, Scanned, Sum};
+use self::running::{CheckedTotal, Count, Extreme, LastValid, Product, Scanned, Sum, WeightedMean};
 use crate::CpuBackend;
 use crate::array::Bytes;
 use crate::lanes::{Float, Native, convert, element_of, entries, read, write_wrapping};
@@ -55,6 +55,7 @@ pub fn scan(cpu: &CpuBackend, scan: &Scan) -> Result<ScanResult> {
             Element::U64 => extreme::<u64>(cpu, scan),
             _ => extreme::<i64>(cpu, scan),
         },
+        Running::WeightedMean => run(cpu, scan, WeightedMean(scan.weights)),
         Running::Count => run(cpu, scan, Count::<false>),
         Running::DenseRank => run(cpu, scan, Count::<true>),
         Running::LastValid => {

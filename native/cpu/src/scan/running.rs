@@ -4,13 +4,14 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use warpfold_core::Element;
+use warpfold_core::scan::Weights;
 
 use crate::lanes::Native;
 use crate::processor::vectorized;
 use crate::states::aggregates::{Factor, Number, Total};
 use crate::states::extremes::Ranked;
 
-/// Its states merge in any order.
+/// A merge takes the earlier rows' state first. Only a forward scan may count on that.
 pub trait Scanned: Sync {
     /// The lane that values are read in, if they are read.
     type Value: Native;
@@ -213,6 +214,46 @@ impl<L: Ranked, const IS_MAX: bool> Scanned for Extreme<L, IS_MAX> {
             Number::Integer(value) => L::from_native(value),
             Number::Float(value) => L::from_native(value),
         })
+    }
+}
+
+pub struct WeightedMean(pub Weights);
+
+#[derive(Clone, Copy)]
+pub struct Weighted {
+    sum: f64,
+    weight: f64,
+    /// What these values multiply the weights of earlier ones by.
+    decay: f64,
+}
+
+impl Scanned for WeightedMean {
+    type Value = f64;
+    type State = Weighted;
+    type Result = f64;
+
+    fn identity(&self) -> Weighted {
+        Weighted { sum: 0.0, weight: 0.0, decay: 1.0 }
+    }
+
+    #[inline(always)]
+    fn lift(&self, value: f64, _: usize) -> Weighted {
+        let Weights { latest, decay } = self.0;
+        Weighted { sum: value * latest, weight: latest, decay }
+    }
+
+    #[inline(always)]
+    fn merge(&self, a: Weighted, b: Weighted) -> Weighted {
+        let carried = if b.decay == 0.0 && !a.sum.is_finite() { a.sum } else { a.sum * b.decay };
+        let decay = a.decay * b.decay;
+        // It would stay at the least subnormal for ever, and those are slow.
+        let decay = if decay < f64::MIN_POSITIVE { 0.0 } else { decay };
+        Weighted { sum: carried + b.sum, weight: a.weight * b.decay + b.weight, decay }
+    }
+
+    #[inline(always)]
+    fn finish(&self, state: Weighted, _: usize, _: &Range<usize>) -> f64 {
+        state.sum / state.weight
     }
 }
 

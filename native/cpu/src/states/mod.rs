@@ -3,7 +3,7 @@
 mod accumulator;
 mod accumulators;
 pub mod aggregates;
-mod co_moments;
+pub mod co_moments;
 pub mod extremes;
 mod feeder;
 mod inputs;

@@ -17,6 +17,7 @@ use crate::expr::Interpreter;
 use crate::lanes::{Float, Native, convert, element_of, with_native, with_width};
 use crate::processor::{prefetch_stream, vectorized};
 use crate::states::aggregates::{Aggregate, LargeSum, Sum, SumOfHalves, power_of_two};
+use crate::states::co_moments::CoMoments;
 use crate::states::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
 use crate::states::int192::Int192;
 use crate::states::moments::{HigherMoments, Moments};
@@ -26,6 +27,7 @@ use crate::{BATCH, CpuBackend};
 pub fn fold_frames(cpu: &CpuBackend, frames: &Frames, request: &FrameFold) -> Result<Column> {
     let operator = FrameFoldOperator { cpu, frames, request };
     match (request.fold, element_of(request.input)) {
+        _ if request.of_pairs => operator.run::<CoMoments<[f64; 2]>>(),
         (Fold::Moments, _) => operator.run::<Moments>(),
         (Fold::HigherMoments, _) => operator.run::<HigherMoments<f64>>(),
         (Fold::LargeSum, _) => operator.run::<LargeSum>(),

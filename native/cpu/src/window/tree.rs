@@ -30,6 +30,15 @@ impl<L: Native> RowInput for (L, u32) {
     }
 }
 
+impl RowInput for [f64; 2] {
+    type Lane = i128;
+
+    #[inline(always)]
+    fn new(pair: i128, _: usize) -> Self {
+        [pair as u64, (pair >> 64) as u64].map(f64::from_bits)
+    }
+}
+
 macro_rules! plain_inputs {
     ($($lane:ty)*) => {$(
         impl RowInput for $lane {

@@ -58,9 +58,33 @@ declarations! {
         kernel write_ties(round: Round<'a>, goal: &dyn Goal);
     }
 
-    "pieces/distinct.cu" {
+    "pieces/pick.cu" {
+        struct PickGoal<'a> {
+            offsets: *const u32, // Of each segment's ranks.
+            ranks: *const u32,
+            encoding: Encoding,
+            width: usize,
+            picks: *mut void, // An element of that width for each rank.
+        }
+    }
+
+    "pieces/mode.cu" {
+        struct ModeGoal<'a> {
+            offsets: *const u32,
+            prefers_last: bool,
+            best: *mut u64,       // Of each segment; zeroed.
+            candidates: *mut Key, // One for each row, of which few are written.
+        }
+        kernel read_modes(goal: ModeGoal<'a>, segments: u32, encoding: Encoding, width: u32,
+            modes: *mut void);
+    }
+
+    "pieces/table.cuh" {
         // The table is at most two thirds full, and fits every device's shared memory.
         const SLOTS_PER_THREAD: usize = 12;
+    }
+
+    "pieces/distinct.cu" {
         struct DistinctGoal<'a> {
             counts: *mut u32, // Zeroed.
             null_counts: bool,

@@ -10,4 +10,11 @@ declarations! {
         kernel scan_tiles(input: &Column, rows: u32, marks: *const u32, offsets: Offsets<'a>,
             exclusive: bool, reports: Reports<'a>, output: *mut Out, overflow: FirstRow<'a>);
     }
+
+    "scan/weighted_mean.cu" {
+        // The 32-bit words of a partial result.
+        const WEIGHTED_WORDS: usize = 6;
+        kernel scan_weighted_mean(input: &Column, rows: u32, marks: *const u32, latest: f64,
+            decay: f64, reports: Reports<'a>, output: *mut f64);
+    }
 }

@@ -18,6 +18,22 @@ declarations! {
         }
     }
 
+    "segments/registers.cu" {
+        const RANK_BITS: usize = warpfold_core::statistics::RANK_BITS as usize;
+        struct RegisterFold<'a> {
+            updates: *const void,
+            are_narrow: bool, // Of 16 bits, or else of 32.
+            offsets: Offsets<'a>, // Always with bounds.
+            precision: usize,
+            span: usize, // A segment of more rows is long.
+            long_tables: *mut u32, // Zeroed: one for each span, for a long segment that starts in it.
+            own_tables: *mut u32,  // Zeroed: one for each warp. Null if they are in shared memory.
+        }
+        kernel raise_long_segments(fold: RegisterFold<'a>, rows: u32);
+        kernel finish_registers(fold: RegisterFold<'a>, filled: *mut u32, sums: *mut u64,
+            listed: *mut u32);
+    }
+
     "segments/offsets.cu" {
         // A multiple of four.
         const THREAD_OFFSETS: usize = 8;

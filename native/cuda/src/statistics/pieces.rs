@@ -24,6 +24,8 @@ pub(crate) enum Goal {
     Select,
     CountDistinct,
     Sort,
+    Pick,
+    Mode,
 }
 
 /// In bytes.
@@ -50,6 +52,8 @@ impl Program for PiecesShape {
             Goal::Select => "quantile/select.cu",
             Goal::CountDistinct => "pieces/distinct.cu",
             Goal::Sort => "digest/build.cu",
+            Goal::Pick => "pieces/pick.cu",
+            Goal::Mode => "pieces/mode.cu",
         }
     }
 
@@ -60,7 +64,7 @@ impl Program for PiecesShape {
         format!(
             "{table}using Key = u{bits};\nconstexpr u32 THREADS = {threads};\n\
              constexpr bool ZEROS_ARE_EQUAL = {};\n",
-            goal == Goal::CountDistinct
+            matches!(goal, Goal::CountDistinct | Goal::Mode)
         )
     }
 }
@@ -199,7 +203,9 @@ impl<'a> Pieces<'a> {
     ) -> Result<()> {
         let threads = self.width.threads();
         let shared_bytes = match self.goal {
-            Goal::CountDistinct => self.key_bytes(self.tile()) + 4 * SLOTS_PER_THREAD * threads,
+            Goal::CountDistinct | Goal::Mode => {
+                self.key_bytes(self.tile()) + 4 * SLOTS_PER_THREAD * threads
+            }
             _ => self.sorting_bytes(),
         };
         for (class, &count) in tally.small.iter().enumerate().filter(|(_, count)| **count > 0) {

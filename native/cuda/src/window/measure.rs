@@ -17,10 +17,11 @@ pub enum Measure {
     RowOfExtreme { least: bool, as_value: bool },
     Spread,
     HigherSpread,
+    PairSpread,
 }
 
 impl Measure {
-    pub fn of(FrameFold { input, fold, .. }: &FrameFold) -> Option<Self> {
+    pub fn of(FrameFold { input, fold, of_pairs, .. }: &FrameFold) -> Option<Self> {
         let least = matches!(fold, Fold::Min | Fold::ArgMin);
         Some(match fold {
             Fold::Sum(Total::Int64) => Self::IntegerTotal { limbs: 1 },
@@ -33,6 +34,7 @@ impl Measure {
             }
             Fold::Min | Fold::Max => Self::ExtremeValue { least },
             Fold::ArgMin | Fold::ArgMax => Self::RowOfExtreme { least, as_value: false },
+            Fold::Moments if *of_pairs => Self::PairSpread,
             Fold::Moments => Self::Spread,
             Fold::HigherMoments => Self::HigherSpread,
             _ => return None,
@@ -48,7 +50,7 @@ impl Measure {
             Self::RowOfExtreme { least, as_value } => {
                 format!("RowOfExtreme<Input, {least}, {as_value}>")
             }
-            Self::Spread | Self::HigherSpread => format!("{self:?}<Input>"),
+            Self::Spread | Self::HigherSpread | Self::PairSpread => format!("{self:?}<Input>"),
         }
     }
 
@@ -60,6 +62,7 @@ impl Measure {
             Self::RowOfExtreme { .. } => 2 * element.width().max(4),
             Self::Spread => 32,
             Self::HigherSpread => 48,
+            Self::PairSpread => 64,
         }
     }
 }

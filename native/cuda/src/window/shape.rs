@@ -148,7 +148,7 @@ impl FoldShape {
     pub fn test_shapes() -> Vec<Self> {
         use warpfold_core::expr::{self, Form, Lane, Op, Output, Term};
         use warpfold_core::fold::Fold::{self, Sum};
-        use warpfold_core::fold::StatePart::{Count, M2, M3, M4, Value, Wraps};
+        use warpfold_core::fold::StatePart::{Count, Cross, M2, M3, M4, OtherMean, Value, Wraps};
         use warpfold_core::fold::Total::*;
         use warpfold_core::frames::Watch;
         use warpfold_core::{Column, DType};
@@ -163,7 +163,7 @@ impl FoldShape {
         ];
         let program = expr::Program::new(&outputs, &Term::constant(Lane::I32, 0)).unwrap();
         let watch = Some(Watch::Above(0));
-        let folds: [(DType, Fold, &[_], _); 16] = [
+        let folds: [(DType, Fold, &[_], _); 18] = [
             (long, Sum(Int64), &[(Value, long)], None),
             (DType::FLOAT32, Sum(Float64), &[(Value, DType::FLOAT32)], None),
             (wide, Sum(Int192), &[(Value, wide), (Count, DType::INT32)], None),
@@ -180,11 +180,22 @@ impl FoldShape {
             (long, Sum(Int128), &[(Value, double)], None),
             (double, Fold::HigherMoments, &[(M3, double)], None),
             (long, Fold::HigherMoments, &[(M4, double)], None),
+            (wide, Fold::Moments, &[(Cross, double)], None),
+            (wide, Fold::Moments, &[(OtherMean, double)], None),
         ];
         let shape = |(at, (dtype, fold, parts, watch)): (usize, (_, _, &[_], _))| {
             let (input, finish) = (&Column::empty(dtype), (parts.len() > 1).then_some(&program));
-            let request =
-                FrameFold { input, fold, parts, finish, watch, minimum: 0, of_nothing: 0 };
+            let of_pairs = (dtype, fold) == (wide, Fold::Moments);
+            let request = FrameFold {
+                input,
+                fold,
+                of_pairs,
+                parts,
+                finish,
+                watch,
+                minimum: 0,
+                of_nothing: 0,
+            };
             Self {
                 input: Input { mask: [Absent, Present, Absent][at % 3], ..Input::of(input) },
                 measure: Measure::of(&request).unwrap(),

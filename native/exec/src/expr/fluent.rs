@@ -76,6 +76,9 @@ impl Expr {
         count(), count_distinct(), sum(), mean(), min(), max(), first(), last(), any(), all(),
         variance(), variance_pop(), stddev(), stddev_pop(), skewness(), kurtosis(), median(),
         covariance(other), covariance_pop(other), correlation(other),
+        regr_slope(x), regr_intercept(x), regr_r2(x), regr_sxx(x), regr_syy(x), regr_sxy(x),
+        regr_avgx(x), regr_avgy(x), regr_count(x), min_by(order), max_by(order), mode(), top_k(k),
+        bottom_k(k), approx_nunique(rsd), approx_quantile(fraction, accuracy),
         quantile(fraction), collect_list(), collect_set(), lead(rows), lag(rows),
     }
 

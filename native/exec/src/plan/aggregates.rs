@@ -4,7 +4,8 @@
 //! that does not fit is an error in its own group's row.
 
 use warpfold_core::aggregation::{
-    Aggregation, NanEquality, NullEquality, NullPolicy, QuantileMethod,
+    Aggregation, NanEquality, NullEquality, NullPolicy, QuantileMethod, RegressionStatistic,
+    TieBreak,
 };
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Expr as Typed, Failure, Field, Lane, MAX_PRECISION, Rules, Term, Type};
@@ -37,6 +38,25 @@ const NAMES: &[&str] = &[
     "quantile",
     "collect_list",
     "collect_set",
+    "min_by",
+    "max_by",
+    "mode",
+    "top_k",
+    "bottom_k",
+    "approx_nunique",
+    "approx_quantile",
+];
+
+const REGRESSIONS: &[(&str, RegressionStatistic)] = &[
+    ("regr_slope", RegressionStatistic::Slope),
+    ("regr_intercept", RegressionStatistic::Intercept),
+    ("regr_r2", RegressionStatistic::R2),
+    ("regr_sxx", RegressionStatistic::Sxx),
+    ("regr_syy", RegressionStatistic::Syy),
+    ("regr_sxy", RegressionStatistic::Sxy),
+    ("regr_avgx", RegressionStatistic::AvgX),
+    ("regr_avgy", RegressionStatistic::AvgY),
+    ("regr_count", RegressionStatistic::Count),
 ];
 
 /// The digits that Spark adds to a decimal for its sum, and for its mean.
@@ -44,7 +64,11 @@ const SUM_DIGITS: i32 = 10;
 const MEAN_DIGITS: i32 = 4;
 
 pub fn is_aggregate(name: &str) -> bool {
-    NAMES.contains(&name)
+    NAMES.contains(&name) || regression(name).is_some()
+}
+
+fn regression(name: &str) -> Option<RegressionStatistic> {
+    REGRESSIONS.iter().find(|known| known.0 == name).map(|known| known.1)
 }
 
 /// Where the folds go: to a group-by, or to a window.
@@ -62,15 +86,28 @@ pub fn aggregate(
     of: &[Operand],
     folds: &mut dyn Folds,
 ) -> Result<Operand> {
+    if let (Some(statistic), [y, x]) = (regression(name), of) {
+        return of_pairs(Aggregation::regression(statistic), call, [y, x], folds);
+    }
+    let parameters = match name {
+        "quantile" | "top_k" | "bottom_k" | "approx_nunique" => 1,
+        "approx_quantile" => 2,
+        _ => 0,
+    };
     let input = match (name, of) {
         ("count", []) => return count(None, folds),
-        ("quantile", [input, _]) => input,
+        ("min_by" | "max_by", [value, order]) => {
+            let by = if name == "min_by" { Aggregation::min_by } else { Aggregation::max_by };
+            let fields = [("value", value.typed.clone()), ("order", order.typed.clone())];
+            let pairs = Typed::make_struct(&fields)?.into();
+            return folds.fold(Some(&pairs), by(TieBreak::First), value.ty());
+        }
         ("covariance", [x, y]) => return of_pairs(Aggregation::covariance(1), call, [x, y], folds),
         ("covariance_pop", [x, y]) => {
             return of_pairs(Aggregation::covariance(0), call, [x, y], folds);
         }
         ("correlation", [x, y]) => return of_pairs(Aggregation::CORRELATION, call, [x, y], folds),
-        (_, [input]) if name != "quantile" => input,
+        (_, [input, rest @ ..]) if rest.len() == parameters => input,
         _ => return Err(invalid!("no function {name:?} takes {} arguments", of.len())),
     };
     let (ty, subject) = (input.ty(), &call.to_string());
@@ -83,7 +120,10 @@ pub fn aggregate(
     };
     let (aggregation, result) = match (name, ty.family()) {
         ("count", _) => return count(Some(input), folds),
-        ("count_distinct", _) if is_window => {
+        (
+            "count_distinct" | "mode" | "top_k" | "bottom_k" | "approx_nunique" | "approx_quantile",
+            _,
+        ) if is_window => {
             return Err(unsupported!("a window does not support {call}"));
         }
         ("count_distinct", _) => {
@@ -107,10 +147,24 @@ pub fn aggregate(
         ("quantile", _) => {
             return of_doubles(Aggregation::quantile(QuantileMethod::Linear, &[fraction(call)?])?);
         }
-        ("min" | "max", _) if has_list(ty) => return Err(refusal("a value without lists")),
+        ("min" | "max" | "approx_nunique", _) if has_list(ty) => {
+            return Err(refusal("a value without lists"));
+        }
         ("any" | "all", family) if family != Family::Bool => return Err(refusal("a boolean")),
         ("min" | "all", _) => (Aggregation::MIN, ty.clone()),
         ("max" | "any", _) => (Aggregation::MAX, ty.clone()),
+        ("mode", _) => (Aggregation::mode(TieBreak::First), ty.clone()),
+        ("top_k", _) => (Aggregation::top_k(call.int_parameter(1)?)?, Type::list_of(ty.clone())?),
+        ("bottom_k", _) => {
+            (Aggregation::bottom_k(call.int_parameter(1)?)?, Type::list_of(ty.clone())?)
+        }
+        ("approx_nunique", _) => (Aggregation::approx_nunique(fraction(call)?)?, Type::LONG),
+        ("approx_quantile", Family::String | Family::Nested) => {
+            return Err(refusal("a number, a date or a time"));
+        }
+        ("approx_quantile", _) => {
+            (Aggregation::approx_quantile(call.int_parameter(2)?, &[fraction(call)?])?, ty.clone())
+        }
         ("first", _) => (Aggregation::nth(0, NullPolicy::Include), ty.clone()),
         ("last", _) => (Aggregation::nth(-1, NullPolicy::Include), ty.clone()),
         ("collect_list", _) => {
@@ -137,9 +191,6 @@ fn of_pairs(
 ) -> Result<Operand> {
     let is_number =
         |ty: &Type| matches!(ty.family(), Family::Integer | Family::Float) || ty.digits().is_some();
-    if folds.is_window() {
-        return Err(unsupported!("a window does not support {call}"));
-    }
     if !pair.iter().all(|of| is_number(of.ty())) {
         return Err(Typed::mismatch(
             &call.to_string(),
@@ -148,7 +199,9 @@ fn of_pairs(
         ));
     }
     let fields = [("x", as_double(pair[0])?.typed), ("y", as_double(pair[1])?.typed)];
-    folds.fold(Some(&Typed::make_struct(&fields)?.into()), of, &Type::DOUBLE)
+    let is_count = of == Aggregation::regression(RegressionStatistic::Count);
+    let ty = if is_count { Type::LONG } else { Type::DOUBLE };
+    folds.fold(Some(&Typed::make_struct(&fields)?.into()), of, &ty)
 }
 
 fn has_list(ty: &Type) -> bool {

@@ -107,10 +107,22 @@ impl Folds for Builder {
 }
 
 fn is_same(a: &Operand, b: &Operand) -> bool {
-    let terms = |of: &Typed| match of.value() {
-        Value::Flat(term) => Some([term, of.valid(), of.error()].map(Term::id)),
-        _ => None,
+    a.ty() == b.ty()
+        && a.slot == b.slot
+        && (a.slot.is_some() || have_same_terms(&a.typed, &b.typed))
+}
+
+/// Of two values of one type.
+fn have_same_terms(a: &Typed, b: &Typed) -> bool {
+    let is_same = |a: &Term, b: &Term| {
+        a.id() == b.id() || a.as_constant().is_some_and(|bits| b.as_constant() == Some(bits))
     };
-    let has_same_terms = || terms(&a.typed).is_some_and(|ours| terms(&b.typed) == Some(ours));
-    a.ty() == b.ty() && a.slot == b.slot && (a.slot.is_some() || has_same_terms())
+    let values = match (a.value(), b.value()) {
+        (Value::Flat(a), Value::Flat(b)) => is_same(a, b),
+        (Value::Fields(a), Value::Fields(b)) => {
+            a.iter().zip(b.iter()).all(|(a, b)| have_same_terms(a, b))
+        }
+        _ => false,
+    };
+    values && is_same(a.valid(), b.valid()) && is_same(a.error(), b.error())
 }

@@ -1,6 +1,6 @@
 //! Planning a window function: a sort, unless the rows have its order, and then the window.
 
-use warpfold_core::aggregation::{Aggregation, Parameters};
+use warpfold_core::aggregation::{Aggregation, Parameters, RegressionStatistic};
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Expr as Typed, Field, Rules, Type, integer_range};
 use warpfold_core::kind::Kind as Aggregated;
@@ -202,6 +202,7 @@ impl Folds for Builder<'_> {
         };
         let min_periods = match (of.kind(), of.parameters()) {
             (Aggregated::Count | Aggregated::CollectList | Aggregated::CollectSet, _) => 0,
+            (_, Parameters::Regression(RegressionStatistic::Count)) => 0,
             (_, &Parameters::Ddof(ddof)) => ddof as usize + 1,
             _ => 1,
         };

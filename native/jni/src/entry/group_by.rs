@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jni::objects::{JClass, JLongArray, JString};
+use jni::sys::{jboolean, jint};
 use jni::{EnvUnowned, jni_mangle};
-use warpfold::{Column, GroupBy, GroupByOptions};
+use warpfold::{Column, GroupBy, GroupByOptions, LeadingRows, OrderBy};
 
 use crate::engine::engine;
 use crate::guard::{Result, guarded};
@@ -24,6 +25,28 @@ pub fn plan<'l>(env: EnvUnowned<'l>, _: JClass<'l>, request: JLongArray<'l>) -> 
     guarded(env, |env| {
         let (table, request) = read(&arrays::to_vec(env, &request)?)?;
         Ok(JString::new(env, engine()?.explain(&table, &request)?.to_string())?)
+    })
+}
+
+/// `request` holds the options and the keys as any other does, and then the order column's handle,
+/// whether it descends, and whether null is smallest.
+#[jni_mangle("dev.warpfold.NativeGroupBy")]
+pub fn leading<'l>(
+    env: EnvUnowned<'l>,
+    _: JClass<'l>,
+    request: JLongArray<'l>,
+    k: jint,
+    dense: jboolean,
+) -> JLongArray<'l> {
+    guarded(env, |env| {
+        let request = arrays::to_vec(env, &request)?;
+        let (mut request, mut table) = (wire::Reader::new(&request), UsedColumns::default());
+        let (GroupByOptions { ignore_null_keys, .. }, keys) =
+            read_grouping(&mut request, &mut table)?;
+        let column = table.index_of(request.word()?)?;
+        let order = OrderBy { column, descending: request.flag()?, null_smallest: request.flag()? };
+        let request = LeadingRows { keys, ignore_null_keys, order, k: wire::size(k, "k")?, dense };
+        results::give(env, vec![engine()?.leading_rows(&table.columns, &request)?])
     })
 }
 

@@ -43,7 +43,7 @@ impl<'a> Batches<'a> {
             stand_in_bytes += dictionary::key_form_bytes(backend, key)?;
         }
         for (index, aggregation) in &request.aggregations {
-            let bytes = |values| lowering::stand_in_bytes(aggregation.kind(), values);
+            let bytes = |values| lowering::stand_in_bytes(aggregation, values);
             stand_in_bytes += table.get(*index).map_or(0, bytes);
         }
         Ok((stand_in_bytes > 0).then_some(Self { table, request, stand_in_bytes }))

@@ -110,16 +110,20 @@ pub fn ranks(backend: &dyn Backend, column: &Column, by: Comparison) -> Result<C
     Ok(dense_ranks(backend, column, by)?.0.with_validity(column.validity().cloned()))
 }
 
-/// For each row, null or not, the number of distinct values below it; and how many there are.
-fn dense_ranks(backend: &dyn Backend, column: &Column, by: Comparison) -> Result<(Column, usize)> {
+/// For each row, null or not, the number of distinct values below it; and some row of each rank.
+pub fn dense_ranks(
+    backend: &dyn Backend,
+    column: &Column,
+    by: Comparison,
+) -> Result<(Column, Column)> {
     if column.rows() == 0 {
-        return Ok((Column::empty(DType::INT32), 0));
+        return Ok((Column::empty(DType::INT32), Column::empty(DType::INT32)));
     }
     let flat = flatten(backend, column, by)?;
     let groups = backend.group_ids(Keys { columns: &flat, dropping: 0 })?;
     let distinct = gather_all(backend, &flat, &groups.representatives)?;
     let (ranks, order) = rank_groups(backend, &groups.ids, &distinct, by.null_smallest)?;
-    Ok((ranks, order.rows()))
+    Ok((ranks, gather(backend, &groups.representatives, &order)?))
 }
 
 /// Each list as the string of its elements' big-endian ranks.
@@ -128,6 +132,7 @@ fn list_as_string(backend: &dyn Backend, list: &Column, by: Comparison) -> Resul
         return Ok(Column::empty(DType::STRING));
     }
     let (ranks, distinct) = dense_ranks(backend, &children(backend, list)?[0], by)?;
+    let distinct = distinct.rows();
     let (code, width) = match distinct {
         ..=0x100 => (DType::UINT8, 1),
         0x101..=0x1_0000 => (DType::UINT16, 2),

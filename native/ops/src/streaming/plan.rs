@@ -77,7 +77,8 @@ impl Plan {
         let mut table = self.run(backend, pass, batch, inputs, Stage::Rows { before })?;
         // A list of values that were already in order shares the batch, which its owner may refill.
         for state in &mut table[self.key_count()..] {
-            if state.dtype() == DType::LIST && state.rows() > 0 {
+            let is_list = |column: &Column| column.dtype() == DType::LIST;
+            if (is_list(state) || state.stored_children().iter().any(is_list)) && state.rows() > 0 {
                 *state = concatenate(backend, std::slice::from_ref(state))?;
             }
         }

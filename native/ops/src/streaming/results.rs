@@ -5,7 +5,9 @@ use std::slice::from_ref;
 use std::sync::Arc;
 
 use warpfold_core::aggregates::{Definition, Folding, StateColumn, define};
-use warpfold_core::aggregation::{Aggregation, NanEquality, NullEquality, NullPolicy, Parameters};
+use warpfold_core::aggregation::{
+    Aggregation, AggregationStage, NanEquality, NullEquality, NullPolicy, Parameters,
+};
 use warpfold_core::expr::{Expr, Failure, Lane, Type, integer_range};
 use warpfold_core::fold::{Fold, State};
 use warpfold_core::kind::{Context, Kind};
@@ -13,7 +15,7 @@ use warpfold_core::{Backend, Column, DType, Element, Error, Result, Segments, un
 
 use super::states::PartialState;
 use crate::evaluate::compute;
-use crate::nested::{children, list_offsets};
+use crate::nested::{children, list_offsets, masked_fields};
 use crate::states::finish;
 use crate::whole_groups;
 
@@ -50,6 +52,9 @@ impl Input<'_> {
         if kind.takes_pairs() {
             let definition = define(aggregation, &[DType::FLOAT64; 2], folding);
             return Ok(self.of_pairs(definition.expect("it takes two doubles")));
+        }
+        if kind.has_stages() {
+            return self.staged(aggregation);
         }
         let mut merged_by = |merge| self.plain(aggregation.clone(), merge);
         let at = match (kind, aggregation.parameters()) {
@@ -97,6 +102,17 @@ impl Input<'_> {
 
     fn plain(&mut self, of_rows: Aggregation, merge: Aggregation) -> usize {
         self.state(PartialState::Plain(of_rows, merge)).start
+    }
+
+    fn staged(&mut self, aggregation: &Aggregation) -> Result<Finish> {
+        let (stage, aggregation) = (aggregation.stage(), aggregation.clone());
+        let first = aggregation.in_stage(AggregationStage::new(stage.takes_states(), true))?;
+        let at = self.plain(first, aggregation.in_stage(AggregationStage::Merge)?);
+        Ok(Box::new(move |backend, states| match aggregation.kind() {
+            _ if stage.gives_state() => Ok(states[at].clone()),
+            Kind::MinBy | Kind::MaxBy => Ok(masked_fields(backend, &states[at])?.remove(0)),
+            _ => whole_groups::finish_states(backend, &states[at], &aggregation),
+        }))
     }
 
     /// Its definition reads the first fields of the co-moments.

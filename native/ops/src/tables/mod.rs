@@ -2,5 +2,6 @@
 
 pub mod distinct;
 mod find;
+pub mod leading;
 pub mod repeat;
 pub mod search;

@@ -1,14 +1,16 @@
 //! The kinds that pick or list a group's values, and those that join its lists.
 
 use warpfold_core::aggregation::NullPolicy;
+use warpfold_core::nesting::check_depth;
 use warpfold_core::rows::Among;
-use warpfold_core::{Backend, Column, Result, Segments};
+use warpfold_core::{Backend, Buffer, Column, DType, Result, Segments};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::gather::gather;
 use crate::nested::{children, list_offsets};
 use crate::rows::{Picked, locate, offsets, ramp};
+use crate::spans::Spans;
 
 /// Values, and the segments that they lie in.
 pub(crate) struct Segmented {
@@ -34,6 +36,30 @@ impl Segmented {
             },
             None => Self { values: values.clone(), segments: segments.clone() },
         })
+    }
+
+    /// The elements of each segment's valid lists.
+    pub fn of_elements(backend: &dyn Backend, lists: &Column, segments: &Segments) -> Result<Self> {
+        Self::new(backend, lists, segments, NullPolicy::Exclude)?.elements(backend)
+    }
+
+    /// Of lists without nulls.
+    fn elements(&self, backend: &dyn Backend) -> Result<Self> {
+        let segments = match &self.segments {
+            Segments::Whole => Segments::Whole,
+            Segments::Offsets(bounds) => {
+                Segments::Offsets(gather(backend, &list_offsets(backend, &self.values)?, bounds)?)
+            }
+        };
+        Ok(Self { values: children(backend, &self.values)?.remove(0), segments })
+    }
+
+    pub fn without_nulls(&self, backend: &dyn Backend) -> Result<Self> {
+        Self::new(backend, &self.values, &self.segments, NullPolicy::Exclude)
+    }
+
+    pub fn spans(&self, backend: &dyn Backend) -> Result<Spans> {
+        Spans::new(backend, &self.segments, self.values.rows())
     }
 
     /// A list for each segment.
@@ -81,12 +107,20 @@ pub(super) fn merge_elements(
     merge: impl FnOnce(Segmented) -> Result<Column>,
 ) -> Result<Column> {
     let valid = Segmented::new(backend, lists, segments, NullPolicy::Exclude)?;
-    let values = children(backend, &valid.values)?.remove(0);
-    let Segments::Offsets(bounds) = &valid.segments else {
-        return merge(Segmented { values, segments: Segments::Whole });
-    };
-    let element_bounds = gather(backend, &list_offsets(backend, &valid.values)?, bounds)?;
-    let merged = merge(Segmented { values, segments: Segments::Offsets(element_bounds) })?;
+    let merged = merge(valid.elements(backend)?)?;
+    if let Segments::Whole = segments {
+        return Ok(merged);
+    }
     let firsts = nth_rows(backend, &valid.values, &valid.segments, 0, NullPolicy::Include)?;
     Ok(merged.with_validity(firsts.validity().cloned()))
+}
+
+pub(super) fn no_lists_of(no_elements: Column) -> Result<Column> {
+    check_depth(std::slice::from_ref(&no_elements))?;
+    Ok(Column::of_elements(Buffer::default(), no_elements, None))
+}
+
+/// No rows of a LIST of STRUCT(value, INT64).
+pub(super) fn no_lists_of_counted(values: &Column) -> Result<Column> {
+    no_lists_of(Column::of_fields(0, vec![values.emptied(), Column::empty(DType::INT64)], None))
 }

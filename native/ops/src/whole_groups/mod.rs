@@ -1,17 +1,20 @@
 //! The kinds that need all of a group's values at once, for group-by and for reductions.
 
+mod approx_nunique;
+mod approx_quantile;
 pub(crate) mod collect;
 pub(crate) mod distinct;
+mod mode;
 mod nunique;
+mod top_k;
 pub(crate) mod udf;
 
-use warpfold_core::aggregation::{Aggregation, NullPolicy, Parameters};
+use warpfold_core::aggregation::{Aggregation, AggregationStage, NullPolicy, Parameters};
 use warpfold_core::kind::{Context, Kind};
-use warpfold_core::nesting::check_depth;
 use warpfold_core::rows::Tally;
-use warpfold_core::{Backend, Buffer, Column, DType, Error, Result, Segments, unsupported};
+use warpfold_core::{Backend, Column, DType, Error, Result, Segments, unsupported};
 
-use self::collect::{Segmented, merge_elements, nth_rows};
+use self::collect::{Segmented, merge_elements, no_lists_of, no_lists_of_counted, nth_rows};
 use self::distinct::{Equality, histogram, merge_histogram};
 use super::groups::Groups;
 use super::rows::ramp;
@@ -45,7 +48,15 @@ pub fn empty_result(
             Some(counted) => no_histograms_of(counted)?,
             None => None,
         },
-        _ => None,
+        Kind::Mode => mode::empty_result(values, aggregation)?,
+        Kind::TopK | Kind::BottomK => top_k::empty_result(values, aggregation)?,
+        Kind::ApproxNUnique => approx_nunique::empty_result(values, aggregation)?,
+        _ => match aggregation.parameters() {
+            Parameters::ApproxQuantiles { quantiles, .. } => {
+                approx_quantile::empty_result(values, aggregation, quantiles)?
+            }
+            _ => None,
+        },
     };
     result.ok_or_else(|| refusal(values, kind, context))
 }
@@ -94,7 +105,39 @@ pub fn aggregate(
         (Kind::MergeHistogram, _) => {
             merge_histogram(backend, segmented(NullPolicy::Include)?, aggregation.on_overflow())
         }
+        (Kind::Mode, &Parameters::Ties(ties)) => {
+            mode::aggregate(backend, values, segments, aggregation, ties)
+        }
+        (_, &Parameters::Limit(k)) => top_k::aggregate(backend, values, segments, aggregation, k),
+        (_, &Parameters::Precision(precision)) => {
+            approx_nunique::aggregate(backend, values, segments, aggregation, precision)
+        }
+        (_, Parameters::ApproxQuantiles { accuracy, quantiles }) => approx_quantile::aggregate(
+            backend,
+            values,
+            segments,
+            aggregation,
+            (*accuracy, quantiles),
+        ),
         (kind, _) => Err(Error::Internal(format!("{} does not take whole groups", kind.name()))),
+    }
+}
+
+/// The result of each of the states that a kind with stages has made.
+pub(crate) fn finish_states(
+    backend: &dyn Backend,
+    states: &Column,
+    aggregation: &Aggregation,
+) -> Result<Column> {
+    let last = aggregation.in_stage(AggregationStage::Final)?;
+    match *last.parameters() {
+        _ if states.rows() == 0 => empty_result(states, &last, Context::GroupBy),
+        Parameters::Limit(_) => Ok(states.clone()),
+        Parameters::Ties(ties) => mode::of_histograms(backend, states, ties),
+        _ => {
+            let alone = Segments::Offsets(ramp(backend, 0, 1, states.rows() + 1)?);
+            aggregate(backend, states, &alone, &last)
+        }
     }
 }
 
@@ -106,9 +149,20 @@ pub(super) fn aggregate_groups(
     requests: &[&(usize, Aggregation)],
     aggregate: udf::AggregateSegments,
 ) -> Result<Vec<Column>> {
-    let mut places: Vec<_> = (0..requests.len()).collect();
+    let (mut places, mut results) = (Vec::new(), vec![None; requests.len()]);
+    for (place, (index, of)) in requests.iter().enumerate() {
+        match *of.parameters() {
+            // A value's update of a register is narrower than the value, and so faster to arrange.
+            Parameters::Precision(bits) if !of.stage().takes_states() => {
+                let updates = approx_nunique::updates(backend, &table[*index], bits)?;
+                let (updates, segments) = (groups.arrange(backend, &updates)?, groups.segments());
+                results[place] =
+                    Some(approx_nunique::of_updates(backend, &updates, &segments, of, bits)?);
+            }
+            _ => places.push(place),
+        }
+    }
     places.sort_by_key(|&place| requests[place].0);
-    let mut results = vec![None; requests.len()];
     for places in places.chunk_by(|&a, &b| requests[a].0 == requests[b].0) {
         let column = &table[requests[places[0]].0];
         // To pick one string or nested value of each group, it is enough to arrange row numbers.
@@ -129,15 +183,8 @@ pub(super) fn aggregate_groups(
     Ok(results.into_iter().flatten().collect())
 }
 
-fn no_lists_of(no_elements: Column) -> Result<Column> {
-    check_depth(std::slice::from_ref(&no_elements))?;
-    Ok(Column::of_elements(Buffer::default(), no_elements, None))
-}
-
 fn no_histograms_of(values: &Column) -> Result<Option<Column>> {
-    let entries =
-        || Column::of_fields(0, vec![values.emptied(), Column::empty(DType::INT64)], None);
-    (!values.dtype().is_nested()).then(|| no_lists_of(entries())).transpose()
+    (!values.dtype().is_nested()).then(|| no_lists_of_counted(values)).transpose()
 }
 
 /// The values of histograms, if that is what these are: lists of entries in a group-by, and the

@@ -2,7 +2,7 @@
 
 use warpfold_core::aggregates::{Definition, Folding, StateColumn};
 use warpfold_core::aggregation::{Aggregation, OnOverflow};
-use warpfold_core::expr::integer_range;
+use warpfold_core::expr::{Expr, Lane, Term, Type, integer_range};
 use warpfold_core::fold::{Fold, State, StatePart};
 use warpfold_core::frames::{FrameFold, Watch};
 use warpfold_core::kind::Kind;
@@ -11,6 +11,7 @@ use warpfold_core::{Backend, Column, DType, Error, Result};
 use super::framing::Found;
 use crate::dictionary::decode;
 use crate::encoding::encode;
+use crate::evaluate::compute;
 use crate::lowering::Lowered;
 use crate::overflow::sum_may_overflow;
 use crate::states::finish;
@@ -39,9 +40,12 @@ pub fn aggregate(
     };
     let wrapping = aggregation.clone().with_overflow(OnOverflow::Wrap);
     let lowered = lower(backend, values, &wrapping, false)?;
-    let (input, definition) = (&lowered.plan.inputs[0], &lowered.plan.aggregates[0].definition);
+    let (inputs, definition) = (&lowered.plan.inputs, &lowered.plan.aggregates[0].definition);
+    let of_pairs = aggregation.kind().takes_pairs();
+    let input = &if of_pairs { side_by_side(backend, inputs)? } else { inputs[0].clone() };
     // The extreme of other types is looked up by a number that an empty frame does not have.
-    let of_nothing = values.dtype().element().and(definition.of_nothing);
+    let of_nothing =
+        definition.of_nothing.filter(|_| of_pairs || values.dtype().element().is_some());
     let minimum = match min_periods {
         ..=1 if found.holds_own_row && input.validity().is_none() => 0,
         0 if of_nothing.is_none() => 1,
@@ -51,6 +55,7 @@ pub fn aggregate(
     let request = FrameFold {
         input,
         fold,
+        of_pairs,
         parts: &parts,
         finish: None,
         watch: watch(aggregation, input.dtype(), definition, found.frames.width()),
@@ -87,6 +92,15 @@ fn lower(
     Lowered::new(backend, std::slice::from_ref(values), &[(0, aggregation.clone())], folding)
 }
 
+/// Two columns of doubles as one, for [`FrameFold::of_pairs`]. It is null where either is.
+fn side_by_side(backend: &dyn Backend, doubles: &[Column]) -> Result<Column> {
+    compute(backend, doubles, |of| {
+        let [low, high] = [0, 1].map(|at| of[at].term().reinterpreted().to(Lane::I128));
+        let pair = high << Term::constant(Lane::I32, 64) | &low & low.like(u64::MAX.into());
+        Ok(Expr::strict(Type::of_dtype(DType::decimal128(0)), pair, &[&of[0], &of[1]]))
+    })
+}
+
 fn watch(of: &Aggregation, input: DType, definition: &Definition, width: usize) -> Option<Watch> {
     if (of.kind(), input) == (Kind::Mean, DType::FLOAT64) {
         return Some(Watch::LargeFloats);
@@ -97,8 +111,11 @@ fn watch(of: &Aggregation, input: DType, definition: &Definition, width: usize) 
 }
 
 fn fold_of(column: &StateColumn) -> Fold {
-    let State::Of { fold, .. } = column.state else { unreachable!("a window folds one column") };
-    fold
+    match column.state {
+        State::Of { fold, .. } => fold,
+        State::CoMoments { .. } => Fold::Moments,
+        _ => unreachable!("a window folds one column, or pairs"),
+    }
 }
 
 /// A frame's count comes with any fold, so it needs none of its own.

@@ -14,6 +14,7 @@ mod engines;
 mod expressions;
 mod filters;
 mod folds;
+mod further;
 mod groupby;
 mod matrix;
 mod nested;
@@ -37,6 +38,7 @@ mod windows;
 mod workload;
 
 use expressions::{cases as expr_cases, columns, limits, primitives, trees};
+use further::{approximate, running};
 use nested::arrow;
 
 /// Declares `cpu::name` and `gpu::name`, which call the function with a target and the arguments.
@@ -280,6 +282,18 @@ on_each_backend! {
     moments: accuracy::moments();
     pairs_of_hard_values: pairs::hard_values();
     pairs_with_known_answers: pairs::known_answers();
+    further_selections_of_floats: further::selections_of(&[DType::FLOAT64, DType::FLOAT32]);
+    further_selections_of_narrow_values: further::selections_of(&[DType::INT16, DType::BOOL8, DType::UINT32]);
+    further_selections_of_wide_values: further::selections_of(&[DType::decimal128(-2), DType::UINT64, DType::STRING]);
+    further_selections_of_nested_values: further::nested_selections();
+    further_extremes_by: further::extremes_by();
+    further_leading_rows: further::leading_rows();
+    further_rank_errors: approximate::rank_errors();
+    further_count_errors: approximate::count_errors();
+    further_sparks_counts: approximate::sparks_counts();
+    further_foreign_states: approximate::foreign_states();
+    further_weighted_means: running::weighted();
+    further_pairs_in_windows: running::pairs_in_windows();
     moments_merged: accuracy::merged_moments();
     moments_merged_from_null_structs: accuracy::merged_null_structs();
     ones_after_a_large_float: accuracy::ones_after_a_large_float();

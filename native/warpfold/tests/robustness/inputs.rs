@@ -84,7 +84,7 @@ impl Inputs {
                 let fields = [&self.longs, &self.doubles, &self.doubles].map(Column::clone);
                 return Ok(vec![engine.make_struct(self.rows, &fields)?]);
             }
-            Covariance | Correlation | CoMoments => {
+            Covariance | Correlation | CoMoments | Regression => {
                 let fields = [&self.doubles, &self.decimals].map(Column::clone);
                 return Ok(vec![engine.make_struct(self.rows, &fields)?]);
             }
@@ -93,6 +93,8 @@ impl Inputs {
                 let flags = engine.is_null(&self.longs)?;
                 return Ok(vec![engine.cast(&flags, DType::INT64)?]);
             }
+            MinBy | MaxBy => vec![&self.structs],
+            Mode | TopK => vec![&self.doubles, &self.structs],
             MergeLists | MergeSets => vec![&self.lists],
             Min | ArgMax | CollectSet | NUnique | Rank | Lead => {
                 vec![&self.doubles, &self.strings, &self.structs]
@@ -120,6 +122,12 @@ pub fn aggregation(kind: Kind) -> Aggregation {
             return Aggregation::host_udf(|of: &GroupedValues| of.aggregate(&Aggregation::SUM));
         }
         TDigest | MergeTDigest => (&[100], &[]),
+        Regression => (&[0], &[]),
+        MinBy | Mode => (&[0, 0], &[]),
+        MaxBy | TopK | BottomK => (&[0, 1], &[]),
+        ApproxNUnique => (&[0], &[0.05]),
+        ApproxQuantile => (&[0, 2], &[0.75, 0.25]),
+        Ewma => (&[], &[0.5]),
         _ => (&[], &[]),
     };
     Aggregation::from_wire(kind.id(), integers, doubles).unwrap()

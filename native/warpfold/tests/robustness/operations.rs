@@ -4,10 +4,10 @@ use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::shuffle::Route;
 use warpfold::{
     Aggregation, BinaryOp, BitCount, Bound, Column, Context, DType, DateField, Engine, Frame,
-    GroupBy, GroupByOptions, GroupScan, HostColumn, Keep, Kind, NullEquality, NullPolicy,
-    OnOverflow, Operand, OrderBy, OverWindow, QuantileMethod, ReplacePolicy, Result, RoundMode,
-    RunReduction, RunsRequest, ScanType, SearchSide, Sequence, SpillOptions, StreamingGroupBy,
-    TypeId, UnaryOp, WindowOrder, Windows,
+    GroupBy, GroupByOptions, GroupScan, HostColumn, Keep, Kind, LeadingRows, NullEquality,
+    NullPolicy, OnOverflow, Operand, OrderBy, OverWindow, QuantileMethod, ReplacePolicy, Result,
+    RoundMode, RunReduction, RunsRequest, ScanType, SearchSide, Sequence, SpillOptions,
+    StreamingGroupBy, TypeId, UnaryOp, WindowOrder, Windows,
 };
 
 use crate::inputs::{Inputs, aggregation};
@@ -185,6 +185,11 @@ pub fn tables(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
             count(engine.distinct_count(column, NullPolicy::Exclude)?)
         });
         visit(&format!("count rows of {of}"), &|| count(engine.distinct_row_count(&table, nulls)?));
+        visit(&format!("leading rows by {of}"), &|| {
+            let (keys, order) = (vec![1], OrderBy::asc(0));
+            let request = LeadingRows { keys, ignore_null_keys: false, order, k: 2, dense: true };
+            one(engine.leading_rows(&table, &request))
+        });
         visit(&format!("drop duplicates of {of}"), &|| {
             engine.drop_duplicates(&table, &[0], Keep::None, nulls)
         });
@@ -340,6 +345,17 @@ pub fn streaming(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
     let kinds = [Median, CollectSet, NUnique, Histogram].map(aggregation);
     let table = [inputs.structs.clone(), inputs.doubles.clone()];
     visit("whole groups", &|| stream(&table, &by_first_column(&kinds), None));
+    let kinds = [Mode, TopK, ApproxNUnique].map(aggregation);
+    visit("stages", &|| {
+        stream(&[few_keys.clone(), inputs.longs.clone()], &by_first_column(&kinds), None)
+    });
+    visit("thinned sketches", &|| {
+        use warpfold::AggregationStage::{Final, Merge, Partial};
+        let of = |stage| aggregation(ApproxQuantile).in_stage(stage);
+        let state = engine.reduce(&inputs.longs, &of(Partial)?, None)?;
+        let merged = engine.reduce(&engine.repeat(&state, 9)?, &of(Merge)?, None)?;
+        one(engine.reduce(&merged, &of(Final)?, None))
+    });
     // Among many rows these lists are large enough to be halved when an allocation fails.
     let lists = by_first_column(&[aggregation(CollectList)]);
     visit("spilled lists", &|| {

@@ -11,13 +11,14 @@ use crate::support::Data;
 pub const OPERATIONS: [&str; 6] = ["reduce", "segmented", "scan", "fill", "groupscan", "runs"];
 
 fn aggregation(name: &str) -> Aggregation {
-    let ranks = [
+    let scans = [
         ("rank", Aggregation::RANK),
         ("dense_rank", Aggregation::DENSE_RANK),
         ("percent_rank", Aggregation::PERCENT_RANK),
+        ("ewma_half", Aggregation::ewma(0.5).unwrap()),
     ];
-    let rank = ranks.into_iter().find(|(known, _)| *known == name).map(|(_, rank)| rank);
-    rank.or_else(|| aggregation_named(name)).expect(name)
+    let scan = scans.into_iter().find(|(known, _)| *known == name).map(|(_, scan)| scan);
+    scan.or_else(|| aggregation_named(name)).expect(name)
 }
 
 fn policy(name: &str) -> Option<ReplacePolicy> {

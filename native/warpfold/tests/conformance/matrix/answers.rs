@@ -11,6 +11,7 @@ use super::inputs::Sample;
 use super::rules::{LAST, dtype_of, name_of, result_type};
 use crate::collecting::naive;
 use crate::folds::running;
+use crate::further::naive as further;
 use crate::nested::tree::{Tree, Type};
 use crate::reference::pairs::of_pairs;
 use crate::reference::statistics::Sorted;
@@ -26,6 +27,10 @@ enum Answer {
     Parts(Vec<Answer>),
     /// A list of these, in any order.
     Set(Vec<Tree>),
+    /// This, with any NaN for a NaN.
+    Picked(Tree),
+    /// An estimate of this count.
+    Near(usize),
 }
 
 impl Answer {
@@ -38,6 +43,10 @@ impl Answer {
                 wanted.len() == got.len() && wanted.iter().zip(got).all(|(a, b)| a.accepts(b))
             }
             (Self::Set(wanted), Tree::Parts(got)) => sorted(wanted) == sorted(got),
+            (Self::Picked(tree), _) => further::with_one_nan(tree) == further::with_one_nan(got),
+            (&Self::Near(count), Tree::Leaf(_, got)) => {
+                (got.bits() as usize).abs_diff(count) <= count.div_ceil(30)
+            }
             _ => false,
         }
     }
@@ -113,7 +122,12 @@ impl Call<'_> {
             let trees = rows.iter().map(|&row| &self.sample.trees[row]).collect();
             Answer::Exactly(naive::aggregate(aggregation, trees, self.context))
         };
+        let trees = || rows.iter().map(|&row| &self.sample.trees[row]).collect::<Vec<_>>();
         match (kind, self.aggregation.parameters()) {
+            (ApproxNUnique, _) => Answer::Near(further::distinct_count(&trees())),
+            _ if kind.has_stages() => {
+                Answer::Picked(further::aggregate(self.aggregation, &trees()))
+            }
             (HostUdf, _) => collected(&LAST),
             (NthElement | CollectList | CollectSet | MergeLists | MergeSets, _)
             | (Histogram | MergeHistogram, _) => collected(self.aggregation),
@@ -121,7 +135,7 @@ impl Call<'_> {
                 let sorted = Sorted::of(data, rows);
                 parts(quantiles.iter().map(|&share| sorted.quantile(*method, share)).collect())
             }
-            (Covariance | Correlation | CoMoments, _) => {
+            (Covariance | Correlation | CoMoments | Regression, _) => {
                 let pair = |&row: &usize| match self.sample.trees[row].parts() {
                     [Tree::Leaf(_, x), Tree::Leaf(_, y)] => Some([x.bits() as f64, y.float()?]),
                     _ => None,
@@ -165,6 +179,13 @@ impl Call<'_> {
 
     fn of_prefixes(&self, rows: &[usize]) -> Vec<Answer> {
         let (dtype, data) = (dtype_of(&self.ty), &self.sample.values[1]);
+        if let Parameters::Alpha(alpha) = *self.aggregation.parameters() {
+            let unit = 10_f64.powi(data.dtype.scale());
+            let double =
+                |value: &Value| value.float().unwrap_or_else(|| value.bits() as f64 * unit);
+            let values = rows.iter().map(|&row| data.get(row).map(double));
+            return further::weighted_means(alpha, values).into_iter().map(Answer::Flat).collect();
+        }
         let is_total = matches!(self.aggregation.kind(), Kind::Sum | Kind::Product);
         // The reference for scans is exact only where the order of the arithmetic does not matter.
         if is_total && self.sample.is_wild && dtype.family() == Family::Float {
@@ -189,11 +210,15 @@ impl Call<'_> {
             // No frame reaches this far, so the rest of the group need not be searched.
             let near = groups[row].start.max(row.saturating_sub(99))..groups[row].end.min(row + 9);
             let frame = window::frame_of(table, &over.frame, near, row);
+            let kind = self.aggregation.kind();
+            if kind.takes_pairs() || kind.has_stages() {
+                return self.of_group(&input_rows[frame]);
+            }
             let Some(mut wanted) = window::result(table, &over, frame, row, &input_rows) else {
                 return Answer::Exactly(Tree::Null);
             };
             let trees = || wanted.iter().map(|element| self.picked(element).unwrap()).collect();
-            match self.aggregation.kind() {
+            match kind {
                 Kind::CollectList => Answer::Exactly(Tree::Parts(trees())),
                 Kind::CollectSet => Answer::Set(trees()),
                 Kind::Quantile if wanted.len() > 1 => parts(wanted),

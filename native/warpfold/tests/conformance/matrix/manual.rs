@@ -6,7 +6,9 @@ use warpfold::{
 
 use super::calls::{CONTEXTS, name_of, run};
 use super::inputs::Input;
-use super::rules::{aggregations, digest, dtype_of, histogram_entry, moments, pair};
+use super::rules::{
+    aggregations, digest, dtype_of, has_list, histogram_entry, moments, pair, two_fields,
+};
 use crate::nested::tree::Type;
 use crate::support::CPU;
 
@@ -20,12 +22,14 @@ fn is(ty: &Type, families: &[Family]) -> bool {
 }
 
 /// Names for sets of types, each before those that it contains.
-const CLASSES: [Class; 20] = {
+const CLASSES: [Class; 23] = {
     use Family::*;
     [
         ("any", |_| true),
         ("any but LIST", |ty| dtype_of(ty) != DType::LIST),
+        ("any without a LIST", |ty| !has_list(ty)),
         ("any but nested", |ty| !is(ty, &[Nested])),
+        ("any of fixed width", |ty| !is(ty, &[Nested, String])),
         ("numeric", |ty| is(ty, &[Integer, Bool, Float, Decimal])),
         ("integer", |ty| is(ty, &[Integer])),
         ("signed integer", |ty| {
@@ -42,6 +46,7 @@ const CLASSES: [Class; 20] = {
         ("STRING", |ty| is(ty, &[String])),
         ("LIST", |ty| dtype_of(ty) == DType::LIST),
         ("STRUCT", |ty| dtype_of(ty) == DType::STRUCT),
+        ("STRUCT of two fields", |ty| two_fields(ty).is_some()),
         ("STRUCT(INT64, FLOAT64, FLOAT64)", |ty| *ty == moments()),
         ("STRUCT of two numeric", |ty| *ty == pair()),
         ("t-digest", |ty| *ty == digest()),

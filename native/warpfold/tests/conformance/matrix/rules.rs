@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::support::{WRAPPING_PRODUCT, WRAPPING_SQUARES};
 use warpfold::{
     Aggregation, BitwiseOp, Context, DType, Family, GroupedValues, Kind, NanEquality, NullEquality,
-    NullPolicy, OnOverflow, Parameters, QuantileMethod, TypeId,
+    NullPolicy, OnOverflow, Parameters, QuantileMethod, RegressionStatistic, TieBreak, TypeId,
 };
 
 use crate::nested::tree::Type;
@@ -72,6 +72,15 @@ pub fn aggregations() -> Vec<Aggregation> {
         Aggregation::covariance(1),
         Aggregation::CORRELATION,
         Aggregation::CO_MOMENTS,
+        Aggregation::regression(RegressionStatistic::Slope),
+        Aggregation::min_by(TieBreak::First),
+        Aggregation::max_by(TieBreak::Last),
+        Aggregation::mode(TieBreak::First),
+        Aggregation::top_k(3).unwrap(),
+        Aggregation::bottom_k(2).unwrap(),
+        Aggregation::approx_nunique(0.01).unwrap(),
+        Aggregation::approx_quantile(100, &[0.3]).unwrap(),
+        Aggregation::ewma(0.25).unwrap(),
     ]
 }
 
@@ -91,10 +100,11 @@ fn contexts(kind: Kind) -> &'static str {
         NthElement | CollectList | CollectSet | Skewness | Kurtosis => "GRW",
         SumOfSquares | NUnique | MergeLists | MergeSets | TDigest | MergeTDigest => "GR",
         Histogram | MergeHistogram | BitwiseAgg | SumOverflow | WideSum | WideCount => "GR",
-        Covariance | Correlation | CoMoments => "GR",
+        Covariance | Correlation | Regression | MinBy | MaxBy => "GRW",
+        CoMoments | Mode | TopK | BottomK | ApproxNUnique | ApproxQuantile => "GR",
         RowNumber | Lead | Lag => "W",
         M2 | MergeM2 => "G",
-        Rank | DenseRank | PercentRank => "CQ",
+        Rank | DenseRank | PercentRank | Ewma => "CQ",
     }
 }
 
@@ -182,7 +192,13 @@ fn usual_type(aggregation: &Aggregation, context: Context, input: &Type) -> Opti
         (CollectList | CollectSet, _) => own.list(),
         (MergeLists | MergeSets, _) if dtype == DType::LIST => own,
         (MergeM2, _) if own == moments() => own,
-        (Covariance | Correlation, _) if own == pair() => FLOAT64,
+        (Covariance | Correlation | Regression, _) if own == pair() => FLOAT64,
+        (MinBy | MaxBy, _) => two_fields(input)?[0].clone(),
+        (Mode, _) => own,
+        (TopK | BottomK, _) => own.list(),
+        (ApproxNUnique, _) if !has_list(input) => INT64,
+        (ApproxQuantile, _) if dtype.element().is_some() => own,
+        (Ewma, _) if is_numeric => FLOAT64,
         (CoMoments, _) if own == pair() => Type::Struct([vec![INT64], vec![FLOAT64; 7]].concat()),
         (PercentRank, _) => FLOAT64,
         (TDigest, _) if is_numeric => digest(),
@@ -206,4 +222,16 @@ fn usual_type(aggregation: &Aggregation, context: Context, input: &Type) -> Opti
 fn is_histogram_entry(ty: &Type) -> bool {
     let Type::Struct(fields) = ty else { return false };
     matches!(&fields[..], [Type::Flat(_), count] if *count == INT64)
+}
+
+pub fn two_fields(ty: &Type) -> Option<&[Type; 2]> {
+    let Type::Struct(fields) = ty else { return None };
+    fields[..].try_into().ok()
+}
+
+pub fn has_list(ty: &Type) -> bool {
+    match ty {
+        Type::Struct(fields) => fields.iter().any(has_list),
+        _ => dtype_of(ty) == DType::LIST,
+    }
 }

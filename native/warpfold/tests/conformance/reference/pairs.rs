@@ -1,7 +1,7 @@
-//! COVARIANCE, CORRELATION and CO_MOMENTS of one group, in exact arithmetic.
+//! COVARIANCE, CORRELATION, REGRESSION and CO_MOMENTS of one group, in exact arithmetic.
 
 use num_bigint::BigInt;
-use warpfold::{Aggregation, DType, Kind, Parameters};
+use warpfold::{Aggregation, DType, Kind, Parameters, RegressionStatistic};
 
 use super::exact::{Moments, nearest, split};
 use crate::support::{Value, Wanted};
@@ -24,6 +24,9 @@ pub fn of_pairs(aggregation: &Aggregation, pairs: &[[f64; 2]]) -> Vec<Wanted> {
         }
         ref other => other.clone(),
     };
+    if let Parameters::Regression(statistic) = *aggregation.parameters() {
+        return vec![regression(statistic, [of_x, of_y], cross)];
+    }
     vec![match (aggregation.kind(), aggregation.parameters(), &of_x.m2, &of_y.m2) {
         (Kind::CoMoments, ..) => {
             let (count, any) = (Wanted::Exactly(Value::Int(of_x.count)), Wanted::AnyFloat);
@@ -41,6 +44,41 @@ pub fn of_pairs(aggregation: &Aggregation, pairs: &[[f64; 2]]) -> Vec<Wanted> {
         (.., Wanted::AnyNan, Wanted::AnyNan) => Wanted::AnyNan,
         _ => Wanted::AnyFloatOrNull,
     }]
+}
+
+/// The sides are y and x. Each formula is taken at every end of its parts' ranges.
+fn regression(statistic: RegressionStatistic, [y, x]: [Moments; 2], cross: Wanted) -> Wanted {
+    use RegressionStatistic::*;
+    let is_zero = |m2: &Wanted| matches!(m2, Wanted::Between(_, 0.0));
+    let formula: fn([f64; 5]) -> f64 = match statistic {
+        Count => return Wanted::Exactly(Value::Int(x.count)),
+        _ if x.count == 0 => return Wanted::Null,
+        Sxx => return x.m2,
+        Syy => return y.m2,
+        Sxy => return cross,
+        AvgX => return x.mean,
+        AvgY => return y.mean,
+        _ if x.count == 1 || is_zero(&x.m2) => return Wanted::Null,
+        R2 if is_zero(&y.m2) => return Wanted::Between(1.0, 1.0),
+        Slope => |[cross, x_m2, ..]| cross / x_m2,
+        Intercept => |[cross, x_m2, _, x_mean, y_mean]| y_mean - cross / x_m2 * x_mean,
+        R2 => |[cross, x_m2, y_m2, ..]| cross.abs() * cross / x_m2 / y_m2,
+    };
+    let mut ranges = Vec::new();
+    for part in [&cross, &x.m2, &y.m2, &x.mean, &y.mean] {
+        match *part {
+            Wanted::Between(low, high) => ranges.push([low, high]),
+            Wanted::AnyNan => return Wanted::AnyNan,
+            _ => return Wanted::AnyFloatOrNull,
+        }
+    }
+    let at_ends = (0..32).map(|ends| formula(std::array::from_fn(|at| ranges[at][ends >> at & 1])));
+    let (mut low, mut high) =
+        (at_ends.clone().fold(f64::MAX, f64::min), at_ends.fold(f64::MIN, f64::max));
+    if statistic == R2 {
+        (low, high) = (low.max(-high).max(0.0), high.max(-low));
+    }
+    Wanted::Between(low - 1e-14 * low.abs(), high + 1e-14 * high.abs())
 }
 
 /// It may err as an M2 does, by roundings of one side's values times the other's distances.

@@ -51,7 +51,16 @@ public abstract class Aggregation {
     KURTOSIS(1003),
     COVARIANCE(1004),
     CORRELATION(1005),
-    CO_MOMENTS(1006);
+    CO_MOMENTS(1006),
+    REGRESSION(1007),
+    MIN_BY(1008),
+    MAX_BY(1009),
+    MODE(1010),
+    TOP_K(1011),
+    BOTTOM_K(1012),
+    APPROX_NUNIQUE(1013),
+    APPROX_QUANTILE(1014),
+    EWMA(1015);
 
     final int nativeId;
 

@@ -4,8 +4,8 @@ package dev.warpfold;
 public final class AggregationOverWindow extends AggregationOnColumn {
   private final WindowOptions windowOptions;
 
-  AggregationOverWindow(AggregationSpec spec, int columnIndex, WindowOptions windowOptions) {
-    super(spec, columnIndex);
+  AggregationOverWindow(AggregationOnColumn of, WindowOptions windowOptions) {
+    super(of.spec, of.columnIndex, of.secondIndex);
     this.windowOptions = Arguments.notNull(windowOptions, "windowOptions");
   }
 

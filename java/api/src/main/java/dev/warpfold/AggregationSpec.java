@@ -3,7 +3,9 @@ package dev.warpfold;
 import dev.warpfold.Aggregation.Kind;
 import java.nio.LongBuffer;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Objects;
+import java.util.Set;
 
 /** A kind and its parameters, in any context. */
 final class AggregationSpec {
@@ -14,6 +16,12 @@ final class AggregationSpec {
   }
 
   private static final double[] NO_DOUBLES = {};
+
+  /** Their first integer parameter is an {@link AggregationStage}. */
+  private static final Set<Kind> STAGED = EnumSet.range(Kind.MIN_BY, Kind.APPROX_QUANTILE);
+
+  private static final int FIRST_INTEGER = 2;
+  private static final long COMPLETE = AggregationStage.COMPLETE.ordinal();
 
   /**
    * The kind's ID, its integer parameters, then the bits of its doubles, each list after its
@@ -41,8 +49,8 @@ final class AggregationSpec {
     this.attachment = attachment;
   }
 
-  private AggregationSpec(AggregationSpec spec, OverflowMode overflow) {
-    this.parameters = spec.parameters;
+  private AggregationSpec(AggregationSpec spec, long[] parameters, OverflowMode overflow) {
+    this.parameters = parameters;
     this.overflow = overflow;
     this.kind = spec.kind;
     this.attachment = spec.attachment;
@@ -82,6 +90,33 @@ final class AggregationSpec {
     return of(Kind.BITWISE_AGG, op.ordinal());
   }
 
+  static AggregationSpec regression(RegressionStatistic statistic) {
+    return of(Kind.REGRESSION, word(statistic, "statistic"));
+  }
+
+  static AggregationSpec withTies(Kind kind, TieBreak ties) {
+    return of(kind, COMPLETE, word(ties, "ties"));
+  }
+
+  static AggregationSpec withLimit(Kind kind, int k) {
+    return of(kind, COMPLETE, k);
+  }
+
+  static AggregationSpec approxNunique(double rsd) {
+    return new AggregationSpec(
+        Kind.APPROX_NUNIQUE, new long[] {COMPLETE}, new double[] {rsd}, null);
+  }
+
+  static AggregationSpec approxQuantile(int accuracy, double[] quantiles) {
+    long[] integers = {COMPLETE, accuracy};
+    return new AggregationSpec(
+        Kind.APPROX_QUANTILE, integers, Arguments.notNull(quantiles, "quantiles"), null);
+  }
+
+  static AggregationSpec ewma(double alpha) {
+    return new AggregationSpec(Kind.EWMA, new long[0], new double[] {alpha}, null);
+  }
+
   static AggregationSpec shift(Kind kind, int offset, ColumnVector defaults) {
     return new AggregationSpec(kind, new long[] {offset}, NO_DOUBLES, defaults);
   }
@@ -92,7 +127,16 @@ final class AggregationSpec {
   }
 
   AggregationSpec with(OverflowMode mode) {
-    return new AggregationSpec(this, Arguments.notNull(mode, "overflow"));
+    return new AggregationSpec(this, parameters, Arguments.notNull(mode, "overflow"));
+  }
+
+  AggregationSpec inStage(AggregationStage stage) {
+    if (!STAGED.contains(kind)) {
+      throw new IllegalArgumentException(kind + " has no stages; these have: " + STAGED);
+    }
+    long[] staged = parameters.clone();
+    staged[FIRST_INTEGER] = word(stage, "stage");
+    return new AggregationSpec(this, staged, overflow);
   }
 
   OverflowMode overflow() {

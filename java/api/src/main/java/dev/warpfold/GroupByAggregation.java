@@ -8,9 +8,24 @@ public final class GroupByAggregation extends Aggregation {
     super(spec);
   }
 
+  /**
+   * Returns one step of this aggregation, which gives or takes a column of states.
+   *
+   * @throws IllegalArgumentException unless it is minBy, maxBy, mode, topK, bottomK, approxNunique
+   *     or approxQuantile
+   */
+  public GroupByAggregation inStage(AggregationStage stage) {
+    return new GroupByAggregation(spec.inStage(stage));
+  }
+
   /** Applies this aggregation to a column of the table. */
   public GroupByAggregationOnColumn onColumn(int columnIndex) {
-    return new GroupByAggregationOnColumn(this, columnIndex);
+    return new GroupByAggregationOnColumn(this, columnIndex, AggregationOnColumn.NO_COLUMN);
+  }
+
+  /** Applies this aggregation to two columns of the table, as if they were a STRUCT. */
+  public GroupByAggregationOnColumn onColumns(int first, int second) {
+    return new GroupByAggregationOnColumn(this, first, Arguments.notNegative(second, "second"));
   }
 
   /** The total, which for integers is an INT64. See {@link OverflowMode}. */
@@ -153,6 +168,71 @@ public final class GroupByAggregation extends Aggregation {
    */
   public static GroupByAggregation coMoments() {
     return new GroupByAggregation(AggregationSpec.of(Kind.CO_MOMENTS));
+  }
+
+  /** A statistic of the least-squares line through a STRUCT of two numbers: y, and then x. */
+  public static GroupByAggregation regression(RegressionStatistic statistic) {
+    return new GroupByAggregation(AggregationSpec.regression(statistic));
+  }
+
+  /**
+   * Of a STRUCT of a value and an order: the value in the first row with the smallest order. Rows
+   * with a null order are skipped.
+   */
+  public static GroupByAggregation minBy() {
+    return minBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy()}. LAST is Spark's rule, under which the two zeros tie as well. */
+  public static GroupByAggregation minBy(TieBreak ties) {
+    return new GroupByAggregation(AggregationSpec.withTies(Kind.MIN_BY, ties));
+  }
+
+  /** Like {@link #minBy()}, for the largest order. */
+  public static GroupByAggregation maxBy() {
+    return maxBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy(TieBreak)}, for the largest order. */
+  public static GroupByAggregation maxBy(TieBreak ties) {
+    return new GroupByAggregation(AggregationSpec.withTies(Kind.MAX_BY, ties));
+  }
+
+  /** The commonest valid value, or the smallest of several. */
+  public static GroupByAggregation mode() {
+    return mode(TieBreak.FIRST);
+  }
+
+  /** Like {@link #mode()}. With LAST, ties go to the greatest value. */
+  public static GroupByAggregation mode(TieBreak ties) {
+    return new GroupByAggregation(AggregationSpec.withTies(Kind.MODE, ties));
+  }
+
+  /** A list of the {@code k} largest valid values, descending. It is shorter if there are fewer. */
+  public static GroupByAggregation topK(int k) {
+    return new GroupByAggregation(AggregationSpec.withLimit(Kind.TOP_K, k));
+  }
+
+  /** A list of the {@code k} smallest valid values, ascending. */
+  public static GroupByAggregation bottomK(int k) {
+    return new GroupByAggregation(AggregationSpec.withLimit(Kind.BOTTOM_K, k));
+  }
+
+  /**
+   * An INT64 estimate of the number of distinct valid values, the same as Spark's {@code
+   * approx_count_distinct}. Its relative standard deviation is about {@code rsd}, which is from
+   * 0.00217 to 0.391.
+   */
+  public static GroupByAggregation approxNunique(double rsd) {
+    return new GroupByAggregation(AggregationSpec.approxNunique(rsd));
+  }
+
+  /**
+   * For each quantile q of n valid values, one of them whose rank is within {@code n / accuracy} of
+   * {@code ceil(q * n)}. Several quantiles give a list.
+   */
+  public static GroupByAggregation approxQuantile(int accuracy, double... quantiles) {
+    return new GroupByAggregation(AggregationSpec.approxQuantile(accuracy, quantiles));
   }
 
   /** The sum of squared distances from the mean. */

@@ -65,4 +65,12 @@ public final class GroupByScanAggregation extends Aggregation {
   public static GroupByScanAggregation percentRank() {
     return new GroupByScanAggregation(AggregationSpec.of(Kind.PERCENT_RANK));
   }
+
+  /**
+   * The FLOAT64 mean of the valid values so far, with weights {@code (1 - alpha)^age}. The age of a
+   * value is the number of valid ones after it, and {@code alpha} is above 0 and at most 1.
+   */
+  public static GroupByScanAggregation ewma(double alpha) {
+    return new GroupByScanAggregation(AggregationSpec.ewma(alpha));
+  }
 }

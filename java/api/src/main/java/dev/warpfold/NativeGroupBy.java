@@ -14,8 +14,8 @@ final class NativeGroupBy {
       ColumnView[] keys,
       GroupByOptions options,
       AggregationOnColumn[] aggregations) {
-    try {
-      ColumnVector[] columns = Results.vectors(run(pack(table, keys, options, aggregations)));
+    try (ColumnPairs inputs = new ColumnPairs(table, aggregations)) {
+      ColumnVector[] columns = Results.vectors(run(pack(inputs, keys, options, aggregations)));
       return NativeHostUdfs.applyAll(columns, aggregations);
     } finally {
       Reference.reachabilityFence(table);
@@ -27,23 +27,47 @@ final class NativeGroupBy {
       ColumnView[] keys,
       GroupByOptions options,
       AggregationOnColumn[] aggregations) {
-    try {
-      return plan(pack(table, keys, options, aggregations));
+    try (ColumnPairs inputs = new ColumnPairs(table, aggregations)) {
+      return plan(pack(inputs, keys, options, aggregations));
     } finally {
       Reference.reachabilityFence(table);
     }
   }
 
-  static long[] pack(
+  static ColumnVector leadingRows(
       ColumnView[] table,
+      ColumnView[] keys,
+      GroupByOptions options,
+      OrderByArg order,
+      int k,
+      boolean dense) {
+    ColumnView column = table[Arguments.index(order.index, table.length, "the order column")];
+    long[] grouping = pack(keys, options);
+    LongBuffer request = LongBuffer.allocate(grouping.length + 3).put(grouping);
+    request.put(column.handle()).put(order.isDescending ? 1 : 0).put(order.isNullSmallest ? 1 : 0);
+    try {
+      return Results.vector(leading(request.array(), k, dense));
+    } finally {
+      Reference.reachabilityFence(table);
+    }
+  }
+
+  /** A request without aggregations. */
+  static long[] pack(ColumnView[] keys, GroupByOptions options) {
+    LongBuffer request = startRequest(options, keys.length, new AggregationOnColumn[0]);
+    NativeColumns.putHandles(request, keys);
+    return request.array();
+  }
+
+  static long[] pack(
+      ColumnPairs inputs,
       ColumnView[] keys,
       GroupByOptions options,
       AggregationOnColumn[] aggregations) {
     LongBuffer request = startRequest(options, keys.length, aggregations);
     NativeColumns.putHandles(request, keys);
     for (AggregationOnColumn aggregation : aggregations) {
-      int index = Arguments.index(aggregation.columnIndex, table.length, "the aggregated column");
-      request.put(table[index].handle()).put(aggregation.spec.words());
+      request.put(inputs.inputOf(aggregation).handle()).put(aggregation.spec.words());
     }
     return request.array();
   }
@@ -66,4 +90,6 @@ final class NativeGroupBy {
   static native long[] run(long[] request);
 
   private static native String plan(long[] request);
+
+  private static native long[] leading(long[] request, int k, boolean dense);
 }

@@ -22,8 +22,8 @@ final class NativeScans {
 
   static ColumnVector[] scanGroups(
       ColumnView[] table, ColumnView[] keys, GroupByOptions options, AggregationOnColumn[] scans) {
-    try {
-      return Results.vectors(ofGroups(NativeGroupBy.pack(table, keys, options, scans), false));
+    try (ColumnPairs inputs = new ColumnPairs(table, scans)) {
+      return Results.vectors(ofGroups(NativeGroupBy.pack(inputs, keys, options, scans), false));
     } finally {
       Reference.reachabilityFence(table);
     }
@@ -34,7 +34,7 @@ final class NativeScans {
       ColumnView[] keys,
       GroupByOptions options,
       ReplacePolicyWithColumn[] replacements) {
-    long[] grouping = NativeGroupBy.pack(table, keys, options, new AggregationOnColumn[0]);
+    long[] grouping = NativeGroupBy.pack(keys, options);
     LongBuffer request = LongBuffer.allocate(grouping.length + 2 * replacements.length);
     request.put(grouping);
     for (ReplacePolicyWithColumn replacement : replacements) {

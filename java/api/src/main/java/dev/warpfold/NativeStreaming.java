@@ -2,6 +2,9 @@ package dev.warpfold;
 
 import java.lang.ref.Reference;
 import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /** The native side of a {@link StreamingGroupBy}. Its calls on one handle take turns. */
 final class NativeStreaming {
@@ -21,17 +24,37 @@ final class NativeStreaming {
     for (int key : keys) {
       request.put(key);
     }
+    List<List<Integer>> pairs = ColumnPairs.distinct(aggregations);
+    long firstPair = lastIndex(keys, aggregations) + 1L;
     for (AggregationOnColumn aggregation : aggregations) {
-      request.put(aggregation.columnIndex).put(aggregation.spec.words());
+      long index = ColumnPairs.isPair(aggregation)
+          ? firstPair + pairs.indexOf(ColumnPairs.indicesOf(aggregation))
+          : aggregation.columnIndex;
+      request.put(index).put(aggregation.spec.words());
     }
     NativeRuntime.requireBackend();
     return create(
         request.array(), spill.memoryBudget, spill.waitNanos, spill.hostLimit, spill.directory);
   }
 
-  static void add(long stream, ColumnView[] batch) {
-    try {
-      addBatch(stream, NativeNested.handles(batch));
+  /** The highest index that a request names. The STRUCTs of its pairs go after that column. */
+  static int lastIndex(int[] keys, AggregationOnColumn[] aggregations) {
+    int last = Arrays.stream(keys).max().orElse(0);
+    for (AggregationOnColumn aggregation : aggregations) {
+      last = Math.max(last, Math.max(aggregation.columnIndex, aggregation.secondIndex));
+    }
+    return last;
+  }
+
+  static void add(
+      long stream, ColumnView[] batch, AggregationOnColumn[] aggregations, int lastIndex) {
+    try (ColumnPairs pairs = new ColumnPairs(batch, aggregations)) {
+      List<ColumnView> columns = new ArrayList<>(List.of(batch));
+      if (!pairs.structs().isEmpty()) {
+        int last = Arguments.index(lastIndex, batch.length, "a column of the request");
+        columns.addAll(last + 1, pairs.structs());
+      }
+      addBatch(stream, NativeNested.handles(columns.toArray(new ColumnView[0])));
     } finally {
       Reference.reachabilityFence(batch);
     }

@@ -27,15 +27,14 @@ final class NativeWindows {
     }
     LongBuffer request = LongBuffer.allocate(wordCount);
     NativeColumns.putHandles(request, keys);
-    for (AggregationOverWindow over : aggregations) {
-      int index = Arguments.index(over.columnIndex, table.length, "the aggregated column");
-      request.put(table[index].handle()).put(over.spec.words());
-      ColumnView defaults = over.spec.defaults();
-      NativeColumns.putHandles(
-          request, defaults == null ? new ColumnView[0] : new ColumnView[] {defaults});
-      over.getWindowOptions().put(request, table);
-    }
-    try {
+    try (ColumnPairs inputs = new ColumnPairs(table, aggregations)) {
+      for (AggregationOverWindow over : aggregations) {
+        request.put(inputs.inputOf(over).handle()).put(over.spec.words());
+        ColumnView defaults = over.spec.defaults();
+        NativeColumns.putHandles(
+            request, defaults == null ? new ColumnView[0] : new ColumnView[] {defaults});
+        over.getWindowOptions().put(request, table);
+      }
       return Results.vectors(run(request.array()));
     } finally {
       Reference.reachabilityFence(table);

@@ -8,6 +8,16 @@ public final class ReductionAggregation extends Aggregation {
     super(spec);
   }
 
+  /**
+   * Returns one step of this aggregation, which gives or takes a column of states.
+   *
+   * @throws IllegalArgumentException unless it is minBy, maxBy, mode, topK, bottomK, approxNunique
+   *     or approxQuantile
+   */
+  public ReductionAggregation inStage(AggregationStage stage) {
+    return new ReductionAggregation(spec.inStage(stage));
+  }
+
   /** The total. See {@link OverflowMode}. */
   public static ReductionAggregation sum() {
     return new ReductionAggregation(AggregationSpec.of(Kind.SUM));
@@ -148,6 +158,71 @@ public final class ReductionAggregation extends Aggregation {
    */
   public static ReductionAggregation coMoments() {
     return new ReductionAggregation(AggregationSpec.of(Kind.CO_MOMENTS));
+  }
+
+  /** A statistic of the least-squares line through a STRUCT of two numbers: y, and then x. */
+  public static ReductionAggregation regression(RegressionStatistic statistic) {
+    return new ReductionAggregation(AggregationSpec.regression(statistic));
+  }
+
+  /**
+   * Of a STRUCT of a value and an order: the value in the first row with the smallest order. Rows
+   * with a null order are skipped.
+   */
+  public static ReductionAggregation minBy() {
+    return minBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy()}. LAST is Spark's rule, under which the two zeros tie as well. */
+  public static ReductionAggregation minBy(TieBreak ties) {
+    return new ReductionAggregation(AggregationSpec.withTies(Kind.MIN_BY, ties));
+  }
+
+  /** Like {@link #minBy()}, for the largest order. */
+  public static ReductionAggregation maxBy() {
+    return maxBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy(TieBreak)}, for the largest order. */
+  public static ReductionAggregation maxBy(TieBreak ties) {
+    return new ReductionAggregation(AggregationSpec.withTies(Kind.MAX_BY, ties));
+  }
+
+  /** The commonest valid value, or the smallest of several. */
+  public static ReductionAggregation mode() {
+    return mode(TieBreak.FIRST);
+  }
+
+  /** Like {@link #mode()}. With LAST, ties go to the greatest value. */
+  public static ReductionAggregation mode(TieBreak ties) {
+    return new ReductionAggregation(AggregationSpec.withTies(Kind.MODE, ties));
+  }
+
+  /** A list of the {@code k} largest valid values, descending. It is shorter if there are fewer. */
+  public static ReductionAggregation topK(int k) {
+    return new ReductionAggregation(AggregationSpec.withLimit(Kind.TOP_K, k));
+  }
+
+  /** A list of the {@code k} smallest valid values, ascending. */
+  public static ReductionAggregation bottomK(int k) {
+    return new ReductionAggregation(AggregationSpec.withLimit(Kind.BOTTOM_K, k));
+  }
+
+  /**
+   * An INT64 estimate of the number of distinct valid values, the same as Spark's {@code
+   * approx_count_distinct}. Its relative standard deviation is about {@code rsd}, which is from
+   * 0.00217 to 0.391.
+   */
+  public static ReductionAggregation approxNunique(double rsd) {
+    return new ReductionAggregation(AggregationSpec.approxNunique(rsd));
+  }
+
+  /**
+   * For each quantile q of n valid values, one of them whose rank is within {@code n / accuracy} of
+   * {@code ceil(q * n)}. Several quantiles give a list.
+   */
+  public static ReductionAggregation approxQuantile(int accuracy, double... quantiles) {
+    return new ReductionAggregation(AggregationSpec.approxQuantile(accuracy, quantiles));
   }
 
   /** The middle value, or the mean of the middle two, as FLOAT64. */

@@ -8,7 +8,12 @@ public final class RollingAggregation extends Aggregation {
 
   /** Applies this aggregation to a column of the table. */
   public RollingAggregationOnColumn onColumn(int columnIndex) {
-    return new RollingAggregationOnColumn(this, columnIndex);
+    return new RollingAggregationOnColumn(this, columnIndex, AggregationOnColumn.NO_COLUMN);
+  }
+
+  /** Applies this aggregation to two columns of the table, as if they were a STRUCT. */
+  public RollingAggregationOnColumn onColumns(int first, int second) {
+    return new RollingAggregationOnColumn(this, first, Arguments.notNegative(second, "second"));
   }
 
   /** The total, which for integers is an INT64. See {@link OverflowMode}. */
@@ -84,6 +89,47 @@ public final class RollingAggregation extends Aggregation {
   /** Their excess kurtosis, which is 0 for a normal distribution. It is null unless they differ. */
   public static RollingAggregation kurtosis() {
     return new RollingAggregation(AggregationSpec.of(Kind.KURTOSIS));
+  }
+
+  /**
+   * The covariance of a STRUCT of two numbers, over the rows in which neither is null. It divides
+   * by their count less {@code ddof}, and is null unless that is positive.
+   */
+  public static RollingAggregation covariance(int ddof) {
+    return new RollingAggregation(AggregationSpec.of(Kind.COVARIANCE, ddof));
+  }
+
+  /** Pearson's correlation of such pairs. It is null unless the values of each side differ. */
+  public static RollingAggregation correlation() {
+    return new RollingAggregation(AggregationSpec.of(Kind.CORRELATION));
+  }
+
+  /** A statistic of the least-squares line through a STRUCT of two numbers: y, and then x. */
+  public static RollingAggregation regression(RegressionStatistic statistic) {
+    return new RollingAggregation(AggregationSpec.regression(statistic));
+  }
+
+  /**
+   * Of a STRUCT of a value and an order: the value in the first row with the smallest order. Rows
+   * with a null order are skipped.
+   */
+  public static RollingAggregation minBy() {
+    return minBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy()}. LAST is Spark's rule, under which the two zeros tie as well. */
+  public static RollingAggregation minBy(TieBreak ties) {
+    return new RollingAggregation(AggregationSpec.withTies(Kind.MIN_BY, ties));
+  }
+
+  /** Like {@link #minBy()}, for the largest order. */
+  public static RollingAggregation maxBy() {
+    return maxBy(TieBreak.FIRST);
+  }
+
+  /** Like {@link #minBy(TieBreak)}, for the largest order. */
+  public static RollingAggregation maxBy(TieBreak ties) {
+    return new RollingAggregation(AggregationSpec.withTies(Kind.MAX_BY, ties));
   }
 
   /** The middle value, or the mean of the middle two, as FLOAT64. */

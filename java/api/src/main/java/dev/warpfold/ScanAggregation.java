@@ -50,4 +50,12 @@ public final class ScanAggregation extends Aggregation {
   public static ScanAggregation percentRank() {
     return new ScanAggregation(AggregationSpec.of(Kind.PERCENT_RANK));
   }
+
+  /**
+   * The FLOAT64 mean of the valid values so far, with weights {@code (1 - alpha)^age}. The age of a
+   * value is the number of valid ones after it, and {@code alpha} is above 0 and at most 1.
+   */
+  public static ScanAggregation ewma(double alpha) {
+    return new ScanAggregation(AggregationSpec.ewma(alpha));
+  }
 }

@@ -11,8 +11,8 @@ import java.util.NoSuchElementException;
  * Groups that outgrow {@code warpfold.memoryLimit} are spilled, to host memory and then to disk.
  *
  * <p>It takes every group-by kind but {@code hostUDF}. The collecting kinds, {@code nunique},
- * {@code median} and {@code quantile} keep the values that they need, and a t-digest is the merge
- * of its batches' digests.
+ * {@code mode}, {@code median} and {@code quantile} keep the values that they need. A t-digest is
+ * the merge of its batches' digests, and {@code approxQuantile} keeps within its stated error.
  *
  * <p>Any number of threads may add batches; their calls take turns. A batch that is refused for its
  * columns changes nothing. After any other failure all memory and files are freed, and each later
@@ -24,6 +24,8 @@ public final class StreamingGroupBy implements AutoCloseable {
   private final RefCount refCount = new RefCount(NOUN);
   private final long handle;
   private final Cleanup cleanup;
+  private final AggregationOnColumn[] requests;
+  private final int lastIndex;
   private final Object resultLock = new Object();
   private boolean finished;
 
@@ -55,8 +57,10 @@ public final class StreamingGroupBy implements AutoCloseable {
       int[] keys,
       GroupByAggregationOnColumn... aggregations) {
     Arguments.notNull(options, "options").checkDescribes(Arguments.notNull(keys, "keys").length);
-    AggregationOnColumn[] requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
-    handle = NativeStreaming.open(options, Arguments.notNull(spill, "spill"), keys, requests);
+    int[] indices = keys.clone();
+    requests = Arguments.copyWithoutNulls(aggregations, "aggregations");
+    lastIndex = NativeStreaming.lastIndex(indices, requests);
+    handle = NativeStreaming.open(options, Arguments.notNull(spill, "spill"), indices, requests);
     cleanup = new Cleanup(this, NOUN, List.of(requests), handle, NativeStreaming::release);
   }
 
@@ -68,7 +72,7 @@ public final class StreamingGroupBy implements AutoCloseable {
    */
   public void add(Table batch) {
     try {
-      NativeStreaming.add(handle(), Arguments.notNull(batch, "batch").open());
+      NativeStreaming.add(handle(), Arguments.notNull(batch, "batch").open(), requests, lastIndex);
     } finally {
       Reference.reachabilityFence(this);
     }

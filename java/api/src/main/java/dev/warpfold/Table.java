@@ -329,6 +329,19 @@ public final class Table implements AutoCloseable {
     }
 
     /**
+     * Returns the ascending INT32 numbers of the rows whose rank in their group is at most {@code
+     * k}, without sorting the groups. They include the first {@code k} rows by any order that
+     * starts with this one. There may be no key.
+     *
+     * @param dense whether equal values count once, as in a dense rank
+     */
+    public ColumnVector leadingRows(int k, boolean dense, OrderByArg order) {
+      Arguments.inRange(k, 1, Integer.MAX_VALUE, "k");
+      return NativeGroupBy.leadingRows(
+          table.open(), keys, options, Arguments.notNull(order, "order"), k, dense);
+    }
+
+    /**
      * Returns a line on the strategy that {@link #aggregate} would start with, the number of
      * groups that a sample of the keys suggests, and why. The wording may change.
      *

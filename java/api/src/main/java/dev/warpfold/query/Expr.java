@@ -649,6 +649,86 @@ public final class Expr {
     return apply("correlation", other);
   }
 
+  /** The slope of the least-squares line of this on {@code x}; null unless {@code x} varies. */
+  public Expr regrSlope(Expr x) {
+    return apply("regr_slope", x);
+  }
+
+  /** Where that line meets x = 0. */
+  public Expr regrIntercept(Expr x) {
+    return apply("regr_intercept", x);
+  }
+
+  /** The squared correlation, or 1 if this is constant; null unless {@code x} varies. */
+  public Expr regrR2(Expr x) {
+    return apply("regr_r2", x);
+  }
+
+  /** The sum of the squared distances of {@code x} from its mean, where neither is null. */
+  public Expr regrSxx(Expr x) {
+    return apply("regr_sxx", x);
+  }
+
+  /** The same for this. */
+  public Expr regrSyy(Expr x) {
+    return apply("regr_syy", x);
+  }
+
+  /** The sum of the products of those distances. */
+  public Expr regrSxy(Expr x) {
+    return apply("regr_sxy", x);
+  }
+
+  /** The mean of {@code x}, where neither is null. */
+  public Expr regrAvgX(Expr x) {
+    return apply("regr_avgx", x);
+  }
+
+  /** The mean of this, where neither is null. */
+  public Expr regrAvgY(Expr x) {
+    return apply("regr_avgy", x);
+  }
+
+  /** The rows in which neither is null. */
+  public Expr regrCount(Expr x) {
+    return apply("regr_count", x);
+  }
+
+  /** The value in the first row with the smallest order that is not null. */
+  public Expr minBy(Expr order) {
+    return apply("min_by", order);
+  }
+
+  /** The value in the first row with the largest order. */
+  public Expr maxBy(Expr order) {
+    return apply("max_by", order);
+  }
+
+  /** The commonest value that is not null, or the smallest of several. */
+  public Expr mode() {
+    return apply("mode");
+  }
+
+  /** A list of the {@code k} largest values, descending. */
+  public Expr topK(int k) {
+    return apply("top_k", k);
+  }
+
+  /** A list of the {@code k} smallest values, ascending. */
+  public Expr bottomK(int k) {
+    return apply("bottom_k", k);
+  }
+
+  /** Spark's {@code approx_count_distinct}, with an {@code rsd} from 0.00217 to 0.391. */
+  public Expr approxNunique(double rsd) {
+    return apply("approx_nunique", rsd);
+  }
+
+  /** One of n values, whose rank is within {@code n / accuracy} of {@code ceil(fraction * n)}. */
+  public Expr approxQuantile(double fraction, int accuracy) {
+    return apply("approx_quantile", fraction, accuracy);
+  }
+
   /** The exact median, as a double. */
   public Expr median() {
     return apply("median");
