@@ -28,7 +28,7 @@ fun classPath(name: String, vararg modules: Any): FileCollection {
 val library = classPath("library", project(":api"))
 val junitBom = dependencies.platform(libs.junit.bom)
 val junit = classPath("junit", junitBom, libs.junit.jupiter, libs.junit.console, libs.apiguardian)
-val tpch = classPath("tpch", libs.tpch)
+val tpch = classPath("tpch", libs.tpch, libs.tpcds)
 val jvmOptions = file("jvm.options").readLines()
 
 val runsAllTests = providers.gradleProperty("warpfold.test.all").isPresent
@@ -116,7 +116,7 @@ fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurr
     val test = comparison(task, files(testClasses), files(tests, plugin, spark, junit, tpch)) {
       description = "Compares the plugin's jar with plain Spark $release."
       useJUnitPlatform {
-        excludeTags("sql-tests", "container")
+        excludeTags("sql-tests", "tpcds", "container")
         when {
           runsAllTests || isCurrent && release == newest -> {}
           release == newest -> excludeTags("long")
@@ -135,11 +135,16 @@ fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurr
       testLogging.showStandardStreams = true
       useJUnitPlatform { includeTags("container") }
     }
-    comparison("sparkSqlTests", files(testClasses), path) {
-      description = "Runs files of Spark's own sql-tests with the plugin and without."
-      inputs.files(jar)
-      jvmArgumentProviders.add { listOf("-Dwarpfold.test.sqlTests=${jar.singleFile}") }
-      useJUnitPlatform { includeTags("sql-tests") }
+    for ((task, tag, purpose) in listOf(
+      Triple("sparkSqlTests", "sql-tests", "files of Spark's own sql-tests"),
+      Triple("sparkTpcdsTest", "tpcds", "every TPC-DS query at a small scale"))) {
+      comparison(task, files(testClasses), path) {
+        description = "Runs $purpose with the plugin and without."
+        testLogging.showStandardStreams = tag == "tpcds"
+        inputs.files(jar)
+        jvmArgumentProviders.add { listOf("-Dwarpfold.test.sqlTests=${jar.singleFile}") }
+        useJUnitPlatform { includeTags(tag) }
+      }
     }
   }
   tasks.assemble { dependsOn(plugin) }

@@ -2,7 +2,7 @@
 
     python native/bench/peers/files.py FOLDER
 
-`lineitem` is TPC-H's at scale 10, and `x` is the table of the H2O group-by benchmark. `warm`
+`x` is the table of the H2O group-by benchmark, and the others are TPC-H's at scale 10. `warm`
 has a hundredth of each.
 """
 
@@ -18,8 +18,8 @@ H2O_ROWS = 50_000_000
 H2O_GROUP_ROWS = 1 << 20
 
 
-def write_lineitem(folder: Path, scale: float) -> None:
-    options = [f"--scale-factor={scale}", f"--parts={FILES}", "--tables=lineitem"]
+def write_tpch(folder: Path, scale: float) -> None:
+    options = [f"--scale-factor={scale}", f"--parts={FILES}"]
     subprocess.run(["tpchgen-cli", "parquet", *options, f"--output-dir={folder}"], check=True)
 
 
@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     for place, share in [(folder, 1), (folder / "warm", 100)]:
-        write_lineitem(place, SCALE / share)
+        write_tpch(place, SCALE / share)
         write_h2o(place / "x", H2O_ROWS // share)
 
 

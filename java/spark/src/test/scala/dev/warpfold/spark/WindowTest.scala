@@ -1,7 +1,10 @@
 package dev.warpfold.spark
 
+import scala.util.Try
+
 import org.junit.jupiter.api.{DynamicTest, Tag, Test, TestFactory}
 import org.junit.jupiter.api.Assertions._
+import org.junit.jupiter.api.Assumptions.assumeTrue
 
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
@@ -149,14 +152,67 @@ class WindowTest extends SparkSuite {
     def range(order: String, distance: String) =
       query(Seq("count(*)"), s"ORDER BY $order RANGE BETWEEN $distance PRECEDING AND CURRENT ROW")
     stays(
-      query(Seq("lag(i32) IGNORE NULLS"), "ORDER BY id"),
-      "lag with IGNORE NULLS is not supported")
-    stays(
       query(Seq("bit_or(i32)"), "ORDER BY id"),
       "the function bit_or is not supported in a window")
     stays(range("f32", "1"), "a range of FLOAT over FLOAT is not supported")
+  }
+
+  @Test
+  @Tag("short")
+  def neighboursThatAreNotNull(): Unit = {
+    val shifts =
+      Seq("lead(i32)", "lag(word, 2, 'none')", "lead(d25, 3)", "lag(list, -2)", "lag(f64, 999, 7)")
+    for (window <- Seq("PARTITION BY k ORDER BY id", "PARTITION BY many ORDER BY id DESC")) {
+      native(query(shifts.map(_ + " IGNORE NULLS"), window))
+    }
+  }
+
+  @Test
+  @Tag("short")
+  def filters(): Unit = {
+    val calls = (Totals :+ "stddev(i8)").map(_ + " FILTER (WHERE flag AND k > 0)")
+    val filtered = query(calls, "PARTITION BY word ORDER BY id ROWS 9 PRECEDING")
+    assumeTrue(Try(spark.sql(filtered)).isSuccess, "this Spark has no FILTER in a window")
+    native(filtered)
+  }
+
+  @Test
+  def shapesAndIntervals(): Unit = {
+    val calls = Seq("skewness(i16)", "skewness(k)", "kurtosis(f64)", "kurtosis(k)") ++
+      Seq("sum", "avg").map(_ + "(INTERVAL '1.5' SECOND * i32)")
+    val run = runs(
+      Window,
+      query(calls, "PARTITION BY k ORDER BY id ROWS BETWEEN 30 PRECEDING AND 30 FOLLOWING"),
+      1e-6)
+    assertEquals(0L, run.metric(Window, "sparkRows"))
+  }
+
+  /** The times are around the two days of 2021 on which the clocks changed, and months' ends. */
+  @TestFactory
+  @Tag("short")
+  def rangesOfIntervals(): Array[DynamicTest] = each(
+    Seq(
+      "day" -> "INTERVAL 6 DAYS",
+      "day" -> "INTERVAL 1 MONTH",
+      "near" -> "INTERVAL 1 DAY",
+      "near" -> "INTERVAL '1 01:30' DAY TO MINUTE",
+      "near" -> "INTERVAL 7 MONTHS",
+      "CAST(near AS TIMESTAMP_NTZ)" -> "INTERVAL 7 MONTHS"
+    )) { case (order, distance) =>
+    val times =
+      "(SELECT *, timestamp_seconds(if(flag, 1616716800, 1635465600) + many * 400) near FROM samples)"
+    val frames = Seq(
+      s"$distance PRECEDING AND CURRENT ROW",
+      s"$distance FOLLOWING AND UNBOUNDED FOLLOWING",
+      s"UNBOUNDED PRECEDING AND $distance PRECEDING",
+      s"$distance PRECEDING AND $distance FOLLOWING"
+    )
+    val calls =
+      for (direction <- Seq("ASC", "DESC NULLS FIRST"); frame <- frames;
+        total <- Seq("count(*)", "sum(id)"))
+        yield s"$total OVER (PARTITION BY k % 2 ORDER BY $order $direction RANGE BETWEEN $frame)"
     withConf("spark.sql.session.timeZone" -> "Europe/Paris") {
-      stays(range("at", "INTERVAL '1' DAY"), "days differ in length in the session's time zone")
+      native(s"SELECT id, ${calls.mkString(", ")} FROM $times")
     }
   }
 }

@@ -54,12 +54,12 @@ final class Options(args: Seq[String]) {
   /** Taking turns evens out a machine whose speed drifts, but needs room for every heap. */
   val takeTurns: Boolean = among("--order", Seq("apart", "turns")) == Seq("turns")
 
-  val cases: Seq[String] = values("--cases") match {
-    case "standard" => Workloads.Standard
-    case "tpch" => Workloads.AllTpch
-    case "stages" => Workloads.Stages
-    case _ =>
-      among("--cases", (Workloads.Standard ++ Workloads.Stages ++ Workloads.AllTpch).distinct)
+  /** Each name is of a case or of a suite. */
+  val cases: Seq[String] = {
+    import Workloads._
+    val suites = Map("standard" -> Standard, "tpch" -> AllTpch, "stages" -> Stages, "kinds" -> Kinds)
+    val known = (suites.keys ++ suites.values.flatten).toList.distinct
+    among("--cases", known).flatMap(name => suites.getOrElse(name, Seq(name))).distinct
   }
 
   require(files.nonEmpty || !cases.exists(Workloads.AllH2o.contains), "H2O's cases need --files")

@@ -24,6 +24,22 @@ object Workloads {
     "round_doubles" -> "SELECT round(x * 1.0825, 2) FROM facts"
   )
 
+  /** Each of the further aggregates, in 10,000 groups. */
+  private val OfKinds = Seq(
+    "skewness" -> "skewness(x), kurtosis(x)",
+    "regression" -> "regr_slope(x, amount), regr_r2(x, amount)",
+    "max_by" -> "max_by(id, k20m * 100000000 + id)",
+    "max_struct" -> "max(struct(k20m, id)).id",
+    "mode" -> "mode(k100, true)",
+    "approx_count_distinct" -> "approx_count_distinct(k1m)",
+    "percentile_approx" -> "percentile_approx(x, 0.5) >= 0",
+    "sum_interval" -> "sum(INTERVAL 1 SECOND * amount)"
+  ).map { case (name, calls) => (name, s"SELECT k10k, $calls FROM facts GROUP BY k10k") } ++ Seq(
+    "pivot" -> "SELECT * FROM (SELECT k10k, k100, amount FROM facts) PIVOT (sum(amount) FOR k100 IN (1, 2, 3, 4))",
+    "latest_row" -> """SELECT k1m, x FROM (SELECT *,
+      |row_number() OVER (PARTITION BY k1m ORDER BY id DESC) n FROM facts) WHERE n = 1""".stripMargin
+  )
+
   /** The ten questions of the H2O group-by benchmark. */
   private val OnH2o = Seq(
     "SELECT id1, sum(v1) FROM x GROUP BY id1",
@@ -43,11 +59,12 @@ object Workloads {
   val AllH2o: Seq[String] = OnH2o.indices.map(at => s"h2o_${at + 1}")
   val Stages: Seq[String] = AllH2o ++ Seq("tpch_1", "tpch_6")
   val Standard: Seq[String] = Seq("tpch_1", "tpch_18") ++ OnFacts.map(_._1)
+  val Kinds: Seq[String] = OfKinds.map(_._1)
   val AllTpch: Seq[String] = (1 to 22).map(number => s"tpch_$number")
 
   def query(name: String): String =
     if (AllTpch.contains(name)) Tpch.query(tpchNumber(name))
-    else (OnFacts ++ AllH2o.zip(OnH2o)).toMap.apply(name)
+    else (OnFacts ++ OfKinds ++ AllH2o.zip(OnH2o)).toMap.apply(name)
 
   /** Makes views of what the cases read, from a folder that has one for each table. */
   def register(spark: SparkSession, folder: Path, cases: Seq[String]): Unit = {

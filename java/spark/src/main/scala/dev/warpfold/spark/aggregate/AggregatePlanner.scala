@@ -175,7 +175,15 @@ final class AggregatePlanner(
           if (!function.isInstanceOf[Last]) checkSkippable(input)
           reading(input).copy(filter = filter.map(stage))
         case (_, pair) if Lowering.isOfPairs(function) =>
+          // Which of the two Spark looks at first differs by the function.
+          (if (function.prettyName.startsWith("regr")) pair else pair.tail).foreach(checkSkippable)
+          reading(pair: _*)
+        case (_: MinBy | _: MaxBy, pair) =>
+          checkSkippable(pair.head)
+          reading(pair: _*)
+        case (_: PivotFirst, pair) =>
           checkSkippable(pair.last)
+          Refusal.unless(filter.isEmpty, "a pivot with a FILTER is not supported")
           reading(pair: _*)
         case (_, input +: _) => reading(input)
         case _ => throw Refusal.ofFunction(function)

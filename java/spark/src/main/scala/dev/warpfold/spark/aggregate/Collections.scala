@@ -35,7 +35,7 @@ private[aggregate] object Collections {
     if (merges) lower(set, decoded(set), GroupByAggregation.mergeSets(nulls, nans), identity)
     else {
       val collect = GroupByAggregation.collectSet(NullPolicy.EXCLUDE, nulls, nans)
-      lower(set, Source.Own(0), collect, normalise)
+      lower(set, Source.Own(0), collect, sets => { normalise(sets.children(0)); sets })
     }
   }
 
@@ -53,8 +53,7 @@ private[aggregate] object Collections {
   }
 
   /** Spark's sets hold the bits of floats, so each zero and each NaN must have the same. */
-  private def normalise(sets: HostColumn): HostColumn = {
-    val elements = sets.children(0)
+  def normalise(elements: HostColumn): Unit =
     elements.values match {
       case doubles: Array[Double] =>
         Loop(elements.rows)(i => doubles(i) = if (doubles(i).isNaN) Double.NaN else doubles(i) + 0d)
@@ -62,8 +61,6 @@ private[aggregate] object Collections {
         Loop(elements.rows)(i => floats(i) = if (floats(i).isNaN) Float.NaN else floats(i) + 0f)
       case _ =>
     }
-    sets
-  }
 
   private def encode(lists: HostColumn): HostColumn = {
     val (toUnsafe, row) =

@@ -1,12 +1,13 @@
 package dev.warpfold.spark.aggregate
 
-import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeMap, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types._
 
-import dev.warpfold.{ColumnVector, GroupByAggregation}
+import dev.warpfold.{AggregationStage, ColumnVector, GroupByAggregation}
 import dev.warpfold.spark.data.{HostColumn, Layout}
 import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.shim.Quirks
 
 /** A column for the backend, from a function's own: its input and FILTER, or its buffers. */
 sealed trait Source
@@ -15,8 +16,8 @@ object Source {
   final case class Own(index: Int) extends Source
   final case class Made(make: Seq[HostColumn] => HostColumn) extends Source
 
-  /** A struct of the function's columns. */
-  final case class Fields(form: StructType) extends Source
+  /** A struct of the function's columns at these places. */
+  final case class Fields(form: StructType, places: Seq[Int]) extends Source
 
   /** Any column will do, to count rows. */
   case object Rows extends Source
@@ -37,13 +38,16 @@ final case class Request(
  * @param buffersOnHeap
  *   does the same where there are no such expressions, or where they raise an error
  * @param result
- *   makes the final result from them instead, if Spark has no expression for that
+ *   makes the final result from them instead, if no expression can
+ * @param finish
+ *   makes the final result from the buffers, in place of the function's own expression
  */
 final case class Lowering(
     requests: Seq[Request],
     buffers: Option[Seq[Expression] => Seq[Expression]] = Some(results => results),
     buffersOnHeap: Option[Seq[HostColumn] => Seq[HostColumn]] = None,
-    result: Option[Seq[HostColumn] => HostColumn] = None)
+    result: Option[Seq[HostColumn] => HostColumn] = None,
+    finish: Option[Seq[Expression] => Expression] = None)
 
 object Lowering {
   def isMerge(aggregate: AggregateExpression): Boolean =
@@ -52,18 +56,30 @@ object Lowering {
   def isFinal(aggregate: AggregateExpression): Boolean =
     aggregate.mode == Final || aggregate.mode == Complete
 
+  /** The stage of one of the library's kinds that gives its states, or else its results. */
+  def stage(merges: Boolean, finishes: Boolean): AggregationStage =
+    if (finishes) { if (merges) AggregationStage.FINAL else AggregationStage.COMPLETE }
+    else if (merges) AggregationStage.MERGE
+    else AggregationStage.PARTIAL
+
+  /** Spark's own expression for a result, given its buffers. */
+  def evaluated(function: DeclarativeAggregate, buffers: Seq[Expression]): Expression = {
+    val values = AttributeMap(function.aggBufferAttributes.zip(buffers))
+    function.evaluateExpression.transformUp { case buffer: Attribute => values(buffer) }
+  }
+
   def isOfPairs(function: AggregateFunction): Boolean = function match {
-    case _: Corr | _: CovPopulation | _: CovSample => true
+    case _: Corr | _: CovPopulation | _: CovSample | _: RegrR2 | _: RegrSXY => true
+    case _: RegrSlope | _: RegrIntercept => Quirks.regressesPairs
     case _ => false
   }
 
   /** Takes a function whose inputs are staged, and touches no backend. Throws a [[Refusal]]. */
   def of(aggregate: AggregateExpression): Lowering = {
     val (function, merges) = (aggregate.aggregateFunction, isMerge(aggregate))
-    def alike(aggregation: GroupByAggregation) = {
-      if (!Layout.isFlat(function.dataType)) throw Refusal.ofInput(function)
+    def alike(aggregation: GroupByAggregation) =
       Lowering(Seq(Request(Source.Own(0), aggregation, function.dataType)))
-    }
+    def isFlat = Layout.isFlat(function.dataType)
     def pick(place: Int, ignoresNulls: Boolean) =
       Picks.at(place, function.dataType, ignoresNulls, merges || aggregate.filter.nonEmpty)
     function match {
@@ -72,9 +88,17 @@ object Lowering {
       case average: Average => Sums.average(average, merges)
       case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
         Moments.ofValues(merges)
-      case _ if isOfPairs(function) => Moments.ofPairs(function.aggBufferAttributes.size, merges)
-      case _: Min => alike(GroupByAggregation.min())
-      case _: Max => alike(GroupByAggregation.max())
+      case _: Skewness | _: Kurtosis | _: RegrReplacement =>
+        Moments.higher(function.aggBufferAttributes.size, merges)
+      case _ if isOfPairs(function) => Moments.ofPairs(function, merges)
+      case _: Min => if (isFlat) alike(GroupByAggregation.min()) else Extremes.ofNested(function)
+      case _: Max => if (isFlat) alike(GroupByAggregation.max()) else Extremes.ofNested(function)
+      case _: MinBy | _: MaxBy => Extremes.by(function)
+      case pivot: PivotFirst => Pivots.lower(pivot, merges)
+      case mode: Mode => Modes.lower(mode, merges)
+      case count: HyperLogLogPlusPlus => new Registers(count).lower(merges, isFinal(aggregate))
+      case percentile: ApproximatePercentile =>
+        new Summaries(percentile).lower(merges, isFinal(aggregate))
       case _: BitAndAgg => alike(GroupByAggregation.bitAnd())
       case _: BitOrAgg => alike(GroupByAggregation.bitOr())
       case _: BitXorAgg => alike(GroupByAggregation.bitXor())

@@ -29,9 +29,10 @@ final private[aggregate] class Results(
 
   private def output(buffers: Seq[Seq[Expression]]): Seq[Expression] =
     keys ++ functions.zip(buffers).flatMap {
+      case ((_, lowering), own) if isLast && lowering.finish.nonEmpty =>
+        Seq(lowering.finish.get(own))
       case ((declared: DeclarativeAggregate, _), own) if isLast =>
-        val values = AttributeMap(declared.aggBufferAttributes.zip(own))
-        Seq(Moments.resultOf(declared).transformUp { case buffer: Attribute => values(buffer) })
+        Seq(Lowering.evaluated(declared, own))
       case (_, own) => own
     }
 

@@ -151,13 +151,13 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   private def tables(): Iterator[Table] = {
     val wanted = if (spilled > 0) MostDraining else stream.getMemoryBudgetNeeded
-    val batches = stream.finishInBatches()
-    def hasNext = memory.counting {
+    def withRoom[T](step: => T) = memory.counting {
       memory.makeRoom(wanted)
       memory.secure(leastRoom)
-      batches.hasNext
+      step
     }
-    Iterator.continually(batches).takeWhile(_ => hasNext).map(_.next())
+    val batches = withRoom(stream.finishInBatches())
+    Iterator.continually(batches).takeWhile(own => withRoom(own.hasNext)).map(_.next())
   }
 
   private def read(groups: Table, finishes: Boolean): Iterator[Batch] = {

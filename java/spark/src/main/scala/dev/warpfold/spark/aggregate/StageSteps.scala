@@ -46,7 +46,7 @@ final private[aggregate] class StageSteps(val stage: Stage) {
       lowering.requests.map { request =>
         val maker = request.source match {
           case Source.Own(index) => Maker.Column(own(index))
-          case Source.Fields(form) => Maker.Struct(form, own)
+          case Source.Fields(form, places) => Maker.Struct(form, places.map(own))
           case Source.Made(make) => Maker.OnHeap(make, own)
           case Source.Rows => keyMakers.head
         }
@@ -169,15 +169,23 @@ final private[aggregate] class StageSteps(val stage: Stage) {
     val values = functions.flatMap {
       case declared: DeclarativeAggregate =>
         if (isFinal) Seq(atStart(declared, declared.evaluateExpression)) else declared.initialValues
-      case other => Seq(ofNoValues(other.asInstanceOf[TypedImperativeAggregate[Any]]))
+      case other => ofNoValues(other.asInstanceOf[ImperativeAggregate])
     }
     new Projector(values, Nil).whole(HostBatch(1, Vector.empty))
   }
 
-  private def ofNoValues(function: TypedImperativeAggregate[Any]): Literal = {
-    val buffer = function.createAggregationBuffer()
-    if (isFinal) Literal(function.eval(buffer), function.dataType)
-    else Literal(function.serialize(buffer))
+  private def ofNoValues(original: ImperativeAggregate): Seq[Literal] = {
+    val (function, types) =
+      (original.withNewMutableAggBufferOffset(0), original.aggBufferAttributes.map(_.dataType))
+    val buffer = new GenericInternalRow(types.size)
+    function.initialize(buffer)
+    if (isFinal) Seq(Literal(function.eval(buffer), function.dataType))
+    else {
+      Some(function).collect { case typed: TypedImperativeAggregate[_] =>
+        typed.serializeAggregateBufferInPlace(buffer)
+      }
+      types.zipWithIndex.map { case (of, at) => Literal(buffer.get(at, of), of) }
+    }
   }
 
   private def atStart(function: DeclarativeAggregate, expression: Expression): Expression = {

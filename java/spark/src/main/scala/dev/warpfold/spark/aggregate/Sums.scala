@@ -2,7 +2,7 @@ package dev.warpfold.spark.aggregate
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Count, Sum}
+import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types._
 
 import dev.warpfold.{GroupByAggregation, NullPolicy, OverflowMode}
@@ -32,10 +32,15 @@ private[aggregate] object Sums {
           Seq(total.request),
           Some(r => Seq(total.fitted(r.head))),
           Some(r => Seq(total.orRaise(r.head, () => overflow(sum)))))
-      case (LongType | _: DecimalType, _) if merges =>
+      case (Interval(), _) if sum.aggBufferAttributes.size == 1 =>
+        Lowering(
+          Seq(total.request),
+          None,
+          Some(r => Seq(total.orRaise(r.head, () => overflow(sum)))))
+      case (LongType | Interval() | _: DecimalType, _) if merges =>
         val isEmpty = Request(Source.Own(1), GroupByAggregation.min(), BooleanType)
         mergedTotal(total, isEmpty)
-      case (LongType | _: DecimalType, _) =>
+      case (LongType | Interval() | _: DecimalType, _) =>
         Lowering(
           Seq(total.request),
           total.ifPlain(r => Seq(total.fitted(orZero(r.head)), IsNull(r.head))),
@@ -49,6 +54,10 @@ private[aggregate] object Sums {
     average.aggBufferAttributes.head.dataType match {
       case DoubleType =>
         Lowering(Seq(plainSum(0, DoubleType), count), Some(r => Seq(orZero(r.head), r(1))))
+      case sumType @ Interval() if average.evalMode != EvalMode.TRY =>
+        val total = new ExactTotal(sumType, sumType)
+        val raise = () => overflow(average)
+        Lowering(Seq(total.request, count), None, Some(r => Seq(total.orZero(r.head, raise), r(1))))
       case sumType: DecimalType if merges => mergedTotal(new ExactTotal(sumType, sumType), count)
       case sumType: DecimalType =>
         val total = new ExactTotal(average.child.dataType, sumType)
@@ -78,10 +87,19 @@ private[aggregate] object Sums {
   )
 
   /** Has the function itself overflow, for Spark's own error and its place in the query. */
-  private def overflow(sum: Sum): Unit = {
-    val buffers = sum.aggBufferAttributes ++ sum.inputAggBufferAttributes
-    val merge = BindReferences.bindReference(sum.mergeExpressions.head, buffers)
-    merge.eval(InternalRow(Long.MaxValue, Long.MaxValue))
+  private def overflow(function: DeclarativeAggregate): Unit = {
+    val buffers = function.aggBufferAttributes ++ function.inputAggBufferAttributes
+    val greatest = buffers.map { buffer =>
+      if (Layout.of(buffer.dataType) == Layout.Ints) Int.box(Int.MaxValue)
+      else Long.box(Long.MaxValue)
+    }
+    BindReferences
+      .bindReference(function.mergeExpressions.head, buffers)
+      .eval(InternalRow.fromSeq(greatest))
+  }
+
+  private object Interval {
+    def unapply(of: DataType): Boolean = Layout.isInterval(of)
   }
 }
 
@@ -90,7 +108,7 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
   private val isWide = Layout.of(input) == Layout.Wide
   private val range = buffer match {
     case decimal: DecimalType => Int128.ofDigits(decimal.precision)
-    case _ => Int128.Longs
+    case _ => if (Layout.of(buffer) == Layout.Ints) Int128.Ints else Int128.Longs
   }
 
   val request: Request = {
@@ -102,27 +120,31 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
     } else Request(Source.Own(0), GroupByAggregation.wideSum(), wide)
   }
 
-  /** Expressions cannot read a total that may have over 38 digits. */
+  /** Expressions cannot read a total that may have over 38 digits, or make an interval of one. */
   def ifPlain(
       buffers: Seq[Expression] => Seq[Expression]): Option[Seq[Expression] => Seq[Expression]] =
-    if (isWide) None else Some(buffers)
+    if (isWide || Layout.isInterval(buffer)) None else Some(buffers)
 
   /** An overflow raises an error, after which the methods below decide. */
   def fitted(result: Expression): Expression = Cast(result, buffer, None, EvalMode.ANSI)
 
   /** Zero for no values, and null for an overflow. */
-  def orNull(result: HostColumn): HostColumn =
-    narrow(result, (to, row) => to.putInt128(row, 0, 0), _.putNull(_))
+  def orNull(result: HostColumn): HostColumn = narrow(result, putZero, _.putNull(_))
 
   /** Null for no values. */
   def orRaise(result: HostColumn, raise: () => Unit): HostColumn =
-    narrow(
-      result,
-      _.putNull(_),
-      (_, _) => {
-        raise()
-        throw new ArithmeticException("long overflow")
-      })
+    narrow(result, _.putNull(_), (_, _) => fail(raise))
+
+  /** As [[orRaise]], but zero for no values. */
+  def orZero(result: HostColumn, raise: () => Unit): HostColumn =
+    narrow(result, putZero, (_, _) => fail(raise))
+
+  private def putZero(to: ColumnBuilder, row: Int): Unit = to.putInt128(row, 0, 0)
+
+  private def fail(raise: () => Unit): Unit = {
+    raise()
+    throw new ArithmeticException("long overflow")
+  }
 
   def isEmpty(result: HostColumn): HostColumn = {
     val sums = totals(result)

@@ -103,6 +103,7 @@ final class ColumnBuilder(val dataType: DataType) {
   /** Takes a number that fits, for a long or any decimal. */
   def putInt128(row: Int, low: Long, high: Long): Unit =
     if (layout eq Layout.Longs) putLong(row, low)
+    else if (layout eq Layout.Ints) putInt(row, low.toInt)
     else {
       putLong(2 * row, low)
       putLong(2 * row + 1, high)

@@ -71,6 +71,15 @@ final class HostColumn(
       new HostColumn(dataType, count, values, offsets, validity, children.map(_.first(childRows)))
     }
 
+  /** The values at these rows, and null for a negative one. */
+  def gather(at: Array[Int]): HostColumn = {
+    val from = new BatchRow(Array(this))
+    ColumnBuilder.build(dataType, at.length) { to => row =>
+      from.moveTo(at(row))
+      if (at(row) < 0) to.putNull(row) else to.put(row, from, 0)
+    }
+  }
+
   /** A struct's field, with a null wherever the struct is null. */
   def field(index: Int): HostColumn =
     children(index).withValidity(Validity.both(rows, validity, children(index).validity))

@@ -27,6 +27,8 @@ object Int128 {
       high < nextHigh || high == nextHigh && java.lang.Long.compareUnsigned(low, nextLow) <= 0
   }
 
+  val Ints =
+    new Range(BigInteger.valueOf(Int.MinValue.toLong), BigInteger.valueOf(Int.MaxValue.toLong))
   val Longs = new Range(BigInteger.valueOf(Long.MinValue), BigInteger.valueOf(Long.MaxValue))
 
   def ofDigits(digits: Int): Range = {

@@ -70,6 +70,9 @@ object Layout {
 
   def isFlat(dataType: DataType): Boolean = supports(dataType) && childTypes(dataType).isEmpty
 
+  def isInterval(dataType: DataType): Boolean =
+    dataType.isInstanceOf[DayTimeIntervalType] || dataType.isInstanceOf[YearMonthIntervalType]
+
   def childTypes(dataType: DataType): Seq[DataType] = dataType match {
     case array: ArrayType => Seq(array.elementType)
     case struct: StructType => struct.map(_.dataType)

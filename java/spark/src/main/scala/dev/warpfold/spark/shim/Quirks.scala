@@ -1,7 +1,7 @@
 package dev.warpfold.spark.shim
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{BitwiseCount, BoundReference, Cast, Literal}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.types.{BooleanType, DataType, Decimal, DoubleType}
@@ -14,6 +14,17 @@ object Quirks {
   lazy val normalisesSets: Boolean = {
     val set = aggregate(new CollectSet(Input), -0d, 0d, Double.NaN, Double.NaN)
     set.asInstanceOf[ArrayData].toDoubleArray().map(_.toString).sorted.mkString(" ") == "0.0 NaN"
+  }
+
+  /** Whether `mode` counts both zeros as one value, and gives the positive one. */
+  lazy val normalisesModes: Boolean =
+    aggregate(new Mode(Input), -0d, -0d, 0d, 0d, 1d, 1d, 1d).toString == "0.0" &&
+      aggregate(new Mode(Input), -0d).toString == "0.0"
+
+  /** Whether the slope and the intercept leave a row out of x's variance if its y is null. */
+  lazy val regressesPairs: Boolean = {
+    val (y, x) = (AttributeReference("y", DoubleType)(), AttributeReference("x", DoubleType)())
+    RegrSlope(y, x).updateExpressions.last.references.contains(y)
   }
 
   /** Whether a negative number has the bits of a long, however narrow it is. */

@@ -1,7 +1,7 @@
 package dev.warpfold.spark.shim
 
 import org.apache.spark.SPARK_VERSION
-import org.apache.spark.sql.catalyst.expressions.EvalMode
+import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, Sum}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.internal.SQLConf
@@ -16,6 +16,9 @@ trait Shim {
 
   /** Of `collect_list` or `collect_set`. */
   def keepsNulls(collect: AggregateFunction): Boolean = false
+
+  /** A timestamp plus an interval of days and time. */
+  def later(time: Expression, interval: Expression, zone: String): Expression
 
   def isPipelined(exchange: ShuffleExchangeExec): Boolean = false
 

@@ -90,15 +90,12 @@ final class RecordWriter(
 
   private def onHeap(batch: HostBatch): Iterator[Record] = {
     task.count("sparkRows", batch.rows.toLong)
-    val (numbers, row) = (numbering.whole(batch).columns.head, new BatchRow(batch.columns.toArray))
+    val numbers = numbering.whole(batch).columns.head
     Array.range(0, batch.rows).groupBy(numbers.getInt).iterator.map { case (partition, rows) =>
-      def copied(at: Int) = ColumnBuilder.build(input(at).dataType, rows.length) { to => place =>
-        row.moveTo(rows(place))
-        to.put(place, row, at)
-      }
       val isWhole = rows.length == batch.rows
       val record =
-        BatchCodec.encode(if (isWhole) batch else HostBatch(rows.length, input.indices.map(copied)))
+        BatchCodec.encode(
+          if (isWhole) batch else HostBatch(rows.length, batch.columns.map(_.gather(rows))))
       task.count("dataSize", record.getSizeInBytes.toLong)
       (partition, record)
     }

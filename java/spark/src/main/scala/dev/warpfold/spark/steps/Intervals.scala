@@ -3,6 +3,7 @@ package dev.warpfold.spark.steps
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types._
 
+import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.steps.Nodes._
 
 /**
@@ -37,8 +38,7 @@ private[steps] object Intervals {
 
   private def isOfDays(value: Expression) = value.dataType.isInstanceOf[DayTimeIntervalType]
 
-  private def isInterval(value: Expression) =
-    isOfDays(value) || value.dataType.isInstanceOf[YearMonthIntervalType]
+  private def isInterval(value: Expression) = Layout.isInterval(value.dataType)
 
   private def keepsFields(from: DataType, to: DataType) = (from, to) match {
     case (a: DayTimeIntervalType, b: DayTimeIntervalType) => a.endField <= b.endField

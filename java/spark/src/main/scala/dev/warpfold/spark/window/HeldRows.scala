@@ -1,6 +1,6 @@
 package dev.warpfold.spark.window
 
-import dev.warpfold.{ColumnVector, CudfColumnSizeOverflowException, OrderByArg, Scalar, Table}
+import dev.warpfold.{ColumnVector, CudfColumnSizeOverflowException, Scalar, Table}
 import dev.warpfold.spark.runtime.{OperatorTask, Scope}
 
 /**
@@ -70,12 +70,18 @@ final private[window] class HeldRows(window: LoweredWindow, task: OperatorTask, 
 
   private def sorted(): Table = {
     if (tables.size > 1) replace(Vector(Table.concatenate(tables: _*)))
-    val order = window.sort.map { by =>
-      if (by.isAscending) OrderByArg.asc(by.column, by.hasNullsFirst)
-      else OrderByArg.desc(by.column, !by.hasNullsFirst)
+    if (!isSorted) {
+      window.mostRank.foreach(keepLeading)
+      replace(Vector(tables.head.orderBy(window.sort.map(by => by.of(by.column)): _*)))
     }
-    if (!isSorted) replace(Vector(tables.head.orderBy(order: _*)))
     tables.head
+  }
+
+  /** Drops the rows that the first column of the order puts past the limit, without a sort. */
+  private def keepLeading(most: Int): Unit = Scope { scope =>
+    val (by, isDense) = (window.order.head, window.calls.head._1 == Call.DenseRank)
+    val kept = tables.head.groupBy(window.keys: _*).leadingRows(most, isDense, by.of(by.column))
+    if (scope.own(kept).getRowCount < rows) replace(Vector(tables.head.gather(kept)))
   }
 
   /** A row's rank only grows as more come, so one that is past the limit stays so. */

@@ -3,6 +3,7 @@ package dev.warpfold.spark.window
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.types.DataType
 
+import dev.warpfold.OrderByArg
 import dev.warpfold.spark.data.{HostColumn, Int128, Layout}
 
 /**
@@ -32,7 +33,11 @@ final private[window] case class LoweredWindow(
   def takesBackend: Boolean = limits.isEmpty && staged.forall(of => Layout.isFlat(of.dataType))
 }
 
-final private[window] case class Order(column: Int, isAscending: Boolean, hasNullsFirst: Boolean)
+final private[window] case class Order(column: Int, isAscending: Boolean, hasNullsFirst: Boolean) {
+  def of(place: Int): OrderByArg =
+    if (isAscending) OrderByArg.asc(place, hasNullsFirst)
+    else OrderByArg.desc(place, !hasNullsFirst)
+}
 
 /** A bound is how far the frame reaches past the row, which is negative before it; or unbounded. */
 sealed private[window] trait Frame
@@ -46,8 +51,19 @@ private[window] object Frame {
   /** Along the one order column. A decimal's distances are unscaled. */
   final case class Range(from: Option[BigDecimal], to: Option[BigDecimal]) extends Frame
 
+  /** Each end is unbounded, or at the order's value that the row has in this column. */
+  final case class Between(from: Option[Int], to: Option[Int]) extends Frame
+
   val Whole: Frame = Rows(None, None)
   val SoFar: Frame = Rows(None, Some(0))
+}
+
+sealed private[window] trait Statistic
+
+private[window] object Statistic {
+  case object Variance extends Statistic
+  case object Skewness extends Statistic
+  case object Kurtosis extends Statistic
 }
 
 sealed private[window] trait Call
@@ -65,7 +81,7 @@ private[window] object Call {
   final case class Count(column: Int, frame: Frame, countsNulls: Boolean) extends Framed
   final case class Sum(column: Int, frame: Frame, total: DataType) extends Framed
   final case class Extreme(column: Int, frame: Frame, isMax: Boolean) extends Framed
-  final case class Variance(column: Int, frame: Frame) extends Framed
+  final case class Moment(column: Int, frame: Frame, of: Statistic) extends Framed
   final case class Nth(column: Int, frame: Frame, place: Int, ignoresNulls: Boolean) extends Framed
 
   final case class Shift(column: Int, offset: Int, defaults: Option[Int]) extends Framed {

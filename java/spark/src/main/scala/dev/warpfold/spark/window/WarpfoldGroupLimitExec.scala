@@ -38,7 +38,7 @@ final case class WarpfoldGroupLimitExec(
   /** Throws a `Refusal`, which planning has ruled out by the time that this runs. */
   private[window] def lower(): LoweredWindow = {
     val window = WindowSpecDefinition(partitionSpec, orderSpec, UnspecifiedFrame)
-    new WindowLowering(child.output, partitionSpec, orderSpec, hasEvenDays = false)
+    new WindowLowering(child.output, partitionSpec, orderSpec, conf.sessionLocalTimeZone)
       .lower(Seq(Alias(WindowExpression(rank, window), "rank")()), sortOrder)
       .copy(results = child.output.toList, mostRank = Some(limit))
   }

@@ -3,7 +3,6 @@ package dev.warpfold.spark.window
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.{Distribution, Partitioning}
-import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.execution.{SortExec, SparkPlan}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.window.WindowExec
@@ -39,11 +38,9 @@ final case class WarpfoldWindowExec(
   override lazy val metrics: Map[String, SQLMetric] = OperatorTask.metricsOfSpilling(sparkContext)
 
   /** Throws a `Refusal`, which planning has ruled out by the time that this runs. */
-  private[window] def lower(): LoweredWindow = {
-    val zone = DateTimeUtils.getZoneId(conf.sessionLocalTimeZone)
-    new WindowLowering(child.output, partitionSpec, orderSpec, zone.getRules.isFixedOffset)
+  private[window] def lower(): LoweredWindow =
+    new WindowLowering(child.output, partitionSpec, orderSpec, conf.sessionLocalTimeZone)
       .lower(windowExpression, sortOrder)
-  }
 
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
     val lowered = lower()

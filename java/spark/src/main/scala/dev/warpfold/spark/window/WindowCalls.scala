@@ -11,16 +11,21 @@ import dev.warpfold.spark.runtime.Scope
 /** Makes a window's calls on a table that is in order. All that it makes belongs to the scope. */
 final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, scope: Scope) {
   private val columns = mutable.ArrayBuffer.tabulate(window.staged.size)(sorted.getColumn)
+  private val searched = mutable.Map.empty[Frame, (ColumnVector, ColumnVector)]
   private val widened = mutable.Map.empty[Int, Int]
 
   /** Numbers the runs of rows that tie, so that no other step need know the order's types. */
   private lazy val peers = runsOf(window.keys ++ window.order.map(_.column))
 
+  private lazy val groups = runsOf(window.keys)
+
   def results: Seq[ColumnVector] = of(window.calls.map(_._1))
 
   def of(calls: Seq[Call]): Seq[ColumnVector] = {
     val (framed, ranks) = (calls.collect { case call: Call.Framed => call }, calls.filter(isRank))
-    val (inRows, inRanges) = framed.partition(_.frame.isInstanceOf[Frame.Rows])
+    val (inRows, inRanges) = framed.partition { call =>
+      call.frame.isInstanceOf[Frame.Rows] || call.frame.isInstanceOf[Frame.Between]
+    }
     val made = run(inRows)(overWindow)((table, all) => grouped(table).aggregateWindows(all: _*)) ++
       run(inRanges)(overWindow)((table, all) => grouped(table).aggregateWindowsOverRanges(all: _*))
     calls.map((made ++ ranked(ranks)).toMap)
@@ -31,7 +36,6 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
   private def grouped(table: Table) = table.groupBy(window.keys: _*)
 
   private def ranked(calls: Seq[Call]): Seq[(Call, ColumnVector)] = {
-    lazy val groups = runsOf(window.keys)
     def request(call: Call) = {
       val aggregation = call match {
         case Call.Rank => GroupByScanAggregation.rank()
@@ -64,7 +68,9 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
       case _: Call.Sum => RollingAggregation.sum(OverflowMode.WRAP)
       case Call.Extreme(_, _, true) => RollingAggregation.max()
       case _: Call.Extreme => RollingAggregation.min()
-      case _: Call.Variance => RollingAggregation.variance(0)
+      case Call.Moment(_, _, Statistic.Variance) => RollingAggregation.variance(0)
+      case Call.Moment(_, _, Statistic.Skewness) => RollingAggregation.skewness()
+      case _: Call.Moment => RollingAggregation.kurtosis()
       case nth: Call.Nth => RollingAggregation.nth(nth.place, policy(!nth.ignoresNulls))
       case Call.Shift(_, offset, None) =>
         if (offset < 0) RollingAggregation.lag(-offset) else RollingAggregation.lead(offset)
@@ -90,6 +96,9 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
       // The backend counts the current row among those preceding.
       case Frame.Rows(from, to) =>
         bounded(from.map(rows => Scalar.fromInt(1 - rows)), to.map(Scalar.fromInt(_)))
+      case between: Frame.Between =>
+        val (preceding, following) = searched.getOrElseUpdate(between, search(between))
+        options.window(preceding, following)
       case Frame.Peers(isOpenBefore, isOpenAfter) =>
         if (isOpenBefore) options.unboundedPreceding() else options.currentRowPreceding()
         if (isOpenAfter) options.unboundedFollowing() else options.currentRowFollowing()
@@ -102,6 +111,26 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
         options.orderByColumnIndex(order.column)
         if (order.isAscending) options else options.orderByDescending()
     }
+  }
+
+  /**
+   * How far each row's frame reaches before and after it. A later row may have an earlier bound, as
+   * at the end of a month, but as in Spark neither end of a frame moves back.
+   */
+  private def search(frame: Frame.Between): (ColumnVector, ColumnVector) = {
+    val order = window.order.head
+    def table(value: Int) = scope.own(new Table(columns(groups), columns(value)))
+    def find(bound: Option[Int], isEnd: Boolean) = {
+      val (rows, wanted) = (table(order.column), table(bound.getOrElse(order.column)))
+      val by = OrderByArg.asc(0) +: bound.toList.map(_ => order.of(1))
+      scope.own(if (isEnd) rows.upperBound(wanted, by: _*) else rows.lowerBound(wanted, by: _*))
+    }
+    def ascending(places: ColumnVector) = scope.own(places.scan(ScanAggregation.max()))
+    val ends = ascending(find(frame.to, isEnd = true))
+    val starts = ascending(scope.own(find(frame.from, isEnd = false).minNullAware(ends)))
+    val one = scope.own(Scalar.fromInt(1))
+    val next = scope.own(ColumnVector.sequence(one, one, sorted.getRowCount.toInt))
+    (scope.own(next.sub(starts)), scope.own(ends.sub(next)))
   }
 
   private def scalar(distance: BigDecimal, orderType: DataType): Scalar =

@@ -4,8 +4,11 @@ import scala.collection.mutable
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.catalyst.util.DateTimeConstants.MICROS_PER_DAY
+import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.types._
 
+import dev.warpfold.spark.aggregate.Lowering
 import dev.warpfold.spark.data.{Identity, Layout}
 import dev.warpfold.spark.plan.Refusal
 import dev.warpfold.spark.shim.Shim
@@ -15,7 +18,7 @@ final private[window] class WindowLowering(
     input: Seq[Attribute],
     partitionSpec: Seq[Expression],
     orderSpec: Seq[SortOrder],
-    hasEvenDays: Boolean) {
+    zone: String) {
   private val staged = mutable.ArrayBuffer[Expression](input: _*)
   private val calls = mutable.LinkedHashMap.empty[Call, Attribute]
   private val limits = mutable.LinkedHashSet.empty[Limit]
@@ -65,16 +68,35 @@ final private[window] class WindowLowering(
       val place = nth.offset.eval().asInstanceOf[Int] - 1
       picked(nth.input, frameOf(frame), place, nth.ignoreNulls)
     case aggregate: AggregateExpression =>
-      Refusal.unless(
-        !aggregate.isDistinct && aggregate.filter.isEmpty,
-        "DISTINCT and FILTER are not supported in a window")
-      aggregated(aggregate.aggregateFunction, frameOf(frame))
+      Refusal.unless(!aggregate.isDistinct, "DISTINCT is not supported in a window")
+      val function = aggregate.aggregateFunction
+      aggregated(aggregate.filter.fold(function)(filtered(function, _)), frameOf(frame))
     case _ => throw Refusal.ofFunction(function)
+  }
+
+  /** Its inputs are null where the filter is not true. */
+  private def filtered(function: AggregateFunction, filter: Expression): AggregateFunction = {
+    val readsNulls = function match {
+      case first: First => !first.ignoreNulls
+      case last: Last => !last.ignoreNulls
+      case _ => false
+    }
+    Refusal.unless(
+      !readsNulls,
+      s"${function.prettyName} with a FILTER is not supported in a window")
+    val inputs = function.children.map(input => If(filter, input, Literal(null, input.dataType)))
+    function.withNewChildren(inputs).asInstanceOf[AggregateFunction]
   }
 
   private def aggregated(function: AggregateFunction, frame: Frame): Expression = {
     def argument = function.children.head
     def count(values: Expression) = call(Call.Count(stage(values), frame, false), IntegerType)
+    def moment(of: Statistic) = call(Call.Moment(stage(argument), frame, of), DoubleType)
+    def shape(of: Statistic) = {
+      // Spark says what a constant gives, as of one row with no M2.
+      val buffers = Cast(count(argument), DoubleType) +: Seq.fill(4)(Literal(0d))
+      Coalesce(Seq(moment(of), evaluated(function.asInstanceOf[DeclarativeAggregate], buffers: _*)))
+    }
     def extreme(isMax: Boolean) = {
       if (!Layout.isFlat(argument.dataType)) throw Refusal.ofInput(function)
       call(Call.Extreme(stage(argument), frame, isMax), argument.dataType)
@@ -97,8 +119,10 @@ final private[window] class WindowLowering(
         evaluated(average, sumOrZero, Cast(count(argument), LongType))
       case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
         val values = Cast(count(argument), DoubleType)
-        val m2 = new Multiply(call(Call.Variance(stage(argument), frame), DoubleType), values)
+        val m2 = new Multiply(moment(Statistic.Variance), values)
         evaluated(function.asInstanceOf[DeclarativeAggregate], values, Literal(0d), m2)
+      case _: Skewness => shape(Statistic.Skewness)
+      case _: Kurtosis => shape(Statistic.Kurtosis)
       case _: Min => extreme(isMax = false)
       case _: Max => extreme(isMax = true)
       case first: First => picked(argument, frame, 0, first.ignoreNulls)
@@ -111,23 +135,21 @@ final private[window] class WindowLowering(
     val values = of.children.head
     val column = sumType match {
       case DoubleType if values.dataType != DoubleType => stage(Cast(values, DoubleType))
-      case DoubleType | LongType | _: DecimalType => stage(values)
+      case DoubleType | LongType | _: DecimalType | _: DayTimeIntervalType => stage(values)
       case _ => throw Refusal.ofInput(of)
     }
     // Any other total has room for as many rows as a column can have.
     val mayOverflow = sumType match {
       case decimal: DecimalType => decimal.precision == DecimalType.MAX_PRECISION
+      case _: DayTimeIntervalType => true
       case _ => values.dataType == LongType && sumType == LongType && !wraps
     }
     if (mayOverflow) limits += Limit(column, greatest(sumType), isOfTotal = true)
     call(Call.Sum(column, frame, sumType), sumType)
   }
 
-  /** Spark's own expression for a result, given its buffers. */
-  private def evaluated(function: DeclarativeAggregate, buffers: Expression*): Expression = {
-    val values = AttributeMap(function.aggBufferAttributes.zip(buffers))
-    function.evaluateExpression.transformUp { case buffer: Attribute => values(buffer) }
-  }
+  private def evaluated(function: DeclarativeAggregate, buffers: Expression*) =
+    Lowering.evaluated(function, buffers)
 
   private def picked(values: Expression, frame: Frame, place: Int, ignoresNulls: Boolean) = {
     checkIsSimple(values)
@@ -135,15 +157,26 @@ final private[window] class WindowLowering(
   }
 
   private def shifted(shift: FrameLessOffsetWindowFunction): Expression = {
-    Refusal.unless(!shift.ignoreNulls, s"${shift.prettyName} with IGNORE NULLS is not supported")
     Seq(shift.input, shift.default).foreach(checkIsSimple)
     val offset = Option(shift.offset.eval()).collect {
       case rows: Int if rows > Int.MinValue => rows
     }
     Refusal.unless(offset.nonEmpty, s"the offset of ${shift.prettyName} is out of range")
     val hasDefault = !shift.default.foldable || shift.default.eval() != null
-    val defaults = if (hasDefault) Some(stage(shift.default)) else None
-    call(Call.Shift(stage(shift.input), offset.get, defaults), shift.dataType)
+    if (!shift.ignoreNulls) {
+      val defaults = if (hasDefault) Some(stage(shift.default)) else None
+      call(Call.Shift(stage(shift.input), offset.get, defaults), shift.dataType)
+    } else {
+      Refusal.unless(
+        shift.default.foldable && offset.get != 0,
+        s"${shift.prettyName} with IGNORE NULLS takes a constant default and an offset other than 0")
+      val (frame, place) =
+        if (offset.get > 0) (Frame.Rows(Some(1), None), offset.get - 1)
+        else (Frame.Rows(None, Some(-1)), offset.get)
+      val found =
+        call(Call.Nth(stage(shift.input), frame, place, ignoresNulls = true), shift.dataType)
+      if (hasDefault) Coalesce(Seq(found, shift.default)) else found
+    }
   }
 
   /** Spark evaluates these for only some rows, so an error in another row must not be raised. */
@@ -182,6 +215,10 @@ final private[window] class WindowLowering(
     else if (kind == RowFrame) Frame.Rows(bound(lower, 0)(inRows), bound(upper, 0)(inRows))
     else if (Seq(lower, upper).forall(_.isInstanceOf[SpecialFrameBoundary])) {
       Frame.Peers(lower == UnboundedPreceding, upper == UnboundedFollowing)
+    } else if (Seq(lower, upper).exists(isUneven)) {
+      Frame.Between(
+        bound(lower, stage(orderSpec.head.child))(reach),
+        bound(upper, stage(orderSpec.head.child))(reach))
     } else {
       val zero = BigDecimal(0)
       Frame.Range(bound(lower, zero)(alongOrder), bound(upper, zero)(alongOrder))
@@ -192,6 +229,31 @@ final private[window] class WindowLowering(
   private def inRows(bound: Expression): Int = bound.eval() match {
     case rows: Int if Math.abs(rows.toLong) <= Int.MaxValue / 2 => rows
     case other => throw Refusal(s"a frame of $other rows is not supported")
+  }
+
+  /** Whether it reaches further from some rows than from others. */
+  private def isUneven(bound: Expression) = (orderSpec.head.dataType, bound.dataType) match {
+    case (DateType | TimestampType | TimestampNTZType, _: YearMonthIntervalType) => true
+    case (TimestampType, _: DayTimeIntervalType) =>
+      !DateTimeUtils.getZoneId(zone).getRules.isFixedOffset
+    case _ => false
+  }
+
+  /** The column of the values at which each row's frame ends. */
+  private def reach(bound: Expression): Int = {
+    val order = orderSpec.head
+    Refusal.unless(bound.eval() != null, "a range of NULL is not supported")
+    val distance = if (order.direction == Ascending) bound else new UnaryMinus(bound)
+    stage((order.dataType, bound.dataType) match {
+      case (DateType, _: YearMonthIntervalType) => DateAddYMInterval(order.child, distance)
+      case (_, _: YearMonthIntervalType) =>
+        TimestampAddYMInterval(order.child, distance, Some(zone))
+      case (TimestampType | TimestampNTZType, _: DayTimeIntervalType) =>
+        Shim.current.later(order.child, distance, zone)
+      case _ =>
+        throw Refusal(
+          s"a range of ${bound.dataType.sql} over ${order.dataType.sql} is not supported")
+    })
   }
 
   private def alongOrder(bound: Expression): BigDecimal = {
@@ -208,9 +270,8 @@ final private[window] class WindowLowering(
           if same == order.dataType =>
         BigDecimal(value.longValue)
       case (DateType, IntegerType, days: Int) => BigDecimal(days)
-      case (TimestampNTZType, _: DayTimeIntervalType, micros: Long) => BigDecimal(micros)
-      case (TimestampType, _: DayTimeIntervalType, micros: Long) =>
-        Refusal.unless(hasEvenDays, "days differ in length in the session's time zone")
+      case (DateType, _: DayTimeIntervalType, micros: Long) => BigDecimal(micros / MICROS_PER_DAY)
+      case (TimestampType | TimestampNTZType, _: DayTimeIntervalType, micros: Long) =>
         BigDecimal(micros)
       case _ => throw refusal
     }

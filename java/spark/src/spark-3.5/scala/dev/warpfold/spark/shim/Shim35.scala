@@ -1,13 +1,16 @@
 package dev.warpfold.spark.shim
 
 import org.apache.spark.ShuffleDependency
-import org.apache.spark.sql.catalyst.expressions.EvalMode
+import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, TimeAdd}
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.warpfold.Shuffle
 
 final class Shim35 extends Shim {
   override def evalMode(sum: Sum): EvalMode.Value = sum.evalMode
+
+  override def later(time: Expression, interval: Expression, zone: String): Expression =
+    TimeAdd(time, interval, Some(zone))
 
   override def dependency(shuffle: Shuffle, conf: SQLConf): Shuffle.Dependency =
     new ShuffleDependency(

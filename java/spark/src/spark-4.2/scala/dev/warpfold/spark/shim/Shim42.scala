@@ -1,7 +1,7 @@
 package dev.warpfold.spark.shim
 
 import org.apache.spark.ShuffleDependency
-import org.apache.spark.sql.catalyst.expressions.EvalMode
+import org.apache.spark.sql.catalyst.expressions.{EvalMode, Expression, TimestampAddInterval}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.warpfold.Shuffle
@@ -16,6 +16,9 @@ class Shim42 extends Shim {
 
   override def checksRetries(conf: SQLConf): Boolean =
     conf.shuffleOrderIndependentChecksumEnabled || conf.shuffleChecksumMismatchFullRetryEnabled
+
+  override def later(time: Expression, interval: Expression, zone: String): Expression =
+    TimestampAddInterval(time, interval, Some(zone))
 
   override def dependency(shuffle: Shuffle, conf: SQLConf): Shuffle.Dependency =
     new ShuffleDependency(
