@@ -1,5 +1,5 @@
-// A running mean with weights that fall exponentially, laid out as `scan.cu` is. Shared memory holds
-// only the values, and partial results stay in registers.
+// A running mean with weights that fall exponentially, laid out as `scan.cu` is. Shared memory
+// holds only the values, and partial results stay in registers.
 //
 // The host defines THREADS and ITEMS (for each thread).
 #include "common/column.cuh"

@@ -10,9 +10,9 @@ from columns import Column, Decimals, Doubles, Key, Longs, Spelling, Spread
 
 @dataclass(frozen=True)
 class Result:
-    """One result column. `polars` is None if Polars lacks the operation."""
+    """One result column. A peer that lacks the operation has None."""
 
-    sql: str
+    sql: str | None
     polars: pl.Expr | None
 
 
@@ -25,6 +25,8 @@ class Case:
     results: list[Result]
     keys_sorted: bool = False
     where: Result | None = None
+    has_totals: bool = True
+    """False for lists, and where the peers may rightly differ: in ties and in estimates."""
 
 
 def aggregate(function: str, column: str = "v") -> Result:
@@ -44,6 +46,7 @@ def all_cases(rows: int) -> Iterator[Case]:
     yield from expression_cases(rows)
     yield from rolling_cases(rows)
     yield from group_by_cases(rows)
+    yield from kind_cases(rows)
 
 
 def column_cases(rows: int) -> Iterator[Case]:
@@ -128,3 +131,30 @@ def group_by_cases(rows: int) -> Iterator[Case]:
     report = [aggregate("sum", name) for name in money]
     report += [aggregate("mean", name) for name in measures]
     yield Case("groupby/report_8_aggs_6", rows, flags, money | measures, [*report, COUNT_ALL])
+
+
+def kind_cases(rows: int) -> Iterator[Case]:
+    a, b = pl.col("a"), pl.col("b")
+    doubles: dict[str, Column] = {"a": Doubles(3)}
+    longs: dict[str, Column] = {"v": Longs()}
+    yield Case("kinds/ewma", rows, {}, doubles, [Result(None, a.ewm_mean(alpha=0.1))])
+    pair, ordered = doubles | {"b": Doubles(14)}, longs | doubles
+    first = Result("arg_min(v, a)", V.get(a.arg_min()))
+    exact = [
+        ("correlation", pair, Result("corr(a, b)", pl.corr(a, b))),
+        ("regr_slope", pair, Result("regr_slope(a, b)", pl.cov(a, b) / b.var())),
+    ]
+    open_ended = [
+        ("min_by", ordered, first),
+        ("min_by_last", ordered, first),
+        ("mode", longs, Result("mode(v)", V.mode().first())),
+        ("top_10", longs, Result("max(v, 10)", V.top_k(10))),
+        ("approx_nunique", longs, Result("approx_count_distinct(v)", V.approx_n_unique())),
+        ("approx_median", doubles, Result("approx_quantile(a, 0.5)", a.quantile(0.5, "lower"))),
+    ]
+    for size, ids in [("100", 100), ("1m", 10**6)]:
+        keys = {"k": Key(Spelling.SPARSE, min(ids, rows))}
+        for kinds, has_totals in [(exact, True), (open_ended, False)]:
+            for kind, values, result in kinds:
+                name = f"kinds/{kind}_{size}"
+                yield Case(name, rows, keys, values, [result], has_totals=has_totals)

@@ -90,18 +90,19 @@ def comparison(options: argparse.Namespace) -> Iterator[Row]:
     ours = in_warpfold(options, [case.name for case in cases], options.threads)
     clock = Clock(options.warm_ups, options.repetitions)
     for case in cases:
+        duckdb: Measurement | None
         polars: Measurement | None
         if isinstance(case, QueryCase):
             duckdb = case.in_duckdb(options.data, options.threads, clock)
             polars = case.in_polars(options.data, clock)
         else:
             duckdb, polars = in_duckdb(case, options.threads, clock), in_polars(case, clock)
-        peers = [duckdb, polars] if polars else [duckdb]
+        peers = [peer for peer in (duckdb, polars) if peer]
         check(case.name, int(ours[case.name]["result_rows"]), peers)
         yield {
             "case": case.name,
             "warpfold_ms": f"{float(ours[case.name]['median_ms']):.3f}",
-            "duckdb_ms": f"{duckdb.median_ms:.3f}",
+            "duckdb_ms": f"{duckdb.median_ms:.3f}" if duckdb else "",
             "polars_ms": f"{polars.median_ms:.3f}" if polars else "",
             "threads": str(options.threads),
         }

@@ -52,7 +52,9 @@ def arrow_table(case: Case) -> pa.Table:
     return pa.table({name: build(column, case.rows) for name, column in columns.items()})
 
 
-def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
+def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement | None:
+    if any(result.sql is None for result in case.results):
+        return None
     names = [f"r{index}" for index in range(len(case.results))]
     results = [f"{result.sql} AS {name}" for result, name in zip(case.results, names, strict=True)]
     query = f"SELECT {', '.join([*case.keys, *results])} FROM input"
@@ -65,7 +67,7 @@ def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
         database.execute("CREATE TABLE input AS FROM arrow")
         # Groups may come in any order, but the rows of an element-wise result may not.
         database.execute(f"SET preserve_insertion_order = {not case.keys}")
-        return timed_in_duckdb(database, query, names, clock)
+        return timed_in_duckdb(database, query, names if case.has_totals else [], clock)
 
 
 def timed_in_duckdb(
@@ -76,8 +78,8 @@ def timed_in_duckdb(
         return timed(lambda: database.execute(f"CREATE TEMP TABLE result AS {query}"))[0]
 
     median_ms = clock.median_ms(call)
-    sums = ", ".join(f"sum({name}::DOUBLE)" for name in names)
-    [(rows, *totals)] = database.execute(f"SELECT count(*), {sums} FROM result").fetchall()
+    sums = "".join(f", sum({name}::DOUBLE)" for name in names)
+    [(rows, *totals)] = database.execute(f"SELECT count(*){sums} FROM result").fetchall()
     return Measurement(median_ms, rows, totals)
 
 
@@ -92,7 +94,7 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     if case.where and case.where.polars is not None:
         rows = rows.filter(case.where.polars)
     query = rows.group_by(*case.keys).agg(**results) if case.keys else rows.select(**results)
-    return in_faster_polars_engine(lambda: query, list(results), clock)
+    return in_faster_polars_engine(lambda: query, list(results) if case.has_totals else [], clock)
 
 
 def in_faster_polars_engine(
@@ -108,7 +110,7 @@ def in_faster_polars_engine(
     first_ms = {}
     for engine in engines:
         first_ms[engine], answer = run(engine)
-    totals = answer.select(pl.col(*names).cast(pl.Float64).sum()).row(0)
+    totals = answer.select(pl.col(*names).cast(pl.Float64).sum()).row(0) if names else ()
     # One call is enough to rule out an engine that is far behind.
     close = [engine for engine in engines if first_ms[engine] < 2 * min(first_ms.values())]
     times = [clock.median_ms(partial(call, engine), warmed=1) for engine in close]

@@ -1,6 +1,6 @@
 //! The reference workloads: each one's name, data and operation.
 
-use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
+use warpfold::{Aggregation, DType, NullPolicy, RegressionStatistic, RoundMode, TieBreak};
 
 use crate::data::{DOUBLES, Key, Spelling, Spread, UNIFORM, Values};
 use crate::expressions::Expression;
@@ -49,7 +49,8 @@ pub fn all(rows: usize) -> Vec<Case> {
         .chain(folds)
         .chain([("shuffle/partition_200".into(), shuffle)])
         .chain(rolling_cases())
-        .chain(group_by_cases(rows as u64));
+        .chain(group_by_cases(rows as u64))
+        .chain(kind_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));
     cases
 }
@@ -133,6 +134,34 @@ fn group_by_cases(rows: u64) -> Vec<(String, Operation)> {
     let means = (14..=16).map(|stream| (Values::doubles(stream), Aggregation::MEAN));
     let report = sums.chain(means).chain([(LONGS, Aggregation::count(NullPolicy::Include))]);
     add("report_8_aggs_6", group_by([first(Text(1), 3), second(Text(1), 2)], report));
+    cases
+}
+
+fn kind_cases(rows: u64) -> Vec<(String, Operation)> {
+    let doubles = [DOUBLES, Values::doubles(14)];
+    let of_pairs = [
+        ("correlation", doubles, Aggregation::CORRELATION),
+        ("regr_slope", doubles, Aggregation::regression(RegressionStatistic::Slope)),
+        ("min_by", [LONGS, DOUBLES], Aggregation::min_by(TieBreak::First)),
+        ("min_by_last", [LONGS, DOUBLES], Aggregation::min_by(TieBreak::Last)),
+    ];
+    let of_values = [
+        ("mode", LONGS, Ok(Aggregation::mode(TieBreak::First))),
+        ("top_10", LONGS, Aggregation::top_k(10)),
+        ("approx_nunique", LONGS, Aggregation::approx_nunique(0.05)),
+        ("approx_median", DOUBLES, Aggregation::approx_quantile(10_000, &[0.5])),
+    ];
+    let mut cases = Vec::new();
+    for (size, ids) in [("100", 100), ("1m", 1_000_000)] {
+        let key = Key::sparse(UNIFORM, rows.min(ids));
+        let mut add = |kind, operation| cases.push((format!("kinds/{kind}_{size}"), operation));
+        for (kind, pair, aggregation) in of_pairs.clone() {
+            add(kind, Operation::OfPairs { key, pair, aggregation });
+        }
+        for (kind, values, aggregation) in of_values.clone() {
+            add(kind, group_by([key], [(values, aggregation.expect("its parameters are valid"))]));
+        }
+    }
     cases
 }
 

@@ -1,4 +1,4 @@
-//! The cases that need no grouping: a reduction, a scan, and sums over runs and segments.
+//! The cases that need no grouping: a reduction, scans, and sums over runs and segments.
 
 use warpfold::{
     Aggregation, Column, Engine, NullPolicy, Result, RunReduction, RunsRequest, ScanType,
@@ -7,10 +7,14 @@ use warpfold::{
 use crate::data::{DOUBLES, Input, Key, Spelling, Spread, Values};
 use crate::runs::RunLengths;
 
+pub const ALPHA: f64 = 0.1;
+
 #[derive(Clone, Copy)]
 pub enum Fold {
     Sum(Values),
     RunningSum(Values),
+    /// With [`ALPHA`].
+    Ewma(Values),
     SumByKey(RunLengths, Values),
     SegmentedSum(RunLengths, Values),
 }
@@ -20,6 +24,7 @@ pub fn cases() -> Vec<(String, Fold)> {
     let mut cases = vec![
         ("reduce/sum_float64".to_owned(), Fold::Sum(DOUBLES)),
         ("scan/sum_int64".to_owned(), Fold::RunningSum(longs)),
+        ("kinds/ewma".to_owned(), Fold::Ewma(DOUBLES)),
     ];
     let even =
         [("1", 1), ("100", 100), ("1m", 1_000_000)].map(|(name, n)| (name, RunLengths::All(n)));
@@ -33,7 +38,9 @@ pub fn cases() -> Vec<(String, Fold)> {
 impl Fold {
     pub fn inputs(self) -> Vec<Input> {
         match self {
-            Self::Sum(values) | Self::RunningSum(values) => vec![Input::Values(values)],
+            Self::Sum(values) | Self::RunningSum(values) | Self::Ewma(values) => {
+                vec![Input::Values(values)]
+            }
             Self::SumByKey(lengths, values) => {
                 let key =
                     Key { spelling: Spelling::Dense, spread: Spread::Runs(lengths), ids: 1 << 31 };
@@ -50,6 +57,9 @@ impl Fold {
         Ok(match self {
             Self::Sum(_) => vec![engine.reduce(values, sum, None)?],
             Self::RunningSum(_) => vec![engine.scan(values, sum, ScanType::Inclusive, nulls)?],
+            Self::Ewma(_) => {
+                vec![engine.scan(values, &Aggregation::ewma(ALPHA)?, ScanType::Inclusive, nulls)?]
+            }
             Self::SumByKey(..) => {
                 let request = RunsRequest::new(RunReduction::Of(sum.clone()));
                 engine.reduce_by_key(&table[1], values, &request)?.into()

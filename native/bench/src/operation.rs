@@ -31,6 +31,12 @@ pub enum Operation {
         aggregations: Vec<(Values, Aggregation)>,
         keys_sorted: bool,
     },
+    /// A group-by of a struct of two columns.
+    OfPairs {
+        key: Key,
+        pair: [Values; 2],
+        aggregation: Aggregation,
+    },
 }
 
 pub struct Answer {
@@ -57,6 +63,9 @@ impl Operation {
             Self::Expression(expression) => expression.inputs(),
             Self::Fold(fold) => fold.inputs(),
             Self::Partition { key, .. } => vec![Input::Key(*key), Input::Values(Values::Longs)],
+            Self::OfPairs { key, pair: [first, second], .. } => {
+                vec![Input::Key(*key), Input::Values(*first), Input::Values(*second)]
+            }
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
                 for &(values, _) in aggregations {
@@ -70,7 +79,7 @@ impl Operation {
     }
 
     pub fn has_strategies(&self) -> bool {
-        matches!(self, Self::GroupBy { .. })
+        matches!(self, Self::GroupBy { .. } | Self::OfPairs { .. })
     }
 
     pub fn call(&self, strategy: Option<&str>) -> Call {
@@ -96,6 +105,18 @@ impl Operation {
                 let request = rolling.request();
                 Box::new(move |engine, table| {
                     engine.windows(table, &request).map(|columns| Answer { columns, strategy: "" })
+                })
+            }
+            Self::OfPairs { ref aggregation, .. } => {
+                let strategy = strategy.map(str::to_owned);
+                let request = GroupBy {
+                    keys: vec![0],
+                    aggregations: vec![(1, aggregation.clone())],
+                    options: GroupByOptions { strategy, ..Default::default() },
+                };
+                Box::new(move |engine, table| {
+                    let pairs = engine.make_struct(table[0].rows(), &table[1..])?;
+                    engine.group_by(&[table[0].clone(), pairs], &request).map(Answer::from)
                 })
             }
             Self::GroupBy { ref keys, ref aggregations, keys_sorted } => {

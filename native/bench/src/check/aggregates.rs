@@ -35,6 +35,9 @@ pub fn of(groups: &Groups, values: Values, aggregation: &Aggregation) -> Result<
         }
         (Kind::Median, _) => order::median(groups, values)?,
         (Kind::NUnique, _) => order::distinct_count(groups, values)?,
+        (Kind::Mode | Kind::TopK | Kind::ApproxNUnique | Kind::ApproxQuantile, _) => {
+            order::with_stages(groups, values, aggregation)?
+        }
         (Kind::TDigest, true) => match *aggregation.parameters() {
             Parameters::Delta(delta) => order::digest(groups, values, delta as usize)?,
             _ => bail!("a t-digest has no delta"),

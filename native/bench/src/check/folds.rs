@@ -6,7 +6,7 @@ use warpfold::DType;
 
 use super::column::ExpectedColumn;
 use crate::data::Values;
-use crate::folds::Fold;
+use crate::folds::{ALPHA, Fold};
 use crate::runs::RunLengths;
 
 /// The rows of the answer, and its columns.
@@ -17,6 +17,7 @@ pub fn of(fold: Fold, rows: usize) -> (usize, Vec<ExpectedColumn>) {
             let before = totals_before(values, rows);
             (rows, vec![ExpectedColumn::integers(DType::INT64, move |row| before[row + 1])])
         }
+        Fold::Ewma(values) => (rows, vec![weighted_means(values, rows)]),
         Fold::SumByKey(lengths, values) => {
             let keys = ExpectedColumn::exactly(DType::INT32, |run| Some(run as i32));
             (lengths.count(rows), vec![keys, run_sums(lengths, values, rows)])
@@ -35,6 +36,20 @@ fn float_sum(values: Values, rows: usize) -> ExpectedColumn {
         let got = got.context("the sum is null")?;
         let bound = (rows + 2) as f64 * f64::EPSILON / 2.0 * exact;
         ensure!((got - exact).abs() <= bound, "got {got}, not {exact}");
+        Ok(())
+    })
+}
+
+fn weighted_means(values: Values, rows: usize) -> ExpectedColumn {
+    let mut means: Vec<_> = (0..rows).into_par_iter().map(|row| values.double(row)).collect();
+    let (mut sum, mut weight) = (0.0, 0.0);
+    for mean in &mut means {
+        (sum, weight) = (sum * (1.0 - ALPHA) + *mean, weight * (1.0 - ALPHA) + 1.0);
+        *mean = sum / weight;
+    }
+    ExpectedColumn::judged_by(DType::FLOAT64, move |row, got: Option<f64>| {
+        let (got, wanted) = (got.context("the mean is null")?, means[row]);
+        ensure!((got - wanted).abs() <= 1e-12 * wanted, "got {got}, not {wanted}");
         Ok(())
     })
 }

@@ -9,6 +9,7 @@ mod folds;
 mod groups;
 mod lists;
 mod order;
+mod pairs;
 pub mod rolling;
 mod shuffle;
 
@@ -51,6 +52,11 @@ impl Expected {
             Operation::Fold(fold) => {
                 let (rows, columns) = folds::of(fold, rows);
                 Answer::InOrder { rows, columns }
+            }
+            Operation::OfPairs { key, pair, ref aggregation } => {
+                let groups = Groups::new(&[key], rows);
+                let columns = vec![pairs::of(&groups, pair, aggregation)?];
+                Answer::Grouped { groups, in_order: false, columns }
             }
             Operation::GroupBy { ref keys, ref aggregations, keys_sorted } => {
                 let groups = Groups::new(keys, rows);

@@ -1,8 +1,8 @@
-//! The expected medians, distinct counts and t-digests, from each group's sorted digits.
+//! The expected medians, modes, distinct counts and the like, from each group's sorted digits.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use warpfold::DType;
+use warpfold::{Aggregation, DType, Kind, Parameters, TieBreak};
 
 use super::column::ExpectedColumn;
 use super::groups::Groups;
@@ -48,6 +48,47 @@ pub fn distinct_count(groups: &Groups, values: Values) -> Result<ExpectedColumn>
     let sorted = Sorted::of(groups, values)?;
     let count = move |group| Some(sorted.group(group).chunk_by(|a, b| a == b).count() as i32);
     Ok(ExpectedColumn::exactly(DType::INT32, count))
+}
+
+/// MODE, TOP_K and APPROX_NUNIQUE of longs, and an APPROX_QUANTILE of doubles, which one call gives
+/// exactly.
+pub fn with_stages(groups: &Groups, values: Values, of: &Aggregation) -> Result<ExpectedColumn> {
+    let sorted = Sorted::of(groups, values)?;
+    let long = |entry: &i64| i64::from(*entry as i32);
+    Ok(match (of.kind(), of.parameters().clone()) {
+        (_, Parameters::Ties(TieBreak::First)) => {
+            ExpectedColumn::exactly(DType::INT64, move |group| {
+                let runs = sorted.group(group).chunk_by(|a, b| a == b);
+                runs.rev().max_by_key(|run| run.len()).map(|run| long(&run[0]))
+            })
+        }
+        (Kind::TopK, Parameters::Limit(k)) => {
+            let judge = move |group: usize, bytes: Option<&[u8]>| {
+                let got = bytes.context("got null, not a list")?.as_chunks().0.iter();
+                let wanted = sorted.group(group).iter().rev().take(k as usize).map(long);
+                ensure!(got.map(|&bytes| i64::from_ne_bytes(bytes)).eq(wanted), "the list differs");
+                Ok(())
+            };
+            ExpectedColumn { dtype: DType::LIST, judge: Box::new(judge) }
+        }
+        (_, Parameters::Precision(bits)) => {
+            ExpectedColumn::judged_by(DType::INT64, move |group, got: Option<i64>| {
+                let count = sorted.group(group).chunk_by(|a, b| a == b).count() as f64;
+                // Six standard deviations, and the collisions that a million small groups have.
+                let error = 6.0 + 6.0 * 1.04 * count / f64::from(1 << bits).sqrt();
+                let got = got.context("the count is null")?;
+                ensure!((got as f64 - count).abs() <= error, "got {got}, for {count}");
+                Ok(())
+            })
+        }
+        (_, Parameters::ApproxQuantiles { quantiles, .. }) => {
+            ExpectedColumn::exactly(DType::FLOAT64, move |group| {
+                let own = sorted.group(group);
+                Some(sorted.value(own[(quantiles[0] * own.len() as f64).ceil() as usize - 1]))
+            })
+        }
+        _ => bail!("there is no reference for {of:?}"),
+    })
 }
 
 /// Each centroid must be the mean of the next values, and of no more than its share of them.

@@ -91,8 +91,8 @@ fn aggregation(name: &str) -> Result<Aggregation> {
 fn exploded(engine: &Engine, mut table: Vec<Column>) -> Result<Vec<Column>> {
     let Some(lists) = table.pop_if(|last| last.dtype() == DType::LIST) else { return Ok(table) };
     let host = engine.download(&lists)?;
-    let owners =
-        (0..host.rows()).flat_map(|row| host.element_rows(row).unwrap().map(move |_| row as i32));
+    let owners = (0..host.rows())
+        .flat_map(|row| host.element_rows(row).unwrap_or_default().map(move |_| row as i32));
     let owners =
         engine.upload(&HostColumn::from_values(DType::INT32, &owners.collect::<Vec<_>>()))?;
     let mut elements = engine.children(&lists)?;

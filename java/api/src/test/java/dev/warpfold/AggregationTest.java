@@ -116,7 +116,18 @@ class AggregationTest {
         new Sent(1003, GroupByAggregation.kurtosis(), "KURTOSIS None"),
         new Sent(1004, GroupByAggregation.covariance(1), "COVARIANCE Ddof(1)"),
         new Sent(1005, GroupByAggregation.correlation(), "CORRELATION None"),
-        new Sent(1006, GroupByAggregation.coMoments(), "CO_MOMENTS None"));
+        new Sent(1006, GroupByAggregation.coMoments(), "CO_MOMENTS None"),
+        new Sent(1007, GroupByAggregation.regression(RegressionStatistic.AVG_Y),
+            "REGRESSION Regression(AvgY)"),
+        new Sent(1008, GroupByAggregation.minBy(), "MIN_BY Ties(First)"),
+        new Sent(1009, GroupByAggregation.maxBy(TieBreak.LAST), "MAX_BY Ties(Last)"),
+        new Sent(1010, GroupByAggregation.mode(), "MODE Ties(First)"),
+        new Sent(1011, GroupByAggregation.topK(3), "TOP_K Limit(3)"),
+        new Sent(1012, GroupByAggregation.bottomK(4), "BOTTOM_K Limit(4)"),
+        new Sent(1013, GroupByAggregation.approxNunique(0.05), "APPROX_NUNIQUE Precision(9)"),
+        new Sent(1014, GroupByAggregation.approxQuantile(99, 0.5),
+            "APPROX_QUANTILE ApproxQuantiles { accuracy: 99, quantiles: [0.5] }"),
+        new Sent(1015, ScanAggregation.ewma(0.25), "EWMA Alpha(0.25)"));
   }
 
   private static Sent quantile(QuantileMethod method, String name) {
@@ -134,21 +145,22 @@ class AggregationTest {
 
   @Test
   void everyKindIsSent() {
-    assertEquals(36 + 7, Kind.values().length);
+    assertEquals(36 + 16, Kind.values().length);
     assertEquals(Kind.values().length, everyKind().map(sent -> sent.id).distinct().count());
   }
 
   @Test
   void eachContextHasItsOwnKindsAndTheSameFactories() throws ReflectiveOperationException {
     String reductions = "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 18 19 20 21 24 %s30 31 32 33 34"
-        + " 35 1000 1001 1002 1003 1004 1005 1006";
+        + " 35 1000 1001 1002 1003 1004 1005 1006 1007 1008 1009 1010 1011 1012 1013 1014";
     Map<Class<?>, String> contexts = Map.of(
         GroupByAggregation.class, String.format(reductions, "25 26 "),
         ReductionAggregation.class, String.format(reductions, ""),
         SegmentedReductionAggregation.class, "0 1 2 3 5 6 24",
-        ScanAggregation.class, "0 1 2 3 27 28 29",
-        GroupByScanAggregation.class, "0 1 2 3 4 27 28 29",
-        RollingAggregation.class, "0 2 3 4 8 9 10 11 12 13 14 16 17 18 19 22 23 1002 1003");
+        ScanAggregation.class, "0 1 2 3 27 28 29 1015",
+        GroupByScanAggregation.class, "0 1 2 3 4 27 28 29 1015",
+        RollingAggregation.class,
+        "0 2 3 4 8 9 10 11 12 13 14 16 17 18 19 22 23 1002 1003 1004 1005 1007 1008 1009");
     Map<String, AggregationSpec> bySignature = new HashMap<>();
     for (Map.Entry<Class<?>, String> context : contexts.entrySet()) {
       List<Integer> ids = new ArrayList<>();
@@ -168,8 +180,8 @@ class AggregationTest {
   }
 
   private static Aggregation call(Method factory) throws ReflectiveOperationException {
-    Map<Class<?>, Object> samples =
-        Map.of(int.class, 7, double[].class, new double[] {0.5}, HostUDFWrapper.class, UDF);
+    Map<Class<?>, Object> samples = Map.of(
+        int.class, 7, double.class, 0.25, double[].class, new double[] {0.5}, HostUDFWrapper.class, UDF);
     Object[] arguments = Arrays.stream(factory.getParameterTypes())
         .map(type -> type.isEnum() ? type.getEnumConstants()[1] : samples.get(type))
         .toArray();
@@ -191,12 +203,15 @@ class AggregationTest {
     assertEquals(onTwo, GroupByAggregation.sum().onColumn(2));
     assertEquals(onTwo.hashCode(), GroupByAggregation.sum().onColumn(2).hashCode());
     assertNotEquals(onTwo, GroupByAggregation.sum().onColumn(3));
+    assertNotEquals(onTwo, GroupByAggregation.sum().onColumns(2, 3));
+    assertNotEquals(
+        GroupByAggregation.mode(), GroupByAggregation.mode().inStage(AggregationStage.FINAL));
     assertNotEquals(onTwo, GroupByScanAggregation.sum().onColumn(2));
     assertNotEquals(onTwo, RollingAggregation.sum().onColumn(2));
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {-1, 36, 999, 1007, 1L << 32})
+  @ValueSource(longs = {-1, 36, 999, 1016, 1L << 32})
   void unknownIdsAreRefused(long id) {
     NativeRuntime.requireLibrary();
     assertRefused(MALFORMED, () -> NativeAggregations.build(new long[] {id, 0, 0}), "ID " + id);
@@ -210,6 +225,10 @@ class AggregationTest {
         () -> NativeAggregations.build(GroupByAggregation.quantile(1.5)), "1.5");
     assertRefused(MALFORMED,
         () -> NativeAggregations.build(GroupByAggregation.createTDigest(0)), "delta");
+    assertRefused(MALFORMED, () -> GroupByAggregation.minBy().onColumns(0, -1), "second is -1");
+    assertRefused(MALFORMED, () -> NativeAggregations.build(ScanAggregation.ewma(0)), "at most 1");
+    assertRefused(MALFORMED,
+        () -> GroupByAggregation.sum().inStage(AggregationStage.PARTIAL), "SUM has no stages");
   }
 
   @Test

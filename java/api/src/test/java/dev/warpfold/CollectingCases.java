@@ -1,7 +1,6 @@
 package dev.warpfold;
 
 import static dev.warpfold.CaseOperations.adopt;
-import static dev.warpfold.CaseOperations.columnOf;
 import static dev.warpfold.CaseOperations.lookUp;
 
 import java.util.ArrayList;
@@ -15,16 +14,26 @@ import java.util.stream.IntStream;
 final class CollectingCases {
   static final Set<String> OPERATIONS = Set.of("collect", "gather", "filter");
 
-  private static final Map<String, GroupByAggregation> AGGREGATIONS = Map.of(
-      "collect_list", GroupByAggregation.collectList(),
-      "collect_list_all", GroupByAggregation.collectList(NullPolicy.INCLUDE),
-      "collect_set", GroupByAggregation.collectSet(),
-      "collect_set_equal",
-      GroupByAggregation.collectSet(NullPolicy.INCLUDE, NullEquality.EQUAL, NaNEquality.ALL_EQUAL),
-      "histogram", GroupByAggregation.histogram(),
-      "merge_lists", GroupByAggregation.mergeLists(),
-      "merge_sets", GroupByAggregation.mergeSets(),
-      "merge_histogram", GroupByAggregation.mergeHistogram());
+  private static final Map<String, GroupByAggregation> AGGREGATIONS = Map.ofEntries(
+      Map.entry("collect_list", GroupByAggregation.collectList()),
+      Map.entry("collect_list_all", GroupByAggregation.collectList(NullPolicy.INCLUDE)),
+      Map.entry("collect_set", GroupByAggregation.collectSet()),
+      Map.entry("collect_set_equal", GroupByAggregation.collectSet(
+          NullPolicy.INCLUDE, NullEquality.EQUAL, NaNEquality.ALL_EQUAL)),
+      Map.entry("histogram", GroupByAggregation.histogram()),
+      Map.entry("merge_lists", GroupByAggregation.mergeLists()),
+      Map.entry("merge_sets", GroupByAggregation.mergeSets()),
+      Map.entry("merge_histogram", GroupByAggregation.mergeHistogram()),
+      Map.entry("min_by", GroupByAggregation.minBy()),
+      Map.entry("min_by_last", GroupByAggregation.minBy(TieBreak.LAST)),
+      Map.entry("max_by", GroupByAggregation.maxBy()),
+      Map.entry("max_by_last", GroupByAggregation.maxBy(TieBreak.LAST)),
+      Map.entry("mode", GroupByAggregation.mode()),
+      Map.entry("mode_last", GroupByAggregation.mode(TieBreak.LAST)),
+      Map.entry("correlation", GroupByAggregation.correlation()),
+      Map.entry("regr_slope", GroupByAggregation.regression(RegressionStatistic.SLOPE)),
+      Map.entry("regr_r2", GroupByAggregation.regression(RegressionStatistic.R2)),
+      Map.entry("regr_sxx", GroupByAggregation.regression(RegressionStatistic.SXX)));
 
   private CollectingCases() {}
 
@@ -33,26 +42,52 @@ final class CollectingCases {
       ColumnVector picks = table.getColumn(Integer.parseInt(words.get(0)));
       return operation.equals("gather") ? table.gather(picks) : table.filter(picks);
     }
-    int[] keys = Arrays.stream(words.get(0).split(",")).mapToInt(Integer::parseInt).toArray();
-    GroupByAggregationOnColumn request = aggregation(words.get(1)).onColumn(columnOf(words.get(1)));
-    try (Table result = table.groupBy(keys).aggregate(request)) {
+    int[] keys = indices(words.get(0));
+    int[] columns = indices(words.get(1).split("[()]")[1]);
+    boolean isStaged = words.contains("final");
+    GroupByAggregation whole = aggregation(words.get(1));
+    GroupByAggregation first = isStaged ? whole.inStage(AggregationStage.PARTIAL) : whole;
+    GroupByOptions sorted = GroupByOptions.builder().withSortedOutput(true).build();
+    GroupByAggregationOnColumn request =
+        columns.length == 1 ? first.onColumn(columns[0]) : first.onColumns(columns[0], columns[1]);
+    try (Table result = table.groupBy(sorted, keys).aggregate(request)) {
       if (words.size() == 2) {
         return exploded(result);
       }
-      try (Table merged =
-          result.groupBy(0).aggregate(aggregation(words.get(2)).onColumn(keys.length))) {
+      GroupByAggregation second =
+          isStaged ? whole.inStage(AggregationStage.FINAL) : aggregation(words.get(2));
+      try (Table merged = result.groupBy(sorted, 0).aggregate(second.onColumn(keys.length))) {
         return exploded(merged);
       }
     }
   }
 
+  private static int[] indices(String word) {
+    return Arrays.stream(word.split(",")).mapToInt(Integer::parseInt).toArray();
+  }
+
   private static GroupByAggregation aggregation(String word) {
-    if (!word.startsWith("nth_")) {
-      return lookUp(AGGREGATIONS, word);
+    String name = word.split("\\(")[0];
+    double[] numbers = Arrays.stream(name.split("_"))
+        .filter(part -> part.matches("[-.0-9]+"))
+        .mapToDouble(Double::parseDouble)
+        .toArray();
+    switch (name.replaceAll("(_[-.0-9]+)+$", "")) {
+      case "nth":
+        return GroupByAggregation.nth((int) numbers[0], NullPolicy.INCLUDE);
+      case "nth_valid":
+        return GroupByAggregation.nth((int) numbers[0], NullPolicy.EXCLUDE);
+      case "top":
+        return GroupByAggregation.topK((int) numbers[0]);
+      case "bottom":
+        return GroupByAggregation.bottomK((int) numbers[0]);
+      case "approx_nunique":
+        return GroupByAggregation.approxNunique(numbers[0]);
+      case "approx_quantile":
+        return GroupByAggregation.approxQuantile(100, numbers);
+      default:
+        return lookUp(AGGREGATIONS, word);
     }
-    int position = Integer.parseInt(word.substring(word.lastIndexOf('_') + 1, word.indexOf('(')));
-    return GroupByAggregation.nth(
-        position, word.startsWith("nth_valid_") ? NullPolicy.EXCLUDE : NullPolicy.INCLUDE);
   }
 
   /** Of a key and a result: for lists, a row for each element and a column for each field. */
@@ -63,6 +98,7 @@ final class CollectingCases {
     }
     try (HostColumnVector host = lists.copyToHost();
         ColumnVector owners = ColumnVector.fromInts(IntStream.range(0, (int) host.getRowCount())
+            .filter(row -> !host.isNull(row))
             .flatMap(row -> IntStream.range(0, host.getList(row).size()).map(element -> row))
             .toArray());
         Table keys = new Table(table.getColumn(0));

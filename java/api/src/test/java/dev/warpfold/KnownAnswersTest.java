@@ -110,7 +110,17 @@ class KnownAnswersTest {
       new Known(1004, GroupByAggregation.covariance(1), PAIRS, "FLOAT64 [1.5]"),
       new Known(1005, GroupByAggregation.correlation(), PAIRS, "FLOAT64 [0.5]"),
       new Known(1006, GroupByAggregation.coMoments(), PAIRS,
-          "STRUCT [(3, 2, 3, 2, 18, 3, 0, 0)]"));
+          "STRUCT [(3, 2, 3, 2, 18, 3, 0, 0)]"),
+      new Known(1007, GroupByAggregation.regression(RegressionStatistic.INTERCEPT), PAIRS,
+          "FLOAT64 [1.5]"),
+      new Known(1008, GroupByAggregation.minBy(), PAIRS, "INT32 [1]"),
+      new Known(1009, GroupByAggregation.maxBy(), PAIRS, "INT32 [2]"),
+      new Known(1010, GroupByAggregation.mode(), NUMBERS, "INT32 [6]"),
+      new Known(1011, GroupByAggregation.topK(2), NUMBERS, "LIST [[14, 7]]"),
+      new Known(1012, GroupByAggregation.bottomK(2), NUMBERS, "LIST [[2, 6]]"),
+      new Known(1013, GroupByAggregation.approxNunique(0.05), NUMBERS, "INT64 [4]"),
+      new Known(1014, GroupByAggregation.approxQuantile(100, 0.7), NUMBERS, "INT32 [7]"),
+      new Known(1015, ScanAggregation.ewma(0.5), WITH_ZERO, "FLOAT64 [0, 2]"));
 
   private static final class Known {
     final int id;

@@ -56,6 +56,7 @@ final class ReductionCases {
       "wrapping_product", ScanAggregation.product(WRAP),
       "min", ScanAggregation.min(),
       "max", ScanAggregation.max(),
+      "ewma_half", ScanAggregation.ewma(0.5),
       "rank", ScanAggregation.rank(),
       "dense_rank", ScanAggregation.denseRank(),
       "percent_rank", ScanAggregation.percentRank());
@@ -69,6 +70,7 @@ final class ReductionCases {
       Map.entry("max", GroupByScanAggregation.max()),
       Map.entry("count", GroupByScanAggregation.count()),
       Map.entry("count_all", GroupByScanAggregation.count(NullPolicy.INCLUDE)),
+      Map.entry("ewma_half", GroupByScanAggregation.ewma(0.5)),
       Map.entry("rank", GroupByScanAggregation.rank()),
       Map.entry("dense_rank", GroupByScanAggregation.denseRank()),
       Map.entry("percent_rank", GroupByScanAggregation.percentRank()));
