@@ -109,9 +109,10 @@ struct Extreme : StateOver<Greatest<WordFor<Input>>> {
   }
 };
 
-// The lowest row that holds the extreme. Only the row is stored, so one atomic serves values of
-// any width; the value that it stands for is read from the input.
-template <class Input, bool LEAST>
+// The lowest row that holds the extreme; or with LAST the highest, and the two zeros tie. Only the
+// row is stored, so one atomic serves values of any width; the value that it stands for is read
+// from the input.
+template <class Input, bool LEAST, bool LAST>
 struct ExtremeRow {
   using Rank = Choose<sizeof(typename Input::Type) == 16, u128, WordFor<Input>>;
   struct Partial {
@@ -136,10 +137,11 @@ struct ExtremeRow {
     if (!a.mark || !b.mark) return a.mark ? a : b;
     if (a.rank != b.rank) return a.rank > b.rank ? a : b;
     i32 order = break_tie(Input(), column, a.mark - 1, b.mark - 1);
-    return (order ? (order < 0) == LEAST : a.mark < b.mark) ? a : b;
+    return (order ? (order < 0) == LEAST : (a.mark < b.mark) != LAST) ? a : b;
   }
 
   static __device__ Rank rank_of(typename Input::Type value) {
+    if (LAST && value == 0) value = 0;
     Rank ordered = ordered_bits(value);
     return LEAST ? ~ordered : ordered;
   }

@@ -43,9 +43,9 @@ struct ExtremeValue : Extreme<Input, LEAST> {
 };
 
 // The row; or with `AS_VALUE` what it holds, for values too wide for ExtremeValue.
-template <class Input, bool LEAST, bool AS_VALUE>
-struct RowOfExtreme : ExtremeRow<Input, LEAST> {
-  using Best = ExtremeRow<Input, LEAST>;
+template <class Input, bool LEAST, bool AS_VALUE, bool LAST>
+struct RowOfExtreme : ExtremeRow<Input, LEAST, LAST> {
+  using Best = ExtremeRow<Input, LEAST, LAST>;
   using Best::Best;
 
   template <class T>

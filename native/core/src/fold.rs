@@ -64,6 +64,9 @@ pub enum Fold {
     /// The lowest row that holds the [`Fold::Min`]. Also of plain strings, ordered by their bytes.
     ArgMin,
     ArgMax,
+    /// The highest row that holds the least key, for which the two zeros tie. Not of strings.
+    LastArgMin,
+    LastArgMax,
     /// 1 if any value is not zero, else 0. NaN is not zero.
     Any,
     /// 1 if none is zero, else 0.

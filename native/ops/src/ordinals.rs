@@ -1,13 +1,12 @@
 //! Numbers that order as the values of any type do.
 
-use warpfold_core::expr::{Lane, Term};
-use warpfold_core::{Backend, Column, DType, Element, Result};
+use warpfold_core::{Backend, Column, DType, Result};
 
 use crate::derive::Derive;
 use crate::dictionary::KeyForm;
 use crate::encoding::encode;
 use crate::gather::gather;
-use crate::nested::keys::{Comparison, dense_ranks, ranks};
+use crate::nested::keys::{Comparison, dense_ranks};
 
 /// A plain fixed-width column with the same nulls, and the way back to the values.
 pub(crate) struct Ordinals {
@@ -35,33 +34,5 @@ impl Ordinals {
     pub fn values_of(&self, backend: &dyn Backend, numbers: Column) -> Result<Column> {
         let mut steps = self.values.iter().chain(&self.source);
         steps.try_fold(numbers, |indices, column| gather(backend, column, &indices))
-    }
-}
-
-/// A column for [`sort_key`], with the same nulls, whose values are equal and ordered as keys.
-pub(crate) fn at_most_64_bits(
-    backend: &dyn Backend,
-    column: &Column,
-    null_smallest: bool,
-) -> Result<Column> {
-    let by = Comparison::of_keys(null_smallest);
-    let numbers = Ordinals::of(backend, column, by)?.column;
-    match numbers.dtype().element() {
-        Some(Element::I128) => ranks(backend, &numbers, by),
-        _ => Ok(numbers),
-    }
-}
-
-/// An `I32` or `I64` that ascends with a value of up to 64 bits, taken as a key.
-pub(crate) fn sort_key(value: &Term) -> Term {
-    match value.lane() {
-        Lane::Bool => value.to(Lane::I32),
-        Lane::I128 => (value + value.like(i64::MIN.into())).to(Lane::I64),
-        Lane::F32 | Lane::F64 => {
-            let bits = value.normalised().reinterpreted();
-            let magnitude = bits.like(i128::MAX >> (128 - 8 * bits.lane().width()));
-            bits.is_negative().select(&(&bits ^ magnitude), &bits)
-        }
-        _ => value.clone(),
     }
 }

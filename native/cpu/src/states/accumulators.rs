@@ -15,7 +15,7 @@ use super::aggregates::{
     Truth,
 };
 use super::co_moments::CoMoments;
-use super::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
+use super::extremes::{ArgMax, ArgMin, LastArgMax, LastArgMin, Max, Min, Ranked};
 use super::inputs::{Input, PairSummary, Summary, Values, lane_for};
 use super::int192::Int192;
 use super::moments::{HigherMoments, MergedMoments, Moments};
@@ -213,6 +213,8 @@ fn in_lane<L: Input + Ranked, F: Factor>(memory: &Arc<Memory>, fold: Fold) -> Bo
         Fold::Max => boxed::<Max<L>>(memory),
         Fold::ArgMin => boxed::<ArgMin<L>>(memory),
         Fold::ArgMax => boxed::<ArgMax<L>>(memory),
+        Fold::LastArgMin => boxed::<LastArgMin<L>>(memory),
+        Fold::LastArgMax => boxed::<LastArgMax<L>>(memory),
         Fold::NonZeros => boxed::<NonZeros<L>>(memory),
         Fold::Any => boxed::<Truth<L, false>>(memory),
         Fold::All => boxed::<Truth<L, true>>(memory),

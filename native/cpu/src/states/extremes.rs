@@ -93,11 +93,20 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for Extreme<L, IS_MAX> {
     }
 }
 
-pub struct ArgExtreme<L, const IS_MAX: bool>(PhantomData<L>);
-pub type ArgMin<L> = ArgExtreme<L, false>;
-pub type ArgMax<L> = ArgExtreme<L, true>;
+pub struct ArgExtreme<L, const IS_MAX: bool, const IS_LAST: bool>(PhantomData<L>);
+pub type ArgMin<L> = ArgExtreme<L, false, false>;
+pub type ArgMax<L> = ArgExtreme<L, true, false>;
+pub type LastArgMin<L> = ArgExtreme<L, false, true>;
+pub type LastArgMax<L> = ArgExtreme<L, true, true>;
 
-impl<L: Ranked, const IS_MAX: bool> Aggregate for ArgExtreme<L, IS_MAX> {
+impl<L: Ranked, const IS_MAX: bool, const IS_LAST: bool> ArgExtreme<L, IS_MAX, IS_LAST> {
+    /// A row is stored with these bits flipped, and the lowest wins a tie.
+    const FLIPPED: u32 = if IS_LAST { u32::MAX >> 1 } else { 0 };
+}
+
+impl<L: Ranked, const IS_MAX: bool, const IS_LAST: bool> Aggregate
+    for ArgExtreme<L, IS_MAX, IS_LAST>
+{
     /// A value and its row.
     type Input = (L, u32);
     /// A rank, and its row in the same type, which leaves no padding.
@@ -109,7 +118,9 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for ArgExtreme<L, IS_MAX> {
 
     #[inline(always)]
     fn add(_: impl Instructions, state: &mut Self::State, (value, row): (L, u32)) {
-        *state = Self::merge(*state, [value.rank(), L::Rank::from_native(row)]);
+        let is_key = IS_LAST && L::ELEMENT.is_float();
+        let value = if is_key { L::from_native(value.to_f64() + 0.0) } else { value };
+        *state = Self::merge(*state, [value.rank(), L::Rank::from_native(row ^ Self::FLIPPED)]);
     }
 
     #[inline(always)]
@@ -120,6 +131,6 @@ impl<L: Ranked, const IS_MAX: bool> Aggregate for ArgExtreme<L, IS_MAX> {
 
     #[inline(always)]
     fn part([_, row]: Self::State, _: StatePart) -> Number {
-        row.to_i128().number()
+        (row.to_i128() ^ i128::from(Self::FLIPPED)).number()
     }
 }

@@ -71,7 +71,11 @@ impl<'a> Needs<'a> {
             };
             row_numbers |= matches!(
                 state,
-                State::FirstRow | State::Of { fold: Fold::ArgMin | Fold::ArgMax, .. }
+                State::FirstRow
+                    | State::Of {
+                        fold: Fold::ArgMin | Fold::ArgMax | Fold::LastArgMin | Fold::LastArgMax,
+                        ..
+                    }
             );
             let is_of_pairs = matches!(state, State::CoMoments { .. });
             let new =

@@ -18,7 +18,7 @@ use crate::lanes::{Float, Native, convert, element_of, with_native, with_width};
 use crate::processor::{prefetch_stream, vectorized};
 use crate::states::aggregates::{Aggregate, LargeSum, Sum, SumOfHalves, power_of_two};
 use crate::states::co_moments::CoMoments;
-use crate::states::extremes::{ArgMax, ArgMin, Max, Min, Ranked};
+use crate::states::extremes::{ArgMax, ArgMin, LastArgMax, LastArgMin, Max, Min, Ranked};
 use crate::states::int192::Int192;
 use crate::states::moments::{HigherMoments, Moments};
 use crate::workers::{MORSEL, pieces};
@@ -91,6 +91,8 @@ impl FrameFoldOperator<'_> {
             Fold::Max => self.run::<Max<L>>(),
             Fold::ArgMin => self.run::<ArgMin<L>>(),
             Fold::ArgMax => self.run::<ArgMax<L>>(),
+            Fold::LastArgMin => self.run::<LastArgMin<L>>(),
+            Fold::LastArgMax => self.run::<LastArgMax<L>>(),
             other => Err(Error::Internal(format!("a window cannot fold {other:?}"))),
         }
     }

@@ -36,6 +36,7 @@ pub(crate) enum DeviceState {
     ExtremeRow {
         least: bool,
         as_value: bool,
+        last: bool,
     },
     Weight,
     Centre,
@@ -55,7 +56,7 @@ pub(crate) enum DeviceState {
 impl DeviceState {
     /// The states that make up a fold. `element` is the input's, where that matters.
     pub fn of(fold: Fold, element: Element) -> Vec<Self> {
-        let least = matches!(fold, Fold::Min | Fold::ArgMin);
+        let least = matches!(fold, Fold::Min | Fold::ArgMin | Fold::LastArgMin);
         vec![match fold {
             Fold::Moments | Fold::HigherMoments => {
                 let [first, second, third, fourth] =
@@ -84,10 +85,13 @@ impl DeviceState {
             Fold::Any | Fold::All => Self::Truth { all: fold == Fold::All },
             Fold::Bits(op) => Self::Bitwise { element, op },
             Fold::Min | Fold::Max if element == Element::I128 => {
-                Self::ExtremeRow { least, as_value: true }
+                Self::ExtremeRow { least, as_value: true, last: false }
             }
             Fold::Min | Fold::Max => Self::Extreme { element, least },
-            Fold::ArgMin | Fold::ArgMax => Self::ExtremeRow { least, as_value: false },
+            Fold::ArgMin | Fold::ArgMax => Self::ExtremeRow { least, as_value: false, last: false },
+            Fold::LastArgMin | Fold::LastArgMax => {
+                Self::ExtremeRow { least, as_value: false, last: true }
+            }
         }]
     }
 
@@ -115,7 +119,7 @@ impl DeviceState {
             }
             Self::Truth { all } => format!("Truth<{input}, {all}>"),
             Self::Extreme { least, .. } => format!("Extreme<{input}, {least}>"),
-            Self::ExtremeRow { least, .. } => format!("ExtremeRow<{input}, {least}>"),
+            Self::ExtremeRow { least, last, .. } => format!("ExtremeRow<{input}, {least}, {last}>"),
             _ => format!("{self:?}<{input}>"),
         }
     }

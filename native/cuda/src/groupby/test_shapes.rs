@@ -32,7 +32,8 @@ fn plain(element: Element) -> Source {
 }
 
 fn every_fold(element: Element) -> Vec<Fold> {
-    let mut folds = vec![Fold::Count, Fold::Min, Fold::ArgMax];
+    let row = if element == F32 { Fold::LastArgMax } else { Fold::ArgMax };
+    let mut folds = vec![Fold::Count, Fold::Min, row];
     folds.extend(match element {
         I128 => return [folds, vec![Fold::Sum(Total::Int192), Fold::All, Fold::Moments]].concat(),
         F64 => [Fold::Sum(Total::Float64), Fold::LargeSum],

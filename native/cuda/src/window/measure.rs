@@ -14,7 +14,7 @@ pub enum Measure {
     IntegerTotal { limbs: usize },
     FloatTotal { of_large: bool },
     ExtremeValue { least: bool },
-    RowOfExtreme { least: bool, as_value: bool },
+    RowOfExtreme { least: bool, as_value: bool, last: bool },
     Spread,
     HigherSpread,
     PairSpread,
@@ -22,7 +22,7 @@ pub enum Measure {
 
 impl Measure {
     pub fn of(FrameFold { input, fold, of_pairs, .. }: &FrameFold) -> Option<Self> {
-        let least = matches!(fold, Fold::Min | Fold::ArgMin);
+        let least = matches!(fold, Fold::Min | Fold::ArgMin | Fold::LastArgMin);
         Some(match fold {
             Fold::Sum(Total::Int64) => Self::IntegerTotal { limbs: 1 },
             Fold::Sum(Total::Int128) => Self::IntegerTotal { limbs: 2 },
@@ -30,10 +30,15 @@ impl Measure {
             Fold::Sum(Total::Float64) => Self::FloatTotal { of_large: false },
             Fold::LargeSum => Self::FloatTotal { of_large: true },
             Fold::Min | Fold::Max if element_of(input) == Element::I128 => {
-                Self::RowOfExtreme { least, as_value: true }
+                Self::RowOfExtreme { least, as_value: true, last: false }
             }
             Fold::Min | Fold::Max => Self::ExtremeValue { least },
-            Fold::ArgMin | Fold::ArgMax => Self::RowOfExtreme { least, as_value: false },
+            Fold::ArgMin | Fold::ArgMax => {
+                Self::RowOfExtreme { least, as_value: false, last: false }
+            }
+            Fold::LastArgMin | Fold::LastArgMax => {
+                Self::RowOfExtreme { least, as_value: false, last: true }
+            }
             Fold::Moments if *of_pairs => Self::PairSpread,
             Fold::Moments => Self::Spread,
             Fold::HigherMoments => Self::HigherSpread,
@@ -47,8 +52,8 @@ impl Measure {
             Self::FloatTotal { of_large: false } => "FloatTotal<SumOfFloats<Input>>".into(),
             Self::FloatTotal { of_large: true } => "FloatTotal<SumOfLarge<Input>>".into(),
             Self::ExtremeValue { least } => format!("ExtremeValue<Input, {least}>"),
-            Self::RowOfExtreme { least, as_value } => {
-                format!("RowOfExtreme<Input, {least}, {as_value}>")
+            Self::RowOfExtreme { least, as_value, last } => {
+                format!("RowOfExtreme<Input, {least}, {as_value}, {last}>")
             }
             Self::Spread | Self::HigherSpread | Self::PairSpread => format!("{self:?}<Input>"),
         }

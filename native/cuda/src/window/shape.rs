@@ -176,7 +176,7 @@ impl FoldShape {
             (long, Sum(Int64), &[(Value, long)], watch),
             (wide, Sum(Int128), &[(Value, wide)], watch),
             (DType::UINT64, Sum(Int64), &[(Value, long)], watch),
-            (double, Fold::ArgMin, &[(Value, DType::INT32)], None),
+            (double, Fold::LastArgMin, &[(Value, DType::INT32)], None),
             (long, Sum(Int128), &[(Value, double)], None),
             (double, Fold::HigherMoments, &[(M3, double)], None),
             (long, Fold::HigherMoments, &[(M4, double)], None),

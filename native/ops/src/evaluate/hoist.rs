@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
-use warpfold_core::expr::{Lane, Op, Output, Source, Term, rewrite};
+use warpfold_core::expr::{Lane, Output, Source, Term, rewrite};
 use warpfold_core::{Backend, Column, Result};
 
 use super::run::run;
@@ -21,13 +21,8 @@ pub(super) struct Dictionary {
 impl Dictionary {
     pub fn new(index: Term, values: &Column) -> Self {
         let values = Arc::new(values.clone());
-        Self { value: look_up(&index, &values), index, values }
+        Self { value: index.row_of(&values), index, values }
     }
-}
-
-fn look_up(index: &Term, values: &Arc<Column>) -> Term {
-    let lane = Lane::of(values.dtype()).expect("values are flat");
-    Term::reading(Source::Column(values.clone()), Op::Lookup, lane, &[index])
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +50,7 @@ pub(super) fn hoist(
         let own = HashMap::from_iter([(dictionary.value.id(), Term::value_of(&dictionary.values))]);
         let outputs: Vec<_> = replaced(&terms, &own)?.into_iter().map(Output::of_lane).collect();
         let columns = run(backend, &outputs, &Term::constant(Lane::I32, 0), distinct)?;
-        let results = columns.into_iter().map(|column| look_up(&dictionary.index, &column.into()));
+        let results = columns.into_iter().map(|column| dictionary.index.row_of(&column.into()));
         looked_up.extend(terms.iter().map(Term::id).zip(results));
     }
     replaced(&roots, &looked_up)

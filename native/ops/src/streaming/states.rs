@@ -76,6 +76,7 @@ impl PartialState {
             Fold::Bits(op) => merged_alike(Aggregation::bitwise(op)),
             Fold::ArgMin => return (Self::Extreme(Aggregation::ARG_MIN), 1),
             Fold::ArgMax => return (Self::Extreme(Aggregation::ARG_MAX), 1),
+            Fold::LastArgMin | Fold::LastArgMax => return (Self::Extreme(value(DType::INT32)), 1),
             Fold::Moments | Fold::HigherMoments => Self::Moments(fold),
         };
         let at = match part {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use warpfold_core::expr::{Expr, Lane, Term};
-use warpfold_core::{Backend, Column, DType, Result, Segments, invalid};
+use warpfold_core::{Backend, Column, DType, Element, Result, Segments, invalid};
 
 use crate::evaluate::{compute, holds};
 use crate::gather::gather;
 use crate::groupby::{GroupByOptions, find_groups};
-use crate::ordinals::{at_most_64_bits, sort_key};
+use crate::nested::keys::{Comparison, ranks};
+use crate::ordinals::Ordinals;
 use crate::rows::set_rows;
 use crate::sort::OrderBy;
 use crate::spans::{Spans, number};
@@ -67,13 +68,37 @@ pub fn leading_rows(backend: &dyn Backend, table: &[Column], of: &LeadingRows) -
     }
     let spans = Spans::new(backend, &segments, arranged.rows())?;
     let k = Term::literal(Lane::I32, of.k.min(rows) as i128);
-    let ranks = spans.each(backend, |group| number(spans.length(group).min(&k) - k.like(1)))?;
+    let last = spans.each(backend, |group| number(spans.length(group).min(&k) - k.like(1)))?;
     let one_each = spans.resized(backend, |group| group.like(1))?;
-    let limits = Arc::new(spans.values_at(backend, &arranged, &one_each, ranks)?);
+    let limits = Arc::new(spans.values_at(backend, &arranged, &one_each, last)?);
 
     let input = |at| Expr::stored(&inputs, at).term().clone();
     let group = if inputs.len() > 1 { input(1).to(Lane::I32) } else { k.like(0) };
     let is_kept = group.less(&Term::literal(Lane::I32, spans.count() as i128));
     let leads = number(is_kept & input(0).at_most(&group.row_of(&limits)));
     set_rows(backend, &holds(backend, &inputs, &leads)?, rows)
+}
+
+/// A column for [`sort_key`], with the same nulls, whose values are equal and ordered as keys.
+fn at_most_64_bits(backend: &dyn Backend, column: &Column, null_smallest: bool) -> Result<Column> {
+    let by = Comparison::of_keys(null_smallest);
+    let numbers = Ordinals::of(backend, column, by)?.column;
+    match numbers.dtype().element() {
+        Some(Element::I128) => ranks(backend, &numbers, by),
+        _ => Ok(numbers),
+    }
+}
+
+/// An `I32` or `I64` that ascends with a value of up to 64 bits, taken as a key.
+fn sort_key(value: &Term) -> Term {
+    match value.lane() {
+        Lane::Bool => value.to(Lane::I32),
+        Lane::I128 => (value + value.like(i64::MIN.into())).to(Lane::I64),
+        Lane::F32 | Lane::F64 => {
+            let bits = value.normalised().reinterpreted();
+            let magnitude = bits.like(i128::MAX >> (128 - 8 * bits.lane().width()));
+            bits.is_negative().select(&(&bits ^ magnitude), &bits)
+        }
+        _ => value.clone(),
+    }
 }

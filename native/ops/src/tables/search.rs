@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use warpfold_core::expr::{Expr, Lane, Op, Source, Term, Type};
+use warpfold_core::expr::{Expr, Lane, Term, Type};
 use warpfold_core::{Backend, Column, Result, invalid};
 
 use super::find::first_row_where;
@@ -132,10 +132,7 @@ impl Lookup {
     }
 
     fn at(&self, row: &Term) -> Expr {
-        let read = |column: &Arc<Column>| {
-            let lane = Lane::of(column.dtype()).expect("a key is plain");
-            Term::reading(Source::Column(Arc::clone(column)), Op::Lookup, lane, &[row])
-        };
+        let read = |column| row.row_of(column);
         Expr::of_term(Type::of(&self.values), read(&self.values))
             .valid_where(self.valid.as_ref().map_or(Term::boolean(true), read))
     }

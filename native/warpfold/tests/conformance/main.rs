@@ -292,6 +292,7 @@ on_each_backend! {
     further_count_errors: approximate::count_errors();
     further_sparks_counts: approximate::sparks_counts();
     further_foreign_states: approximate::foreign_states();
+    sanitized_further_kinds: further::sanitized();
     further_weighted_means: running::weighted();
     further_pairs_in_windows: running::pairs_in_windows();
     moments_merged: accuracy::merged_moments();

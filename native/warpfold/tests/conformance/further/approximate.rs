@@ -33,7 +33,7 @@ fn table_of(engine: &Engine, shape: Shape, sizes: &[usize]) -> ([Column; 2], Vec
     ([keys, column], groups.iter().map(sorted).collect())
 }
 
-fn long(tree: &Tree) -> i64 {
+pub fn long(tree: &Tree) -> i64 {
     let Tree::Leaf(_, value) = tree else { panic!("{tree:?} is no number") };
     value.bits() as i64
 }

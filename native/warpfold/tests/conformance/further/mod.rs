@@ -216,3 +216,18 @@ pub fn leading_rows(target: &Target) {
     let none = engine.leading_rows(&table, &LeadingRows { k: 0, ..request });
     check_error(none, "InvalidArgument", "k is 0; use at least 1", "no rows");
 }
+
+/// One launch of each kernel that these kinds have to themselves.
+pub fn sanitized(target: &Target) {
+    let (engine, rng, ty) = (target.engine(), &mut Rng::with_seed(2), Type::Flat(DType::INT64));
+    let rows = random_rows(rng, &ty, 9000);
+    let (column, all) = (ty.upload(engine, rng, &rows, 0), rows.iter().collect::<Vec<_>>());
+    let reduced =
+        |of: &Aggregation| trees_of(engine, &succeed(engine.reduce(&column, of, None), "reducing"));
+    for of in [Aggregation::mode(TieBreak::First), Aggregation::top_k(5).unwrap()] {
+        assert_eq!(reduced(&of), [naive::aggregate(&of, &all)], "{of:?}");
+    }
+    let count = approximate::long(&reduced(&Aggregation::approx_nunique(0.05).unwrap())[0]);
+    assert!((count as usize).abs_diff(naive::distinct_count(&all)) < count as usize / 5, "{count}");
+    running::check_weighted(engine, 6000, &running::WEIGHTINGS[1..2]);
+}

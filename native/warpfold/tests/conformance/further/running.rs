@@ -2,32 +2,39 @@
 
 use fastrand::Rng;
 use warpfold::{
-    Aggregation, Bound, DType, Frame, GroupByOptions, GroupScan, NullPolicy, OverWindow,
+    Aggregation, Bound, DType, Engine, Frame, GroupByOptions, GroupScan, NullPolicy, OverWindow,
     RegressionStatistic, ScanType, Windows,
 };
 
 use super::keys_of;
 use super::naive::weighted_means;
 use crate::reference::pairs::of_pairs;
-use crate::support::Nulls::{NoMask, Percent};
+use crate::support::Nulls::{self, NoMask, Percent};
 use crate::support::{Data, Target, Value, Wanted, check_wanted, sized, succeed, upload_slice};
 
 fn doubles(values: impl Iterator<Item = f64>) -> Data {
     Data::new(DType::FLOAT64, values.map(|value| Value::from_float(DType::FLOAT64, value)))
 }
 
+/// Alpha, the nulls, and a value that comes now and then.
+pub const WEIGHTINGS: [(f64, Nulls, f64); 5] = [
+    (0.1, NoMask, 1e40),
+    (0.5, Percent(30), f64::INFINITY),
+    (0.9, Percent(99), f64::NAN),
+    (1e-9, Percent(1), f64::MAX),
+    (1.0, Percent(10), f64::NEG_INFINITY),
+];
+
 /// A spike must fade as its weight does, and an infinity must not turn into NaN as that underflows.
 pub fn weighted(target: &Target) {
-    let (engine, rng) = (target.engine(), &mut Rng::with_seed(5));
-    let (keys, groups) = keys_of(engine, rng, &[1, 2, 21, 700, 5400, sized(200_000, 6000), 33]);
+    check_weighted(target.engine(), sized(200_000, 6000), &WEIGHTINGS);
+}
+
+pub fn check_weighted(engine: &Engine, longest: usize, weightings: &[(f64, Nulls, f64)]) {
+    let rng = &mut Rng::with_seed(5);
+    let (keys, groups) = keys_of(engine, rng, &[1, 2, 21, 700, 5400, longest, 33]);
     let rows = keys.rows();
-    for (alpha, nulls, spike) in [
-        (0.1, NoMask, 1e40),
-        (0.5, Percent(30), f64::INFINITY),
-        (0.9, Percent(99), f64::NAN),
-        (1e-9, Percent(1), f64::MAX),
-        (1.0, Percent(10), f64::NEG_INFINITY),
-    ] {
+    for &(alpha, nulls, spike) in weightings {
         let valid = nulls.mask(rng, rows);
         let value =
             |row| if row % (rows / 3) == rows / 4 { spike } else { rng.f64() * 100.0 - 30.0 };
