@@ -180,8 +180,8 @@ class AggregationTest {
   }
 
   private static Aggregation call(Method factory) throws ReflectiveOperationException {
-    Map<Class<?>, Object> samples = Map.of(
-        int.class, 7, double.class, 0.25, double[].class, new double[] {0.5}, HostUDFWrapper.class, UDF);
+    Map<Class<?>, Object> samples = Map.of(int.class, 7, double.class, 0.25,
+        double[].class, new double[] {0.5}, HostUDFWrapper.class, UDF);
     Object[] arguments = Arrays.stream(factory.getParameterTypes())
         .map(type -> type.isEnum() ? type.getEnumConstants()[1] : samples.get(type))
         .toArray();
