@@ -94,20 +94,6 @@ KERNEL(enter_numbers) {
   }
 }
 
-__device__ inline bool have_same_key(KeyTable left, u32 a, KeyTable right, u32 b) {
-#pragma unroll 1
-  for (u32 index = 0; index < left.count; ++index) {
-    const KeyColumn &x = left.columns[index], &y = right.columns[index];
-    if (x.column.is_valid(a) != y.column.is_valid(b)) return false;
-    if (!x.column.is_valid(a)) continue;
-    bool same = x.encoding == Encoding::String
-                    ? compare_strings(x.column.string(a), y.column.string(b)) == 0
-                    : x.ordered(a) == y.ordered(b);
-    if (!same) return false;
-  }
-  return true;
-}
-
 // Goes over a row's whole path. The last candidate needs no comparing.
 __device__ inline u32 search(NumberTable table, u32 hash, KeyTable keys, u32 row,
                              KeyTable distinct) {

@@ -84,6 +84,20 @@ __device__ __noinline__ i32 compare_rows(KeyTable keys, u32 a, u32 b) {
   return 0;
 }
 
+__device__ inline bool have_same_key(KeyTable left, u32 a, KeyTable right, u32 b) {
+#pragma unroll 1
+  for (u32 index = 0; index < left.count; ++index) {
+    const KeyColumn &x = left.columns[index], &y = right.columns[index];
+    if (x.column.is_valid(a) != y.column.is_valid(b)) return false;
+    if (!x.column.is_valid(a)) continue;
+    bool same = x.encoding == Encoding::String
+                    ? compare_strings(x.column.string(a), y.column.string(b)) == 0
+                    : x.ordered(a) == y.ordered(b);
+    if (!same) return false;
+  }
+  return true;
+}
+
 __device__ inline u64 hash_row(KeyTable keys, u32 row) {
   u64 hash = 1;
 #pragma unroll 1

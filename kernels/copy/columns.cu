@@ -51,6 +51,35 @@ KERNEL(gather) {
   }
 }
 
+template <class T>
+__device__ inline void gather_tile(const void* source, const u32* picks, u32 rows, void* values) {
+  u32 first = blockIdx.x * blockDim.x * GATHERED_ITEMS + threadIdx.x, picked[GATHERED_ITEMS];
+  T loaded[GATHERED_ITEMS];
+#pragma unroll
+  for (u32 i = 0; i < GATHERED_ITEMS; ++i) {
+    picked[i] = __ldcs(picks + min(first + i * blockDim.x, rows - 1));
+  }
+#pragma unroll
+  for (u32 i = 0; i < GATHERED_ITEMS; ++i) {
+    loaded[i] = __ldg(static_cast<const T*>(source) + picked[i]);
+  }
+#pragma unroll
+  for (u32 i = 0; i < GATHERED_ITEMS; ++i) {
+    u32 row = first + i * blockDim.x;
+    if (row < rows) __stcs(static_cast<T*>(values) + row, loaded[i]);
+  }
+}
+
+// For columns without nulls. All of a thread's loads are in flight together, and only the source
+// is meant to stay in the cache.
+KERNEL(gather_values) {
+  if (width == 1) gather_tile<u8>(source, picks, rows, values);
+  if (width == 2) gather_tile<u16>(source, picks, rows, values);
+  if (width == 4) gather_tile<u32>(source, picks, rows, values);
+  if (width == 8) gather_tile<u64>(source, picks, rows, values);
+  if (width == 16) gather_tile<ulonglong2>(source, picks, rows, values);
+}
+
 __device__ inline Range gathered_range(Column source, Column picks, u32 rows) {
   i32 pick = gathered_row(source, picks, thread_index(), rows);
   if (pick < 0) return {};

@@ -61,4 +61,16 @@ struct RowTable {
     membership.owner = shuffle(membership.owner, leader);
     return membership;
   }
+
+  // Once every row of `held` that belongs has joined at its own position: the one that has this
+  // row's key, or NO_GROUP.
+  __device__ u32 find(KeyTable keys, u32 row, KeyTable held) const {
+    u64 hash = hash_row(keys, row);
+    u32 position_bits = ~0u >> __clz(size / 2), tag = hash & ~position_bits;
+    for (u64 slot = __umul64hi(hash, size);; slot = slot + 1 == size ? 0 : slot + 1) {
+      u32 entry = __ldg(slots + slot), owner = (entry & position_bits) - 1;
+      if (entry == 0) return NO_GROUP;
+      if ((entry & ~position_bits) == tag && have_same_key(keys, row, held, owner)) return owner;
+    }
+  }
 };

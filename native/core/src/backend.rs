@@ -7,6 +7,7 @@ use crate::buffer::Location;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
+use crate::join::Joining;
 use crate::pages::PageDecoder;
 use crate::rows::{Among, GatheredLists, Partition, Sequence, SortKey, Tallied, Tally};
 use crate::scan::{Scan, ScanResult};
@@ -28,12 +29,12 @@ pub type Sink<'a> = dyn FnMut(usize, &[u8]) -> Result<()> + 'a;
 /// one row, and none is a dictionary or nested unless noted. Any column may be a slice. Primitives
 /// may be called from many threads at once, and allocate only through [`Storage::memory`].
 pub trait Backend:
-    Storage + Computing + Copying + Grouping + Segmenting + Statistics + Windowing
+    Storage + Computing + Copying + Grouping + Joining + Segmenting + Statistics + Windowing
 {
 }
 
-impl<T: Storage + Computing + Copying + Grouping + Segmenting + Statistics + Windowing> Backend
-    for T
+impl<T: Storage + Computing + Copying + Grouping + Joining + Segmenting + Statistics + Windowing>
+    Backend for T
 {
 }
 

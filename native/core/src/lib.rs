@@ -15,6 +15,7 @@ pub mod expr;
 pub mod fold;
 pub mod frames;
 pub mod host;
+pub mod join;
 pub mod kind;
 pub mod memory;
 pub mod nesting;

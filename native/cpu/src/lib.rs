@@ -13,6 +13,7 @@ mod distinct_count;
 mod expr;
 mod gather;
 mod groupby;
+mod join;
 mod lanes;
 mod mask;
 mod pieces;

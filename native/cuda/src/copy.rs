@@ -66,7 +66,16 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
     let nullable = source.validity().is_some() || picks.validity().is_some();
     let values = gpu.pool.allocate(rows * width)?;
     let mask = gpu.pool.allocate(if nullable { mask_bytes(rows) } else { 0 })?;
-    if nullable || width > 0 {
+    if !nullable && width > 0 {
+        let (source, picks) = (source.row_buffer(), picks.row_buffer());
+        let (module, grid) =
+            (gpu.module(Fixed::Columns)?, Grid::over(rows.div_ceil(abi::GATHERED_ITEMS)));
+        // SAFETY: every pick is in range, and the output holds `rows` rows.
+        unsafe {
+            module
+                .launch(grid, abi::gather_values { source, picks, rows, width, values: &values })?
+        };
+    } else if nullable {
         let module = gpu.module(Fixed::Columns)?;
         // SAFETY: valid picks are in range, and each output is either absent or holds `rows` rows.
         unsafe {

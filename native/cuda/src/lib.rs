@@ -8,6 +8,7 @@ mod driver;
 mod expr;
 mod gpu;
 mod groupby;
+mod join;
 mod keys;
 mod modules;
 mod options;
@@ -22,6 +23,7 @@ mod statistics;
 mod survey;
 mod window;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::QuantileMethod;
@@ -34,6 +36,7 @@ use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
     Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place,
 };
+use warpfold_core::join::{JoinPlan, JoinTable, Joining, Pairing, RowMarks};
 use warpfold_core::pages::{PageDecoder, PagedColumn};
 use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
@@ -196,6 +199,32 @@ impl Grouping for CudaBackend {
 
     fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
         groupby::explain(self.gpu()?, fold)
+    }
+}
+
+impl Joining for CudaBackend {
+    fn integer_range(&self, column: &Column) -> Result<Option<(i64, i64)>> {
+        join::integer_range(self.gpu()?, column)
+    }
+
+    fn build_table(&self, keys: Keys, plan: JoinPlan) -> Result<JoinTable> {
+        join::build_table(self.gpu()?, keys, plan)
+    }
+
+    fn look_up(&self, table: &JoinTable, keys: &[Column]) -> Result<Column> {
+        join::look_up(self.gpu()?, table, keys)
+    }
+
+    fn count_pairs(&self, pairing: &Pairing) -> Result<Buffer> {
+        join::count_pairs(self.gpu()?, pairing)
+    }
+
+    fn list_pairs(&self, of: &Pairing, starts: &Buffer, pairs: Range<u64>) -> Result<[Column; 2]> {
+        join::list_pairs(self.gpu()?, of, starts, pairs)
+    }
+
+    fn row_marks(&self, rows: usize) -> Result<Box<dyn RowMarks>> {
+        join::row_marks(self.gpu()?, rows)
     }
 }
 

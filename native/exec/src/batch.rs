@@ -27,6 +27,16 @@ impl Batch {
         Self { rows, slots: filled.iter().map(slot).collect() }
     }
 
+    /// With every slot empty.
+    pub fn blank(rows: usize, slots: usize) -> Self {
+        Self { rows, slots: vec![None; slots] }
+    }
+
+    pub fn at(&self, slots: &[usize]) -> Vec<Column> {
+        let column = |&slot: &usize| self.slots[slot].clone().expect("the plan keeps what is read");
+        slots.iter().map(column).collect()
+    }
+
     /// The columns of the slots that are `wanted`.
     pub fn picked(&self, wanted: &[bool]) -> Vec<Column> {
         let slots = self.slots.iter().zip(wanted).filter(|&(_, &is_wanted)| is_wanted);

@@ -14,14 +14,15 @@ use warpfold_ops::cast::cast;
 use warpfold_ops::transfer::host_ledger;
 use warpfold_parquet::Bytes;
 
+use crate::indexed::IndexedRows;
 use crate::operators::{
-    Context, FileRange, Inbox, Metrics, Operator, Output, Poll, Progress, Spilling, build,
+    Context, FileRange, Inbox, Metrics, Operator, Output, Poll, Progress, Pushed, Spilling, build,
     fetch_bytes,
 };
-use crate::plan::{Op, Source};
+use crate::plan::{Detail, Op, Source};
 use crate::query::Query;
 use crate::report::{OperatorReport, Report};
-use crate::schema::check_columns;
+use crate::schema::{check_columns, with_times};
 use crate::table::{NamedTable, check_location};
 
 /// A call returns at the first chance after this long, so that its caller can look around.
@@ -43,7 +44,7 @@ pub struct RunOptions {
 #[derive(Debug)]
 pub enum Next {
     Batch(NamedTable),
-    /// Call [`Execution::push`], and ask again.
+    /// Call [`Execution::push`] with a batch of [`Execution::wanted_input`], and ask again.
     Input,
     /// Call [`Execution::supply`], and ask again. They may be fetched side by side.
     Ranges(Vec<FileRange>),
@@ -71,15 +72,20 @@ pub struct Execution {
     /// It counts in the plan's own ledger.
     backend: Arc<dyn Backend>,
     schema: Vec<Field>,
-    /// The schema of the batches that it takes, if it takes any.
-    input: Option<Vec<Field>>,
+    /// The schema of each source that takes batches, and whether its times come as integers.
+    inputs: Vec<(Vec<Field>, bool)>,
+    /// Kept until its work is complete, since another thread may hold the only other reference.
+    shared: Vec<Arc<IndexedRows>>,
     inbox: Inbox,
     /// The ranges that have not been supplied.
     asked: Vec<FileRange>,
     total_rows: Option<u64>,
     canceller: Canceller,
-    descriptions: Vec<String>,
+    /// With their depths.
+    descriptions: Vec<(String, usize)>,
     metrics: Vec<Arc<Metrics>>,
+    /// Those of the sources that are read.
+    sources: Vec<Arc<Metrics>>,
     peak_bytes: usize,
 }
 
@@ -100,19 +106,30 @@ impl Execution {
                 aggregate.reproducible_sums = options.reproducible_sums;
             }
         }
-        let source = plan.last().expect("a plan has a source");
-        let (input, total_rows) = match &source.op {
-            Op::Source(Source::Table(table)) => {
-                check_location(&*backend, table)?;
-                (None, Some(table[0].rows() as u64))
-            }
-            Op::Source(Source::Parquet(_)) => {
-                let rows = source.parts.iter().map(|part| part.row_group().rows());
-                (None, Some(rows.fold(0, u64::saturating_add)))
-            }
-            _ => (Some(source.slots.clone()), None),
-        };
-        let metrics: Vec<_> = plan.iter().map(|_| Arc::default()).collect();
+        let metrics: Vec<Arc<Metrics>> = plan.iter().map(|_| Arc::default()).collect();
+        let mut inputs = vec![Default::default(); query.inputs()];
+        let (mut shared, mut sources, mut total_rows) = (Vec::new(), Vec::new(), Some(0_u64));
+        for (planned, metrics) in plan.iter().zip(&metrics) {
+            let rows = match (&planned.op, &planned.detail) {
+                (Op::Source(Source::Table(table)), _) => {
+                    check_location(&*backend, table)?;
+                    Some(table[0].rows() as u64)
+                }
+                (Op::Source(Source::Shared(rows)), _) => {
+                    check_location(&*backend, &rows.batch.columns())?;
+                    shared.push(Arc::clone(rows));
+                    continue;
+                }
+                (&Op::Source(Source::Input { has_plain_times }), &Detail::Input(input)) => {
+                    inputs[input] = (planned.slots.clone(), has_plain_times);
+                    None
+                }
+                (_, Detail::Scan(scan)) => Some(scan.rows()),
+                _ => continue,
+            };
+            sources.push(Arc::clone(metrics));
+            total_rows = total_rows.zip(rows).map(|(total, rows)| total.saturating_add(rows));
+        }
         let root =
             build(&*backend, &plan, &metrics, &Spilling { host, directory }, &options.output);
         backend.wait()?;
@@ -120,29 +137,45 @@ impl Execution {
             root: Ok(Some(root?)),
             backend,
             schema: query.schema(),
-            input,
-            inbox: Inbox::default(),
+            inbox: Inbox {
+                inputs: inputs.iter().map(|_| Pushed::default()).collect(),
+                ..Inbox::default()
+            },
+            inputs,
+            shared,
             asked: Vec::new(),
             total_rows,
             canceller: Canceller::default(),
-            descriptions: plan.into_iter().map(|planned| planned.description).collect(),
+            descriptions: plan
+                .into_iter()
+                .map(|planned| (planned.description, planned.depth))
+                .collect(),
             metrics,
+            sources,
             peak_bytes: 0,
         })
     }
 
-    /// Takes a batch for a [`Query::input`], or `None` after the last. It may keep the columns. A
+    /// Which of the query's [`Query::inputs`] the next batch is for: 0 until it has asked for any.
+    pub fn wanted_input(&self) -> usize {
+        self.inbox.wanted
+    }
+
+    /// Takes a batch for that [`Query::input`], or `None` after the last. It may keep the columns. A
     /// decimal may be stored in any width, and a timestamp in any unit.
     pub fn push(&mut self, batch: Option<&[Column]>) -> Result<()> {
         self.root.as_ref().map_err(Error::clone)?;
-        let (Some(schema), false) = (&self.input, self.inbox.has_ended) else {
+        let input = self.inputs.iter().zip(&mut self.inbox.inputs).nth(self.inbox.wanted);
+        let Some(((schema, has_plain_times), pushed)) = input.filter(|(_, of)| !of.has_ended)
+        else {
             return Err(Error::InvalidState("this query takes no more batches".into()));
         };
         let Some(batch) = batch else {
-            self.inbox.has_ended = true;
+            pushed.has_ended = true;
             return Ok(());
         };
         check_location(&*self.backend, batch)?;
+        let batch = if *has_plain_times { with_times(schema, batch) } else { batch.into() };
         let convert = |(at, column): (usize, &Column)| {
             let (from, to) =
                 (column.dtype(), schema.get(at).map_or(column.dtype(), |of| of.ty.dtype()));
@@ -159,7 +192,7 @@ impl Execution {
         self.backend.wait()?;
         let columns = columns?;
         check_columns(schema, &columns)?;
-        self.inbox.batches.push_back(columns);
+        pushed.batches.push_back(columns);
         Ok(())
     }
 
@@ -196,9 +229,9 @@ impl Execution {
         let (backend, schema, start) =
             (Arc::clone(&self.backend), self.schema.clone(), Instant::now());
         let metrics = self.metrics.clone();
-        let source = Arc::clone(self.metrics.last().expect("a plan has a source"));
+        let sources = self.sources.clone();
         let stride = self.total_rows.map_or(u64::MAX, |total| total / PROGRESS_STEPS);
-        let far = source.rows.load(Relaxed).saturating_add(stride);
+        let far = rows_read(&sources).saturating_add(stride);
         let next = self.step(|root, context| {
             loop {
                 if context.cancelled.load(Relaxed) {
@@ -209,8 +242,7 @@ impl Execution {
                         return NamedTable::with_schema(backend, schema, batch.columns())
                             .map(Next::Batch);
                     }
-                    Poll::Pending if start.elapsed() < TURN && source.rows.load(Relaxed) <= far => {
-                    }
+                    Poll::Pending if start.elapsed() < TURN && rows_read(&sources) <= far => {}
                     Poll::Pending => return Ok(Next::Pending),
                     Poll::Ranges(ranges) => return Ok(Next::Ranges(ranges)),
                     Poll::Input => return Ok(Next::Input),
@@ -242,7 +274,8 @@ impl Execution {
 
     /// Frees all but the batches that it has given. Its report stays.
     pub fn close(&mut self) {
-        self.inbox = Inbox { has_ended: self.inbox.has_ended, ..Inbox::default() };
+        self.inbox.clear();
+        self.shared.clear();
         self.root.iter_mut().for_each(|root| *root = None);
     }
 
@@ -252,13 +285,16 @@ impl Execution {
     }
 
     pub fn progress(&self) -> Progress {
-        let rows = self.metrics.last().map_or(0, |source| source.rows.load(Relaxed));
-        Progress { rows, total_rows: self.total_rows }
+        Progress { rows: rows_read(&self.sources), total_rows: self.total_rows }
     }
 
     pub fn report(&self) -> Report {
-        let line = |(description, of): (&String, &Arc<Metrics>)| OperatorReport {
-            description: description.clone(),
+        let line = |((text, depth), of): (&(String, usize), &Arc<Metrics>)| OperatorReport {
+            description: of
+                .choice
+                .get()
+                .map_or_else(|| text.clone(), |choice| format!("{text}; {choice}")),
+            depth: *depth,
             rows: of.rows.load(Relaxed),
             time: Duration::from_nanos(of.nanos.load(Relaxed)),
             spilled_bytes: of.spilled_bytes.load(Relaxed),
@@ -288,10 +324,15 @@ impl Execution {
         outcome.and_then(|value| finished.map(|()| Some(value))).map_err(|error| {
             let error = without_row(error);
             self.root = Err(error.clone());
-            self.inbox = Inbox::default();
+            self.inbox.clear();
+            self.shared.clear();
             error
         })
     }
+}
+
+fn rows_read(sources: &[Arc<Metrics>]) -> u64 {
+    sources.iter().map(|of| of.rows.load(Relaxed) + of.skipped_rows.load(Relaxed)).sum()
 }
 
 fn spill(root: &mut dyn Operator, backend: &dyn Backend, metrics: &[Arc<Metrics>]) -> Result<u64> {

@@ -1,11 +1,13 @@
 //! Queries, and the plans that run them.
 //!
-//! A [`Query`] is checked as it is built, and becomes a chain of operators. An [`Execution`] pulls
+//! A [`Query`] is checked as it is built, and becomes a tree of operators. An [`Execution`] pulls
 //! batches through them. It never calls its caller: it returns whenever it needs something.
 
 mod batch;
 mod execution;
 pub mod expr;
+mod indexed;
+mod join;
 mod moves;
 mod operators;
 mod plan;
@@ -18,6 +20,8 @@ mod value;
 pub mod wire;
 
 pub use execution::{Canceller, Execution, Next, RunOptions};
+pub use indexed::SharedTable;
+pub use join::{Join, Side};
 pub use operators::{FileRange, Output, Progress};
 pub use plan::{RowGroupReads, SuppliedFile};
 pub use query::{GroupedQuery, Query};

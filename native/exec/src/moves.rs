@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warpfold_core::{Backend, Column, DType, Layout, Result, Validity};
 use warpfold_ops::streaming::footprint;
-use warpfold_ops::{copying, gather, rows, slice};
+use warpfold_ops::{copying, encoding, gather, rows, slice};
 
 pub fn slice(backend: &dyn Backend, table: &[Column], rows: Range<usize>) -> Result<Vec<Column>> {
     let part = |column: &Column| match rows.len() == column.rows() {
@@ -37,6 +37,29 @@ pub fn join(backend: &dyn Backend, parts: &[Column]) -> Result<Column> {
         }
         _ => copying::concatenate(backend, parts),
     }
+}
+
+/// If the parts are all dictionaries with far fewer values than rows, the same over just one.
+pub fn with_one_dictionary(backend: &dyn Backend, parts: Vec<Column>) -> Result<Vec<Column>> {
+    let Some(mut own) = parts.iter().map(values).collect::<Option<Vec<_>>>() else {
+        return Ok(parts);
+    };
+    own.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    let all: Vec<_> = own.iter().map(|&values| Column::clone(values)).collect();
+    let rows = |columns: &[Column]| columns.iter().map(Column::rows).sum::<usize>();
+    if own.len() == 1 || 2 * rows(&all) > rows(&parts) || all.iter().any(|of| of.rows() == 0) {
+        return Ok(parts);
+    }
+    let merged = encoding::encode(backend, &copying::concatenate(backend, &all)?)?;
+    let (mut at, mut start) = (0, 0);
+    let recode = |part: &Column| {
+        if values(part).is_some_and(|values| !Arc::ptr_eq(values, own[at])) {
+            (at, start) = (at + 1, start + own[at].rows());
+        }
+        let codes = slice::slice(backend, &merged, start..start + own[at].rows())?;
+        gather::gather_encoded(backend, &codes, &indices(part))
+    };
+    parts.iter().map(recode).collect()
 }
 
 /// [`join`] of each column of one or more tables.

@@ -8,8 +8,10 @@ use warpfold_core::{Backend, Column, Result};
 use warpfold_parquet::{Dataset, Typing};
 
 use crate::expr::Expr;
+use crate::indexed::SharedTable;
+use crate::join::Join;
 use crate::plan::{
-    Files, Planned, Relation, RowGroupReads, Source, Step, SuppliedFile, lower, reads,
+    Files, Planned, Relation, RowGroupReads, Source, Step, SuppliedFile, join, lower, reads,
 };
 use crate::report::{OperatorReport, Report};
 use crate::schema::check_columns;
@@ -21,9 +23,29 @@ use crate::table::NamedTable;
 pub struct Query {
     source: Relation,
     /// Kept so that they can be applied again under other rules.
-    steps: Vec<Arc<Step>>,
+    steps: Vec<Arc<Applied>>,
     rules: Rules,
+    /// Otherwise it takes that of a query that joins it.
+    has_zone: bool,
     result: Relation,
+}
+
+#[derive(Debug)]
+enum Applied {
+    Step(Step),
+    Join(Query, Join),
+}
+
+impl Applied {
+    fn apply(&self, input: &Relation, rules: &Rules, has_zone: bool) -> Result<Relation> {
+        match self {
+            Self::Step(step) => step.apply(input, rules),
+            Self::Join(right, how) if has_zone && !right.has_zone => {
+                join(input, &right.with_time_zone(rules.zone.clone())?.result, how, rules)
+            }
+            Self::Join(right, how) => join(input, &right.result, how, rules),
+        }
+    }
 }
 
 impl Query {
@@ -38,7 +60,18 @@ impl Query {
 
     /// Of batches that are handed to it as it runs.
     pub fn input(schema: &[Field]) -> Result<Self> {
-        Self::new(Source::Input, schema)
+        Self::new(Source::Input { has_plain_times: false }, schema)
+    }
+
+    /// The same for the Spark plugin, whose dates and timestamps are plain integers.
+    pub(crate) fn plain_input(schema: &[Field]) -> Result<Self> {
+        Self::new(Source::Input { has_plain_times: true }, schema)
+    }
+
+    /// A join that builds just this, on its keys in their order, uses its index.
+    pub fn of_shared(table: &SharedTable) -> Self {
+        let source = Source::Shared(Arc::clone(&table.rows));
+        Self::new(source, &table.schema).expect("a named table has been checked")
     }
 
     /// Of a Parquet file, or of a folder of them with `key=value` folders for partitions. The footers
@@ -61,21 +94,33 @@ impl Query {
 
     fn new(source: Source, schema: &[Field]) -> Result<Self> {
         let source = Relation::new(source, schema)?;
-        Ok(Self { result: source.clone(), source, steps: Vec::new(), rules: Rules::default() })
+        let (steps, rules) = (Vec::new(), Rules::default());
+        Ok(Self { result: source.clone(), source, steps, rules, has_zone: false })
     }
 
     pub(crate) fn then(&self, step: Step) -> Result<Self> {
-        let result = step.apply(&self.result, &self.rules)?;
-        let steps = self.steps.iter().cloned().chain([step.into()]).collect();
-        Ok(Self { source: self.source.clone(), steps, rules: self.rules.clone(), result })
+        self.after(Applied::Step(step))
     }
 
-    /// The zone in which every step, earlier ones too, reads a timestamp. It is UTC unless set.
+    fn after(&self, step: Applied) -> Result<Self> {
+        let result = step.apply(&self.result, &self.rules, self.has_zone)?;
+        let steps = self.steps.iter().cloned().chain([step.into()]).collect();
+        Ok(Self { source: self.source.clone(), steps, rules: self.rules.clone(), result, ..*self })
+    }
+
+    /// The zone in which every step, earlier ones too, reads a timestamp. It is UTC unless set. It
+    /// holds for the queries that this one joins, unless they have their own.
     pub fn with_time_zone(&self, zone: Zone) -> Result<Self> {
         let rules = Rules { zone, ..self.rules.clone() };
-        let apply = |table, step: &Arc<Step>| step.apply(&table, &rules);
+        let apply = |table, step: &Arc<Applied>| step.apply(&table, &rules, true);
         let result = self.steps.iter().try_fold(self.source.clone(), apply)?;
-        Ok(Self { rules, result, ..self.clone() })
+        Ok(Self { rules, result, has_zone: true, ..self.clone() })
+    }
+
+    /// Has this query's columns and then the right's, whose names must differ, with its rows in no
+    /// particular order. A semi, anti or existence join has none of the right's.
+    pub fn join(&self, right: &Self, how: Join) -> Result<Self> {
+        self.after(Applied::Join(right.clone(), how))
     }
 
     /// The rows for which a condition is true.
@@ -120,8 +165,11 @@ impl Query {
 
     /// The operators, and what a scan skips. [`crate::Execution::report`] adds rows and times.
     pub fn explain(&self) -> Result<Report> {
-        let line =
-            |of: Planned| OperatorReport { description: of.description, ..Default::default() };
+        let line = |Planned { description, depth, .. }| OperatorReport {
+            description,
+            depth,
+            ..Default::default()
+        };
         Ok(Report { operators: self.plan(1)?.into_iter().map(line).collect(), peak_bytes: None })
     }
 
@@ -129,6 +177,11 @@ impl Query {
     pub fn reads(&self, backend: &dyn Backend) -> Result<Vec<RowGroupReads>> {
         let reads = reads(backend, &self.result);
         backend.wait().and(reads)
+    }
+
+    /// How many sources take batches. They are numbered in the order written, from the left.
+    pub fn inputs(&self) -> usize {
+        self.result.inputs()
     }
 
     pub(crate) fn plan(&self, fetch_bytes: usize) -> Result<Vec<Planned>> {

@@ -7,6 +7,8 @@ use std::time::Duration;
 pub struct OperatorReport {
     /// Its name, and then what it does.
     pub description: String,
+    /// The operators above it.
+    pub depth: usize,
     /// The rows that it has given.
     pub rows: u64,
     /// Of its own work, added up over the threads.
@@ -17,7 +19,7 @@ pub struct OperatorReport {
 /// Prints as the operators, each above the one that it reads from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
-    /// The source is the last.
+    /// Each comes before its input. A join has its build side, and then the other.
     pub operators: Vec<OperatorReport>,
     /// The most that the plan's ledger has counted at once. `None` for a plan that has not run.
     pub peak_bytes: Option<usize>,
@@ -25,9 +27,14 @@ pub struct Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (depth, operator) in self.operators.iter().enumerate() {
-            let OperatorReport { description, rows, time, spilled_bytes } = operator;
-            write!(f, "{}{}{description}", if depth > 0 { "\n" } else { "" }, "  ".repeat(depth))?;
+        for operator in &self.operators {
+            let OperatorReport { description, depth, rows, time, spilled_bytes } = operator;
+            write!(
+                f,
+                "{}{}{description}",
+                if *depth > 0 { "\n" } else { "" },
+                "  ".repeat(*depth)
+            )?;
             if self.peak_bytes.is_some() {
                 let plural = if *rows == 1 { "" } else { "s" };
                 write!(f, "  [{rows} row{plural}, {:.1} ms", time.as_secs_f64() * 1e3)?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Field, Type};
 use warpfold_core::{Buffer, Column, DType, Error, Layout, Result, invalid};
 
@@ -84,6 +85,20 @@ pub fn check_columns(schema: &[Field], columns: &[Column]) -> Result<usize> {
         }
     }
     warpfold_ops::table_rows(columns)
+}
+
+/// A table of the Spark plugin's, whose dates and timestamps are plain integers, as the schema has it.
+pub fn with_times(schema: &[Field], columns: &[Column]) -> Vec<Column> {
+    let typed = |(at, column): (usize, &Column)| match schema.get(at).map(|field| field.ty.dtype())
+    {
+        Some(time)
+            if time.family() == Family::Timestamp && time.element() == column.dtype().element() =>
+        {
+            column.with_dtype(time)
+        }
+        _ => column.clone(),
+    };
+    columns.iter().enumerate().map(typed).collect()
 }
 
 /// Short enough to head a column.

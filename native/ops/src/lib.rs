@@ -11,6 +11,7 @@ pub mod evaluate;
 pub mod gather;
 pub mod groupby;
 pub mod groups;
+pub mod join;
 pub mod list_sort;
 mod lowering;
 mod masks;

@@ -23,6 +23,7 @@ mod cgroup;
 mod copier;
 mod engine;
 mod host;
+mod joins;
 mod operators;
 pub mod parquet;
 mod quantiles;
@@ -48,14 +49,16 @@ pub mod query {
     pub use warpfold_core::expr::{Field, Type, Zone};
     pub use warpfold_exec::expr::*;
     pub use warpfold_exec::{
-        Canceller, Execution, FileRange, GroupedQuery, NamedTable, Next, OperatorReport, Output,
-        Progress, Query, Report, RowGroupReads, RunOptions, SuppliedFile, Value, wire,
+        Canceller, Execution, FileRange, GroupedQuery, Join, NamedTable, Next, OperatorReport,
+        Output, Progress, Query, Report, RowGroupReads, RunOptions, SharedTable, Side,
+        SuppliedFile, Value, wire,
     };
 }
 
 pub use arrow::{FFI_ArrowArray, FFI_ArrowSchema, StringFormat};
 pub use engine::{BackendKind, Engine};
 pub use host::HostColumn;
+pub use joins::HashJoin;
 pub use settings::{BackendChoice, Settings};
 pub use streaming::{SpillOptions, StreamingGroupBy};
 pub use warpfold_core::aggregation::{
@@ -65,6 +68,7 @@ pub use warpfold_core::aggregation::{
 pub use warpfold_core::dtype::Family;
 pub use warpfold_core::expr::{BitCount, DateField};
 pub use warpfold_core::fold::Explanation;
+pub use warpfold_core::join::{JoinStrategy, NO_MATCH};
 pub use warpfold_core::kind::{Context, Kind};
 pub use warpfold_core::rows::Sequence;
 pub use warpfold_core::udf::{GroupedValues, HostUdf};
@@ -72,6 +76,7 @@ pub use warpfold_core::{
     Column, DType, Element, Error, MAX_DEPTH, MAX_ROWS, Memory, Result, TypeId,
 };
 pub use warpfold_ops::groupby::{GroupBy, GroupByOptions, Grouped};
+pub use warpfold_ops::join::maps::MapKind;
 pub use warpfold_ops::operators::choosing::Limit;
 pub use warpfold_ops::operators::op::{BinaryOp, UnaryOp};
 pub use warpfold_ops::operators::operand::Operand;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use warpfold_core::expr::Field;
 use warpfold_core::invalid;
-use warpfold_exec::{Execution, NamedTable, Next, Output, Query, RowGroupReads, RunOptions};
+use warpfold_exec::{
+    Execution, NamedTable, Next, Output, Query, RowGroupReads, RunOptions, SharedTable,
+};
 use warpfold_parquet::WriteOptions;
 
 use crate::spilling::Spilling;
@@ -24,6 +26,16 @@ impl Engine {
     /// The columns must be stored as the schema says.
     pub fn typed_table(&self, schema: Vec<Field>, columns: Vec<Column>) -> Result<NamedTable> {
         NamedTable::with_schema(Arc::clone(&self.backend), schema, columns)
+    }
+
+    /// Indexes a table by some of its columns, once for all the joins that will build it.
+    pub fn share(
+        &self,
+        table: &NamedTable,
+        keys: &[&str],
+        nulls_equal: bool,
+    ) -> Result<SharedTable> {
+        self.run([], |backend| SharedTable::new(backend, table, keys, nulls_equal))
     }
 
     /// Starts a query, which then runs on the thread that calls [`Execution::next`].
@@ -83,6 +95,9 @@ impl Engine {
         output: Output,
         batches: &mut dyn Iterator<Item = Result<Vec<Column>>>,
     ) -> Result<Option<NamedTable>> {
+        if query.inputs() > 1 {
+            return Err(invalid!("this query takes the batches of several sources; use execute"));
+        }
         let mut execution = self.execute(query, &RunOptions { output, ..RunOptions::default() })?;
         loop {
             match execution.next()? {

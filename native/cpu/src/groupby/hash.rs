@@ -25,6 +25,13 @@ pub fn finish(hash: u64) -> u64 {
     fold_product(hash, SECOND)
 }
 
+/// No two keys have the same. Its top bits are the best.
+#[inline(always)]
+pub fn reversible(key: i64) -> u64 {
+    let hash = (key ^ key >> 32 & 0xFFFF_FFFF).cast_unsigned().wrapping_mul(FIRST);
+    (hash ^ hash >> 32).wrapping_mul(SECOND)
+}
+
 /// A hash of packed keys that is read from its top bits down: some choose the slice, the next the
 /// partition, and the next the slot.
 #[derive(Clone, Copy)]

@@ -34,6 +34,6 @@ mod words;
 pub use self::fold::{explain, fold_by_key};
 pub use self::general::hash_rows;
 pub use self::ids::group_ids;
-pub use self::numbers::number_rows;
+pub use self::numbers::{have_same_key, number_rows};
 pub use self::plan::STRATEGIES;
 pub use self::runs::fold_runs;

@@ -168,7 +168,7 @@ fn search(table: &[Bucket], shape: Shape, hash: u32, has_key: &dyn Fn(u32) -> bo
     }
 }
 
-fn have_same_key(left: &[Column], a: usize, right: &[Column], b: usize) -> bool {
+pub fn have_same_key(left: &[Column], a: usize, right: &[Column], b: usize) -> bool {
     left.iter().zip(right).all(|(left, right)| {
         match (is_valid(Mask::of(left), a), is_valid(Mask::of(right), b)) {
             (true, true) => match Strings::of(left).zip(Strings::of(right)) {

@@ -11,6 +11,9 @@ declarations! {
         kernel shift_offsets(input: *const u32, output: *mut u32, count: u32, shift: u32);
         kernel gather(source: &Column, picks: &Column, rows: u32, width: u32, values: *mut void,
             mask: *mut u32);
+        const GATHERED_ITEMS: usize = 4;
+        kernel gather_values(source: *const void, picks: *const u32, rows: u32, width: u32,
+            values: *mut void);
         kernel measure_ranges(source: &Column, picks: &Column, rows: u32, block_items: *mut u64);
         kernel sizes_to_starts(sizes: *mut u64, count: u32);
         kernel gather_strings(source: &Column, picks: &Column, rows: u32, block_starts: *const u64,

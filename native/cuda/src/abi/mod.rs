@@ -39,6 +39,7 @@ pub(crate) mod cuda;
 mod digest;
 mod expr;
 mod groupby;
+mod join;
 mod pages;
 mod pieces;
 mod quantile;
@@ -54,6 +55,7 @@ pub(crate) use self::copy::*;
 pub(crate) use self::digest::*;
 pub(crate) use self::expr::*;
 pub(crate) use self::groupby::*;
+pub(crate) use self::join::*;
 pub(crate) use self::pages::*;
 pub(crate) use self::pieces::*;
 pub(crate) use self::quantile::*;
@@ -72,6 +74,7 @@ pub(crate) fn cuda_texts() -> Vec<(&'static str, String)> {
         digest::texts,
         expr::texts,
         groupby::texts,
+        join::texts,
         pages::texts,
         pieces::texts,
         quantile::texts,

@@ -11,16 +11,17 @@ use warpfold_parquet::{WriteOptions, Writer};
 use super::aggregate::Aggregator;
 use super::collect::Collect;
 use super::early_filter::EarlyFilter;
+use super::join::Joiner;
 use super::limit::Limit;
 use super::pipeline::Pipeline;
 use super::protocol::{Metrics, Operator};
-use super::scan::Reader;
+use super::scan::Unopened;
 use super::sort::Sort;
 use super::source::Slicer;
 use super::stage::{Filter, Fold, Stage};
 use super::window::Window;
 use super::write::Write;
-use crate::plan::{Op, Planned, Source};
+use crate::plan::{Detail, Op, Planned, Source};
 
 /// What becomes of a plan's result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,7 +40,7 @@ pub struct Spilling {
     pub directory: PathBuf,
 }
 
-/// `plan` runs from the result down to the source, and there are metrics for each.
+/// `plan` runs from the result down to the sources, and there are metrics for each.
 pub fn build(
     backend: &dyn Backend,
     plan: &[Planned],
@@ -49,20 +50,37 @@ pub fn build(
 ) -> Result<Box<dyn Operator>> {
     // The plan's ledger is their only budget.
     let space = || SpillSpace::new(usize::MAX, Duration::ZERO, Arc::clone(host), directory.clone());
-    let mut chain = Chain::default();
-    for (Planned { op, needed, reads, parts, .. }, metrics) in plan.iter().zip(metrics).rev() {
+    // A build side comes after its probe side, which waits here.
+    let (mut chain, mut probe_sides) = (Chain::default(), Vec::new());
+    for (Planned { op, needed, reads, detail, .. }, metrics) in plan.iter().zip(metrics).rev() {
         let (needed, metrics) = (needed.clone(), Arc::clone(metrics));
+        if matches!(op, Op::Source(_)) {
+            probe_sides.push(std::mem::take(&mut chain));
+        }
         let operator: Box<dyn Operator> = match op {
-            Op::Source(Source::Table(table)) => Box::new(Slicer::new(Some(table), needed, metrics)),
-            Op::Source(Source::Input) => Box::new(Slicer::new(None, needed, metrics)),
-            Op::Source(Source::Parquet(_)) => {
-                chain.scanned.clone_from(&needed);
-                chain.readers = Reader::all(backend, parts, &needed.into(), &metrics);
-                continue;
+            Op::Source(Source::Table(table)) => Box::new(Slicer::of_table(table, needed, metrics)),
+            Op::Source(Source::Shared(rows)) => {
+                Box::new(Slicer::of_table(&rows.batch.columns(), needed, metrics))
             }
+            Op::Source(_) | Op::Join(_) => match detail {
+                &Detail::Input(input) => Box::new(Slicer::of_input(input, needed, metrics)),
+                Detail::Scan(scan) => {
+                    chain.scan =
+                        Some(Unopened { scan: scan.clone(), needed: needed.into(), metrics });
+                    continue;
+                }
+                Detail::Join(spec) => {
+                    let join =
+                        Joiner::new(backend, Arc::clone(spec), chain.take(), space(), metrics);
+                    chain = probe_sides.pop().expect("a join has two sides");
+                    chain.stages.push(Stage::Join(join.into()));
+                    continue;
+                }
+                Detail::None => unreachable!("these were planned in detail"),
+            },
             Op::Filter(condition, _) => {
-                if chain.last.is_none() && chain.stages.is_empty() {
-                    chain.early_filter = EarlyFilter::new(condition, &chain.scanned);
+                if let Some(scan) = chain.scan.as_ref().filter(|_| chain.stages.is_empty()) {
+                    chain.early_filter = EarlyFilter::new(condition, &scan.needed);
                 }
                 let (condition, kept_few) = (condition.clone(), false.into());
                 chain.stages.push(Stage::Filter(Filter { condition, needed, metrics, kept_few }));
@@ -113,19 +131,17 @@ pub fn build(
 #[derive(Default)]
 struct Chain {
     last: Option<Box<dyn Operator>>,
-    readers: Vec<Reader>,
-    /// The slots that they fill.
-    scanned: Vec<bool>,
+    scan: Option<Unopened>,
     early_filter: Option<EarlyFilter>,
     stages: Vec<Stage>,
 }
 
 impl Chain {
     fn take(&mut self) -> Box<dyn Operator> {
-        let Self { last, readers, early_filter, stages, .. } = std::mem::take(self);
+        let Self { last, scan, early_filter, stages } = std::mem::take(self);
         match last {
             Some(last) if stages.is_empty() => last,
-            last => Box::new(Pipeline::new(readers, early_filter, last, stages)),
+            last => Box::new(Pipeline::new(scan, early_filter, last, stages)),
         }
     }
 }

@@ -4,6 +4,7 @@ mod aggregate;
 mod build;
 mod collect;
 mod early_filter;
+mod join;
 mod limit;
 mod merge;
 mod pipeline;
@@ -19,6 +20,6 @@ mod write;
 
 pub use build::Output;
 pub(crate) use build::{Spilling, build};
-pub(crate) use protocol::{Context, Inbox, Metrics, Operator, Poll};
+pub(crate) use protocol::{Context, Inbox, Metrics, Operator, Poll, Pushed};
 pub use protocol::{FileRange, Progress};
 pub(crate) use scan::fetch_bytes;

@@ -3,6 +3,8 @@
 //! On the CPU the input is cut into morsels, and each thread takes one through all the stages while
 //! it is in cache. A device gets large batches instead. Either way the rows keep their order.
 //! Over a scan, each thread also reads and decodes the row groups that it works on.
+//!
+//! The joins among the stages are built first, from the top down, and drained last, from the bottom up.
 
 use std::collections::VecDeque;
 
@@ -11,8 +13,9 @@ use warpfold_core::{Backend, Result};
 use warpfold_ops::streaming::is_shortage;
 
 use super::early_filter::EarlyFilter;
+use super::join::{Drained, Joiner};
 use super::protocol::{Context, MORSEL_ROWS, Operator, Poll, batch_bytes, rows_within};
-use super::scan::Reader;
+use super::scan::{Reader, Unopened};
 use super::stage::{FEW_KEPT, Stage};
 use super::task::{Stop, Task, Work};
 use super::wave::Wave;
@@ -36,6 +39,7 @@ pub struct Pipeline {
     input: Option<Box<dyn Operator>>,
     /// How it ended. An error comes after the rows before it.
     ending: Result<()>,
+    scan: Option<Unopened>,
     stages: Vec<Stage>,
     early_filter: Option<EarlyFilter>,
     gathered: Vec<Batch>,
@@ -52,9 +56,9 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Of the rows of these readers, or else of an input.
+    /// Of the rows of a scan, or else of an input.
     pub fn new(
-        readers: Vec<Reader>,
+        scan: Option<Unopened>,
         early_filter: Option<EarlyFilter>,
         input: Option<Box<dyn Operator>>,
         stages: Vec<Stage>,
@@ -64,20 +68,58 @@ impl Pipeline {
         Self {
             input,
             ending: Ok(()),
+            scan,
             stages,
             early_filter,
             gathered: Vec::new(),
             gathered_size: (0, 0),
             wanted_rows: 1,
             wanted_tasks: if reads_all { usize::MAX } else { 1 },
-            tasks: readers.into_iter().map(Task::reading).collect(),
+            tasks: VecDeque::new(),
             has_many_groups: false,
             runs_alone: false,
         }
     }
 
+    /// With their places among the stages.
+    fn joins(&self) -> impl DoubleEndedIterator<Item = (usize, &Joiner)> {
+        self.stages.iter().enumerate().filter_map(|(at, stage)| Some((at, stage.as_join()?)))
+    }
+
+    /// `None` once every join has been built.
+    fn build_joins(&mut self, context: &mut Context) -> Result<Option<Poll>> {
+        let Some((at, join)) = self.joins().rfind(|(_, join)| join.is_building()) else {
+            return Ok(None);
+        };
+        match join.build(context)? {
+            Poll::Done => {
+                (self.scan, self.input) = (None, None);
+                self.stages.drain(..=at);
+                Ok(Some(Poll::Pending))
+            }
+            other => Ok(Some(other)),
+        }
+    }
+
+    /// Once there is no task.
+    fn drain_joins(&mut self, backend: &dyn Backend) -> Result<Poll> {
+        let Some((at, join)) = self.joins().find(|(_, join)| !join.has_ended()) else {
+            return Ok(Poll::Done);
+        };
+        match join.drain(backend) {
+            Ok(Drained::Probing(probing)) => self.tasks.push_back(Task::probing(at + 1, probing)),
+            Ok(Drained::Rows(batch)) => self.tasks.push_back(Task::from_stage(at + 1, batch)),
+            Ok(Drained::Pending | Drained::Done) => {}
+            Err(error) if is_shortage(&error) => return Ok(Poll::Short(error)),
+            Err(error) => return Err(error),
+        }
+        Ok(Poll::Pending)
+    }
+
     fn gather(&mut self, context: &mut Context) -> Result<Poll> {
-        let Some(input) = &mut self.input else { return self.ending.clone().map(|()| Poll::Done) };
+        let Some(input) = &mut self.input else {
+            return self.ending.clone().and_then(|()| self.drain_joins(context.backend));
+        };
         match input.next(context) {
             Ok(Poll::Batch(batch)) => {
                 let (rows, bytes) = &mut self.gathered_size;
@@ -180,6 +222,12 @@ fn folds(stages: &[Stage]) -> bool {
 
 impl Operator for Pipeline {
     fn next(&mut self, context: &mut Context) -> Result<Poll> {
+        if let Some(poll) = self.build_joins(context)? {
+            return Ok(poll);
+        }
+        if let Some(scan) = self.scan.take() {
+            self.tasks.extend(scan.open(context.backend)?.into_iter().map(Task::reading));
+        }
         if !context.inbox.parts.is_empty() && self.tasks.iter().any(|task| task.reader.is_some()) {
             let mut parts = context.inbox.parts.drain(..);
             self.readers().try_for_each(|reader| reader.supply(&mut parts))?;
@@ -221,6 +269,7 @@ impl Operator for Pipeline {
     }
 
     fn spill(&mut self, backend: &dyn Backend) -> Result<()> {
+        self.joins().try_for_each(|(_, join)| join.spill(backend))?;
         self.input.as_mut().map_or(Ok(()), |input| input.spill(backend))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -20,7 +21,7 @@ const BATCH_SHARE: usize = 32;
 const MOST_BYTES_A_THREAD: usize = 64 << 20;
 const MOST_DEVICE_BYTES: usize = 4 << 30;
 /// What is computed from a row takes room too, even if no column is read.
-const LEAST_ROW_BYTES: usize = 16;
+pub const LEAST_ROW_BYTES: usize = 16;
 /// When memory runs out for fewer bytes than this, halving them will not help.
 const LEAST_DIVIDED: usize = 32 << 10;
 
@@ -61,13 +62,27 @@ pub struct FileRange {
 /// What the caller has pushed or supplied.
 #[derive(Default)]
 pub struct Inbox {
-    pub batches: VecDeque<Vec<Column>>,
-    pub has_ended: bool,
+    pub inputs: Vec<Pushed>,
+    /// The input of the last [`Poll::Input`].
+    pub wanted: usize,
     /// One for each of the last [`Poll::Ranges`].
     pub parts: Vec<Bytes>,
 }
 
-/// How much of its source a running plan has read.
+#[derive(Default)]
+pub struct Pushed {
+    pub batches: VecDeque<Vec<Column>>,
+    pub has_ended: bool,
+}
+
+impl Inbox {
+    pub fn clear(&mut self) {
+        self.inputs.iter_mut().for_each(|input| input.batches.clear());
+        self.parts.clear();
+    }
+}
+
+/// How much of its sources a running plan has read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
     pub rows: u64,
@@ -80,6 +95,10 @@ pub struct Metrics {
     pub rows: AtomicU64,
     pub nanos: AtomicU64,
     pub spilled_bytes: AtomicU64,
+    /// The rows that a scan was planned to read, and then did not.
+    pub skipped_rows: AtomicU64,
+    /// What it chose to do as it ran.
+    pub choice: OnceLock<String>,
 }
 
 impl Metrics {
@@ -92,6 +111,10 @@ impl Metrics {
 
     pub fn count(&self, rows: usize) {
         self.rows.fetch_add(rows as u64, Relaxed);
+    }
+
+    pub fn note(&self, choice: String) {
+        self.choice.get_or_init(|| choice);
     }
 
     pub fn give(&self, batch: Batch) -> Poll {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use warpfold_core::buffer::Location;
 use warpfold_core::{Backend, Column, Result};
@@ -11,7 +12,7 @@ use warpfold_parquet::{Bytes, RowGroup, RowGroupReader, Sieve, SplitReader, Step
 use super::early_filter::EarlyFilter;
 use super::protocol::{FileRange, MORSEL_ROWS, Metrics, batch_bytes, rows_within};
 use crate::batch::Batch;
-use crate::plan::Part;
+use crate::plan::{Part, Scan};
 
 /// A device decodes only whole row groups, so one may take this many times a batch's bytes.
 const WHOLE_GROUP_BATCHES: usize = 4;
@@ -53,9 +54,29 @@ impl Open {
     }
 }
 
+/// A scan that waits for the joins above it to be built.
+pub struct Unopened {
+    pub scan: Scan,
+    pub needed: Arc<[bool]>,
+    pub metrics: Arc<Metrics>,
+}
+
+impl Unopened {
+    pub fn open(self, backend: &dyn Backend) -> Result<Vec<Reader>> {
+        let Self { mut scan, needed, metrics } = self;
+        let (planned, rows) = (scan.parts.len(), scan.rows());
+        scan.narrow()?;
+        if scan.parts.len() < planned {
+            metrics.note(format!("a join's keys skip {} more", planned - scan.parts.len()));
+            metrics.skipped_rows.store(rows - scan.rows(), Relaxed);
+        }
+        Ok(Reader::all(backend, &scan.parts, &needed, &metrics))
+    }
+}
+
 impl Reader {
     /// The readers of a scan, in the order of their rows.
-    pub fn all(
+    fn all(
         backend: &dyn Backend,
         mut parts: &[Part],
         needed: &Arc<[bool]>,

@@ -12,17 +12,22 @@ use crate::batch::Batch;
 /// Gives slices of a table, or of each batch that is pushed.
 pub struct Slicer {
     needed: Vec<bool>,
-    takes_input: bool,
+    /// Its number, if it takes batches.
+    input: Option<usize>,
     /// With its first row that has not been given.
     current: Option<(Batch, usize)>,
     metrics: Arc<Metrics>,
 }
 
 impl Slicer {
-    pub fn new(table: Option<&[Column]>, needed: Vec<bool>, metrics: Arc<Metrics>) -> Self {
-        let mut slicer = Self { needed, takes_input: table.is_none(), current: None, metrics };
-        table.inspect(|table| slicer.start(table));
+    pub fn of_table(table: &[Column], needed: Vec<bool>, metrics: Arc<Metrics>) -> Self {
+        let mut slicer = Self { needed, input: None, current: None, metrics };
+        slicer.start(table);
         slicer
+    }
+
+    pub fn of_input(input: usize, needed: Vec<bool>, metrics: Arc<Metrics>) -> Self {
+        Self { needed, input: Some(input), current: None, metrics }
     }
 
     fn start(&mut self, table: &[Column]) {
@@ -41,10 +46,15 @@ impl Operator for Slicer {
             if let Some(current) = self.current.take() {
                 break current;
             }
-            match context.inbox.batches.pop_front() {
+            let Some(input) = self.input else { return Ok(Poll::Done) };
+            let pushed = &mut context.inbox.inputs[input];
+            match pushed.batches.pop_front() {
                 Some(table) => self.start(&table),
-                None if self.takes_input && !context.inbox.has_ended => return Ok(Poll::Input),
-                None => return Ok(Poll::Done),
+                None if pushed.has_ended => return Ok(Poll::Done),
+                None => {
+                    context.inbox.wanted = input;
+                    return Ok(Poll::Input);
+                }
             }
         };
         let backend = context.backend;

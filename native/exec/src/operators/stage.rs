@@ -12,6 +12,7 @@ use warpfold_ops::groupby::{GroupBy, GroupByOptions};
 use warpfold_ops::sequence::sequence;
 use warpfold_ops::streaming::Partial;
 
+use super::join::Joiner;
 use super::protocol::Metrics;
 use crate::batch::Batch;
 use crate::moves::select;
@@ -34,6 +35,8 @@ pub enum Stage {
     /// `None` for a slot that nothing reads.
     Project(Vec<Option<Operand>>, Arc<Metrics>),
     Fold(Box<Fold>),
+    /// It may give any number of batches for one, so it is not applied as the others are.
+    Join(Box<Joiner>),
 }
 
 /// The rows that each operator gave. They count once the whole batch has gone through.
@@ -45,9 +48,13 @@ impl Stage {
         let filter = match self {
             Self::Filter(filter) => Some(filter),
             Self::Fold(fold) => fold.masking.as_ref().map(|masking| &masking.filter),
-            Self::Project(..) => None,
+            Self::Project(..) | Self::Join(_) => None,
         };
         filter.is_some_and(|filter| filter.kept_few.load(Relaxed))
+    }
+
+    pub fn as_join(&self) -> Option<&Joiner> {
+        if let Self::Join(join) = self { Some(join) } else { None }
     }
 
     /// The result may have no rows.
@@ -69,6 +76,7 @@ impl Stage {
                 Ok(Batch::scattered(batch.rows, &filled, columns))
             }),
             Self::Fold(fold) => fold.apply(backend, batch, counts),
+            Self::Join(_) => unreachable!("a join is probed"),
         }
     }
 }

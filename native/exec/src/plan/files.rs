@@ -45,6 +45,11 @@ impl Files {
         }
     }
 
+    /// `None` for supplied files, of which only a split is read.
+    pub fn rows(&self) -> Option<u64> {
+        if let Self::Local(dataset) = self { Some(dataset.rows()) } else { None }
+    }
+
     /// In the order of their rows. It reads nothing.
     pub fn parts(&self, request: &Request) -> Result<Vec<Part>> {
         let files = match self {

@@ -10,6 +10,9 @@ use warpfold_ops::window::OverWindow;
 use warpfold_parquet::Filter;
 
 use super::files::Files;
+use super::size::Size;
+use crate::indexed::IndexedRows;
+use crate::join::{JoinKind, Side};
 
 /// A value for each row.
 #[derive(Clone, Debug)]
@@ -64,8 +67,11 @@ pub fn mark_reads(typed: &Typed, read: &mut [bool]) {
 #[derive(Clone, Debug)]
 pub enum Source {
     Table(Vec<Column>),
+    Shared(Arc<IndexedRows>),
     /// Batches that the caller pushes.
-    Input,
+    Input {
+        has_plain_times: bool,
+    },
     Parquet(Files),
 }
 
@@ -97,6 +103,22 @@ pub struct Windows {
     pub functions: Vec<WindowFunction>,
 }
 
+/// Of its input and another. It has the slots of both, and then any flag.
+#[derive(Clone, Debug)]
+pub struct Joined {
+    pub right: Arc<Node>,
+    pub kind: JoinKind,
+    /// Each key's slot among the left's own, and among the right's.
+    pub keys: Vec<[usize; 2]>,
+    /// Whether the one key is a constant.
+    pub is_cross: bool,
+    pub condition: Option<Typed>,
+    pub nulls_equal: bool,
+    pub built: Side,
+    /// Its keys and condition, as they print.
+    pub text: String,
+}
+
 #[derive(Clone, Debug)]
 pub enum Op {
     Source(Source),
@@ -109,6 +131,7 @@ pub enum Op {
     /// With a limit it is a top-N.
     Sort(Vec<OrderBy>, Option<usize>),
     Limit(usize),
+    Join(Joined),
 }
 
 #[derive(Debug)]
@@ -121,4 +144,7 @@ pub struct Node {
     pub sorted_by: Vec<OrderBy>,
     /// The operators up to and with it.
     pub depth: usize,
+    /// The sources among those that take batches.
+    pub inputs: usize,
+    pub size: Size,
 }

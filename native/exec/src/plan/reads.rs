@@ -8,7 +8,7 @@ use warpfold_parquet::{Request, RowGroup, Step};
 
 use super::files::{Files, Part};
 use super::node::{Op, Source};
-use super::prune::lower;
+use super::prune::{Detail, Planned, lower};
 use super::relation::Relation;
 
 /// What a scan may ask for of one row group: its columns, and the indexes of their pages.
@@ -20,12 +20,19 @@ pub struct RowGroupReads {
 }
 
 pub fn reads(backend: &dyn Backend, relation: &Relation) -> Result<Vec<RowGroupReads>> {
-    let scan = lower(relation, usize::MAX)?.pop().expect("a plan has a source");
-    let Op::Source(Source::Parquet(files @ Files::Supplied(_))) = &scan.op else {
+    let supplied = |of: &Planned| matches!(of.op, Op::Source(Source::Parquet(Files::Supplied(_))));
+    let Some(Planned {
+        op: Op::Source(Source::Parquet(files)),
+        detail: Detail::Scan(scan),
+        slots,
+        needed,
+        ..
+    }) = lower(relation, usize::MAX)?.into_iter().find(supplied)
+    else {
         return Ok(Vec::new());
     };
     // A reader with a filter asks for indexes first, and one without for each whole column.
-    let fields = scan.slots.iter().zip(&scan.needed).filter(|&(_, &is_needed)| is_needed);
+    let fields = slots.iter().zip(&needed).filter(|&(_, &is_needed)| is_needed);
     let request = Request::new(fields.map(|(field, _)| field.clone()).collect());
     let unfiltered = files.parts(&Request { fetch_bytes: usize::MAX, ..request })?;
     let unfiltered: HashMap<_, _> = unfiltered.iter().map(|part| (place(part), part)).collect();

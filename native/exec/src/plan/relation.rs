@@ -7,6 +7,8 @@ use warpfold_core::{Result, invalid};
 use warpfold_ops::sort::OrderBy;
 
 use super::node::{Node, Op, Operand, Source};
+use super::size::Size;
+use crate::join::JoinKind;
 use crate::schema::{check_names, empty_column, find};
 
 /// Operators call the one below, so a longer chain could run out of stack.
@@ -25,8 +27,15 @@ impl Relation {
         let column = |(slot, Field { name, ty }): (usize, &Field)| {
             (name.clone(), Operand { typed: Typed::column(slot, name, ty), slot: Some(slot) })
         };
+        let rows = match &source {
+            Source::Table(columns) => Some(columns[0].rows() as u64),
+            Source::Shared(rows) => Some(rows.batch.rows as u64),
+            Source::Parquet(files) => files.rows(),
+            Source::Input { .. } => None,
+        };
+        let (inputs, size) = (matches!(source, Source::Input { .. }).into(), Size::of(rows));
         let (op, slots) = (Op::Source(source), schema.to_vec());
-        let node = Node { op, input: None, slots, sorted_by: Vec::new(), depth: 1 };
+        let node = Node { op, input: None, slots, sorted_by: Vec::new(), depth: 1, inputs, size };
         Ok(Self { node: node.into(), columns: schema.iter().enumerate().map(column).collect() })
     }
 
@@ -34,6 +43,10 @@ impl Relation {
         let field =
             |(name, of): &(String, Operand)| Field { name: name.clone(), ty: of.ty().clone() };
         self.columns.iter().map(field).collect()
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.node.inputs
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -53,17 +66,21 @@ impl Relation {
 
     /// Adds an operator. Unless it is an aggregate, it keeps the slots and adds these after them.
     pub(super) fn push(&mut self, op: Op, added: Vec<Field>) -> Result<()> {
-        let depth = self.node.depth + 1;
+        let right = if let Op::Join(join) = &op { Some(&join.right) } else { None };
+        let depth = self.node.depth + right.map_or(0, |right| right.depth) + 1;
+        let inputs = self.node.inputs + right.map_or(0, |right| right.inputs);
         if depth > MOST_OPERATORS {
             return Err(invalid!("the query needs over {MOST_OPERATORS} operators, the limit"));
         }
         let (mut slots, sorted_by) = match &op {
             Op::Aggregate(_) => (Vec::new(), Vec::new()),
+            Op::Join(_) => (self.node.slots.clone(), Vec::new()),
             Op::Sort(order, _) => (self.node.slots.clone(), order.clone()),
             _ => (self.node.slots.clone(), self.node.sorted_by.clone()),
         };
         slots.extend(added);
-        self.node = Node { op, input: Some(self.node.clone()), slots, sorted_by, depth }.into();
+        let (size, input) = (size_after(&op, self.node.size), Some(self.node.clone()));
+        self.node = Node { op, input, slots, sorted_by, depth, inputs, size }.into();
         Ok(())
     }
 
@@ -101,5 +118,27 @@ impl Relation {
         let top = Op::Sort(order.clone(), Some(limit.map_or(rows, |limit| limit.min(rows))));
         self.node = Arc::clone(input);
         self.push(top, Vec::new())
+    }
+}
+
+fn size_after(op: &Op, input: Size) -> Size {
+    match op {
+        Op::Filter(..) => input.filtered(),
+        Op::Aggregate(request) if request.is_global => Size::of(Some(1)),
+        Op::Aggregate(_) => input.grouped(),
+        &Op::Sort(_, Some(rows)) | &Op::Limit(rows) => input.limited(rows),
+        Op::Join(join) => {
+            let right = join.right.size;
+            let pairs = if join.is_cross { input.crossed(right) } else { input.joined(right) };
+            match join.kind {
+                JoinKind::Inner => pairs,
+                JoinKind::Left => pairs.max(input),
+                JoinKind::Right => pairs.max(right),
+                JoinKind::Full => pairs.max(input).max(right),
+                JoinKind::Exists(_) => input,
+                _ => input.filtered(),
+            }
+        }
+        _ => input,
     }
 }

@@ -8,11 +8,14 @@
 //!   ("limit" 10))
 //! ```
 
+mod expr;
 mod item;
+mod join;
 mod query;
 mod split;
 mod types;
 
+pub use expr::read_expr;
 pub use item::Item;
-pub use query::{read_expr, read_query};
+pub use query::{FindShared, read_query, read_query_with, read_table};
 pub use types::{read_schema, write_schema};

@@ -1,55 +1,91 @@
-//! Queries, their steps and their expressions.
+//! Queries and their steps.
 
-use warpfold_core::dtype::Family;
-use warpfold_core::expr::{Field, Mode, Zone};
+use warpfold_core::expr::{Field, Zone};
 use warpfold_core::{Column, Result, invalid};
 
+use super::expr::read_expr;
 use super::item::{Item, unknown};
+use super::join::read_join;
 use super::split::read_split;
-use super::types::{read_schema, read_type};
-use crate::expr::{Expr, Frame, Kind, Literal, Scalar};
+use super::types::read_schema;
+use crate::indexed::SharedTable;
 use crate::plan::Step;
 use crate::query::Query;
+use crate::schema::with_times;
 
-/// `columns` are those of a source that is a table.
+/// A query is read inside the one that joins it, and a JVM's thread has little stack.
+const MOST_NESTED: usize = 64;
+
+/// Finds a shared table by the number that a plan has for it.
+pub type FindShared<'a> = dyn Fn(i64) -> Result<SharedTable> + 'a;
+
+/// `columns` are those of the sources that are tables, in the order in which they are written.
 pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
+    read_query_with(item, columns, &|number| Err(invalid!("there is no shared table {number}")))
+}
+
+pub fn read_query_with(item: &Item, mut columns: &[Column], shared: &FindShared) -> Result<Query> {
+    let query = read_nested(item, &mut columns, shared, 0)?;
+    match columns.len() {
+        0 => Ok(query),
+        more => Err(invalid!("there are {more} more columns than the plan's tables have")),
+    }
+}
+
+fn read_nested(
+    item: &Item,
+    columns: &mut &[Column],
+    shared: &FindShared,
+    depth: usize,
+) -> Result<Query> {
     let (zone, source, steps) = match item.named()? {
+        _ if depth > MOST_NESTED => {
+            return Err(invalid!("joins nest over {MOST_NESTED} deep, the limit"));
+        }
         ("query", [zone, source, steps @ ..]) => (zone, source, steps),
         (name, rest) => return Err(unknown("root", name, rest)),
     };
-    let source = match source.named()? {
-        ("table", fields) => Query::of_columns(&read_schema(fields)?, columns)?,
-        ("batch", fields) => read_batch(&read_schema(fields)?, columns)?,
-        ("input", fields) => Query::input(&read_schema(fields)?)?,
+    let mut query = read_source(source, columns, shared)?;
+    if *zone != Item::Null {
+        query = query.with_time_zone(read_zone(zone)?)?;
+    }
+    steps.iter().try_fold(query, |query, step| match step.named()? {
+        ("join", [kind, right, parts @ ..]) => {
+            query.join(&read_nested(right, columns, shared, depth + 1)?, read_join(kind, parts)?)
+        }
+        _ => query.then(read_step(step)?),
+    })
+}
+
+fn read_source(source: &Item, columns: &mut &[Column], shared: &FindShared) -> Result<Query> {
+    match source.named()? {
+        ("table" | "batch", _) => {
+            let (schema, own) = read_table(source, columns)?;
+            Query::of_columns(&schema, &own)
+        }
+        ("shared", [number]) => Ok(Query::of_shared(&shared(number.number()?)?)),
+        ("input", fields) => Query::input(&read_schema(fields)?),
+        ("batches", fields) => Query::plain_input(&read_schema(fields)?),
         ("parquet", [path, fields @ ..]) => {
             let schema = (!fields.is_empty()).then(|| read_schema(fields)).transpose()?;
-            Query::parquet_as(path.text()?.as_ref(), schema)?
+            Query::parquet_as(path.text()?.as_ref(), schema)
         }
-        ("split", parts) => read_split(parts)?,
-        (name, rest) => return Err(unknown("source", name, rest)),
-    };
-    let start = source.with_time_zone(read_zone(zone)?)?;
-    steps.iter().try_fold(start, |query, step| query.then(read_step(step)?))
-}
-
-/// A table of the Spark plugin's, whose dates and timestamps are plain integers.
-fn read_batch(schema: &[Field], columns: &[Column]) -> Result<Query> {
-    let typed = |(column, field): (&Column, &Field)| match field.ty.dtype() {
-        time if time.family() == Family::Timestamp
-            && time.element() == column.dtype().element() =>
-        {
-            column.with_dtype(time)
-        }
-        _ => column.clone(),
-    };
-    Query::of_columns(schema, &columns.iter().zip(schema).map(typed).collect::<Vec<_>>())
-}
-
-/// Null for UTC. After the first offset and whether it repeats come each transition and its offset.
-fn read_zone(item: &Item) -> Result<Zone> {
-    if *item == Item::Null {
-        return Ok(Zone::default());
+        ("split", parts) => read_split(parts),
+        (name, rest) => Err(unknown("source", name, rest)),
     }
+}
+
+/// The schema of a `table`, or of a `batch` of the Spark plugin's, and as many of the columns.
+pub fn read_table(source: &Item, columns: &mut &[Column]) -> Result<(Vec<Field>, Vec<Column>)> {
+    let (name, fields) = source.named()?;
+    let schema = read_schema(fields)?;
+    let own = columns.split_off(..schema.len().min(columns.len())).unwrap_or_default();
+    let own = if name == "batch" { with_times(&schema, own) } else { own.into() };
+    Ok((schema, own))
+}
+
+/// After the first offset and whether it repeats come each transition and its offset.
+fn read_zone(item: &Item) -> Result<Zone> {
     match item.named()? {
         ("zone", [first, repeats, transitions @ ..]) if transitions.len() % 2 == 0 => {
             let transition = |[at, offset]: &[Item; 2]| Ok((at.number()?, offset.number()?));
@@ -74,78 +110,4 @@ fn read_step(item: &Item) -> Result<Step> {
         ("limit", [rows]) => Step::Limit(rows.number()?),
         (name, rest) => return Err(unknown("step", name, rest)),
     })
-}
-
-/// It keeps its own stack, since a JVM's thread has little.
-pub fn read_expr(root: &Item) -> Result<Expr> {
-    let mut open = vec![(read_kind(root)?, Vec::new())];
-    loop {
-        let ((kind, unread), arguments) = open.pop().expect("the root ends the loop");
-        if let [next, rest @ ..] = unread {
-            open.extend([((kind, rest), arguments), (read_kind(next)?, Vec::new())]);
-            continue;
-        }
-        let expr = Expr::new(kind, arguments);
-        match open.last_mut() {
-            Some((_, siblings)) => siblings.push(expr),
-            None => return Ok(expr),
-        }
-    }
-}
-
-/// With its arguments.
-fn read_kind(item: &Item) -> Result<(Kind, &[Item])> {
-    let one = std::slice::from_ref;
-    Ok(match item.named()? {
-        ("column", [name]) => (Kind::Column(name.text()?.into()), &[]),
-        ("literal", [ty, value]) => {
-            (Kind::Literal(Literal { ty: read_type(ty, 0)?, scalar: read_scalar(value)? }), &[])
-        }
-        ("call", [name, arguments @ ..]) => (Kind::Call(name.text()?.into()), arguments),
-        ("cast", [ty, value]) => (Kind::Cast(read_type(ty, 0)?), one(value)),
-        ("declared", [ty, mode, value]) => {
-            (Kind::Declared(read_type(ty, 0)?, read_mode(mode)?), one(value))
-        }
-        ("alias", [name, value]) => (Kind::Alias(name.text()?.into()), one(value)),
-        ("ordered", [descending, nulls_first, value]) => {
-            let (descending, nulls_first) = (descending.flag()?, nulls_first.flag()?);
-            (Kind::Ordered { descending, nulls_first }, one(value))
-        }
-        ("over", [keys, frame, arguments @ ..]) if keys.number::<usize>()? < arguments.len() => {
-            (Kind::Over { keys: keys.number()?, frame: read_frame(frame)? }, arguments)
-        }
-        (name, rest) => return Err(unknown("expression", name, rest)),
-    })
-}
-
-fn read_mode(item: &Item) -> Result<Mode> {
-    match item.text()? {
-        "ansi" => Ok(Mode::Ansi),
-        "legacy" => Ok(Mode::Legacy),
-        "try" => Ok(Mode::Try),
-        name => Err(unknown("mode", name, &[])),
-    }
-}
-
-fn read_scalar(item: &Item) -> Result<Scalar> {
-    Ok(match item {
-        Item::Null => Scalar::Null,
-        &Item::Integer(value) => Scalar::Integer(value),
-        Item::Float(value) => Scalar::Float(value.to_bits()),
-        Item::Bytes(bytes) => Scalar::Bytes(bytes.clone()),
-        Item::List(_) => return Err(invalid!("a list cannot be a literal")),
-    })
-}
-
-fn read_frame(item: &Item) -> Result<Option<Frame>> {
-    if *item == Item::Null {
-        return Ok(None);
-    }
-    let bound = |of: &Item| (*of != Item::Null).then(|| of.number()).transpose();
-    match item.named()? {
-        (name @ ("rows" | "range"), [start, end]) => {
-            Ok(Some(Frame { is_range: name == "range", start: bound(start)?, end: bound(end)? }))
-        }
-        (name, rest) => Err(unknown("frame", name, rest)),
-    }
 }

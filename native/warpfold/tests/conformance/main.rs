@@ -15,6 +15,7 @@ mod expressions;
 mod filters;
 mod folds;
 mod groupby;
+mod joins;
 mod matrix;
 mod nested;
 mod operators;
@@ -122,6 +123,12 @@ on_each_backend! {
     round_decimal128: round::exact(&[DType::decimal128(-10), DType::decimal128(i32::MAX)]);
     round_checked_names_the_first_valid_row: round::first_overflow();
     round_long_columns: round::long_columns();
+
+    join_flat_keys: joins::flat_keys();
+    join_several_keys: joins::several_keys();
+    join_nested_keys: joins::nested_keys();
+    join_long_columns: joins::long_columns();
+    join_refusals: joins::refusals();
 
     bits_of_8: bits::counts(DType::INT8, DType::UINT8);
     bits_of_16: bits::counts(DType::INT16, DType::UINT16);

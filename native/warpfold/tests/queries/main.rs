@@ -2,8 +2,10 @@
 
 mod case_file;
 mod cases;
+mod joins;
 mod memory;
 mod parquet;
+mod random_joins;
 mod running;
 mod support;
 
@@ -57,5 +59,17 @@ on_each_backend! {
     the_caller_supplies_the_bytes: parquet::the_caller_supplies_the_bytes,
     a_scan_outlasts_a_shortage: parquet::a_scan_outlasts_a_shortage,
     a_failed_write_leaves_nothing: parquet::a_failed_write_leaves_nothing,
+    joins_in_memory: random_joins::in_memory,
+    joins_that_spill: random_joins::spilled,
+    joins_where_one_key_holds_most: random_joins::one_key_holds_most,
+    a_join_is_divided_twice: random_joins::divided_twice,
+    joins_with_known_answers: joins::known_answers,
+    a_join_names_mistakes: joins::mistakes_are_named,
+    a_row_that_a_join_drops_raises_nothing: joins::a_dropped_row_raises_nothing,
+    a_joined_query_takes_the_zone: joins::a_joined_query_takes_the_zone,
+    a_join_gives_batches: joins::output_comes_in_batches,
+    a_star_join_over_files: joins::a_star_over_files,
+    joins_share_a_table: joins::threads_share_a_table,
+    a_join_meets_refused_allocations: joins::refused_allocations,
     damaged_plans_are_refused: cases::damaged_plans_are_refused,
 }

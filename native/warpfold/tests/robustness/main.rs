@@ -48,6 +48,7 @@ families! {
     expressions: of::expressions,
     operators: of::operators,
     tables: of::tables,
+    joins: of::joins,
     sorting: of::sorting,
     strategies: of::strategies,
     grouping_1_of_4: of::grouping::<0>,

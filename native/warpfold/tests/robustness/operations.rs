@@ -4,10 +4,10 @@ use warpfold::expr::{Arithmetic, Comparison, Expr, Rules, Type};
 use warpfold::shuffle::Route;
 use warpfold::{
     Aggregation, BinaryOp, BitCount, Bound, Column, Context, DType, DateField, Engine, Frame,
-    GroupBy, GroupByOptions, GroupScan, HostColumn, Keep, Kind, NullEquality, NullPolicy,
-    OnOverflow, Operand, OrderBy, OverWindow, QuantileMethod, ReplacePolicy, Result, RoundMode,
-    RunReduction, RunsRequest, ScanType, SearchSide, Sequence, SpillOptions, StreamingGroupBy,
-    TypeId, UnaryOp, WindowOrder, Windows,
+    GroupBy, GroupByOptions, GroupScan, HostColumn, JoinStrategy, Keep, Kind, MapKind,
+    NullEquality, NullPolicy, OnOverflow, Operand, OrderBy, OverWindow, QuantileMethod,
+    ReplacePolicy, Result, RoundMode, RunReduction, RunsRequest, ScanType, SearchSide, Sequence,
+    SpillOptions, StreamingGroupBy, TypeId, UnaryOp, WindowOrder, Windows,
 };
 
 use crate::inputs::{Inputs, aggregation};
@@ -189,6 +189,24 @@ pub fn tables(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
             engine.drop_duplicates(&table, &[0], Keep::None, nulls)
         });
     });
+}
+
+pub fn joins(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
+    let mut join = |of: &str, keys: &[Column], strategy| {
+        // Few, since each may match many rows.
+        let left: Vec<_> = keys.iter().map(|key| engine.slice(key, 0..4).unwrap()).collect();
+        visit(&format!("full join of {of}"), &|| {
+            let right = engine.hash_join_by(keys, NullEquality::Equal, strategy)?;
+            Ok(engine.join_maps(&left, &right, MapKind::Full)?.into())
+        });
+        visit(&format!("anti join of {of}"), &|| {
+            one(engine.anti_join_map(keys, &left, NullEquality::Unequal))
+        });
+    };
+    for strategy in JoinStrategy::ALL {
+        join(strategy.name(), &[inputs.keys.clone(), inputs.runs.clone()], Some(strategy));
+    }
+    each_column(inputs, |of, column| join(of, std::slice::from_ref(column), None));
 }
 
 pub fn sorting(engine: &Engine, inputs: &Inputs, visit: &mut Visit) {
