@@ -17,5 +17,5 @@ mod types;
 
 pub use expr::read_expr;
 pub use item::Item;
-pub use query::{FindShared, read_query, read_query_with, read_table};
+pub use query::{FindShared, Sharing, read_query, read_query_with, read_sharing};
 pub use types::{read_schema, write_schema};

@@ -24,11 +24,14 @@ pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
     read_query_with(item, columns, &|number| Err(invalid!("there is no shared table {number}")))
 }
 
-pub fn read_query_with(item: &Item, mut columns: &[Column], shared: &FindShared) -> Result<Query> {
-    let query = read_nested(item, &mut columns, shared, 0)?;
-    match columns.len() {
-        0 => Ok(query),
-        more => Err(invalid!("there are {more} more columns than the plan's tables have")),
+pub fn read_query_with(item: &Item, columns: &[Column], shared: &FindShared) -> Result<Query> {
+    let mut unread = columns;
+    let query = read_nested(item, &mut unread, shared, 0)?;
+    match unread.len() {
+        more @ 1.. if more < columns.len() => {
+            Err(invalid!("there are {more} more columns than the plan's tables have"))
+        }
+        _ => Ok(query),
     }
 }
 
@@ -75,8 +78,29 @@ fn read_source(source: &Item, columns: &mut &[Column], shared: &FindShared) -> R
     }
 }
 
+/// A table to index for many joins.
+pub struct Sharing<'a> {
+    pub schema: Vec<Field>,
+    pub columns: Vec<Column>,
+    pub keys: Vec<&'a str>,
+    pub nulls_equal: bool,
+}
+
+pub fn read_sharing<'a>(item: &'a Item, mut columns: &[Column]) -> Result<Sharing<'a>> {
+    match item.named()? {
+        ("share", [source, nulls_equal, keys @ ..]) => {
+            let (schema, mut own) = read_table(source, &mut columns)?;
+            // Whoever checks them against the schema must see any that are left over.
+            own.extend_from_slice(columns);
+            let keys = keys.iter().map(Item::text).collect::<Result<_>>()?;
+            Ok(Sharing { schema, columns: own, keys, nulls_equal: nulls_equal.flag()? })
+        }
+        (name, rest) => Err(unknown("root", name, rest)),
+    }
+}
+
 /// The schema of a `table`, or of a `batch` of the Spark plugin's, and as many of the columns.
-pub fn read_table(source: &Item, columns: &mut &[Column]) -> Result<(Vec<Field>, Vec<Column>)> {
+fn read_table(source: &Item, columns: &mut &[Column]) -> Result<(Vec<Field>, Vec<Column>)> {
     let (name, fields) = source.named()?;
     let schema = read_schema(fields)?;
     let own = columns.split_off(..schema.len().min(columns.len())).unwrap_or_default();
