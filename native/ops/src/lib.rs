@@ -12,6 +12,7 @@ mod extreme_by;
 pub mod gather;
 pub mod groupby;
 pub mod groups;
+pub mod join;
 pub mod list_sort;
 mod lowering;
 mod masks;
