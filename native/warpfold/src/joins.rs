@@ -56,7 +56,7 @@ impl Engine {
 
     fn index(&self, right: &[Column], options: IndexOptions) -> Result<HashJoin> {
         let index = self.run(right, |backend| JoinIndex::new(backend, right, options))?;
-        Ok(HashJoin { index: index.into(), location: self.backend.location() })
+        Ok(HashJoin { index: index.into(), location: self.own.backend.location() })
     }
 
     /// The INT32 rows of the left and of the right that make up a join, in the order of the left's
@@ -121,7 +121,7 @@ impl Engine {
         right: &HashJoin,
         operation: impl FnOnce(&dyn Backend) -> Result<T>,
     ) -> Result<T> {
-        let (other, home) = (right.location, self.backend.location());
+        let (other, home) = (right.location, self.own.backend.location());
         if other != home {
             return Err(invalid!(
                 "the table is in {other:?} memory; this engine works in {home:?} memory"
