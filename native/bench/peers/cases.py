@@ -25,6 +25,8 @@ class Case:
     results: list[Result]
     keys_sorted: bool = False
     where: Result | None = None
+    joined: Key | None = None
+    """The key `k` of a second table, which has a row for each id, and a long `v`."""
 
 
 def aggregate(function: str, column: str = "v") -> Result:
@@ -42,6 +44,7 @@ def all_cases(rows: int) -> Iterator[Case]:
         yield Case(name, small, keys, {"v": Longs()}, [aggregate("sum")])
     yield from column_cases(rows)
     yield from expression_cases(rows)
+    yield from join_cases(rows)
     yield from rolling_cases(rows)
     yield from group_by_cases(rows)
 
@@ -72,6 +75,14 @@ def expression_cases(rows: int) -> Iterator[Case]:
         yield Case(name, rows, {}, pair | {"v": Longs()}, kept, where=where)
     like = Result("v LIKE '%123%'", V.str.contains("123", literal=True))
     yield Case("expr/like_contains", rows, {}, {"v": Key(Spelling.TEXT, 10**6, digits=10)}, [like])
+
+
+def join_cases(rows: int) -> Iterator[Case]:
+    for size, count in [("1k", 10**3), ("1m", 10**6), ("100m", 10**8)]:
+        for spelling in (Spelling.DENSE, Spelling.SPARSE):
+            name, ids = f"join/{spelling.name.lower()}_{size}", min(count, rows)
+            built = Key(spelling, ids, Spread.SHUFFLED)
+            yield Case(name, rows, {}, {"k": Key(spelling, ids)}, [Result("v", V)], joined=built)
 
 
 def rolling_cases(rows: int) -> Iterator[Case]:

@@ -27,10 +27,23 @@ def draw(stream: int, bound: int, rows: Words) -> Words:
     return mix(rows + np.uint64(stream << 40)) % np.uint64(bound)
 
 
+def shuffled(ids: int, rows: Words) -> Words:
+    """A permutation of the numbers below `ids`."""
+    bits = ids.bit_length()
+    found, pending = rows.copy(), np.arange(len(rows))
+    while len(pending) > 0:
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            product = found[pending] * np.uint64(factor) & np.uint64((1 << bits) - 1)
+            found[pending] = product ^ (product >> np.uint64((bits + 1) // 2))
+        pending = pending[found[pending] >= ids]
+    return found
+
+
 class Spread(Enum):
     UNIFORM = auto()
     SKEWED = auto()
     RUNS_OF_100 = auto()
+    SHUFFLED = auto()
 
 
 class Spelling(Enum):
@@ -53,6 +66,8 @@ class Key:
             ids[draw(5, 10, rows) != 0] = 0
         elif self.spread is Spread.RUNS_OF_100:
             ids = rows // np.uint64(100)
+        elif self.spread is Spread.SHUFFLED:
+            ids = shuffled(self.ids, rows)
         if self.spelling is Spelling.DENSE:
             return pa.array(ids.astype(np.int32))
         if self.spelling is Spelling.SPARSE:

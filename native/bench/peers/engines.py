@@ -16,7 +16,7 @@ import polars as pl
 import pyarrow as pa
 
 from cases import Case
-from columns import build
+from columns import Key, Longs, build
 
 T = TypeVar("T")
 PolarsEngine = Literal["in-memory", "streaming"]
@@ -52,10 +52,16 @@ def arrow_table(case: Case) -> pa.Table:
     return pa.table({name: build(column, case.rows) for name, column in columns.items()})
 
 
+def joined_table(key: Key) -> pa.Table:
+    return pa.table({"k": build(key, key.ids), "v": build(Longs(), key.ids)})
+
+
 def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
     names = [f"r{index}" for index in range(len(case.results))]
     results = [f"{result.sql} AS {name}" for result, name in zip(case.results, names, strict=True)]
     query = f"SELECT {', '.join([*case.keys, *results])} FROM input"
+    if case.joined:
+        query += " JOIN joined USING (k)"
     if case.where:
         query += f" WHERE {case.where.sql}"
     if case.keys:
@@ -63,8 +69,11 @@ def in_duckdb(case: Case, threads: int, clock: Clock) -> Measurement:
     with duckdb.connect(config={"threads": threads}) as database:
         database.register("arrow", arrow_table(case))
         database.execute("CREATE TABLE input AS FROM arrow")
-        # Groups may come in any order, but the rows of an element-wise result may not.
-        database.execute(f"SET preserve_insertion_order = {not case.keys}")
+        if case.joined:
+            database.register("arrow", joined_table(case.joined))
+            database.execute("CREATE TABLE joined AS FROM arrow")
+        # Groups and joined rows may come in any order, but those of an element-wise result may not.
+        database.execute(f"SET preserve_insertion_order = {not (case.keys or case.joined)}")
         return timed_in_duckdb(database, query, names, clock)
 
 
@@ -89,6 +98,8 @@ def in_polars(case: Case, clock: Clock) -> Measurement | None:
     if case.keys_sorted:
         frame = frame.set_sorted(next(iter(case.keys)))
     rows = frame.lazy()
+    if case.joined:
+        rows = rows.join(pl.DataFrame(joined_table(case.joined)).rechunk().lazy(), on="k")
     if case.where and case.where.polars is not None:
         rows = rows.filter(case.where.polars)
     query = rows.group_by(*case.keys).agg(**results) if case.keys else rows.select(**results)

@@ -5,6 +5,7 @@ use warpfold::{Aggregation, DType, NullPolicy, RoundMode};
 use crate::data::{DOUBLES, Key, Spelling, Spread, UNIFORM, Values};
 use crate::expressions::Expression;
 use crate::folds;
+use crate::joins::Lookup;
 use crate::operation::Operation;
 use crate::rolling::{Framing, Rolling, Statistic};
 use crate::runs::RunLengths;
@@ -48,6 +49,7 @@ pub fn all(rows: usize) -> Vec<Case> {
         .chain(expressions)
         .chain(folds)
         .chain([("shuffle/partition_200".into(), shuffle)])
+        .chain(Lookup::cases(rows as u64).map(|(name, join)| (name, Operation::Join(join))))
         .chain(rolling_cases())
         .chain(group_by_cases(rows as u64));
     cases.extend(large.map(|(name, operation)| Case { name, rows, operation }));

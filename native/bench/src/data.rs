@@ -40,6 +40,22 @@ fn zipf(ids: u64, row: usize) -> u64 {
     (((harmonic - EULER).exp() - 0.5) as u64).min(ids - 1)
 }
 
+/// A permutation of the numbers below `ids`. It mixes their bits until it comes to one of them.
+fn shuffled(ids: u64, row: usize) -> u64 {
+    let bits = ids.ilog2() + 1;
+    let step = |id: u64, factor: u64| {
+        let product = id.wrapping_mul(factor) & ((1 << bits) - 1);
+        product ^ product >> bits.div_ceil(2)
+    };
+    let mut id = row as u64;
+    loop {
+        id = MULTIPLIERS.into_iter().fold(id, step);
+        if id < ids {
+            return id;
+        }
+    }
+}
+
 /// How rows are dealt to ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Spread {
@@ -57,6 +73,8 @@ pub enum Spread {
     ShiftingAt(usize),
     /// No id twice. The number of ids must be a power of two, and no less than that of the rows.
     Distinct,
+    /// Each id once, in a column of that many rows.
+    Shuffled,
     /// Ascending ids in runs.
     Runs(RunLengths),
 }
@@ -101,6 +119,7 @@ impl Key {
             Spread::Skewed { .. } | Spread::ShiftingAt(_) => draw(1, self.ids, row),
             Spread::Zipf => zipf(self.ids, row),
             Spread::Distinct => (row as u64).wrapping_mul(INCREMENT) & (self.ids - 1),
+            Spread::Shuffled => shuffled(self.ids, row),
             Spread::Runs(lengths) => lengths.run_of(row) as u64,
         }
     }
@@ -213,7 +232,11 @@ impl Input {
 
     /// Its own rows, in a case of this many.
     pub fn rows(self, case_rows: usize) -> usize {
-        if let Self::Offsets(lengths) = self { lengths.count(case_rows) + 1 } else { case_rows }
+        match self {
+            Self::Offsets(lengths) => lengths.count(case_rows) + 1,
+            Self::Key(Key { spread: Spread::Shuffled, ids, .. }) => ids as usize,
+            _ => case_rows,
+        }
     }
 
     /// The bytes in each row; the strings of a column are all as long.

@@ -7,6 +7,7 @@ mod data;
 mod expressions;
 mod files;
 mod folds;
+mod joins;
 mod limits;
 mod measure;
 mod operation;

@@ -9,6 +9,7 @@ use warpfold::{
 use crate::data::{Input, Key, Values};
 use crate::expressions::Expression;
 use crate::folds::Fold;
+use crate::joins::Lookup;
 use crate::rolling::Rolling;
 
 pub enum Operation {
@@ -21,6 +22,7 @@ pub enum Operation {
     Rolling(Rolling),
     Expression(Expression),
     Fold(Fold),
+    Join(Lookup),
     /// Of the key and a long.
     Partition {
         key: Key,
@@ -56,6 +58,7 @@ impl Operation {
             Self::Rolling(rolling) => rolling.inputs(),
             Self::Expression(expression) => expression.inputs(),
             Self::Fold(fold) => fold.inputs(),
+            Self::Join(join) => join.inputs(),
             Self::Partition { key, .. } => vec![Input::Key(*key), Input::Values(Values::Longs)],
             Self::GroupBy { keys, aggregations, .. } => {
                 let mut inputs: Vec<_> = keys.iter().copied().map(Input::Key).collect();
@@ -84,6 +87,9 @@ impl Operation {
             }),
             Self::Expression(expression) => Box::new(move |engine, table| {
                 Ok(Answer { columns: expression.call(engine, table)?, strategy: "" })
+            }),
+            Self::Join(join) => Box::new(move |engine, table| {
+                join.call(engine, table).map(|(columns, strategy)| Answer { columns, strategy })
             }),
             Self::Partition { partitions, .. } => Box::new(move |engine, table| {
                 let arranged = engine.partition(table, Route::Hash(&table[..1]), partitions)?;

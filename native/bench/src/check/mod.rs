@@ -7,6 +7,7 @@ mod elementwise;
 mod expressions;
 mod folds;
 mod groups;
+mod joins;
 mod lists;
 mod order;
 pub mod rolling;
@@ -48,6 +49,7 @@ impl Expected {
             Operation::Partition { key, partitions } => {
                 Answer::InOrder { rows, columns: shuffle::of(key, partitions, rows) }
             }
+            Operation::Join(join) => Answer::Elementwise { rows, column: joins::of(join) },
             Operation::Fold(fold) => {
                 let (rows, columns) = folds::of(fold, rows);
                 Answer::InOrder { rows, columns }
