@@ -24,15 +24,8 @@ pub fn read_query(item: &Item, columns: &[Column]) -> Result<Query> {
     read_query_with(item, columns, &|number| Err(invalid!("there is no shared table {number}")))
 }
 
-pub fn read_query_with(item: &Item, columns: &[Column], shared: &FindShared) -> Result<Query> {
-    let mut unread = columns;
-    let query = read_nested(item, &mut unread, shared, 0)?;
-    match unread.len() {
-        more @ 1.. if more < columns.len() => {
-            Err(invalid!("there are {more} more columns than the plan's tables have"))
-        }
-        _ => Ok(query),
-    }
+pub fn read_query_with(item: &Item, mut columns: &[Column], shared: &FindShared) -> Result<Query> {
+    read_nested(item, &mut columns, shared, 0)
 }
 
 fn read_nested(
@@ -48,7 +41,9 @@ fn read_nested(
         ("query", [zone, source, steps @ ..]) => (zone, source, steps),
         (name, rest) => return Err(unknown("root", name, rest)),
     };
-    let mut query = read_source(source, columns, shared)?;
+    let is_join = |step: &Item| matches!(step.named(), Ok(("join", _)));
+    let is_only = depth == 0 && !steps.iter().any(is_join);
+    let mut query = read_source(source, columns, is_only, shared)?;
     if *zone != Item::Null {
         query = query.with_time_zone(read_zone(zone)?)?;
     }
@@ -60,10 +55,15 @@ fn read_nested(
     })
 }
 
-fn read_source(source: &Item, columns: &mut &[Column], shared: &FindShared) -> Result<Query> {
+fn read_source(
+    source: &Item,
+    columns: &mut &[Column],
+    is_only: bool,
+    shared: &FindShared,
+) -> Result<Query> {
     match source.named()? {
         ("table" | "batch", _) => {
-            let (schema, own) = read_table(source, columns)?;
+            let (schema, own) = read_table(source, columns, is_only)?;
             Query::of_columns(&schema, &own)
         }
         ("shared", [number]) => Ok(Query::of_shared(&shared(number.number()?)?)),
@@ -89,9 +89,7 @@ pub struct Sharing<'a> {
 pub fn read_sharing<'a>(item: &'a Item, mut columns: &[Column]) -> Result<Sharing<'a>> {
     match item.named()? {
         ("share", [source, nulls_equal, keys @ ..]) => {
-            let (schema, mut own) = read_table(source, &mut columns)?;
-            // Whoever checks them against the schema must see any that are left over.
-            own.extend_from_slice(columns);
+            let (schema, own) = read_table(source, &mut columns, true)?;
             let keys = keys.iter().map(Item::text).collect::<Result<_>>()?;
             Ok(Sharing { schema, columns: own, keys, nulls_equal: nulls_equal.flag()? })
         }
@@ -99,11 +97,17 @@ pub fn read_sharing<'a>(item: &'a Item, mut columns: &[Column]) -> Result<Sharin
     }
 }
 
-/// The schema of a `table`, or of a `batch` of the Spark plugin's, and as many of the columns.
-fn read_table(source: &Item, columns: &mut &[Column]) -> Result<(Vec<Field>, Vec<Column>)> {
+/// The schema of a `table`, or of a `batch` of the Spark plugin's, and its columns: as many as
+/// it names, or all if it is the only source.
+fn read_table(
+    source: &Item,
+    columns: &mut &[Column],
+    is_only: bool,
+) -> Result<(Vec<Field>, Vec<Column>)> {
     let (name, fields) = source.named()?;
     let schema = read_schema(fields)?;
-    let own = columns.split_off(..schema.len().min(columns.len())).unwrap_or_default();
+    let count = if is_only { columns.len() } else { schema.len().min(columns.len()) };
+    let own = columns.split_off(..count).unwrap_or_default();
     let own = if name == "batch" { with_times(&schema, own) } else { own.into() };
     Ok((schema, own))
 }

@@ -6,6 +6,7 @@ mod columns;
 mod elementwise;
 mod group_by;
 mod host_udfs;
+mod joins;
 mod nested;
 mod operators;
 mod parquet;

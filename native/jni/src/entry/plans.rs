@@ -1,14 +1,14 @@
 //! Queries. Plans and schemas are in the form of [`warpfold::query::wire`], and the columns that
-//! come with a plan are those of its source.
+//! come with a plan are those of its tables.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jni::objects::{JByteArray, JClass, JLongArray, JString};
-use jni::sys::{jboolean, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, jni_mangle};
 use warpfold::parquet::WriteOptions;
 use warpfold::query::wire::{self, Item};
-use warpfold::query::{Canceller, Execution, Field, Next, Output, Query, RunOptions};
+use warpfold::query::{Canceller, Execution, Field, Next, Output, Query, RunOptions, SharedTable};
 use warpfold::{Column, Error};
 
 use crate::engine::engine;
@@ -26,6 +26,8 @@ type Shared = Arc<Mutex<Execution>>;
 /// A canceller is used while a call has its plan locked.
 static RUNNING: Mutex<Slots<(Shared, Canceller)>> = Mutex::new(Slots::new());
 
+pub(super) static SHARED: Mutex<Slots<SharedTable>> = Mutex::new(Slots::new());
+
 /// A panic leaves the slots as they were, and a plan failed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -33,6 +35,14 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(super) fn closed() -> Error {
     Error::InvalidState("this query's results are closed".into())
+}
+
+pub(super) fn closed_table() -> Error {
+    Error::InvalidState("this shared table is closed".into())
+}
+
+pub(super) fn shared(handle: jlong) -> warpfold::Result<SharedTable> {
+    lock(&SHARED).get(handle).cloned().ok_or_else(closed_table)
 }
 
 /// The clone keeps the plan alive if another thread closes it during the call.
@@ -49,7 +59,7 @@ pub(super) fn columns(env: &Env, handles: &JLongArray) -> Result<Vec<Column>> {
 }
 
 fn query(env: &Env, plan: &JByteArray, source: &JLongArray) -> Result<Query> {
-    Ok(wire::read_query(&item(env, plan)?, &columns(env, source)?)?)
+    Ok(wire::read_query_with(&item(env, plan)?, &columns(env, source)?, &shared)?)
 }
 
 fn give_schema<'l>(env: &mut Env<'l>, schema: &[Field]) -> Result<JByteArray<'l>> {
@@ -177,6 +187,16 @@ pub fn next<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> JLongArray
             Next::Done => give_words(env, &[DONE]),
         }
     })
+}
+
+#[jni_mangle("dev.warpfold.query.NativePlans")]
+pub fn wanted_input<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> jint {
+    guarded(env, |_| Ok(lock(&*running(handle)?).wanted_input() as jint))
+}
+
+#[jni_mangle("dev.warpfold.query.NativePlans")]
+pub fn spill<'l>(env: EnvUnowned<'l>, _: JClass<'l>, handle: jlong) -> jlong {
+    guarded(env, |_| Ok(lock(&*running(handle)?).spill()?.cast_signed()))
 }
 
 /// The rows that have been read, and all that there are or -1.

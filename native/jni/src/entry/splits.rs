@@ -9,7 +9,7 @@ use jni::{EnvUnowned, jni_mangle};
 use warpfold::Error;
 use warpfold::query::{Execution, Next, RowGroupReads, RunOptions};
 
-use super::plans::{closed, give_words, item, lock};
+use super::plans::{closed, give_words, item, lock, shared};
 use crate::arrays::{self, ByteAddressed};
 use crate::engine::engine;
 use crate::guard::{Result, guarded};
@@ -47,7 +47,7 @@ pub fn create<'l>(
     memory_limit: jlong,
 ) -> jlong {
     guarded(env, |env| {
-        let query = warpfold::query::wire::read_query(&item(env, &plan)?, &[])?;
+        let query = warpfold::query::wire::read_query_with(&item(env, &plan)?, &[], &shared)?;
         let options =
             RunOptions { memory_limit: memory_limit.try_into().ok(), ..RunOptions::default() };
         let (reads, execution) = (engine()?.reads(&query)?, engine()?.execute(&query, &options)?);

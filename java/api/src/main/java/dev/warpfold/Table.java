@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One or more columns of equal length. It holds a reference to each until it is closed. */
-public final class Table implements AutoCloseable {
+public final class Table extends Joinable implements AutoCloseable {
   private final RefCount refCount = new RefCount("Table");
   private final ColumnVector[] columns;
 
@@ -241,6 +241,11 @@ public final class Table implements AutoCloseable {
   @Override
   public String toString() {
     return "Table" + (refCount.get() == 0 ? "(closed)" : List.of(columns));
+  }
+
+  @Override
+  Table self() {
+    return this;
   }
 
   ColumnVector[] open() {

@@ -2,7 +2,7 @@ package dev.warpfold.query;
 
 /**
  * The native side of queries. Plans and schemas are written by {@link Wire}, and {@code source} has
- * the columns of a plan that reads a table. Calls on one handle take turns.
+ * the columns of the tables that a plan reads. Calls on one handle take turns.
  */
 final class NativePlans {
   /** In place of a batch, {@link #next} gives one word, which may be one of these. */
@@ -32,6 +32,12 @@ final class NativePlans {
 
   static native long[] next(long running);
 
+  /** Returns which of the sources that take batches the next push is for. */
+  static native int wantedInput(long running);
+
+  /** Returns the bytes that it wrote. */
+  static native long spill(long running);
+
   /** Returns the rows that have been read, and all that there are or -1. */
   static native long[] progress(long running);
 
@@ -41,4 +47,10 @@ final class NativePlans {
   static native void cancel(long running);
 
   static native void release(long running);
+
+  static native long share(byte[] request, long[] table);
+
+  static native long sharedBytes(long shared);
+
+  static native void unshare(long shared);
 }

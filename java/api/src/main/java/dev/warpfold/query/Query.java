@@ -2,8 +2,11 @@ package dev.warpfold.query;
 
 import java.nio.file.Path;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * An immutable description of a table, with nothing to close. Each method returns a new query, and
@@ -21,21 +24,25 @@ import java.util.function.Consumer;
  * }</pre>
  */
 public final class Query {
-  private final Source source;
+  /** A plan has no room for the joins of more. */
+  private static final int MOST_SOURCES = 128;
+
+  /** Its own, and then those of the queries that it joins. */
+  private final List<Source> sources;
   private final List<Object> steps;
   private final List<Field> schema;
   private final Settings settings;
   private volatile String lastRun;
 
-  private Query(Source source, List<Object> steps, List<Field> schema, Settings settings) {
-    this.source = source;
+  private Query(List<Source> sources, List<Object> steps, List<Field> schema, Settings settings) {
+    this.sources = sources;
     this.steps = steps;
     this.schema = schema;
     this.settings = settings;
   }
 
   private static Query of(Source source) {
-    return new Query(source, List.of(), source.schema(), new Settings());
+    return new Query(List.of(source), List.of(), source.schema(), new Settings());
   }
 
   /** Returns a query of a table, which must be open whenever the query starts to run. */
@@ -61,7 +68,7 @@ public final class Query {
   public static Query parquet(Path path) {
     String name = local(path);
     List<Field> schema = Source.parquet(name, List.of()).schema();
-    return new Query(Source.parquet(name, schema), List.of(), schema, new Settings());
+    return new Query(List.of(Source.parquet(name, schema)), List.of(), schema, new Settings());
   }
 
   private static String local(Path path) {
@@ -70,8 +77,20 @@ public final class Query {
 
   /** Only the new step is checked, against the columns so far. */
   private Query then(List<Object> step) {
-    List<Field> result = Source.of((BatchSource) null, schema).schemaAfter(List.of(step));
-    return new Query(source, Wire.join(steps, List.of(step)), result, settings);
+    List<Field> result = standIn().schemaAfter(List.of(step));
+    return new Query(sources, Wire.join(steps, List.of(step)), result, settings);
+  }
+
+  private Source standIn() {
+    return Source.of((BatchSource) null, schema);
+  }
+
+  private List<Object> plan() {
+    return sources.get(0).plan(settings.zone, steps);
+  }
+
+  private <T> T call(BiFunction<byte[], long[], T> entry) {
+    return Source.call(plan(), sources, entry);
   }
 
   /** Keeps the rows for which a condition is true. */
@@ -93,6 +112,31 @@ public final class Query {
   public Query withColumn(String name, Expr value) {
     Checks.notNull(name, "name");
     return then(Wire.node("with_column", name, Checks.notNull(value, "value").node));
+  }
+
+  /** Is an inner join on one or more columns that both queries have. The result has each once. */
+  public Query join(Query right, String key, String... otherKeys) {
+    return join(right, Join.inner().using(key).using(otherKeys));
+  }
+
+  /**
+   * Has this query's columns and then the right's, whose names must differ, with its rows in no
+   * particular order. A semi, anti or existence join has none of the right's. The right takes this
+   * query's memory limit and listener, and its time zone unless it has its own.
+   */
+  public Query join(Query right, Join how) {
+    List<Source> both = new ArrayList<>(sources);
+    both.addAll(Checks.notNull(right, "right").sources);
+    if (right.sources.stream().anyMatch(source -> source.isPushed() && sources.contains(source))) {
+      throw new IllegalArgumentException("both sides have one stream, which is read only once");
+    } else if (both.size() > MOST_SOURCES) {
+      throw new IllegalArgumentException(
+          "the query would have " + both.size() + " sources; the limit is " + MOST_SOURCES);
+    }
+    List<Object> checked = Checks.notNull(how, "how").step(right.standIn().plan(null, List.of()));
+    List<Field> result = standIn().schemaAfter(List.of(checked));
+    return new Query(both, Wire.join(steps, List.of(how.step(right.plan()))), result,
+        settings.with(changed -> changed.reproducibleSums |= right.settings.reproducibleSums));
   }
 
   /** Groups by these columns. Null keys form groups of their own. */
@@ -137,8 +181,8 @@ public final class Query {
   }
 
   /**
-   * Limits the backend's memory that one run takes, with the results that are still open. Sorts and
-   * aggregates spill to stay within it. {@code warpfold.memoryLimit} holds as well.
+   * Limits the backend's memory that one run takes, with the results that are still open. Sorts,
+   * aggregates and joins spill to stay within it. {@code warpfold.memoryLimit} holds as well.
    */
   public Query withMemoryLimit(long bytes) {
     return with(changed -> changed.memoryLimit = Checks.notNegative(bytes, "bytes"));
@@ -158,7 +202,7 @@ public final class Query {
   }
 
   private Query with(Consumer<Settings> change) {
-    return new Query(source, steps, schema, settings.with(change));
+    return new Query(sources, steps, schema, settings.with(change));
   }
 
   /** Returns the name and type of each column. */
@@ -172,7 +216,7 @@ public final class Query {
    */
   public String explain() {
     String report = lastRun;
-    return report != null ? report : source.call(settings.zone, steps, NativePlans::explain);
+    return report != null ? report : call(NativePlans::explain);
   }
 
   /**
@@ -211,10 +255,11 @@ public final class Query {
 
   private ResultBatches start(boolean collects, String path, boolean overwrite) {
     Access.requireBackend();
-    BatchSource input = source.takeBatches();
-    long handle = source.call(settings.zone, steps, (plan, columns) -> NativePlans.create(
+    List<BatchSource> inputs = sources.stream()
+        .filter(Source::isPushed).map(Source::takeBatches).collect(Collectors.toList());
+    long handle = call((plan, columns) -> NativePlans.create(
         plan, columns, settings.memoryLimit, settings.reproducibleSums, collects, path, overwrite));
-    return new ResultBatches(handle, schema, input, settings.listener, report -> lastRun = report);
+    return new ResultBatches(handle, schema, inputs, settings.listener, report -> lastRun = report);
   }
 
   @Override

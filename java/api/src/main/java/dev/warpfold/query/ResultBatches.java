@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 public final class ResultBatches implements AutoCloseable {
   private final long handle;
   private final List<Field> schema;
-  private final BatchSource input;
+  private final List<BatchSource> inputs;
   private final ProgressListener listener;
   private final Consumer<String> onReport;
   private final Runnable release;
@@ -23,11 +23,11 @@ public final class ResultBatches implements AutoCloseable {
   /** Set once a batch of the input may have been lost. */
   private boolean inputFailed;
 
-  ResultBatches(long handle, List<Field> schema, BatchSource input, ProgressListener listener,
-      Consumer<String> onReport) {
+  ResultBatches(long handle, List<Field> schema, List<BatchSource> inputs,
+      ProgressListener listener, Consumer<String> onReport) {
     this.handle = handle;
     this.schema = schema;
-    this.input = input;
+    this.inputs = inputs;
     this.listener = listener;
     this.onReport = onReport;
     this.release = Access.guard(this, handle, NativePlans::release);
@@ -87,7 +87,7 @@ public final class ResultBatches implements AutoCloseable {
 
   private void feed() {
     inputFailed = true;
-    try (Table batch = input.next()) {
+    try (Table batch = inputs.get(NativePlans.wantedInput(handle)).next()) {
       NativePlans.push(handle, Access.handles(batch));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

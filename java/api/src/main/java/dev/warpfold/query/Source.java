@@ -5,6 +5,7 @@ import java.lang.ref.Reference;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.stream.LongStream;
 
 /** Where a query's rows come from. */
 final class Source {
@@ -40,24 +41,33 @@ final class Source {
   }
 
   List<Field> schemaAfter(List<?> steps) {
-    return Type.readFields(Wire.read(call(null, steps, NativePlans::check)));
+    return Type.readFields(Wire.read(call(plan(null, steps), List.of(this), NativePlans::check)));
   }
 
-  /** Calls the native library with a plan of these steps, and with the source's columns. */
-  <T> T call(List<?> zone, List<?> steps, BiFunction<byte[], long[], T> entry) {
+  List<Object> plan(List<?> zone, List<?> steps) {
+    return Wire.join(Wire.node("query", zone, node), steps);
+  }
+
+  /** Calls the native library with a plan, and with the columns of its sources in their order. */
+  static <T> T call(List<?> plan, List<Source> sources, BiFunction<byte[], long[], T> entry) {
     Access.requireLibrary();
     try {
-      byte[] plan = Wire.write(Wire.join(Wire.node("query", zone, node), steps));
-      return entry.apply(plan, Access.handles(table));
+      LongStream columns =
+          sources.stream().flatMapToLong(source -> LongStream.of(Access.handles(source.table)));
+      return entry.apply(Wire.write(plan), columns.toArray());
     } finally {
-      Reference.reachabilityFence(table);
+      Reference.reachabilityFence(sources);
     }
   }
 
-  /** Returns null if the rows are not pushed. */
+  boolean isPushed() {
+    return batches != null;
+  }
+
+  /** Of a source that is pushed. */
   BatchSource takeBatches() {
-    BatchSource taken = batches == null ? null : batches.getAndSet(null);
-    if (taken == null && batches != null) {
+    BatchSource taken = batches.getAndSet(null);
+    if (taken == null) {
       throw new IllegalStateException(
           "this query's batches have been read by an earlier run; a stream is read only once");
     }
