@@ -11,6 +11,7 @@ dependencies {
   runtimeOnly(libs.arrow.memory.unsafe)
   // Without a logger, Arrow starts by complaining of that.
   runtimeOnly(libs.slf4j.nop)
+  testImplementation(libs.tpch)
 }
 
 // Arrow's classes have annotations whose own classes it does not bring, and javac warns of that.
@@ -21,5 +22,13 @@ tasks.register<JavaExec>("summarise") {
   description = "Groups a Parquet or CSV file; try --args=--help."
   classpath = sourceSets.main.get().runtimeClasspath
   mainClass = "dev.warpfold.duckdb.SummariseExample"
+  workingDir = rootDir
+}
+
+tasks.register<JavaExec>("tpch") {
+  group = "application"
+  description = "Times TPC-H's queries beside DuckDB; takes --args='FOLDER SCALE'."
+  classpath = sourceSets.test.get().runtimeClasspath
+  mainClass = "dev.warpfold.duckdb.TpchBenchmark"
   workingDir = rootDir
 }

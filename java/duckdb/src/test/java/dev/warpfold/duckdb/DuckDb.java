@@ -144,7 +144,7 @@ final class DuckDb implements AutoCloseable {
     return new BigDecimal(number.toString()).stripTrailingZeros();
   }
 
-  private void execute(String sql) throws SQLException {
+  void execute(String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
     }

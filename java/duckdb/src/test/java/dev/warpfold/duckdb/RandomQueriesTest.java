@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Seeded random queries give DuckDB's answers: from columns, dictionaries and a file. */
 class RandomQueriesTest {
   private static final int ROWS = 2000;
-  private static final int QUERIES = 300;
+  private static final int QUERIES = 400;
   private static final String[] NAMES = {"k", "n", "d", "s"};
   private static final List<Term> COLUMNS = List.of(column("k", Sort.INTEGER),
       column("n", Sort.INTEGER), column("d", Sort.DECIMAL), column("s", Sort.TEXT));

@@ -4,6 +4,7 @@ import static dev.warpfold.query.Expr.col;
 import static dev.warpfold.query.Expr.lit;
 
 import dev.warpfold.query.Expr;
+import dev.warpfold.query.Join;
 import dev.warpfold.query.Query;
 import dev.warpfold.query.Type;
 import dev.warpfold.query.Window;
@@ -31,6 +32,9 @@ final class RandomQuery {
   private static final List<String> WORDS = List.of("", "a", "ab", "b", "bé", "ca");
 
   private final Random random;
+  private final Query source;
+  private final String table;
+  private final List<Term> sourceColumns;
   private List<Term> columns;
   private int names;
   Query query;
@@ -38,16 +42,20 @@ final class RandomQuery {
 
   RandomQuery(Random random, Query source, String table, List<Term> columns) {
     this.random = random;
+    this.source = source;
+    this.table = table;
+    this.sourceColumns = columns;
     this.query = source;
     this.columns = columns;
     sql = "SELECT " + join(columns) + " FROM " + table;
     for (int steps = 1 + random.nextInt(5); steps > 0; steps--) {
-      switch (random.nextInt(8)) {
+      switch (random.nextInt(10)) {
         case 0, 1 -> filter();
         case 2 -> add(value(pick(List.of(Sort.values())), 2));
         case 3, 4 -> aggregate();
         case 5 -> window();
         case 6 -> distinct();
+        case 7, 8 -> joinSource();
         default -> sortAndLimit(random.nextInt(400));
       }
     }
@@ -161,6 +169,66 @@ final class RandomQuery {
     selected.add(named(term, columns));
     query = query.select(exprs(selected));
     sql = "SELECT " + join(selected) + " FROM (" + sql + ")";
+  }
+
+  /** Joins a few of the source's rows under other names, so that the result stays small. */
+  private void joinSource() {
+    List<Term> left = columns;
+    List<Term> right = new ArrayList<>();
+    columns = sourceColumns;
+    List<Term> order = totalOrder();
+    List<Term> renamed = columns.stream().map(column -> named(column, right)).toList();
+    Term kept = condition(0);
+    int rows = random.nextInt(12);
+    Query other = source.filter(kept.expr).orderBy(exprs(order)).limit(rows).select(exprs(renamed));
+    String otherSql = "(SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d)"
+        .formatted(join(renamed), table, kept.sql, join(order), rows);
+
+    int kind = random.nextInt(8);
+    String flag = "c" + names++;
+    Join how = List.of(Join.inner(), Join.left(), Join.right(), Join.full(), Join.semi(),
+        Join.anti(), Join.exists(flag), Join.nullAwareAnti()).get(kind);
+    boolean nullsEqual = kind < 7 && random.nextInt(4) == 0;
+    List<String> tests = new ArrayList<>();
+    Term ours = null;
+    Term theirs = null;
+    for (int keys = kind == 7 ? 1 : 1 + random.nextInt(2); keys > 0; keys--) {
+      Sort sort = pick(left).sort;
+      columns = left;
+      ours = value(sort, random.nextInt(2));
+      columns = right;
+      theirs = value(sort == Sort.DECIMAL && random.nextInt(4) == 0 ? Sort.INTEGER : sort, 0);
+      how = how.on(ours.expr, theirs.expr);
+      String equals = nullsEqual ? " IS NOT DISTINCT FROM " : " = ";
+      tests.add("(" + ours.sql + equals + theirs.sql + ")");
+    }
+    columns = new ArrayList<>(left);
+    columns.addAll(right);
+    if (kind < 7 && random.nextBoolean()) {
+      Term condition = condition(0);
+      how = how.matching(condition.expr);
+      tests.add(condition.sql);
+    }
+    how = nullsEqual ? how.nullsEqual() : how;
+    query = query.join(other, kind < 7 && random.nextInt(3) == 0 ? how.buildingLeft() : how);
+
+    String on = String.join(" AND ", tests);
+    String exists = "EXISTS (SELECT 1 FROM " + otherSql + " WHERE " + on + ")";
+    String from = " FROM (" + sql + ") ";
+    columns = kind < 4 ? columns : new ArrayList<>(left);
+    sql = switch (kind) {
+      case 4 -> "SELECT *" + from + "WHERE " + exists;
+      case 5 -> "SELECT *" + from + "WHERE NOT " + exists;
+      case 6 -> "SELECT *, (" + exists + ")::BIGINT AS " + flag + from;
+      case 7 -> "SELECT *" + from + "WHERE " + ours.sql + " NOT IN (SELECT " + theirs.sql
+          + " FROM " + otherSql + ")";
+      default -> "SELECT *" + from + List.of("INNER", "LEFT", "RIGHT", "FULL").get(kind) + " JOIN "
+          + otherSql + " ON " + on;
+    };
+    if (kind == 6) {
+      query = query.withColumn(flag, col(flag).cast(Type.LONG));
+      columns.add(column(flag, Sort.INTEGER));
+    }
   }
 
   private Term exactAggregate(boolean inWindow) {
