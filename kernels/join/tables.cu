@@ -84,10 +84,17 @@ struct KeySpan {
   __device__ u64 place(i64 key) const { return min(u64(key) - u64(least), size); }
 };
 
+// The keys that enter a table: a column's own, or its valid ones partition by partition.
+struct Entering {
+  FIELDS(Entering);
+
+  __device__ u32 row(u32 at) const { return rows ? rows[at] : at; }
+};
+
 // A slot holds its row with NO_MATCH flipped, so that zeros are empty. Any row of a key may win.
 KERNEL(fill_direct) {
-  u64 row = thread_index();
-  if (keys.is_valid(row)) slots[span.place(keys.at(row))] = u32(row) ^ NO_MATCH;
+  u64 at = thread_index();
+  if (from.keys.is_valid(at)) slots[span.place(from.keys.at(at))] = from.row(at) ^ NO_MATCH;
 }
 
 KERNEL(count_direct, __launch_bounds__(JOIN_THREADS)) {
@@ -100,12 +107,15 @@ KERNEL(count_direct, __launch_bounds__(JOIN_THREADS)) {
   add_to(distinct, filled);
 }
 
+// Without slots, the rows are in the order of their keys.
 KERNEL(probe_direct, __launch_bounds__(JOIN_THREADS)) {
   Tile tile(keys);
   u32 matches[JOIN_ITEMS];
 #pragma unroll
   for (u32 i = 0; i < JOIN_ITEMS; ++i) {
-    matches[i] = __ldg(slots + span.place(tile.keys[i])) ^ NO_MATCH;
+    u64 place = span.place(tile.keys[i]);
+    u32 own = place < span.size ? u32(place) : NO_MATCH;
+    matches[i] = slots ? __ldg(slots + place) ^ NO_MATCH : own;
   }
   tile.store(matches, keys.rows, found, mask);
 }
@@ -169,8 +179,7 @@ struct HashTable {
   __device__ u32 after(u32 slot) const { return slot + 1 == 2 * keys.rows ? 0 : slot + 1; }
 
   // Whether no other row had entered its key.
-  __device__ bool enter(u32 own) const {
-    i64 key = keys.at(own);
+  __device__ bool enter(i64 key, u32 own) const {
     u64 hashed = hash(key);
     for (u32 i = 0; i < 2; ++i) {
       u64 held = __ldcg(bucket(hashed) + i);
@@ -195,9 +204,9 @@ struct HashTable {
 
 // Counts the rows that bring no new key, since there are usually none.
 KERNEL(fill_hash) {
-  u64 row = thread_index();
-  bool is_new = table.keys.is_valid(row) && table.enter(row);
-  u32 others = __syncthreads_count(row < table.keys.rows && !is_new);
+  u64 at = thread_index();
+  bool is_new = from.keys.is_valid(at) && table.enter(from.keys.at(at), from.row(at));
+  u32 others = __syncthreads_count(at < from.keys.rows && !is_new);
   if (threadIdx.x == 0 && others > 0) atomicAdd(left_out, others);
 }
 
@@ -224,6 +233,61 @@ KERNEL(probe_hash, __launch_bounds__(JOIN_THREADS, 4)) {
   }
   __syncwarp();
   tile.store(matches, keys.rows, found, mask);
+}
+
+// Cuts a table into as many ranges as a block has threads.
+struct TableParts {
+  FIELDS(TableParts);
+
+  __device__ u32 of(i64 key) const {
+    return (is_hashed ? HashTable::hash(key) : span.place(key)) >> shift;
+  }
+};
+
+KERNEL(count_parts, __launch_bounds__(JOIN_THREADS)) {
+  __shared__ u32 counts[JOIN_THREADS];
+  counts[threadIdx.x] = 0;
+  Tile tile(keys);
+  __syncthreads();
+#pragma unroll
+  for (u32 i = 0; i < JOIN_ITEMS; ++i) {
+    if (tile.is_valid(i)) atomicAdd(counts + parts.of(tile.keys[i]), 1);
+  }
+  __syncthreads();
+  if (counts[threadIdx.x] > 0) atomicAdd(totals + threadIdx.x, counts[threadIdx.x]);
+}
+
+// A block orders its rows by part first, so that it writes each part's side by side.
+KERNEL(scatter_parts, __launch_bounds__(JOIN_THREADS)) {
+  __shared__ i64 staged_keys[JOIN_THREADS * JOIN_ITEMS];
+  __shared__ u32 staged_rows[JOIN_THREADS * JOIN_ITEMS], starts[JOIN_THREADS], moves[JOIN_THREADS];
+  starts[threadIdx.x] = 0;
+  Tile tile(keys);
+  __syncthreads();
+  u32 ranks[JOIN_ITEMS];
+#pragma unroll
+  for (u32 i = 0; i < JOIN_ITEMS; ++i) {
+    ranks[i] = tile.is_valid(i) ? atomicAdd(starts + parts.of(tile.keys[i]), 1) : 0;
+  }
+  __syncthreads();
+  u32 count = starts[threadIdx.x];
+  Prefix prefix = block_prefix_sum(count);
+  starts[threadIdx.x] = prefix.before;
+  if (count > 0) moves[threadIdx.x] = atomicAdd(cursors + threadIdx.x, count) - u32(prefix.before);
+  __syncthreads();
+#pragma unroll
+  for (u32 i = 0; i < JOIN_ITEMS; ++i) {
+    if (!tile.is_valid(i)) continue;
+    u32 at = starts[parts.of(tile.keys[i])] + ranks[i];
+    staged_keys[at] = tile.keys[i];
+    staged_rows[at] = tile.row(i);
+  }
+  __syncthreads();
+  for (u32 at = threadIdx.x; at < prefix.total; at += JOIN_THREADS) {
+    u32 target = at + moves[parts.of(staged_keys[at])];
+    parted_keys[target] = staged_keys[at];
+    parted_rows[target] = staged_rows[at];
+  }
 }
 
 KERNEL(fill_general) {

@@ -51,6 +51,9 @@ pub struct JoinTable {
     pub keys: Vec<Column>,
     /// The distinct keys that were not dropped.
     pub distinct: usize,
+    /// Set by whoever has put the rows of a full direct table in the order of their keys. A key's
+    /// place in the span is then its row.
+    pub is_arranged: bool,
     /// What they hold is up to the backend and the strategy.
     pub slots: Buffer,
     pub extra: Buffer,

@@ -61,6 +61,11 @@ impl Batch {
         Ok(self.with(rows.len(), moves::slice(backend, &self.columns(), rows)?))
     }
 
+    /// `rows` are INT32, and in range.
+    pub fn gather(&self, backend: &dyn Backend, rows: &Column) -> Result<Self> {
+        Ok(self.with(rows.rows(), moves::gather(backend, &self.columns(), rows)?))
+    }
+
     /// Of one or more batches from one operator.
     pub fn concatenate(backend: &dyn Backend, parts: &[Self]) -> Result<Self> {
         let tables: Vec<_> = parts.iter().map(Self::columns).collect();

@@ -1,18 +1,23 @@
 //! Rows with an index of their keys: the build side of a join.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use warpfold_core::expr::Field;
-use warpfold_core::{Backend, Result, invalid};
+use warpfold_core::{Backend, Column, Result, invalid};
 use warpfold_ops::join::{IndexOptions, JoinIndex, NullKeys};
+use warpfold_ops::streaming::is_shortage;
 
 use crate::batch::Batch;
 use crate::schema::find;
 use crate::table::{NamedTable, check_location};
 
+/// A table of fewer rows is read from the nearest cache. More cost as much to arrange as that saves.
+const ARRANGED_ROWS: Range<usize> = 1 << 13..1 << 23;
+
 #[derive(Debug)]
 pub struct IndexedRows {
-    /// It may have no rows.
+    /// It may have no rows, and they may be in another order than they came in.
     pub batch: Batch,
     pub keys: Vec<usize>,
     pub index: JoinIndex,
@@ -21,13 +26,20 @@ pub struct IndexedRows {
 impl IndexedRows {
     pub fn new(
         backend: &dyn Backend,
-        batch: Batch,
+        mut batch: Batch,
         keys: &[usize],
         nulls: NullKeys,
         lists_rows: bool,
     ) -> Result<Self> {
         let options = IndexOptions { nulls, lists_rows, strategy: None };
-        let index = JoinIndex::new(backend, &batch.at(keys), options)?;
+        let mut index = JoinIndex::new(backend, &batch.at(keys), options)?;
+        if ARRANGED_ROWS.contains(&batch.rows) {
+            let arrange = |order: &Column| batch.gather(backend, order).map(|rows| batch = rows);
+            match index.arrange_by_key(backend, arrange) {
+                Err(error) if is_shortage(&error) => {}
+                outcome => outcome?,
+            }
+        }
         Ok(Self { batch, keys: keys.into(), index })
     }
 }

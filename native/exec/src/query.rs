@@ -68,7 +68,8 @@ impl Query {
         Self::new(Source::Input { has_plain_times: true }, schema)
     }
 
-    /// A join that builds just this, on its keys in their order, uses its index.
+    /// Its rows are in no particular order. A join that builds just this, on its keys in their order,
+    /// uses its index.
     pub fn of_shared(table: &SharedTable) -> Self {
         let source = Source::Shared(Arc::clone(&table.rows));
         Self::new(source, &table.schema).expect("a named table has been checked")

@@ -61,6 +61,17 @@ pub fn build_direct<T: Word>(cpu: &CpuBackend, key: &Column, plan: JoinPlan) -> 
 
 pub fn probe_direct<T: Word>(cpu: &CpuBackend, table: &JoinTable, key: &Column) -> Result<Column> {
     let (plan, slots) = (table.plan, table.slots.host::<u32>());
+    if table.is_arranged {
+        return probe::<T>(
+            cpu,
+            key,
+            #[inline(always)]
+            move |key| match place(plan, key) {
+                row if row < plan.span => row as u32,
+                _ => NONE,
+            },
+        );
+    }
     probe::<T>(
         cpu,
         key,

@@ -13,8 +13,14 @@ declarations! {
         struct KeySpan { least: i64, size: usize }
         // 2^bits buckets, and twice as many slots of overflow as there are rows.
         struct HashTable<'a> { keys: WordKeys<'a>, entries: *mut u64, bits: usize, overflow: *mut u32 }
+        // Without `rows`, a key's place is its row.
+        struct Entering<'a> { keys: WordKeys<'a>, rows: *const u32 }
+        struct TableParts { is_hashed: bool, span: KeySpan, shift: usize }
+        kernel count_parts(keys: WordKeys<'a>, parts: TableParts, totals: *mut u32);
+        kernel scatter_parts(keys: WordKeys<'a>, parts: TableParts, cursors: *mut u32,
+            parted_keys: *mut i64, parted_rows: *mut u32);
         kernel find_range(keys: WordKeys<'a>, bounds: *mut u64);
-        kernel fill_direct(keys: WordKeys<'a>, span: KeySpan, slots: *mut u32);
+        kernel fill_direct(from: Entering<'a>, span: KeySpan, slots: *mut u32);
         kernel count_direct(span: KeySpan, slots: *const u32, distinct: *mut u32);
         kernel probe_direct(keys: WordKeys<'a>, span: KeySpan, slots: *const u32, found: *mut u32,
             mask: *mut u32);
@@ -24,7 +30,7 @@ declarations! {
         kernel place_rows(keys: WordKeys<'a>, span: KeySpan, entries: *const uint2, rows: *mut u32);
         kernel probe_bitmap(keys: WordKeys<'a>, span: KeySpan, entries: *const uint2,
             rows: *const u32, found: *mut u32, mask: *mut u32);
-        kernel fill_hash(table: HashTable<'a>, left_out: *mut u32);
+        kernel fill_hash(from: Entering<'a>, table: HashTable<'a>, left_out: *mut u32);
         kernel probe_hash(keys: WordKeys<'a>, table: HashTable<'a>, found: *mut u32, mask: *mut u32);
         kernel fill_general(#[grid_constant] keys: GroupingKeys<'a>, rows: u32, table: RowTable<'a>,
             left_out: *mut u32);

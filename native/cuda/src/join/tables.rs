@@ -4,7 +4,9 @@ use warpfold_core::fold::Keys;
 use warpfold_core::join::{JoinPlan, JoinStrategy, JoinTable};
 use warpfold_core::{Buffer, Column, DType, Result};
 
-use crate::abi::{self, HashTable, JOIN_ITEMS, JOIN_THREADS, KeySpan, RowTable, WordKeys};
+use crate::abi::{
+    self, Entering, HashTable, JOIN_ITEMS, JOIN_THREADS, KeySpan, RowTable, TableParts, WordKeys,
+};
 use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, validity};
 use crate::driver::Grid;
@@ -14,6 +16,9 @@ use crate::rows::offsets_of_sizes;
 
 /// Fewer rows get twice the buckets, which then still fit a cache and are seldom full.
 const FEW_ROWS: usize = 1 << 19;
+
+/// On an H200, 100 million writes at random to a table of 400 MB take 6 ms.
+const CACHED_BYTES: usize = 64 << 20;
 
 /// A table's distinct keys, and its two buffers.
 type Built = (usize, [Buffer; 2]);
@@ -52,15 +57,56 @@ pub(crate) fn build_table(gpu: &Gpu, keys: Keys, plan: JoinPlan) -> Result<JoinT
         JoinStrategy::Hash => build_hash(gpu, words(&keys.columns[0])),
         JoinStrategy::General => build_general(gpu, keys),
     }?;
-    Ok(JoinTable { plan, keys: keys.columns.into(), distinct, slots, extra })
+    Ok(JoinTable { plan, keys: keys.columns.into(), distinct, is_arranged: false, slots, extra })
+}
+
+/// The keys that enter a table, and their rows unless those are their places.
+struct Ordered(Column, Buffer);
+
+impl Ordered {
+    /// By the part of the table that each goes to, if that is too large for the cache.
+    fn for_table(gpu: &Gpu, keys: WordKeys, parts: TableParts, table_bytes: usize) -> Result<Self> {
+        let own = Self(keys.column.clone(), Buffer::default());
+        if table_bytes <= CACHED_BYTES || gpu.pool.memory().free_bytes() < 2 * 12 * keys.rows {
+            return Ok(own);
+        }
+        let (module, grid) = (gpu.module(Fixed::JoinTables)?, tiles(keys.rows));
+        let totals = &gpu.pool.zeroed(4 * JOIN_THREADS)?;
+        // SAFETY: the shift leaves each valid key a part below JOIN_THREADS, which has a zeroed total.
+        unsafe { module.launch(grid, abi::count_parts { keys, parts, totals })? };
+        let cursors = &offsets_of_sizes(gpu, totals)?;
+        let count = gpu.read::<u32>(&cursors.slice(4 * JOIN_THREADS, 4))? as usize;
+        if count == 0 {
+            return Ok(own);
+        }
+        let (parted_keys, parted_rows) =
+            (&gpu.pool.allocate(8 * count)?, &gpu.pool.allocate(4 * count)?);
+        // SAFETY: each part's cursor is at the start of room for the keys that were counted for it.
+        unsafe {
+            module.launch(
+                grid,
+                abi::scatter_parts { keys, parts, cursors, parted_keys, parted_rows },
+            )?
+        };
+        Ok(Self(Column::fixed(DType::INT64, parted_keys.clone(), None), parted_rows.clone()))
+    }
+
+    fn view(&self) -> Entering<'_> {
+        Entering { keys: words(&self.0), rows: &self.1 }
+    }
 }
 
 fn build_direct(gpu: &Gpu, keys: WordKeys, span: KeySpan) -> Result<Built> {
     let module = gpu.module(Fixed::JoinTables)?;
     let [distinct, slots] = gpu.zeroed_together([4, 4 * (span.size + 1)])?;
+    let shift = ((span.size | 1).ilog2() + 1).saturating_sub(JOIN_THREADS.ilog2()) as usize;
+    let ordered =
+        Ordered::for_table(gpu, keys, TableParts { is_hashed: false, span, shift }, slots.len())?;
+    let from = ordered.view();
     // SAFETY: there is a zeroed slot for each place, and for the one after the last.
     unsafe {
-        module.launch(Grid::over(keys.rows), abi::fill_direct { keys, span, slots: &slots })?;
+        module
+            .launch(Grid::over(from.keys.rows), abi::fill_direct { from, span, slots: &slots })?;
         let count = abi::count_direct { span, slots: &slots, distinct: &distinct };
         module.launch(tiles(span.size + 1), count)?;
     }
@@ -91,9 +137,15 @@ fn build_hash(gpu: &Gpu, keys: WordKeys) -> Result<Built> {
     let (module, bits) = (gpu.module(Fixed::JoinTables)?, bucket_bits(keys.rows));
     let [entries, overflow, left_out] = gpu.zeroed_together([16 << bits, 8 * keys.rows, 4])?;
     let table = HashTable { keys, entries: &entries, bits, overflow: &overflow };
+    let (span, shift) = (KeySpan { least: 0, size: 0 }, 64 - JOIN_THREADS.ilog2() as usize);
+    let ordered =
+        Ordered::for_table(gpu, keys, TableParts { is_hashed: true, span, shift }, entries.len())?;
+    let (from, count) = (ordered.view(), ordered.0.rows());
     // SAFETY: both tables are zeroed, and have the sizes that `HashTable` asks for.
-    unsafe { module.launch(Grid::over(keys.rows), abi::fill_hash { table, left_out: &left_out })? };
-    Ok((keys.rows - gpu.read::<u32>(&left_out)? as usize, [entries, overflow]))
+    unsafe {
+        module.launch(Grid::over(count), abi::fill_hash { from, table, left_out: &left_out })?
+    };
+    Ok((count - gpu.read::<u32>(&left_out)? as usize, [entries, overflow]))
 }
 
 fn build_general(gpu: &Gpu, keys: Keys) -> Result<Built> {
@@ -116,6 +168,7 @@ pub(crate) fn look_up(gpu: &Gpu, table: &JoinTable, columns: &[Column]) -> Resul
     unsafe {
         match plan.strategy {
             JoinStrategy::Direct => {
+                let slots = if table.is_arranged { Buffer::EMPTY } else { slots };
                 module.launch(grid, abi::probe_direct { keys, span, slots, found, mask })?;
             }
             JoinStrategy::Bitmap => {

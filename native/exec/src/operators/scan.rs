@@ -56,7 +56,7 @@ impl Open {
 
 /// A scan that waits for the joins above it to be built.
 pub struct Unopened {
-    pub scan: Scan,
+    pub scan: Box<Scan>,
     pub needed: Arc<[bool]>,
     pub metrics: Arc<Metrics>,
 }

@@ -33,7 +33,7 @@ pub enum Detail {
     None,
     /// Its number among the sources that take batches.
     Input(usize),
-    Scan(Scan),
+    Scan(Box<Scan>),
     Join(Arc<JoinSpec>),
 }
 
@@ -102,7 +102,7 @@ fn lower_branch<'a>(
                 let bounds = std::mem::take(&mut bounds);
                 let scan = Scan::new(files, (&node.slots, &needed), &filters, bounds, fetch_bytes)?;
                 description = format!("{}: {description}", scan.describe());
-                detail = Detail::Scan(scan);
+                detail = Detail::Scan(scan.into());
             }
             (Op::Join(join), Some(left)) => {
                 let spec = Arc::new(JoinSpec::new(join, left, &needed));

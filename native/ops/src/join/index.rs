@@ -7,8 +7,8 @@ use warpfold_core::column::check_size;
 use warpfold_core::expr::{Expr, Lane, Term, Type};
 use warpfold_core::fold::Keys;
 use warpfold_core::join::{JoinPlan, JoinStrategy, JoinTable, RowLists};
-use warpfold_core::rows::Partition;
-use warpfold_core::{Backend, Column, DType, Element, Layout, Result, invalid};
+use warpfold_core::rows::{Partition, Sequence};
+use warpfold_core::{Backend, Buffer, Column, DType, Element, Layout, Result, invalid};
 
 use super::matches::{Matches, no_rows};
 use super::words::{self, Bounds, Digit};
@@ -18,6 +18,7 @@ use crate::elementwise::{apply, nulls_of};
 use crate::evaluate::compute;
 use crate::nested::{children, masked_fields, offsets_from_zero};
 use crate::rows::ramp;
+use crate::sequence::sequence;
 use crate::table_rows;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +39,7 @@ pub struct IndexOptions {
     pub strategy: Option<JoinStrategy>,
 }
 
-/// It is immutable, and any number of threads may probe it.
+/// Any number of threads may probe it.
 #[derive(Debug)]
 pub struct JoinIndex {
     types: Vec<Column>,
@@ -120,6 +121,25 @@ impl JoinIndex {
             self.lists = list_rows(backend, &table)?;
         }
         self.table = Some(table);
+        Ok(())
+    }
+
+    /// If its keys are all the values of a span, once each: has `arrange` put the build side's rows
+    /// in this INT32 order, after which a probe reads no table.
+    pub fn arrange_by_key(
+        &mut self,
+        backend: &dyn Backend,
+        arrange: impl FnOnce(&Column) -> Result<()>,
+    ) -> Result<()> {
+        let is_full = |table: &&mut JoinTable| {
+            table.plan.strategy == JoinStrategy::Direct
+                && [table.distinct, table.plan.span] == [self.rows; 2]
+        };
+        let Some(table) = self.table.as_mut().filter(is_full) else { return Ok(()) };
+        let ascending = Sequence::Integer { first: table.plan.least.into(), step: 1 };
+        let keys = [sequence(backend, table.keys[0].dtype(), ascending, self.rows)?];
+        arrange(&backend.look_up(table, &keys)?.with_validity(None))?;
+        (table.keys, table.slots, table.is_arranged) = (keys.into(), Buffer::default(), true);
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use warpfold_core::{Backend, Column, Error, Result, invalid};
 
 use self::holder::{Drain, Holder, Merger, Setting, push_halves};
 pub use self::holder::{Holding, footprint, is_shortage};
-pub use self::partition::Partitioner;
+pub use self::partition::divide_by_hash;
 use self::plan::Plan;
 pub use self::spill::{SpillSpace, SpillWriter, SpilledBytes, Stored};
 pub use self::wait::WaitStopper;

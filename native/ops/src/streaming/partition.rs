@@ -41,20 +41,37 @@ impl Partitioner {
 
     /// The number and the INT32 rows of each partition that has any. Equal keys keep their order.
     pub fn divide(&self, backend: &dyn Backend, keys: &[Column]) -> Result<Vec<(usize, Column)>> {
-        let (order, ranges) = match self {
-            Self::Hash { seed } => by_hash(backend, keys, *seed)?,
+        let division = match self {
+            Self::Hash { seed } => by_hash(backend, keys, *seed, PARTITION_BITS)?,
             Self::Ranges(bounds) => by_range(backend, keys, bounds)?,
         };
-        let filled = ranges.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
-        filled.map(|(partition, rows)| Ok((partition, slice(backend, &order, rows)?))).collect()
+        filled_partitions(backend, division)
     }
+}
+
+/// As [`Partitioner::divide`] by hash, among 2 to the power of at most six `bits` partitions.
+pub fn divide_by_hash(
+    backend: &dyn Backend,
+    keys: &[Column],
+    seed: u64,
+    bits: u32,
+) -> Result<Vec<(usize, Column)>> {
+    filled_partitions(backend, by_hash(backend, keys, seed, bits)?)
+}
+
+fn filled_partitions(
+    backend: &dyn Backend,
+    (order, ranges): Division,
+) -> Result<Vec<(usize, Column)>> {
+    let filled = ranges.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
+    filled.map(|(partition, rows)| Ok((partition, slice(backend, &order, rows)?))).collect()
 }
 
 /// An order of the rows, and each partition's range of it.
 type Division = (Column, Vec<Range<usize>>);
 
-fn by_hash(backend: &dyn Backend, keys: &[Column], seed: u64) -> Result<Division> {
-    let buckets = hash(backend, keys, seed, PARTITION_BITS)?;
+fn by_hash(backend: &dyn Backend, keys: &[Column], seed: u64, bits: u32) -> Result<Division> {
+    let buckets = hash(backend, keys, seed, bits)?;
     let aggregations = vec![(0, Aggregation::count(NullPolicy::Include))];
     let request = GroupBy { keys: vec![0], aggregations, options: GroupByOptions::default() };
     let counted = group_by_at_once(backend, from_ref(&buckets), &request)?.columns;

@@ -181,6 +181,29 @@ pub fn long_columns(target: &Target) {
     }
 }
 
+/// Too large for a GPU's cache, so that it partitions the rows first.
+pub fn large_tables(target: &Target) {
+    let (engine, rows) = (target.engine(), sized(4_400_000, 9000));
+    // The last thousand rows repeat the first.
+    let (period, is_valid) = (rows - 1000, |row: usize| row % 1000 != 7);
+    for (stride, strategy) in [(4, JoinStrategy::Direct), (1 << 33, JoinStrategy::Hash)] {
+        let key = |row: usize| ((row % period * 7919 % period) as i64 - 99) * stride;
+        let upload = |keys: HostColumn| [engine.upload(&keys).unwrap()];
+        let right = HostColumn::from_values(DType::INT64, &(0..rows).map(key).collect::<Vec<_>>());
+        let table = engine
+            .hash_join(&upload(right.with_validity(is_valid)), NullEquality::Unequal)
+            .unwrap();
+        assert_eq!(table.strategy(), Some(strategy));
+        let sought: Vec<_> = (0..period).step_by(3).collect();
+        let left: Vec<_> = sought.iter().map(|&row| key(row) + i64::from(row % 5 == 0)).collect();
+        let left = upload(HostColumn::from_values(DType::INT64, &left));
+        let [_, found] = engine.join_maps(&left, &table, MapKind::Inner).unwrap();
+        let wanted = sought.iter().filter(|&row| row % 5 != 0).flat_map(|&row| [row, row + period]);
+        let wanted = wanted.filter(|&row| row < rows && is_valid(row)).map(|row| row as i32);
+        assert!(read(engine, &found).into_iter().eq(wanted), "{strategy:?}");
+    }
+}
+
 pub fn refusals(target: &Target) {
     let engine = &target.own_engine(|settings| settings.memory_limit = Some(64 << 20));
     let same =

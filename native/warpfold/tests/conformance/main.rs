@@ -128,6 +128,7 @@ on_each_backend! {
     join_several_keys: joins::several_keys();
     join_nested_keys: joins::nested_keys();
     join_long_columns: joins::long_columns();
+    join_large_tables: joins::large_tables();
     join_refusals: joins::refusals();
 
     bits_of_8: bits::counts(DType::INT8, DType::UINT8);

@@ -60,6 +60,7 @@ on_each_backend! {
     a_scan_outlasts_a_shortage: parquet::a_scan_outlasts_a_shortage,
     a_failed_write_leaves_nothing: parquet::a_failed_write_leaves_nothing,
     joins_in_memory: random_joins::in_memory,
+    joins_arranged_by_key: random_joins::arranged_by_key,
     joins_that_spill: random_joins::spilled,
     joins_where_one_key_holds_most: random_joins::one_key_holds_most,
     a_join_is_divided_twice: random_joins::divided_twice,

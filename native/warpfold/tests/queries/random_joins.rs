@@ -312,6 +312,21 @@ pub fn in_memory(engine: &Engine) {
     }
 }
 
+/// Every key of a span is there once, so the build side is put in their order.
+pub fn arranged_by_key(engine: &Engine) {
+    let rng = &mut Rng::with_seed(25);
+    for (at, kind) in KINDS.into_iter().enumerate() {
+        let case = Case::random(rng, kind, [Spelling::Dense, Spelling::Pair][at % 2]);
+        let mut build: Keys = (5..9005).map(Some).collect();
+        rng.shuffle(&mut build);
+        let edges = [4, 5, 9004, 9005].map(Some).into();
+        let mut sides = [[random_keys(rng, 3000, 10_000, 3), edges].concat(), build];
+        sides.rotate_left(usize::from(case.built == Side::Left));
+        let report = case.check(engine, &sides, 4000, None, false);
+        assert!(join_line(&report).0.contains("direct table of 9000 unique keys"), "{report}");
+    }
+}
+
 /// The build side is several times the limit.
 pub fn spilled(engine: &Engine) {
     let rng = &mut Rng::with_seed(22);
@@ -358,8 +373,8 @@ pub fn divided_twice(engine: &Engine) {
         has_condition: false,
         nulls_equal: false,
     };
-    let sides = [random_keys(rng, 300, 600_000, 5), random_keys(rng, 400_000, 600_000, 0)];
+    let sides = [random_keys(rng, 300, 100_000, 5), random_keys(rng, 70_000, 100_000, 0)];
     let report = case.check(engine, &sides, 20_000, Some(300_000), false);
     // A key, an id and a short text.
-    assert!(join_line(&report).1 > 2 * 400_000 * (8 + 8 + 4 + 6), "{report}");
+    assert!(join_line(&report).1 > 2 * 70_000 * (8 + 8 + 4 + 6), "{report}");
 }

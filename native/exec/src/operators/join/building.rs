@@ -5,7 +5,7 @@ use std::sync::Arc;
 use warpfold_core::{Backend, Column, Result};
 use warpfold_ops::streaming::{SpillSpace, is_shortage};
 
-use super::divided::{Divider, load, size, weight};
+use super::divided::{Divider, load, partition_bits, size, weight};
 use super::table::{BuildTable, fits};
 use crate::batch::Batch;
 use crate::indexed::IndexedRows;
@@ -26,12 +26,12 @@ pub struct Building {
 }
 
 impl Building {
-    pub fn new(spec: &JoinSpec, input: Box<dyn Operator>) -> Self {
+    pub fn new(backend: &dyn Backend, spec: &JoinSpec, input: Box<dyn Operator>) -> Self {
         Self {
             input: spec.shared.is_none().then_some(input),
             held: Vec::new(),
             held_size: (0, 0),
-            spilled: Divider::new(&spec.build, 0),
+            spilled: Divider::new(&spec.build, 0, partition_bits(backend)),
             has_rows: false,
             has_null_key: false,
         }

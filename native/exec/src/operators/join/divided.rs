@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use warpfold_core::{Backend, Column, Result};
 use warpfold_ops::dictionary::decode;
-use warpfold_ops::streaming::{Partitioner, SpillSpace, SpillWriter, Stored};
+use warpfold_ops::streaming::{SpillSpace, SpillWriter, Stored, divide_by_hash};
 
 use crate::moves::concatenate;
 use crate::operators::protocol::{LEAST_ROW_BYTES, batch_bytes};
@@ -53,20 +53,28 @@ pub fn load_joined(backend: &dyn Backend, chunks: &[Chunk]) -> Result<Vec<Column
     concatenate(backend, &load(backend, chunks)?)
 }
 
+/// A batch is stored as a chunk for each partition, so small batches get fewer partitions.
+pub fn partition_bits(backend: &dyn Backend) -> u32 {
+    const CHUNK_BYTES: usize = 16 << 10;
+    (batch_bytes(backend) / CHUNK_BYTES).clamp(8, 64).ilog2()
+}
+
 pub struct Divider {
     /// The keys' places among the columns.
     keys: Vec<usize>,
     /// How often its rows have been divided before. Each level has its own hash.
     pub level: u64,
+    pub bits: u32,
     writer: Option<SpillWriter>,
     pub partitions: BTreeMap<usize, Vec<Chunk>>,
 }
 
 impl Divider {
-    pub fn new(side: &JoinSide, level: u64) -> Self {
+    /// Two that are to meet need the same level and `bits`, which are from [`partition_bits`].
+    pub fn new(side: &JoinSide, level: u64, bits: u32) -> Self {
         let place = |&slot: &usize| side.reads[..slot].iter().filter(|&&is_read| is_read).count();
         let keys = side.keys.iter().map(place).collect();
-        Self { keys, level, writer: None, partitions: BTreeMap::new() }
+        Self { keys, level, bits, writer: None, partitions: BTreeMap::new() }
     }
 
     /// Of one or more rows. A failure adds none.
@@ -78,8 +86,8 @@ impl Divider {
     ) -> Result<()> {
         let keys = self.keys.iter().map(|&key| decode(backend, &table[key]));
         // An aggregate that has spilled gives its rows by its own hash, whose seeds count up.
-        let partitioner = Partitioner::Hash { seed: !self.level };
-        let divided = partitioner.divide(backend, &keys.collect::<Result<Vec<_>>>()?)?;
+        let divided =
+            divide_by_hash(backend, &keys.collect::<Result<Vec<_>>>()?, !self.level, self.bits)?;
         let writer = self.writer.get_or_insert_with(|| SpillWriter::new(table));
         let store = |(partition, rows): (usize, Column)| {
             let stored = writer.store(backend, space, table, &rows)?;

@@ -10,7 +10,9 @@ use warpfold_core::{Backend, Result};
 use warpfold_ops::join::Marks;
 use warpfold_ops::streaming::{SpillSpace, is_shortage};
 
-use super::divided::{Chunk, Divider, last_batch, last_within, load, load_joined, size};
+use super::divided::{
+    Chunk, Divider, last_batch, last_within, load, load_joined, partition_bits, size,
+};
 use super::output::{Leftover, Pace};
 use super::probing::{Common, Pass, Probing};
 use super::table::{BuildTable, fits};
@@ -118,7 +120,8 @@ impl Draining {
         let (rows, bytes) = size(&partition.build);
         let is_large = !fits(backend, rows / MOST_PASSES, bytes / MOST_PASSES, 0);
         if let Some(level) = partition.next_level.filter(|_| is_large && rows > MOST_PASSES) {
-            let sides = [&spec.build, &spec.probe].map(|side| Divider::new(side, level));
+            let bits = partition_bits(backend);
+            let sides = [&spec.build, &spec.probe].map(|side| Divider::new(side, level, bits));
             self.dividing = Some((partition, sides));
             return Ok(());
         }

@@ -43,7 +43,7 @@ impl Joiner {
         space: SpillSpace,
         metrics: Arc<Metrics>,
     ) -> Self {
-        let state = State::Building(Building::new(&spec, build_side));
+        let state = State::Building(Building::new(backend, &spec, build_side));
         let common = Common { spec, metrics, threads: backend.threads() };
         Self { common: common.into(), inner: Inner { state, space }.into() }
     }
@@ -74,7 +74,10 @@ impl Joiner {
                 false => {
                     match building.input.as_mut().map(|input| input.next(context)).transpose()? {
                         Some(Poll::Batch(batch)) => Ok(building.add(backend, spec, &batch)?),
-                        Some(Poll::Done) => Ok(drop(building.input.take())),
+                        Some(Poll::Done) => {
+                            building.input = None;
+                            Ok(())
+                        }
                         Some(other) => return Ok(other),
                         None => metrics
                             .time(|| self.settle(backend, building, space))
@@ -109,9 +112,11 @@ impl Joiner {
             .map_or_else(|| building.index(backend, spec), |rows| Ok(Some(rows)))?
         else {
             building.spill(backend, space)?;
-            let build = std::mem::replace(&mut building.spilled, Divider::new(&spec.build, 0));
+            let bits = building.spilled.bits;
+            let build =
+                std::mem::replace(&mut building.spilled, Divider::new(&spec.build, 0, bits));
             metrics.note(format!("in {} partitions", build.partitions.len()));
-            return Ok(State::Divided([build, Divider::new(&spec.probe, 0)]));
+            return Ok(State::Divided([build, Divider::new(&spec.probe, 0, bits)]));
         };
         let table = BuildTable::new(backend, spec, rows, spec.is_null_aware && building.has_rows)?;
         spec.publish_bounds(&table.rows);
