@@ -1,9 +1,12 @@
 package dev.warpfold.spark.window
 
+import java.time.ZoneOffset
+import java.util.Arrays
+
 import org.apache.spark.sql.warpfold.Internals
 
 import dev.warpfold.Table
-import dev.warpfold.query.SortRun
+import dev.warpfold.query.PushedRun
 import dev.warpfold.spark.data.{HostBatch, Layout}
 import dev.warpfold.spark.runtime.{OperatorTask, TaskMemory}
 import dev.warpfold.spark.steps.Nodes.node
@@ -13,7 +16,7 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
   import SpillingSort._
 
   private val memory = task.memory
-  private var run = Option.empty[SortRun]
+  private var run = Option.empty[PushedRun]
 
   /** What the task had when the rows outgrew it. */
   private var room = 0L
@@ -27,7 +30,9 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
       val fits = room >= LeastRoom && hasNarrowRows(table)
       if (fits) {
         memory.secure(room / SecuredShare)
-        run.getOrElse(start(table)).add(table)
+        val own = run.getOrElse(start(table))
+        own.push(table)
+        advance(own)
         task.scope.release(table)
       }
       fits
@@ -40,8 +45,9 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
   def sorted: Iterator[Table] = run.fold(Iterator[Table]()) { own =>
     def next() = memory.counting {
       memory.secure(room / SecuredShare)
-      memory.insist(room / 2)(own.next())
+      advance(own).orNull
     }
+    own.push(null)
     Iterator.continually(task.timed(next())).takeWhile(_ != null).map(task.scope.own) ++ {
       task.countSpill(own.spilledBytes)
       task.scope.release(own)
@@ -49,12 +55,22 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
     }
   }
 
-  private def start(like: Table): SortRun = {
+  /** Nothing if it wants more rows, or has given them all. */
+  private def advance(own: PushedRun): Option[Table] = {
+    var rows = Option.empty[Table]
+    do {
+      Internals.throwIfCancelled(task.context)
+      rows = Option(memory.insist(room / 2)(own.next()))
+    } while (rows.isEmpty && own.wantedInput < 0 && !own.isDone)
+    rows
+  }
+
+  private def start(like: Table): PushedRun = {
     val keys = window.sort.map { by =>
       node("ordered", !by.isAscending, by.hasNullsFirst, node("column", by.column.toString))
     }
-    val onTurn: Runnable = () => Internals.throwIfCancelled(task.context)
-    run = Some(task.scope.own(new SortRun(like, node("order_by", keys: _*), room, onTurn)))
+    val steps = Arrays.asList(node("order_by", keys: _*))
+    run = Some(task.scope.own(new PushedRun(PushedRun.sourceLike(like), ZoneOffset.UTC, steps, room)))
     run.get
   }
 
