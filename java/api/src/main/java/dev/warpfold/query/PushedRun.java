@@ -79,6 +79,11 @@ public final class PushedRun implements AutoCloseable {
     return call(NativePlans::spilledBytes);
   }
 
+  /** Returns its operators, with their rows and times so far. */
+  public String report() {
+    return call(NativePlans::report);
+  }
+
   private <T> T call(LongFunction<T> entry) {
     try {
       return entry.apply(handle);
