@@ -13,12 +13,12 @@ import dev.warpfold.spark.runtime.GpuTurns
 class GpuTurnsTest extends SparkSuite {
   @Test
   def aLargeGpuHasAShareForEachTask(): Unit =
-    assertEquals(7L << 30, new GpuTurns(128L << 30, 16).share)
+    assertEquals(8L << 30, new GpuTurns(128L << 30, 16).share)
 
   @Test
   def tasksTakeTurnsOnASmallOne(): Unit = {
     val outcome = spark.sparkContext.parallelize(Seq(1), 1).map { _ =>
-      val (turns, task) = (new GpuTurns(4L << 30, 16), TaskContext.get())
+      val (turns, task) = (new GpuTurns(7L << 29, 16), TaskContext.get())
       val first = List.fill(3)(turns.take(task))
       val fourth = Future(turns.take(task))
       Thread.sleep(200)

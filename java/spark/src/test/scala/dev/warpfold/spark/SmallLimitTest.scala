@@ -32,6 +32,9 @@ class SmallLimitTest {
     SmallLimit.run("largeGroups", folder, 4)
 
   @Test
+  def joinsThatDoNotFit(@TempDir folder: Path): Unit = SmallLimit.run("largeJoins", folder, 2)
+
+  @Test
   def withNoRoomAtAllSparkDoesTheWork(@TempDir folder: Path): Unit =
     SmallLimit.run("noRoom", folder, 2, "-Dspark.warpfold.memoryLimit=1k")
 }
@@ -62,6 +65,25 @@ object SmallLimit extends OwnSession {
     assertEquals(0L, Warpfold.liveBytes())
   }
 
+  def largeJoins(spark: SparkSession): Unit = {
+    spark.conf.set(Force, true)
+    def join(hint: String, left: String, kind: String, right: String) =
+      compare(spark)(s"SELECT /*+ $hint(r) */ * FROM ($left) l $kind JOIN ($right) r USING (k)")
+    val many = "SELECT id * 3 k, id FROM range(0, 2000000, 1, 4)"
+    val mostlyOne = "SELECT if(id % 9 = 0, id, -1) k, -id other FROM range(0, 2500000, 1, 4)"
+    val spilled = join("MERGE", many, "FULL", mostlyOne)
+    assertEquals(
+      (true, 0L),
+      (spilled.metric(Join, "spillSize") > 0, spilled.metric(Join, "sparkRows")))
+    val few = "SELECT id * 2 k FROM range(0, 900, 1, 2)"
+    assertEquals(900L, join("BROADCAST", few, "INNER", many).metric(Join, "sparkRows"))
+    val wide =
+      "SELECT id k, repeat(md5(string(id)), if(id % 300 = 8, 99000, 1)) s FROM range(0, 900, 1, 2)"
+    for (hint <- Seq("MERGE", "BROADCAST"); kind <- Seq("LEFT", "RIGHT", "FULL", "LEFT ANTI")) {
+      assertTrue(join(hint, wide, kind, few).metric(Join, "sparkRows") > 0, s"$hint $kind")
+    }
+  }
+
   def noRoom(spark: SparkSession): Unit = {
     spark.conf.set(Force, true)
     val rows = "(SELECT id, nullif(id % 7, 3) x, string(id % 11) s FROM range(0, 9000, 1, 3))"
@@ -75,6 +97,8 @@ object SmallLimit extends OwnSession {
         Aggregate -> s"SELECT DISTINCT s, x FROM $rows",
         Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
         GroupLimit -> s"SELECT * FROM (SELECT *, rank() OVER (PARTITION BY s ORDER BY x) n FROM $rows) WHERE n < 3",
+        Join -> s"SELECT /*+ MERGE(a) */ a.s, b.x FROM $rows a FULL JOIN $rows b USING (id)",
+        Join -> s"SELECT /*+ BROADCAST(a) */ a.s, b.x FROM $rows a JOIN $rows b USING (id)",
         Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
       )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
     spark.sql(s"SELECT * FROM $rows").write.parquet("rows")

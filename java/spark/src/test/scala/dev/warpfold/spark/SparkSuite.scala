@@ -107,6 +107,7 @@ object SparkSuite extends AdaptiveSparkPlanHelper {
   val Top = "WarpfoldTop"
   val Expand = "WarpfoldExpand"
   val GroupLimit = "WarpfoldGroupLimit"
+  val Join = "WarpfoldJoin"
   val Project = "WarpfoldProject"
   val Window = "WarpfoldWindow"
 
@@ -157,6 +158,13 @@ object SparkSuite extends AdaptiveSparkPlanHelper {
     def operators: Seq[SparkPlan] = collectWithSubqueries(plan) { case any => any }
     def names: Seq[String] = operators.map(_.nodeName)
     def reasons: List[String] = operators.collect { case KeptInSparkExec(why, _) => why }.toList
+
+    /** The joins, aggregates, windows and scans of files that are Spark's own. */
+    def leftToSpark: List[String] = {
+      val listed = operators.collect { case ours if ours.nodeName == Scan => ours.children.head }
+      val others = operators.filterNot(plan => listed.exists(_ eq plan)).map(_.nodeName).toList
+      others.filter(_.matches("(?!Warpfold).*(Join|Aggregate|Window|Product|Scan parquet).*"))
+    }
 
     def metric(operator: String, name: String): Long =
       operators.filter(_.nodeName == operator).map(_.metrics(name).value).sum

@@ -17,7 +17,7 @@ import dev.warpfold.spark.SparkSuite._
 class SqlFilesTest extends SparkSuite {
   private val Chosen =
     ("(subquery/.*|(postgreSQL/)?(.*aggregate.*|group.*|window.*|.*having|count|" +
-      "percentiles|mode|pivot|select_distinct.*|.*subquery.*))\\.sql").r
+      "percentiles|mode|pivot|select_distinct.*|.*subquery.*|.*join.*))\\.sql").r
 
   /** Those of expressions and casts that keep their rows in Parquet tables. */
   private val OfExpressions =

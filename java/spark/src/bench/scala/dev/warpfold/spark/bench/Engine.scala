@@ -28,7 +28,8 @@ final private class Engine(val name: String, args: Seq[String], options: Options
   def run(caseName: String): Result = {
     requests.println(caseName)
     val fields = reply()
-    System.err.println(s"$name $caseName: ${fields(1)} ms, ${fields(2)} rows, checksum ${fields(3)}")
+    System.err.println(
+      s"$name $caseName: ${fields(1)} ms, ${fields(2)} rows, checksum ${fields(3)}")
     Result(fields(1).toLong, fields(2).toLong, fields(3).toDouble)
   }
 

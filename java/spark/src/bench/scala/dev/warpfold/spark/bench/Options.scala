@@ -57,7 +57,8 @@ final class Options(args: Seq[String]) {
   /** Each name is of a case or of a suite. */
   val cases: Seq[String] = {
     import Workloads._
-    val suites = Map("standard" -> Standard, "tpch" -> AllTpch, "stages" -> Stages, "kinds" -> Kinds)
+    val suites =
+      Map("standard" -> Standard, "tpch" -> AllTpch, "stages" -> Stages, "kinds" -> Kinds)
     val known = (suites.keys ++ suites.values.flatten).toList.distinct
     among("--cases", known).flatMap(name => suites.getOrElse(name, Seq(name))).distinct
   }

@@ -39,7 +39,8 @@ final private[aggregate] class Summaries(function: ApproximatePercentile) {
       if (!finishes) stateOf(held) else if (fractions.length > 1) ArrayType(held) else held
     )
     Lowering(
-      request(finishes = false).copy(refine = ascending) +: Seq(request(finishes = true)).filter(_ => isFinal),
+      request(finishes = false).copy(refine = ascending) +: Seq(request(finishes = true)).filter(
+        _ => isFinal),
       buffers = None,
       Some(results => Seq(encode(results.head))),
       Some(results => finished(results.last))
@@ -110,7 +111,8 @@ private object Summaries {
     new StructType().add("entries", ArrayType(entryOf(values))).add("slack", LongType)
 
   private def ascending(states: ColumnVector): ColumnVector = Scope { scope =>
-    val Seq(entries, slacks) = Seq(0, 1).map(at => scope.own(states.getChildColumnView(at))): @unchecked
+    val Seq(entries, slacks) =
+      Seq(0, 1).map(at => scope.own(states.getChildColumnView(at))): @unchecked
     ColumnVector.makeStruct(scope.own(entries.listSortRows(false, false)), slacks)
   }
 

@@ -15,16 +15,22 @@ import dev.warpfold.spark.data.{BatchBuilder, HostBatch, RowWriter}
  * and they raise Spark's errors.
  */
 final class SparkOperator private (
-    source: SparkOperator.HandedRows,
+    sources: Seq[SparkOperator.HandedRows],
     results: RDD[InternalRow],
-    input: Seq[DataType],
     output: Seq[DataType])
     extends Serializable {
 
-  def run(batches: Iterator[HostBatch]): Iterator[HostBatch] = {
-    // By place, since two buffers may have one ID.
-    source.rows = batches.flatMap(_.rowIterator).map(UnsafeProjection.create(input.toArray))
-    val rows = results.iterator(SparkOperator.OnlyPartition, TaskContext.get())
+  // An RDD that has not looked for its parents cannot find them in an executor.
+  private val partition = results.partitions.head
+
+  /** Takes the batches of each of its inputs. */
+  def run(inputs: Iterator[HostBatch]*): Iterator[HostBatch] = {
+    for ((source, batches) <- sources.zip(inputs)) {
+      // By place, since two buffers may have one ID.
+      source.rows =
+        batches.flatMap(_.rowIterator).map(UnsafeProjection.create(source.types.toArray))
+    }
+    val rows = results.iterator(partition, TaskContext.get())
     val builder = new BatchBuilder(output)
     val columns = output.zipWithIndex.map { case (of, at) =>
       BoundReference(at, of, nullable = true)
@@ -43,14 +49,14 @@ object SparkOperator {
   /** @param operators makes them over a source of the input's rows */
   def apply(owner: SparkPlan, input: Seq[Attribute])(
       operators: SparkPlan => SparkPlan): SparkOperator =
+    ofSeveral(owner, Seq(input))(sources => operators(sources.head))
+
+  def ofSeveral(owner: SparkPlan, inputs: Seq[Seq[Attribute]])(
+      operators: Seq[SparkPlan] => SparkPlan): SparkOperator =
     Internals.inSessionOf(owner) {
-      val source = HandedRowsExec(input)
-      val plan = operators(source)
-      val results = plan.execute()
-      // An RDD that has not looked for its parents cannot find them in an executor.
-      results.partitions
-      def types(columns: Seq[Attribute]) = columns.map(_.dataType).toList
-      new SparkOperator(source.rdd, results, types(input), types(plan.output))
+      val sources = inputs.toList.map(HandedRowsExec(_))
+      val plan = operators(sources)
+      new SparkOperator(sources.map(_.rdd), plan.execute(), plan.output.map(_.dataType).toList)
     }
 
   private object OnlyPartition extends Partition {
@@ -58,7 +64,8 @@ object SparkOperator {
   }
 
   /** Each task has its own copy, as it does of everything that it is sent. */
-  final private class HandedRows(context: SparkContext) extends RDD[InternalRow](context, Nil) {
+  final private class HandedRows(context: SparkContext, val types: List[DataType])
+      extends RDD[InternalRow](context, Nil) {
     @transient var rows: Iterator[InternalRow] = _
 
     override protected def getPartitions: Array[Partition] = Array(OnlyPartition)
@@ -66,7 +73,7 @@ object SparkOperator {
   }
 
   final private case class HandedRowsExec(output: Seq[Attribute]) extends LeafExecNode {
-    @transient lazy val rdd = new HandedRows(sparkContext)
+    @transient lazy val rdd = new HandedRows(sparkContext, output.map(_.dataType).toList)
 
     override protected def doExecute(): RDD[InternalRow] = rdd
   }

@@ -17,7 +17,7 @@ import dev.warpfold.spark.data.{BatchBuilder, ColumnBuilder, RowWriter}
 
 /**
  * Makes columns at the end of Spark's generated loop, so that no row is ever built. That loop can
- * only give rows, so this gives [[BatchSignal]]s, and only a [[WarpfoldExec]] may be its parent.
+ * only give rows, so this gives [[BatchSignal]]s, and only a [[BackendExec]] may be its parent.
  *
  * @param ordinals
  *   the child's columns that the parent reads

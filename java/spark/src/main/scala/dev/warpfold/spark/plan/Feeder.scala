@@ -15,6 +15,7 @@ import dev.warpfold.spark.Settings
 import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
 import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.exec._
+import dev.warpfold.spark.join.WarpfoldJoinExec
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.scan.{ScanPlanner, ScanStage}
 import dev.warpfold.spark.steps.Steps
@@ -39,6 +40,7 @@ final class Feeder(settings: Settings) {
     case union: UnionExec if runsOnColumns(union) =>
       union.mapChildren(feed(_, needs.below(union).inFull))
     case _: ProjectExec => feedRows(plan, needs)
+    case rows: FilterExec if !ScanPlanner.isCandidate(rows) => filter(rows, needs)
     case _ => scans.plan(plan, needs)
   }
 
@@ -64,14 +66,14 @@ final class Feeder(settings: Settings) {
 
   /** Whether its rows come straight from one of warpfold's operators. */
   def isOurs(plan: SparkPlan): Boolean = plan match {
-    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[WarpfoldExec]
-    case _ => plan.isInstanceOf[WarpfoldExec]
+    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[BackendExec]
+    case _ => plan.isInstanceOf[BackendExec]
   }
 
   /** Whether its batches come in the backend, from an operator that computes all of them. */
   def isInBackend(plan: SparkPlan): Boolean = plan match {
     case aggregate: WarpfoldAggregateExec => aggregate.groupingExpressions.nonEmpty
-    case _: WarpfoldWindowExec | _: WarpfoldGroupLimitExec => true
+    case _: WarpfoldWindowExec | _: WarpfoldGroupLimitExec | _: WarpfoldJoinExec => true
     case filter: WarpfoldFilterExec => !filter.isScanned
     case project: WarpfoldProjectExec => project.isNative && isInBackend(project.child)
     case _ => false
@@ -150,7 +152,7 @@ final class Feeder(settings: Settings) {
 
   private def runsOnColumns(exchange: ShuffleExchangeExec): Boolean = {
     val isByKey = exchange.outputPartitioning match {
-      case hash: HashPartitioning => hash.expressions.forall(isPure)
+      case hash: HashPartitioning => hash.expressions.forall(Feeder.isPure)
       case other => other == SinglePartition
     }
     isByKey && !Shim.current.isPipelined(exchange) && exchange.output.forall(hasLayout)
@@ -168,23 +170,23 @@ final class Feeder(settings: Settings) {
   private def isInFull(plan: SparkPlan) = hasColumns(plan) && Laziness.pending(plan).isEmpty
 
   private def runsOnColumns(project: ProjectExec): Boolean =
-    project.projectList.forall(isPure) &&
+    project.projectList.forall(Feeder.isPure) &&
       (project.projectList ++ project.references).forall(hasLayout)
 
   private def check(project: ProjectExec): Unit = {
     Refusal.checkTypes(project.projectList ++ project.references)
     Refusal.unless(
-      project.projectList.forall(isPure),
+      project.projectList.forall(Feeder.isPure),
       "the projection has a user-defined or nondeterministic function")
   }
 
   private def hasLayout(expression: Expression) = Layout.supports(expression.dataType)
-
-  /** Whether it is safe to evaluate early, or twice. */
-  private def isPure(expression: Expression) =
-    expression.deterministic && !expression.exists(_.isInstanceOf[UserDefinedExpression])
 }
 
-private object Feeder {
+object Feeder {
   private val IsInFull = TreeNodeTag[Unit]("warpfold.isInFull")
+
+  /** Whether it is safe to evaluate early, or twice. */
+  def isPure(expression: Expression): Boolean =
+    expression.deterministic && !expression.exists(_.isInstanceOf[UserDefinedExpression])
 }

@@ -28,8 +28,8 @@ final case class Needs(
   /** For an operator that computes each value of each row. */
   def inFull: Needs = copy(skipped = AttributeSet.empty)
 
-  def keepsOrderOf(aggregate: SparkPlan): Boolean =
-    order == Required || order == IfAsked && AskedOrder.mayRestOn(aggregate)
+  def keepsOrderOf(operator: SparkPlan): Boolean =
+    order == Required || order == IfAsked && AskedOrder.mayRestOn(operator)
 
   def below(plan: SparkPlan, child: Int = 0): Needs = Needs(
     orderBelow(plan, child),

@@ -3,11 +3,13 @@ package dev.warpfold.spark.plan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
+import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 
 import dev.warpfold.spark.{Compatibility, Settings}
 import dev.warpfold.spark.aggregate.AggregatePlanner
 import dev.warpfold.spark.exec.{WarpfoldFilterExec, WarpfoldProjectExec}
+import dev.warpfold.spark.join.{JoinPlanner, WarpfoldJoinExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, WarpfoldScanExec}
 import dev.warpfold.spark.window.WindowPlanner
@@ -71,10 +73,16 @@ final private class Replacer(settings: Settings) {
       TopPlanner.source(top, needs, feeder).fold(plan) { source =>
         attempt(plan, "top")(TopPlanner.plan(top, source))
       }
+    case join: BaseJoinExec if JoinPlanner.mustWait(join) => plan
+    case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec =>
+      attempt(plan, "join")(
+        new JoinPlanner(plan.asInstanceOf[BaseJoinExec], needs, feeder, settings).plan())
     case filter: FilterExec => feeder.filter(filter, needs)
     case project: ProjectExec if project.projectList.exists(_.exists(RoundingCalls.isCall)) =>
       attempt(plan, "project")(feeder.rounding(project, needs))
     case project @ ProjectExec(_, ScanStage(_)) if settings.isForced => feeder.feed(project, needs)
+    // The join then gathers only the columns that are used.
+    case project @ ProjectExec(_, _: WarpfoldJoinExec) => feeder.feed(project, needs)
     case _ => plan
   }
 

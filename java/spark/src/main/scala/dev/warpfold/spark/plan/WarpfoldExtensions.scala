@@ -6,6 +6,7 @@ import org.apache.spark.sql.execution.{ColumnarRule, RowToColumnarExec, SparkPla
 
 import dev.warpfold.spark.Compatibility
 import dev.warpfold.spark.exec.{WarpfoldExec, WarpfoldRowsToColumnsExec}
+import dev.warpfold.spark.join.WarpfoldJoinExec
 
 /** Adds the rules to a session. The plugin names this class in `spark.sql.extensions`. */
 final class WarpfoldExtensions extends (SparkSessionExtensions => Unit) {
@@ -28,10 +29,17 @@ final class WarpfoldExtensions extends (SparkSessionExtensions => Unit) {
 
 /** Spark's own conversion to columns is interpreted, and makes vectors that we would copy. */
 object ReplaceTransitions extends Rule[SparkPlan] {
-  override def apply(plan: SparkPlan): SparkPlan = plan.transformUp { case ours: WarpfoldExec =>
-    ours.mapChildren {
-      case RowToColumnarExec(rows) => WarpfoldRowsToColumnsExec(ours.inputOrdinals, rows)
-      case columns => columns
-    }
+  override def apply(plan: SparkPlan): SparkPlan = plan.transformUp {
+    case ours: WarpfoldExec => ours.mapChildren(replaced(_, ours.inputOrdinals))
+    case join: WarpfoldJoinExec =>
+      join.withNewChildren(join.children.zipWithIndex.map {
+        case (RowToColumnarExec(relation), side) if join.broadcastSide.contains(side) => relation
+        case (child, _) => replaced(child, child.output.indices)
+      })
+  }
+
+  private def replaced(child: SparkPlan, ordinals: Seq[Int]) = child match {
+    case RowToColumnarExec(rows) => WarpfoldRowsToColumnsExec(ordinals, rows)
+    case columns => columns
   }
 }

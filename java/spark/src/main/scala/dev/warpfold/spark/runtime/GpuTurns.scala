@@ -11,11 +11,8 @@ import org.apache.spark.sql.warpfold.Internals
  * Divides a GPU's memory among the tasks that run at once. Where that would leave each too little
  * for large batches, fewer have it at a time, and the others wait.
  */
-final class GpuTurns(limit: Long, slots: Int) {
+final class GpuTurns(divided: Long, slots: Int) {
   import GpuTurns._
-
-  /** The rest is for what belongs to no task. */
-  private val divided = limit - limit / 8
 
   /** The bytes of a task that has a turn. */
   val share: Long = Math.max(divided / slots, Math.min(divided, LeastShare))

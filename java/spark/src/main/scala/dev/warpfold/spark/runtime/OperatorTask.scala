@@ -1,10 +1,10 @@
 package dev.warpfold.spark.runtime
 
-import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.{InterruptibleIterator, SparkContext, TaskContext}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.warpfold.Internals
 
-import dev.warpfold.spark.data.HostBatch
+import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
 
 /** What one operator has in one task. It is all freed when the task ends, however it does. */
 final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
@@ -30,6 +30,28 @@ final class OperatorTask(metrics: Map[String, SQLMetric], val batchRows: Int) {
     count("spillSize", bytes)
     Internals.countSpill(context, bytes)
   }
+
+  /** Counts the rows in. */
+  def taking(batches: Iterator[Batch]): Iterator[Batch] = counted("numInputRows", batches)
+
+  /** Counts the rows out, leaves out empty batches, and frees what it has after the last. */
+  def giving(batches: Iterator[Batch]): Iterator[Batch] = {
+    val filled = batches.filter { batch =>
+      if (batch.rows == 0) Some(batch).collect { case own: BackendBatch => own.close() }
+      batch.rows > 0
+    }
+    // A task may go on to other partitions, or to other operators, that need the memory.
+    counted("numOutputRows", filled) ++ {
+      scope.close()
+      Nil
+    }
+  }
+
+  private def counted(metric: String, batches: Iterator[Batch]) =
+    new InterruptibleIterator(context, batches).map { batch =>
+      count(metric, batch.rows.toLong)
+      batch
+    }
 
   /** Counts the rows as handed back to Spark. */
   def handedBack(batches: Iterator[HostBatch]): Iterator[HostBatch] = batches.map { batch =>

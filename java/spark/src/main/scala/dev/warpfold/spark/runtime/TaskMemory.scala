@@ -24,7 +24,7 @@ final class TaskMemory private (context: TaskContext, manager: TaskMemoryManager
 
   /** The most that it can ever have. */
   lazy val limit: Long =
-    if (isOnGpu) gpuTurns.share else Warpfold.memoryLimit() / Container.current.slots
+    if (isOnGpu) gpuTurns.share else divided / Container.current.slots
 
   /** What it can expect while every other task runs. */
   lazy val usualLimit: Long =
@@ -187,9 +187,18 @@ object TaskMemory {
   /** A step on a part takes a few copies of it, beside what the task's operators hold. */
   private val PartShare = 8
 
+  private val SharedShare = 8
+
   private val ofTasks = new ConcurrentHashMap[TaskMemoryManager, TaskMemory]
 
-  private lazy val gpuTurns = new GpuTurns(Warpfold.memoryLimit(), Container.current.slots)
+  /** The bytes for what belongs to no task, which is the tables of broadcast joins. */
+  def sharedBytes: Long = Warpfold.memoryLimit() / SharedShare
+
+  /** A little is left for the scratch of calls that no ledger counts, such as slicing. */
+  private def divided = Warpfold.memoryLimit() - sharedBytes / SharedShare -
+    (if (Container.current.hasRoomForScan) sharedBytes else 0)
+
+  private lazy val gpuTurns = new GpuTurns(divided, Container.current.slots)
 
   /** Whether Spark's own code should not be tried after it. */
   def endsTask(error: Throwable): Boolean =

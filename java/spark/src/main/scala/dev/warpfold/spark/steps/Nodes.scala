@@ -16,15 +16,22 @@ object Nodes {
   def call(name: String, arguments: Node*): Node = node("call", Seq[Any](name) ++ arguments: _*)
 
   /** The columns between two steps are named by their places. */
-  def column(place: Int): Node = node("column", s"c$place")
+  def nameOf(place: Int): String = s"c$place"
+
+  def column(place: Int): Node = node("column", nameOf(place))
 
   /** The source of a plan that is given a table. */
-  def batch(types: Seq[DataType]): Node =
-    node("batch", types.zipWithIndex.map { case (of, place) => node(s"c$place", typeOf(of)) }: _*)
+  def batch(types: Seq[DataType], first: Int = 0): Node = node("batch", fields(types, first): _*)
+
+  /** The source of a plan to which tables are pushed. */
+  def batches(types: Seq[DataType], first: Int): Node = node("batches", fields(types, first): _*)
+
+  private def fields(types: Seq[DataType], first: Int) =
+    types.zipWithIndex.map { case (of, place) => node(nameOf(first + place), typeOf(of)) }
 
   def select(values: Seq[Node]): Node = node(
     "select",
-    values.zipWithIndex.map { case (value, place) => node("alias", s"c$place", value) }: _*)
+    values.zipWithIndex.map { case (value, place) => node("alias", nameOf(place), value) }: _*)
 
   /** Takes a value of a flat type, as Spark holds it in a row. */
   def literal(value: Any, dataType: DataType): Node = node(

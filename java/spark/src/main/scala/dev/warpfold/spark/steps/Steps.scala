@@ -28,6 +28,9 @@ final class Steps(conf: SQLConf) {
       None
     } catch { case Refusal(reason) => Some(reason) }
 
+  def value(expression: Expression, input: Seq[Attribute]): Node =
+    new Translation(input, zone)(expression)
+
   def filter(condition: Expression, input: Seq[Attribute]): Node = {
     val translation = new Translation(input, zone)
     // Spark puts off its tests for null, so they guard nothing.

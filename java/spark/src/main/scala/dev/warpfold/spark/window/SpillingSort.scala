@@ -70,7 +70,8 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
       node("ordered", !by.isAscending, by.hasNullsFirst, node("column", by.column.toString))
     }
     val steps = Arrays.asList(node("order_by", keys: _*))
-    run = Some(task.scope.own(new PushedRun(PushedRun.sourceLike(like), ZoneOffset.UTC, steps, room)))
+    run = Some(
+      task.scope.own(new PushedRun(PushedRun.sourceLike(like), ZoneOffset.UTC, steps, room)))
     run.get
   }
 

@@ -1,11 +1,13 @@
 package org.apache.spark.sql.warpfold
 
 import java.io.File
+import java.util.UUID
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.{SparkConf, SparkContext, SparkEnv, TaskContext}
 import org.apache.spark.memory.TaskMemoryManager
 import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.storage.TempLocalBlockId
 
 /** What the plugin needs of the members that only Spark's own packages can see. */
 object Internals {
@@ -30,6 +32,15 @@ object Internals {
   }
 
   def localDirectories: Array[File] = SparkEnv.get.blockManager.diskBlockManager.localDirs
+
+  /** Takes bytes of Spark's memory for what no task owns, until the result is closed. */
+  def reserveStorage(bytes: Long): Option[AutoCloseable] = {
+    val manager = SparkEnv.get.memoryManager
+    val mode = manager.tungstenMemoryMode
+    val release: AutoCloseable = () => manager.releaseStorageMemory(bytes, mode)
+    Some(release).filter(_ =>
+      manager.acquireStorageMemory(TempLocalBlockId(UUID.randomUUID), bytes, mode))
+  }
 
   def countInput(task: TaskContext, bytes: Long, rows: Long): Unit = {
     task.taskMetrics().inputMetrics.incBytesRead(bytes)

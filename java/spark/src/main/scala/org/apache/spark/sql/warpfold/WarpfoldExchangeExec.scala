@@ -68,7 +68,7 @@ final case class WarpfoldExchangeExec(
    */
   private def digested(digest: RowDigest): RDD[Batch] = child match {
     case aggregate: WarpfoldAggregateExec if aggregate.isPartial =>
-      unwrapped(aggregate.executeDigesting(digest), startsSmall = false)
+      inputBatches().of(aggregate.executeDigesting(digest))
     case _ =>
       val isScanned = ScanStage.unapply(child).nonEmpty
       inputAnywhereIf(isWanted = true).map { batch =>

@@ -1,0 +1,104 @@
+package dev.warpfold.spark.join
+
+import org.apache.spark.sql.catalyst.expressions.{DynamicPruningExpression, Expression}
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec
+import org.apache.spark.sql.execution.joins.{BaseJoinExec, BroadcastHashJoinExec}
+
+import dev.warpfold.spark.Settings
+import dev.warpfold.spark.data.Layout
+import dev.warpfold.spark.exec.WarpfoldProjectExec
+import dev.warpfold.spark.plan._
+import dev.warpfold.spark.plan.Links.inPlaceOf
+import dev.warpfold.spark.runtime.Container
+import dev.warpfold.spark.steps.Steps
+
+/** Replaces one of Spark's joins by keys, together with the sorts below it. */
+final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, settings: Settings) {
+  import JoinPlanner._
+  import original.{condition, joinType, leftKeys, rightKeys}
+
+  def plan(): SparkPlan = {
+    check()
+    val broadcast = Some(original).collect { case join: BroadcastHashJoinExec => join.buildSide }
+    val flags = original.productIterator.collect { case flag: Boolean => flag }.toList
+    val unfed =
+      WarpfoldJoinExec(
+        leftKeys,
+        rightKeys,
+        joinType,
+        condition,
+        broadcast,
+        flags,
+        needs.isLimited,
+        original.left,
+        original.right)
+    val children = original.children.zipWithIndex.map {
+      case (child, _) if broadcast.isEmpty => feeder.feed(unsorted(child))
+      case (child, side) if unfed.broadcastSide.contains(side) => built(child)
+      case (child, side) => probing(child, needs.below(original, side))
+    }
+    val ours = inPlaceOf(original)(unfed.withNewChildren(children))
+    if (unfed.keepsOrder || original.outputOrdering.isEmpty || !needs.keepsOrderOf(original)) ours
+    else inPlaceOf(original)(SortExec(original.outputOrdering, global = false, ours))
+  }
+
+  private def check(): Unit = {
+    NativeJoin.nameOf(joinType)
+    val values = original.children.flatMap(_.output) ++ leftKeys ++ rightKeys
+    Refusal.checkTypes(values)
+    Refusal.unless(
+      values.forall(of => Layout.isFlat(of.dataType)),
+      "a join of nested values is not supported")
+    Refusal.unless(
+      (leftKeys ++ rightKeys).forall(Feeder.isPure),
+      "a key has a user-defined or nondeterministic function")
+    for (test <- condition) {
+      new Steps(original.conf).objection(test).foreach(reason => throw Refusal(reason))
+      Refusal.unless(!Errors.mayRaise(test), "the join's condition could raise an error")
+    }
+    Refusal.unless(
+      settings.isForced || Container.current.hasRoomForScan,
+      "a task has too little memory outside the heap to join")
+  }
+
+  /** Spark prunes partitions with a broadcast only if it finds the very same plan for that. */
+  private def built(child: SparkPlan) = child match {
+    case exchange: BroadcastExchangeExec if pruning(original).isEmpty =>
+      exchange.mapChildren(feeder.feed(_))
+    case _ => child
+  }
+
+  private def probing(child: SparkPlan, below: Needs) = {
+    Refusal.unless(below.skipped.intersect(Laziness.pending(child)).isEmpty, Laziness.Reason)
+    Refusal.unless(!below.fileInHand, "the query asks which file each row is from")
+    val fed = feeder.feed(child, below)
+    Refusal.unless(
+      settings.isForced || feeder.hasColumns(fed),
+      "making columns of the rows would cost more than joining them")
+    fed
+  }
+
+  /** A join below may have been given a sort for this one's sake. */
+  private def unsorted(plan: SparkPlan): SparkPlan = plan match {
+    case sort: SortExec if !sort.global => sort.child
+    case _: ProjectExec | _: WarpfoldProjectExec | _: FilterExec if isOrderFree(plan) =>
+      plan.mapChildren(unsorted)
+    case _ => plan
+  }
+
+  private def isOrderFree(plan: SparkPlan) = plan.expressions.forall(_.deterministic)
+}
+
+object JoinPlanner {
+
+  /** Adaptive execution has yet to look for Spark's own operator, to reuse its broadcast. */
+  def mustWait(join: BaseJoinExec): Boolean = join.isInstanceOf[BroadcastHashJoinExec] &&
+    pruning(join).exists(_.exists {
+      case subquery: InSubqueryExec => subquery.plan.isInstanceOf[SubqueryAdaptiveBroadcastExec]
+      case _ => false
+    })
+
+  private def pruning(join: SparkPlan): Seq[Expression] =
+    join.flatMap(_.expressions).flatMap(_.collect { case test: DynamicPruningExpression => test })
+}

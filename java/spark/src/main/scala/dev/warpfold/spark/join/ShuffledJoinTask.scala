@@ -1,0 +1,74 @@
+package dev.warpfold.spark.join
+
+import scala.util.control.NoStackTrace
+
+import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
+import dev.warpfold.spark.exec.{Overflow, SparkOperator}
+import dev.warpfold.spark.runtime.{OperatorTask, TaskMemory}
+
+/**
+ * Joins one partition of each side. Until it has given a row, Spark's own join can take over and
+ * read both again. After that a probing row that the backend cannot take is set aside for Spark.
+ *
+ * @param inputs
+ *   each call reads a side from its start
+ * @param givesBuiltRows
+ *   whether built rows are given by themselves. No probing row can then be joined apart
+ */
+final private[join] class ShuffledJoinTask(
+    join: NativeJoin,
+    inputs: Seq[() => Iterator[Batch]],
+    givesBuiltRows: Boolean,
+    inSpark: SparkOperator,
+    task: OperatorTask) {
+  private var setAside = Option.empty[Overflow]
+  private object TooWide extends Exception with NoStackTrace
+
+  def run(): Iterator[Batch] = {
+    val sides = Seq(0, 1).map(side => (side, Iterator.single(side).flatMap(inBackend)))
+    lazy val native = new JoinRun(join, Seq(0, 1).map(join.pushed), sides, task)
+    val hasStarted = hasRoom && probesFit && {
+      try { native.hasNext; true }
+      catch {
+        case error if error == TooWide || JoinRun.isOurFailure(error) =>
+          native.close()
+          false
+      }
+    }
+    if (!hasStarted) bySpark(onHeap(join.probedSide))
+    else native ++ setAside.fold(Iterator[Batch]())(rows => bySpark(rows.read()))
+  }
+
+  private def hasRoom =
+    task.memory.makeRoom(ShuffledJoinTask.LeastRoom) >= ShuffledJoinTask.LeastRoom
+
+  private def probesFit = !givesBuiltRows || join.sides(join.probedSide).hasFixedWidth ||
+    staged(join.probedSide, inputs(join.probedSide)()).forall {
+      case batch: BackendBatch => batch.close(); true
+      case _ => false
+    }
+
+  private def staged(side: Int, batches: Iterator[Batch]) =
+    join.sides(side).stage(batches, task, readsAhead = true)
+
+  private def inBackend(side: Int): Iterator[BackendBatch] =
+    staged(side, task.taking(inputs(side)())).flatMap {
+      case batch: HostBatch =>
+        if (side == join.builtSide || givesBuiltRows) throw TooWide
+        setAside = setAside.orElse(Some(new Overflow(batch.columns.map(_.dataType))))
+        setAside.foreach(_.add(batch))
+        None
+      case batch => batch.inBackend
+    }
+
+  private def onHeap(side: Int) = inputs(side)().flatMap(_.onHost(task.batchRows))
+
+  private def bySpark(probing: Iterator[HostBatch]): Iterator[Batch] = {
+    val both = Seq(onHeap(join.builtSide), task.handedBack(probing))
+    inSpark.run((if (join.builtSide == 0) both else both.reverse): _*)
+  }
+}
+
+private object ShuffledJoinTask {
+  private val LeastRoom = 2 * TaskMemory.LeastRoom
+}
