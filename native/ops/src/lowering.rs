@@ -187,10 +187,10 @@ fn merge_moments(
     inputs: &mut Vec<Column>,
     folding: Folding,
 ) -> Result<Aggregate> {
-    let wanted = "; it takes STRUCT<INT64, FLOAT64, FLOAT64>, or that with two more FLOAT64s";
+    let wanted = "; it takes STRUCT<INT64, FLOAT64, FLOAT64>, or that with three more FLOAT64s";
     let refusal = || refusal(Kind::MergeM2, column, wanted);
     let (children, first) = (column.stored_children(), inputs.len());
-    if *aggregation != Aggregation::MERGE_MOMENTS && !matches!(children.len(), 3 | 5) {
+    if *aggregation != Aggregation::MERGE_MOMENTS && !matches!(children.len(), 3 | 6) {
         return Err(refusal());
     }
     inputs.extend_from_slice(children);

@@ -240,7 +240,10 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.of(Kind.M2));
   }
 
-  /** Combines structs of count, mean and {@link #M2}, and perhaps M3 and M4, into one. */
+  /**
+   * Combines structs of count, mean and {@link #M2} into one. They may go on with the mean's
+   * rounding error, M3 and M4.
+   */
   public static GroupByAggregation mergeM2() {
     return new GroupByAggregation(AggregationSpec.of(Kind.MERGE_M2));
   }

@@ -127,7 +127,8 @@ final class AggregatePlanner(
     // Spark counts a file's rows without reading them.
     val isScanned =
       (inputs.nonEmpty || child.exists(_.isInstanceOf[FilterExec])) && feeder.isScanned(child)
-    val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) && !isScanned &&
+    val isInBackend = isScanned || feeder.isInBackend(feeder.feed(child))
+    val isTrivial = functions.forall(_.isInstanceOf[DeclarativeAggregate]) && !isInBackend &&
       (inputs.isEmpty || !feeder.hasColumns(child) || !isWorthIt && !feeder.isOurs(child))
     Refusal.unless(
       settings.isForced || !isTrivial,

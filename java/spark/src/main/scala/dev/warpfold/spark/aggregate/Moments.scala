@@ -13,7 +13,7 @@ private[aggregate] object Moments {
     names.foldLeft(new StructType().add("count", LongType))(_.add(_, DoubleType))
 
   private val Summary = counted("mean", "m2")
-  private val HigherSummary = counted("mean", "m2", "m3", "m4")
+  private val HigherSummary = counted("mean", "m2", "lost", "m3", "m4")
   private val Pair = new StructType().add("x", DoubleType).add("y", DoubleType)
   private val PairSummary = counted("xMean", "yMean", "xM2", "yM2", "cross", "xLost", "yLost")
 
@@ -36,10 +36,12 @@ private[aggregate] object Moments {
   /** Unlike a variance's, these give a constant its very mean, so that merging leaves no M2. */
   def higher(bufferCount: Int, merges: Boolean): Lowering =
     if (merges) {
+      val places = Seq(0, 1, 2, 4, 5).take(bufferCount)
       val summaries = Source.Made { buffers =>
-        summarise(HigherSummary, buffers.padTo(HigherSummary.size, doubles(buffers.head)(_ => 0)))
+        val known = places.zip(buffers).toMap.withDefaultValue(doubles(buffers.head)(_ => 0))
+        summarise(HigherSummary, HigherSummary.indices.map(known))
       }
-      fields(Request(summaries, GroupByAggregation.mergeM2(), HigherSummary), 0 until bufferCount)
+      fields(Request(summaries, GroupByAggregation.mergeM2(), HigherSummary), places)
     } else {
       import GroupByAggregation._
       val kinds = Seq(mean(), M2(), min(), max(), skewness(), kurtosis()).take(bufferCount + 1)

@@ -99,8 +99,9 @@ private[join] object BroadcastTables {
 
   private def reserve(bytes: Long, task: OperatorTask, scope: Scope): Boolean = {
     scope.own[AutoCloseable](() => reserved.addAndGet(-bytes))
+    def isGranted = Internals.reserveStorage(bytes).map(scope.own).nonEmpty
     reserved.addAndGet(bytes) <= TaskMemory.sharedBytes &&
-    (task.memory.isOnGpu || Internals.reserveStorage(bytes).map(scope.own).nonEmpty)
+    (task.memory.isOnGpu || isGranted || { task.memory.giveBackUnused(); isGranted })
   }
 
   final private class Entry {

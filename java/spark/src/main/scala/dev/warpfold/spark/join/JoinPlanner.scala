@@ -1,25 +1,40 @@
 package dev.warpfold.spark.join
 
 import org.apache.spark.sql.catalyst.expressions.{DynamicPruningExpression, Expression}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Sum}
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec
-import org.apache.spark.sql.execution.joins.{BaseJoinExec, BroadcastHashJoinExec}
+import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange}
+import org.apache.spark.sql.execution.joins.{BaseJoinExec, BroadcastHashJoinExec, SortMergeJoinExec}
+import org.apache.spark.sql.execution.window.WindowExec
+import org.apache.spark.sql.types.DoubleType
 
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.exec.WarpfoldProjectExec
 import dev.warpfold.spark.plan._
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.runtime.Container
 import dev.warpfold.spark.steps.Steps
+import dev.warpfold.spark.window.WarpfoldWindowExec
 
 /** Replaces one of Spark's joins by keys, together with the sorts below it. */
 final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, settings: Settings) {
   import JoinPlanner._
   import original.{condition, joinType, leftKeys, rightKeys}
 
+  /** Whether a merge join will be replaced, so that nothing below need keep an order. */
+  def dropsSorts: Boolean = settings.switchedOff("join").isEmpty &&
+    (try { check(); true }
+    catch { case _: Refusal => false })
+
   def plan(): SparkPlan = {
     check()
+    replaced(original.children)
+  }
+
+  /** Over the children that have been planned for it, once it has been checked. */
+  def replaced(planned: Seq[SparkPlan]): SparkPlan = {
     val broadcast = Some(original).collect { case join: BroadcastHashJoinExec => join.buildSide }
     val flags = original.productIterator.collect { case flag: Boolean => flag }.toList
     val unfed =
@@ -33,7 +48,7 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
         needs.isLimited,
         original.left,
         original.right)
-    val children = original.children.zipWithIndex.map {
+    val children = planned.zipWithIndex.map {
       case (child, _) if broadcast.isEmpty => feeder.feed(unsorted(child))
       case (child, side) if unfed.broadcastSide.contains(side) => built(child)
       case (child, side) => probing(child, needs.below(original, side))
@@ -58,6 +73,9 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
       Refusal.unless(!Errors.mayRaise(test), "the join's condition could raise an error")
     }
     Refusal.unless(
+      !original.isInstanceOf[SortMergeJoinExec] || original.children.forall(mayBeReadWhole),
+      "Spark may need only the first of the sorted rows")
+    Refusal.unless(
       settings.isForced || Container.current.hasRoomForScan,
       "a task has too little memory outside the heap to join")
   }
@@ -79,15 +97,23 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
     fed
   }
 
-  /** A join below may have been given a sort for this one's sake. */
-  private def unsorted(plan: SparkPlan): SparkPlan = plan match {
+  private def unsorted(plan: SparkPlan) = plan match {
     case sort: SortExec if !sort.global => sort.child
-    case _: ProjectExec | _: WarpfoldProjectExec | _: FilterExec if isOrderFree(plan) =>
-      plan.mapChildren(unsorted)
     case _ => plan
   }
 
-  private def isOrderFree(plan: SparkPlan) = plan.expressions.forall(_.deterministic)
+  /** A merge join stops at the end of one side, so later rows of the other raise no error. */
+  private def mayBeReadWhole(plan: SparkPlan): Boolean = plan match {
+    case _: SortExec | _: Exchange | _: LeafExecNode | _: AQEShuffleReadExec => true
+    case aggregate: BaseAggregateExec =>
+      val totals = aggregate.aggregateExpressions.map(_.aggregateFunction).collect {
+        case total @ (_: Sum | _: Average) if total.dataType != DoubleType => total
+      }
+      totals.isEmpty && !aggregate.resultExpressions.exists(Errors.mayRaise) && aggregate.children
+        .forall(mayBeReadWhole)
+    case _: WindowExec | _: WarpfoldWindowExec => false
+    case _ => !plan.expressions.exists(Errors.mayRaise) && plan.children.forall(mayBeReadWhole)
+  }
 }
 
 object JoinPlanner {

@@ -3,6 +3,7 @@ package dev.warpfold.spark.join
 import java.util.Arrays
 
 import org.apache.spark.sql.warpfold.Internals
+import org.slf4j.LoggerFactory
 
 import dev.warpfold.{CudaException, Table, WarpfoldException}
 import dev.warpfold.query.PushedRun
@@ -92,7 +93,12 @@ private[join] object JoinRun {
   private val Copies = 3
   private val IndexBytes = 16L
 
-  /** Whether Spark's own join may do better. */
-  def isOurFailure(error: Throwable): Boolean =
-    error.isInstanceOf[WarpfoldException] && !error.isInstanceOf[CudaException]
+  private val log = LoggerFactory.getLogger(classOf[JoinRun])
+
+  /** Whether Spark's own join may do better. If so, the reason is logged. */
+  def isOurFailure(error: Throwable): Boolean = {
+    val isOurs = error.isInstanceOf[WarpfoldException] && !error.isInstanceOf[CudaException]
+    if (isOurs) log.info(s"Spark joins some rows, because: ${error.getMessage}")
+    isOurs
+  }
 }

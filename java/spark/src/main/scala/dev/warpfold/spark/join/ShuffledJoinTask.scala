@@ -18,13 +18,25 @@ import dev.warpfold.spark.runtime.{OperatorTask, TaskMemory}
 final private[join] class ShuffledJoinTask(
     join: NativeJoin,
     inputs: Seq[() => Iterator[Batch]],
+    leadingSide: Option[Int],
     givesBuiltRows: Boolean,
     inSpark: SparkOperator,
     task: OperatorTask) {
   private var setAside = Option.empty[Overflow]
   private object TooWide extends Exception with NoStackTrace
 
-  def run(): Iterator[Batch] = {
+  /** As in Spark, the other side is not computed if this one has no rows and so none can pass. */
+  private var first = leadingSide.map(side => (side, inputs(side)()))
+
+  def run(): Iterator[Batch] = if (first.forall(_._2.hasNext)) joined() else Iterator.empty
+
+  private def read(side: Int): Iterator[Batch] =
+    first.filter(_._1 == side).fold(inputs(side)()) { case (_, begun) =>
+      first = None
+      begun
+    }
+
+  private def joined(): Iterator[Batch] = {
     val sides = Seq(0, 1).map(side => (side, Iterator.single(side).flatMap(inBackend)))
     lazy val native = new JoinRun(join, Seq(0, 1).map(join.pushed), sides, task)
     val hasStarted = hasRoom && probesFit && {
@@ -43,7 +55,7 @@ final private[join] class ShuffledJoinTask(
     task.memory.makeRoom(ShuffledJoinTask.LeastRoom) >= ShuffledJoinTask.LeastRoom
 
   private def probesFit = !givesBuiltRows || join.sides(join.probedSide).hasFixedWidth ||
-    staged(join.probedSide, inputs(join.probedSide)()).forall {
+    staged(join.probedSide, read(join.probedSide)).forall {
       case batch: BackendBatch => batch.close(); true
       case _ => false
     }
@@ -52,7 +64,7 @@ final private[join] class ShuffledJoinTask(
     join.sides(side).stage(batches, task, readsAhead = true)
 
   private def inBackend(side: Int): Iterator[BackendBatch] =
-    staged(side, task.taking(inputs(side)())).flatMap {
+    staged(side, task.taking(read(side))).flatMap {
       case batch: HostBatch =>
         if (side == join.builtSide || givesBuiltRows) throw TooWide
         setAside = setAside.orElse(Some(new Overflow(batch.columns.map(_.dataType))))
@@ -61,7 +73,7 @@ final private[join] class ShuffledJoinTask(
       case batch => batch.inBackend
     }
 
-  private def onHeap(side: Int) = inputs(side)().flatMap(_.onHost(task.batchRows))
+  private def onHeap(side: Int) = read(side).flatMap(_.onHost(task.batchRows))
 
   private def bySpark(probing: Iterator[HostBatch]): Iterator[Batch] = {
     val both = Seq(onHeap(join.builtSide), task.handedBack(probing))

@@ -103,11 +103,13 @@ final case class WarpfoldJoinExec(
         ProjectExec(wanted, asSpark(sorted))
       }
       val givesBuiltRows = NativeJoin.givesAlone(joinType, join.builtSide)
+      val leadingSide = Seq(0, 1).find(side => !NativeJoin.givesAlone(joinType, 1 - side))
       new PairedRDD(
         children.toList.map(batches),
         inputs => {
           val task = new OperatorTask(own, batchRows)
-          task.giving(new ShuffledJoinTask(join, inputs, givesBuiltRows, inSpark, task).run())
+          task.giving(
+            new ShuffledJoinTask(join, inputs, leadingSide, givesBuiltRows, inSpark, task).run())
         }
       )
     } else {

@@ -12,17 +12,21 @@ object AskedOrder extends SparkStrategy {
   private val IsBelowSort = TreeNodeTag[Boolean]("warpfold.isBelowSort")
 
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = {
-    if (plan.isInstanceOf[ReturnAnswer]) mark(plan, isBelowSort = false)
+    if (plan.isInstanceOf[ReturnAnswer]) mark(plan, isBelowSort = false, isNear = false)
     Nil
   }
 
   def mayRestOn(operator: SparkPlan): Boolean =
     operator.logicalLink.flatMap(_.getTagValue(IsBelowSort)).getOrElse(true)
 
-  private def mark(plan: LogicalPlan, isBelowSort: Boolean): Unit = {
-    if (plan.isInstanceOf[Aggregate] || plan.isInstanceOf[Join]) {
-      plan.setTagValue(IsBelowSort, isBelowSort || plan.getTagValue(IsBelowSort).contains(true))
+  /** @param isNear that no aggregate lies between, whose own order would hide a join's */
+  private def mark(plan: LogicalPlan, isBelowSort: Boolean, isNear: Boolean): Unit = {
+    val isAggregate = plan.isInstanceOf[Aggregate]
+    if (isAggregate || plan.isInstanceOf[Join]) {
+      val isMarked = plan.getTagValue(IsBelowSort).contains(true)
+      plan.setTagValue(IsBelowSort, isMarked || isBelowSort && (isAggregate || isNear))
     }
-    plan.children.foreach(mark(_, isBelowSort || plan.isInstanceOf[Sort]))
+    val isSort = plan.isInstanceOf[Sort]
+    plan.children.foreach(mark(_, isBelowSort || isSort, isSort || isNear && !isAggregate))
   }
 }

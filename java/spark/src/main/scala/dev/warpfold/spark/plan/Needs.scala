@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{HashAggregateExec, ObjectHashAggregateExec}
 import org.apache.spark.sql.execution.exchange.{Exchange, ShuffleExchangeLike}
-import org.apache.spark.sql.execution.joins.SortMergeJoinExec
+import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, SortMergeJoinExec}
 
 /**
  * What the operators above a plan count on.
@@ -43,6 +43,7 @@ final case class Needs(
     // The order decides which rows these get as far as.
     case _: ProjectExec | _: FilterExec =>
       if (isLimited && plan.expressions.exists(Errors.mayRaise)) Required else order
+    case _: BroadcastHashJoinExec if order == Ignored && !isLimited => Ignored
     case _ if order == Required || plan.requiredChildOrdering(child).nonEmpty => Required
     case _ => IfAsked
   }

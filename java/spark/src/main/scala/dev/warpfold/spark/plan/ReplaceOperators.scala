@@ -45,6 +45,9 @@ final private class Replacer(settings: Settings) {
     // Adaptive execution keeps a planned operator when it changes the join above to a lazier one.
     case ours: WarpfoldProjectExec if !feeder.allowsInFull(asSpark(ours), needs) =>
       rewrite(asSpark(ours), needs)
+    case join: SortMergeJoinExec if new JoinPlanner(join, needs, feeder, settings).dropsSorts =>
+      val children = join.children.map(rewrite(_, Needs.OfResult.copy(order = Needs.Ignored)))
+      new JoinPlanner(join, needs, feeder, settings).replaced(children)
     case _ =>
       val children = plan.children.zipWithIndex.map { case (child, index) =>
         rewrite(child, needs.below(plan, index))

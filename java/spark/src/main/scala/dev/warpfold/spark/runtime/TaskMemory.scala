@@ -160,10 +160,10 @@ final class TaskMemory private (context: TaskContext, manager: TaskMemoryManager
     if (getUsed > allowance) freeMemory(getUsed - allowance)
   }
 
-  private def giveBackUnused(): Unit = if (opened.nonEmpty && steps == 0) {
+  def giveBackUnused(): Unit = locked(if (opened.nonEmpty && steps == 0) {
     allow(0)
     if (allowance == 0) endTurn()
-  }
+  })
 
   private def endTurn(): Unit = {
     if (turn.contains(true)) gpuTurns.giveBack()

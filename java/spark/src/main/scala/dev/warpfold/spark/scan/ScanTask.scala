@@ -58,7 +58,7 @@ final private[scan] class ScanTask(
   }
 
   private def withRoom[T](step: => T): T = {
-    val expected = Math.min(ForColumn * (plan.fields.size + 2), memoryLimit)
+    val expected = Math.min(ForColumn * (plan.fields.size + 2), task.memory.usualLimit / 4)
     task.memory.attempt(expected, enough = memoryLimit)(step)
   }
 
