@@ -49,7 +49,8 @@ fn fold<T: Copy + Into<u32> + Sync>(
 
     let mut filled = Array::<u32>::for_overwrite(&cpu.memory, count)?;
     let mut sums = Array::<u64>::for_overwrite(&cpu.memory, count)?;
-    let mut listed = Array::<u32>::zeroed(&cpu.memory, if lists { updates.len() } else { 0 })?;
+    let mut listed =
+        Array::<u32>::for_overwrite(&cpu.memory, if lists { updates.len() } else { 0 })?;
     let batches = batches_of(offsets);
     let sizes = || batches.iter().map(Range::len);
     let room = |first, end| if lists { rows_of(first, end).len() } else { 0 };

@@ -4,12 +4,15 @@ use std::cell::OnceCell;
 
 use warpfold_core::fold::Keys;
 use warpfold_core::rows::Partition;
-use warpfold_core::{Backend, Column, Result, Segments};
+use warpfold_core::{Backend, Column, DType, Result, Segments};
 
+use crate::cast::cast;
 use crate::derive::parts;
 use crate::gather::{gather, with_indices};
 use crate::reading::read;
-use crate::rows::{offsets_of_sizes, ramp, segment_of_rows};
+use crate::rows::{Picked, offsets_of_sizes, ramp, segment_of_rows};
+use crate::slice::slice;
+use crate::sort::ascending_order;
 
 /// Which rows make up each group, with the groups in the order of the result. Arranging is stable,
 /// and leaves out the rows that were dropped for a null key.
@@ -56,6 +59,26 @@ impl Groups {
             Some(arrangement) => arrangement.row_order(backend),
             None => ramp(backend, 0, 1, self.rows),
         }
+    }
+
+    /// Whether [`Self::arrange`] has to move the rows.
+    pub(crate) fn are_scattered(&self) -> bool {
+        self.arrangement.is_some()
+    }
+
+    /// Some INT32 rows of the table, group after group, and their segments, which may be empty.
+    pub(crate) fn arrange_few(
+        &self,
+        backend: &dyn Backend,
+        rows: &Column,
+    ) -> Result<(Column, Segments)> {
+        let numbers = gather(backend, &self.numbers(backend)?, rows)?;
+        let order = ascending_order(backend, std::slice::from_ref(&numbers))?;
+        let sorted = cast(backend, &gather(backend, &numbers, &order)?, DType::INT32)?;
+        let each_group = Segments::Offsets(ramp(backend, 0, 1, self.offsets.rows())?);
+        let offsets = Picked::new(backend, sorted, &each_group)?.offsets;
+        let kept = read::<u32>(backend, offsets.row_buffer(), each_group.count())? as usize;
+        Ok((gather(backend, rows, &slice(backend, &order, 0..kept)?)?, Segments::Offsets(offsets)))
     }
 
     /// The group of each of the table's rows, or the number of groups for one that was dropped.

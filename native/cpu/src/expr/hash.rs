@@ -34,7 +34,28 @@ pub fn murmur3(bytes: &[u8], seed: i32) -> i32 {
     (hash ^ hash >> 16) as i32
 }
 
+/// Ints and longs are written out, since a call costs more than their few steps.
 #[inline(always)]
 pub fn xxhash64(bytes: &[u8], seed: i64) -> i64 {
-    xxhash_rust::xxh64::xxh64(bytes, seed as u64) as i64
+    const PRIMES: [u64; 5] = [
+        0x9E37_79B1_85EB_CA87,
+        0xC2B2_AE3D_27D4_EB4F,
+        0x1656_67B1_9E37_79F9,
+        0x85EB_CA77_C2B2_AE63,
+        0x27D4_EB2F_1656_67C5,
+    ];
+    let times = |value: u64, prime: usize| value.wrapping_mul(PRIMES[prime]);
+    let start = (seed as u64).wrapping_add(PRIMES[4] + bytes.len() as u64);
+    let hash = if let Ok(long) = bytes.try_into() {
+        let word = times(times(u64::from_le_bytes(long), 1).rotate_left(31), 0);
+        times((start ^ word).rotate_left(27), 0).wrapping_add(PRIMES[3])
+    } else if let Ok(int) = bytes.try_into() {
+        let word = times(u32::from_le_bytes(int).into(), 0);
+        times((start ^ word).rotate_left(23), 1).wrapping_add(PRIMES[2])
+    } else {
+        return xxhash_rust::xxh64::xxh64(bytes, seed as u64) as i64;
+    };
+    let hash = times(hash ^ hash >> 33, 1);
+    let hash = times(hash ^ hash >> 29, 2);
+    (hash ^ hash >> 32) as i64
 }

@@ -1,5 +1,6 @@
 //! Minima and maxima, and the rows that hold them.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use warpfold_core::fold::StatePart;
@@ -120,13 +121,20 @@ impl<L: Ranked, const IS_MAX: bool, const IS_LAST: bool> Aggregate
     fn add(_: impl Instructions, state: &mut Self::State, (value, row): (L, u32)) {
         let is_key = IS_LAST && L::ELEMENT.is_float();
         let value = if is_key { L::from_native(value.to_f64() + 0.0) } else { value };
-        *state = Self::merge(*state, [value.rank(), L::Rank::from_native(row ^ Self::FLIPPED)]);
+        // Few rows of a large group are its best so far.
+        let rank = value.rank();
+        let may_win = if IS_MAX { rank >= state[0] } else { rank <= state[0] };
+        if may_win {
+            *state = Self::merge(*state, [rank, L::Rank::from_native(row ^ Self::FLIPPED)]);
+        }
     }
 
     #[inline(always)]
     fn merge(a: Self::State, b: Self::State) -> Self::State {
         let beats = if IS_MAX { b[0] > a[0] } else { b[0] < a[0] };
-        std::hint::select_unpredictable(beats | (b[0] == a[0]) & (b[1] < a[1]), b, a)
+        let wins = beats | (b[0] == a[0]) & (b[1] < a[1]);
+        // One by one: a choice between arrays goes through memory, and stalls.
+        [select_unpredictable(wins, b[0], a[0]), select_unpredictable(wins, b[1], a[1])]
     }
 
     #[inline(always)]

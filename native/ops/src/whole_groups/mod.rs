@@ -151,16 +151,17 @@ pub(super) fn aggregate_groups(
 ) -> Result<Vec<Column>> {
     let (mut places, mut results) = (Vec::new(), vec![None; requests.len()]);
     for (place, (index, of)) in requests.iter().enumerate() {
-        match *of.parameters() {
-            // A value's update of a register is narrower than the value, and so faster to arrange.
-            Parameters::Precision(bits) if !of.stage().takes_states() => {
-                let updates = approx_nunique::updates(backend, &table[*index], bits)?;
-                let (updates, segments) = (groups.arrange(backend, &updates)?, groups.segments());
-                results[place] =
-                    Some(approx_nunique::of_updates(backend, &updates, &segments, of, bits)?);
+        // These may do without arranging the column.
+        let column = &table[*index];
+        results[place] = match *of.parameters() {
+            _ if of.stage().takes_states() => None,
+            Parameters::Precision(bits) => {
+                Some(approx_nunique::of_groups(backend, column, groups, of, bits)?)
             }
-            _ => places.push(place),
-        }
+            Parameters::Limit(k) => top_k::of_large_groups(backend, column, groups, of, k)?,
+            _ => None,
+        };
+        places.extend(results[place].is_none().then_some(place));
     }
     places.sort_by_key(|&place| requests[place].0);
     for places in places.chunk_by(|&a, &b| requests[a].0 == requests[b].0) {

@@ -51,7 +51,7 @@ macro_rules! on_each_backend {
     (@module $backend:ident $target:ident $marks:tt
         $($name:ident $module:ident $function:ident ($($argument:expr),*))*) => {
         mod $backend {
-            use warpfold::DType;
+            use warpfold::{DType, TieBreak};
             use warpfold_core::expr::Lane;
 
             use crate::limits;
@@ -282,12 +282,25 @@ on_each_backend! {
     moments: accuracy::moments();
     pairs_of_hard_values: pairs::hard_values();
     pairs_with_known_answers: pairs::known_answers();
-    further_selections_of_floats: further::selections_of(&[DType::FLOAT64, DType::FLOAT32]);
-    further_selections_of_narrow_values: further::selections_of(&[DType::INT16, DType::BOOL8, DType::UINT32]);
-    further_selections_of_wide_values: further::selections_of(&[DType::decimal128(-2), DType::UINT64, DType::STRING]);
-    further_selections_of_nested_values: further::nested_selections();
-    further_extremes_by: further::extremes_by();
-    further_leading_rows: further::leading_rows();
+    further_selections_of_float64: further::selections_of(DType::FLOAT64, true);
+    further_selections_of_float32: further::selections_of(DType::FLOAT32, false);
+    further_selections_of_int16: further::selections_of(DType::INT16, true);
+    further_selections_of_bool8: further::selections_of(DType::BOOL8, false);
+    further_selections_of_uint64: further::selections_of(DType::UINT64, false);
+    further_selections_of_decimal128: further::selections_of(DType::decimal128(-2), true);
+    further_selections_of_strings: further::selections_of(DType::STRING, false);
+    further_selections_of_structs: further::nested_selections(0);
+    further_selections_of_lists: further::nested_selections(1);
+    further_few_large_groups: further::few_large_groups();
+    further_first_extremes_by_1_of_3: further::extremes_by(0, TieBreak::First);
+    further_first_extremes_by_2_of_3: further::extremes_by(1, TieBreak::First);
+    further_first_extremes_by_3_of_3: further::extremes_by(2, TieBreak::First);
+    further_last_extremes_by_1_of_3: further::extremes_by(0, TieBreak::Last);
+    further_last_extremes_by_2_of_3: further::extremes_by(1, TieBreak::Last);
+    further_last_extremes_by_3_of_3: further::extremes_by(2, TieBreak::Last);
+    further_leading_rows_1_of_3: further::leading_rows(0);
+    further_leading_rows_2_of_3: further::leading_rows(1);
+    further_leading_rows_3_of_3: further::leading_rows(2);
     further_rank_errors: approximate::rank_errors();
     further_count_errors: approximate::count_errors();
     further_sparks_counts: approximate::sparks_counts();

@@ -9,6 +9,7 @@ mod estimate;
 use std::sync::Arc;
 
 use warpfold_core::aggregation::Aggregation;
+use warpfold_core::buffer::Location;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Expr, Lane, Op, Term, Type};
 use warpfold_core::rows::Sequence;
@@ -18,11 +19,18 @@ use warpfold_core::{Backend, Buffer, Column, DType, Element, Result, Segments, i
 use super::collect::{Segmented, no_lists_of};
 use crate::derive::Derive;
 use crate::dictionary::decode;
+use crate::elementwise::apply;
 use crate::evaluate::compute;
+use crate::groups::Groups;
+use crate::reading::read;
+use crate::rows::{Picked, ramp};
 use crate::sequence::sequence;
-use crate::spans::{Spans, any_row};
+use crate::slice::slice;
+use crate::spans::{Spans, any_row, number};
 
 const SEED: i64 = 42;
+/// Two to this power of registers stay in a core's own cache.
+const MOST_CACHED_PRECISION: u32 = 18;
 
 pub(super) fn empty_result(input: &Column, of: &Aggregation) -> Result<Option<Column>> {
     let no_states = no_lists_of(Column::empty(DType::INT32))?;
@@ -64,17 +72,58 @@ pub(super) fn aggregate(
 }
 
 /// For each row, and as narrow as can be. That of a null is 0, which changes nothing.
-pub(super) fn updates(backend: &dyn Backend, values: &Column, precision: u32) -> Result<Column> {
+fn updates(backend: &dyn Backend, values: &Column, precision: u32) -> Result<Column> {
     let dtype = if precision + RANK_BITS <= u16::BITS { DType::UINT16 } else { DType::INT32 };
-    let bits = |count: u32| Term::literal(Lane::I32, count.into());
     compute(backend, &[as_hashed(backend, values)?], |of| {
-        let hash = Expr::xxhash64(of, SEED)?.term().clone();
-        let index = hash.shifted_unsigned(&bits(u64::BITS - precision)).to(Lane::I32);
-        let rest = &hash << bits(precision) | Term::literal(Lane::I64, 1 << (precision - 1));
-        let rank = Term::new(Op::LeadingZeros, Lane::I32, &[&rest]) + index.like(1);
-        let update = &index << index.like(RANK_BITS.into()) | rank;
-        Ok(Expr::of_term(Type::of_dtype(dtype), of[0].valid().select(&update, &update.like(0))))
+        Ok(Expr::of_term(Type::of_dtype(dtype), update_of(&of[0], precision)?))
     })
+}
+
+fn update_of(value: &Expr, precision: u32) -> Result<Term> {
+    let hash = Expr::xxhash64(std::slice::from_ref(value), SEED)?.term().clone();
+    let top = (&hash >> int(u64::BITS - precision - RANK_BITS)).to(Lane::I32);
+    let rest = &hash << int(precision) | Term::literal(Lane::I64, 1 << (precision - 1));
+    let rank = Term::new(Op::LeadingZeros, Lane::I32, &[&rest]) + top.like(1);
+    let update = top & int(((1 << precision) - 1) << RANK_BITS) | rank;
+    Ok(value.valid().select(&update, &update.like(0)))
+}
+
+fn int(value: u32) -> Term {
+    Term::literal(Lane::I32, value.into())
+}
+
+/// Of a table's column, which is never arranged: an update is narrower than its value.
+pub(super) fn of_groups(
+    backend: &dyn Backend,
+    values: &Column,
+    groups: &Groups,
+    of: &Aggregation,
+    precision: u32,
+) -> Result<Column> {
+    let segments = groups.segments();
+    // Dropped rows have a number too.
+    let together = precision + segments.count().ilog2() + 1;
+    let fit_together = together <= MOST_CACHED_PRECISION && values.rows() >> together > 0;
+    if !(fit_together && groups.are_scattered() && backend.location() == Location::Host) {
+        let arranged = groups.arrange(backend, &updates(backend, values, precision)?)?;
+        return of_updates(backend, &arranged, &segments, of, precision);
+    }
+    // The groups' registers are then one table, and only those that it fills need their segments.
+    let shift = precision + RANK_BITS;
+    let numbered =
+        compute(backend, &[as_hashed(backend, values)?, groups.numbers(backend)?], |of| {
+            Ok(number(of[1].term().to(Lane::I32) << int(shift) | update_of(&of[0], precision)?))
+        })?;
+    let table = backend.fold_registers(&numbered, &Segments::Whole, together, true)?;
+    let filled = read::<u32>(backend, &table.filled, 0)? as usize;
+    let filled = slice(backend, &Column::fixed(DType::INT32, table.listed, None), 0..filled)?;
+    let firsts = Segments::Offsets(ramp(backend, 0, 1 << shift, segments.count() + 1)?);
+    let Picked { rows: filled, offsets } = Picked::new(backend, filled, &firsts)?;
+    let kept = read::<u32>(backend, offsets.row_buffer(), segments.count())? as usize;
+    let own = apply(backend, &slice(backend, &filled, 0..kept)?, DType::INT32, |update| {
+        update & int((1 << shift) - 1)
+    })?;
+    of_updates(backend, &own, &Segments::Offsets(offsets), of, precision)
 }
 
 /// Spark hashes a decimal of up to 18 digits as a long, but a DECIMAL64 may have 19.
@@ -93,7 +142,7 @@ fn as_hashed(backend: &dyn Backend, column: &Column) -> Result<Column> {
     })
 }
 
-pub(super) fn of_updates(
+fn of_updates(
     backend: &dyn Backend,
     updates: &Column,
     segments: &Segments,

@@ -6,12 +6,12 @@ pub mod running;
 
 use fastrand::Rng;
 use warpfold::{
-    Aggregation, AggregationStage, Column, DType, Engine, GroupBy, GroupByOptions, LeadingRows,
-    OrderBy, SpillOptions, StreamingGroupBy, TieBreak,
+    Aggregation, AggregationStage, Column, DType, Engine, GroupBy, GroupByOptions, Kind,
+    LeadingRows, OrderBy, SpillOptions, StreamingGroupBy, TieBreak,
 };
 
 use crate::nested::tree::{Tree, Type};
-use crate::support::{Data, Target, any_value, check, check_error, sized, succeed};
+use crate::support::{Data, Target, Value, any_value, check, check_error, sized, succeed};
 
 /// Of column 1 by column 0.
 fn request(of: &Aggregation) -> GroupBy {
@@ -145,38 +145,75 @@ fn selections() -> Vec<Aggregation> {
     limits.into_iter().map(Result::unwrap).chain(modes).collect()
 }
 
-pub fn selections_of(target: &Target, dtypes: &[DType]) {
-    for (at, &dtype) in dtypes.iter().enumerate() {
-        let mut kinds = selections();
-        let quantiles = Aggregation::approx_quantile(i32::MAX, &[0.5, 0.0, 1.0, 0.5, 0.999]);
-        kinds.extend(dtype.element().map(|_| quantiles.unwrap()));
-        check_kinds(target.engine(), &Type::Flat(dtype), &kinds, at == 0);
+pub fn selections_of(target: &Target, dtype: DType, has_giant: bool) {
+    let mut kinds = selections();
+    let quantiles = Aggregation::approx_quantile(i32::MAX, &[0.5, 0.0, 1.0, 0.5, 0.999]);
+    kinds.extend(dtype.element().map(|_| quantiles.unwrap()));
+    check_kinds(target.engine(), &Type::Flat(dtype), &kinds, has_giant);
+}
+
+pub fn nested_selections(target: &Target, which: usize) {
+    check_kinds(target.engine(), &nested()[which], &selections(), false);
+}
+
+/// Their rows are not arranged. Some are dropped, and in some groups all values tie or are null.
+pub fn few_large_groups(target: &Target) {
+    let (engine, rng, ty) = (target.engine(), &mut Rng::with_seed(4), Type::Flat(DType::FLOAT64));
+    let (keys, groups) = keys_of(engine, rng, &[20_000, 1, 500, 500, 9000, 3000]);
+    let mut rows: Vec<_> = (0..keys.rows())
+        .map(|_| Value::from_float(DType::FLOAT64, rng.f64() - 0.5))
+        .map(|value| Tree::Leaf(DType::FLOAT64, value))
+        .collect();
+    groups[2].iter().for_each(|&row| rows[row] = Tree::Null);
+    groups[3].iter().for_each(|&row| rows[row] = rows[groups[3][0]].clone());
+    groups[4][..30].iter().for_each(|&row| rows[row] = ty.random(rng, 10));
+    let mut keys = Data::download(engine, &keys, "the keys");
+    groups[5].iter().for_each(|&row| keys.valid.as_mut().unwrap()[row] = false);
+    let table = [keys.upload(engine), ty.upload(engine, rng, &rows, 2)];
+    let counting = Aggregation::approx_nunique(0.05);
+    for of in [Aggregation::top_k(3), Aggregation::bottom_k(1), counting].map(Result::unwrap) {
+        let mut request = request(&of);
+        request.options.ignore_null_keys = true;
+        let got =
+            trees_of(engine, &succeed(engine.group_by(&table, &request), "grouping").columns[1]);
+        let mut answer = |own: &Vec<usize>| {
+            let own: Vec<_> = own.iter().map(|&row| rows[row].clone()).collect();
+            match of.kind() {
+                Kind::ApproxNUnique => {
+                    let count = engine.reduce(&ty.upload(engine, rng, &own, 0), &of, None);
+                    trees_of(engine, &succeed(count, "reducing")).remove(0)
+                }
+                _ => naive::with_one_nan(&naive::aggregate(&of, &own.iter().collect::<Vec<_>>())),
+            }
+        };
+        assert_eq!(got, groups[..5].iter().map(&mut answer).collect::<Vec<_>>(), "{of:?}");
     }
 }
 
-pub fn nested_selections(target: &Target) {
-    nested().iter().for_each(|ty| check_kinds(target.engine(), ty, &selections(), false));
-}
-
-fn orders() -> impl Iterator<Item = Type> {
+/// A third of the types to order by.
+fn orders(third: usize) -> impl Iterator<Item = Type> {
     let flat = [DType::BOOL8, DType::INT32, DType::UINT64, DType::FLOAT32, DType::FLOAT64];
-    flat.into_iter().chain([DType::decimal128(-1), DType::STRING]).map(Type::Flat).chain(nested())
+    flat.into_iter()
+        .chain([DType::decimal128(-1), DType::STRING])
+        .map(Type::Flat)
+        .chain(nested())
+        .skip(3 * third)
+        .take(3)
 }
 
-pub fn extremes_by(target: &Target) {
-    let by = |ties| [Aggregation::min_by(ties), Aggregation::max_by(ties)];
-    let kinds = [by(TieBreak::First), by(TieBreak::Last)].concat();
+pub fn extremes_by(target: &Target, third: usize, ties: TieBreak) {
+    let kinds = [Aggregation::min_by(ties), Aggregation::max_by(ties)];
     let values = [Type::Flat(DType::INT64), nested()[1].clone(), Type::Flat(DType::STRING)];
-    for (order, value) in orders().zip(values.iter().cycle()) {
+    for (order, value) in orders(third).zip(&values) {
         check_kinds(target.engine(), &Type::Struct(vec![value.clone(), order]), &kinds, false);
     }
 }
 
-pub fn leading_rows(target: &Target) {
+pub fn leading_rows(target: &Target, third: usize) {
     use std::cmp::Ordering::{Greater, Less};
     let (engine, rng) = (target.engine(), &mut Rng::with_seed(3));
     let (keys, groups) = keys_of(engine, rng, &sizes(false));
-    for ty in orders() {
+    for ty in orders(third) {
         let rows = random_rows(rng, &ty, keys.rows());
         let table = [keys.clone(), ty.upload(engine, rng, &rows, 1)];
         for choice in 0..8 {
