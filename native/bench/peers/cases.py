@@ -26,7 +26,7 @@ class Case:
     keys_sorted: bool = False
     where: Result | None = None
     has_totals: bool = True
-    """False for lists, and where the peers may rightly differ: in ties and in estimates."""
+    """False for lists, and where the peers differ: in ties, estimates and the slope of a point."""
 
 
 def aggregate(function: str, column: str = "v") -> Result:
@@ -140,11 +140,9 @@ def kind_cases(rows: int) -> Iterator[Case]:
     yield Case("kinds/ewma", rows, {}, doubles, [Result(None, a.ewm_mean(alpha=0.1))])
     pair, ordered = doubles | {"b": Doubles(14)}, longs | doubles
     first = Result("arg_min(v, a)", V.get(a.arg_min()))
-    exact = [
-        ("correlation", pair, Result("corr(a, b)", pl.corr(a, b))),
-        ("regr_slope", pair, Result("regr_slope(a, b)", pl.cov(a, b) / b.var())),
-    ]
+    exact = [("correlation", pair, Result("corr(a, b)", pl.corr(a, b)))]
     open_ended = [
+        ("regr_slope", pair, Result("regr_slope(a, b)", pl.cov(a, b) / b.var())),
         ("min_by", ordered, first),
         ("min_by_last", ordered, first),
         ("mode", longs, Result("mode(v)", V.mode().first())),
