@@ -241,7 +241,7 @@ pub trait Statistics {
     fn modes(&self, values: &Column, segments: &Segments, ties: TieBreak) -> Result<Buffer>;
 
     /// `updates` is UINT16 or INT32 without a mask. Each names one of two to the `precision`
-    /// registers, and has at most the [`crate::statistics::greatest_rank`].
+    /// registers. A rank past the [`crate::statistics::greatest_rank`] leaves the sums arbitrary.
     fn fold_registers(
         &self,
         updates: &Column,
