@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use warpfold_core::expr::Field;
 use warpfold_core::invalid;
-use warpfold_exec::{Execution, NamedTable, Next, Output, Query, RowGroupReads, RunOptions};
+use warpfold_exec::{
+    Execution, NamedTable, Next, Output, Query, RowGroupReads, RunOptions, SharedTable,
+};
 use warpfold_parquet::WriteOptions;
 
 use crate::spilling::Spilling;
-use crate::{Column, Engine, Error, Result};
+use crate::{Account, Column, Engine, Error, Result};
 
 impl Engine {
     /// Names some columns, each of the type that admits whatever it can hold.
@@ -18,23 +20,34 @@ impl Engine {
         columns: impl IntoIterator<Item = (&'a str, Column)>,
     ) -> Result<NamedTable> {
         let columns = columns.into_iter().map(|(name, column)| (name.into(), column)).collect();
-        NamedTable::new(Arc::clone(&self.backend), columns)
+        NamedTable::new(self.account().backend, columns)
     }
 
     /// The columns must be stored as the schema says.
     pub fn typed_table(&self, schema: Vec<Field>, columns: Vec<Column>) -> Result<NamedTable> {
-        NamedTable::with_schema(Arc::clone(&self.backend), schema, columns)
+        NamedTable::with_schema(self.account().backend, schema, columns)
+    }
+
+    /// Indexes a table by some of its columns, once for all the joins that will build it.
+    pub fn share(
+        &self,
+        table: &NamedTable,
+        keys: &[&str],
+        nulls_equal: bool,
+    ) -> Result<SharedTable> {
+        self.run([], |backend| SharedTable::new(backend, table, keys, nulls_equal))
     }
 
     /// Starts a query, which then runs on the thread that calls [`Execution::next`].
     pub fn execute(&self, query: &Query, options: &RunOptions) -> Result<Execution> {
-        let Spilling { host, directory } = &self.spilling;
-        Execution::create(&*self.backend, query, options, Arc::clone(host), directory.clone())
+        let Account { backend, spilling } = self.account();
+        let Spilling { host, directory } = &*spilling;
+        Execution::create(&*backend, query, options, Arc::clone(host), directory.clone())
     }
 
     /// The bytes that a query of supplied files will ask for, so that they can be fetched early.
     pub fn reads(&self, query: &Query) -> Result<Vec<RowGroupReads>> {
-        query.reads(&*self.backend)
+        query.reads(&*self.account().backend)
     }
 
     /// The whole result of a query.
@@ -83,6 +96,9 @@ impl Engine {
         output: Output,
         batches: &mut dyn Iterator<Item = Result<Vec<Column>>>,
     ) -> Result<Option<NamedTable>> {
+        if query.inputs() > 1 {
+            return Err(invalid!("this query takes the batches of several sources; use execute"));
+        }
         let mut execution = self.execute(query, &RunOptions { output, ..RunOptions::default() })?;
         loop {
             match execution.next()? {

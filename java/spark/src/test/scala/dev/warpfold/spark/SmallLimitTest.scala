@@ -1,14 +1,12 @@
 package dev.warpfold.spark
 
 import java.nio.file.Path
-import java.util.concurrent.{CountDownLatch, TimeUnit}
 import java.util.concurrent.atomic.AtomicBoolean
 
 import scala.concurrent.{Await, Future}
 import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
 
-import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 import org.apache.spark.sql.SparkSession
 import org.junit.jupiter.api.{Tag, Test}
 import org.junit.jupiter.api.Assertions._
@@ -17,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir
 import dev.warpfold.{ColumnVector, OutOfMemoryException, Scalar, Warpfold}
 import dev.warpfold.spark.OwnSession.compare
 import dev.warpfold.spark.SparkSuite._
-import dev.warpfold.spark.runtime.{Scope, Shortage}
+import dev.warpfold.spark.runtime.Scope
 
 /** The library's limit is what an executor with default settings leaves it, or less. */
 @Tag("long")
@@ -32,6 +30,9 @@ class SmallLimitTest {
   @Test
   def groupsThatCannotFitGoBackToSpark(@TempDir folder: Path): Unit =
     SmallLimit.run("largeGroups", folder, 4)
+
+  @Test
+  def joinsThatDoNotFit(@TempDir folder: Path): Unit = SmallLimit.run("largeJoins", folder, 2)
 
   @Test
   def withNoRoomAtAllSparkDoesTheWork(@TempDir folder: Path): Unit =
@@ -64,6 +65,25 @@ object SmallLimit extends OwnSession {
     assertEquals(0L, Warpfold.liveBytes())
   }
 
+  def largeJoins(spark: SparkSession): Unit = {
+    spark.conf.set(Force, true)
+    def join(hint: String, left: String, kind: String, right: String) =
+      compare(spark)(s"SELECT /*+ $hint(r) */ * FROM ($left) l $kind JOIN ($right) r USING (k)")
+    val many = "SELECT id * 3 k, id FROM range(0, 2000000, 1, 4)"
+    val mostlyOne = "SELECT if(id % 9 = 0, id, -1) k, -id other FROM range(0, 2500000, 1, 4)"
+    val spilled = join("MERGE", many, "FULL", mostlyOne)
+    assertEquals(
+      (true, 0L),
+      (spilled.metric(Join, "spillSize") > 0, spilled.metric(Join, "sparkRows")))
+    val few = "SELECT id * 2 k FROM range(0, 900, 1, 2)"
+    assertEquals(900L, join("BROADCAST", few, "INNER", many).metric(Join, "sparkRows"))
+    val wide =
+      "SELECT id k, repeat(md5(string(id)), if(id % 300 = 8, 99000, 1)) s FROM range(0, 900, 1, 2)"
+    for (hint <- Seq("MERGE", "BROADCAST"); kind <- Seq("LEFT", "RIGHT", "FULL", "LEFT ANTI")) {
+      assertTrue(join(hint, wide, kind, few).metric(Join, "sparkRows") > 0, s"$hint $kind")
+    }
+  }
+
   def noRoom(spark: SparkSession): Unit = {
     spark.conf.set(Force, true)
     val rows = "(SELECT id, nullif(id % 7, 3) x, string(id % 11) s FROM range(0, 9000, 1, 3))"
@@ -77,6 +97,8 @@ object SmallLimit extends OwnSession {
         Aggregate -> s"SELECT DISTINCT s, x FROM $rows",
         Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
         GroupLimit -> s"SELECT * FROM (SELECT *, rank() OVER (PARTITION BY s ORDER BY x) n FROM $rows) WHERE n < 3",
+        Join -> s"SELECT /*+ MERGE(a) */ a.s, b.x FROM $rows a FULL JOIN $rows b USING (id)",
+        Join -> s"SELECT /*+ BROADCAST(a) */ a.s, b.x FROM $rows a JOIN $rows b USING (id)",
         Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
       )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
     spark.sql(s"SELECT * FROM $rows").write.parquet("rows")
@@ -85,7 +107,7 @@ object SmallLimit extends OwnSession {
     assertEquals(8000L, scanned.metric(Scan, "sparkRows"))
   }
 
-  /** Another thread has every free byte for most of the time, as a task's scratch may briefly. */
+  /** Another thread has every free byte for most of the time, and none is left for a task that starts then. */
   def crowded(spark: SparkSession): Unit = {
     val compared = compare(spark) _
     compared("SELECT DISTINCT id % 2 FROM range(9)")
@@ -111,33 +133,16 @@ object SmallLimit extends OwnSession {
         )) assertTrue(compared(query).metric(operator, "numInputRows") >= 80000, query)
     } finally isOver.set(true)
     Await.result(neighbour, 1.minute)
-    killWhileWaiting(spark)
+    withNothingFree(spark)
     assertEquals(0L, Warpfold.liveBytes())
   }
 
-  /** The memory is never freed, so only the kill can end the task before the wait runs out. */
-  private def killWhileWaiting(spark: SparkSession): Unit =
-    for (waiter <- Seq("NativeStreaming", "Shortage")) Scope { scope =>
-      val ended = new CountDownLatch(1)
-      spark.sparkContext.addSparkListener(new SparkListener {
-        override def onTaskEnd(end: SparkListenerTaskEnd): Unit =
-          if (end.taskInfo.killed) ended.countDown()
-      })
-      spark.sparkContext.setInterruptOnCancel(false)
-      // With room for a batch but not for its groups, the wait is the library's.
-      val room = scope.own(
-        ColumnVector.fromLongs(new Array[Long](if (waiter == "Shortage") 1 else 2100): _*))
-      takeAllMemory(scope)
-      scope.release(room)
-      val query = spark.sql("SELECT DISTINCT id * 7 FROM range(0, 2000, 1, 1)")
-      val run = Future(new Run(query))
-      def isWaiting = Thread.getAllStackTraces.values.toArray.exists { stack =>
-        stack.asInstanceOf[Array[StackTraceElement]].exists(_.getClassName.contains(waiter))
-      }
-      while (!isWaiting && !run.isCompleted) Thread.sleep(10)
-      spark.sparkContext.cancelAllJobs()
-      assertTrue(ended.await(Shortage.LongestWait.getSeconds * 2 / 3, TimeUnit.SECONDS), waiter)
-    }
+  /** The memory is never freed, so a task that waited for some would not end. */
+  private def withNothingFree(spark: SparkSession): Unit = Scope { scope =>
+    takeAllMemory(scope)
+    val run = compare(spark)("SELECT DISTINCT id * 7 FROM range(0, 2000, 1, 1)")
+    assertTrue(run.metric(Aggregate, "sparkRows") >= 2000)
+  }
 
   private def takeAllMemory(scope: Scope): Unit = {
     val zero = scope.own(Scalar.fromByte(0: Byte))
@@ -159,7 +164,10 @@ object SmallLimit extends OwnSession {
     assertTrue(many.metric(Aggregate, "spillSize") > 0)
     // Each task's rows would be too many even if it ran alone.
     val window = compared(s"SELECT lag(id) OVER (PARTITION BY id % 5000 ORDER BY -id) FROM $more")
-    assertTrue(window.metric(Window, "sparkRows") > 0)
+    assertEquals(0L, window.metric(Window, "sparkRows"))
+    assertTrue(window.metric(Window, "spillSize") > 0)
+    val whole = compared(s"SELECT lag(id) OVER (PARTITION BY id % 2 ORDER BY -id) FROM $more")
+    assertTrue(whole.metric(Window, "sparkRows") > 0)
     assertEquals((48L << 20, 0L), (Warpfold.memoryLimit(), Warpfold.liveBytes()))
   }
 }

@@ -12,11 +12,14 @@ import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.warpfold.WarpfoldExchangeExec
 
 import dev.warpfold.spark.Settings
+import dev.warpfold.spark.aggregate.WarpfoldAggregateExec
 import dev.warpfold.spark.data.Layout
-import dev.warpfold.spark.exec.{Rounding, WarpfoldExec, WarpfoldExpandExec, WarpfoldProjectExec}
+import dev.warpfold.spark.exec._
+import dev.warpfold.spark.join.WarpfoldJoinExec
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.scan.{ScanPlanner, ScanStage}
 import dev.warpfold.spark.steps.Steps
+import dev.warpfold.spark.window.{WarpfoldGroupLimitExec, WarpfoldWindowExec}
 import dev.warpfold.spark.shim.Shim
 
 /** Keeps the input of one of warpfold's operators in columns, from as far down as it can. */
@@ -37,6 +40,7 @@ final class Feeder(settings: Settings) {
     case union: UnionExec if runsOnColumns(union) =>
       union.mapChildren(feed(_, needs.below(union).inFull))
     case _: ProjectExec => feedRows(plan, needs)
+    case rows: FilterExec if !ScanPlanner.isCandidate(rows) => filter(rows, needs)
     case _ => scans.plan(plan, needs)
   }
 
@@ -62,8 +66,26 @@ final class Feeder(settings: Settings) {
 
   /** Whether its rows come straight from one of warpfold's operators. */
   def isOurs(plan: SparkPlan): Boolean = plan match {
-    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[WarpfoldExec]
-    case _ => plan.isInstanceOf[WarpfoldExec]
+    case exchange: ShuffleExchangeExec => exchange.child.isInstanceOf[BackendExec]
+    case _ => plan.isInstanceOf[BackendExec]
+  }
+
+  /** Whether its batches come in the backend, from an operator that computes all of them. */
+  def isInBackend(plan: SparkPlan): Boolean = plan match {
+    case aggregate: WarpfoldAggregateExec => aggregate.groupingExpressions.nonEmpty
+    case _: WarpfoldWindowExec | _: WarpfoldGroupLimitExec | _: WarpfoldJoinExec => true
+    case filter: WarpfoldFilterExec => !filter.isScanned
+    case project: WarpfoldProjectExec => project.isNative && isInBackend(project.child)
+    case _ => false
+  }
+
+  /** Replaces a filter of rows that are in the backend, if the library has its condition. */
+  def filter(original: FilterExec, needs: Needs): SparkPlan = {
+    lazy val child = feed(original.child, needs.below(original))
+    val isNative = isOn("filter") && original.child.output.nonEmpty &&
+      original.output.forall(column => Layout.isFlat(column.dataType)) &&
+      new Steps(original.conf).objection(original.condition).isEmpty && isInBackend(child)
+    if (isNative) inPlaceOf(original)(WarpfoldFilterExec(original.condition, child)) else original
   }
 
   /** Replaces a projection that rounds or counts bits. */
@@ -71,10 +93,10 @@ final class Feeder(settings: Settings) {
     Refusal.unless(!needs.fileInHand, "the query asks which file each row is from")
     check(project)
     val calls = project.projectList.flatMap(_.collect {
-      case call if Rounding.isCall(call) => call
+      case call if RoundingCalls.isCall(call) => call
     })
-    val native = project.projectList.flatMap(Rounding.nativeCalls)
-    if (native.isEmpty) throw Refusal(Rounding.whyNotNative(calls.head))
+    val native = project.projectList.flatMap(RoundingCalls.nativeCalls)
+    if (native.isEmpty) throw Refusal(RoundingCalls.whyNotNative(calls.head))
     Refusal.unless(
       settings.isForced || hasColumns(project.child) || rounds(project),
       "making columns of the rows would cost more than counting their bits")
@@ -122,13 +144,15 @@ final class Feeder(settings: Settings) {
       allowsInFull(project, needs)
 
   private def rounds(project: ProjectExec) =
-    project.projectList.flatMap(Rounding.nativeCalls).exists(_.exists(Rounding.isExpensive))
+    project.projectList
+      .flatMap(RoundingCalls.nativeCalls)
+      .exists(_.exists(RoundingCalls.isExpensive))
 
   private def isOn(operator: String) = settings.switchedOff(operator).isEmpty
 
   private def runsOnColumns(exchange: ShuffleExchangeExec): Boolean = {
     val isByKey = exchange.outputPartitioning match {
-      case hash: HashPartitioning => hash.expressions.forall(isPure)
+      case hash: HashPartitioning => hash.expressions.forall(Feeder.isPure)
       case other => other == SinglePartition
     }
     isByKey && !Shim.current.isPipelined(exchange) && exchange.output.forall(hasLayout)
@@ -146,23 +170,23 @@ final class Feeder(settings: Settings) {
   private def isInFull(plan: SparkPlan) = hasColumns(plan) && Laziness.pending(plan).isEmpty
 
   private def runsOnColumns(project: ProjectExec): Boolean =
-    project.projectList.forall(isPure) &&
+    project.projectList.forall(Feeder.isPure) &&
       (project.projectList ++ project.references).forall(hasLayout)
 
   private def check(project: ProjectExec): Unit = {
     Refusal.checkTypes(project.projectList ++ project.references)
     Refusal.unless(
-      project.projectList.forall(isPure),
+      project.projectList.forall(Feeder.isPure),
       "the projection has a user-defined or nondeterministic function")
   }
 
   private def hasLayout(expression: Expression) = Layout.supports(expression.dataType)
-
-  /** Whether it is safe to evaluate early, or twice. */
-  private def isPure(expression: Expression) =
-    expression.deterministic && !expression.exists(_.isInstanceOf[UserDefinedExpression])
 }
 
-private object Feeder {
+object Feeder {
   private val IsInFull = TreeNodeTag[Unit]("warpfold.isInFull")
+
+  /** Whether it is safe to evaluate early, or twice. */
+  def isPure(expression: Expression): Boolean =
+    expression.deterministic && !expression.exists(_.isInstanceOf[UserDefinedExpression])
 }

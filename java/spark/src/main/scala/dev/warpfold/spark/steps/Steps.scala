@@ -28,6 +28,9 @@ final class Steps(conf: SQLConf) {
       None
     } catch { case Refusal(reason) => Some(reason) }
 
+  def value(expression: Expression, input: Seq[Attribute]): Node =
+    new Translation(input, zone)(expression)
+
   def filter(condition: Expression, input: Seq[Attribute]): Node = {
     val translation = new Translation(input, zone)
     // Spark puts off its tests for null, so they guard nothing.
@@ -98,6 +101,9 @@ final class Steps(conf: SQLConf) {
 }
 
 object Steps {
+
+  /** The one seed of the library's hashes. */
+  val HashSeed = 42
 
   /** With a literal for each subquery, all of which have run. */
   def answered(expression: Expression): Expression = expression.transform {
