@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.{HashAggregateExec, ObjectHashAggregateExec}
 import org.apache.spark.sql.execution.exchange.{Exchange, ShuffleExchangeLike}
-import org.apache.spark.sql.execution.joins.SortMergeJoinExec
+import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, SortMergeJoinExec}
 
 /**
  * What the operators above a plan count on.
@@ -28,8 +28,8 @@ final case class Needs(
   /** For an operator that computes each value of each row. */
   def inFull: Needs = copy(skipped = AttributeSet.empty)
 
-  def keepsOrderOf(aggregate: SparkPlan): Boolean =
-    order == Required || order == IfAsked && AskedOrder.mayRestOn(aggregate)
+  def keepsOrderOf(operator: SparkPlan): Boolean =
+    order == Required || order == IfAsked && AskedOrder.mayRestOn(operator)
 
   def below(plan: SparkPlan, child: Int = 0): Needs = Needs(
     orderBelow(plan, child),
@@ -43,6 +43,7 @@ final case class Needs(
     // The order decides which rows these get as far as.
     case _: ProjectExec | _: FilterExec =>
       if (isLimited && plan.expressions.exists(Errors.mayRaise)) Required else order
+    case _: BroadcastHashJoinExec if order == Ignored && !isLimited => Ignored
     case _ if order == Required || plan.requiredChildOrdering(child).nonEmpty => Required
     case _ => IfAsked
   }
