@@ -329,8 +329,13 @@ impl Shape {
             Self::List(elements) => {
                 let mut found = elements.look_up(backend, &children(backend, key)?)?;
                 if found.validity().is_some() {
-                    // An element that matches none must differ from those of the other side.
-                    found = or_else(backend, &found, -1 - i32::from(is_build_side), Type::INT)?;
+                    // An element that matches none differs from all those of the build side.
+                    let side = i32::from(is_build_side);
+                    let apart = ramp(backend, (-1 - side).into(), (-side).into(), found.rows())?;
+                    found = compute(backend, &[found, apart], |of| {
+                        let number = of[0].valid().select(of[0].term(), of[1].term());
+                        Ok(Expr::of_term(Type::INT, number))
+                    })?;
                 }
                 let bytes = found.row_buffer().clone();
                 check_size(bytes.len(), "bytes for the elements of a LIST key")?;

@@ -42,6 +42,17 @@ fn run(engine: &Engine, query: &Query, memory_limit: Option<usize>) -> (Vec<Vec<
     (rows, execution.report().to_string())
 }
 
+pub fn a_struct_raises_nothing_for_a_dropped_row(engine: &Engine) {
+    let quotient = struct_of([lit(10_i64).divide(col("a")).cast(Type::LONG).alias("q"), lit(7_i64).alias("seven")]);
+    let l = table(engine, &[("k", &[1, 2, 3]), ("a", &[1, 0, 5])]).with_column("s", quotient);
+    let (l, r) = (l.unwrap(), numbers(engine, "k", [1, 3, 4]));
+    let fields = || ["q", "seven"].map(|name| col("s").field(name).alias(name));
+    for joined in [r.join(&l, Join::left().using("k")), l.join(&r, Join::right().using("k"))] {
+        let found = sorted_rows(engine, &joined.unwrap().select(fields()).unwrap());
+        assert_eq!(found, [[NULL, NULL], [2, 7], [10, 7]]);
+    }
+}
+
 pub fn known_answers(engine: &Engine) {
     let (k, a): (&[i64], &[i64]) = (&[1, 1, 2, NULL, 7], &[10, 30, 20, 40, NULL]);
     let l = table(engine, &[("id", &[1, 2, 3, 4, 5]), ("k", k), ("a", a)]);

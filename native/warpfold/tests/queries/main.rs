@@ -67,6 +67,7 @@ on_each_backend! {
     joins_where_one_key_holds_most: random_joins::one_key_holds_most,
     a_join_is_divided_twice: random_joins::divided_twice,
     joins_with_known_answers: joins::known_answers,
+    a_joined_struct_raises_nothing_for_a_dropped_row: joins::a_struct_raises_nothing_for_a_dropped_row,
     a_join_names_mistakes: joins::mistakes_are_named,
     a_row_that_a_join_drops_raises_nothing: joins::a_dropped_row_raises_nothing,
     a_joined_query_takes_the_zone: joins::a_joined_query_takes_the_zone,

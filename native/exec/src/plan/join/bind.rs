@@ -56,6 +56,12 @@ pub fn join(left: &Relation, right: &Relation, join: &Join, rules: &Rules) -> Re
         let (own, other) = (&mut output.columns[ours].1, &right.columns[theirs].1);
         match kind {
             JoinKind::Right => *own = other.clone(),
+            JoinKind::Full if has_list(own.ty()) => {
+                let name = &left.columns[ours].0;
+                return Err(invalid!(
+                    "a full join cannot merge the lists in {name:?}; rename one, and use on()"
+                ));
+            }
             JoinKind::Full => {
                 *own = Typed::coalesce(&[own.typed.clone(), other.typed.clone()], rules)?.into()
             }
@@ -151,12 +157,12 @@ fn of_one_type(pair: [Operand; 2], rules: &Rules) -> Result<[Operand; 2]> {
     Ok([converted(&pair[0])?, converted(&pair[1])?])
 }
 
-/// Stores the lists and structs that a side computes. If the join may put nulls in place of its
+/// Stores what a side computes with a list in it. If the join may put nulls in place of its
 /// rows and it computes anything else, this gives a slot that is null just there.
 fn prepare(side: &mut Relation, may_be_absent: bool) -> Result<Option<usize>> {
     for at in 0..side.columns.len() {
         let (name, operand) = side.columns[at].clone();
-        if operand.slot.is_none() && operand.ty().dtype().is_nested() {
+        if operand.slot.is_none() && has_list(operand.ty()) {
             let slot = side.store(std::slice::from_ref(&operand))?[0];
             side.columns[at].1 = Operand::of_slot(slot, &name, operand.ty());
         }
@@ -167,24 +173,46 @@ fn prepare(side: &mut Relation, may_be_absent: bool) -> Result<Option<usize>> {
     }
 }
 
+fn has_list(ty: &Type) -> bool {
+    ty.element().is_some() || ty.fields().iter().any(|field| has_list(&field.ty))
+}
+
+/// A struct with other fields, or any other value as it is.
+fn with_fields(typed: &Typed, change: &dyn Fn(&Typed) -> Typed) -> Typed {
+    let Value::Fields(fields) = typed.value() else { return typed.clone() };
+    let named = typed.ty().fields().iter().zip(fields.iter());
+    let named: Vec<_> = named.map(|(field, value)| (field.name.as_str(), change(value))).collect();
+    let made = Typed::make_struct(&named).expect("it was a struct before");
+    made.valid_where(typed.valid().clone())
+        .with_error(typed.error().clone())
+        .named(&typed.to_string())
+}
+
 fn guard(side: &mut Relation, presence: Option<usize>) {
     let Some(slot) = presence else { return };
     let is_present = Typed::column(slot, "", &Type::BYTE).valid().clone();
     for (_, Operand { typed, .. }) in side.columns.iter_mut().filter(|(_, of)| of.slot.is_none()) {
-        let error = is_present.select(typed.error(), &typed.error().like(0));
-        *typed = typed.clone().valid_where(typed.valid() & &is_present).with_error(error);
+        *typed = guarded(typed, &is_present);
     }
+}
+
+fn guarded(typed: &Typed, is_present: &Term) -> Typed {
+    let error = is_present.select(typed.error(), &typed.error().like(0));
+    let own = with_fields(typed, &|field| guarded(field, is_present));
+    own.valid_where(typed.valid() & is_present).with_error(error)
 }
 
 /// The same value, where its slots come after so many others.
 fn shifted(name: &str, Operand { typed, slot }: &Operand, offset: usize) -> Operand {
     let slot = slot.map(|slot| slot + offset);
-    let Value::Flat(value) = typed.value() else {
-        return Operand {
-            typed: Typed::column(slot.expect("it was stored"), name, typed.ty()),
-            slot,
-        };
+    let typed = match slot.filter(|_| typed.ty().dtype().is_nested()) {
+        Some(slot) => Typed::column(slot, name, typed.ty()),
+        None => shifted_terms(typed, offset),
     };
+    Operand { typed, slot }
+}
+
+fn shifted_terms(typed: &Typed, offset: usize) -> Typed {
     let shift = |term: &Term, operands: Vec<Term>| {
         let operands: Vec<_> = operands.iter().collect();
         let Some(Source::Path(path, dtype)) = term.source() else {
@@ -193,10 +221,14 @@ fn shifted(name: &str, Operand { typed, slot }: &Operand, offset: usize) -> Oper
         let path = [path[0] + offset].into_iter().chain(path[1..].iter().copied()).collect();
         Ok(Term::reading(Source::Path(path, *dtype), term.op(), term.lane(), &operands))
     };
+    let value = if let Value::Flat(value) = typed.value() { value } else { typed.valid() };
     let terms = rewrite(&[value, typed.valid(), typed.error()].map(Term::clone), shift);
     let [value, valid, error] = terms.expect("shifting cannot fail").try_into().expect("three");
-    let shifted = Typed::of_term(typed.ty().clone(), value).valid_where(valid).with_error(error);
-    Operand { typed: shifted.named(&typed.to_string()), slot }
+    let shifted = match typed.value() {
+        Value::Flat(_) => Typed::of_term(typed.ty().clone(), value),
+        _ => with_fields(typed, &|field| shifted_terms(field, offset)),
+    };
+    shifted.valid_where(valid).with_error(error).named(&typed.to_string())
 }
 
 fn bind_condition(both: &Relation, condition: &Expr, rules: &Rules) -> Result<Typed> {

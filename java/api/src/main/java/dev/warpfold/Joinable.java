@@ -10,84 +10,84 @@ abstract class Joinable {
   abstract Table self();
 
   /** Returns each pair of rows whose keys are equal. */
-  public final GatherMap[] innerJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap[] innerJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.once(rightKeys, compareNullsEqual, this::innerJoinGatherMaps);
   }
 
   /** Like {@link #innerJoinGatherMaps(Table, boolean)}, with a table that is already built. */
-  public final GatherMap[] innerJoinGatherMaps(HashJoin rightHash) {
+  public GatherMap[] innerJoinGatherMaps(HashJoin rightHash) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.INNER);
   }
 
   /** Like {@link #innerJoinGatherMaps(HashJoin)}. The count is checked, and saves no time. */
-  public final GatherMap[] innerJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
+  public GatherMap[] innerJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.INNER, outputRowCount);
   }
 
   /** Like {@link #innerJoinGatherMaps(Table, boolean)}. Right keys that repeat are refused. */
-  public final GatherMap[] innerDistinctJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap[] innerDistinctJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.once(
         rightKeys, compareNullsEqual, right -> NativeJoins.innerDistinct(self(), right));
   }
 
   /** Returns the rows of an inner join, however many. */
-  public final long innerJoinRowCount(HashJoin rightHash) {
+  public long innerJoinRowCount(HashJoin rightHash) {
     return NativeJoins.rowCount(self(), rightHash, NativeJoins.INNER);
   }
 
   /** Returns each pair of rows whose keys are equal, and each left row that has no match. */
-  public final GatherMap[] leftJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap[] leftJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.once(rightKeys, compareNullsEqual, this::leftJoinGatherMaps);
   }
 
   /** Like {@link #leftJoinGatherMaps(Table, boolean)}, with a table that is already built. */
-  public final GatherMap[] leftJoinGatherMaps(HashJoin rightHash) {
+  public GatherMap[] leftJoinGatherMaps(HashJoin rightHash) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.LEFT);
   }
 
   /** Like {@link #leftJoinGatherMaps(HashJoin)}. The count is checked, and saves no time. */
-  public final GatherMap[] leftJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
+  public GatherMap[] leftJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.LEFT, outputRowCount);
   }
 
   /** Returns the right's row for each of the left's. Right keys that repeat are refused. */
-  public final GatherMap leftDistinctJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap leftDistinctJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.once(
         rightKeys, compareNullsEqual, right -> NativeJoins.leftDistinct(self(), right));
   }
 
   /** Returns the rows of a left join, however many. */
-  public final long leftJoinRowCount(HashJoin rightHash) {
+  public long leftJoinRowCount(HashJoin rightHash) {
     return NativeJoins.rowCount(self(), rightHash, NativeJoins.LEFT);
   }
 
   /** Returns the rows of a left join, and then each right row that has no match. */
-  public final GatherMap[] fullJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap[] fullJoinGatherMaps(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.once(rightKeys, compareNullsEqual, this::fullJoinGatherMaps);
   }
 
   /** Like {@link #fullJoinGatherMaps(Table, boolean)}, with a table that is already built. */
-  public final GatherMap[] fullJoinGatherMaps(HashJoin rightHash) {
+  public GatherMap[] fullJoinGatherMaps(HashJoin rightHash) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.FULL);
   }
 
   /** Like {@link #fullJoinGatherMaps(HashJoin)}. The count is checked, and saves no time. */
-  public final GatherMap[] fullJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
+  public GatherMap[] fullJoinGatherMaps(HashJoin rightHash, long outputRowCount) {
     return NativeJoins.maps(self(), rightHash, NativeJoins.FULL, outputRowCount);
   }
 
   /** Returns the rows of a full join, however many. */
-  public final long fullJoinRowCount(HashJoin rightHash) {
+  public long fullJoinRowCount(HashJoin rightHash) {
     return NativeJoins.rowCount(self(), rightHash, NativeJoins.FULL);
   }
 
   /** Returns the left rows that have a match. */
-  public final GatherMap leftSemiJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap leftSemiJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.filter(self(), rightKeys, compareNullsEqual, true);
   }
 
   /** Returns the left rows that have no match. */
-  public final GatherMap leftAntiJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
+  public GatherMap leftAntiJoinGatherMap(Table rightKeys, boolean compareNullsEqual) {
     return NativeJoins.filter(self(), rightKeys, compareNullsEqual, false);
   }
 }

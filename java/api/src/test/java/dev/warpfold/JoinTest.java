@@ -53,6 +53,18 @@ class JoinTest {
   }
 
   @Test
+  void listsThatMatchNothingAreDistinct() throws ReflectiveOperationException {
+    try (ColumnVector elements = ColumnVector.fromBoxedInts(null, null);
+        ColumnVector offsets = ColumnVector.fromInts(0, 1, 2);
+        ColumnVector lists = elements.makeListFromOffsets(2, offsets);
+        Table keys = new Table(lists)) {
+      Object map = Table.class.getMethod("leftDistinctJoinGatherMap", Table.class, boolean.class)
+          .invoke(keys, keys, false);
+      assertArrayEquals(new int[] {NONE, NONE}, rows((GatherMap) map));
+    }
+  }
+
+  @Test
   void givesGatherMaps() {
     try (Table left = ints(1, null, 7, 2);
         Table right = ints(2, 1, null, 1, 9);

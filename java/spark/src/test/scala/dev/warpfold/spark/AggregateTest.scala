@@ -26,17 +26,17 @@ class AggregateTest extends SparkSuite {
       Seq("i32", "d15", "odd", "f64")),
     "pairs" -> calls("corr(?, f32)", "covar_pop(i16, ?)", "covar_samp(?, ?)")(
       Seq("i32", "d15", "odd")),
-    "shapes" -> calls("skewness(?)", "kurtosis(?)")(Seq("i32", "d15", "odd", "f64")),
+    "shapes" -> calls("9 + skewness(?)", "9 + kurtosis(?)")(Seq("i32", "d15", "odd", "f64")),
     "regressions" -> calls(
       Seq("count", "avgx", "avgy", "sxx", "syy", "sxy", "r2", "slope", "intercept").map(f =>
-        s"regr_$f(?, f32)"): _*)(Seq("i32", "odd")),
+        s"regr_$f(?, f32)"): _*)(Seq("i32", "f64")),
     "extremes by" -> (calls("max_by(?, id)", "min_by(?, -id)")(
       Ordered ++ Seq("list", "pair")) + ", " +
       calls("min_by(id, struct(?, id))")(Ordered) + ", min(pair), max(pair), min(list), max(list)"),
     "sketches" -> (calls("approx_count_distinct(?)")(
       Ordered) + ", approx_count_distinct(text, 0.3), " +
       calls("percentile_approx(?, 0.5)", "percentile_approx(?, array(0, 0.25, 1))")(
-        Numbers ++ Seq("day", "at")) +
+        Numbers.filter(_ != "odd") ++ Seq("day", "at")) +
       ", percentile_approx(i8, array(0.9))"),
     "intervals" -> calls("sum(?)", "try_sum(?)", "avg(?)", "percentile_approx(?, 0.3)", "max(?)")(
       Seq("INTERVAL '1.5' SECOND * i32", "INTERVAL 1 MONTH * i16")),

@@ -15,6 +15,7 @@ class FilterTest extends SparkSuite {
     Seq(
       s"$Totals HAVING n > 1 AND last > DATE'1970-02-01'",
       s"$Totals HAVING n > 999",
+      s"$Totals HAVING sum(d15) > 5 AND sum(d38) > 5",
       s"$Totals HAVING n > (SELECT min(k) + 1 FROM samples)",
       s"SELECT n, count(*) FROM ($Totals HAVING min(word) LIKE 't%') GROUP BY n",
       "SELECT * FROM (SELECT id, at, lag(d25) OVER (PARTITION BY k ORDER BY id) v FROM samples) WHERE v > 0"

@@ -39,6 +39,9 @@ class FurtherKindsTest extends SparkSuite {
     val calls = "percentile_approx(n, array(0.25, 0.5, 1)), percentile_approx(x, array(0.5, 1))"
     val rows = "VALUES (1, int(NULL)), (2, NULL), (8, NULL), (9, NULL) t(n, x)"
     assertEquals(List("1 2 9", "null"), of(rows, calls))
+    // Spark may lose the least value beside a NaN.
+    val odd = "SELECT percentile_approx(x, array(0, 1)) FROM VALUES 1D, double('NaN') t(x)"
+    assertEquals("1.0 NaN", spark.sql(odd).head().getSeq[Double](0).mkString(" "))
   }
 
   /** Whichever engine has each stage. */

@@ -19,6 +19,10 @@ class HeapTest {
   def valuesThatAreWiderThanTheirInput(@TempDir folder: Path): Unit = run("wide", folder, 2, "1g")
 
   @Test
+  def buffersThatAreWiderThanTheirStates(@TempDir folder: Path): Unit =
+    run("sparse", folder, 2, "600m")
+
+  @Test
   def eightTasksInOneGigabyte(@TempDir folder: Path): Unit = run("crowded", folder, 8, "1g")
 
   @Test
@@ -54,6 +58,11 @@ object Heap extends OwnSession {
     // The long values come last, when batches have been sized by the short ones.
     val late = "repeat(string(x), if(x > 1190000, 10000, 1))"
     check(spark, Window, s"SELECT hash(lag(s) OVER (ORDER BY x)) FROM (SELECT x, $late s FROM t)")
+  }
+
+  def sparse(spark: SparkSession): Unit = {
+    store(spark, 100000, 1, "id", "int(id % 400) p")
+    check(spark, Aggregate, "SELECT id, approx_count_distinct(p, 0.02) FROM t GROUP BY id")
   }
 
   def crowded(spark: SparkSession): Unit = {

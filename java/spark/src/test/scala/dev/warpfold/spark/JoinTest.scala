@@ -2,6 +2,7 @@ package dev.warpfold.spark
 
 import scala.util.Random
 
+import org.apache.spark.sql.functions.{col, count}
 import org.junit.jupiter.api._
 import org.junit.jupiter.api.Assertions._
 
@@ -98,6 +99,11 @@ class JoinTest extends ScanSuite {
   def sortsRemainOnlyForThoseWhoCountOnThem(): Unit = withConf(Threshold -> -1) {
     val chain = "FROM flat a JOIN flat b ON a.id = b.id JOIN flat c ON a.id = c.id"
     assertFalse(joined(s"SELECT a.k, b.word, c.day $chain").names.contains("Sort"))
+    withConf("spark.sql.execution.replaceHashWithSortAgg" -> true) {
+      val counts =
+        joined("SELECT a.many, count(b.word) FROM flat a JOIN flat b USING (many) GROUP BY 1")
+      assertFalse(counts.names.contains("Sort"), counts.plan.toString)
+    }
     withConf("spark.warpfold.window.enabled" -> false) {
       compare(
         "SELECT a.many, count(*) OVER (PARTITION BY a.many) FROM flat a JOIN flat b USING (many)")
@@ -141,12 +147,41 @@ class JoinTest extends ScanSuite {
   @Test
   def errorsAreSparksOwn(): Unit = inBothModes {
     for (hint <- Hints.take(2)) {
-      runs(Join, s"SELECT /*+ $hint */ id FROM l JOIN r ON 20 div (a - 30) = b")
+      compare(s"SELECT /*+ $hint */ id FROM l JOIN r ON 20 div (a - 30) = b")
+      withConf(Adaptive -> false) {
+        compare(
+          s"SELECT /*+ $hint */ id FROM l LEFT ANTI JOIN (SELECT * FROM r WHERE b > 99) r ON 20 div (a - 30) = b")
+      }
       runs(Join, s"SELECT /*+ $hint */ id, 1 / (b - 5) FROM l JOIN r USING (k)")
       assertTrue(
         compare(
           s"SELECT /*+ $hint */ * FROM (SELECT k, 1 / (k - 7) x FROM l) JOIN r USING (k)").names.nonEmpty)
     }
+  }
+
+  @Test
+  def aLimitStopsBeforeAnError(): Unit = withConf(Ansi -> true) {
+    val x =
+      "(SELECT k, 1 / (id - 1495) z FROM (SELECT /*+ REPARTITION(2, k) */ * FROM flat WHERE k > 0)) x"
+    val first = s"SELECT /*+ SHUFFLE_HASH(y) */ z FROM $x JOIN flat y USING (k) LIMIT 1"
+    assertTrue(compare(s"SELECT count(*) FROM ($first) WHERE z != 7").outcome.isSuccess)
+  }
+
+  @Test
+  def anObservedSideIsReadOnce(): Unit = {
+    val sides = Seq("flat", "r").map(name => spark.table(name).repartition(2, col("k")))
+    val frame =
+      sides.head.select("k", "word").observe("seen", count("*")).join(sides.last, Seq("k"), "full")
+    frame.collect()
+    assertEquals(Samples.Rows.toLong, frame.queryExecution.observedMetrics("seen").getLong(0))
+  }
+
+  @Test
+  @Tag("short")
+  def aUnionOfJoinsIsGroupedByTheirKey(): Unit = withConf(Threshold -> -1) {
+    val both = Seq("l", "r").map(other => s"SELECT k FROM flat JOIN $other USING (k)")
+    withAndWithoutAdaptive(
+      runs(Join, s"SELECT k, count(*) FROM (${both.mkString(" UNION ALL ")}) GROUP BY k"))
   }
 
   @Test

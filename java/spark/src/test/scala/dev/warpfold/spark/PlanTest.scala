@@ -70,11 +70,18 @@ class PlanTest extends SparkSuite {
     finally spark.catalog.dropTempView("totals")
   }
 
+  private def withSparksJoin(query: String) = withConf("spark.warpfold.join.enabled" -> false) {
+    val run = compare(query)
+    assertEquals(List("spark.warpfold.join.enabled is false"), run.reasons)
+    assertTrue(run.names.contains(Aggregate))
+    run
+  }
+
   @Test
   def theOrderOfASortAggregateIsKeptForThoseWhoCountOnIt(): Unit =
     withConf("spark.sql.autoBroadcastJoinThreshold" -> -1, Adaptive -> false) {
       val words = "(SELECT many, max(word) word FROM samples GROUP BY many)"
-      val run = runs(Aggregate, s"SELECT id, w.word FROM $words w JOIN samples USING (many)")
+      val run = withSparksJoin(s"SELECT id, w.word FROM $words w JOIN samples USING (many)")
       assertTrue(run.names.contains("SortMergeJoin"))
     }
 
@@ -88,7 +95,7 @@ class PlanTest extends SparkSuite {
         Adaptive -> false,
         "spark.sql.shuffle.partitions" -> 7) {
         val counts = s"(SELECT $keys, count(*) n FROM samples GROUP BY $keys)"
-        val run = runs(Aggregate, s"SELECT id, n FROM $counts LEFT JOIN samples USING ($keys)")
+        val run = withSparksJoin(s"SELECT id, n FROM $counts LEFT JOIN samples USING ($keys)")
         assertEquals(Seq("WarpfoldExchange", "Exchange"), run.names.filter(_.endsWith("Exchange")))
       }
     }
@@ -162,7 +169,9 @@ class PlanTest extends SparkSuite {
   @Test
   def aggregatesThatStayWithSpark(): Unit = {
     def grouped(call: String) = s"SELECT k, $call FROM samples GROUP BY k"
-    stays(grouped("max_by(id, id)"), "the function max_by is not supported")
+    stays(
+      grouped("size(histogram_numeric(id, 2))"),
+      "the function histogram_numeric is not supported")
     stays(grouped("min(list)"), "min of ARRAY<INT> is not supported")
     stays(grouped("sum(make_ym_interval(k))"), "sum of INTERVAL YEAR TO MONTH is not supported")
     stays(

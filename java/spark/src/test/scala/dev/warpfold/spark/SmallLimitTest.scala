@@ -78,7 +78,7 @@ object SmallLimit extends OwnSession {
     val few = "SELECT id * 2 k FROM range(0, 900, 1, 2)"
     assertEquals(900L, join("BROADCAST", few, "INNER", many).metric(Join, "sparkRows"))
     val wide =
-      "SELECT id k, repeat(md5(string(id)), if(id % 300 = 8, 99000, 1)) s FROM range(0, 900, 1, 2)"
+      "SELECT /*+ REPARTITION(2) */ id k, repeat(md5(string(id)), if(id % 300 = 8, 99000, 1)) s FROM range(0, 900, 1, 2)"
     for (hint <- Seq("MERGE", "BROADCAST"); kind <- Seq("LEFT", "RIGHT", "FULL", "LEFT ANTI")) {
       assertTrue(join(hint, wide, kind, few).metric(Join, "sparkRows") > 0, s"$hint $kind")
     }

@@ -10,6 +10,7 @@ import org.apache.spark.sql.types._
 
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.{Identity, Layout}
+import dev.warpfold.spark.join.WarpfoldJoinExec
 import dev.warpfold.spark.plan._
 
 /**
@@ -90,7 +91,17 @@ final class AggregatePlanner(
         if !sort.global &&
           sort.sortOrder.corresponds(original.requiredChildOrdering.head)(_.satisfies(_)) =>
       sort.child
-    case child => child
+    case child => withoutJoinsSort(child)
+  }
+
+  /** A join below was given a sort, if Spark's aggregate counted on the merge join's order. */
+  private def withoutJoinsSort(plan: SparkPlan): SparkPlan = plan match {
+    case project: ProjectExec if project.projectList.forall(_.deterministic) =>
+      project.mapChildren(withoutJoinsSort)
+    case SortExec(order, false, join: WarpfoldJoinExec, _)
+        if order.size == original.requiredChildOrdering.head.size =>
+      join
+    case _ => plan
   }
 
   private def checkKeys(): Unit = {

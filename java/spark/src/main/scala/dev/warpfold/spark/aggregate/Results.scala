@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, DeclarativeAggregate}
 import org.apache.spark.sql.types.DataType
 
-import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, HostColumn, Projector}
+import dev.warpfold.spark.data._
 import dev.warpfold.spark.runtime.OperatorTask
 import dev.warpfold.spark.steps.Evaluation
 
@@ -65,12 +65,18 @@ final private[aggregate] class Results(
     new Projector(output(buffers), keys ++ columns.flatten)
   }
 
+  /** A sketch's or a pivot's buffers may be far wider than what the backend has of them. */
+  private lazy val mostRows = BatchBuilder.rowsOf(functions.map {
+    case (_, lowering) if isLast && lowering.result.nonEmpty => 0
+    case (function, _) => function.aggBufferAttributes.map(of => Layout.leastWidth(of.dataType)).sum
+  }.sum)
+
   /** @param onError as in [[Projector]] */
   def apply(
       groups: BackendBatch,
       task: OperatorTask,
       onError: Exception => Unit): Iterator[Batch] = {
-    def onHeap(batch: HostBatch) = {
+    def onHeap(all: HostBatch) = all.slices(mostRows).flatMap { batch =>
       val columns = heapSteps.zipWithIndex.flatMap { case (step, at) =>
         val results = batch.columns.slice(starts(at), starts(at + 1))
         step.fold[Seq[HostColumn]](results)(_(results))

@@ -20,6 +20,9 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   /** What the largest row or group so far may take to merge. */
   private var leastRoom = TaskMemory.LeastRoom
+
+  /** What the last batch added to the groups. */
+  private var grownBytes = 0L
   private var spilledBytes = 0L
   private var rowsTaken = 0L
   private var groupsGiven = 0L
@@ -43,7 +46,8 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   /** The bytes that are free, or that the stream can free, once it has asked for a batch's. */
   private def roomFor(rows: Int, bytes: Long): Long = {
-    val work = GroupShare * Math.max(bytes, StateBytes * rows * steps.aggregations.size)
+    val states = StateBytes * Math.min(rows, MostGuessedGroups) * steps.aggregations.size
+    val work = GroupShare * Math.max(bytes + states, grownBytes)
     memory.makeRoom(stream.getMemoryBudgetNeeded + work + leastRoom) + stream.getBytesHeld
   }
 
@@ -107,7 +111,9 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
 
   private def add(table: Table, bytes: Long): Option[Ending] = {
     val (rows, groupsBefore, spilledBefore) = (table.getRowCount, stream.getGroupsHeld, spilled)
+    val bytesBefore = stream.getBytesHeld + spilled
     stream.add(table)
+    grownBytes = stream.getBytesHeld + spilled - bytesBefore
     rowsTaken += rows
     def hasEnough =
       if (!steps.canPassOn) stream.getBytesHeld >= mostCollected
@@ -190,8 +196,9 @@ private[aggregate] object Round {
   /** Merging a group takes its parts, their copy, the result, and scratch to count or sort it. */
   private val GroupShare = 8
 
-  /** If every row is a group, each aggregation takes at least this much for it. */
-  private val StateBytes = 8L
+  /** It asks for room for so many new groups, each of whose states has about this many bytes. */
+  private val MostGuessedGroups = 1 << 18
+  private val StateBytes = 16L
 
   /** What it asks for to read spilled groups back. */
   private val MostDraining = 128L << 20

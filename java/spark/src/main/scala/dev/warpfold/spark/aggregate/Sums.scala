@@ -43,8 +43,9 @@ private[aggregate] object Sums {
       case (LongType | Interval() | _: DecimalType, _) =>
         Lowering(
           Seq(total.request),
-          total.ifPlain(r => Seq(total.fitted(orZero(r.head)), IsNull(r.head))),
-          Some(r => Seq(total.orNull(r.head), total.isEmpty(r.head))))
+          total.ifPlain(r => Seq(total.zeroIfEmpty(r.head), IsNull(total.valueOf(r.head)))),
+          Some(r => Seq(total.orNull(r.head), total.isEmpty(r.head)))
+        )
       case _ => throw Refusal.ofInput(sum)
     }
   }
@@ -63,7 +64,7 @@ private[aggregate] object Sums {
         val total = new ExactTotal(average.child.dataType, sumType)
         Lowering(
           Seq(total.request, count),
-          total.ifPlain(r => Seq(total.fitted(orZero(r.head)), r(1))),
+          total.ifPlain(r => Seq(total.zeroIfEmpty(r.head), r(1))),
           Some(r => Seq(total.orNull(r.head), r(1))))
       case _ => throw Refusal.ofInput(average)
     }
@@ -78,7 +79,10 @@ private[aggregate] object Sums {
   /** A null among the partial totals is an overflow, which makes their total null too. */
   private def mergedTotal(total: ExactTotal, secondBuffer: Request) = Lowering(
     Seq(total.request, secondBuffer, CountOfValues, CountOfRows),
-    buffers = None,
+    total.ifPlain { results =>
+      val sum = total.zeroIfEmpty(results.head)
+      Seq(If(EqualTo(results(2), results(3)), sum, Literal(null, sum.dataType)), results(1))
+    },
     Some { results =>
       val (sum, valid, all) = (total.orNull(results.head), results(2).longs, results(3).longs)
       val intact = Validity.where(sum.rows)(row => valid(row) == all(row))
@@ -111,8 +115,10 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
     case _ => if (Layout.of(buffer) == Layout.Ints) Int128.Ints else Int128.Longs
   }
 
+  private val scale =
+    Some(input).collect { case decimal: DecimalType => decimal.scale }.getOrElse(0)
+
   val request: Request = {
-    val scale = Some(input).collect { case decimal: DecimalType => decimal.scale }.getOrElse(0)
     val wide = DecimalType(DecimalType.MAX_PRECISION, scale)
     if (isWide) {
       val flagged = new StructType().add("sum", wide).add("overflow", BooleanType)
@@ -120,13 +126,26 @@ final private class ExactTotal(input: DataType, buffer: DataType) {
     } else Request(Source.Own(0), GroupByAggregation.wideSum(), wide)
   }
 
-  /** Expressions cannot read a total that may have over 38 digits, or make an interval of one. */
+  /** Expressions cannot make an interval of a total, or check one that is all fraction. */
   def ifPlain(
       buffers: Seq[Expression] => Seq[Expression]): Option[Seq[Expression] => Seq[Expression]] =
-    if (isWide || Layout.isInterval(buffer)) None else Some(buffers)
+    if (Layout.isInterval(buffer) || scale == DecimalType.MAX_PRECISION) None else Some(buffers)
 
   /** An overflow raises an error, after which the methods below decide. */
   def fitted(result: Expression): Expression = Cast(result, buffer, None, EvalMode.ANSI)
+
+  def valueOf(result: Expression): Expression = if (isWide) GetStructField(result, 0) else result
+
+  /** As [[fitted]]. A wide total may have 39 digits, which only a cast to under 38 would check. */
+  def zeroIfEmpty(result: Expression): Expression = {
+    val total = Sums.orZero(valueOf(result))
+    if (!isWide) fitted(total)
+    else {
+      val checked =
+        Cast(total, DecimalType(DecimalType.MAX_PRECISION - 1, scale), None, EvalMode.ANSI)
+      If(GetStructField(result, 1), Literal(null, buffer), fitted(checked))
+    }
+  }
 
   /** Zero for no values, and null for an overflow. */
   def orNull(result: HostColumn): HostColumn = narrow(result, putZero, _.putNull(_))

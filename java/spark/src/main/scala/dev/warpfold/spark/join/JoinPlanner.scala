@@ -2,6 +2,7 @@ package dev.warpfold.spark.join
 
 import org.apache.spark.sql.catalyst.expressions.{DynamicPruningExpression, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Average, Sum}
+import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -72,9 +73,22 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
       new Steps(original.conf).objection(test).foreach(reason => throw Refusal(reason))
       Refusal.unless(!Errors.mayRaise(test), "the join's condition could raise an error")
     }
-    Refusal.unless(
-      !original.isInstanceOf[SortMergeJoinExec] || original.children.forall(mayBeReadWhole),
-      "Spark may need only the first of the sorted rows")
+    original match {
+      case join: BroadcastHashJoinExec =>
+        // Spark computes no key if the broadcast is empty.
+        val probing = if (join.buildSide == BuildLeft) rightKeys else leftKeys
+        Refusal.unless(
+          !probing.exists(Errors.mayRaise),
+          "a key of a broadcast join could raise an error")
+      case _ =>
+        val mayStop = original.isInstanceOf[SortMergeJoinExec] || needs.isLimited
+        Refusal.unless(
+          !mayStop || original.children.forall(mayBeReadWhole),
+          "Spark may need only the first rows of a side")
+        Refusal.unless(
+          original.children.forall(mayBeReadAgain),
+          "a side of the join is observed, or runs user-defined or nondeterministic code")
+    }
     Refusal.unless(
       settings.isForced || Container.current.hasRoomForScan,
       "a task has too little memory outside the heap to join")
@@ -102,7 +116,14 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
     case _ => plan
   }
 
-  /** A merge join stops at the end of one side, so later rows of the other raise no error. */
+  /** As a task may do, to hand its rows back. */
+  private def mayBeReadAgain(plan: SparkPlan): Boolean = plan match {
+    case _: Exchange | _: LeafExecNode => true
+    case _: CollectMetricsExec | _: ObjectProducerExec | _: ObjectConsumerExec => false
+    case _ => plan.expressions.forall(Feeder.isPure) && plan.children.forall(mayBeReadAgain)
+  }
+
+  /** Spark stops at a limit or at the end of a merged side, so later rows raise no error. */
   private def mayBeReadWhole(plan: SparkPlan): Boolean = plan match {
     case _: SortExec | _: Exchange | _: LeafExecNode | _: AQEShuffleReadExec => true
     case aggregate: BaseAggregateExec =>

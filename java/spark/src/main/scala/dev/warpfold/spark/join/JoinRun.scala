@@ -29,7 +29,14 @@ final private[join] class JoinRun(
   private val memory = task.memory
   private val scope = task.scope.own(new Scope)
 
-  private lazy val run = scope.own(memory.insist(0) {
+  private var started = Option.empty[PushedRun]
+
+  private def run = started.getOrElse {
+    started = Some(start())
+    started.get
+  }
+
+  private def start() = scope.own(memory.insist(0) {
     new PushedRun(
       sources.head,
       join.zone,
@@ -82,7 +89,7 @@ final private[join] class JoinRun(
 
   override def close(): Unit = if (!isDone) {
     isDone = true
-    task.countSpill(run.spilledBytes)
+    started.foreach(own => task.countSpill(own.spilledBytes))
     task.scope.release(scope)
   }
 }

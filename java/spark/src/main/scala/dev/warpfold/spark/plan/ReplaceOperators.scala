@@ -1,6 +1,8 @@
 package dev.warpfold.spark.plan
 
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning
 import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.joins._
@@ -12,6 +14,7 @@ import dev.warpfold.spark.exec.{WarpfoldFilterExec, WarpfoldProjectExec}
 import dev.warpfold.spark.join.{JoinPlanner, WarpfoldJoinExec}
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.scan.{ScanPlanner, ScanStage, WarpfoldScanExec}
+import dev.warpfold.spark.shim.Shim
 import dev.warpfold.spark.window.WindowPlanner
 
 /**
@@ -76,6 +79,12 @@ final private class Replacer(settings: Settings) {
       TopPlanner.source(top, needs, feeder).fold(plan) { source =>
         attempt(plan, "top")(TopPlanner.plan(top, source))
       }
+    case project: ProjectExec if project.getTagValue(Replacer.GivesRows).nonEmpty => plan
+    case union: UnionExec if losesPartitioning(union) =>
+      val first = union.children.head
+      val rows = inPlaceOf(first)(ProjectExec(first.output, first))
+      rows.setTagValue(Replacer.GivesRows, ())
+      union.withNewChildren(rows +: union.children.tail)
     case join: BaseJoinExec if JoinPlanner.mustWait(join) => plan
     case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec =>
       attempt(plan, "join")(
@@ -89,9 +98,17 @@ final private class Replacer(settings: Settings) {
     case _ => plan
   }
 
+  /** Up to 4.1.3, a union of columns claims its children's partitioning and does not keep it. */
+  private def losesPartitioning(union: UnionExec) = Shim.sparkRelease == "4.1" &&
+    union.supportsColumnar && !union.outputPartitioning.isInstanceOf[UnknownPartitioning]
+
   private def attempt(original: SparkPlan, operator: String)(replace: => SparkPlan): SparkPlan =
     KeptInSparkExec.unless(original) {
       Refusal.unlessOn(settings, operator)
       replace
     }
+}
+
+private object Replacer {
+  private val GivesRows = TreeNodeTag[Unit]("warpfold.givesRows")
 }

@@ -82,6 +82,11 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
           val own = literal((1L << 8 * Layout.of(of).width) - 1, LongType)
           call("bit_count", call("&", node("cast", typeOf(LongType), first), own))
         }
+      case check: CheckOverflowInSum =>
+        unless(check.child.dataType == check.dataType)
+        // A null stands for an overflow.
+        val failure = node("cast", typeOf(check.dataType), literal(Double.MaxValue, DoubleType))
+        if (check.nullOnOverflow) first else call("coalesce", first, failure)
       case _: BloomFilterMightContain => ofFlat("might_contain")
       case in: In =>
         unless(in.list.nonEmpty)

@@ -25,7 +25,7 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
 
   /** Closes the tables that it takes, and returns those from the first that it cannot take. */
   def add(tables: Seq[Table]): Seq[Table] = memory.counting {
-    if (run.isEmpty) room = memory.makeRoom(0) + tables.map(HeldRows.sizeOf).sum
+    if (run.isEmpty && tables.nonEmpty) room = memory.makeRoom(0) + tables.map(HeldRows.sizeOf).sum
     tables.dropWhile { table =>
       val fits = room >= LeastRoom && hasNarrowRows(table)
       if (fits) {
