@@ -43,7 +43,8 @@ fn run(engine: &Engine, query: &Query, memory_limit: Option<usize>) -> (Vec<Vec<
 }
 
 pub fn a_struct_raises_nothing_for_a_dropped_row(engine: &Engine) {
-    let quotient = struct_of([lit(10_i64).divide(col("a")).cast(Type::LONG).alias("q"), lit(7_i64).alias("seven")]);
+    let quotient =
+        struct_of([lit(10_i64).quotient(col("a")).alias("q"), lit(7_i64).alias("seven")]);
     let l = table(engine, &[("k", &[1, 2, 3]), ("a", &[1, 0, 5])]).with_column("s", quotient);
     let (l, r) = (l.unwrap(), numbers(engine, "k", [1, 3, 4]));
     let fields = || ["q", "seven"].map(|name| col("s").field(name).alias(name));

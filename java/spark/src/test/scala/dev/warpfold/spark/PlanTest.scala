@@ -172,8 +172,12 @@ class PlanTest extends SparkSuite {
     stays(
       grouped("size(histogram_numeric(id, 2))"),
       "the function histogram_numeric is not supported")
-    stays(grouped("min(list)"), "min of ARRAY<INT> is not supported")
-    stays(grouped("sum(make_ym_interval(k))"), "sum of INTERVAL YEAR TO MONTH is not supported")
+    stays(
+      grouped("approx_count_distinct(list)"),
+      "approx_count_distinct of ARRAY<INT> is not supported")
+    stays(
+      grouped("try_avg(make_ym_interval(k))"),
+      "try_avg of INTERVAL YEAR TO MONTH is not supported")
     stays(
       grouped("percentile(i8, 0.5, id)"),
       "a percentile with frequencies or in descending order is not supported")

@@ -13,7 +13,7 @@ object Worker {
   /** Each case first runs on this many rows, so that its code is compiled. */
   private val WarmUpRows = 1000000L
 
-  private val CleanUpMillis = 300L
+  private val CleanUpMillis = 100L
 
   private val Engines = Map(
     "cpu" -> warpfold("cpu"),
