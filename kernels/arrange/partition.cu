@@ -35,6 +35,14 @@ KERNEL(count_digits) {
   if (threadIdx.x <= mask) counts[threadIdx.x * gridDim.x + blockIdx.x] = tile_counts[threadIdx.x];
 }
 
+struct Carried {
+  FIELDS(Carried);
+};
+
+struct CarriedColumns {
+  FIELDS(CarriedColumns);
+};
+
 struct Staging {
   union {
     u32 counts[WARPS][DIGIT_VALUES];
