@@ -331,7 +331,7 @@ impl Shape {
                 if found.validity().is_some() {
                     // An element that matches none differs from all those of the build side.
                     let side = i32::from(is_build_side);
-                    let apart = ramp(backend, (-1 - side).into(), (-side).into(), found.rows())?;
+                    let apart = ramp(backend, -1 - side, -side, found.rows())?;
                     found = compute(backend, &[found, apart], |of| {
                         let number = of[0].valid().select(of[0].term(), of[1].term());
                         Ok(Expr::of_term(Type::INT, number))
