@@ -46,7 +46,11 @@ pub fn giant_group(trial: &mut Trial) -> Result<()> {
 fn aggregation(kind: Kind) -> warpfold::Result<Aggregation> {
     use Kind::*;
     let (integers, doubles): (&[i64], &[f64]) = match kind {
-        Count | WideCount | NUnique | CollectList => (&[0], &[]),
+        Count | WideCount | NUnique | CollectList | Regression => (&[0], &[]),
+        MinBy | MaxBy | Mode => (&[0, 0], &[]),
+        TopK | BottomK => (&[0, 10], &[]),
+        ApproxNUnique => (&[0], &[0.05]),
+        ApproxQuantile => (&[0, 10_000], &[0.5]),
         Variance | Std | Covariance | BitwiseAgg => (&[1], &[]),
         Quantile => (&[0], &[0.1, 0.9]),
         NthElement | MergeSets => (&[1, 1], &[]),
@@ -83,7 +87,9 @@ fn input(
         MergeLists | MergeSets => lists(longs),
         MergeHistogram => lists(&fields(&[longs.clone(), ones()?])?),
         MergeM2 => fields(&[ones()?, doubles.clone(), constant(0.0)?]),
-        Covariance | Correlation | CoMoments => fields(&[doubles.clone(), longs.clone()]),
+        Covariance | Correlation | CoMoments | Regression | MinBy | MaxBy => {
+            fields(&[doubles.clone(), longs.clone()])
+        }
         MergeTDigest => {
             let centroids = lists(&fields(&[doubles.clone(), constant(1.0)?])?)?;
             fields(&[centroids, doubles.clone(), doubles.clone()])
