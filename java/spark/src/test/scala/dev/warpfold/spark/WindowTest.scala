@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Assumptions.assumeTrue
 
 import dev.warpfold.spark.Samples._
 import dev.warpfold.spark.SparkSuite._
+import dev.warpfold.spark.shim.Shim
 
 class WindowTest extends SparkSuite {
   private def query(calls: Seq[String], window: String, table: String = "samples") =
@@ -199,6 +200,8 @@ class WindowTest extends SparkSuite {
       "near" -> "INTERVAL 7 MONTHS",
       "CAST(near AS TIMESTAMP_NTZ)" -> "INTERVAL 7 MONTHS"
     )) { case (order, distance) =>
+    val isDaysOverDates = order == "day" && distance.endsWith("DAYS")
+    assumeTrue(!isDaysOverDates || Shim.sparkRelease != "3.5", "this Spark rejects the frame")
     val times =
       "(SELECT *, timestamp_seconds(if(flag, 1616716800, 1635465600) + many * 400) near FROM samples)"
     val frames = Seq(
