@@ -8,6 +8,7 @@ import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
 
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.optimizer.PushDownLeftSemiAntiJoin
 import org.junit.jupiter.api.{Tag, Test}
 import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.io.TempDir
@@ -79,6 +80,8 @@ object SmallLimit extends OwnSession {
     assertEquals(900L, join("BROADCAST", few, "INNER", many).metric(Join, "sparkRows"))
     val wide =
       "SELECT /*+ REPARTITION(2) */ id k, repeat(md5(string(id)), if(id % 300 = 8, 99000, 1)) s FROM range(0, 900, 1, 2)"
+    // Pushed below the shuffle, a broadcast join stays with Spark, as `s` could raise an error.
+    spark.conf.set("spark.sql.optimizer.excludedRules", PushDownLeftSemiAntiJoin.ruleName)
     for (hint <- Seq("MERGE", "BROADCAST"); kind <- Seq("LEFT", "RIGHT", "FULL", "LEFT ANTI")) {
       assertTrue(join(hint, wide, kind, few).metric(Join, "sparkRows") > 0, s"$hint $kind")
     }
