@@ -70,8 +70,10 @@ final private[window] class SpillingSort(window: LoweredWindow, task: OperatorTa
       node("ordered", !by.isAscending, by.hasNullsFirst, node("column", by.column.toString))
     }
     val steps = Arrays.asList(node("order_by", keys: _*))
-    run = Some(
-      task.scope.own(new PushedRun(PushedRun.sourceLike(like), ZoneOffset.UTC, steps, room)))
+    // Its batches count against its limit for as long as the window holds them, which may be
+    // more than `room` once other tasks have ended.
+    val own = new PushedRun(PushedRun.sourceLike(like), ZoneOffset.UTC, steps, memory.limit)
+    run = Some(task.scope.own(own))
     run.get
   }
 
