@@ -6,6 +6,8 @@ import java.nio.file.{FileSystems, Files, Path, Paths}
 import scala.util.Try
 
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.aggregate.Mode
 import org.apache.spark.sql.catalyst.plans.logical.{Command, ParsedStatement}
 import org.junit.jupiter.api.{DynamicTest, Tag, TestFactory}
 import org.junit.jupiter.api.Assertions._
@@ -91,9 +93,16 @@ class SqlFilesTest extends SparkSuite {
     !parsed.exists(p => p.isInstanceOf[Command] || p.isInstanceOf[ParsedStatement]) &&
     withConf("spark.warpfold.enabled" -> false) {
       val execution = spark.sql(sql).queryExecution
-      isWanted(execution.executedPlan.toString) && execution.analyzed.deterministic
+      isWanted(execution.executedPlan.toString) && execution.analyzed.deterministic &&
+      !execution.analyzed.exists(_.expressions.exists(_.exists(leavesTiesOpen)))
     }
   }.getOrElse(false)
+
+  /** Unless `mode` is given an order, Spark takes whichever tied value its hash table has first. */
+  private def leavesTiesOpen(expression: Expression): Boolean = expression match {
+    case mode: Mode => !mode.productIterator.exists(_.isInstanceOf[Some[_]])
+    case _ => false
+  }
 
   private def statements(file: Path): Seq[String] = {
     val lines = new String(Files.readAllBytes(file), UTF_8).split('\n').toList
