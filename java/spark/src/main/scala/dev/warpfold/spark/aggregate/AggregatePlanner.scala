@@ -44,7 +44,7 @@ final class AggregatePlanner(
 
     val isFinal = aggregates.isEmpty || aggregates.exists(Lowering.isFinal)
     val results = if (isFinal) keys ++ original.aggregateAttributes else original.output
-    val ours = own(
+    val alone = own(
       WarpfoldAggregateExec(
         original.requiredChildDistributionExpressions,
         keys,
@@ -52,6 +52,7 @@ final class AggregatePlanner(
         if (isFinal) original.aggregateAttributes else Nil,
         results,
         feeder.feed(child)))
+    val ours = PackedPercentile.inBothStages(alone)
     val sorted =
       if (original.outputOrdering.isEmpty || !keepsOrder) ours
       else own(SortExec(keys.map(SortOrder(_, Ascending)), global = false, ours))

@@ -14,8 +14,8 @@ import dev.warpfold.spark.data._
  * Spark's buffer has a length and a row for each, and then -1.
  */
 final private[aggregate] class Histograms(valueType: DataType) {
-  private val entryType = new StructType().add("value", valueType).add("count", LongType)
-  private val histogramType = ArrayType(entryType)
+  private val histogramType = Histograms.typeOf(valueType)
+  private val entryType = histogramType.elementType.asInstanceOf[StructType]
   private val EntryBytes = 28
 
   /** @param tidy changes the values in place, before they are read */
@@ -82,4 +82,9 @@ final private[aggregate] class Histograms(valueType: DataType) {
       HostColumn.struct(entryType, null, Seq(values, counts).map(_.result(ends.last)): _*)
     new HostColumn(histogramType, buffers.rows, null, ends, null, Array(entries))
   }
+}
+
+private[aggregate] object Histograms {
+  def typeOf(valueType: DataType): ArrayType =
+    ArrayType(new StructType().add("value", valueType).add("count", LongType))
 }

@@ -108,6 +108,7 @@ object Lowering {
       case list: CollectList => Collections.list(list, merges)
       case set: CollectSet => Collections.set(set, merges)
       case percentile: Percentile => new Percentiles(percentile).lower(merges, isFinal(aggregate))
+      case packed: PackedPercentile => new PackedPercentiles(packed).lower(merges)
       case _ => throw Refusal.ofFunction(function)
     }
   }

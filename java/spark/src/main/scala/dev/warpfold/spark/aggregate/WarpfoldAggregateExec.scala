@@ -16,7 +16,7 @@ import dev.warpfold.spark.scan.ScanStage
 
 /**
  * Any stage of an aggregation. Its keys and its functions' inputs are columns, and the buffers that
- * it merges are the child's last. It gives the keys, and then Spark's own buffers or the results.
+ * it merges are the child's last. It gives the keys, and then the buffers or the results.
  */
 final case class WarpfoldAggregateExec(
     requiredChildDistributionExpressions: Option[Seq[Expression]],

@@ -19,7 +19,8 @@ import dev.warpfold.spark.window.WindowPlanner
 
 /**
  * Puts warpfold's operators in place of Spark's, or says why not. Each gives what Spark's would,
- * partial buffers included, so each is decided by itself. Applying this twice changes nothing.
+ * partial buffers included, so each is decided by itself; only two of our stages together may pack
+ * a percentile's buffer. Applying this twice changes nothing.
  */
 object ReplaceOperators extends Rule[SparkPlan] {
   override def apply(plan: SparkPlan): SparkPlan =
