@@ -9,11 +9,13 @@ import org.junit.jupiter.api.io.TempDir
 
 import dev.warpfold.spark.SparkSuite._
 
-/** Jobs that plain Spark finishes in a small heap, with default settings. */
+/** Jobs that plain Spark finishes in a small heap. */
 @Tag("long")
 class HeapTest {
-  private def run(job: String, folder: Path, cores: Int, heap: String) =
-    Heap.run(job, folder, cores, s"-Xmx$heap", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError")
+  private def run(job: String, folder: Path, cores: Int, heap: String, more: String*) = {
+    val options = Seq(s"-Xmx$heap", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError") ++ more
+    Heap.run(job, folder, cores, options: _*)
+  }
 
   @Test
   def valuesThatAreWiderThanTheirInput(@TempDir folder: Path): Unit = run("wide", folder, 2, "1g")
@@ -27,6 +29,12 @@ class HeapTest {
 
   @Test
   def aWindowWithOneHugePartition(@TempDir folder: Path): Unit = run("window", folder, 2, "512m")
+
+  @Test
+  def valuesThatRepeatOnlyAcrossTasks(@TempDir folder: Path): Unit = {
+    val offHeap = Seq("enabled=true", "size=8g").map("-Dspark.memory.offHeap." + _)
+    run("repeats", folder, 2, "512m", offHeap: _*)
+  }
 }
 
 object Heap extends OwnSession {
@@ -73,6 +81,9 @@ object Heap extends OwnSession {
     check(spark, Aggregate, "SELECT k, hash(s), count(*) FROM t GROUP BY k, s")
     check(spark, Window, "SELECT hash(s), rank() OVER (PARTITION BY k ORDER BY s) FROM t")
   }
+
+  def repeats(spark: SparkSession): Unit =
+    check(spark, Aggregate, "SELECT median(id % 20000) FROM range(0, 36000000, 1, 900)")
 
   def window(spark: SparkSession): Unit = {
     store(spark, 6000000, 2, "1 k", "id", "id % 1000 x", "string(id) s")

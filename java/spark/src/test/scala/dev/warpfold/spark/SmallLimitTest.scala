@@ -104,6 +104,13 @@ object SmallLimit extends OwnSession {
         Join -> s"SELECT /*+ BROADCAST(a) */ a.s, b.x FROM $rows a JOIN $rows b USING (id)",
         Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
       )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
+    val zeros = "(SELECT id, (id % 2 * 2 - 1) * 0D f FROM range(0, 100, 1, 2))"
+    for ((operator, query) <- Seq(
+        Aggregate -> s"SELECT f, count(*) FROM $zeros GROUP BY f",
+        Aggregate -> s"SELECT array(f), f, count(f), median(id) FROM $zeros GROUP BY 1, 2",
+        Window -> s"SELECT id, count(*) OVER (PARTITION BY f) FROM $zeros",
+        Join -> s"SELECT /*+ MERGE(a) */ a.id, b.id FROM $zeros a JOIN $zeros b USING (f)"
+      )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 100, query)
     spark.sql(s"SELECT * FROM $rows").write.parquet("rows")
     spark.read.parquet("rows").createOrReplaceTempView("stored")
     val scanned = compare(spark)("SELECT s, sum(x * 1.5) FROM stored WHERE id >= 1000 GROUP BY s")

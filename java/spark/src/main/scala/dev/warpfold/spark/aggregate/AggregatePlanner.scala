@@ -37,7 +37,8 @@ final class AggregatePlanner(
     aggregates.foreach(Lowering.of)
     Refusal.checkTypes(original.aggregateAttributes.filter(_.dataType.isInstanceOf[DecimalType]))
     // Spark's aggregate computes each value of its input, even one that a function then skips.
-    val forced = source.output.filter(Laziness.pending(source).contains).filterNot(read.contains)
+    val unread = Laziness.pending(source) -- read.map(_.toAttribute)
+    val forced = source.output.filter(unread.contains)
     val isReady = read.forall(_.isInstanceOf[Attribute])
     val child = if (isReady) source else own(ProjectExec(forced ++ read ++ buffers, source))
     if (keys.isEmpty) checkWithoutKeys(aggregates, child, read ++ buffers) else checkKeys()

@@ -25,7 +25,9 @@ final case class Fractions(values: Seq[Double], resultType: DataType) {
     else new GenericArrayData(positions(count).map(percentile))
   }
 
-  private def positions(count: Long): Array[Double] = values.map((count - 1).toDouble * _).toArray
+  private val unboxed = values.toArray
+
+  private def positions(count: Long): Array[Double] = unboxed.map((count - 1).toDouble * _)
 }
 
 object Fractions {

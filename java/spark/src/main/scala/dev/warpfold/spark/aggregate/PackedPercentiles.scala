@@ -5,7 +5,7 @@ import java.util.Arrays.copyOfRange
 import org.apache.spark.sql.types._
 
 import dev.warpfold.GroupByAggregation
-import dev.warpfold.spark.aggregate.PackedValues.Parts
+import dev.warpfold.spark.aggregate.PackedValues.{Parts, WordBytes}
 import dev.warpfold.spark.data._
 
 /**
@@ -16,7 +16,6 @@ final private[aggregate] class PackedPercentiles(function: PackedPercentile) {
   private val keys = new SortKeys(function.child.dataType)
   private val listsType = ArrayType(LongType)
   private val countedType = Histograms.typeOf(LongType)
-  private val WordBytes = java.lang.Long.BYTES
 
   def lower(merges: Boolean): Lowering =
     if (merges) {

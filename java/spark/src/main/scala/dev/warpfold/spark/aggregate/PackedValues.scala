@@ -52,13 +52,14 @@ final private[aggregate] class PackedValues(
     out.put(listed.length.toLong).put(listed).put(counted).put(counts)
 
   def toBytes: Array[Byte] = {
-    val bytes = new Array[Byte](Math.multiplyExact(words, java.lang.Long.BYTES))
+    val bytes = new Array[Byte](Math.multiplyExact(words, PackedValues.WordBytes))
     writeTo(PackedValues.wordsOf(bytes))
     bytes
   }
 }
 
 private[aggregate] object PackedValues {
+  val WordBytes: Int = java.lang.Long.BYTES
   private val NoValues = Array.emptyLongArray
 
   /** Lists the values if that takes no more room than counting them. */
