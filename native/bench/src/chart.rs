@@ -8,7 +8,7 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
 /// Colour-blind readers can tell these apart.
-const COLOURS: [RGBColor; 5] = [
+pub const COLOURS: [RGBColor; 5] = [
     RGBColor(0, 114, 178),
     RGBColor(0, 158, 115),
     RGBColor(213, 94, 0),
@@ -112,6 +112,15 @@ pub fn read_table<const N: usize>(
     path: &Path,
     columns: [&str; N],
 ) -> Result<Vec<([String; N], f64)>> {
+    read_columns(path, columns, "median_ms")
+}
+
+/// The same with the time in another column.
+pub fn read_columns<const N: usize>(
+    path: &Path,
+    columns: [&str; N],
+    time: &str,
+) -> Result<Vec<([String; N], f64)>> {
     let rows = || -> Result<_> {
         let text = fs::read_to_string(path)?;
         let header = text.lines().next().unwrap_or_default();
@@ -122,7 +131,7 @@ pub fn read_table<const N: usize>(
                 found.with_context(|| format!("{line:?} has no {name}"))
             };
             let cells = columns.iter().map(|name| cell(name)).collect::<Result<Vec<_>>>()?;
-            Ok((std::array::from_fn(|at| cells[at].to_owned()), cell("median_ms")?.parse()?))
+            Ok((std::array::from_fn(|at| cells[at].to_owned()), cell(time)?.parse()?))
         };
         text.lines().skip(1).map(row).collect()
     };

@@ -21,6 +21,7 @@ mod sweep;
 mod tests;
 mod upload;
 mod uploaded;
+mod whole_queries;
 mod widths;
 
 use std::fs::{self, File};
@@ -53,6 +54,7 @@ fn main() -> Result<()> {
             widths.run(engine, options.rows, options.clock(), print)
         }),
         Some(Command::PlotWidths(plot)) => plot.draw(options.output.as_deref()),
+        Some(Command::PlotQueries(plot)) => plot.draw(options.output.as_deref()),
         Some(Command::Stream(streams)) => report(&options, |engine, print| {
             streams.run(engine.backend(), &Settings::from_env()?, options.rows, print)
         }),

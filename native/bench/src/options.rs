@@ -11,6 +11,7 @@ use crate::limits::Limits;
 use crate::measure::Clock;
 use crate::stream::Streams;
 use crate::sweep::{Plot, Sweep};
+use crate::whole_queries::PlotQueries;
 use crate::widths::{PlotWidths, Widths};
 
 /// The name, in a list of strategies, for the planner's own choice.
@@ -72,6 +73,8 @@ pub enum Command {
     Widths(Widths),
     /// Draws the table of the widths, with libcudf's times beside it
     PlotWidths(PlotWidths),
+    /// Draws the table of whole queries in Spark, as speeds against plain Spark
+    PlotQueries(PlotQueries),
 }
 
 fn count_from(least: u64) -> RangedU64ValueParser<usize> {

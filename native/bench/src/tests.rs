@@ -143,6 +143,19 @@ fn a_sweep_stops_at_its_rows_and_its_table_can_be_drawn() {
 }
 
 #[test]
+fn whole_queries_are_drawn_with_a_mark_for_each_engine() {
+    let folder = tempfile::tempdir().unwrap();
+    let [table, picture] = ["a", "b"].map(|name| folder.path().join(name));
+    let header = "case\tspark_ms\tcomet_ms\trapids_ms\tcpu_ms\tgpu_ms";
+    fs::write(&table, format!("{header}\nh2o_1\t9\t4\t3\t2\t1\ntpch_7\t9\t1\t2\t3\t4")).unwrap();
+    whole_queries::PlotQueries { table }.draw(Some(&picture)).unwrap();
+    let drawn = fs::read_to_string(picture).unwrap();
+    assert!(drawn.contains("T7"));
+    // Two queries, and the legend.
+    assert_eq!(drawn.matches("<circle").count(), 3 * 4);
+}
+
+#[test]
 fn every_limit_is_measured_on_right_answers() {
     let settings = Settings { backend: BackendChoice::Cpu, ..Settings::default() };
     let limits = limits::Limits { only: Vec::new() };

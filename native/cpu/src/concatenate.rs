@@ -10,6 +10,7 @@ use crate::workers::{MORSEL, pieces, split_by_lengths};
 
 /// The bytes whose copy takes about as long as other work on one row.
 const BYTES_A_ROW: usize = 16;
+const PIECE_BYTES: usize = MORSEL * BYTES_A_ROW;
 
 pub fn concatenate(cpu: &CpuBackend, columns: &[Column]) -> Result<Column> {
     let dtype = columns[0].dtype();
@@ -37,13 +38,28 @@ fn value_bytes(column: &Column) -> &[u8] {
 }
 
 fn join_values(cpu: &CpuBackend, columns: &[Column]) -> Result<Buffer> {
-    let total = columns.iter().map(|column| value_bytes(column).len()).sum();
+    let mut total = 0;
+    let place = |column| {
+        let (start, bytes) = (total, value_bytes(column));
+        total += bytes.len();
+        (start, bytes)
+    };
+    let sources: Vec<_> = columns.iter().map(place).collect();
     let mut joined = Bytes::for_overwrite(&cpu.memory, total)?;
-    let sources =
-        columns.iter().flat_map(|column| value_bytes(column).chunks(MORSEL * BYTES_A_ROW));
-    let targets = split_by_lengths(joined.as_mut(), sources.clone().map(<[u8]>::len));
-    cpu.workers.each(total / BYTES_A_ROW, targets.zip(sources), |(target, source)| {
-        copy_past_cache(source, target);
+    // Threads share out the result, so a long column is split and short ones go together.
+    let targets = joined.as_mut().chunks_mut(PIECE_BYTES).enumerate();
+    cpu.workers.each(total / BYTES_A_ROW, targets, |(piece, mut target)| {
+        let from = piece * PIECE_BYTES;
+        let first = sources.partition_point(|&(start, _)| start <= from) - 1;
+        for &(start, bytes) in &sources[first..] {
+            let source = &bytes[from.saturating_sub(start)..];
+            let (own, rest) = target.split_at_mut(source.len().min(target.len()));
+            copy_past_cache(&source[..own.len()], own);
+            target = rest;
+            if target.is_empty() {
+                break;
+            }
+        }
     });
     Ok(joined.into_buffer())
 }

@@ -201,6 +201,11 @@ mod target {
 
     /// Copies to memory that will not be read soon, without first loading what it held.
     pub fn copy_past_cache(source: &[u8], target: &mut [u8]) {
+        /// The fence would take longer than copying fewer bytes.
+        const LEAST_BYTES: usize = 4096;
+        if source.len() < LEAST_BYTES {
+            return target.copy_from_slice(source);
+        }
         let (head, vectors, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(target);
         let (source_head, rest) = source.split_at(head.len());
         let (source_vectors, source_tail) = rest.as_chunks::<16>();
@@ -345,7 +350,7 @@ mod tests {
     #[test]
     fn a_copy_past_the_cache_takes_any_alignment_and_length() {
         let source: Vec<u8> = (1..=251).cycle().take(40_000).collect();
-        let lengths = (0..=70).chain([16_384, 16_400, source.len()]);
+        let lengths = (0..=70).chain(4090..4130).chain([16_384, 16_400, source.len()]);
         for (len, start) in lengths.flat_map(|len| (0..17).map(move |start| (len, start))) {
             let mut target = vec![0; len + 20];
             copy_past_cache(&source[..len], &mut target[start..start + len]);

@@ -32,10 +32,10 @@ pub struct Settings {
     pub nvrtc: Option<PathBuf>,
     /// Where compiled kernels are kept; by default `warpfold` in the user's cache folder.
     pub cache_dir: Option<PathBuf>,
-    /// Where a streaming group-by spills; by default the system's temporary folder.
+    /// Where queries and streaming group-bys spill; by default the system's temporary folder.
     pub spill_dir: Option<PathBuf>,
-    /// The host bytes that streaming group-bys may spill to, together, before they use the disk. By
-    /// default a quarter of the CPU backend's default limit on a GPU, and none on the CPU.
+    /// The host bytes that they may spill to, together, before they use the disk. By default a
+    /// quarter of the CPU backend's default limit on a GPU, and none on the CPU.
     pub host_spill_limit: Option<usize>,
     /// The most that the host program's own heap can take.
     pub heap_bytes: usize,

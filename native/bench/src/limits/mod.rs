@@ -2,6 +2,7 @@
 
 mod compiling;
 mod kinds;
+mod lengths;
 mod memory;
 mod requests;
 mod spreads;
@@ -36,6 +37,10 @@ pub enum Limit {
     Misleading,
     /// Byte for byte, a long string key costs at most twice a short one
     LongKeys,
+    /// 100 MB in one value, or in a few, cost at most 5 times the same bytes in values of 100
+    LongValues,
+    /// Concatenating 20,000 slices costs at most 5 times the same rows in two
+    SmallSlices,
     /// Ten times the rows cost at most 12 times
     Rows,
     /// A checked sum costs at most 1.1 times a wrapping one, and sumOverflow 1.2 times
@@ -62,6 +67,8 @@ impl Limit {
             Self::GiantGroup => kinds::giant_group(trial),
             Self::Misleading => spreads::misleading(trial),
             Self::LongKeys => spreads::long_keys(trial),
+            Self::LongValues => lengths::long_values(trial),
+            Self::SmallSlices => lengths::small_slices(trial),
             Self::Rows => spreads::ten_times_the_rows(trial),
             Self::Checked => requests::checked(trial),
             Self::Reproducible => requests::reproducible(trial),

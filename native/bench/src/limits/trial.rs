@@ -41,7 +41,10 @@ impl Trial<'_> {
         base: &Measurement,
         allowed: f64,
     ) {
-        let describe = |one: &Measurement| format!("{:.3} ms by {}", one.median_ms(), one.strategy);
+        let describe = |one: &Measurement| match one.strategy {
+            "" => format!("{:.3} ms", one.median_ms()),
+            strategy => format!("{:.3} ms by {strategy}", one.median_ms()),
+        };
         let what = format!("{what}: {} against {}", describe(measured), describe(base));
         self.record(what, measured.median_ms() / base.median_ms(), allowed);
     }

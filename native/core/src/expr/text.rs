@@ -32,7 +32,12 @@ pub fn like_pattern(
         let plain = match character {
             _ if Some(character) == escape => escaped(characters.next())?,
             '_' | '%' => {
-                compiled.push(if character == '_' { ANY_CHARACTER } else { ANY_TEXT });
+                // `%_` becomes `_%`, so that what follows a `%` is a byte to search for.
+                let any_text = compiled.pop_if(|last| *last == ANY_TEXT);
+                match character {
+                    '_' => compiled.extend([ANY_CHARACTER].into_iter().chain(any_text)),
+                    _ => compiled.push(ANY_TEXT),
+                }
                 continue;
             }
             _ => character,

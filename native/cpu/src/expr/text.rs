@@ -1,6 +1,6 @@
 //! The primitives of text.
 
-use memchr::memmem;
+use memchr::{memchr, memmem};
 use warpfold_core::expr::{ANY_CHARACTER, ANY_TEXT, Op};
 
 use super::registers::{Call, Text};
@@ -117,15 +117,31 @@ fn matches(text: &[u8], pattern: &[u8]) -> bool {
     let mut retry: Option<(usize, usize)> = None;
     while at < text.len() {
         (at, place) = match (pattern.get(place), &mut retry) {
+            (Some(&ANY_TEXT), _) if place + 1 == pattern.len() => return true,
             (Some(&ANY_TEXT), retry) => *retry.insert((at, place + 1)),
             (Some(&ANY_CHARACTER), _) => (at + first_length(&text[at..]), place + 1),
             (Some(&byte), _) if byte == text[at] => (at + 1, place + 1),
             (_, Some((from, place))) => {
                 *from += first_length(&text[*from..]);
+                let Some(skipped) = skip_to(&text[*from..], pattern[*place]) else { return false };
+                *from += skipped;
                 (*from, *place)
             }
             (_, None) => return false,
         };
     }
     pattern[place..].iter().all(|&byte| byte == ANY_TEXT)
+}
+
+/// The bytes of the whole characters before which this byte of a pattern cannot match.
+fn skip_to(text: &[u8], wanted: u8) -> Option<usize> {
+    if wanted == ANY_CHARACTER || wanted == ANY_TEXT {
+        return Some(0);
+    }
+    let found = memchr(wanted, text)?;
+    let mut at = if text[..found].is_ascii() { found } else { 0 };
+    while at < found {
+        at += first_length(&text[at..]);
+    }
+    Some(at)
 }

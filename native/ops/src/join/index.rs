@@ -3,20 +3,20 @@
 use std::fmt;
 use std::slice::from_ref;
 
-use warpfold_core::column::check_size;
 use warpfold_core::expr::{Expr, Lane, Term, Type};
 use warpfold_core::fold::Keys;
 use warpfold_core::join::{JoinPlan, JoinStrategy, JoinTable, RowLists};
 use warpfold_core::rows::{Partition, Sequence};
-use warpfold_core::{Backend, Buffer, Column, DType, Element, Layout, Result, invalid};
+use warpfold_core::{Backend, Buffer, Column, DType, Element, Result, invalid};
 
 use super::matches::{Matches, no_rows};
 use super::words::{self, Bounds, Digit};
 use crate::derive::{Derive, parts};
 use crate::dictionary::decode;
-use crate::elementwise::{apply, nulls_of};
+use crate::elementwise::nulls_of;
 use crate::evaluate::compute;
-use crate::nested::{children, masked_fields, offsets_from_zero};
+use crate::nested::element_bytes::as_strings;
+use crate::nested::{children, masked_fields};
 use crate::rows::ramp;
 use crate::sequence::sequence;
 use crate::table_rows;
@@ -337,16 +337,7 @@ impl Shape {
                         Ok(Expr::of_term(Type::INT, number))
                     })?;
                 }
-                let bytes = found.row_buffer().clone();
-                check_size(bytes.len(), "bytes for the elements of a LIST key")?;
-                check_size(key.rows() + 1, "offsets of a LIST key")?;
-                let offsets = Column::fixed(DType::INT32, offsets_from_zero(backend, key)?, None);
-                let offsets = apply(backend, &offsets, DType::INT32, |of| of * of.like(4))?;
-                let (offsets, span) = (offsets.row_buffer().clone(), 0..bytes.len());
-                let (layout, mask) =
-                    (Layout::Strings { offsets, bytes, span }, key.validity().cloned());
-                // SAFETY: each element became four bytes, and the offsets were multiplied by that.
-                plain.push(unsafe { Column::new(DType::STRING, key.rows(), layout, mask) });
+                plain.push(as_strings(backend, key, &found)?);
             }
         }
         Ok(())

@@ -2,20 +2,18 @@
 //!
 //! Structs compare field by field, and lists element by element with a prefix first.
 
-use warpfold_core::column::check_size;
 use warpfold_core::dtype::Family;
-use warpfold_core::expr::{Lane, Term};
+use warpfold_core::expr::Term;
 use warpfold_core::fold::Keys;
-use warpfold_core::rows::Sequence;
-use warpfold_core::{Backend, Column, DType, Layout, Result};
+use warpfold_core::{Backend, Column, DType, Layout, MAX_ROWS, Result};
 
-use super::{children, masked_fields, offsets_from_zero};
+use super::element_bytes::{as_strings, codes_of_ranks, codes_of_values};
+use super::{children, masked_fields};
 use crate::cast::cast;
 use crate::derive::Derive;
 use crate::elementwise::{apply, nulls_of};
 use crate::gather::{gather, gather_all};
 use crate::ranks::rank_groups;
-use crate::sequence::sequence;
 
 /// How the values inside a nested column compare.
 #[derive(Clone, Copy)]
@@ -91,7 +89,9 @@ fn flattening_bytes(column: &Column, rows: usize) -> usize {
     let children = column.stored_children();
     if column.dtype() == DType::LIST {
         let elements = column.span().len() * rows / column.rows().max(1);
-        return 8 * rows + ranking_bytes(&children[0], elements);
+        let own_width = own_code_width(column).filter(|_| children[0].validity().is_none());
+        let ranking = || ranking_bytes(&children[0], elements);
+        return 8 * rows + own_width.map_or_else(ranking, |width| width * elements);
     }
     let below: usize = children.iter().map(|field| flattening_bytes(field, rows)).sum();
     match column.dtype() == DType::STRUCT && (column.validity().is_some() || children.is_empty()) {
@@ -126,55 +126,25 @@ pub fn dense_ranks(
     Ok((ranks, gather(backend, &groups.representatives, &order)?))
 }
 
-/// Each list as the string of its elements' big-endian ranks.
+/// Each list as a string with a code for each element: the value itself, or else its rank.
 fn list_as_string(backend: &dyn Backend, list: &Column, by: Comparison) -> Result<Column> {
     if list.rows() == 0 {
         return Ok(Column::empty(DType::STRING));
     }
-    let (ranks, distinct) = dense_ranks(backend, &children(backend, list)?[0], by)?;
-    let distinct = distinct.rows();
-    let (code, width) = match distinct {
-        ..=0x100 => (DType::UINT8, 1),
-        0x101..=0x1_0000 => (DType::UINT16, 2),
-        _ => (DType::UINT32, 4),
+    let elements = &children(backend, list)?[0];
+    let codes = if own_code_width(list).is_some() && elements.null_count(backend)? == 0 {
+        codes_of_values(backend, elements, by.signed_zeros)?
+    } else {
+        let (ranks, distinct) = dense_ranks(backend, elements, by)?;
+        codes_of_ranks(backend, &ranks, distinct.rows())?
     };
-    check_size(ranks.rows() * width, "bytes for the elements of a LIST key")?;
-    let codes = gather(backend, &big_endian_numbers(backend, code, width, distinct)?, &ranks)?;
-    let Layout::Strings { bytes, span, .. } = codes.layout().clone() else {
-        unreachable!("strings were gathered");
-    };
-    check_size(list.rows() + 1, "offsets of a LIST key")?;
-    let offsets = Column::fixed(DType::INT32, offsets_from_zero(backend, list)?, None);
-    let offsets = apply(backend, &offsets, DType::INT32, |offset| {
-        offset * Term::literal(Lane::I32, width as i128)
-    })?
-    .row_buffer()
-    .clone();
-    let layout = Layout::Strings { offsets, bytes, span };
-    // SAFETY: each element became `width` bytes, and the offsets were multiplied by that.
-    Ok(unsafe { Column::new(DType::STRING, list.rows(), layout, list.validity().cloned()) })
+    as_strings(backend, list, &codes)
 }
 
-/// Strings that hold the numbers from 0 up: a little-endian countdown with all its bytes reversed.
-fn big_endian_numbers(
-    backend: &dyn Backend,
-    code: DType,
-    width: usize,
-    count: usize,
-) -> Result<Column> {
-    let ramp = |dtype, first: usize, step, rows| {
-        sequence(backend, dtype, Sequence::Integer { first: first as i128, step }, rows)
-    };
-    let countdown = |dtype, rows: usize| ramp(dtype, rows.saturating_sub(1), -1, rows);
-    let forward = Column::fixed(DType::UINT8, countdown(code, count)?.row_buffer().clone(), None);
-    let reversed = gather(backend, &forward, &countdown(DType::INT32, count * width)?)?;
-    let layout = Layout::Strings {
-        offsets: ramp(DType::INT32, 0, width as i128, count + 1)?.row_buffer().clone(),
-        bytes: reversed.row_buffer().clone(),
-        span: 0..count * width,
-    };
-    // SAFETY: the offsets step evenly through the bytes.
-    Ok(unsafe { Column::new(DType::STRING, count, layout, None) })
+/// The width of a list's elements, if a string can hold them as they are, but for any nulls.
+fn own_code_width(list: &Column) -> Option<usize> {
+    let width = list.stored_children()[0].dtype().element()?.width();
+    (width <= size_of::<u64>() && width * list.span().len() <= MAX_ROWS).then_some(width)
 }
 
 /// A key as it is given back: every zero in it is +0.0, and every NaN the canonical one.

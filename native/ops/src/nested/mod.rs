@@ -2,6 +2,7 @@
 //!
 //! Whatever is done to a nested column is lowered here to work on plain ones.
 
+pub(super) mod element_bytes;
 pub(super) mod keys;
 
 use warpfold_core::column::check_size;

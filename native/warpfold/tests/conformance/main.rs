@@ -460,6 +460,7 @@ on_each_backend! {
     nested_refusals: nested::refusals();
     nested_too_many_elements: nested::too_many_elements();
     nested_sort: nested::sort();
+    nested_lists_of_each_element: nested::lists_of_each_element();
     nested_many_distinct_elements: nested::many_distinct_elements();
     nested_group_by_1_of_6: nested::group_by(0);
     nested_group_by_2_of_6: nested::group_by(1);
@@ -468,7 +469,8 @@ on_each_backend! {
     nested_group_by_5_of_6: nested::group_by(4);
     nested_group_by_6_of_6: nested::group_by(5);
     nested_few_groups_in_batches: nested::few_groups();
-    nested_distinct_keys_in_batches: nested::distinct_keys();
+    nested_distinct_keys_in_batches: nested::distinct_keys(true);
+    nested_distinct_keys_of_integers: nested::distinct_keys(false);
     nested_extremes_of_structs: nested::extremes_of_structs();
 
     collecting_narrow_values: collecting::flat_types(&[DType::BOOL8, DType::INT16]);

@@ -68,11 +68,16 @@ pub fn few_groups(target: &Target) {
     }
 }
 
-/// Row `i` has the key `[4i, 4i + 1, 4i + 2, 4i + 3]` and the value `i`.
-pub fn distinct_keys(target: &Target) {
+/// Row `i` has the key `[4i, 4i + 1, 4i + 2, 4i + 3]` and the value `i`. Elements that are
+/// structs must be ranked, which is what takes batches.
+pub fn distinct_keys(target: &Target, of_structs: bool) {
     let (engine, rows) = (&target.own_engine(|_| {}), sized(700_000, 700));
     let (offsets, elements) =
         (ramp(engine, DType::INT32, 4, rows + 1), ramp(engine, DType::INT32, 1, 4 * rows));
+    let elements = match of_structs {
+        true => succeed(engine.make_struct(4 * rows, &[elements]), "the elements"),
+        false => elements,
+    };
     let keys = succeed(engine.make_list(&offsets, &elements), "the keys");
     let table = [keys, ramp(engine, DType::INT64, 1, rows)];
     let input = engine.memory().live_bytes();
@@ -83,7 +88,9 @@ pub fn distinct_keys(target: &Target) {
     assert!(peak - input < 3 * input + SPARE_BYTES, "{strategy} took {peak} bytes for {input}");
 
     let [keys, sums] = [0, 1].map(|at| succeed(engine.download(&columns[at]), "downloading"));
-    let (elements, mut sums) = (keys.children()[0].values::<i32>(), sums.values::<i64>());
+    let elements = &keys.children()[0];
+    let elements = elements.children().first().unwrap_or(elements);
+    let (elements, mut sums) = (elements.values::<i32>(), sums.values::<i64>());
     for (row, &sum) in sums.iter().enumerate() {
         let key = &elements[keys.element_rows(row).unwrap()];
         assert!(key.iter().copied().eq((0..4).map(|at| 4 * sum as i32 + at)), "{key:?} has {sum}");

@@ -7,7 +7,7 @@ use warpfold::{Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, Null
 
 use super::tree::{Tree, Type};
 use super::{for_columns_of, for_each_column, types};
-use crate::support::{Target, sized, strategies, succeed};
+use crate::support::{Target, one_of_each_element, sized, strategies, succeed};
 
 const INT: Type = Type::Flat(DType::INT32);
 
@@ -39,11 +39,26 @@ pub fn sort(target: &Target) {
     });
 }
 
-/// A list key spends one, two or four bytes on an element.
+/// Elements without nulls stand for themselves in a key, and others by their ranks.
+pub fn lists_of_each_element(target: &Target) {
+    let engine = target.engine();
+    for dtype in one_of_each_element().into_iter().step_by(sized(1, 5)) {
+        for_columns_of(engine, &Type::Flat(dtype).list(), |_, ty, rows, column| {
+            check_sort(engine, ty, rows, &column, OrderBy::asc(0));
+        });
+    }
+    let floats = [DType::FLOAT32, DType::FLOAT64].map(|dtype| Type::Flat(dtype).list());
+    for_columns_of(engine, &Type::Struct(floats.into()), |rng, ty, rows, column| {
+        check_extremes(engine, rng, ty, rows, column);
+    });
+}
+
+/// A list key spends one, two or four bytes on an element's rank.
 pub fn many_distinct_elements(target: &Target) {
-    let (engine, rng, ty) = (target.engine(), &mut Rng::with_seed(0), INT.list());
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
+    let ty = Type::Struct(vec![INT]).list();
     for &distinct in sized(&[256, 257, 65_536, 65_537][..], &[257]) {
-        let mut elements: Vec<_> = (0..distinct).map(int).collect();
+        let mut elements: Vec<_> = (0..distinct).map(|at| Tree::Parts(vec![int(at)])).collect();
         rng.shuffle(&mut elements);
         let rows: Vec<_> = elements.chunks(2).map(|pair| Tree::Parts(pair.into())).collect();
         check_sort(engine, &ty, &rows, &ty.upload(engine, rng, &rows, 0), OrderBy::asc(0));
@@ -103,31 +118,33 @@ pub fn group_by(target: &Target, key_type: usize) {
 pub fn extremes_of_structs(target: &Target) {
     let engine = target.engine();
     for_each_column(engine, |rng, ty, rows, column| {
-        if column.dtype() != DType::STRUCT {
-            return;
-        }
-        let keys: Vec<_> = rows.iter().map(|_| int(rng.usize(..=rows.len() / 4))).collect();
-        let kinds =
-            [Aggregation::MIN, Aggregation::ARG_MIN, Aggregation::MAX, Aggregation::ARG_MAX];
-        let request = GroupBy {
-            keys: vec![0],
-            aggregations: kinds.map(|kind| (1, kind)).to_vec(),
-            options: GroupByOptions { sorted_output: true, ..GroupByOptions::default() },
-        };
-        let table = [INT.upload(engine, rng, &keys, 0), column];
-        let got = succeed(engine.group_by(&table, &request), "extremes").columns;
-        for (at, better) in [(1, Less), (3, Greater)] {
-            let best_row = |group: &Vec<usize>| {
-                let beats = |a: usize, b: usize| rows[a].compare(&rows[b], Less, true) == better;
-                let valid = group.iter().copied().filter(|&row| rows[row] != Tree::Null);
-                valid.reduce(|best, row| if beats(row, best) { row } else { best })
-            };
-            let best: Vec<_> = groups(&[&keys], false).iter().map(best_row).collect();
-            let wanted = |of_row: &dyn Fn(usize) -> Tree| -> Vec<_> {
-                best.iter().map(|row| row.map_or(Tree::Null, of_row)).collect()
-            };
-            ty.check(engine, Ok(got[at].clone()), &wanted(&|row| rows[row].clone()), "an extreme");
-            INT.check(engine, Ok(got[at + 1].clone()), &wanted(&int), "an extreme's row");
+        if column.dtype() == DType::STRUCT {
+            check_extremes(engine, rng, ty, rows, column);
         }
     });
+}
+
+fn check_extremes(engine: &Engine, rng: &mut Rng, ty: &Type, rows: &[Tree], column: Column) {
+    let keys: Vec<_> = rows.iter().map(|_| int(rng.usize(..=rows.len() / 4))).collect();
+    let kinds = [Aggregation::MIN, Aggregation::ARG_MIN, Aggregation::MAX, Aggregation::ARG_MAX];
+    let request = GroupBy {
+        keys: vec![0],
+        aggregations: kinds.map(|kind| (1, kind)).to_vec(),
+        options: GroupByOptions { sorted_output: true, ..GroupByOptions::default() },
+    };
+    let table = [INT.upload(engine, rng, &keys, 0), column];
+    let got = succeed(engine.group_by(&table, &request), "extremes").columns;
+    for (at, better) in [(1, Less), (3, Greater)] {
+        let best_row = |group: &Vec<usize>| {
+            let beats = |a: usize, b: usize| rows[a].compare(&rows[b], Less, true) == better;
+            let valid = group.iter().copied().filter(|&row| rows[row] != Tree::Null);
+            valid.reduce(|best, row| if beats(row, best) { row } else { best })
+        };
+        let best: Vec<_> = groups(&[&keys], false).iter().map(best_row).collect();
+        let wanted = |of_row: &dyn Fn(usize) -> Tree| -> Vec<_> {
+            best.iter().map(|row| row.map_or(Tree::Null, of_row)).collect()
+        };
+        ty.check(engine, Ok(got[at].clone()), &wanted(&|row| rows[row].clone()), "an extreme");
+        INT.check(engine, Ok(got[at + 1].clone()), &wanted(&int), "an extreme's row");
+    }
 }

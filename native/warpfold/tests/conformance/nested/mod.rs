@@ -12,7 +12,9 @@ use warpfold::{
 };
 
 pub use self::batches::{distinct_keys, few_groups};
-pub use self::keys::{extremes_of_structs, group_by, many_distinct_elements, sort};
+pub use self::keys::{
+    extremes_of_structs, group_by, lists_of_each_element, many_distinct_elements, sort,
+};
 use self::tree::{Tree, Type};
 use crate::support::{RAMP, Target, check_error, sized, succeed};
 

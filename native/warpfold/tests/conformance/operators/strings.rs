@@ -51,7 +51,7 @@ pub fn patterns(target: &Target) {
     for seed in 0..sized(80, 3) {
         let rng = &mut Rng::with_seed(seed);
         let (Input { data, column, .. }, part) = (words(engine, rng), word(rng, 2));
-        let compare = |name, got, test: &dyn Fn(&str) -> bool| {
+        let compare = |name: &str, got, test: &dyn Fn(&str) -> bool| {
             let wanted = data.map(DType::BOOL8, |value| Value::Int(test(string(value)).into()));
             check(engine, got, &wanted, Some(&data), format_args!("seed {seed}, {name}"));
         };
@@ -62,9 +62,13 @@ pub fn patterns(target: &Target) {
         let pattern = (0..rng.usize(1..5)).map(|_| word(rng, 2)).collect::<Vec<_>>().join("%");
         let escape = rng.choice([None, Some('\\'), Some('é'), Some('%')]).unwrap();
         let characters = |of: &str| of.chars().collect::<Vec<_>>();
-        compare(&pattern, engine.like(&column, &pattern, escape), &|of| {
-            is_like(&characters(of), &characters(&pattern), escape)
-        });
+        let wild = ['%', '%', '_', '_', 'a', 'b', '日'];
+        let wild: String = (0..rng.usize(2..6)).filter_map(|_| rng.choice(wild)).collect();
+        for pattern in [pattern, wild] {
+            compare(&pattern, engine.like(&column, &pattern, escape), &|of| {
+                is_like(&characters(of), &characters(&pattern), escape)
+            });
+        }
     }
 }
 
