@@ -1,14 +1,16 @@
 //! Putting columns end to end.
 
+use std::borrow::Cow;
+
 use warpfold_core::column::check_size;
 use warpfold_core::rows::Sequence;
-use warpfold_core::{Backend, Column, DType, Result, Validity, invalid};
+use warpfold_core::{Backend, Column, DType, Layout, Result, Validity, invalid};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
 use crate::elementwise::nulls_of;
 use crate::gather::gather;
-use crate::nested::{children, offsets_from_zero};
+use crate::nested::{child, offsets_from_zero};
 use crate::sequence::sequence;
 
 pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> {
@@ -18,8 +20,16 @@ pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> 
         return Err(invalid!("column {at} is {found} where column 0 is {expected}"));
     }
     check_size(columns.iter().map(Column::rows).sum(), "rows")?;
-    let filled = columns.iter().filter(|column| column.rows() > 0);
-    let parts = filled.map(|column| decode(backend, column)).collect::<Result<Vec<_>>>()?;
+    // With thousands of small columns, copying their handles would take longer than their data.
+    let is_ready = |column: &Column| {
+        column.rows() > 0 && !matches!(column.layout(), Layout::Dictionary { .. })
+    };
+    let parts: Cow<[Column]> = if columns.iter().all(is_ready) {
+        columns.into()
+    } else {
+        let filled = columns.iter().filter(|column| column.rows() > 0);
+        filled.map(|column| decode(backend, column)).collect::<Result<_>>()?
+    };
     check_size(parts.iter().map(Column::string_bytes).sum(), "string bytes")?;
     match parts[..] {
         [] => Ok(first.emptied()),
@@ -44,17 +54,17 @@ pub(crate) fn check_one_row(value: &Column) -> Result<()> {
 
 /// One or more columns of one type, none empty, whose rows fit.
 fn concatenate_nested(backend: &dyn Backend, parts: &[Column]) -> Result<Column> {
-    let children = parts.iter().map(|part| children(backend, part)).collect::<Result<Vec<_>>>()?;
     let join_child = |at: usize| {
-        let pieces: Vec<_> = children.iter().map(|of_part| of_part[at].clone()).collect();
-        concatenate(backend, &pieces)
+        let pieces = parts.iter().map(|part| child(backend, part, at));
+        concatenate(backend, &pieces.collect::<Result<Vec<_>>>()?)
     };
     let validity = join_masks(backend, parts)?;
     if parts[0].dtype() == DType::STRUCT {
-        let fields = (0..children[0].len()).map(join_child).collect::<Result<_>>()?;
+        let fields =
+            (0..parts[0].stored_children().len()).map(join_child).collect::<Result<_>>()?;
         return Ok(Column::of_fields(parts.iter().map(Column::rows).sum(), fields, validity));
     }
-    check_size(children.iter().map(|of_part| of_part[0].rows()).sum(), "list elements")?;
+    check_size(parts.iter().map(|part| part.span().len()).sum(), "list elements")?;
     Ok(Column::of_elements(backend.join_offsets(parts)?, join_child(0)?, validity))
 }
 
@@ -68,7 +78,7 @@ pub(crate) fn compact_nested(backend: &dyn Backend, column: &Column) -> Result<C
         return Ok(column.with_validity(validity));
     }
     let offsets = offsets_from_zero(backend, column)?;
-    Ok(Column::of_elements(offsets, children(backend, column)?.remove(0), validity))
+    Ok(Column::of_elements(offsets, child(backend, column, 0)?, validity))
 }
 
 fn join_masks(backend: &dyn Backend, parts: &[Column]) -> Result<Option<Validity>> {

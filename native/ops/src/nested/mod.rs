@@ -66,11 +66,16 @@ pub fn make_list(backend: &dyn Backend, offsets: &Column, elements: &Column) -> 
 /// A struct's fields, or the elements of a list's own rows; nothing for other columns. Shares the
 /// data, so what lies under the parent's nulls shows.
 pub fn children(backend: &dyn Backend, column: &Column) -> Result<Vec<Column>> {
+    (0..column.stored_children().len()).map(|at| child(backend, column, at)).collect()
+}
+
+/// One of the [`children`].
+pub(crate) fn child(backend: &dyn Backend, column: &Column, at: usize) -> Result<Column> {
     match column.layout() {
         Layout::List { elements, span, .. } if span.len() < elements.rows() => {
-            Ok(vec![slice(backend, elements, span.clone())?])
+            slice(backend, elements, span.clone())
         }
-        _ => Ok(column.stored_children().to_vec()),
+        _ => Ok(column.stored_children()[at].clone()),
     }
 }
 
