@@ -116,7 +116,7 @@ fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurr
     val test = comparison(task, files(testClasses), files(tests, plugin, spark, junit, tpch)) {
       description = "Compares the plugin's jar with plain Spark $release."
       useJUnitPlatform {
-        excludeTags("sql-tests", "tpcds", "container")
+        excludeTags("sql-tests", "tpcds", "container", "memory")
         when {
           runsAllTests || isCurrent && release == newest -> {}
           release == newest -> excludeTags("long")
@@ -136,6 +136,7 @@ fun variant(sparkVersions: List<String>, scalaVersion: String, java: Int, isCurr
       useJUnitPlatform { includeTags("container") }
     }
     for ((task, tag, purpose) in listOf(
+      Triple("sparkMemoryTest", "memory", "large jobs in a small heap or under a small limit"),
       Triple("sparkSqlTests", "sql-tests", "files of Spark's own sql-tests"),
       Triple("sparkTpcdsTest", "tpcds", "every TPC-DS query at a small scale"))) {
       comparison(task, files(testClasses), path) {

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.io.TempDir
 import dev.warpfold.spark.SparkSuite._
 
 /** Jobs that plain Spark finishes in a small heap. */
-@Tag("long")
+@Tag("memory")
 class HeapTest {
   private def run(job: String, folder: Path, cores: Int, heap: String, more: String*) = {
     val options = Seq(s"-Xmx$heap", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError") ++ more

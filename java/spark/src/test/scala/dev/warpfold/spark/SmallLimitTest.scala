@@ -22,6 +22,7 @@ import dev.warpfold.spark.runtime.Scope
 @Tag("long")
 class SmallLimitTest {
   @Test
+  @Tag("memory")
   def tasksShareASmallLimit(@TempDir folder: Path): Unit = SmallLimit.run("smallLimit", folder, 4)
 
   @Test
@@ -29,10 +30,12 @@ class SmallLimitTest {
     SmallLimit.run("crowded", folder, 4)
 
   @Test
+  @Tag("memory")
   def groupsThatCannotFitGoBackToSpark(@TempDir folder: Path): Unit =
     SmallLimit.run("largeGroups", folder, 4)
 
   @Test
+  @Tag("memory")
   def joinsThatDoNotFit(@TempDir folder: Path): Unit = SmallLimit.run("largeJoins", folder, 2)
 
   @Test
