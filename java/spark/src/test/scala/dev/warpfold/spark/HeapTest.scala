@@ -82,8 +82,15 @@ object Heap extends OwnSession {
     check(spark, Window, "SELECT hash(s), rank() OVER (PARTITION BY k ORDER BY s) FROM t")
   }
 
-  def repeats(spark: SparkSession): Unit =
-    check(spark, Aggregate, "SELECT median(id % 20000) FROM range(0, 36000000, 1, 900)")
+  def repeats(spark: SparkSession): Unit = {
+    val repeating = "SELECT median(id % 20000) FROM range(0, 36000000, 1, 900)"
+    assertEquals(0L, OwnSession.compare(spark)(repeating).metric(Aggregate, "sparkRows"))
+    // One group repeats, but the task's values as a whole do not.
+    val (key, value) = ("if(id % 3 = 0, -1, id % 3000)", "if(id % 3 = 0, id % 30000, id)")
+    val mixed = s"SELECT $key, median($value) FROM range(0, 15000000, 1, 500) GROUP BY 1"
+    spark.conf.set("spark.sql.shuffle.partitions", 1L)
+    assertTrue(OwnSession.compare(spark)(mixed).metric(Aggregate, "sparkRows") > 0)
+  }
 
   def window(spark: SparkSession): Unit = {
     store(spark, 6000000, 2, "1 k", "id", "id % 1000 x", "string(id) s")

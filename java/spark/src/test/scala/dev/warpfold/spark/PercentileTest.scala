@@ -44,6 +44,8 @@ class PercentileTest extends SparkSuite {
       "hash(id)",
       "id div 14",
       "id % 5 - 2",
+      "id % 3000 div 10",
+      "if(id % 7 = 0, id % 2, id % 3000)",
       "if(id < 6000, id % 3 * 1000, id - 9000)",
       "if(id % 11 < 4, null, if(id < 3000, 7, id))",
       "if(id % 7 = 3, null, id % 9)"
@@ -51,6 +53,12 @@ class PercentileTest extends SparkSuite {
     for (rows <- Seq(700, 1 << 20)) withConf(BatchRows -> rows) {
       packs(s"SELECT id % 7, percentile($value, $Fractions) FROM range(0, 12000, 1, 4) GROUP BY 1")
     }
+  }
+
+  @Test
+  def valuesThatComeToRepeatAcrossTasks(): Unit = withConf(BatchRows -> 7) {
+    val value = "if(id % 7 = 0, id % 2, if(id < 90000, id % 3000 div 10, id))"
+    packs(s"SELECT id % 7, percentile($value, $Fractions) FROM range(0, 120000, 1, 40) GROUP BY 1")
   }
 
   @TestFactory

@@ -41,13 +41,16 @@ final case class Request(
  *   makes the final result from them instead, if no expression can
  * @param finish
  *   makes the final result from the buffers, in place of the function's own expression
+ * @param watch
+ *   sees the keys and the function's columns of each batch on the heap, before its sources do
  */
 final case class Lowering(
     requests: Seq[Request],
     buffers: Option[Seq[Expression] => Seq[Expression]] = Some(results => results),
     buffersOnHeap: Option[Seq[HostColumn] => Seq[HostColumn]] = None,
     result: Option[Seq[HostColumn] => HostColumn] = None,
-    finish: Option[Seq[Expression] => Expression] = None)
+    finish: Option[Seq[Expression] => Expression] = None,
+    watch: (Seq[HostColumn], Seq[HostColumn]) => Unit = (_, _) => ())
 
 object Lowering {
   def isMerge(aggregate: AggregateExpression): Boolean =

@@ -1,21 +1,25 @@
 package dev.warpfold.spark.aggregate
 
+import java.util.Arrays
 import java.util.Arrays.copyOfRange
 
 import org.apache.spark.sql.types._
 
 import dev.warpfold.GroupByAggregation
-import dev.warpfold.spark.aggregate.PackedValues.{Parts, WordBytes}
+import dev.warpfold.spark.aggregate.PackedValues.{Buffers, Parts, WordBytes}
 import dev.warpfold.spark.data._
 
 /**
  * A [[PackedPercentile]] in the backend. The partial stage counts each group's values. The final
- * stage only joins the listed ones, and adds up the counted ones.
+ * stage adds up the counted ones. It only joins the listed ones, unless they repeat so often from
+ * one buffer to another that counting them takes less room.
  */
 final private[aggregate] class PackedPercentiles(function: PackedPercentile) {
   private val keys = new SortKeys(function.child.dataType)
   private val listsType = ArrayType(LongType)
   private val countedType = Histograms.typeOf(LongType)
+
+  private lazy val (hashes, repeats) = (new RowHashes, new Repeats)
 
   def lower(merges: Boolean): Lowering =
     if (merges) {
@@ -28,7 +32,8 @@ final private[aggregate] class PackedPercentiles(function: PackedPercentile) {
         requests,
         buffers = None,
         Some(results => Seq(encode(merged(results).toArray))),
-        Some(evaluate))
+        Some(evaluate),
+        watch = findRepeats)
     } else {
       val histograms = Histograms.typeOf(function.child.dataType)
       Lowering(
@@ -80,29 +85,40 @@ final private[aggregate] class PackedPercentiles(function: PackedPercentile) {
     new HostColumn(BinaryType, groups.length, bytes, ends, null, Array.empty)
   }
 
+  private def findRepeats(groups: Seq[HostColumn], columns: Seq[HostColumn]): Unit = {
+    val buffers = new Buffers(columns.head)
+    hashes.foreach(groups, buffers.rows) { (run, start, count) =>
+      Loop(count) { i =>
+        val parts = buffers(start + i)
+        Loop(parts.listed) { at =>
+          repeats.add(RowHashes.mix(run(i), buffers.words.get(parts.firstListed + at)))
+        }
+      }
+    }
+  }
+
+  /** How many of a buffer's listed values stay so. The rest lie just before its counted ones. */
+  private def stayListed: Parts => Int =
+    if (repeats.exceed(PackedValues.CountedWords)) _ => 0 else _.listed
+
   private def listed(columns: Seq[HostColumn]): HostColumn = {
-    val (ends, values) = joined(columns.head)(_.listed, _.firstListed)
-    new HostColumn(listsType, columns.head.rows, null, ends, null, Array(values))
+    val (ends, values) = new Buffers(columns.head).joined(stayListed, _.firstListed)
+    new HostColumn(listsType, columns.head.rows, null, ends, null, Array(longs(values)))
   }
 
   private def counted(columns: Seq[HostColumn]): HostColumn = {
-    val (ends, values) = joined(columns.head)(_.counted, _.firstCounted)
-    val (_, counts) = joined(columns.head)(_.counted, _.firstCount)
-    val entries = HostColumn.struct(countedType.elementType, null, values, counts)
-    new HostColumn(countedType, columns.head.rows, null, ends, null, Array(entries))
+    val (buffers, kept) = (new Buffers(columns.head), stayListed)
+    val (ends, values) =
+      buffers.joined(of => of.listed - kept(of) + of.counted, of => of.firstListed + kept(of))
+    val counts = new Array[Long](values.length)
+    Arrays.fill(counts, 1L)
+    Loop(buffers.rows) { row =>
+      val parts = buffers(row)
+      buffers.copy(parts.firstCount, parts.counted, counts, ends(row + 1) - parts.counted)
+    }
+    val entries = HostColumn.struct(countedType.elementType, null, longs(values), longs(counts))
+    new HostColumn(countedType, buffers.rows, null, ends, null, Array(entries))
   }
 
-  /** One part of each buffer, end to end, and where each ends. */
-  private def joined(buffers: HostColumn)(size: Parts => Int, first: Parts => Int) = {
-    val (words, offsets) = (PackedValues.wordsOf(buffers.bytes), buffers.offsets)
-    def partsOf(row: Int) = new Parts(words, offsets(row) / WordBytes, offsets(row + 1) / WordBytes)
-    val ends = new Array[Int](buffers.rows + 1)
-    Loop(buffers.rows)(row => ends(row + 1) = ends(row) + size(partsOf(row)))
-    val values = new Array[Long](ends.last)
-    Loop(buffers.rows) { row =>
-      words.position(first(partsOf(row)))
-      words.get(values, ends(row), ends(row + 1) - ends(row))
-    }
-    (ends, HostColumn.flat(LongType, values.length, values, null))
-  }
+  private def longs(values: Array[Long]) = HostColumn.flat(LongType, values.length, values, null)
 }

@@ -5,7 +5,7 @@ import java.util.Arrays
 
 import scala.collection.mutable
 
-import dev.warpfold.spark.data.{Loop, Selection}
+import dev.warpfold.spark.data.{HostColumn, Loop, Selection}
 
 /**
  * One group's values, as [[SortKeys]]: some listed once for each row, and others with a count. In
@@ -46,7 +46,7 @@ final private[aggregate] class PackedValues(
     (values, totals)
   }
 
-  def words: Int = 1 + listed.length + 2 * counted.length
+  def words: Int = 1 + listed.length + PackedValues.CountedWords * counted.length
 
   def writeTo(out: LongBuffer): Unit =
     out.put(listed.length.toLong).put(listed).put(counted).put(counts)
@@ -60,6 +60,9 @@ final private[aggregate] class PackedValues(
 
 private[aggregate] object PackedValues {
   val WordBytes: Int = java.lang.Long.BYTES
+
+  /** What a counted value takes, where a listed one takes one. */
+  val CountedWords = 2
   private val NoValues = Array.emptyLongArray
 
   /** Lists the values if that takes no more room than counting them. */
@@ -67,7 +70,7 @@ private[aggregate] object PackedValues {
     var total = 0L
     Loop(counts.length)(total += counts(_))
     if (total == values.length) new PackedValues(values, NoValues, NoValues)
-    else if (total > 2L * values.length) new PackedValues(NoValues, values, counts)
+    else if (total > CountedWords.toLong * values.length) new PackedValues(NoValues, values, counts)
     else {
       val listed = new Array[Long](total.toInt)
       var end = 0
@@ -91,10 +94,33 @@ private[aggregate] object PackedValues {
   /** The parts of a buffer that lies from `start` until `end` among some words. */
   final class Parts(words: LongBuffer, start: Int, end: Int) {
     val listed: Int = words.get(start).toInt
-    val counted: Int = (end - start - 1 - listed) / 2
+    val counted: Int = (end - start - 1 - listed) / CountedWords
     def firstListed: Int = start + 1
     def firstCounted: Int = firstListed + listed
     def firstCount: Int = firstCounted + counted
+  }
+
+  /** A column of buffers. */
+  final class Buffers(column: HostColumn) {
+    val words: LongBuffer = wordsOf(column.bytes)
+    def rows: Int = column.rows
+
+    def apply(row: Int): Parts =
+      new Parts(words, column.offsets(row) / WordBytes, column.offsets(row + 1) / WordBytes)
+
+    def copy(first: Int, count: Int, into: Array[Long], at: Int): Unit = {
+      words.position(first)
+      words.get(into, at, count)
+    }
+
+    /** Where one part of each buffer ends, and those parts end to end. */
+    def joined(size: Parts => Int, first: Parts => Int): (Array[Int], Array[Long]) = {
+      val ends = new Array[Int](rows + 1)
+      Loop(rows)(row => ends(row + 1) = ends(row) + size(this(row)))
+      val values = new Array[Long](ends.last)
+      Loop(rows)(row => copy(first(this(row)), ends(row + 1) - ends(row), values, ends(row)))
+      (ends, values)
+    }
   }
 
   /** Visits each value of a buffer, with its count. */

@@ -65,7 +65,7 @@ final private[aggregate] class StageSteps(val stage: Stage) {
   /** Whether every buffer has a fixed form that Spark's expressions can make from one row. */
   val canPassOn: Boolean = functions.forall(_.isInstanceOf[DeclarativeAggregate])
 
-  /** A packed percentile's group reaches the heap with every repeat, which Spark would count once. */
+  /** A packed percentile's group may reach the heap with repeats, which Spark would count once. */
   lazy val mostGroupBytes: Long =
     if (functions.exists(_.isInstanceOf[PackedPercentile])) Container.groupBytes else Long.MaxValue
 
@@ -98,8 +98,12 @@ final private[aggregate] class StageSteps(val stage: Stage) {
   def stateOf(batch: HostBatch): Seq[HostColumn] =
     keysOf(batch) ++ ownColumns.flatten.map(batch.columns)
 
-  def toBackend(batch: HostBatch): HostBatch =
+  def toBackend(batch: HostBatch): HostBatch = {
+    for ((lowering, own) <- lowerings.zip(ownColumns)) {
+      lowering.watch(keysOf(batch), own.map(batch.columns))
+    }
     HostBatch(batch.rows, makers.map(_.onHeap(batch)))
+  }
 
   /** Whether it can group a [[BackendBatch]] as it is. What a last stage collects must be measured. */
   def takesBackend: Boolean = input.forall(column => Layout.isFlat(column.dataType)) &&

@@ -18,13 +18,13 @@ final class RowHashes {
     }
 }
 
-private object RowHashes {
+object RowHashes {
   private val Run = 1024
   final private val Odd = 0x9e3779b97f4a7c15L
   final private val Null = 0x6a09e667f3bcc909L
 
   /** Loses nothing of either, given the other. */
-  private def mix(hash: Long, word: Long): Long = {
+  def mix(hash: Long, word: Long): Long = {
     val product = (hash + word) * Odd
     val folded = (product ^ product >>> 32) * Odd
     folded ^ folded >>> 29
