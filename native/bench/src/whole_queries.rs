@@ -45,7 +45,7 @@ impl PlotQueries {
             .build_cartesian_2d(-1..names.len() as i32, span.log_scale().with_key_points(ticks))?;
         chart
             .configure_mesh()
-            .max_light_lines(0)
+            .max_light_lines(1)
             .x_labels(names.len() + 2)
             .label_style(("sans-serif", 15))
             .x_label_style(("sans-serif", 13))
