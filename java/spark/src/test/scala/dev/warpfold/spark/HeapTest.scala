@@ -83,13 +83,19 @@ object Heap extends OwnSession {
   }
 
   def repeats(spark: SparkSession): Unit = {
-    val repeating = "SELECT median(id % 20000) FROM range(0, 36000000, 1, 900)"
-    assertEquals(0L, OwnSession.compare(spark)(repeating).metric(Aggregate, "sparkRows"))
-    // One group repeats, but the task's values as a whole do not.
-    val (key, value) = ("if(id % 3 = 0, -1, id % 3000)", "if(id % 3 = 0, id % 30000, id)")
-    val mixed = s"SELECT $key, median($value) FROM range(0, 15000000, 1, 500) GROUP BY 1"
     spark.conf.set("spark.sql.shuffle.partitions", 1L)
-    assertTrue(OwnSession.compare(spark)(mixed).metric(Aggregate, "sparkRows") > 0)
+    check(spark, Aggregate, "SELECT median(id % 20000) FROM range(0, 36000000, 1, 900)")
+    def medians(key: String, value: String, rows: Int, tasks: Int) = spark
+      .sql(s"SELECT bigint($key), median($value) FROM range(0, $rows, 1, $tasks) GROUP BY 1")
+      .collect()
+      .map(row => row.getLong(0) -> row.getDouble(1))
+      .toMap
+    // One group repeats, but the task's values as a whole do not.
+    val isHot = "id % 2 = 0 AND id < 54000000"
+    val mixed = medians(s"if($isHot, -1, id % 3000)", s"if($isHot, id % 30000, id)", 60000000, 2000)
+    assertEquals((14999d, 29998501d), (mixed(-1), mixed(1)))
+    // Counting these would take more room than listing them.
+    assertEquals(Map(0L -> 4500000d), medians("id div 10000000", "id", 9000001, 64))
   }
 
   def window(spark: SparkSession): Unit = {

@@ -90,9 +90,7 @@ final private[aggregate] class PackedPercentiles(function: PackedPercentile) {
     hashes.foreach(groups, buffers.rows) { (run, start, count) =>
       Loop(count) { i =>
         val parts = buffers(start + i)
-        Loop(parts.listed) { at =>
-          repeats.add(RowHashes.mix(run(i), buffers.words.get(parts.firstListed + at)))
-        }
+        repeats.add(run(i), parts.listed)(at => buffers.words.get(parts.firstListed + at))
       }
     }
   }

@@ -69,10 +69,8 @@ final private[aggregate] class Round(steps: StageSteps, task: OperatorTask) {
     if (room < leastRoom || isLarge && GroupShare * state.map(_.widest).sum > room) refuse()
     else if (isLarge && batch.rows > 1) divide()
     else {
-      val group = largestGroup(batch)
-      val needed = GroupShare * Math.max(group, state.map(_.widest).sum)
-      if (group > steps.mostGroupBytes) refuse()
-      else if (needed > room && needed > memory.makeRoom(needed) + stream.getBytesHeld) refuse()
+      val needed = GroupShare * Math.max(largestGroup(batch), state.map(_.widest).sum)
+      if (needed > room && needed > memory.makeRoom(needed) + stream.getBytesHeld) refuse()
       else {
         leastRoom = Math.max(leastRoom, needed)
         val columns = steps.toBackend(batch)

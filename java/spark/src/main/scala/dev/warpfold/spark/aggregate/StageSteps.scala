@@ -6,7 +6,7 @@ import org.apache.spark.sql.types.ByteType
 
 import dev.warpfold.{GroupByAggregationOnColumn, Table}
 import dev.warpfold.spark.data._
-import dev.warpfold.spark.runtime.{Container, OperatorTask, Scope}
+import dev.warpfold.spark.runtime.{OperatorTask, Scope}
 import dev.warpfold.spark.steps.Evaluation
 
 /** What a task is told of its aggregate. */
@@ -64,10 +64,6 @@ final private[aggregate] class StageSteps(val stage: Stage) {
 
   /** Whether every buffer has a fixed form that Spark's expressions can make from one row. */
   val canPassOn: Boolean = functions.forall(_.isInstanceOf[DeclarativeAggregate])
-
-  /** A packed percentile's group may reach the heap with repeats, which Spark would count once. */
-  lazy val mostGroupBytes: Long =
-    if (functions.exists(_.isInstanceOf[PackedPercentile])) Container.groupBytes else Long.MaxValue
 
   def keysOf(batch: HostBatch): Seq[HostColumn] = keys.map(key => batch.columns(ordinalOf(key)))
 

@@ -67,7 +67,6 @@ object Container {
   private val OverheadShare = 8
   private val GpuRoom = 1L << 30
   private val ScanRoom = 64L << 20
-  private val GroupShare = 8
 
   /** Each of a task's operators has a few batches, and Spark's own memory is 60% of the heap. */
   private val HeapShare = 64
@@ -78,7 +77,4 @@ object Container {
   def current: Container = new Container(SparkEnv.get.conf)
 
   def batchBytes: Int = current.batchBytes(Runtime.getRuntime.maxMemory)
-
-  /** The most that one group may take on the heap, where it is copied a few times. */
-  def groupBytes: Long = Runtime.getRuntime.maxMemory / current.slots / GroupShare
 }
