@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use warpfold_core::column::check_size;
 use warpfold_core::rows::Sequence;
-use warpfold_core::{Backend, Column, DType, Layout, Result, Validity, invalid};
+use warpfold_core::{Backend, Column, DType, Result, Validity, invalid};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
@@ -21,9 +21,7 @@ pub fn concatenate(backend: &dyn Backend, columns: &[Column]) -> Result<Column> 
     }
     check_size(columns.iter().map(Column::rows).sum(), "rows")?;
     // With thousands of small columns, copying their handles would take longer than their data.
-    let is_ready = |column: &Column| {
-        column.rows() > 0 && !matches!(column.layout(), Layout::Dictionary { .. })
-    };
+    let is_ready = |column: &Column| column.rows() > 0 && !column.is_dictionary();
     let parts: Cow<[Column]> = if columns.iter().all(is_ready) {
         columns.into()
     } else {

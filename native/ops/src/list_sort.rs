@@ -4,7 +4,7 @@ use warpfold_core::{Backend, Column, DType, Result, Segments, unsupported};
 
 use crate::derive::Derive;
 use crate::gather::gather;
-use crate::nested::{children, list_offsets};
+use crate::nested::{child, list_offsets};
 use crate::rows::segment_of_rows;
 use crate::sort::{OrderBy, sort_order};
 
@@ -21,7 +21,7 @@ pub fn sort_lists(
             lists.type_name()
         ));
     }
-    let (elements, offsets) = (children(backend, lists)?.remove(0), list_offsets(backend, lists)?);
+    let (elements, offsets) = (child(backend, lists, 0)?, list_offsets(backend, lists)?);
     let owners = segment_of_rows(backend, &Segments::Offsets(offsets.clone()), elements.rows())?;
     let by = [OrderBy::asc(0), OrderBy { column: 1, descending, null_smallest }];
     let order = sort_order(backend, &[owners, elements.clone()], &by)?;

@@ -8,7 +8,7 @@ use warpfold_core::fold::Keys;
 use warpfold_core::{Backend, Column, DType, Layout, MAX_ROWS, Result};
 
 use super::element_bytes::{as_strings, codes_of_ranks, codes_of_values};
-use super::{children, masked_fields};
+use super::{child, masked_fields};
 use crate::cast::cast;
 use crate::derive::Derive;
 use crate::elementwise::{apply, nulls_of};
@@ -131,7 +131,7 @@ fn list_as_string(backend: &dyn Backend, list: &Column, by: Comparison) -> Resul
     if list.rows() == 0 {
         return Ok(Column::empty(DType::STRING));
     }
-    let elements = &children(backend, list)?[0];
+    let elements = &child(backend, list, 0)?;
     let codes = if own_code_width(list).is_some() && elements.null_count(backend)? == 0 {
         codes_of_values(backend, elements, by.signed_zeros)?
     } else {

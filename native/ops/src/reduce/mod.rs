@@ -15,7 +15,7 @@ pub(crate) use self::request::{of_no_groups, of_whole_groups};
 pub use self::segmented::{list_reduce, segmented_reduce};
 use crate::derive::mask_column;
 use crate::masks::masked;
-use crate::nested::{children, list_offsets};
+use crate::nested::{child, list_offsets};
 use crate::rows::{check_mask, filter, true_rows};
 
 /// As [`reduce`], of the rows at which the BOOL8 `mask` is valid and true. Only a kind that needs
@@ -49,5 +49,5 @@ pub fn aggregate_lists(
     aggregation: &Aggregation,
 ) -> Result<Column> {
     let segments = Segments::Offsets(list_offsets(backend, lists)?);
-    aggregate_segments(backend, &children(backend, lists)?[0], &segments, aggregation)
+    aggregate_segments(backend, &child(backend, lists, 0)?, &segments, aggregation)
 }

@@ -13,7 +13,7 @@ use crate::evaluate::{compute, holds};
 use crate::gather::{gather, gather_all};
 use crate::groupby::fold::fold_with_first_rows;
 use crate::nested::keys::canonical;
-use crate::nested::{children, list_offsets, masked_fields};
+use crate::nested::{child, list_offsets, masked_fields};
 use crate::rows::{Picked, segment_of_rows};
 use crate::sort::ascending_order;
 
@@ -144,7 +144,7 @@ fn tie_breakers(backend: &dyn Backend, column: &Column, equality: Equality) -> R
         }
         DType::LIST => {
             let offsets = list_offsets(backend, column)?.row_buffer().clone();
-            let of_elements = tie_breakers(backend, &children(backend, column)?[0], equality)?;
+            let of_elements = tie_breakers(backend, &child(backend, column, 0)?, equality)?;
             let list =
                 |tags| Column::of_elements(offsets.clone(), tags, column.validity().cloned());
             breakers.extend(of_elements.into_iter().map(list));

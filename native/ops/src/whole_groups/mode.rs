@@ -14,7 +14,7 @@ use crate::evaluate::holds;
 use crate::gather::gather;
 use crate::masks::nulls_like;
 use crate::nested::keys::{Comparison, canonical};
-use crate::nested::{children, list_offsets};
+use crate::nested::{child, list_offsets};
 use crate::ordinals::Ordinals;
 use crate::rows::{Picked, set_rows};
 use crate::spans::{Spans, number};
@@ -78,7 +78,7 @@ pub(super) fn of_histograms(
     histograms: &Column,
     ties: TieBreak,
 ) -> Result<Column> {
-    let entries = children(backend, histograms)?.remove(0);
+    let entries = child(backend, histograms, 0)?;
     let ([values, counts], rows) = (entries.stored_children(), entries.rows()) else {
         unreachable!("an entry has two fields");
     };
