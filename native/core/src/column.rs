@@ -84,6 +84,7 @@ pub struct Column {
     rows: usize,
     layout: Layout,
     validity: Option<Validity>,
+    string_bound: usize,
 }
 
 impl Column {
@@ -121,7 +122,8 @@ impl Column {
         };
         let masked = validity.as_ref().is_none_or(|v| v.offset + rows <= v.bits.len() * 8);
         assert!(sized && masked && rows <= MAX_ROWS, "buffers do not match {rows} rows of {dtype}");
-        Self { dtype, rows, layout, validity: validity.filter(|_| rows > 0) }
+        let validity = validity.filter(|_| rows > 0);
+        Self { dtype, rows, layout, validity, string_bound: MAX_ROWS }
     }
 
     /// A fixed-width column of as many rows as `values` holds.
@@ -194,6 +196,17 @@ impl Column {
         }
     }
 
+    /// No string, null or not, is longer than this; 0 for other layouts. It spares a backend the
+    /// search for long strings, and never decides an answer.
+    pub fn string_bound(&self) -> usize {
+        self.string_bound.min(self.string_bytes())
+    }
+
+    /// For whoever knows a closer [`Self::string_bound`] than the total of the bytes.
+    pub fn with_string_bound(self, string_bound: usize) -> Self {
+        Self { string_bound, ..self }
+    }
+
     /// `None` for a column that holds no data.
     pub fn location(&self) -> Option<Location> {
         let own = self.row_buffer().location().or_else(|| self.validity()?.bits.location());
@@ -214,6 +227,7 @@ impl Column {
         }
         // SAFETY: any offsets or indices are this column's own.
         unsafe { Self::new(dtype, self.rows, layout, self.validity.clone()) }
+            .with_string_bound(self.string_bound)
     }
 }
 

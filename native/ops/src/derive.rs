@@ -33,6 +33,7 @@ impl Derive for Column {
     fn with_validity(&self, validity: Option<Validity>) -> Self {
         // SAFETY: any offsets are this column's own, and no index becomes valid that was not.
         unsafe { Self::new(self.dtype(), self.rows(), self.layout().clone(), validity) }
+            .with_string_bound(self.string_bound())
     }
 
     fn share_rows(
@@ -64,7 +65,8 @@ impl Derive for Column {
             }
         };
         // SAFETY: these are some of this column's own offsets or indices.
-        Ok(unsafe { Self::new(self.dtype(), len, layout, self.validity().map(|v| v.slice(&rows))) })
+        Ok(unsafe { Self::new(self.dtype(), len, layout, self.validity().map(|v| v.slice(&rows))) }
+            .with_string_bound(self.string_bound()))
     }
 }
 

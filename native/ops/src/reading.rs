@@ -16,11 +16,12 @@ pub(crate) struct OffsetCheck {
     of: &'static str,
     seen: usize,
     last: i32,
+    longest: i32,
 }
 
 impl OffsetCheck {
     pub fn starting_at(of: &'static str, first: i32) -> Self {
-        Self { of, seen: 0, last: first }
+        Self { of, seen: 0, last: first, longest: 0 }
     }
 
     pub fn add(&mut self, offsets: &[i32]) -> Result<()> {
@@ -29,6 +30,7 @@ impl OffsetCheck {
                 let Self { of, seen, .. } = self;
                 return Err(invalid!("{of} offset {seen} is {offset}; offsets ascend from 0"));
             }
+            self.longest = self.longest.max(offset.wrapping_sub(self.last));
             self.last = offset;
             self.seen += 1;
         }
@@ -37,5 +39,10 @@ impl OffsetCheck {
 
     pub fn last(&self) -> usize {
         self.last as usize
+    }
+
+    /// The greatest step from one offset to the next.
+    pub fn longest(&self) -> usize {
+        self.longest as usize
     }
 }

@@ -98,24 +98,24 @@ pub fn import(
         let mut check = OffsetCheck::starting_at(of, 0);
         let offsets = upload(Part::Offsets, &mut |chunk| check.add(bytemuck::cast_slice(chunk)))?;
         match check.last() {
-            last if last == end => Ok(offsets),
+            last if last == end => Ok((offsets, check.longest())),
             last => Err(invalid!("the last {of} offset is {last}; there are {end} {items}")),
         }
     };
-    let layout = match shape.dtype {
+    let (layout, longest) = match shape.dtype {
         DType::STRUCT => return nested::make_struct(backend, shape.rows, children, validity),
         DType::LIST => {
-            let offsets = upload_offsets("list", children[0].rows(), "elements")?;
+            let (offsets, _) = upload_offsets("list", children[0].rows(), "elements")?;
             return Ok(Column::of_elements(offsets, decode(backend, &children[0])?, validity));
         }
         DType::STRING => {
-            let offsets = upload_offsets("string", shape.string_bytes, "bytes")?;
-            Layout::Strings { offsets, bytes: values, span: 0..shape.string_bytes }
+            let (offsets, longest) = upload_offsets("string", shape.string_bytes, "bytes")?;
+            (Layout::Strings { offsets, bytes: values, span: 0..shape.string_bytes }, longest)
         }
-        _ => Layout::Fixed(values),
+        _ => (Layout::Fixed(values), 0),
     };
     // SAFETY: the offsets were checked as they were uploaded.
-    Ok(unsafe { Column::new(shape.dtype, shape.rows, layout, validity) })
+    Ok(unsafe { Column::new(shape.dtype, shape.rows, layout, validity) }.with_string_bound(longest))
 }
 
 /// The same values, not dictionary-encoded, with the mask and offsets starting at zero. Copies

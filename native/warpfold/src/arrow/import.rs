@@ -35,6 +35,8 @@ struct Offsets {
     /// The producer's bytes or elements that they index, with offset 0 at the start.
     items: Range<usize>,
     first: usize,
+    /// The most items in a row.
+    longest: usize,
 }
 
 impl Offsets {
@@ -134,7 +136,8 @@ impl<'a> Importer<'a> {
 
     fn strings(&self, rows: Rows, buffer: usize, offsets: Offsets) -> Result<Column> {
         let (span, bytes) = (offsets.span(), self.place(rows.bytes(buffer, offsets.items)?, 1)?);
-        self.finish(rows, DType::STRING, Layout::Strings { offsets: offsets.buffer, bytes, span })
+        let layout = Layout::Strings { offsets: offsets.buffer, bytes, span };
+        Ok(self.finish(rows, DType::STRING, layout)?.with_string_bound(offsets.longest))
     }
 
     fn lists(&self, rows: Rows, field: &Field, offsets: Offsets) -> Result<Column> {
@@ -152,23 +155,27 @@ impl<'a> Importer<'a> {
         }
         let raw = rows.entries(size_of::<O>(), 1)?;
         let offsets = || unaligned::<O>(&raw).map(Into::<i64>::into);
-        let mut last = 0;
+        let (mut last, mut longest) = (0, 0);
         for (at, offset) in offsets().enumerate() {
             if offset < last {
                 return Err(invalid!("Arrow offset {at} is {offset}; it must be at least {last}"));
+            }
+            if at > 0 {
+                longest = longest.max((offset - last) as usize);
             }
             last = offset;
         }
         let (first, last) = (offsets().next().unwrap_or(0) as usize, last as usize);
         check_size(last - first, if items_are_bytes { "string bytes" } else { "list elements" })?;
         if size_of::<O>() == 4 && (first == 0 || items_are_bytes && self.shares()) {
-            return Ok(Offsets { buffer: self.place(raw, 4)?, items: 0..last, first });
+            return Ok(Offsets { buffer: self.place(raw, 4)?, items: 0..last, first, longest });
         }
         let from_zero = offsets().map(|offset| (offset as usize - first) as i32);
         Ok(Offsets {
             buffer: self.upload(rows.count + 1, from_zero)?,
             items: first..last,
             first: 0,
+            longest,
         })
     }
 
@@ -184,7 +191,7 @@ impl<'a> Importer<'a> {
             end.ok_or_else(|| invalid!("an Arrow array cannot have offset {}", rows.start))?;
         let buffer =
             self.upload(rows.count + 1, (0..=rows.count).map(|row| (row * size) as i32))?;
-        Ok(Offsets { buffer, items: range.start * size..end, first: 0 })
+        Ok(Offsets { buffer, items: range.start * size..end, first: 0, longest: size })
     }
 
     fn views(&self, rows: Rows) -> Result<Column> {
