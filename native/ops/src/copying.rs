@@ -8,7 +8,6 @@ use warpfold_core::{Backend, Column, DType, Result, Validity, invalid};
 
 use crate::derive::Derive;
 use crate::dictionary::decode;
-use crate::elementwise::nulls_of;
 use crate::gather::gather;
 use crate::nested::{child, offsets_from_zero};
 use crate::sequence::sequence;
@@ -83,6 +82,11 @@ fn join_masks(backend: &dyn Backend, parts: &[Column]) -> Result<Option<Validity
     if parts.iter().all(|part| part.validity().is_none()) {
         return Ok(None);
     }
-    let nulls = parts.iter().map(|part| nulls_of(backend, part)).collect::<Result<Vec<_>>>()?;
+    // Only the masks matter, so all the parts share one buffer of values.
+    let most_rows = parts.iter().map(Column::rows).fold(0, usize::max);
+    let zeros = sequence(backend, DType::INT8, Sequence::Integer { first: 0, step: 0 }, most_rows)?;
+    let masked =
+        |part: &Column| part.with_values(DType::INT8, zeros.row_buffer().slice(0, part.rows()));
+    let nulls: Vec<_> = parts.iter().map(masked).collect();
     Ok(backend.concatenate(&nulls)?.validity().cloned())
 }
