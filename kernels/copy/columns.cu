@@ -1,5 +1,5 @@
 // Kernels that make, move and count rows. Element widths are arguments, so this compiles once.
-#include "common/column.cuh"
+#include "copy/positions.cuh"
 #include "copy/ranges.cuh"
 
 KERNEL(integer_sequence) {
@@ -20,18 +20,49 @@ KERNEL(count_valid) {
   if (threadIdx.x == 0) atomicAdd(valid, u32(total));
 }
 
-// A thread a word. Sets bits from `first_row` on in a mask that starts out zeroed.
-KERNEL(append_validity) {
-  u64 bits = validity_word(input.validity, input.first_bit, rows, thread_index());
-  bits <<= first_row % WARP;
-  u32* target = mask + first_row / WARP + thread_index();
-  if (u32(bits)) atomicOr(target, u32(bits));
-  if (bits >> WARP) atomicOr(target + 1, u32(bits >> WARP));
+struct Joined {
+  FIELDS(Joined);
+};
+
+__device__ inline Joined part_with(u64 position, const Joined* parts, u32 count) {
+  return parts[range_with(position, count, [=](u32 part) { return parts[part].start; })];
 }
 
-KERNEL(shift_offsets) {
-  u64 index = thread_index();
-  if (index < count) output[index] = input[index] + shift;
+KERNEL(join_bytes) {
+  copy_own_bytes(bytes, total, [=](u64 position) {
+    const Joined part = part_with(position, parts, count);
+    const u64 skipped = position - part.start;
+    return String{reinterpret_cast<const u8*>(part.address) + part.shift + skipped,
+                  u32(min(part.size - skipped, u64(COPIED_BYTES)))};
+  });
+}
+
+// A thread a row, which writes where that ends.
+KERNEL(join_offsets) {
+  const u64 row = thread_index();
+  if (row == 0) offsets[0] = 0;
+  if (row >= rows) return;
+  const Joined part = part_with(row, parts, count);
+  offsets[row + 1] = reinterpret_cast<const u32*>(part.address)[row - part.start + 1] + part.shift;
+}
+
+// A thread a word.
+KERNEL(join_masks) {
+  const u64 first = thread_index() * WARP, end = min(first + WARP, u64(rows));
+  u32 word = 0;
+  for (u64 row = first; row < end;) {
+    const Joined part = part_with(row, parts, count);
+    const u32 bit = part.shift + (row - part.start), taken = min(part.start + part.size, end) - row;
+    const u8* from = part.address ? reinterpret_cast<const u8*>(part.address) + bit / 8 : nullptr;
+    word |= validity_word(from, bit % 8, taken, 0) << (row - first);
+    row += taken;
+  }
+  if (first < end) mask[thread_index()] = word;
+}
+
+KERNEL(find_longest) {
+  const u64 row = thread_index();
+  if (row < rows) note_length(longest, offsets[row + 1] - offsets[row]);
 }
 
 // The source row that a row of a gather copies; -1 when the result is null or past the end.
@@ -88,8 +119,7 @@ __device__ inline Range gathered_range(Column source, Column picks, u32 rows) {
 }
 
 KERNEL(measure_ranges) {
-  u64 total = block_prefix_sum(gathered_range(source, picks, rows).length).total;
-  if (threadIdx.x == 0) block_items[blockIdx.x] = total;
+  measure_range(gathered_range(source, picks, rows).length, block_items, longest);
 }
 
 // One block. Turns sizes into starts, and writes their total after them.
@@ -104,14 +134,19 @@ KERNEL(sizes_to_starts) {
   if (threadIdx.x == 0) sizes[count] = start;
 }
 
+// Without room for the items, this and the next two write only the offsets.
 KERNEL(gather_strings) {
   auto copy = [=](u32 from, u32 to) { bytes[to] = static_cast<const u8*>(source.indirect)[from]; };
-  gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, copy);
+  Range range = gathered_range(source, picks, rows);
+  u32 to = place_range(range.length, rows, block_starts, offsets);
+  if (bytes) copy_range(range.start, range.length, to, copy);
 }
 
 KERNEL(gather_lists) {
   auto number = [=](u32 from, u32 to) { element_rows[to] = from; };
-  gather_ranges(gathered_range(source, picks, rows), rows, block_starts, offsets, number);
+  Range range = gathered_range(source, picks, rows);
+  u32 to = place_range(range.length, rows, block_starts, offsets);
+  if (element_rows) copy_range(range.start, range.length, to, number);
 }
 
 // `parts` has `count` arrays of a string for each row.
@@ -126,14 +161,11 @@ __device__ inline u64 joined_length(const void* parts, u32 count, u32 rows) {
   return length;
 }
 
-KERNEL(measure_parts) {
-  u64 total = block_prefix_sum(joined_length(parts, count, rows)).total;
-  if (threadIdx.x == 0) block_items[blockIdx.x] = total;
-}
+KERNEL(measure_parts) { measure_range(joined_length(parts, count, rows), block_items, longest); }
 
 KERNEL(join_parts) {
   u32 to = place_range(joined_length(parts, count, rows), rows, block_starts, offsets);
-  for (u32 part = 0; part < count; ++part) {
+  for (u32 part = 0; bytes && part < count; ++part) {
     String text = own_part(parts, part, rows);
     copy_range(text.bytes, text.length, to, [=](const u8* from, u32 to) { bytes[to] = *from; });
     to += text.length;

@@ -7,6 +7,18 @@ struct Range {
   u32 start, length;
 };
 
+// Raises a zeroed word to the greatest length over LONG_VALUE. Shorter ranges never touch it.
+__device__ inline void note_length(u64* longest, u64 length) {
+  if (length > LONG_VALUE) raise(longest, length);
+}
+
+// Writes each block's number of items.
+__device__ inline void measure_range(u64 length, u64* block_items, u64* longest) {
+  note_length(longest, length);
+  u64 total = block_prefix_sum(length).total;
+  if (threadIdx.x == 0) block_items[blockIdx.x] = total;
+}
+
 // Writes the new offsets, and returns where the thread's items go. `block_starts` has the number of
 // items in the earlier blocks' ranges.
 __device__ inline u32 place_range(u32 length, u32 rows, const u64* block_starts, u32* offsets) {
@@ -28,11 +40,4 @@ __device__ inline void copy_range(From from, u32 length, u32 to, Copy copy) {
     From its_from = shuffle(from, owner);
     for (u32 i = lane(); i < its_length; i += WARP) copy(its_from + i, its_to + i);
   }
-}
-
-template <class Copy>
-__device__ inline void gather_ranges(Range range, u32 rows, const u64* block_starts, u32* offsets,
-                                     Copy copy) {
-  copy_range(range.start, range.length, place_range(range.length, rows, block_starts, offsets),
-             copy);
 }

@@ -57,6 +57,30 @@ pub struct JoinTable {
     /// What they hold is up to the backend and the strategy.
     pub slots: Buffer,
     pub extra: Buffer,
+    /// In place of those two, if the backend has cut a key's long strings into pieces.
+    pub shortened: Option<Box<Shortened>>,
+}
+
+impl JoinTable {
+    /// Beside the keys' own.
+    pub fn bytes(&self) -> usize {
+        let inner = self.shortened.as_deref().map_or(0, |Shortened { key, pieces, rest }| {
+            let (cut, numbers) = (&pieces.keys[0], &rest.keys[*key]);
+            let offsets = cut.row_buffer().len() + numbers.row_buffer().len();
+            offsets + numbers.string_bytes() + pieces.bytes() + rest.bytes()
+        });
+        self.slots.len() + self.extra.len() + inner
+    }
+}
+
+/// The two tables that stand for one whose `key` has long strings.
+#[derive(Clone, Debug)]
+pub struct Shortened {
+    pub key: usize,
+    /// Of the pieces of those strings.
+    pub pieces: JoinTable,
+    /// Of the keys, with each piece replaced by the row that it finds there.
+    pub rest: JoinTable,
 }
 
 /// The rows of each key, under the one that a [`JoinTable`] finds for it.

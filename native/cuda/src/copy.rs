@@ -5,7 +5,7 @@ use warpfold_core::rows::GatheredLists;
 use warpfold_core::rows::Sequence;
 use warpfold_core::{Buffer, Column, DType, Element, Layout, Result, Validity};
 
-use crate::abi;
+use crate::abi::{self, COPIED_BYTES, LONG_VALUE};
 use crate::compiler::Fixed;
 use crate::driver::{BLOCK, Grid};
 use crate::gpu::Gpu;
@@ -85,48 +85,124 @@ pub(crate) fn gather(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Colum
             )?
         };
     }
-    let layout = if width > 0 {
-        Layout::Fixed(values)
-    } else {
-        let (offsets, bytes) = gather_ranges(gpu, source, picks)?;
-        Layout::Strings { offsets, span: 0..bytes.len(), bytes }
-    };
-    // SAFETY: any offsets are the running totals of the gathered strings' lengths.
-    Ok(unsafe { Column::new(source.dtype(), rows, layout, validity(mask)) })
+    if width > 0 {
+        return Ok(Column::fixed(source.dtype(), values, validity(mask)));
+    }
+    let ranges = gather_ranges(gpu, source, picks)?;
+    // SAFETY: the offsets are the running totals of the gathered strings' lengths.
+    Ok(unsafe { ranges.into_strings(validity(mask)) })
 }
 
 pub(crate) fn gather_lists(gpu: &Gpu, source: &Column, picks: &Column) -> Result<GatheredLists> {
-    let (offsets, element_rows) = gather_ranges(gpu, source, picks)?;
-    Ok(GatheredLists { offsets, element_rows })
+    let Ranges { offsets, items, .. } = gather_ranges(gpu, source, picks)?;
+    Ok(GatheredLists { offsets, element_rows: items })
 }
 
-/// The new offsets, and the bytes of strings or the element rows of lists.
-fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<(Buffer, Buffer)> {
-    let is_list = matches!(source.layout(), Layout::List { .. });
-    let (width, items_name) = if is_list { (4, "list elements") } else { (1, "string bytes") };
-    let rows = picks.rows();
+/// Room for ranges put end to end. The items are the bytes of strings, or the element rows of lists.
+struct Ranges {
+    block_starts: Buffer,
+    offsets: Buffer,
+    items: Buffer,
+    /// The most items in a range, but at least [`LONG_VALUE`].
+    longest: usize,
+}
+
+impl Ranges {
+    /// `measure` queues a kernel with a thread for each row. It is given a word for each block's
+    /// items, and a zeroed one for the longest range. A total that no column can hold is refused.
+    fn measured(
+        gpu: &Gpu,
+        rows: usize,
+        (width, items_name): (usize, &str),
+        measure: impl FnOnce(&Buffer, &Buffer) -> Result<()>,
+    ) -> Result<Self> {
+        let blocks = Grid::over(rows).blocks;
+        let words = gpu.pool.zeroed((blocks + 2) * 8)?;
+        let block_starts = words.slice(0, (blocks + 1) * 8);
+        measure(&block_starts, &words.slice(block_starts.len(), 8))?;
+        sizes_to_starts(gpu, &block_starts)?;
+        let [total, longest] = gpu.read::<[usize; 2]>(&words.slice(blocks * 8, 16))?;
+        check_size(total, items_name)?;
+        let (offsets, items) =
+            (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total * width)?);
+        Ok(Self { block_starts, offsets, items, longest: longest.max(LONG_VALUE) })
+    }
+
+    /// If so, the kernel that writes the offsets leaves the items to one that shares them out evenly.
+    fn has_long(&self) -> bool {
+        self.longest > LONG_VALUE
+    }
+
+    /// What that first kernel is given for them.
+    fn short_items(&self) -> &Buffer {
+        if self.has_long() { Buffer::EMPTY } else { &self.items }
+    }
+
+    fn byte_grid(&self) -> Grid {
+        Grid::over(self.items.len().div_ceil(COPIED_BYTES))
+    }
+
+    /// # Safety
+    /// The offsets must have been written, and the items must be bytes.
+    unsafe fn into_strings(self, validity: Option<Validity>) -> Column {
+        let Self { offsets, items: bytes, longest, .. } = self;
+        let rows = offsets.len() / 4 - 1;
+        let layout = Layout::Strings { offsets, span: 0..bytes.len(), bytes };
+        // SAFETY: the offsets are the running totals of the lengths that were measured.
+        unsafe { Column::new(DType::STRING, rows, layout, validity) }.with_string_bound(longest)
+    }
+}
+
+const BYTES: (usize, &str) = (1, "string bytes");
+const ELEMENTS: (usize, &str) = (4, "list elements");
+
+fn gather_ranges(gpu: &Gpu, source: &Column, picks: &Column) -> Result<Ranges> {
+    let (is_list, rows) = (matches!(source.layout(), Layout::List { .. }), picks.rows());
     let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
-    let block_starts = &gpu.pool.allocate((grid.blocks + 1) * 8)?;
-    let measure = abi::measure_ranges { source, picks, rows, block_items: block_starts };
-    // SAFETY: valid picks are in range, and there is a word for each block.
-    unsafe { module.launch(grid, measure)? };
-    let total = checked_total(gpu, block_starts, items_name)?;
-    let (offsets, items) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total * width)?);
+    let kind = if is_list { ELEMENTS } else { BYTES };
+    let ranges = Ranges::measured(gpu, rows, kind, |block_items, longest| {
+        let measure = abi::measure_ranges { source, picks, rows, block_items, longest };
+        // SAFETY: valid picks are in range, and there is a word for each block.
+        unsafe { module.launch(grid, measure) }
+    })?;
+    let (Ranges { block_starts, offsets, items, .. }, short) = (&ranges, ranges.short_items());
     // SAFETY: the outputs have the sizes that were just measured with the same grid.
     unsafe {
-        let (offsets, bytes, element_rows) = (&offsets, &items, &items);
         match is_list {
             true => module.launch(
                 grid,
-                abi::gather_lists { source, picks, rows, block_starts, offsets, element_rows },
+                abi::gather_lists {
+                    source,
+                    picks,
+                    rows,
+                    block_starts,
+                    offsets,
+                    element_rows: short,
+                },
             )?,
             false => module.launch(
                 grid,
-                abi::gather_strings { source, picks, rows, block_starts, offsets, bytes },
+                abi::gather_strings { source, picks, rows, block_starts, offsets, bytes: short },
             )?,
         }
     }
-    Ok((offsets, items))
+    if ranges.has_long() {
+        let module = gpu.module(Fixed::LongCopy)?;
+        // SAFETY: the offsets are those of these picks, and the items are aligned and of their total.
+        unsafe {
+            match is_list {
+                true => module.launch(
+                    Grid::over(items.len() / 4),
+                    abi::fill_gathered_lists { source, picks, rows, offsets, element_rows: items },
+                )?,
+                false => module.launch(
+                    ranges.byte_grid(),
+                    abi::fill_gathered_strings { source, picks, rows, offsets, bytes: items },
+                )?,
+            }
+        }
+    }
+    Ok(ranges)
 }
 
 /// A STRING of each row's parts end to end.
@@ -140,34 +216,23 @@ pub(crate) unsafe fn join_parts(
     rows: usize,
 ) -> Result<Column> {
     let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
-    let block_starts = &gpu.pool.allocate((grid.blocks + 1) * 8)?;
-    // SAFETY: the caller vouches for the parts, and there is a word for each block.
+    let ranges = Ranges::measured(gpu, rows, BYTES, |block_items, longest| {
+        let measure = abi::measure_parts { parts, count, rows, block_items, longest };
+        // SAFETY: the caller vouches for the parts, and there is a word for each block.
+        unsafe { module.launch(grid, measure) }
+    })?;
+    let (Ranges { block_starts, offsets, items, .. }, bytes) = (&ranges, ranges.short_items());
+    // SAFETY: the outputs have the sizes that were just measured with the same grid, and the first
+    // kernel writes the running totals of the lengths as the offsets.
     unsafe {
-        module.launch(grid, abi::measure_parts { parts, count, rows, block_items: block_starts })?
-    };
-    let total = checked_total(gpu, block_starts, "string bytes")?;
-    let (offsets, bytes) = (gpu.pool.allocate((rows + 1) * 4)?, gpu.pool.allocate(total)?);
-    // SAFETY: the outputs have the sizes that were just measured with the same grid, and the kernel
-    // writes the running totals of the lengths as the offsets.
-    unsafe {
-        module.launch(
-            grid,
-            abi::join_parts { parts, count, rows, block_starts, offsets: &offsets, bytes: &bytes },
-        )?;
-        Ok(Column::new(
-            DType::STRING,
-            rows,
-            Layout::Strings { offsets, bytes, span: 0..total },
-            None,
-        ))
+        module
+            .launch(grid, abi::join_parts { parts, count, rows, block_starts, offsets, bytes })?;
+        if ranges.has_long() {
+            let fill = abi::fill_joined_parts { parts, rows, offsets, bytes: items };
+            gpu.module(Fixed::LongCopy)?.launch(ranges.byte_grid(), fill)?;
+        }
+        Ok(ranges.into_strings(None))
     }
-}
-
-/// Does [`sizes_to_starts`], and refuses a total that no column can hold.
-fn checked_total(gpu: &Gpu, sizes: &Buffer, items_name: &str) -> Result<usize> {
-    sizes_to_starts(gpu, sizes)?;
-    let total = gpu.read::<u64>(&sizes.slice(sizes.len() - 8, 8))? as usize;
-    check_size(total, items_name).map(|()| total)
 }
 
 /// Turns `u64` sizes into their starts. The last word is no size, and gets their total.
@@ -175,65 +240,6 @@ pub(crate) fn sizes_to_starts(gpu: &Gpu, sizes: &Buffer) -> Result<()> {
     let (module, count) = (gpu.module(Fixed::Columns)?, sizes.len() / 8 - 1);
     // SAFETY: there is a word for each size and for the total.
     unsafe { module.launch(Grid::over(BLOCK), abi::sizes_to_starts { sizes, count }) }
-}
-
-pub(crate) fn concatenate(gpu: &Gpu, columns: &[Column]) -> Result<Column> {
-    let (dtype, rows) = (columns[0].dtype(), columns.iter().map(Column::rows).sum());
-    let own_bytes = |column: &Column| match column.layout() {
-        Layout::Strings { bytes, span, .. } => bytes.slice(span.start, span.len()),
-        _ => column.row_buffer().clone(),
-    };
-    let bytes = gpu.pool.joined(&columns.iter().map(own_bytes).collect::<Vec<_>>())?;
-    let layout = match dtype.element() {
-        Some(_) => Layout::Fixed(bytes),
-        None => {
-            Layout::Strings { offsets: join_offsets(gpu, columns)?, span: 0..bytes.len(), bytes }
-        }
-    };
-    let nullable = columns.iter().any(|column| column.validity().is_some());
-    let validity = nullable.then(|| join_masks(gpu, columns, rows)).transpose()?;
-    // SAFETY: any offsets are the columns' own, moved along with their bytes.
-    Ok(unsafe { Column::new(dtype, rows, layout, validity) })
-}
-
-fn join_masks(gpu: &Gpu, columns: &[Column], rows: usize) -> Result<Validity> {
-    let (module, mask) = (gpu.module(Fixed::Columns)?, gpu.pool.zeroed(mask_bytes(rows))?);
-    let mut first_row = 0;
-    for column in columns {
-        let count = column.rows();
-        let grid = Grid::over(count.div_ceil(32));
-        // SAFETY: the mask has a bit for every row of every column.
-        unsafe {
-            module.launch(
-                grid,
-                abi::append_validity { input: column, rows: count, mask: &mask, first_row },
-            )?
-        };
-        first_row += count;
-    }
-    Ok(Validity::new(mask))
-}
-
-/// Of strings or lists.
-pub(crate) fn join_offsets(gpu: &Gpu, columns: &[Column]) -> Result<Buffer> {
-    let rows: usize = columns.iter().map(Column::rows).sum();
-    let (module, offsets) = (gpu.module(Fixed::Columns)?, gpu.pool.allocate((rows + 1) * 4)?);
-    let (mut first_row, mut first_item) = (0, 0_usize);
-    for column in columns {
-        let (own, count) = (column.row_buffer(), column.rows() + 1);
-        let target = offsets.slice(first_row * 4, own.len());
-        let shift = first_item.wrapping_sub(column.span().start);
-        // SAFETY: both buffers have `count` offsets.
-        unsafe {
-            module.launch(
-                Grid::over(count),
-                abi::shift_offsets { input: own, output: &target, count, shift },
-            )?
-        };
-        first_row += column.rows();
-        first_item += column.span().len();
-    }
-    Ok(offsets)
 }
 
 /// The first rows of a fixed-width column that a kernel has just written.

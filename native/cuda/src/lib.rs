@@ -3,6 +3,7 @@
 mod abi;
 mod arrange;
 mod compiler;
+mod concatenate;
 mod copy;
 mod driver;
 mod expr;
@@ -10,6 +11,7 @@ mod gpu;
 mod groupby;
 mod join;
 mod keys;
+mod long;
 mod modules;
 mod options;
 mod overflow;
@@ -46,6 +48,7 @@ use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
 
 pub use driver::DeviceChoice;
 use gpu::Gpu;
+use long::keys::ShortKeys;
 pub use options::CudaOptions;
 
 pub struct CudaBackend(Gpu);
@@ -117,7 +120,12 @@ impl Computing for CudaBackend {
     }
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
-        expr::evaluate(self.gpu()?, program, rows)
+        let gpu = self.gpu()?;
+        expr::evaluate(
+            gpu,
+            long::search::done_ahead(gpu, program)?.as_ref().unwrap_or(program),
+            rows,
+        )
     }
 }
 
@@ -127,7 +135,7 @@ impl Copying for CudaBackend {
     }
 
     fn concatenate(&self, columns: &[Column]) -> Result<Column> {
-        copy::concatenate(self.gpu()?, columns)
+        concatenate::concatenate(self.gpu()?, columns)
     }
 
     fn gather_lists(&self, source: &Column, rows: &Column) -> Result<GatheredLists> {
@@ -135,7 +143,7 @@ impl Copying for CudaBackend {
     }
 
     fn join_offsets(&self, lists: &[Column]) -> Result<Buffer> {
-        copy::join_offsets(self.gpu()?, lists)
+        concatenate::join_offsets(self.gpu()?, lists)
     }
 
     fn count_below(&self, values: &Column, bounds: &Column) -> Result<Buffer> {
@@ -168,7 +176,8 @@ impl Copying for CudaBackend {
     }
 
     fn sort_order(&self, keys: &[SortKey]) -> Result<Buffer> {
-        sort::sort_order(self.gpu()?, keys)
+        let gpu = self.gpu()?;
+        sort::sort_order(gpu, &long::keys::for_sorting(gpu, keys)?)
     }
 }
 
@@ -182,27 +191,38 @@ impl Grouping for CudaBackend {
     }
 
     fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
-        groupby::mark_runs(self.gpu()?, keys)
+        let gpu = self.gpu()?;
+        groupby::mark_runs(gpu, &ShortKeys::of(gpu, keys)?.columns)
     }
 
     fn group_ids(&self, keys: Keys) -> Result<GroupIds> {
-        groupby::group_ids(self.gpu()?, keys)
+        let gpu = self.gpu()?;
+        groupby::group_ids(
+            gpu,
+            Keys { columns: &ShortKeys::of(gpu, keys.columns)?.columns, ..keys },
+        )
     }
 
     fn number_rows(&self, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
-        arrange::number_rows(self.gpu()?, keys, distinct)
+        long::join::number_rows(self.gpu()?, keys, distinct)
     }
 
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
-        groupby::fold_by_key(self.gpu()?, fold)
+        let gpu = self.gpu()?;
+        let keys = ShortKeys::of(gpu, fold.keys.columns)?;
+        keys.restore(gpu, groupby::fold_by_key(gpu, &keys.in_fold(fold))?)
     }
 
     fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
-        groupby::fold_runs(self.gpu()?, fold)
+        let gpu = self.gpu()?;
+        let keys = ShortKeys::of(gpu, fold.keys.columns)?;
+        let folded = groupby::fold_runs(gpu, &keys.in_fold(fold))?;
+        folded.map(|folded| keys.restore(gpu, folded)).transpose()
     }
 
     fn explain(&self, fold: &KeyedFold) -> Result<Explanation> {
-        groupby::explain(self.gpu()?, fold)
+        let gpu = self.gpu()?;
+        groupby::explain(gpu, &ShortKeys::of(gpu, fold.keys.columns)?.in_fold(fold))
     }
 }
 
@@ -212,11 +232,11 @@ impl Joining for CudaBackend {
     }
 
     fn build_table(&self, keys: Keys, plan: JoinPlan) -> Result<JoinTable> {
-        join::build_table(self.gpu()?, keys, plan)
+        long::join::build_table(self.gpu()?, keys, plan)
     }
 
     fn look_up(&self, table: &JoinTable, keys: &[Column]) -> Result<Column> {
-        join::look_up(self.gpu()?, table, keys)
+        long::join::look_up(self.gpu()?, table, keys)
     }
 
     fn count_pairs(&self, pairing: &Pairing) -> Result<Buffer> {

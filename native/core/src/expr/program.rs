@@ -78,7 +78,7 @@ impl Output<Term> {
 }
 
 /// Its fields are private, since backends follow its numbers unchecked.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub(super) steps: Vec<Step>,
     pub(super) inputs: Vec<Column>,
@@ -140,6 +140,29 @@ impl Program {
             error: self.error,
             failures: self.failures.clone(),
         }
+    }
+
+    /// A program whose one output has the operands of a step for its parts. They are text.
+    pub fn operands_of(&self, step: usize) -> Self {
+        let parts = self.steps[step].operands.clone();
+        assert!(parts.iter().all(|&part| self.steps[part].lane == Lane::Text));
+        Self {
+            steps: self.steps[..step].into(),
+            inputs: self.inputs.clone(),
+            literals: self.literals.clone(),
+            outputs: vec![Output { form: Form::Text, parts }],
+            ..Self::default()
+        }
+    }
+
+    /// The same program, which reads a step's values from a plain column of its rows.
+    pub fn with_step_from(&self, step: usize, values: Column) -> Self {
+        let (mut program, lane) = (self.clone(), self.steps[step].lane);
+        assert!(Lane::of(values.dtype()) == Some(lane) && !values.is_dictionary());
+        let source = program.inputs.len();
+        program.steps[step] = Step { op: Op::Value, lane, operands: vec![], source, guard: None };
+        program.inputs.push(values);
+        program
     }
 
     pub fn steps(&self) -> &[Step] {

@@ -37,6 +37,7 @@ impl Joining for CpuBackend {
             is_arranged: false,
             slots,
             extra,
+            shortened: None,
         })
     }
 

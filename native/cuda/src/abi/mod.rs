@@ -40,6 +40,7 @@ mod digest;
 mod expr;
 mod groupby;
 mod join;
+mod long;
 mod pages;
 mod pieces;
 mod quantile;
@@ -56,6 +57,7 @@ pub(crate) use self::digest::*;
 pub(crate) use self::expr::*;
 pub(crate) use self::groupby::*;
 pub(crate) use self::join::*;
+pub(crate) use self::long::*;
 pub(crate) use self::pages::*;
 pub(crate) use self::pieces::*;
 pub(crate) use self::quantile::*;
@@ -75,6 +77,7 @@ pub(crate) fn cuda_texts() -> Vec<(&'static str, String)> {
         expr::texts,
         groupby::texts,
         join::texts,
+        long::texts,
         pages::texts,
         pieces::texts,
         quantile::texts,

@@ -18,8 +18,8 @@ fn compiler(cache_dir: &Path, architecture: u32) -> Compiler {
 fn every_source() -> Vec<String> {
     use Fixed::*;
     let fixed = [
-        Columns, Compare, Finish, GroupIds, JoinPairs, JoinTables, Marks, Members, Offsets, Order,
-        Pack, Pages, Registers, Rows, Runs, Sample,
+        Columns, Compare, Finish, GroupIds, JoinPairs, JoinTables, LongCopy, LongCut, LongSearch,
+        Marks, Members, Offsets, Order, Pack, Pages, Registers, Rows, Runs, Sample,
     ];
     [
         fixed.iter().map(Program::source).collect(),

@@ -25,6 +25,35 @@ use crate::gpu::Gpu;
 const MOST_TEMPORARY_BYTES: usize = 256 << 20;
 
 pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Evaluated> {
+    let (stored, failure) = queue(gpu, program, rows)?;
+    let failed = if failure.is_empty() { u64::MAX } else { !gpu.read::<u64>(&failure)? };
+    if failed != u64::MAX {
+        return Ok(Evaluated::Failed {
+            row: (failed >> 32) as usize,
+            error: failed as u32 as usize,
+        });
+    }
+    let column = |(output, stored): (&Output, Buffer)| match output.form {
+        // SAFETY: the kernels have stored each part of each row, as some bytes of an input.
+        Form::Text => unsafe { join_parts(gpu, &stored, output.parts.len(), rows) },
+        form => Ok(Column::fixed(form.dtype(), stored, None)),
+    };
+    program.outputs().iter().zip(stored).map(column).collect::<Result<_>>().map(Evaluated::Columns)
+}
+
+/// For each operand of a step, an array of a kernel's `String` for each row. They are some bytes of
+/// the program's inputs.
+pub(crate) fn text_operands(
+    gpu: &Gpu,
+    program: &Program,
+    step: usize,
+    rows: usize,
+) -> Result<Buffer> {
+    Ok(queue(gpu, &program.operands_of(step), rows)?.0.remove(0))
+}
+
+/// What the kernels store for each output, and their word for a failure if they can have one.
+fn queue(gpu: &Gpu, program: &Program, rows: usize) -> Result<(Vec<Buffer>, Buffer)> {
     let Written { kernels, shapes, row_bytes } = &*Written::of(program);
     if shapes.len() > 1 {
         gpu.preload(shapes);
@@ -73,26 +102,20 @@ pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Eval
             };
         }
     }
-    let failed = if failure.is_empty() { u64::MAX } else { !gpu.read::<u64>(&failure)? };
-    if failed != u64::MAX {
-        return Ok(Evaluated::Failed {
-            row: (failed >> 32) as usize,
-            error: failed as u32 as usize,
-        });
-    }
-    let column = |(output, stored): (&Output, Buffer)| match output.form {
-        // SAFETY: the kernels have stored each part of each row, as some bytes of an input.
-        Form::Text => unsafe { join_parts(gpu, &stored, output.parts.len(), rows) },
-        form => Ok(Column::fixed(form.dtype(), stored, None)),
-    };
-    program.outputs().iter().zip(stored).map(column).collect::<Result<_>>().map(Evaluated::Columns)
+    Ok((stored, failure))
 }
 
 /// The values of a plain column in another form.
 pub(crate) fn restated(gpu: &Gpu, column: &Column, form: Form) -> Result<Buffer> {
-    let outputs = [Output::new(form, Term::value_of(&Arc::new(column.clone())))];
-    match evaluate(gpu, &Program::new(&outputs, &Term::constant(Lane::I32, 0))?, column.rows())? {
-        Evaluated::Columns(columns) => Ok(columns[0].row_buffer().clone()),
+    let values = Term::value_of(&Arc::new(column.clone()));
+    Ok(computed(gpu, form, values, column.rows())?.row_buffer().clone())
+}
+
+/// The values of a term that reads only plain columns and literals.
+pub(crate) fn computed(gpu: &Gpu, form: Form, term: Term, rows: usize) -> Result<Column> {
+    let program = Program::new(&[Output::new(form, term)], &Term::constant(Lane::I32, 0))?;
+    match evaluate(gpu, &program, rows)? {
+        Evaluated::Columns(mut columns) => Ok(columns.remove(0)),
         Evaluated::Failed { .. } => unreachable!("the program has no error"),
     }
 }

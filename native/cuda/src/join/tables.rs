@@ -57,7 +57,15 @@ pub(crate) fn build_table(gpu: &Gpu, keys: Keys, plan: JoinPlan) -> Result<JoinT
         JoinStrategy::Hash => build_hash(gpu, words(&keys.columns[0])),
         JoinStrategy::General => build_general(gpu, keys),
     }?;
-    Ok(JoinTable { plan, keys: keys.columns.into(), distinct, is_arranged: false, slots, extra })
+    Ok(JoinTable {
+        plan,
+        keys: keys.columns.into(),
+        distinct,
+        is_arranged: false,
+        slots,
+        extra,
+        shortened: None,
+    })
 }
 
 /// The keys that enter a table, and their rows unless those are their places.

@@ -71,7 +71,8 @@ pub(crate) fn decode(
         // The joined column's offsets and bytes are then kept as they are.
         unsafe {
             let text = join_parts(gpu, &output.values, 1, of.rows())?;
-            Ok(Column::new(text.dtype(), text.rows(), text.layout().clone(), validity))
+            let masked = Column::new(text.dtype(), text.rows(), text.layout().clone(), validity);
+            Ok(masked.with_string_bound(text.string_bound()))
         }
     };
     columns.iter().zip(outputs).zip(&status[1..]).map(column).collect::<Result<_>>().map(Some)

@@ -174,7 +174,7 @@ impl JoinIndex {
 
     /// Beside the keys' own.
     pub fn bytes(&self) -> usize {
-        let table = self.table.iter().map(|table| table.slots.len() + table.extra.len());
+        let table = self.table.iter().map(JoinTable::bytes);
         table.chain(self.lists.iter().map(|lists| lists.offsets.len() + lists.rows.len())).sum()
     }
 
