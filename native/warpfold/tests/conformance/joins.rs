@@ -29,7 +29,7 @@ fn ints(engine: &Engine, values: &[i32]) -> Column {
 }
 
 /// `partners` has the right's rows for each of the left's, in order.
-fn check_maps(
+pub fn check_maps(
     engine: &Engine,
     left: &[Column],
     (right, right_rows): (&HashJoin, usize),

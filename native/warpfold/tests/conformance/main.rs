@@ -17,6 +17,7 @@ mod folds;
 mod further;
 mod groupby;
 mod joins;
+mod long_values;
 mod matrix;
 mod nested;
 mod operators;
@@ -542,7 +543,15 @@ on_each_backend! {
     streaming_misuse: streaming::misuse();
     sanitized_streaming: streaming::sanitized();
 
+    long_values_grouped: long_values::group_by();
+    long_values_joined: long_values::join();
+    long_values_sorted: long_values::sort();
+    long_values_in_lists: long_values::lists();
+    long_values_copied: long_values::copying();
+    long_values_searched: long_values::like();
+
     concatenate: copying::concatenate();
+    concatenate_small_slices: long_values::small_slices();
     slices_of_slices: copying::slices();
     repeat: copying::repeat();
     sequence: copying::sequence();

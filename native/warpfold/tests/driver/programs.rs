@@ -153,3 +153,31 @@ fn a_search_compiles_nothing_for_a_new_pattern_of_null_masks() {
         assert_eq!([2, 3, 4, 5, 6, 7].map(compile_for), [0; 6]);
     });
 }
+
+#[test]
+fn concatenating_takes_three_launches_however_many_columns_there_are() {
+    with_stand_in(|driver| {
+        let engine = driver.engine();
+        let strings = HostColumn::from_strings(["a", "b"]).with_validity(|row| row == 0);
+        let columns = vec![engine.upload(&strings).unwrap(); 1000];
+        driver.take_calls();
+        engine.concatenate(&columns).unwrap();
+        let calls = driver.take_calls();
+        assert_eq!(
+            [count(&calls, "cuLaunchKernel"), count(&calls, "cuMemcpyDtoDAsync_v2")],
+            [3, 0]
+        );
+    });
+}
+
+#[test]
+fn strings_that_are_known_to_be_short_are_not_measured() {
+    with_stand_in(|driver| {
+        let engine = driver.engine();
+        let strings = engine.upload(&HostColumn::from_strings(["short"; 10_000])).unwrap();
+        driver.take_calls();
+        engine.like(&strings, "%o_t%", None).unwrap();
+        let calls = driver.take_calls();
+        assert_eq!([count(&calls, "cuModuleLoadData"), count(&calls, "cuLaunchKernel")], [1, 1]);
+    });
+}
