@@ -107,15 +107,16 @@ struct Pair {
   }
 };
 
-// Two columns of doubles.
+// Two columns of doubles. If there is a mask, it may be that of either or of both.
+template <Mask MASK>
 struct Pairs {
   using Type = Pair;
   using Side = Values<f64, Mask::Absent, false>;
-  static constexpr bool NULLABLE = true, IS_ROW = false;
+  static constexpr bool NULLABLE = MASK != Mask::Absent, IS_ROW = false;
 
   static __device__ Item<Pair> load(const Column* columns, u32 row) {
     return {{columns[0].stream<f64>(row), columns[1].stream<f64>(row)},
-            columns[0].is_valid(row) && columns[1].is_valid(row)};
+            !NULLABLE || (columns[0].is_valid(row) && columns[1].is_valid(row))};
   }
 };
 

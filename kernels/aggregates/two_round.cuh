@@ -21,12 +21,16 @@ __device__ inline f64 moment_about(f64 distance, f64 count, f64 m2, f64 m3, f64 
                     : m4 + distance * (4 * m3 + distance * (6 * m2 + squares));
 }
 
+// Rows need only the low word, which takes no carry.
+template <class Input, bool OF_SUMMARIES = __is_base_of(Summary, typename Input::Type)>
+struct Weight : Count<Input> {
+  using Count<Input>::Count;
+};
+
 template <class Input>
-struct Weight : StateOver<IntegerSum<1>> {
+struct Weight<Input, true> : StateOver<IntegerSum<1>> {
   using StateOver::StateOver;
-  __device__ Partial lift(Operand<Input> operand) const {
-    return {u64(summary_of(operand.value).count)};
-  }
+  __device__ Partial lift(Operand<Input> operand) const { return {u64(operand.value.count)}; }
 };
 
 __device__ inline f64 mean_of_centre(f64 centre, u64 weight) {

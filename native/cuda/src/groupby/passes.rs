@@ -120,7 +120,7 @@ impl PassShape {
                 }
                 Source::Strings => format!("Strings<Mask::{mask:?}>"),
                 Source::Summaries { width } => format!("Summaries<{width}>"),
-                Source::Pairs { width: 2 } => "Pairs".into(),
+                Source::Pairs { width: 2 } => format!("Pairs<Mask::{mask:?}>"),
                 Source::Pairs { .. } => "PairSummaries".into(),
             };
             text += &format!("using Input{i} = {input};\n");
@@ -240,7 +240,9 @@ impl<'a> StateLayout<'a> {
                 State::CoMoments { first, width } => {
                     let columns: Vec<_> = fold.inputs[first..first + width].iter().collect();
                     layout.first_parts[index] = layout.states.len();
-                    layout.add_input(Source::Pairs { width }, Mask::Present, &columns, &[]);
+                    let has_all = width == 2 && columns.iter().all(|of| of.validity().is_none());
+                    let mask = if has_all { Mask::Absent } else { Mask::Present };
+                    layout.add_input(Source::Pairs { width }, mask, &columns, &[]);
                 }
             }
         }

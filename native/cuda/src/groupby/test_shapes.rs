@@ -76,7 +76,7 @@ pub(crate) fn passes() -> Vec<PassShape> {
             input(Source::Summaries { width: 4 }, Present, &[Fold::Moments]),
             input(plain(F64), Absent, &[Fold::Sum(Total::Reproducible)]),
         ],
-        vec![input(Source::Pairs { width: 2 }, Present, &[])],
+        vec![input(Source::Pairs { width: 2 }, Absent, &[])],
         vec![input(Source::Pairs { width: 8 }, Present, &[])],
         vec![in_round(1, input(Source::Pairs { width: 8 }, Present, &[]))],
         vec![in_round(2, input(Source::Pairs { width: 2 }, Present, &[])); 2],
