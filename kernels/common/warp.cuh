@@ -58,6 +58,24 @@ __device__ inline bool combine_peers(u32 group, Absorb absorb) {
   return lowest;
 }
 
+// The sum of the values up to and with this lane's.
+template <class T>
+__device__ inline T warp_prefix_sum(T value) {
+  for (u32 distance = 1; distance < WARP; distance *= 2) {
+    T below = __shfl_up_sync(ALL_LANES, value, distance);
+    if (lane() >= distance) value += below;
+  }
+  return value;
+}
+
+__device__ inline u32 warp_sum(u32 value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(ALL_LANES, value);
+#else
+  return shuffle(warp_prefix_sum(value), WARP - 1);
+#endif
+}
+
 struct Prefix {
   u64 before, total;
 };
@@ -65,11 +83,7 @@ struct Prefix {
 // The sum of the values of the block's earlier threads, and of all of them.
 __device__ inline Prefix block_prefix_sum(u64 value) {
   __shared__ u64 warp_totals[WARP];
-  u64 through = value;
-  for (u32 distance = 1; distance < WARP; distance *= 2) {
-    u64 below = __shfl_up_sync(ALL_LANES, through, distance);
-    if (lane() >= distance) through += below;
-  }
+  const u64 through = warp_prefix_sum(value);
   if (lane() == WARP - 1) warp_totals[threadIdx.x / WARP] = through;
   __syncthreads();
   Prefix prefix{through - value, 0};

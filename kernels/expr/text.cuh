@@ -25,6 +25,18 @@ __device__ inline String character_at(String text, u32 at) {
   return {text.bytes + at, min(length, text.length - at)};
 }
 
+// Its length as a decoder has it, which ends a character at a byte that cannot go on with it.
+__device__ inline u32 decoded_length(String text, u32 at) {
+  const String whole = character_at(text, at);
+  const u8 first = whole.bytes[0];
+  u32 least = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
+  u32 most = first == 0xF4 ? 0x8F : 0xBF, length = 1;
+  for (; length < whole.length; ++length, least = 0x80, most = 0xBF) {
+    if (whole.bytes[length] < least || whole.bytes[length] > most) break;
+  }
+  return length;
+}
+
 __device__ inline bool has_character(String set, String wanted) {
   for (u32 at = 0; at < set.length; at += character_at(set, at).length) {
     if (character_at(set, at) == wanted) return true;
@@ -97,11 +109,11 @@ __device__ __noinline__ T Like(String text, String pattern) {
       retry_at = at;
       retry_place = place;
     } else if (next == ANY_CHARACTER) {
-      at += character_at(text, at).length;
+      at += decoded_length(text, at);
     } else if (next == text.bytes[at]) {
       ++at;
     } else if (retry_place > 0) {
-      at = retry_at += character_at(text, retry_at).length;
+      at = retry_at += decoded_length(text, retry_at);
       place = retry_place;
     } else {
       return false;

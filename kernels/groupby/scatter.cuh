@@ -13,6 +13,16 @@ struct Fan {
   FIELDS(Fan);
 };
 
+// As `block_prefix_sum`, for once in a kernel. That one's loop takes up to a tenth of a scatter.
+__device__ inline Prefix tile_prefix_sum(u32 value) {
+  __shared__ u32 warp_totals[SCATTER_THREADS / WARP];
+  const u32 through = warp_prefix_sum(value), warp = threadIdx.x / WARP;
+  if (lane() == WARP - 1) warp_totals[warp] = through;
+  __syncthreads();
+  const u32 total = lane() < SCATTER_THREADS / WARP ? warp_totals[lane()] : 0;
+  return {through - value + warp_sum(lane() < warp ? total : 0), warp_sum(total)};
+}
+
 // `hashes[i]` is that of `records[i]`, which is wanted if bit `i` of `wanted` is set.
 __device__ inline void scatter_tile(const Record* records, const u32* hashes, u32 wanted, Fan fan,
                                     u32 parent, const Partitions& target, Progress* progress) {
@@ -42,7 +52,7 @@ __device__ inline void scatter_tile(const Record* records, const u32* hashes, u3
     claimed[i] = counts[i] ? atomicAdd(target.sizes + first_child + child, counts[i]) : 0;
     own_total += counts[i];
   }
-  Prefix prefix = block_prefix_sum(own_total);
+  Prefix prefix = tile_prefix_sum(own_total);
 #pragma unroll
   for (u32 i = 0, offset = prefix.before; i < SHARE; offset += counts[i++]) {
     if (counts[i]) offsets[threadIdx.x + i * SCATTER_THREADS] = offset;

@@ -31,7 +31,7 @@ __device__ inline bool follow(String text, String pattern, u32& at, u32& place) 
     const i32 next = place < pattern.length ? pattern.bytes[place] : -1;
     if (next == ANY_TEXT) break;
     if (next != ANY_CHARACTER && next != text.bytes[at]) return false;
-    at += next == ANY_CHARACTER ? character_at(text, at).length : 1;
+    at += next == ANY_CHARACTER ? decoded_length(text, at) : 1;
   }
   return true;
 }
@@ -60,7 +60,7 @@ KERNEL(pass_like_part) {
 // over it. In UTF-8 that holds for the start of every character.
 __device__ inline bool is_sure_start(String text, u32 from, u32 at) {
   for (u32 back = 1; back <= min(at - from, 3u); ++back) {
-    if (character_at(text, at - back).length > back) return false;
+    if (decoded_length(text, at - back) > back) return false;
   }
   return true;
 }
@@ -84,6 +84,6 @@ KERNEL(find_like_part) {
       atomicMin(&own.found, start);
       return;
     }
-    start += character_at(text, start).length;
+    start += decoded_length(text, start);
   }
 }

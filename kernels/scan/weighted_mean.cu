@@ -19,6 +19,12 @@ struct WeightedMean {
     return {fma(a.sum, isfinite(a.sum) ? b.decay : 1, b.sum), fma(a.weight, b.decay, b.weight),
             a.decay * b.decay};
   }
+
+  // Rounding may carry the mean of the largest doubles past them.
+  __device__ f64 finish(Partial all) const {
+    f64 mean = all.sum / all.weight;
+    return isinf(mean) && isfinite(all.sum) ? copysign(0x1.fffffffffffffp1023, mean) : mean;
+  }
 };
 
 using Partial = WeightedMean::Partial;
@@ -72,7 +78,7 @@ KERNEL(scan_weighted_mean, __launch_bounds__(THREADS, __CUDA_ARCH__ >= 900 ? 5 :
 #pragma unroll
   for (u32 i = 0; i < ITEMS; ++i) {
     carry = through(carry, i);
-    stretch[i] = bit_cast<f64>(bits_with_one_nan(carry.sum / carry.weight));
+    stretch[i] = bit_cast<f64>(bits_with_one_nan(mean.finish(carry)));
   }
   __syncwarp();
 #pragma unroll

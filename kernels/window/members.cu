@@ -65,5 +65,6 @@ KERNEL(list_frames) {
   Listed own = listed(frames, members);
   store_validity(mask, thread_index(), frames.rows, own.valid);
   auto list = [=](u32 member, u32 to) { element_rows[to] = members.row(member); };
-  gather_ranges(own.members, frames.rows, block_starts, offsets, list);
+  u32 to = place_range(own.members.length, frames.rows, block_starts, offsets);
+  copy_range(own.members.start, own.members.length, to, list);
 }

@@ -56,6 +56,8 @@ pub enum Parameters {
     Regression(RegressionStatistic),
     /// MIN_BY, MAX_BY and MODE.
     Ties(TieBreak),
+    /// The highest of the MOMENTS: 2 or 4.
+    Order(u32),
     /// The `k` of TOP_K and BOTTOM_K.
     Limit(u32),
     /// APPROX_NUNIQUE has two to this power of registers. On the wire it is the double `rsd`.
@@ -187,6 +189,11 @@ impl Aggregation {
 
     pub const fn standard_deviation(ddof: u32) -> Self {
         Self::of(Kind::Std, Parameters::Ddof(ddof))
+    }
+
+    /// A struct that [`Self::MERGE_M2`] takes, of FLOAT64s: up to M2 or M4, for an order of 2 or 4.
+    pub fn moments(order: i32) -> Result<Self> {
+        Self::from_wire(Kind::Moments.id(), &[order.into()], &[])
     }
 
     /// Of a struct of two numbers. Divides as [`Self::variance`] does.
@@ -324,6 +331,10 @@ impl Aggregation {
             BitwiseAgg => Parameters::Bitwise(BitwiseOp::from_ordinal(next()?)?),
             Regression => Parameters::Regression(RegressionStatistic::from_ordinal(next()?)?),
             MinBy | MaxBy | Mode => Parameters::Ties(TieBreak::from_ordinal(next()?)?),
+            Moments => match next()? {
+                order @ (2 | 4) => Parameters::Order(order as u32),
+                other => return Err(invalid!("order is {other}; it must be 2 or 4")),
+            },
             TopK | BottomK => Parameters::Limit(at_least(1, "k", next()?)?.unsigned_abs()),
             ApproxNUnique => Parameters::Precision(precision_for(only_double()?)?),
             ApproxQuantile => Parameters::ApproxQuantiles {

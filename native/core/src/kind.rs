@@ -42,7 +42,7 @@ macro_rules! kinds {
             pub fn from_id(id: i32) -> Result<Self> {
                 match id {
                     $($id => Ok(Self::$variant),)*
-                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1015")),
+                    _ => Err(invalid!("kind ID {id} is unknown; IDs are 0 to 35, and 1000 to 1016")),
                 }
             }
 
@@ -122,6 +122,7 @@ kinds! {
     1013 ApproxNUnique "APPROX_NUNIQUE" [G R] WHOLE SORTS FITS STAGED,
     1014 ApproxQuantile "APPROX_QUANTILE" [G R] WHOLE SORTS STAGED,
     1015 Ewma "EWMA" [C Q],
+    1016 Moments "MOMENTS" [G],
 }
 
 impl Kind {
@@ -178,7 +179,7 @@ mod tests {
     fn exactly_the_published_ids_are_known() {
         let known = (-2..1100).filter_map(|id| Kind::from_id(id).ok());
         assert!(known.clone().eq(Kind::ALL.iter().copied()));
-        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1015)));
+        assert!(known.map(Kind::id).eq((0..=35).chain(1000..=1016)));
         assert!(Kind::from_id(36).unwrap_err().to_string().contains("kind ID 36"));
     }
 }

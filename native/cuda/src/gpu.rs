@@ -1,13 +1,13 @@
 //! Everything that an operation needs: the device, its memory and the compiled kernels.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Once};
 use std::thread::available_parallelism;
 
 use bytemuck::Pod;
 use warpfold_core::{Buffer, Error, Memory, Result};
 
-use crate::compiler::{Compiler, Program};
+use crate::compiler::{Compiler, Fixed, Program};
 use crate::driver::{Argument, Device, Module, Pool, Staging};
 use crate::modules::Modules;
 use crate::options::CudaOptions;
@@ -17,13 +17,32 @@ const MOST_MODULES: usize = 1024;
 /// While the device works for one, the others read and upload. More would only queue for its link.
 const MOST_READERS: usize = 16;
 
+/// A program of any type.
+pub(crate) trait Likely: Sync {
+    fn load_on(&self, gpu: &Gpu) -> Result<()>;
+
+    fn likely_next(&self) -> &'static [Fixed];
+}
+
+impl<P: Program> Likely for P {
+    fn load_on(&self, gpu: &Gpu) -> Result<()> {
+        gpu.load(self).map(drop)
+    }
+
+    fn likely_next(&self) -> &'static [Fixed] {
+        self.followers()
+    }
+}
+
+pub(crate) fn likely(program: impl Program) -> Box<dyn Likely> {
+    Box::new(program)
+}
+
 #[derive(Clone)]
 pub(crate) struct Gpu {
     pub device: Arc<Device>,
     pub pool: Arc<Pool>,
     pub staging: Arc<Staging>,
-    /// Done once the programs that every group-by needs have been loaded.
-    pub group_by_ready: Arc<Once>,
     pub readers: usize,
     compiler: Arc<Compiler>,
     modules: Arc<Modules<Module>>,
@@ -39,7 +58,6 @@ impl Gpu {
             compiler: compiler.into(),
             staging: Staging::new(&device, pool.memory()).into(),
             pool,
-            group_by_ready: Once::new().into(),
             readers: options.threads.clamp(1, MOST_READERS),
             modules: Modules::new(MOST_MODULES).into(),
             device,
@@ -61,24 +79,40 @@ impl Gpu {
     }
 
     pub fn module(&self, program: impl Program) -> Result<Arc<Module>> {
+        if !program.followers().is_empty() {
+            self.prepare(&program, Vec::new);
+        }
+        self.load(&program)
+    }
+
+    fn load(&self, program: &impl Program) -> Result<Arc<Module>> {
         // SAFETY: the compiler gives only whole cubins: NVRTC's own, or ones whose checksum holds.
         let try_load = |cubin: &[u8]| unsafe { Module::load(&self.device, cubin) };
         let load = |cubin: &[u8]| match try_load(cubin) {
             Err(Error::OutOfMemory { .. }) => self.pool.trim_fully().and_then(|()| try_load(cubin)),
             outcome => outcome,
         };
-        self.modules.get(&program, || self.compiler.build(&program, load))
+        self.modules.get(program, || self.compiler.build(program, load))
     }
 
-    /// Compiles programs side by side. A failure is left for whoever needs that program to meet.
-    pub fn preload(&self, programs: &[impl Program + Sync]) {
+    /// If the program is new, compiles it side by side with others that its caller is likely to
+    /// need, and with the followers of each. A failure is left for whoever needs that one to meet.
+    pub fn prepare(&self, program: &impl Program, others: impl FnOnce() -> Vec<Box<dyn Likely>>) {
+        if self.modules.knows(program) {
+            return;
+        }
+        let others = others();
+        let mut programs: Vec<&dyn Likely> = vec![program];
+        programs.extend(others.iter().map(Box::as_ref));
+        let followers: Vec<_> = programs.iter().flat_map(|of| of.likely_next()).collect();
+        programs.extend(followers.into_iter().map(|follower| follower as &dyn Likely));
+        // More would only evict the first.
+        programs.truncate(MOST_MODULES);
         let next = AtomicUsize::new(0);
         let load = || {
             self.device.bind()?;
-            // More would only evict the first.
-            let programs = &programs[..programs.len().min(MOST_MODULES)];
             std::iter::from_fn(|| programs.get(next.fetch_add(1, Relaxed)))
-                .try_for_each(|program| self.module(program.clone()).map(drop))
+                .try_for_each(|program| program.load_on(self))
         };
         std::thread::scope(|scope| {
             for _ in 0..programs.len().min(available_parallelism().map_or(1, usize::from)) {

@@ -46,10 +46,15 @@ impl<M> Modules<M> {
         }
     }
 
+    /// Whether it is loaded, or some thread has set out to load it.
+    pub fn knows(&self, program: &impl Program) -> bool {
+        let hash = hash_of(program);
+        self.table.lock().unwrap_or_else(PoisonError::into_inner).entries.contains_key(&hash)
+    }
+
     /// The program's slot, and the entry that made room for it.
     fn slot<P: Program>(&self, program: &P) -> (Slot<M>, Option<Entry<M>>) {
-        let hash =
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((TypeId::of::<P>(), program));
+        let hash = hash_of(program);
         let Table { entries, uses } =
             &mut *self.table.lock().unwrap_or_else(PoisonError::into_inner);
         *uses += 1;
@@ -68,6 +73,10 @@ impl<M> Modules<M> {
         }
         (slot, evicted)
     }
+}
+
+fn hash_of<P: Program>(program: &P) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((TypeId::of::<P>(), program))
 }
 
 #[cfg(test)]

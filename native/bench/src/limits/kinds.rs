@@ -49,6 +49,7 @@ fn aggregation(kind: Kind) -> warpfold::Result<Aggregation> {
         Count | WideCount | NUnique | CollectList | Regression => (&[0], &[]),
         MinBy | MaxBy | Mode => (&[0, 0], &[]),
         TopK | BottomK => (&[0, 10], &[]),
+        Moments => (&[4], &[]),
         ApproxNUnique => (&[0], &[0.05]),
         ApproxQuantile => (&[0, 10_000], &[0.5]),
         Variance | Std | Covariance | BitwiseAgg => (&[1], &[]),
@@ -94,9 +95,8 @@ fn input(
             let centroids = lists(&fields(&[doubles.clone(), constant(1.0)?])?)?;
             fields(&[centroids, doubles.clone(), doubles.clone()])
         }
-        Mean | Variance | Std | M2 | Skewness | Kurtosis | Median | Quantile | TDigest => {
-            Ok(doubles.clone())
-        }
+        Mean | Variance | Std | M2 | Moments | Skewness | Kurtosis | Median | Quantile
+        | TDigest => Ok(doubles.clone()),
         _ => Ok(longs.clone()),
     }
 }

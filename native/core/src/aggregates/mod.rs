@@ -12,6 +12,7 @@ mod definition;
 mod mean;
 mod merge_m2;
 mod min_max;
+mod moments;
 mod product;
 mod regression;
 mod skewness_kurtosis;
@@ -64,6 +65,7 @@ fn write(aggregation: &Aggregation, inputs: &[DType], folding: Folding) -> Optio
         Kind::Mean => mean::define,
         Kind::MergeM2 => merge_m2::define,
         Kind::Min | Kind::Max | Kind::ArgMin | Kind::ArgMax => min_max::define,
+        Kind::Moments => moments::define,
         Kind::Product | Kind::SumOfSquares => product::define,
         Kind::Regression => regression::define,
         Kind::Skewness | Kind::Kurtosis => skewness_kurtosis::define,

@@ -46,6 +46,24 @@ fn first_length(text: &[u8]) -> usize {
     .min(text.len())
 }
 
+/// The same as a decoder has it, which ends a character at a byte that cannot go on with it. Spark
+/// decodes text for `LIKE` alone.
+#[inline]
+fn decoded_length(text: &[u8]) -> usize {
+    let second = match text[0] {
+        0xE0 => 0xA0..=0xBF,
+        0xF0 => 0x90..=0xBF,
+        0xF4 => 0x80..=0x8F,
+        _ => 0x80..=0xBF,
+    };
+    match &text[1..first_length(text)] {
+        [next, rest @ ..] if second.contains(next) => {
+            2 + rest.iter().take_while(|&&byte| byte & 0xC0 == 0x80).count()
+        }
+        _ => 1,
+    }
+}
+
 fn characters(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(
         move || if text.is_empty() { None } else { text.split_off(..first_length(text)) },
@@ -119,10 +137,10 @@ fn matches(text: &[u8], pattern: &[u8]) -> bool {
         (at, place) = match (pattern.get(place), &mut retry) {
             (Some(&ANY_TEXT), _) if place + 1 == pattern.len() => return true,
             (Some(&ANY_TEXT), retry) => *retry.insert((at, place + 1)),
-            (Some(&ANY_CHARACTER), _) => (at + first_length(&text[at..]), place + 1),
+            (Some(&ANY_CHARACTER), _) => (at + decoded_length(&text[at..]), place + 1),
             (Some(&byte), _) if byte == text[at] => (at + 1, place + 1),
             (_, Some((from, place))) => {
-                *from += first_length(&text[*from..]);
+                *from += decoded_length(&text[*from..]);
                 let Some(skipped) = skip_to(&text[*from..], pattern[*place]) else { return false };
                 *from += skipped;
                 (*from, *place)
@@ -141,7 +159,7 @@ fn skip_to(text: &[u8], wanted: u8) -> Option<usize> {
     let found = memchr(wanted, text)?;
     let mut at = if text[..found].is_ascii() { found } else { 0 };
     while at < found {
-        at += first_length(&text[at..]);
+        at += decoded_length(&text[at..]);
     }
     Some(at)
 }

@@ -253,7 +253,9 @@ impl Scanned for WeightedMean {
 
     #[inline(always)]
     fn finish(&self, state: Weighted, _: usize, _: &Range<usize>) -> f64 {
-        state.sum / state.weight
+        let mean = state.sum / state.weight;
+        // Rounding may carry the mean of the largest doubles past them.
+        if state.sum.is_finite() { mean.clamp(f64::MIN, f64::MAX) } else { mean }
     }
 }
 

@@ -3,12 +3,13 @@
 use warpfold_core::fold::Keys;
 use warpfold_core::{Buffer, Column, Result};
 
+use super::partition::PartitionShape;
 use super::tile::Tile;
 use super::words::Words;
 use crate::abi;
 use crate::compiler::Program;
 use crate::driver::Grid;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, likely};
 use crate::keys::GroupingKeys;
 
 const BUCKET_BYTES: usize = 16;
@@ -33,6 +34,9 @@ impl Program for Numbers {
 }
 
 pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+    gpu.prepare(&Numbers, || {
+        [4, 8].map(|width| likely(PartitionShape::new(width, gpu.device.shared_bytes))).into()
+    });
     let (rows, groups) = (keys.rows(), distinct[0].rows());
     let size = groups + groups.min(SPARE_BUCKETS);
     let buckets = gpu.pool.zeroed(size * BUCKET_BYTES)?;

@@ -34,6 +34,11 @@ static SOURCES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     KERNEL_FILES.iter().map(complete).collect()
 });
 
+/// Flags that shorten a compilation, each with the release of NVRTC 12 that brought it. The first
+/// optimises a file's kernels side by side, the second leaves built-in functions that we never call
+/// unparsed, and the third skips the driver's cache, which would only repeat ours.
+const QUICKER: [(i32, &str); 3] = [(2, "--split-compile=0"), (4, "--minimal"), (9, "--no-cache")];
+
 pub(crate) struct Compiler {
     nvrtc: Nvrtc,
     flags: Vec<String>,
@@ -45,13 +50,15 @@ pub(crate) struct Compiler {
 impl Compiler {
     pub fn new(options: &CudaOptions, driver: Version, architecture: u32) -> Result<Self> {
         let nvrtc = locate::find(options.nvrtc.as_deref(), driver, architecture)?;
-        let flags = vec![
+        let mut flags = vec![
             format!("--gpu-architecture=sm_{architecture}"),
             "--std=c++17".into(),
             "--device-int128".into(),
             // Fusing would round differently from the CPU backend.
             "--fmad=false".into(),
         ];
+        let is_known = |&&(minor, _): &&(i32, &str)| nvrtc.version >= Version { major: 12, minor };
+        flags.extend(QUICKER.iter().filter(is_known).map(|(_, flag)| flag.to_string()));
         let mut fingerprint = Sha256::new_with_prefix(format!("{} {flags:?}", nvrtc.version));
         for (name, text) in &*SOURCES {
             fingerprint.update(format!("{name} {} {text}", text.len()));

@@ -7,11 +7,16 @@ use warpfold_core::Element;
 
 /// A kernel file, and what it is compiled for. Equal programs share one module. A program holds
 /// only types, steps and numbers of our own making, so no text of a user's can reach the source.
-pub(crate) trait Program: Clone + Debug + Eq + Hash + Send + 'static {
+pub(crate) trait Program: Clone + Debug + Eq + Hash + Send + Sync + 'static {
     fn file(&self) -> &'static str;
 
     /// The lines that go before the file.
     fn definitions(&self) -> String;
+
+    /// Those that its callers will most likely need next. They have none of their own.
+    fn followers(&self) -> &'static [Fixed] {
+        &[]
+    }
 
     fn source(&self) -> String {
         let (definitions, file) = (self.definitions(), self.file());
@@ -70,6 +75,15 @@ impl Program for Fixed {
 
     fn definitions(&self) -> String {
         String::new()
+    }
+
+    fn followers(&self) -> &'static [Fixed] {
+        match self {
+            Self::Sample => &[Self::Finish, Self::Columns],
+            Self::Pages => &[Self::Columns, Self::Rows],
+            Self::JoinTables | Self::Compare => &[Self::Columns],
+            _ => &[],
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use self::written::Written;
 use crate::abi;
 use crate::copy::{join_parts, mask_bytes};
 use crate::driver::{BLOCK, Grid};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, likely};
 
 /// Rows are taken in turns, so that what kernels leave for each other stays within this.
 const MOST_TEMPORARY_BYTES: usize = 256 << 20;
@@ -55,8 +55,10 @@ pub(crate) fn text_operands(
 /// What the kernels store for each output, and their word for a failure if they can have one.
 fn queue(gpu: &Gpu, program: &Program, rows: usize) -> Result<(Vec<Buffer>, Buffer)> {
     let Written { kernels, shapes, row_bytes } = &*Written::of(program);
-    if shapes.len() > 1 {
-        gpu.preload(shapes);
+    if let [first, others @ ..] = &shapes[..]
+        && !others.is_empty()
+    {
+        gpu.prepare(first, || others.iter().cloned().map(likely).collect());
     }
     let part_bytes = |form| match form {
         Form::Values(dtype) => rows * DType::element(dtype).expect("a fixed width").width(),

@@ -1,12 +1,11 @@
 //! Carries out a plan, and recovers when its sample turns out to have misled it.
 
 use warpfold_core::fold::{Folded, may_have_wrapped};
-use warpfold_core::{Buffer, Column, Error, Result};
+use warpfold_core::{Buffer, Error, Result};
 
 use super::direct::DirectPlan;
 use super::ids::{Groups, find_groups, fold_by_id};
 use super::operator::GroupByOperator;
-use super::packing::Packing;
 use super::planner::{Choice, Plan, Planner};
 use super::runs::{Runs, are_ordered};
 use super::sample::Sample;
@@ -26,6 +25,7 @@ const MOST_RETRIES: usize = 3;
 
 impl GroupByOperator<'_> {
     pub fn run(&self) -> Result<Folded> {
+        self.prepare();
         let rows = self.all_rows();
         self.sliced_if_short_of_memory(&rows, MOST_RETRIES, &|| {
             let sample = self.first_sample()?;
@@ -80,10 +80,7 @@ impl GroupByOperator<'_> {
         let Self { gpu, fold, states, .. } = self;
         let rows = fold.keys.rows();
         let groups = HOPED_GROUPS.min(rows);
-        // A packing of strings needs their lengths, which only the sample has.
-        let is_fixed = |key: &Column| key.dtype().element().is_some();
-        let packing =
-            Packing::new(fold.keys.columns, 0).filter(|_| fold.keys.columns.iter().all(is_fixed));
+        let packing = self.foreseen_packing();
         let fits = || groups <= table_capacity(packing.as_ref(), states, gpu.device.shared_bytes);
         let needs_skew = rows > FEW_ROWS && states.states.iter().any(|(state, _)| state.retries());
         if needs_skew || self.forced.is_some() || packing.is_none() || !fits() {

@@ -2,6 +2,7 @@
 
 mod direct;
 mod execute;
+mod foresight;
 mod ids;
 mod operator;
 mod packing;

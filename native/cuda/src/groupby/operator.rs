@@ -30,8 +30,6 @@ pub(super) struct GroupByOperator<'a> {
 
 impl<'a> GroupByOperator<'a> {
     pub fn new(gpu: &'a Gpu, fold: &'a KeyedFold<'a>) -> Result<Self> {
-        gpu.group_by_ready
-            .call_once(|| gpu.preload(&[Fixed::Sample, Fixed::Finish, Fixed::Columns]));
         let (states, keys) = (StateLayout::new(fold), GroupingKeys::new(gpu, fold.keys)?);
         Ok(Self { gpu, fold, states, keys, forced: fold.strategy.and_then(Strategy::named) })
     }

@@ -71,7 +71,7 @@ impl<'a> GroupByOperator<'a> {
         plan: PartitionPlan,
         strategy: Strategy,
     ) -> Result<Option<Folded>> {
-        let Some(passes) = self.passes(plan, strategy) else { return Ok(None) };
+        let Some(passes) = self.passes(plan.longest_string, strategy) else { return Ok(None) };
         let slices = match strategy {
             Strategy::Sliced => 3,
             _ => self.slices_within_budget(selection, plan, &passes),
@@ -93,7 +93,7 @@ impl<'a> GroupByOperator<'a> {
 
     /// The pass that can skim heavy keys from all the rows, if the request suits one.
     fn skimming_pass(&self, plan: PartitionPlan) -> Option<(FoldPass<'a>, RecordShape)> {
-        let mut passes = self.passes(plan, Strategy::Skimmed)?;
+        let mut passes = self.passes(plan.longest_string, Strategy::Skimmed)?;
         let suits = self.states.rounds().count() == 1
             && passes[0].1.naming != Naming::Id
             && self.slices_within_budget(&self.all_rows(), plan, &passes) == 1;
@@ -124,12 +124,17 @@ impl<'a> GroupByOperator<'a> {
         self.joined(vec![self.finish(&heavy.representatives, &totals, strategy)?, rest]).map(Some)
     }
 
+    /// What partitioning would compile, if no key is a string.
+    pub fn record_shapes(&self) -> impl Iterator<Item = RecordShape> {
+        self.passes(0, Strategy::Partitioned).into_iter().flatten().map(|(_, shape)| shape)
+    }
+
     /// One pass by packed key if that will do. Otherwise the keys are replaced by group numbers,
     /// which also line up the results of several passes.
-    fn passes(&self, plan: PartitionPlan, strategy: Strategy) -> Option<Passes<'a>> {
+    fn passes(&self, longest_string: usize, strategy: Strategy) -> Option<Passes<'a>> {
         let shared_bytes = self.gpu.device.shared_bytes;
         let passes = self.states.passes(None, shared_bytes / FEWEST_ENTRIES);
-        let packing = Packing::new(self.fold.keys.columns, plan.longest_string);
+        let packing = Packing::new(self.fold.keys.columns, longest_string);
         let (packing, naming) =
             match packing.filter(|_| passes.len() == 1 && strategy != Strategy::PartitionedById) {
                 Some(packing) if packing.is_plain_value() => (packing, Naming::Key),

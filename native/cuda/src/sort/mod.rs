@@ -8,7 +8,9 @@ mod radix;
 use warpfold_core::rows::SortKey;
 use warpfold_core::{Buffer, Error, Result};
 
-use crate::gpu::Gpu;
+use self::radix::Word;
+use crate::compiler::Fixed;
+use crate::gpu::{Gpu, likely};
 
 /// Counting compares every pair of rows, but in one launch that the host need not wait for. This
 /// bounds the words compared: on an H100, 3,000 rows take 90 us, where a radix sort takes 100 to 140.
@@ -32,6 +34,9 @@ pub(crate) fn sort_order(gpu: &Gpu, keys: &[SortKey]) -> Result<Buffer> {
 
 /// `None` if the keys are too wide.
 fn by_radix(gpu: &Gpu, keys: &[SortKey]) -> Result<Option<Buffer>> {
+    gpu.prepare(&Word::Wide, || {
+        vec![likely(Word::Narrow), likely(Fixed::Pack), likely(Fixed::Columns)]
+    });
     let packing = fields::survey(gpu, keys)?.filter(|packing| packing.bits() <= MOST_RADIX_BITS);
     packing.map(|packing| radix::sort(gpu, &packing, keys[0].column.rows())).transpose()
 }
@@ -39,5 +44,5 @@ fn by_radix(gpu: &Gpu, keys: &[SortKey]) -> Result<Option<Buffer>> {
 #[cfg(test)]
 pub(crate) fn test_sources() -> Vec<String> {
     use crate::compiler::Program;
-    vec![radix::Word::Narrow.source(), radix::Word::Wide.source()]
+    vec![Word::Narrow.source(), Word::Wide.source()]
 }

@@ -27,7 +27,13 @@ pub const WEIGHTINGS: [(f64, Nulls, f64); 5] = [
 
 /// A spike must fade as its weight does, and an infinity must not turn into NaN as that underflows.
 pub fn weighted(target: &Target) {
-    check_weighted(target.engine(), sized(200_000, 6000), &WEIGHTINGS);
+    let engine = target.engine();
+    check_weighted(engine, sized(200_000, 6000), &WEIGHTINGS);
+    let largest = upload_slice(engine, &doubles(std::iter::repeat_n(f64::MAX, 500)), 0, false);
+    let of = Aggregation::ewma(0.3).unwrap();
+    let means = engine.scan(&largest, &of, ScanType::Inclusive, NullPolicy::Exclude).unwrap();
+    let means = engine.download(&means).unwrap().values::<f64>();
+    assert!(means.iter().all(|mean| (mean / f64::MAX - 1.0).abs() < 1e-12), "{means:?}");
 }
 
 pub fn check_weighted(engine: &Engine, longest: usize, weightings: &[(f64, Nulls, f64)]) {

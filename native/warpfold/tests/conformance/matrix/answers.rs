@@ -144,6 +144,7 @@ impl Call<'_> {
                     of_pairs(self.aggregation, &rows.iter().filter_map(pair).collect::<Vec<_>>());
                 if kind == CoMoments { parts(fields) } else { self.one(fields.remove(0)) }
             }
+            (Moments, _) => parts(self.fields(std::slice::from_ref(data), rows.into())),
             (MergeM2, _) if rows.iter().all(|&row| data.get(row).is_none()) => parts(vec![]),
             (MergeM2, _) => parts(self.fields(&self.moments(rows), (0..rows.len()).collect())),
             _ => {

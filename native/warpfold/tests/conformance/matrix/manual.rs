@@ -22,7 +22,7 @@ fn is(ty: &Type, families: &[Family]) -> bool {
 }
 
 /// Names for sets of types, each before those that it contains.
-const CLASSES: [Class; 23] = {
+const CLASSES: [Class; 24] = {
     use Family::*;
     [
         ("any", |_| true),
@@ -48,6 +48,7 @@ const CLASSES: [Class; 23] = {
         ("STRUCT", |ty| dtype_of(ty) == DType::STRUCT),
         ("STRUCT of two fields", |ty| two_fields(ty).is_some()),
         ("STRUCT(INT64, FLOAT64, FLOAT64)", |ty| *ty == moments()),
+        ("FLOAT64", |ty| *ty == Type::Flat(DType::FLOAT64)),
         ("STRUCT of two numeric", |ty| *ty == pair()),
         ("t-digest", |ty| *ty == digest()),
         ("STRUCT(value, INT64)", |ty| *ty == histogram_entry(Type::Flat(DType::STRING))),

@@ -81,6 +81,7 @@ pub fn aggregations() -> Vec<Aggregation> {
         Aggregation::approx_nunique(0.01).unwrap(),
         Aggregation::approx_quantile(100, &[0.3]).unwrap(),
         Aggregation::ewma(0.25).unwrap(),
+        Aggregation::moments(2).unwrap(),
     ]
 }
 
@@ -103,7 +104,7 @@ fn contexts(kind: Kind) -> &'static str {
         Covariance | Correlation | Regression | MinBy | MaxBy => "GRW",
         CoMoments | Mode | TopK | BottomK | ApproxNUnique | ApproxQuantile => "GR",
         RowNumber | Lead | Lag => "W",
-        M2 | MergeM2 => "G",
+        M2 | MergeM2 | Moments => "G",
         Rank | DenseRank | PercentRank | Ewma => "CQ",
     }
 }
@@ -192,6 +193,7 @@ fn usual_type(aggregation: &Aggregation, context: Context, input: &Type) -> Opti
         (CollectList | CollectSet, _) => own.list(),
         (MergeLists | MergeSets, _) if dtype == DType::LIST => own,
         (MergeM2, _) if own == moments() => own,
+        (Moments, _) if own == FLOAT64 => moments(),
         (Covariance | Correlation | Regression, _) if own == pair() => FLOAT64,
         (MinBy | MaxBy, _) => two_fields(input)?[0].clone(),
         (Mode, _) => own,

@@ -47,12 +47,13 @@ pub fn results(
 ) -> Vec<(DType, Vec<Wanted>)> {
     let (kind, column) = (aggregation.kind(), &inputs[0]);
     let dtypes = match kind {
-        Kind::MergeM2 => vec![DType::INT64, DType::FLOAT64, DType::FLOAT64],
+        Kind::MergeM2 | Kind::Moments => vec![DType::INT64, DType::FLOAT64, DType::FLOAT64],
         Kind::SumOverflow => vec![column.dtype, DType::BOOL8],
         _ => vec![result_type(kind, column.dtype).unwrap()],
     };
     let of_group = |rows: &Vec<usize>| match kind {
         Kind::MergeM2 => merged_moments(inputs, rows).to_vec(),
+        Kind::Moments => moments(rows.iter().filter_map(|&row| of_one(column.get(row)?))).to_vec(),
         Kind::SumOverflow => checked_sum(column, rows).to_vec(),
         _ => vec![aggregate(aggregation, column, rows, options.reproducible_sums)],
     };
@@ -66,7 +67,16 @@ fn merged_moments(fields: &[Data], rows: &[usize]) -> [Wanted; 3] {
         let count = Some(fields[0].get(row)?.bits()).filter(|&count| count > 0)?;
         Some((count, fields[1].get(row)?.float()?, fields[2].get(row)?.float()?))
     };
-    let merged = Moments::of(&rows.iter().filter_map(part).collect::<Vec<_>>());
+    moments(rows.iter().filter_map(part))
+}
+
+fn of_one(value: &Value) -> Option<(i128, f64, f64)> {
+    Some((1, value.float()?, 0.0))
+}
+
+/// Of some counts, each with its mean and M2.
+fn moments(parts: impl Iterator<Item = (i128, f64, f64)>) -> [Wanted; 3] {
+    let merged = Moments::of(&parts.collect::<Vec<_>>());
     [Wanted::Exactly(Value::Int(merged.count)), merged.mean, merged.m2]
 }
 

@@ -60,7 +60,8 @@ public abstract class Aggregation {
     BOTTOM_K(1012),
     APPROX_NUNIQUE(1013),
     APPROX_QUANTILE(1014),
-    EWMA(1015);
+    EWMA(1015),
+    MOMENTS(1016);
 
     final int nativeId;
 

@@ -208,6 +208,16 @@ public final class GroupByAggregation extends Aggregation {
     return new GroupByAggregation(AggregationSpec.withTies(Kind.MODE, ties));
   }
 
+  /**
+   * The moments of FLOAT64s, as the STRUCT that {@link #mergeM2} takes.
+   *
+   * @param order 2 for the count, the mean and M2; or 4 for those, the mean's rounding error, M3
+   *     and M4
+   */
+  public static GroupByAggregation moments(int order) {
+    return new GroupByAggregation(AggregationSpec.of(Kind.MOMENTS, order));
+  }
+
   /** A list of the {@code k} largest valid values, descending. It is shorter if there are fewer. */
   public static GroupByAggregation topK(int k) {
     return new GroupByAggregation(AggregationSpec.withLimit(Kind.TOP_K, k));

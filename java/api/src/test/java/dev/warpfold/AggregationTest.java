@@ -127,7 +127,8 @@ class AggregationTest {
         new Sent(1013, GroupByAggregation.approxNunique(0.05), "APPROX_NUNIQUE Precision(9)"),
         new Sent(1014, GroupByAggregation.approxQuantile(99, 0.5),
             "APPROX_QUANTILE ApproxQuantiles { accuracy: 99, quantiles: [0.5] }"),
-        new Sent(1015, ScanAggregation.ewma(0.25), "EWMA Alpha(0.25)"));
+        new Sent(1015, ScanAggregation.ewma(0.25), "EWMA Alpha(0.25)"),
+        new Sent(1016, GroupByAggregation.moments(4), "MOMENTS Order(4)"));
   }
 
   private static Sent quantile(QuantileMethod method, String name) {
@@ -154,7 +155,7 @@ class AggregationTest {
     String reductions = "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 18 19 20 21 24 %s30 31 32 33 34"
         + " 35 1000 1001 1002 1003 1004 1005 1006 1007 1008 1009 1010 1011 1012 1013 1014";
     Map<Class<?>, String> contexts = Map.of(
-        GroupByAggregation.class, String.format(reductions, "25 26 "),
+        GroupByAggregation.class, String.format(reductions, "25 26 ") + " 1016",
         ReductionAggregation.class, String.format(reductions, ""),
         SegmentedReductionAggregation.class, "0 1 2 3 5 6 24",
         ScanAggregation.class, "0 1 2 3 27 28 29 1015",
@@ -211,7 +212,7 @@ class AggregationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {-1, 36, 999, 1016, 1L << 32})
+  @ValueSource(longs = {-1, 36, 999, 1017, 1L << 32})
   void unknownIdsAreRefused(long id) {
     NativeRuntime.requireLibrary();
     assertRefused(MALFORMED, () -> NativeAggregations.build(new long[] {id, 0, 0}), "ID " + id);

@@ -34,6 +34,7 @@ class KnownAnswersTest {
   private static final Supplier<ColumnVector> NUMBERS =
       () -> ColumnVector.fromBoxedInts(6, null, 2, 6, 14, 7);
   private static final Supplier<ColumnVector> WITH_ZERO = () -> ColumnVector.fromInts(0, 3);
+  private static final Supplier<ColumnVector> DOUBLES = () -> ColumnVector.fromDoubles(1, 2, 6);
   private static final Supplier<ColumnVector> LARGE =
       () -> ColumnVector.fromLongs(Long.MAX_VALUE, 2);
   private static final Supplier<ColumnVector> ORDERED = () -> ColumnVector.fromInts(3, 3, 5, 8, 8);
@@ -120,7 +121,8 @@ class KnownAnswersTest {
       new Known(1012, GroupByAggregation.bottomK(2), NUMBERS, "LIST [[2, 6]]"),
       new Known(1013, GroupByAggregation.approxNunique(0.05), NUMBERS, "INT64 [4]"),
       new Known(1014, GroupByAggregation.approxQuantile(100, 0.7), NUMBERS, "INT32 [7]"),
-      new Known(1015, ScanAggregation.ewma(0.5), WITH_ZERO, "FLOAT64 [0, 2]"));
+      new Known(1015, ScanAggregation.ewma(0.5), WITH_ZERO, "FLOAT64 [0, 2]"),
+      new Known(1016, GroupByAggregation.moments(4), DOUBLES, "STRUCT [(3, 3, 14, 0, 18, 98)]"));
 
   private static final class Known {
     final int id;

@@ -43,9 +43,9 @@ class ExpandTest extends ScanSuite {
   @Test
   def whatStaysWithSpark(): Unit = {
     val unpivoted =
-      "(SELECT k, i32, int(i16) n FROM samples WHERE id < 99) UNPIVOT (v FOR c IN (i32, n))"
+      "(SELECT k gid, i32, int(i16) n FROM samples WHERE id < 99) UNPIVOT (v FOR c IN (i32, n))"
     assertFalse(
-      compare(s"SELECT k, collect_list(v) FROM $unpivoted GROUP BY k").names.contains(Expand))
+      compare(s"SELECT gid, collect_list(v) FROM $unpivoted GROUP BY gid").names.contains(Expand))
     withConf("spark.warpfold.expand.enabled" -> false) {
       assertFalse(compare("SELECT count(*) FROM samples GROUP BY CUBE (k)").names.contains(Expand))
     }
@@ -57,5 +57,8 @@ class ExpandTest extends ScanSuite {
       "SELECT k, word, d7 x FROM samples WHERE flag UNION ALL SELECT 9, text, i8 FROM samples"
     val run = inColumns("Union", s"SELECT k, sum(x), max(word) FROM ($both) GROUP BY k")
     assertEquals(2, run.names.count(_ == Scan))
+    withConf("spark.warpfold.union.enabled" -> false) {
+      assertFalse(compare(s"SELECT k, sum(x) FROM ($both) GROUP BY k").names.contains(Scan))
+    }
   }
 }

@@ -159,4 +159,44 @@ class FurtherKindsTest extends SparkSuite {
     assertEquals(all.map(_.get(0)).size, kept.size)
     assertTrue(kept.forall(all))
   }
+
+  @Test
+  def aPartialStageKeepsTheDigitsOfALargeMean(): Unit = {
+    val calls = "var_pop(x), regr_sxx(id, x), kurtosis(x), abs(skewness(x)) < 1e-9"
+    runs(
+      Aggregate,
+      s"SELECT $calls FROM (SELECT id, 1.7e15 + id x FROM range(0, 400000, 1, 4)) GROUP BY id % 1")
+  }
+
+  @Test
+  def aPercentileOfDecimalsIsReadAsSparkLeavesIt(): Unit = {
+    store("prices", "SELECT * FROM VALUES (1, 30.00), (2, 9999999999999999.99) t(k, price)")
+    runs(Aggregate, "SELECT k, percentile_approx(price, 1) FROM prices GROUP BY k")
+    for (read <- Seq("string(%s)", "%s > 5")) {
+      stays(
+        s"SELECT k, ${read.format("percentile_approx(price, 1)")} FROM prices GROUP BY k",
+        "an expression reads an approximate percentile of decimals")
+    }
+  }
+
+  @TestFactory
+  def inWindows(): Array[DynamicTest] = each(
+    Seq(
+      "ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING",
+      "ROWS BETWEEN 2 FOLLOWING AND 9 FOLLOWING",
+      "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW")) { frame =>
+    val pairs = Seq("covar_pop", "covar_samp", "corr", "regr_sxy", "regr_sxx", "regr_r2") ++
+      Seq("regr_slope", "regr_intercept").filter(_ => Quirks.regressesPairs)
+    val picks = Seq("max_by(word, i8)", "min_by(list, flag)", "max(pair)", "min(list)") ++
+      Seq("first", "last").map(_ + "(i32, true) FILTER (WHERE flag)")
+    val calls = pairs.map(_ + "(i32, if(flag, sqrt(id), NULL))") ++ picks
+    val window = s"OVER (PARTITION BY k ORDER BY id $frame)"
+    val rows = "(SELECT * FROM samples WHERE id < 400)"
+    withConf(Ansi -> false) {
+      runs(
+        Window,
+        s"SELECT id, ${calls.map(call => s"$call $window").mkString(", ")} FROM $rows",
+        1e-6)
+    }
+  }
 }

@@ -198,4 +198,35 @@ class JoinTest extends ScanSuite {
       stay("SELECT id FROM l JOIN r USING (k)", "spark.warpfold.join.enabled is false")
     }
   }
+
+  @Test
+  def aSideThatSparkNeverStartsRaisesNothing(): Unit = withConf(Ansi -> true) {
+    val failing = "(SELECT k, 1 / min(id * 0) x FROM flat GROUP BY k) g"
+    for (kind <- Seq("LEFT", "INNER"); (least, fails) <- Seq((99, false), (0, true))) {
+      val on = s"CASE WHEN a > $least THEN l.k END = g.k"
+      val run = runs(Join, s"SELECT /*+ MERGE(g) */ id, x FROM l $kind JOIN $failing ON $on")
+      assertEquals(fails, run.outcome.isFailure)
+    }
+    // A hash join builds its table whatever the other side has.
+    val built = s"SELECT /*+ SHUFFLE_HASH(g) */ * FROM r JOIN $failing USING (k) WHERE b > 99"
+    assertTrue(withConf(Adaptive -> false)(compare(built)).outcome.isFailure)
+  }
+
+  @Test
+  def aLimitGetsTheRowsOfAHashJoinInSparksOrder(): Unit = withConf(Ansi -> true) {
+    store("h", "SELECT if(id < 99, 1, 2) k FROM range(0, 100, 1, 1)")
+    val query = "SELECT /*+ SHUFFLE_HASH(h) */ 1 / (b - 5) FROM h JOIN r USING (k) LIMIT 1"
+    assertTrue(compare(query).reasons.exists(_.startsWith("the order of its rows decides")))
+  }
+
+  @Test
+  def anEmptyTableKeepsNoneOfItsProbes(): Unit = {
+    store("tall", "SELECT id, id * 2 v, id * 3 w FROM range(0, 2000000, 1, 2)")
+    def peak(least: Int) = withConf(BatchRows -> 10000) {
+      val on = s"id = CASE WHEN b > $least THEN k END"
+      runs(Join, s"SELECT /*+ BROADCAST(r) */ sum(id + v + w) FROM tall JOIN r ON $on")
+        .metric(Join, "peakMemory")
+    }
+    withConf(Adaptive -> false)(assertTrue(peak(99) <= peak(0) * 3 / 2))
+  }
 }

@@ -36,6 +36,7 @@ final class AggregatePlanner(
     Refusal.checkTypes(read ++ buffers)
     aggregates.foreach(Lowering.of)
     Refusal.checkTypes(original.aggregateAttributes.filter(_.dataType.isInstanceOf[DecimalType]))
+    checkDecimalPercentiles()
     // Spark's aggregate computes each value of its input, even one that a function then skips.
     val unread = Laziness.pending(source) -- read.map(_.toAttribute)
     val forced = source.output.filter(unread.contains)
@@ -58,6 +59,23 @@ final class AggregatePlanner(
       if (original.outputOrdering.isEmpty || !keepsOrder) ours
       else own(SortExec(keys.map(SortOrder(_, Ascending)), global = false, ours))
     if (results == original.resultExpressions) sorted else project(sorted, finish)
+  }
+
+  /** Spark's own results read these before they have their type's scale, or are known to fit it. */
+  private def checkDecimalPercentiles(): Unit = {
+    val unfitted = original.aggregateExpressions.filter(Lowering.isFinal).filter {
+      _.aggregateFunction match {
+        case percentile: ApproximatePercentile =>
+          percentile.child.dataType.isInstanceOf[DecimalType]
+        case _ => false
+      }
+    }
+    val read = AttributeSet(original.resultExpressions.collect {
+      case Alias(value, _) if !value.isInstanceOf[Attribute] => value
+    })
+    Refusal.unless(
+      !unfitted.map(_.resultAttribute).exists(read.contains),
+      "an expression reads an approximate percentile of decimals")
   }
 
   private def keepsOrder =

@@ -89,10 +89,9 @@ object Lowering {
       case count: Count => Sums.count(count, merges)
       case sum: Sum => Sums.sum(sum, merges)
       case average: Average => Sums.average(average, merges)
-      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
-        Moments.ofValues(merges)
-      case _: Skewness | _: Kurtosis | _: RegrReplacement =>
-        Moments.higher(function.aggBufferAttributes.size, merges)
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp | _: Skewness |
+          _: Kurtosis | _: RegrReplacement =>
+        Moments.ofValues(function, merges)
       case _ if isOfPairs(function) => Moments.ofPairs(function, merges)
       case _: Min => if (isFlat) alike(GroupByAggregation.min()) else Extremes.ofNested(function)
       case _: Max => if (isFlat) alike(GroupByAggregation.max()) else Extremes.ofNested(function)

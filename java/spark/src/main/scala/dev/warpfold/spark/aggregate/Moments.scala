@@ -4,11 +4,11 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.types.{DoubleType, LongType, StructType}
 
-import dev.warpfold.GroupByAggregation
+import dev.warpfold.{GroupByAggregation, RegressionStatistic}
 import dev.warpfold.spark.data.{ColumnBuilder, HostColumn}
 
 /** The central moments of values and of pairs. Their buffers are doubles, with a count first. */
-private[aggregate] object Moments {
+private[spark] object Moments {
   private def counted(names: String*) =
     names.foldLeft(new StructType().add("count", LongType))(_.add(_, DoubleType))
 
@@ -20,55 +20,57 @@ private[aggregate] object Moments {
   /** Where a [[PairSummary]] has each of a correlation's buffers. A covariance has the first four. */
   private val PairBuffers = Seq(0, 1, 2, 5, 3, 4)
 
-  def ofValues(merges: Boolean): Lowering =
-    if (merges) {
-      val summaries = Source.Made(summarise(Summary, _))
-      fields(Request(summaries, GroupByAggregation.mergeM2(), Summary), Summary.indices)
-    } else {
-      val moments = Seq(GroupByAggregation.mean(), GroupByAggregation.M2())
-      val requests = Sums.CountOfValues +: moments.map(Request(Source.Own(0), _, DoubleType))
-      Lowering(requests, Some(asBuffers))
-    }
-
   /** A slope's are a covariance's of x and y, and then a variance's of x. */
   private val SlopeBuffers = Seq(0, 1, 2, 5, 0, 1, 3)
 
-  /** Unlike a variance's, these give a constant its very mean, so that merging leaves no M2. */
-  def higher(bufferCount: Int, merges: Boolean): Lowering =
-    if (merges) {
-      val places = Seq(0, 1, 2, 4, 5).take(bufferCount)
-      val summaries = Source.Made { buffers =>
-        val known = places.zip(buffers).toMap.withDefaultValue(doubles(buffers.head)(_ => 0))
-        summarise(HigherSummary, HigherSummary.indices.map(known))
-      }
-      fields(Request(summaries, GroupByAggregation.mergeM2(), HigherSummary), places)
-    } else {
-      import GroupByAggregation._
-      val kinds = Seq(mean(), M2(), min(), max(), skewness(), kurtosis()).take(bufferCount + 1)
-      val requests = Sums.CountOfValues +: kinds.map(Request(Source.Own(0), _, DoubleType))
-      Lowering(requests, Some(results => asBuffers(fromShapes(results))))
-    }
+  /** Where a [[HigherSummary]] has each of a kurtosis' buffers. The others have the first few. */
+  private val Buffers = Seq(0, 1, 2, 4, 5)
 
-  private def fromShapes(results: Seq[Expression]): Seq[Expression] = {
-    val (count, least) = (Cast(results.head, DoubleType), results(3))
-    val isConstant = And(EqualTo(least, results(4)), Not(IsNaN(results(2))))
-    val m2 = If(isConstant, Literal(0d), results(2))
-    val variance = new Divide(m2, Greatest(Seq(count, Literal(1d))))
-    def scaled(shape: Expression, by: Expression) = new Multiply(new Multiply(shape, by), m2)
-    val m3 = results.lift(5).map(scaled(_, Sqrt(variance)))
-    val m4 = results.lift(6).map(excess => scaled(new Add(excess, Literal(3d)), variance))
-    Seq(results.head, If(isConstant, least, results(1)), m2) ++ m3 ++ m4
+  def ofValues(function: AggregateFunction, merges: Boolean): Lowering = {
+    val places = Buffers.take(function.aggBufferAttributes.size)
+    val (form, order) = if (places.size > Summary.size) (HigherSummary, 4) else (Summary, 2)
+    val summaries = Source.Made { buffers =>
+      val known = places.zip(buffers).toMap.withDefault(_ => doubles(buffers.head)(_ => 0))
+      summarise(form, form.indices.map(known))
+    }
+    val request =
+      if (merges) Request(summaries, GroupByAggregation.mergeM2(), form)
+      else Request(Source.Own(0), GroupByAggregation.moments(order), form)
+    fields(request, places)
   }
 
   def ofPairs(function: AggregateFunction, merges: Boolean): Lowering = {
-    val isSlope = function.isInstanceOf[RegrSlope] || function.isInstanceOf[RegrIntercept]
-    val places = if (isSlope) SlopeBuffers else PairBuffers.take(function.aggBufferAttributes.size)
+    val places = placesOf(function)
     val source =
-      if (merges) Source.Made(summarisePairs(places, _))
-      else Source.Fields(Pair, if (isSlope) Seq(1, 0) else Seq(0, 1))
+      if (merges) Source.Made(summarisePairs(places, _)) else Source.Fields(Pair, sidesOf(function))
     val lowering = fields(Request(source, GroupByAggregation.coMoments(), PairSummary), places)
     lowering.copy(finish = Some(function).collect { case corr: Corr => correlation(corr, _) })
   }
+
+  /** The result of a function of pairs, given each statistic of y and x that it needs. */
+  def ofPairs(function: DeclarativeAggregate)(
+      statistic: (RegressionStatistic, Expression, Expression) => Expression): Expression = {
+    import RegressionStatistic._
+    val Seq(x, y) = sidesOf(function).map(function.children): @unchecked
+    val parts = Seq(COUNT, AVG_X, AVG_Y, SXX, SYY, SXY)
+    val buffers = function.aggBufferAttributes.zip(placesOf(function)).map { case (buffer, place) =>
+      val isRead = function.evaluateExpression.references.contains(buffer)
+      if (isRead) statistic(parts(place), y, x) else Literal(0d)
+    }
+    function match {
+      case corr: Corr => correlation(corr, asBuffers(buffers))
+      case _ => Lowering.evaluated(function, asBuffers(buffers))
+    }
+  }
+
+  private def isSlope(function: AggregateFunction) =
+    function.isInstanceOf[RegrSlope] || function.isInstanceOf[RegrIntercept]
+
+  /** Which of its arguments are x and y. */
+  private def sidesOf(function: AggregateFunction) = if (isSlope(function)) Seq(1, 0) else Seq(0, 1)
+
+  private def placesOf(function: AggregateFunction) =
+    if (isSlope(function)) SlopeBuffers else PairBuffers.take(function.aggBufferAttributes.size)
 
   /**
    * Before 4.3, Spark's `corr` of a constant divides by zero, or else by what its own rounding left.

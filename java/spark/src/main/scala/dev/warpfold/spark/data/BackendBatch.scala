@@ -57,13 +57,14 @@ final class BackendBatch(
   def parts(mostBytes: Long): Iterator[BackendBatch] =
     Batch.parts(this, mostBytes)(_.sizes.sum)(_.slices(_))
 
-  private def slices(most: Int) = thenClose(Iterator.range(0, rows, most).map { start =>
-    Scope { brief =>
-      val end = start + Math.min(most, rows - start)
-      val shared = columns.map(column => brief.own(column.subVector(start, end)))
-      new BackendBatch(new Table(shared: _*), types, scope, longestEntries)
-    }
-  })
+  def slices(most: Int): Iterator[BackendBatch] = thenClose(
+    Iterator.range(0, rows, most).map { start =>
+      Scope { brief =>
+        val end = start + Math.min(most, rows - start)
+        val shared = columns.map(column => brief.own(column.subVector(start, end)))
+        new BackendBatch(new Table(shared: _*), types, scope, longestEntries)
+      }
+    })
 
   def thenClose[T](items: Iterator[T]): Iterator[T] = items ++ {
     close()

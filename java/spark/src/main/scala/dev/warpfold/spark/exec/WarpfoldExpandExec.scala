@@ -69,9 +69,13 @@ object WarpfoldExpandExec {
    * Ours gives the rows in another order, which only `UNPIVOT` could show: in the other uses, no
    * group has rows of two sets.
    */
-  def canReplace(expand: ExpandExec): Boolean =
-    expand.output.exists(of => SetNumbers(of.name) && Layout.of(of.dataType).width >= 4) &&
-      expand.projections.flatten.forall(value => value.deterministic && !Errors.mayRaise(value))
+  def canReplace(expand: ExpandExec): Boolean = {
+    def isNumbered = expand.output.zip(expand.projections.transpose).exists { case (of, values) =>
+      SetNumbers(of.name) && Layout.of(of.dataType).width >= 4 && values.forall(_.foldable)
+    }
+    isNumbered &&
+    expand.projections.flatten.forall(value => value.deterministic && !Errors.mayRaise(value))
+  }
 
   /** Its child is a projection of whatever has to be computed, and is yet to be fed. */
   def apply(expand: ExpandExec): WarpfoldExpandExec = {

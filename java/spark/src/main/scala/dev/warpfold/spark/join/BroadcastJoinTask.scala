@@ -34,10 +34,12 @@ final private[join] class BroadcastJoinTask(
     val sources = Seq(table.node.asInstanceOf[Node], join.pushed(join.probedSide))
     val copy =
       batch.alike(batch.columns, batch.types, batch.types.indices.map(batch.longestEntries))
-    val input = Seq((join.probedSide, Iterator.single(copy)))
+    val unread = Iterator.single(copy)
+    val input = Seq((join.probedSide, unread))
     val run = new JoinRun(join, if (join.builtSide == 0) sources else sources.reverse, input, task)
     try {
-      run.hasNext
+      // A run asks for nothing if no row can pass.
+      if (!run.hasNext) unread.foreach(_.close())
       batch.close()
       run
     } catch {

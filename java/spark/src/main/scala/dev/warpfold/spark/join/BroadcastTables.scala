@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicLong
 
 import scala.collection.mutable
 
+import org.apache.spark.SparkEnv
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.BindReferences
@@ -43,8 +44,8 @@ private[join] object BroadcastTables {
   def lease(join: NativeJoin, relation: Broadcast[Any], task: OperatorTask): Option[SharedTable] = {
     val side = join.sides(join.builtSide)
     val source = Nodes.batch(side.types, join.firstOf(join.builtSide))
-    // Joins that share a broadcast may still name its columns differently.
-    val key = (relation.id, source, side.keyPlaces)
+    // Each context numbers its broadcasts anew, and joins may name the columns of one differently.
+    val key = (SparkEnv.get, relation.id, source, side.keyPlaces)
     val entry = synchronized {
       val found = entries.getOrElseUpdate(key, new Entry)
       found.users += 1

@@ -34,21 +34,26 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
     replaced(original.children)
   }
 
+  private val broadcast = Some(original).collect { case join: BroadcastHashJoinExec =>
+    join.buildSide
+  }
+
+  private val unfed = {
+    val flags = original.productIterator.collect { case flag: Boolean => flag }.toList
+    WarpfoldJoinExec(
+      leftKeys,
+      rightKeys,
+      joinType,
+      condition,
+      broadcast,
+      flags,
+      needs.isLimited,
+      original.left,
+      original.right)
+  }
+
   /** Over the children that have been planned for it, once it has been checked. */
   def replaced(planned: Seq[SparkPlan]): SparkPlan = {
-    val broadcast = Some(original).collect { case join: BroadcastHashJoinExec => join.buildSide }
-    val flags = original.productIterator.collect { case flag: Boolean => flag }.toList
-    val unfed =
-      WarpfoldJoinExec(
-        leftKeys,
-        rightKeys,
-        joinType,
-        condition,
-        broadcast,
-        flags,
-        needs.isLimited,
-        original.left,
-        original.right)
     val children = planned.zipWithIndex.map {
       case (child, _) if broadcast.isEmpty => feeder.feed(unsorted(child))
       case (child, side) if unfed.broadcastSide.contains(side) => built(child)
@@ -81,14 +86,21 @@ final class JoinPlanner(original: BaseJoinExec, needs: Needs, feeder: Feeder, se
           !probing.exists(Errors.mayRaise),
           "a key of a broadcast join could raise an error")
       case _ =>
-        val mayStop = original.isInstanceOf[SortMergeJoinExec] || needs.isLimited
         Refusal.unless(
-          !mayStop || original.children.forall(mayBeReadWhole),
-          "Spark may need only the first rows of a side")
+          original.children.forall(mayBeReadWhole),
+          if (original.isInstanceOf[SortMergeJoinExec] || needs.isLimited)
+            "Spark may need only the first rows of a side"
+          else "a side could raise an error, and we may read other rows of it than Spark does"
+        )
         Refusal.unless(
           original.children.forall(mayBeReadAgain),
           "a side of the join is observed, or runs user-defined or nondeterministic code")
     }
+    Refusal.unless(
+      !needs.isLimited || needs.order != Needs.Required || unfed.keepsOrder ||
+        original.outputOrdering.nonEmpty,
+      "the order of its rows decides whether a limit comes before an error"
+    )
     Refusal.unless(
       settings.isForced || Container.current.hasRoomForScan,
       "a task has too little memory outside the heap to join")

@@ -1,6 +1,6 @@
 package dev.warpfold.spark.join
 
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference, Expression}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.DataType
 
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch, Layout, Projector}
@@ -23,20 +23,35 @@ final private[join] class JoinSide(val columns: Seq[Attribute], keys: Seq[Expres
   def types: Seq[DataType] = staged.map(_.dataType)
   def hasFixedWidth: Boolean = types.forall(Layout.of(_).width > 0)
 
+  /** Whether any of these rows has no null among its keys. */
+  def hasKey(batches: Iterator[HostBatch]): Boolean = {
+    val isWhole = Predicate.create(keys.map(IsNotNull).reduce[Expression](And), columns)
+    batches.flatMap(_.rowIterator).exists(isWhole.eval)
+  }
+
   /**
    * Its staged batches, in the backend. A row that is too wide for a join, or for which there is no
    * room, comes on the heap instead, with just its own columns.
    *
    * @param readsAhead
    *   whether small batches may wait for those after them
+   * @param insists
+   *   whether to take more memory than Spark grants, for rows that cannot be joined apart
    */
-  def stage(batches: Iterator[Batch], task: OperatorTask, readsAhead: Boolean): Iterator[Batch] = {
+  def stage(
+      batches: Iterator[Batch],
+      task: OperatorTask,
+      readsAhead: Boolean,
+      insists: Boolean = false): Iterator[Batch] = {
     lazy val (evaluation, projector) =
       (new Evaluation(values, columns), new Projector(values, columns))
     lazy val most = JoinSide.mostBytes(task)
     def refused(rows: Batch) = rows.onHost(task.batchRows).map(_.select(columns.indices))
     def uploaded(rows: HostBatch) = rows.parts(most).flatMap[Batch] { part =>
-      val table = if (part.size > most) None else task.memory.ifItFits(part.size)(part.upload())
+      val table =
+        if (part.size > most) None
+        else if (insists) Some(task.memory.insist(part.size)(part.upload()))
+        else task.memory.ifItFits(part.size)(part.upload())
       table.fold[Iterator[Batch]](refused(part))(made =>
         Iterator(new BackendBatch(made, types, task.batches)))
     }

@@ -2,6 +2,8 @@ package dev.warpfold.spark.join
 
 import scala.util.control.NoStackTrace
 
+import org.apache.spark.SparkThrowable
+
 import dev.warpfold.spark.data.{BackendBatch, Batch, HostBatch}
 import dev.warpfold.spark.exec.{Overflow, SparkOperator}
 import dev.warpfold.spark.runtime.{OperatorTask, TaskMemory}
@@ -23,6 +25,7 @@ final private[join] class ShuffledJoinTask(
     inSpark: SparkOperator,
     task: OperatorTask) {
   private var setAside = Option.empty[Overflow]
+  private var skipped = Option.empty[Int]
   private object TooWide extends Exception with NoStackTrace
 
   /** As in Spark, the other side is not computed if this one has no rows and so none can pass. */
@@ -42,13 +45,21 @@ final private[join] class ShuffledJoinTask(
     val hasStarted = hasRoom && probesFit && {
       try { native.hasNext; true }
       catch {
-        case error if error == TooWide || JoinRun.isOurFailure(error) =>
+        case error if error == TooWide || JoinRun.isOurFailure(error) || skipsSideOf(error) =>
           native.close()
           false
       }
     }
     if (!hasStarted) bySpark(onHeap(join.probedSide))
     else native ++ setAside.fold(Iterator[Batch]())(rows => bySpark(rows.read()))
+  }
+
+  /** Spark starts the other side only at a leading row that has a key, so it may never meet this. */
+  private def skipsSideOf(error: Throwable) = {
+    val isOfRow = error.isInstanceOf[SparkThrowable] && error.isInstanceOf[RuntimeException]
+    val keyless = leadingSide.filter(side => isOfRow && !join.sides(side).hasKey(onHeap(side)))
+    skipped = keyless.map(1 - _)
+    skipped.nonEmpty
   }
 
   private def hasRoom =
@@ -60,11 +71,11 @@ final private[join] class ShuffledJoinTask(
       case _ => false
     }
 
-  private def staged(side: Int, batches: Iterator[Batch]) =
-    join.sides(side).stage(batches, task, readsAhead = true)
+  private def staged(side: Int, batches: Iterator[Batch], insists: Boolean = false) =
+    join.sides(side).stage(batches, task, readsAhead = true, insists)
 
   private def inBackend(side: Int): Iterator[BackendBatch] =
-    staged(side, task.taking(read(side))).flatMap {
+    staged(side, task.taking(read(side)), givesBuiltRows && side == join.probedSide).flatMap {
       case batch: HostBatch =>
         if (side == join.builtSide || givesBuiltRows) throw TooWide
         setAside = setAside.orElse(Some(new Overflow(batch.columns.map(_.dataType))))
@@ -73,7 +84,8 @@ final private[join] class ShuffledJoinTask(
       case batch => batch.inBackend
     }
 
-  private def onHeap(side: Int) = read(side).flatMap(_.onHost(task.batchRows))
+  private def onHeap(side: Int): Iterator[HostBatch] =
+    if (skipped.contains(side)) Iterator.empty else read(side).flatMap(_.onHost(task.batchRows))
 
   private def bySpark(probing: Iterator[HostBatch]): Iterator[Batch] = {
     val both = Seq(onHeap(join.builtSide), task.handedBack(probing))

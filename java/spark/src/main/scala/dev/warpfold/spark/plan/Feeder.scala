@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.plans.physical.{
   UnknownPartitioning
 }
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{ExpandExec, FilterExec, ProjectExec, SparkPlan, UnionExec}
+import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.warpfold.WarpfoldExchangeExec
 
@@ -39,6 +39,12 @@ final class Feeder(settings: Settings) {
       WarpfoldExpandExec(expand).mapChildren(feed(_, needs.below(expand)))
     case union: UnionExec if runsOnColumns(union) =>
       union.mapChildren(feed(_, needs.below(union).inFull))
+    case limit: BaseLimitExec if limitsColumns(limit) =>
+      KeptInSparkExec.unless(limit) {
+        objection(limit).foreach(reason => throw Refusal(reason))
+        val fed = feed(limit.child, needs.below(limit))
+        WarpfoldLimitExec(limit.limit, limit.requiredChildDistribution, fed)
+      }
     case _: ProjectExec => feedRows(plan, needs)
     case rows: FilterExec if !ScanPlanner.isCandidate(rows) => filter(rows, needs)
     case _ => scans.plan(plan, needs)
@@ -61,6 +67,7 @@ final class Feeder(settings: Settings) {
     case _: FilterExec => isScanned(plan)
     case expand: ExpandExec => runsOnColumns(expand)
     case union: UnionExec => union.supportsColumnar || runsOnColumns(union)
+    case limit: BaseLimitExec => limitsColumns(limit) && objection(limit).isEmpty
     case _ => plan.supportsColumnar || isOurs(plan)
   }
 
@@ -128,8 +135,11 @@ final class Feeder(settings: Settings) {
     def isNative(value: Expression) = steps.objection(value).isEmpty
     if (ScanStage.unapply(child).isEmpty || values.forall(isNative)) None
     else {
+      // Of two errors in a row, Spark raises that of the earlier value.
+      val ahead = values.takeWhile(value => isNative(value) || !Errors.mayRaise(value)).toSet
+      def mayGoFirst(value: Alias) = isNative(value) && (ahead(value) || !Errors.mayRaise(value))
       val (rest, made) = values.map {
-        case alias: Alias if alias.child.children.nonEmpty && isNative(alias) =>
+        case alias: Alias if alias.child.children.nonEmpty && mayGoFirst(alias) =>
           val early = Alias(alias.child, alias.name)()
           (alias.withNewChildren(Seq(early.toAttribute)).asInstanceOf[Alias], Some(early))
         case value => (value, None)
@@ -164,7 +174,26 @@ final class Feeder(settings: Settings) {
 
   /** Spark's own union passes columns on, but not every release then keeps a partitioning. */
   private def runsOnColumns(union: UnionExec): Boolean =
-    union.outputPartitioning.isInstanceOf[UnknownPartitioning] && union.children.forall(isInFull)
+    isOn("union") && union.outputPartitioning.isInstanceOf[UnknownPartitioning] &&
+      union.children.forall(isInFull)
+
+  /** Whether the rows begin in columns, and none past the limit could raise an error. */
+  private def limitsColumns(plan: SparkPlan): Boolean = plan match {
+    case GlobalLimitExec(_, child, offset) => offset == 0 && limitsColumns(child)
+    case LocalLimitExec(_, child) => limitsColumns(child)
+    case exchange: ShuffleExchangeExec => runsOnColumns(exchange) && limitsColumns(exchange.child)
+    case _: BaseLimitExec => false
+    case _: ProjectExec | _: FilterExec =>
+      hasColumns(plan) && !plan.expressions.exists(Errors.mayRaise) &&
+      plan.children.forall(limitsColumns)
+    case _ => plan.supportsColumnar && plan.output.forall(hasLayout)
+  }
+
+  private def objection(limit: BaseLimitExec): Option[String] =
+    settings.switchedOff("limit").map(_ + " is false").orElse {
+      Some("Spark reads a few rows sooner").filter(_ =>
+        !settings.isForced && limit.limit < WarpfoldLimitExec.LeastRows)
+    }
 
   /** Whether it has columns, and none that Spark might leave uncomputed could raise an error. */
   private def isInFull(plan: SparkPlan) = hasColumns(plan) && Laziness.pending(plan).isEmpty

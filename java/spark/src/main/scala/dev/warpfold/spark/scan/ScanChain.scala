@@ -5,12 +5,14 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions
 import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.warpfold.Internals
 import org.apache.spark.util.SerializableConfiguration
 
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.{Batch, BatchBuilder, HostBatch}
 import dev.warpfold.spark.exec._
+import dev.warpfold.spark.plan.Refusal
 import dev.warpfold.spark.shim.Shim
 import dev.warpfold.spark.steps.{Nodes, Steps}
 import dev.warpfold.spark.steps.Steps.answered
@@ -43,26 +45,31 @@ final case class ScanChain(
   def execute(wanted: Seq[Int]): RDD[Batch] = Internals.inSessionOf(scan) {
     val output = projections.lastOption.fold(scan.output)(_.map(_.toAttribute))
     val (types, steps) = (wanted.map(output(_).dataType).toList, new Steps(scan.conf))
-    val nodes = condition.map(steps.filter(_, scan.output)).toList ++
-      steps.project(projections, scan.output, wanted, top)
-    val (fields, partitions) = (scan.requiredSchema, scan.relation.partitionSchema)
-    val plan =
-      SplitPlan(
-        reader,
-        fields.toList,
-        partitions.map(_.dataType).toList,
-        steps.zone,
-        nodes,
-        types,
-        condition.nonEmpty,
-        top.nonEmpty,
-        ScanPlanner.ignoresCorruptFiles(scan)
-      )
-    val hadoop = Internals.hadoopConf(scan, scan.relation.options)
     val batchRows = new Settings(scan.conf).batchRows
-    val spark = inSpark(wanted, plan, BatchSizes(batchRows, startsSmall = true, 0))
-    val shared = spark.sparkContext.broadcast(new SerializableConfiguration(hadoop))
-    new ScanRDD(spark, plan, shared, metrics, batchRows)
+    val spark = inSpark(wanted, types, BatchSizes(batchRows, startsSmall = true, 0))
+    // The session's time zone may have changed since this was planned.
+    val translated =
+      try {
+        val filter = condition.map(steps.filter(_, scan.output))
+        Some(filter.toList ++ steps.project(projections, scan.output, wanted, top))
+      } catch { case _: Refusal => None }
+    translated.fold(spark.map[Batch](identity)) { nodes =>
+      val plan =
+        SplitPlan(
+          reader,
+          scan.requiredSchema.toList,
+          scan.relation.partitionSchema.map(_.dataType).toList,
+          steps.zone,
+          nodes,
+          types,
+          condition.nonEmpty,
+          top.nonEmpty,
+          ScanPlanner.ignoresCorruptFiles(scan)
+        )
+      val hadoop = Internals.hadoopConf(scan, scan.relation.options)
+      val shared = spark.sparkContext.broadcast(new SerializableConfiguration(hadoop))
+      new ScanRDD(spark, plan, shared, metrics, batchRows)
+    }
   }
 
   private def reader = {
@@ -73,9 +80,9 @@ final case class ScanChain(
   }
 
   /** The operators that Spark would have run, which raise just the errors that it would. */
-  private def inSpark(wanted: Seq[Int], plan: SplitPlan, sizes: BatchSizes): RDD[HostBatch] =
+  private def inSpark(wanted: Seq[Int], types: Seq[DataType], sizes: BatchSizes): RDD[HostBatch] =
     if (condition.isEmpty && projections.isEmpty) {
-      val (ordinals, types) = (wanted.toArray, plan.types)
+      val ordinals = wanted.toArray
       scan.executeColumnar().mapPartitions {
         new MergedBatches(_, ordinals, new BatchBuilder(types), sizes.iterator)
       }

@@ -1,6 +1,6 @@
 package dev.warpfold.spark.scan
 
-import org.apache.spark.sql.catalyst.expressions.{And, Expression, IsNotNull}
+import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, SparkPlan}
@@ -10,7 +10,7 @@ import org.apache.spark.sql.types._
 import dev.warpfold.spark.Settings
 import dev.warpfold.spark.data.Layout
 import dev.warpfold.spark.exec.WarpfoldFilterExec
-import dev.warpfold.spark.plan.{Errors, KeptInSparkExec, Needs, Refusal}
+import dev.warpfold.spark.plan.{Errors, KeptInSparkExec, Laziness, Needs, Refusal}
 import dev.warpfold.spark.plan.Links.inPlaceOf
 import dev.warpfold.spark.runtime.Container
 import dev.warpfold.spark.steps.Steps
@@ -43,17 +43,36 @@ final class ScanPlanner(settings: Settings) {
     Refusal.unless(
       !ignoresCorruptFiles(original.child.asInstanceOf[FileSourceScanExec]),
       "which rows of a corrupt file pass a filter depends on the reader")
-    val (steps, all) = (new Steps(original.conf), Steps.conjuncts(original.condition))
+    val steps = new Steps(original.conf)
     def native(condition: Expression) = inPlaceOf(original)(WarpfoldFilterExec(condition, scan))
+    val all = Steps.conjuncts(original.condition)
     all.flatMap(steps.objection).headOption.fold[SparkPlan](native(original.condition)) { reason =>
-      // What goes first must neither raise an error nor hide one.
-      val tests = all.filterNot(_.isInstanceOf[IsNotNull])
-      val (safe, later) = tests.span(!Errors.mayRaise(_))
-      val early = safe.filter(steps.objection(_).isEmpty)
-      Refusal.unless(early.nonEmpty && later.forall(steps.objection(_).nonEmpty), reason)
-      val rest = FilterExec(all.filterNot(early.contains).reduce(And), native(early.reduce(And)))
+      val early = earlyTests(original, steps).getOrElse(throw Refusal(reason))
+      val rows = early.reduceOption(And).fold(scan)(native)
+      val rest = FilterExec(all.filterNot(early.contains).reduce(And), rows)
       KeptInSparkExec(reason, inPlaceOf(original)(rest))
     }
+  }
+
+  /**
+   * The tests that can run natively before the rest, and neither raise an error nor hide one.
+   * Nothing if the rest would then see rows that Spark's own scan skips.
+   */
+  private def earlyTests(filter: FilterExec, steps: Steps): Option[Seq[Expression]] = {
+    def isNative(test: Expression) = steps.objection(test).isEmpty
+    val (nullTests, tests) = Steps.conjuncts(filter.condition).partition { test =>
+      test.isInstanceOf[IsNotNull] && !Errors.mayRaise(test)
+    }
+    val (safe, later) = tests.span(!Errors.mayRaise(_))
+    // Spark's generated code tests a column for null just before it first reads it.
+    val read = AttributeSet(safe ++ later.take(1).filterNot(_.isInstanceOf[IsNotNull]))
+    val guards = filter.child.output.zip(filter.output).collect {
+      case (column, kept) if column.nullable && !kept.nullable => IsNotNull(column)
+    }
+    val (early, late) = guards.partition(guard => later.isEmpty || guard.references.subsetOf(read))
+    val skipsAlike = !later.exists(isNative) && !nullTests.exists(ExpressionSet(late).contains)
+    Some(early ++ safe.filter(isNative))
+      .filter(_ => later.isEmpty || skipsAlike && Laziness.isGenerated(filter))
   }
 }
 

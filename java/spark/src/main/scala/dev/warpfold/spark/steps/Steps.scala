@@ -1,6 +1,7 @@
 package dev.warpfold.spark.steps
 
 import java.time.ZoneId
+import java.util.IdentityHashMap
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
@@ -33,10 +34,14 @@ final class Steps(conf: SQLConf) {
 
   def filter(condition: Expression, input: Seq[Attribute]): Node = {
     val translation = new Translation(input, zone)
-    // Spark puts off its tests for null, so they guard nothing.
-    val (tests, others) = conjuncts(condition).partition(_.isInstanceOf[IsNotNull])
+    // Spark may put off a test for null, or not. So it guards nothing, and raises in its place.
+    val inPlace = conjuncts(condition).flatMap {
+      case test: IsNotNull => check(Seq(test).filter(Errors.mayRaise).map(translation(_)))
+      case other => Some(translation(other))
+    }
+    val putOff = conjuncts(condition).filter(_.isInstanceOf[IsNotNull]).map(translation(_))
     val checked = check(shared(Seq(condition)).map(translation(_)))
-    val all = both(checked.toList ++ (others ++ tests).map(translation(_)))
+    val all = both(checked.toList ++ inPlace ++ putOff)
     // The scan takes its hints from plain comparisons alone.
     node("filter", if (conf.parquetFilterPushDown) all else call("coalesce", all))
   }
@@ -83,18 +88,22 @@ final class Steps(conf: SQLConf) {
 
   /** What Spark may compute once for each row, whatever guards each of its uses. */
   private def shared(values: Seq[Expression]): Seq[Expression] = {
-    def computed(value: Expression): Seq[Expression] = value +: (value match {
+    // A conditional names a child more than once, which would double the work at each level.
+    val known = new IdentityHashMap[Expression, Seq[Expression]]
+    def computed(value: Expression): Seq[Expression] = Option(known.get(value)).getOrElse {
+      known.put(value, if (Errors.mayRaise(value)) value +: computedFor(value) else Nil)
+      known.get(value)
+    }
+    def computedFor(value: Expression) = value match {
       case conditional: ConditionalExpression =>
         val inEachBranch = conditional.branchGroups.filter(_.size > 1).flatMap { branches =>
           val each = branches.map(computed)
           each.head.filter(one => each.tail.forall(_.exists(_.semanticEquals(one))))
         }
-        conditional.alwaysEvaluatedInputs.flatMap(computed) ++ inEachBranch
+        conditional.alwaysEvaluatedInputs.flatMap(computed) ++ Identity.distinct(inEachBranch)
       case _ => value.children.flatMap(computed)
-    })
-    val fallible =
-      if (!conf.subexpressionEliminationEnabled) Nil
-      else values.flatMap(computed).filter(Errors.mayRaise)
+    }
+    val fallible = if (conf.subexpressionEliminationEnabled) values.flatMap(computed) else Nil
     val uses = fallible.groupBy(_.canonicalized)
     Identity.distinct(fallible.filter(value => uses(value.canonicalized).size > 1))
   }

@@ -99,7 +99,8 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
       case _: IsNull => call("is_null", first)
       case _: IsNotNull => call("is_not_null", first)
       case like: Like =>
-        unless(constant(like.right).nonEmpty)
+        // To Spark, the replacement character also matches any bytes that are not UTF-8.
+        unless(constant(like.right).exists(!_.toString.contains(Replacement)))
         call("like", arguments :+ text(like.escapeChar.toString): _*)
       case concat: Concat =>
         unless(concat.children.nonEmpty)
@@ -135,6 +136,7 @@ final private[steps] class Translation(input: Seq[Attribute], zone: ZoneId) {
 
 private[steps] object Translation {
   private val MostDepth = 200
+  private val Replacement = 0xfffd.toChar
 
   /** Spark rounds a decimal to this many digits when it changes its sign. */
   private val MostSignedDigits = 34

@@ -3,7 +3,7 @@ package dev.warpfold.spark.window
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.types.DataType
 
-import dev.warpfold.OrderByArg
+import dev.warpfold.{OrderByArg, RegressionStatistic}
 import dev.warpfold.spark.data.{HostColumn, Int128, Layout}
 
 /**
@@ -83,6 +83,15 @@ private[window] object Call {
   final case class Extreme(column: Int, frame: Frame, isMax: Boolean) extends Framed
   final case class Moment(column: Int, frame: Frame, of: Statistic) extends Framed
   final case class Nth(column: Int, frame: Frame, place: Int, ignoresNulls: Boolean) extends Framed
+
+  sealed trait Paired extends Framed {
+    def second: Int
+  }
+
+  final case class ExtremeBy(column: Int, second: Int, frame: Frame, isMax: Boolean) extends Paired
+
+  final case class Regression(column: Int, second: Int, frame: Frame, of: RegressionStatistic)
+      extends Paired
 
   final case class Shift(column: Int, offset: Int, defaults: Option[Int]) extends Framed {
     override def frame: Frame = Frame.Whole

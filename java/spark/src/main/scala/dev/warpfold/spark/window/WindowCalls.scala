@@ -71,6 +71,9 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
       case Call.Moment(_, _, Statistic.Variance) => RollingAggregation.variance(0)
       case Call.Moment(_, _, Statistic.Skewness) => RollingAggregation.skewness()
       case _: Call.Moment => RollingAggregation.kurtosis()
+      case Call.ExtremeBy(_, _, _, true) => RollingAggregation.maxBy(TieBreak.LAST)
+      case _: Call.ExtremeBy => RollingAggregation.minBy(TieBreak.LAST)
+      case regression: Call.Regression => RollingAggregation.regression(regression.of)
       case nth: Call.Nth => RollingAggregation.nth(nth.place, policy(!nth.ignoresNulls))
       case Call.Shift(_, offset, None) =>
         if (offset < 0) RollingAggregation.lag(-offset) else RollingAggregation.lead(offset)
@@ -78,12 +81,14 @@ final private[window] class WindowCalls(window: LoweredWindow, sorted: Table, sc
         if (offset < 0) RollingAggregation.lag(-offset, columns(defaults))
         else RollingAggregation.lead(offset, columns(defaults))
     }
-    val column = call match {
-      case Call.Sum(values, _, total: DecimalType) => widen(values, Layout.backendType(total))
-      case _ => call.column
+    val applied = call match {
+      case Call.Sum(values, _, total: DecimalType) =>
+        aggregation.onColumn(widen(values, Layout.backendType(total)))
+      case paired: Call.Paired => aggregation.onColumns(paired.column, paired.second)
+      case _ => aggregation.onColumn(call.column)
     }
     val options = optionsOf(call.frame).minPeriods(if (call.isInstanceOf[Call.Count]) 0 else 1)
-    aggregation.onColumn(column).overWindow(scope.own(options.build()))
+    applied.overWindow(scope.own(options.build()))
   }
 
   private def optionsOf(frame: Frame): WindowOptions.Builder = {

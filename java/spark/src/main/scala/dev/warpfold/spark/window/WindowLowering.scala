@@ -8,9 +8,10 @@ import org.apache.spark.sql.catalyst.util.DateTimeConstants.MICROS_PER_DAY
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.types._
 
-import dev.warpfold.spark.aggregate.Lowering
+import dev.warpfold.RegressionStatistic
+import dev.warpfold.spark.aggregate.{Lowering, Moments}
 import dev.warpfold.spark.data.{Identity, Layout}
-import dev.warpfold.spark.plan.Refusal
+import dev.warpfold.spark.plan.{Errors, Refusal}
 import dev.warpfold.spark.shim.Shim
 
 /** Makes a [[LoweredWindow]], or throws a [[Refusal]]. */
@@ -97,10 +98,11 @@ final private[window] class WindowLowering(
       val buffers = Cast(count(argument), DoubleType) +: Seq.fill(4)(Literal(0d))
       Coalesce(Seq(moment(of), evaluated(function.asInstanceOf[DeclarativeAggregate], buffers: _*)))
     }
-    def extreme(isMax: Boolean) = {
-      if (!Layout.isFlat(argument.dataType)) throw Refusal.ofInput(function)
-      call(Call.Extreme(stage(argument), frame, isMax), argument.dataType)
-    }
+    def extremeBy(order: Expression, isMax: Boolean) =
+      call(Call.ExtremeBy(stage(argument), stage(order), frame, isMax), argument.dataType)
+    def extreme(isMax: Boolean) =
+      if (!Layout.isFlat(argument.dataType)) extremeBy(argument, isMax)
+      else call(Call.Extreme(stage(argument), frame, isMax), argument.dataType)
     function match {
       case Count(values) =>
         val counted = values.filter(_.nullable) match {
@@ -117,7 +119,7 @@ final private[window] class WindowLowering(
         val sum = total(average, average.aggBufferAttributes.head.dataType, frame, wraps = false)
         val sumOrZero = Coalesce(Seq(sum, Literal.default(sum.dataType)))
         evaluated(average, sumOrZero, Cast(count(argument), LongType))
-      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp =>
+      case _: VariancePop | _: VarianceSamp | _: StddevPop | _: StddevSamp | _: RegrReplacement =>
         val values = Cast(count(argument), DoubleType)
         val m2 = new Multiply(moment(Statistic.Variance), values)
         evaluated(function.asInstanceOf[DeclarativeAggregate], values, Literal(0d), m2)
@@ -125,6 +127,15 @@ final private[window] class WindowLowering(
       case _: Kurtosis => shape(Statistic.Kurtosis)
       case _: Min => extreme(isMax = false)
       case _: Max => extreme(isMax = true)
+      case _: MinBy | _: MaxBy =>
+        checkIsSimple(argument)
+        extremeBy(function.children.last, function.isInstanceOf[MaxBy])
+      case ofPairs: DeclarativeAggregate if Lowering.isOfPairs(function) =>
+        function.children.foreach(checkIsSimple)
+        Moments.ofPairs(ofPairs) { (statistic, y, x) =>
+          val result = if (statistic == RegressionStatistic.COUNT) LongType else DoubleType
+          call(Call.Regression(stage(y), stage(x), frame, statistic), result)
+        }
       case first: First => picked(argument, frame, 0, first.ignoreNulls)
       case last: Last => picked(argument, frame, -1, last.ignoreNulls)
       case _ => throw Refusal(s"the function ${function.prettyName} is not supported in a window")
@@ -180,14 +191,14 @@ final private[window] class WindowLowering(
   }
 
   /** Spark evaluates these for only some rows, so an error in another row must not be raised. */
-  private def checkIsSimple(values: Expression): Unit = Refusal.unless(
-    values.children.isEmpty || Some(values)
-      .collect { case cast: Cast =>
-        cast.child.children.isEmpty && Cast.canUpCast(cast.child.dataType, cast.dataType)
-      }
-      .contains(true),
-    s"${values.sql} would be evaluated for rows that Spark skips"
-  )
+  private def checkIsSimple(values: Expression): Unit = {
+    val isWidened = Some(values).collect { case cast: Cast =>
+      cast.child.children.isEmpty && Cast.canUpCast(cast.child.dataType, cast.dataType)
+    }
+    Refusal.unless(
+      values.children.isEmpty || isWidened.contains(true) || !Errors.mayRaise(values),
+      s"${values.sql} would be evaluated for rows that Spark skips")
+  }
 
   /** The first `rows % buckets` buckets have one row more than the others. */
   private def tileOf(buckets: Expression): Expression = {
