@@ -21,6 +21,7 @@ mod numbers;
 mod packed;
 mod partition;
 mod passes;
+mod perfect;
 mod plan;
 mod runs;
 mod sample;

@@ -10,6 +10,7 @@ use warpfold_core::rows::Partition;
 use warpfold_core::{Buffer, Column, Result};
 
 use super::general::hash_rows;
+use super::perfect;
 use crate::array::{Array, Bytes};
 use crate::lanes::{Native, convert, element_of, with_native, write_wrapping};
 use crate::mask::{Mask, is_valid};
@@ -56,6 +57,9 @@ impl Shape {
 }
 
 pub fn number_rows(cpu: &CpuBackend, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
+    if let Some(numbers) = perfect::number_rows(cpu, keys, distinct)? {
+        return Ok(numbers);
+    }
     let (rows, groups) = (keys.rows(), distinct[0].rows());
     let shape = Shape { groups: groups as u32, buckets: groups + groups.min(SPARE_BUCKETS) };
     let table = &*build(cpu, shape, distinct)?;

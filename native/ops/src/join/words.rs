@@ -2,6 +2,7 @@
 //!
 //! Several keys become the digits of one number, each with the range that it has on the build side.
 //! A probing value outside that range can match nothing, and makes the number null.
+//! A group-by packs its keys by their widths instead, since it has no side whose ranges it knows.
 
 use warpfold_core::expr::{Expr, Lane, Term, Type};
 use warpfold_core::join::{JoinPlan, JoinStrategy};

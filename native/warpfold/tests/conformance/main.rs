@@ -494,6 +494,7 @@ on_each_backend! {
     arranging_few_groups: collecting::group_counts(&[256, 1, 2, 3, 128, 255, 257, 2048, 2049]);
     arranging_many_groups: collecting::group_counts(&[4097, 65_535, 65_536]);
     arranging_very_many_groups: collecting::group_counts(&[513, 140_000]);
+    arranging_few_plain_keys: collecting::few_plain_keys();
     arranging_one_giant_group: collecting::one_giant_group();
     arranging_int_keys: collecting::key_types(&[DType::INT32]);
     arranging_float_keys: collecting::key_types(&[DType::FLOAT64]);

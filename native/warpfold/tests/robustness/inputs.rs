@@ -100,6 +100,7 @@ impl Inputs {
                 vec![&self.doubles, &self.strings, &self.structs]
             }
             Max | NthElement | Histogram => vec![&self.decimals, &self.dictionary],
+            Moments => vec![&self.doubles],
             Sum | Mean | Variance | Median => vec![&self.doubles, &self.decimals],
             _ => vec![&self.longs],
         };

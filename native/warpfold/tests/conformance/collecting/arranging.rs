@@ -75,6 +75,21 @@ pub fn group_counts(target: &Target, counts: &[usize]) {
     }
 }
 
+/// Many rows of few keys without a mask, which the CPU numbers by a table with no collisions.
+pub fn few_plain_keys(target: &Target) {
+    let (rng, rows) = (&mut Rng::with_seed(0), sized(70_000, 700));
+    let mut all = [255, 256].map(|groups| sparse_keys(rng, rows, groups, uniform)).to_vec();
+    let floats = [0.0, -0.0, f64::NAN, -f64::NAN, 1.0, f64::INFINITY];
+    for dtype in [DType::FLOAT32, DType::FLOAT64] {
+        let key = |_| Value::from_float(dtype, rng.choice(floats).unwrap());
+        all.push(Data::new(dtype, (0..rows).map(key)));
+    }
+    for keys in all {
+        let table = [keys, numbered(rng, DType::INT32, rows, NoMask)];
+        check_arranged(target.engine(), &table, 1, GroupByOptions::default());
+    }
+}
+
 pub fn one_giant_group(target: &Target) {
     let (rng, rows) = (&mut Rng::with_seed(0), sized(150_000, 9000));
     let mostly_one =

@@ -13,7 +13,7 @@ use warpfold::{
     NanEquality, NullEquality, NullPolicy, OnOverflow,
 };
 
-pub use self::arranging::{group_counts, key_types, one_giant_group, sanitized};
+pub use self::arranging::{few_plain_keys, group_counts, key_types, one_giant_group, sanitized};
 pub use self::large::large_groups;
 use self::naive::{aggregate, result_type};
 pub use self::rows::{bad_picks, filter, gather, sort_lists};

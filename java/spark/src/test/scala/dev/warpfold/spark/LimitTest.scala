@@ -30,7 +30,9 @@ class LimitTest extends SparkSuite {
   @Test
   def severalTasksGiveNoMoreThanTheLimit(): Unit = withAndWithoutAdaptive {
     store("split", "SELECT id FROM range(0, 200000, 1, 2)")
-    runs(Limit, "SELECT id >= 0, count(DISTINCT id) FROM (SELECT * FROM split LIMIT 70000) GROUP BY 1")
+    runs(
+      Limit,
+      "SELECT id >= 0, count(DISTINCT id) FROM (SELECT * FROM split LIMIT 70000) GROUP BY 1")
   }
 
   @Test

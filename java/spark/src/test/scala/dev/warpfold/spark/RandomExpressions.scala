@@ -36,6 +36,8 @@ final class RandomExpressions(random: Random) {
     "try_cast(%n AS INT)",
     "length(%s)",
     "month(%d)",
+    "hour(at + INTERVAL 90 MINUTES * k)",
+    "minute(date_trunc('minute', at))",
     "datediff(%d, %d)",
     "if(%b, %i, %i)",
     "hash(%e)"

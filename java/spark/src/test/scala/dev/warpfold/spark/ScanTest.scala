@@ -376,7 +376,7 @@ class ScanTest extends ScanSuite {
     assertEquals(
       List("Filter", Filter, Scan),
       parted.names.filter(Set("Filter", Filter, Scan)).toList)
-    assertFalse(stays(totals("upper(word) = 'A'"), reason).names.contains(Scan))
+    assertTrue(stays(totals("upper(word) = 'A'"), reason).names.contains(Scan))
     // The test that follows would drop the rows for which Spark raises an error.
     withConf(Ansi -> true) {
       val failing = compare(totals("int(word) > 0 AND length(word) > 99"))

@@ -104,9 +104,12 @@ object SmallLimit extends OwnSession {
         Window -> s"SELECT id, sum(x) OVER (PARTITION BY id % 50 ORDER BY id) FROM $rows",
         GroupLimit -> s"SELECT * FROM (SELECT *, rank() OVER (PARTITION BY s ORDER BY x) n FROM $rows) WHERE n < 3",
         Join -> s"SELECT /*+ MERGE(a) */ a.s, b.x FROM $rows a FULL JOIN $rows b USING (id)",
-        Join -> s"SELECT /*+ BROADCAST(a) */ a.s, b.x FROM $rows a JOIN $rows b USING (id)",
-        Project -> s"SELECT id, round(x / 3, 1) FROM $rows"
+        Join -> s"SELECT /*+ BROADCAST(a) */ a.s, b.x FROM $rows a JOIN $rows b USING (id)"
       )) assertTrue(compare(spark)(query).metric(operator, "sparkRows") >= 9000, query)
+    // A GPU needs no scratch to round, so there a few rows at a time still fit.
+    val rounded = compare(spark)(s"SELECT id, round(x / 3, 1) FROM $rows")
+    assertTrue(
+      rounded.metric(Project, "sparkRows") >= 9000 || rounded.metric(Project, "gpuTasks") > 0)
     val zeros = "(SELECT id, (id % 2 * 2 - 1) * 0D f FROM range(0, 100, 1, 2))"
     for ((operator, query) <- Seq(
         Aggregate -> s"SELECT f, count(*) FROM $zeros GROUP BY f",
