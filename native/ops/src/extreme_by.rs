@@ -9,6 +9,7 @@ use warpfold_core::{Backend, Column, DType, Result};
 use crate::masks::masked;
 use crate::nested::keys::{Comparison, ranking_bytes};
 use crate::ordinals::Ordinals;
+use crate::words::order_of;
 
 pub(crate) struct ExtremeBy {
     /// Finds the rows, from `order`.
@@ -37,7 +38,10 @@ impl ExtremeBy {
         };
         let mut order = masked(backend, order.clone(), pairs.validity())?;
         if in_window || is_ranked(&order, aggregation) {
-            order = Ordinals::of(backend, &order, by)?.column;
+            order = match order_of(backend, &order)? {
+                Some(packed) => packed,
+                None => Ordinals::of(backend, &order, by)?.column,
+            };
         }
         Ok(Some(Self {
             finder: Aggregation::state_part(fold, StatePart::Value, DType::INT32),

@@ -40,6 +40,7 @@ pub mod tables;
 pub mod transfer;
 pub mod whole_groups;
 pub mod window;
+mod words;
 
 use warpfold_core::{Column, Result, invalid};
 

@@ -10,7 +10,7 @@ use warpfold_core::rows::{Partition, Sequence};
 use warpfold_core::{Backend, Buffer, Column, DType, Element, Result, invalid};
 
 use super::matches::{Matches, no_rows};
-use super::words::{self, Bounds, Digit};
+use super::strategy;
 use crate::derive::{Derive, parts};
 use crate::dictionary::decode;
 use crate::elementwise::nulls_of;
@@ -20,6 +20,7 @@ use crate::nested::{children, masked_fields};
 use crate::rows::ramp;
 use crate::sequence::sequence;
 use crate::table_rows;
+use crate::words::{self, Bounds, Digit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NullKeys {
@@ -110,7 +111,7 @@ impl JoinIndex {
                 true => self.digits[0].bounds,
                 false => backend.integer_range(&word)?,
             };
-            let plan = words::plan(backend.memory().free_bytes(), self.rows, bounds, strategy);
+            let plan = strategy::plan(backend.memory().free_bytes(), self.rows, bounds, strategy);
             backend.build_table(Keys { columns: &[word], dropping: 1 }, plan)?
         } else {
             let dropping = self.nulls_match.iter().filter(|&&is_matched| !is_matched).count();

@@ -4,7 +4,7 @@ mod index;
 pub mod maps;
 mod marks;
 mod matches;
-mod words;
+mod strategy;
 
 pub use self::index::{IndexOptions, JoinIndex, NullKeys};
 pub use self::marks::{Marks, RowSet};

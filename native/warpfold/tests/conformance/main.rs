@@ -304,6 +304,7 @@ on_each_backend! {
     further_first_extremes_by_1_of_3: further::extremes_by(0, TieBreak::First);
     further_first_extremes_by_2_of_3: further::extremes_by(1, TieBreak::First);
     further_first_extremes_by_3_of_3: further::extremes_by(2, TieBreak::First);
+    further_extremes_by_packed_orders: further::extremes_by_packed_orders();
     further_last_extremes_by_1_of_3: further::extremes_by(0, TieBreak::Last);
     further_last_extremes_by_2_of_3: further::extremes_by(1, TieBreak::Last);
     further_last_extremes_by_3_of_3: further::extremes_by(2, TieBreak::Last);

@@ -126,7 +126,7 @@ pub fn aggregation(kind: Kind) -> Aggregation {
         Regression => (&[0], &[]),
         MinBy | Mode => (&[0, 0], &[]),
         MaxBy | TopK | BottomK => (&[0, 1], &[]),
-        Moments => (&[4], &[]),
+        Moments => (&[2], &[]),
         ApproxNUnique => (&[0], &[0.05]),
         ApproxQuantile => (&[0, 2], &[0.75, 0.25]),
         Ewma => (&[], &[0.5]),

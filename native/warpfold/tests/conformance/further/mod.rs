@@ -105,9 +105,19 @@ fn random_rows(rng: &mut Rng, ty: &Type, rows: usize) -> Vec<Tree> {
 }
 
 fn check_kinds(engine: &Engine, ty: &Type, kinds: &[Aggregation], has_giant: bool) {
+    check_rows(engine, ty, kinds, has_giant, |rng, count| random_rows(rng, ty, count));
+}
+
+fn check_rows(
+    engine: &Engine,
+    ty: &Type,
+    kinds: &[Aggregation],
+    has_giant: bool,
+    make_rows: impl Fn(&mut Rng, usize) -> Vec<Tree>,
+) {
     let rng = &mut Rng::with_seed(7);
     let (keys, groups) = keys_of(engine, rng, &sizes(has_giant));
-    let rows = random_rows(rng, ty, keys.rows());
+    let rows = make_rows(rng, keys.rows());
     let table = [keys, ty.upload(engine, rng, &rows, 3)];
     let check = |of: &Aggregation, way: &str, got: &Column, wanted: &[Tree]| {
         let got: Vec<_> = trees_of(engine, got).iter().map(naive::with_one_nan).collect();
@@ -206,6 +216,22 @@ pub fn extremes_by(target: &Target, third: usize, ties: TieBreak) {
     let values = [Type::Flat(DType::INT64), nested()[1].clone(), Type::Flat(DType::STRING)];
     for (order, value) in orders(third).zip(&values) {
         check_kinds(target.engine(), &Type::Struct(vec![value.clone(), order]), &kinds, false);
+    }
+}
+
+/// Structs of integers without null fields become one number, unless their ranges are too wide.
+pub fn extremes_by_packed_orders(target: &Target) {
+    let kinds = [Aggregation::min_by(TieBreak::First), Aggregation::max_by(TieBreak::Last)];
+    let (narrow, days) = ([DType::INT8, DType::INT16], DType::TIMESTAMP_DAYS);
+    for fields in [&narrow[..], &[days, DType::INT8], &[DType::INT64], &[DType::INT64, days]] {
+        let order = Type::Struct(fields.iter().copied().map(Type::Flat).collect());
+        let ty = Type::Struct(vec![Type::Flat(DType::INT64), order.clone()]);
+        let pair = |rng: &mut Rng, row: usize| {
+            let order = if row.is_multiple_of(9) { Tree::Null } else { order.random(rng, 0) };
+            Tree::Parts(vec![Tree::Leaf(DType::INT64, Value::Int(row as i128)), order])
+        };
+        let rows = |rng: &mut Rng, count| (0..count).map(|row| pair(rng, row)).collect();
+        check_rows(target.engine(), &ty, &kinds, false, rows);
     }
 }
 

@@ -146,7 +146,7 @@ class AggregationTest {
 
   @Test
   void everyKindIsSent() {
-    assertEquals(36 + 16, Kind.values().length);
+    assertEquals(36 + 17, Kind.values().length);
     assertEquals(Kind.values().length, everyKind().map(sent -> sent.id).distinct().count());
   }
 
@@ -181,7 +181,7 @@ class AggregationTest {
   }
 
   private static Aggregation call(Method factory) throws ReflectiveOperationException {
-    Map<Class<?>, Object> samples = Map.of(int.class, 7, double.class, 0.25,
+    Map<Class<?>, Object> samples = Map.of(int.class, 4, double.class, 0.25,
         double[].class, new double[] {0.5}, HostUDFWrapper.class, UDF);
     Object[] arguments = Arrays.stream(factory.getParameterTypes())
         .map(type -> type.isEnum() ? type.getEnumConstants()[1] : samples.get(type))

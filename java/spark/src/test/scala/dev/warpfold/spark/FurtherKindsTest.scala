@@ -187,8 +187,8 @@ class FurtherKindsTest extends SparkSuite {
       "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW")) { frame =>
     val pairs = Seq("covar_pop", "covar_samp", "corr", "regr_sxy", "regr_sxx", "regr_r2") ++
       Seq("regr_slope", "regr_intercept").filter(_ => Quirks.regressesPairs)
-    val picks = Seq("max_by(word, i8)", "min_by(list, flag)", "max(pair)", "min(list)") ++
-      Seq("first", "last").map(_ + "(i32, true) FILTER (WHERE flag)")
+    val picks =
+      Seq("max_by(word, i8)", "min_by(list, flag)", "max(pair)", "min(list)", "max(struct(k, id))")
     val calls = pairs.map(_ + "(i32, if(flag, sqrt(id), NULL))") ++ picks
     val window = s"OVER (PARTITION BY k ORDER BY id $frame)"
     val rows = "(SELECT * FROM samples WHERE id < 400)"

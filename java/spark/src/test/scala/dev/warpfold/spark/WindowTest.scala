@@ -171,7 +171,8 @@ class WindowTest extends SparkSuite {
   @Test
   @Tag("short")
   def filters(): Unit = {
-    val calls = (Totals :+ "stddev(i8)").map(_ + " FILTER (WHERE flag AND k > 0)")
+    val others = Seq("stddev(i8)", "first(i32, true)", "last(word, true)")
+    val calls = (Totals ++ others).map(_ + " FILTER (WHERE flag AND k > 0)")
     val filtered = query(calls, "PARTITION BY word ORDER BY id ROWS 9 PRECEDING")
     assumeTrue(Try(spark.sql(filtered)).isSuccess, "this Spark has no FILTER in a window")
     native(filtered)

@@ -1,36 +1,21 @@
-//! Keys of up to 64 bits as one integer, for which tables are faster.
+//! Keys of up to 64 bits as one integer, for which tables and comparisons are faster.
 //!
-//! Several keys become the digits of one number, each with the range that it has on the build side.
-//! A probing value outside that range can match nothing, and makes the number null.
-//! A group-by packs its keys by their widths instead, since it has no side whose ranges it knows.
+//! Several keys become the digits of one number, each with a range that has been measured. In a join
+//! that is the build side's, and a probing value outside it makes the number null. A group-by packs
+//! its keys by their widths instead, which takes no pass to measure them.
 
+use warpfold_core::dtype::Family;
 use warpfold_core::expr::{Expr, Lane, Term, Type};
-use warpfold_core::join::{JoinPlan, JoinStrategy};
 use warpfold_core::{Backend, Column, DType, Result};
 
+use crate::derive::Derive;
 use crate::elementwise::apply;
 use crate::evaluate::compute;
-
-/// A direct table takes 4 bytes for each value of its span, and a bitmap a quarter of a byte. Up to
-/// these many values a row, neither is larger than a hash table.
-const DIRECT_SPAN_A_ROW: u128 = 4;
-const BITMAP_SPAN_A_ROW: u128 = 128;
-/// And up to these many in all, they fit a cache.
-const CACHED_DIRECT_SPAN: u128 = 1 << 14;
-const CACHED_BITMAP_SPAN: u128 = 1 << 23;
-/// A bitmap this sparse is still quicker than a hash, since probing keys often come in order.
-const SPARSE_SPAN_A_ROW: u128 = 512;
-/// For those reasons they take at most a sixteenth of the free memory.
-const FREE_BYTES_A_SLOT: u128 = 64;
-const FREE_BYTES_A_BIT: u128 = 4;
-const MOST_SPAN: u128 = 1 << 32;
-/// A strategy that is forced takes no wider a span than this.
-const MOST_FORCED_SPAN: u128 = 1 << 24;
 
 /// The least and the greatest value, if there is any.
 pub type Bounds = Option<(i64, i64)>;
 
-fn span(bounds: Bounds) -> u128 {
+pub fn span(bounds: Bounds) -> u128 {
     bounds.map_or(0, |(least, most)| u128::from(most.abs_diff(least)) + 1)
 }
 
@@ -95,24 +80,28 @@ pub fn pack(backend: &dyn Backend, digits: &[Digit], words: &[Column]) -> Result
     })
 }
 
-/// For a word of these rows and bounds. A forced strategy that cannot take them gives way to a hash.
-pub fn plan(
-    free_bytes: usize,
-    rows: usize,
-    bounds: Bounds,
-    forced: Option<JoinStrategy>,
-) -> JoinPlan {
-    let (rows, span, free) = (rows as u128, span(bounds), free_bytes as u128);
-    let direct = CACHED_DIRECT_SPAN.min(free / FREE_BYTES_A_SLOT).max(DIRECT_SPAN_A_ROW * rows);
-    let roomy = CACHED_BITMAP_SPAN.max(SPARSE_SPAN_A_ROW * rows);
-    let bitmap = roomy.min(free / FREE_BYTES_A_BIT).max(BITMAP_SPAN_A_ROW * rows);
-    let strategy = match forced {
-        Some(strategy) if span <= MOST_FORCED_SPAN => strategy,
-        _ if forced.is_some() || span > MOST_SPAN => JoinStrategy::Hash,
-        _ if span <= direct => JoinStrategy::Direct,
-        _ if span <= bitmap => JoinStrategy::Bitmap,
-        _ => JoinStrategy::Hash,
+/// For a struct of signed integers without nulls: numbers that order as its rows do, if they fit.
+pub fn order_of(backend: &dyn Backend, column: &Column) -> Result<Option<Column>> {
+    let fields = column.stored_children();
+    let is_signed = |field: &Column| {
+        is_word(field)
+            && !field.is_dictionary()
+            && !matches!(field.dtype().family(), Family::Float | Family::Bool)
+            && field.dtype().element().is_some_and(|element| !element.is_unsigned())
     };
-    let least = bounds.map_or(0, |(least, _)| least);
-    JoinPlan { strategy, least, span: span.min(MOST_SPAN) as usize }
+    let has_values = column.dtype() == DType::STRUCT && column.rows() > 0 && !fields.is_empty();
+    if !(has_values && fields.iter().all(is_signed)) {
+        return Ok(None);
+    }
+    let (mut digits, mut words) = (Vec::new(), Vec::new());
+    for field in fields {
+        if field.null_count(backend)? > 0 {
+            return Ok(None);
+        }
+        let word = word(backend, field)?;
+        digits.push(Digit { bounds: backend.integer_range(&word)?, has_null: false });
+        words.push(word);
+    }
+    let packed = can_pack(&digits).then(|| pack(backend, &digits, &words)).transpose()?;
+    Ok(packed.map(|packed| packed.with_validity(column.validity().cloned())))
 }
