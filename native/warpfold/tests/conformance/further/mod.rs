@@ -222,8 +222,8 @@ pub fn extremes_by(target: &Target, third: usize, ties: TieBreak) {
 /// Structs of integers without null fields become one number, unless their ranges are too wide.
 pub fn extremes_by_packed_orders(target: &Target) {
     let kinds = [Aggregation::min_by(TieBreak::First), Aggregation::max_by(TieBreak::Last)];
-    let (narrow, days) = ([DType::INT8, DType::INT16], DType::TIMESTAMP_DAYS);
-    for fields in [&narrow[..], &[days, DType::INT8], &[DType::INT64], &[DType::INT64, days]] {
+    let (narrow, cents) = ([DType::INT8, DType::INT16], DType::decimal32(-2));
+    for fields in [&narrow[..], &[cents, DType::INT8], &[DType::INT64], &[DType::INT64, cents]] {
         let order = Type::Struct(fields.iter().copied().map(Type::Flat).collect());
         let ty = Type::Struct(vec![Type::Flat(DType::INT64), order.clone()]);
         let pair = |rng: &mut Rng, row: usize| {

@@ -33,6 +33,22 @@ class SplitFilterTest extends ScanSuite {
   }
 
   @Test
+  def rowsThatSparksScanSkipsRaiseNothing(): Unit = withConf(Ansi -> true) {
+    store(
+      "halves",
+      """SELECT id % 5 k, double(id) d, if(id = 3, 'x', '7') s, if(id < 100, NULL, id) n,
+        |named_struct('n', if(id < 100, NULL, id)) pair FROM range(0, 200, 1, 2)""".stripMargin
+    )
+    for (skipping <- Seq(
+        "pair.n IS NOT NULL",
+        "n IS NOT NULL",
+        s"d IN (${(150 to 161).mkString(", ")})")) {
+      val run = compare(s"SELECT k, count(*) FROM halves WHERE int(s) > 0 AND $skipping GROUP BY k")
+      assertTrue(run.outcome.isSuccess, skipping)
+    }
+  }
+
+  @Test
   def aScanStaysNativeBelowAFilterOfSparks(): Unit =
     for (where <- Seq("upper(s) = 'X'", "ln(id) > 1", "reverse(s) = 'x' OR z > 3")) {
       assertEquals(Nil, compare(totals(where)).leftToSpark)

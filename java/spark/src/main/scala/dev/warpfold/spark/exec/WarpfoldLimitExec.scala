@@ -33,7 +33,9 @@ final case class WarpfoldLimitExec(
         Iterator.continually(batches).takeWhile(left > 0 && _.hasNext).map(_.next()).flatMap {
           case whole if whole.rows <= left => taken(whole)
           case rows: HostBatch => taken(rows.slice(0, left))
-          case rows: BackendBatch => taken(rows.slices(left).next())
+          case rows: BackendBatch =>
+            try taken(rows.slices(left).next())
+            finally rows.close()
           case records => first(records.onHost(task.batchRows))
         }
       def taken(batch: Batch) = {

@@ -69,8 +69,10 @@ final class ScanPlanner(settings: Settings) {
     val guards = filter.child.output.zip(filter.output).collect {
       case (column, kept) if column.nullable && !kept.nullable => IsNotNull(column)
     }
-    val (early, late) = guards.partition(guard => later.isEmpty || guard.references.subsetOf(read))
-    val skipsAlike = !later.exists(isNative) && !nullTests.exists(ExpressionSet(late).contains)
+    val early = guards.filter(guard => later.isEmpty || guard.references.subsetOf(read))
+    // Spark may push down to its scan any test that we have, or that cannot fail.
+    val skipsAlike = later.forall(test => !isNative(test) && Errors.mayRaise(test)) &&
+      nullTests.forall(ExpressionSet(early).contains)
     Some(early ++ safe.filter(isNative))
       .filter(_ => later.isEmpty || skipsAlike && Laziness.isGenerated(filter))
   }
