@@ -143,3 +143,29 @@ KERNEL(keys_of_indices) {
   store_validity(mask, row, rows, index != null_index);
   if (row < rows) store_element(keys, width, row, first_key + index);
 }
+
+struct PackedColumn {
+  FIELDS(PackedColumn);
+
+  __device__ const u32* key(u64 row) const { return packed + min(row, rows - 1) * words; }
+};
+
+// Undoes FixedKey::pack.
+KERNEL(unpack_values) {
+  const u64 row = thread_index();
+  const u32* key = from.key(row);
+  store_validity(mask, row, from.rows, mask && !(key[null_bit / 32] >> null_bit % 32 & 1));
+  u128 value = 0;
+#pragma unroll 1
+  for (u32 i = 0; 4 * i < from.width; ++i) value |= u128(key[from.byte / 4 + i]) << 32 * i;
+  if (row < from.rows) store_element(values, from.width, row, value >> 8 * (from.byte % 4));
+}
+
+// Undoes StringKey::pack, for strings that fitted. They stay within their keys.
+KERNEL(unpack_strings) {
+  const u64 row = thread_index();
+  const u8* bytes = reinterpret_cast<const u8*>(from.key(row)) + from.byte;
+  const u32 length = bytes[from.width - 1];
+  store_validity(mask, row, from.rows, length < from.width);
+  if (row < from.rows) strings[row] = {bytes, length < from.width ? length : 0};
+}

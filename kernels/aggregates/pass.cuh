@@ -62,6 +62,10 @@ struct SharedStates {
   }
 };
 
+__device__ inline f64 as_sum(f64 sum) { return sum; }
+template <class Partial>
+__device__ f64 as_sum(Partial);
+
 // A partial result of every state of one round.
 template <u32 ROUND>
 struct Partials {
@@ -117,6 +121,34 @@ struct Partials {
   if (State##s::ROUND == ROUND) STATE(s, column).add(states.cell(byte, index), partial##s);
     FOR_EACH_STATE(X)
 #undef X
+  }
+
+  // For lanes whose cells lie in any banks. The float sums all go together, by FloatSum::exchange.
+  __device__ void add_scattered(SharedStates states, u32 index) const {
+    f64 sums[PLANE_COUNT] = {};
+    bool is_left = false;
+#define X(s, i, column, byte, anchor)                                \
+  if constexpr (State##s::ROUND == ROUND && __is_base_of(FloatSum, State##s)) { \
+    sums[s] = as_sum(partial##s);                                    \
+    is_left |= sums[s] != 0;                                         \
+  } else if (State##s::ROUND == ROUND) {                             \
+    STATE(s, column).add(states.cell(byte, index), partial##s);      \
+  }
+    FOR_EACH_STATE(X)
+#undef X
+    while (is_left) {
+      f64 taken[PLANE_COUNT];
+      is_left = false;
+#define X(s, i, column, byte, anchor) \
+  if (sums[s] != 0) taken[s] = FloatSum::exchange(states.cell(byte, index), 0);
+      FOR_EACH_STATE(X)
+#undef X
+#define X(s, i, column, byte, anchor) \
+  if (sums[s] != 0) sums[s] = FloatSum::exchange(states.cell(byte, index), taken[s] + sums[s]); \
+  is_left |= sums[s] != 0;
+      FOR_EACH_STATE(X)
+#undef X
+    }
   }
 
   __device__ void read(SharedStates states, u32 index) {

@@ -82,7 +82,6 @@ KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(values + blockIdx.x * TILE + at));
     }
   };
-  prefetch(0);
   if (masked.validity) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) {
@@ -99,12 +98,13 @@ KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
   for (u32 i = 0; i < ITEMS; ++i) slots[i] = rank_in_warp(own_words[i] & mask, warp_counts);
   __syncthreads();
 
+  prefetch(0);
   u32 run_length = 0;
   if (has_digit) {
 #pragma unroll
     for (auto& counts : shared.counts) run_length += counts[threadIdx.x];
   }
-  u32 slot = block_prefix_sum(run_length).before;
+  u32 slot = tile_prefix_sum(run_length).before;
   if (has_digit) {
     shared.slot_to_position[threadIdx.x] = start - slot;
 #pragma unroll
@@ -132,11 +132,11 @@ KERNEL(scatter_tiles, __launch_bounds__(THREADS, BLOCKS)) {
       const u32 row = first + i * WARP;
       values[i] = source.per_row && exists(i) ? source.stream<Value>(row) : row;
     }
-    if (column + 1 < carried.count) prefetch(column + 1);
     __syncthreads();
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) shared.values[slots[i]] = values[i];
     __syncthreads();
+    if (column + 1 < carried.count) prefetch(column + 1);
     Value* __restrict__ target = static_cast<Value*>(carried.columns[column].target);
 #pragma unroll
     for (u32 i = 0; i < ITEMS; ++i) {

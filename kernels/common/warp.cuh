@@ -94,3 +94,13 @@ __device__ inline Prefix block_prefix_sum(u64 value) {
   __syncthreads();
   return prefix;
 }
+
+// The same for a total that fits 32 bits, once in a kernel. It saves a scatter up to a tenth.
+__device__ inline Prefix tile_prefix_sum(u32 value) {
+  __shared__ u32 warp_totals[WARP];
+  const u32 through = warp_prefix_sum(value), warp = threadIdx.x / WARP;
+  if (lane() == WARP - 1) warp_totals[warp] = through;
+  __syncthreads();
+  const u32 total = lane() < blockDim.x / WARP ? warp_totals[lane()] : 0;
+  return {through - value + warp_sum(lane() < warp ? total : 0), warp_sum(total)};
+}

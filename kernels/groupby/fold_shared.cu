@@ -32,6 +32,10 @@ struct KnownGroups {
   __device__ bool is_split() const { return u32(layout.classes) > 1; }
 
   __device__ u32 home(Key key) const { return __umulhi(key.hash(), layout.slots); }
+  __device__ u32 second_home(Key key) const {
+    u32 hash = key.hash();
+    return __umulhi((hash ^ hash >> 15) * 0x2C1B3C6D, layout.slots);
+  }
   __device__ u32 after(u32 slot) const { return slot + 1 == u32(layout.slots) ? 0 : slot + 1; }
 
   __device__ bool owns(Key key) const {
@@ -45,9 +49,27 @@ struct KnownGroups {
                : Tier{hot_entries << hot_bits, hot_entries + 1, u32(layout.copy_bits)};
   }
 
-  __device__ void insert(Key key, u16 entry) const {
-    keys()[entry] = key;
-    u32 slot = home(key);
+  __device__ u16 swap(u32 slot, u16 entry) const {
+    for (u16 held = 0;;) {
+      u16 found = atomicCAS(slots() + slot, held, entry);
+      if (found == held) return held;
+      held = found;
+    }
+  }
+
+  // Cuckoo hashing: an entry takes its home, and the one that was there moves to its other home. So
+  // a warp seldom probes more than twice. The rare entry that is left over goes after its second.
+  __device__ void insert(u16 entry) const {
+    constexpr u32 MOST_MOVES = 32;
+    u32 slot = home(keys()[entry]);
+#pragma unroll 1
+    for (u32 move = 0; move < MOST_MOVES; ++move) {
+      entry = swap(slot, entry);
+      if (entry == 0) return;
+      Key key = keys()[entry];
+      slot = slot == home(key) ? second_home(key) : home(key);
+    }
+    slot = second_home(keys()[entry]);
     while (atomicCAS(slots() + slot, u16(0), entry) != 0) slot = after(slot);
   }
 
@@ -60,12 +82,10 @@ struct KnownGroups {
   }
 
   __device__ u32 search(Key key) const {
-    u32 slot = home(key), entry;
-    do {
-      slot = after(slot);
-      entry = slots()[slot];
-    } while (entry != 0 && !reader.same(keys()[entry], key));
-    return entry;
+    for (u32 slot = second_home(key);; slot = after(slot)) {
+      u32 entry = slots()[slot];
+      if (entry == 0 || reader.same(keys()[entry], key)) return entry;
+    }
   }
 
   __device__ bool may_drop() const { return reader.dropping; }
@@ -92,17 +112,22 @@ KERNEL(fold_shared, __launch_bounds__(THREADS, 1)) {
 #pragma unroll 1
   for (u32 group = threadIdx.x; group < count; group += THREADS) {
     Key key = reader.load(known.representatives[group]);
-    if (!groups.owns(key)) continue;
     u32 entry = group + 1;
     if (groups.is_split() && group >= hot_entries) {
+      if (!groups.owns(key)) continue;
       entry = hot_entries + 1 + atomicAdd(&cold_entries, 1);
       if (entry > layout.entries) break;
       groups.groups()[entry] = group;
     }
-    groups.insert(key, entry);
+    groups.keys()[entry] = key;
   }
   __syncthreads();
   if (hot_entries + cold_entries > layout.entries) return misses.abandon();
+#pragma unroll 1
+  for (u32 entry = threadIdx.x + 1; entry <= hot_entries + cold_entries; entry += THREADS) {
+    if (groups.owns(groups.keys()[entry])) groups.insert(entry);
+  }
+  __syncthreads();
 
   fold_tiles(groups, inputs, totals, misses, rows, blockIdx.x / classes, gridDim.x / classes);
 #pragma unroll 1

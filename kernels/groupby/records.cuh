@@ -1,7 +1,8 @@
 // A row as it travels between partitions, and the partitions that hold it.
 //
 // Besides what pass.cuh and packed_keys.cuh need, the host defines RECORD_WORDS; ROW_WORD and
-// FLAGS_WORD, which are 0 where a record needs none; and VALUE_WORDS, where each input starts.
+// FLAGS_WORD, which are 0 where a record needs none; VALUE_WORDS, where each input starts; and
+// HALVED, whether each is an integer of which only the lower half travels.
 #pragma once
 #include "aggregates/pass.cuh"
 #include "groupby/packed_keys.cuh"
@@ -14,19 +15,36 @@ struct alignas(4 * UNIT_WORDS) Unit {
   u32 words[UNIT_WORDS];
 };
 
+template <u32 INDEX>
+constexpr bool IS_HALVED = HALVED[INDEX];
+
+template <u32 INDEX, class Input, class T = typename Input::Type>
+using Carried = Choose<IS_HALVED<INDEX>, Choose<sizeof(T) == 16, i64, i32>, T>;
+
+template <class T>
+__device__ inline bool fits_half(T) {
+  return false;
+}
+__device__ inline bool fits_half(i64 value) { return value == i32(value); }
+__device__ inline bool fits_half(i128 value) { return value == i64(value); }
+
 struct Record {
   u32 words[RECORD_WORDS];
 
-  __device__ void pack(Key key, u32 number, const Row& row) {
+  // Returns whether a halved value lost some of its bits.
+  __device__ bool pack(Key key, u32 number, const Row& row) {
 #pragma unroll
     for (u32 i = 0; i < KEY_WORDS; ++i) words[i] = key.words[i];
     if (ROW_WORD) words[ROW_WORD] = number;
     if (FLAGS_WORD) words[FLAGS_WORD] = 0;
+    bool is_cut = false;
 #define X(i, column)                                                        \
   if (Input##i::NULLABLE) words[FLAGS_WORD] |= u32(row.item##i.valid) << i; \
-  if constexpr (!Input##i::IS_ROW) put<VALUE_WORDS[i]>(row.item##i.value);
+  if constexpr (!Input##i::IS_ROW) put<VALUE_WORDS[i]>(Carried<i, Input##i>(row.item##i.value)); \
+  is_cut |= IS_HALVED<i> && row.item##i.valid && !fits_half(row.item##i.value);
     FOR_EACH_INPUT(X)
 #undef X
+    return is_cut;
   }
 
   __device__ Key key() const {
@@ -41,7 +59,7 @@ struct Record {
   __device__ Row row() const {
     Row row;
 #define X(i, column)                                                                  \
-  row.item##i = {get<Input##i::IS_ROW ? ROW_WORD : VALUE_WORDS[i], Input##i::Type>(), \
+  row.item##i = {get<Input##i::IS_ROW ? ROW_WORD : VALUE_WORDS[i], Carried<i, Input##i>>(), \
                  !Input##i::NULLABLE || words[FLAGS_WORD] >> i & 1};
     FOR_EACH_INPUT(X)
 #undef X

@@ -83,3 +83,10 @@ KERNEL(rank_groups) {
   place = shuffle(place, leader) + __popc(peers & lanes_below());
   if (own_class < CLASSES) ranked[place] = representatives[group];
 }
+
+// A thread a sampled row. Counts the signed integers that need more than half of their `width`.
+KERNEL(sample_widths) {
+  u32 row = selection.row(__umulhi(mix(seed + thread_index()), selection.count));
+  i128 value = width == 8 ? values.at<i64>(row) : values.at<i128>(row);
+  tally(wide, values.is_valid(row) && value != (width == 8 ? i32(value) : i64(value)));
+}

@@ -13,16 +13,6 @@ struct Fan {
   FIELDS(Fan);
 };
 
-// As `block_prefix_sum`, for once in a kernel. That one's loop takes up to a tenth of a scatter.
-__device__ inline Prefix tile_prefix_sum(u32 value) {
-  __shared__ u32 warp_totals[SCATTER_THREADS / WARP];
-  const u32 through = warp_prefix_sum(value), warp = threadIdx.x / WARP;
-  if (lane() == WARP - 1) warp_totals[warp] = through;
-  __syncthreads();
-  const u32 total = lane() < SCATTER_THREADS / WARP ? warp_totals[lane()] : 0;
-  return {through - value + warp_sum(lane() < warp ? total : 0), warp_sum(total)};
-}
-
 // `hashes[i]` is that of `records[i]`, which is wanted if bit `i` of `wanted` is set.
 __device__ inline void scatter_tile(const Record* records, const u32* hashes, u32 wanted, Fan fan,
                                     u32 parent, const Partitions& target, Progress* progress) {
@@ -95,7 +85,7 @@ __device__ inline void watch(u32* sketch, u32 low_hash) {
 KERNEL(scatter_rows, __launch_bounds__(SCATTER_THREADS, 2)) {
   u32 first = blockIdx.x * TILE + threadIdx.x, count = selection.count;
   auto position = [=](u32 i) { return min(first + i * SCATTER_THREADS, count - 1); };
-  u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS] = {}, wanted = 0, too_long = 0;
+  u32 numbers[SCATTER_ROWS], hashes[SCATTER_ROWS] = {}, wanted = 0, too_long = 0, cut = 0;
   Record records[SCATTER_ROWS];
 #pragma unroll
   for (u32 i = 0; i < SCATTER_ROWS; ++i) numbers[i] = selection.row(position(i));
@@ -103,7 +93,7 @@ KERNEL(scatter_rows, __launch_bounds__(SCATTER_THREADS, 2)) {
   for (u32 i = 0; i < SCATTER_ROWS; ++i) {
     Row row;
     row.load(inputs, numbers[i]);
-    records[i].pack(reader.load(BY_ID ? position(i) : numbers[i]), numbers[i], row);
+    cut |= records[i].pack(reader.load(BY_ID ? position(i) : numbers[i]), numbers[i], row) << i;
   }
   auto hash_record = [&](u32 i) {
     u64 hash = records[i].key().wide_hash(fan.seed);
@@ -119,6 +109,7 @@ KERNEL(scatter_rows, __launch_bounds__(SCATTER_THREADS, 2)) {
     too_long |= u32(!reader.fits(key)) << i;
     if (!SKIMS) hash_record(i);
   }
+  if (cut & wanted) progress->too_wide = 1;
   misses.list<SCATTER_ROWS>(too_long, [&](u32 i) { return numbers[i]; });
   u32 used_bytes = TILE * (4 * RECORD_WORDS + 2) + 8 * u32(fan.children);
   Skimmer& skimmer = *reinterpret_cast<Skimmer*>(shared_memory + (used_bytes + 15) / 16);

@@ -271,7 +271,7 @@ KERNEL(scatter_parts, __launch_bounds__(JOIN_THREADS)) {
   }
   __syncthreads();
   u32 count = starts[threadIdx.x];
-  Prefix prefix = block_prefix_sum(count);
+  Prefix prefix = tile_prefix_sum(count);
   starts[threadIdx.x] = prefix.before;
   if (count > 0) moves[threadIdx.x] = atomicAdd(cursors + threadIdx.x, count) - u32(prefix.before);
   __syncthreads();

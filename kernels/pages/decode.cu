@@ -91,7 +91,7 @@ struct PageReader {
       word = level_words[lane()];
       if (threadIdx.x < WARP) mark_valid(first_row + WARP * lane(), word);
     }
-    const u32 through = sum_through_lane(__popc(word)), present = shuffle(through, WARP - 1);
+    const u32 through = warp_prefix_sum(__popc(word)), present = shuffle(through, WARP - 1);
     const bool has_runs = coding != Coding::Plain;
     // A page of nulls may have no bytes here.
     if (has_runs && present > 0 && !(open_runs() && runs.read(present, numbers))) return false;

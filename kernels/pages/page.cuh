@@ -14,16 +14,6 @@ __device__ inline u64 load_bytes(const u8* from, u32 count) {
 // Of up to 32 bits.
 __device__ inline u32 low_bits(u64 word, u32 count) { return word & ((u64(1) << count) - 1); }
 
-// The sum of the values of this lane and those below it.
-template <class T>
-__device__ inline T sum_through_lane(T value) {
-  for (u32 distance = 1; distance < WARP; distance *= 2) {
-    T below = __shfl_up_sync(ALL_LANES, value, distance);
-    if (lane() >= distance) value += below;
-  }
-  return value;
-}
-
 struct Span {
   const u8* bytes;
   u32 size;

@@ -156,7 +156,7 @@ KERNEL(expand_fragments) {
     u32 chain = 0, passed = 0;
     for (; passed < WARP; passed += shuffle(element.size, passed)) chain |= 1u << passed;
     const u32 length = chain >> lane() & 1 ? element.length : 0;
-    const u32 through = written + sum_through_lane(length), to = through - length;
+    const u32 through = written + warp_prefix_sum(length), to = through - length;
     const bool copies = length > 0 && to < end;
     const bool has_source = element.is_literal || element.offset - 1 < to - fragment.to;
     const u32 next = own + element.size;

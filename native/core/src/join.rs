@@ -62,6 +62,11 @@ pub struct JoinTable {
 }
 
 impl JoinTable {
+    pub fn new(plan: JoinPlan, keys: &[Column], distinct: usize, buffers: [Buffer; 2]) -> Self {
+        let ([slots, extra], keys) = (buffers, keys.into());
+        Self { plan, keys, distinct, is_arranged: false, slots, extra, shortened: None }
+    }
+
     /// Beside the keys' own.
     pub fn bytes(&self) -> usize {
         let inner = self.shortened.as_deref().map_or(0, |Shortened { key, pieces, rest }| {

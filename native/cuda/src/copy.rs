@@ -214,6 +214,7 @@ pub(crate) unsafe fn join_parts(
     parts: &Buffer,
     count: usize,
     rows: usize,
+    validity: Option<Validity>,
 ) -> Result<Column> {
     let (module, grid) = (gpu.module(Fixed::Columns)?, Grid::over(rows));
     let ranges = Ranges::measured(gpu, rows, BYTES, |block_items, longest| {
@@ -231,7 +232,7 @@ pub(crate) unsafe fn join_parts(
             let fill = abi::fill_joined_parts { parts, rows, offsets, bytes: items };
             gpu.module(Fixed::LongCopy)?.launch(ranges.byte_grid(), fill)?;
         }
-        Ok(ranges.into_strings(None))
+        Ok(ranges.into_strings(validity))
     }
 }
 

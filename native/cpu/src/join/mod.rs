@@ -30,15 +30,7 @@ impl Joining for CpuBackend {
             JoinStrategy::Hash => with_word!(key, T => hashed::build::<T>(self, key)),
             JoinStrategy::General => general::build(self, keys),
         }?;
-        Ok(JoinTable {
-            plan,
-            keys: keys.columns.into(),
-            distinct,
-            is_arranged: false,
-            slots,
-            extra,
-            shortened: None,
-        })
+        Ok(JoinTable::new(plan, keys.columns, distinct, [slots, extra]))
     }
 
     fn look_up(&self, table: &JoinTable, keys: &[Column]) -> Result<Column> {

@@ -49,6 +49,13 @@ declarations! {
             highest: *const u64, groups: u32);
         kernel keys_of_indices(indices: *const u32, rows: u32, first_key: u64, null_index: u32,
             width: u32, keys: *mut void, mask: *mut u32);
+        // A key column's bytes within some packed keys, each of so many `words`.
+        struct PackedColumn<'a> {
+            packed: *const u32, words: usize, rows: usize, byte: usize, width: usize,
+        }
+        kernel unpack_values(from: PackedColumn<'a>, null_bit: u32, values: *mut void,
+            mask: *mut u32);
+        kernel unpack_strings(from: PackedColumn<'a>, strings: *mut String, mask: *mut u32);
     }
 }
 

@@ -66,6 +66,8 @@ declarations! {
             representatives: *const u32, slots: *const u32, census: *mut Census);
         kernel rank_groups(counts: *const u32, representatives: *const u32, slots: *const u32,
             census: *mut Census, ranked: *mut u32);
+        kernel sample_widths(values: &Column, width: u32, selection: Selection<'a>, seed: u64,
+            wide: *mut u32);
     }
 
     "groupby/group_ids.cu" {
@@ -143,6 +145,7 @@ declarations! {
         }
         pod Progress {
             overflowed: u32,     // A partition had too little room.
+            too_wide: u32,       // A value does not fit the half that its record has for it.
             watched_groups: u32, // Distinct keys among those that the sketch watches.
             groups: u32,         // Written out, or that would have been.
             failed: u32,         // A partition's keys could not be told apart by their hashes.
@@ -175,19 +178,22 @@ declarations! {
             #[grid_constant] target: Partitions<'a>, progress: *mut Progress);
     }
 
-    "groupby/fold_partitions.cu" {
+    "groupby/partition_table.cuh" {
         // The values of a table's 16-bit tag. Its entries are numbered in 16 bits too.
         const TAGS: usize = 1 << 16;
-        const MOST_FOLD_THREADS: usize = 1024;
         struct TableLayout {
-            entries: usize, slots: usize, cells: usize,
-            states_at: usize, keys_at: usize, rows_at: usize, bytes: usize,
+            entries: usize, slots: usize, states_at: usize, keys_at: usize, bytes: usize,
             first_width: usize, // Of the range of tags that is tried first.
         }
+    }
+
+    "groupby/fold_partitions.cu" {
+        const MOST_FOLD_THREADS: usize = 1024;
         kernel fold_partitions(#[grid_constant] inputs: Inputs<'a>,
             #[grid_constant] source: Partitions<'a>, seed: u64,
-            #[grid_constant] layout: TableLayout, #[grid_constant] totals: GlobalStates<'a>,
-            names: *mut void, capacity: u32, progress: *mut Progress);
+            #[grid_constant] layout: TableLayout, entries: *mut u16,
+            #[grid_constant] totals: GlobalStates<'a>,
+            keys: *mut void, capacity: u32, progress: *mut Progress);
     }
 }
 

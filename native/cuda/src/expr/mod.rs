@@ -35,7 +35,7 @@ pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Eval
     }
     let column = |(output, stored): (&Output, Buffer)| match output.form {
         // SAFETY: the kernels have stored each part of each row, as some bytes of an input.
-        Form::Text => unsafe { join_parts(gpu, &stored, output.parts.len(), rows) },
+        Form::Text => unsafe { join_parts(gpu, &stored, output.parts.len(), rows, None) },
         form => Ok(Column::fixed(form.dtype(), stored, None)),
     };
     program.outputs().iter().zip(stored).map(column).collect::<Result<_>>().map(Evaluated::Columns)

@@ -69,7 +69,7 @@ struct Scatter<'a> {
 
 impl<'a> Partitioned<'a> {
     /// Rows with a string too long for the packing go to `misses`, and those of the `heavy` keys
-    /// to their totals.
+    /// to their totals. `None` if a value does not fit its halved place.
     pub fn new(
         gpu: &'a Gpu,
         sizing: &'a Sizing<'a>,
@@ -77,7 +77,7 @@ impl<'a> Partitioned<'a> {
         pass: &FoldPass,
         selection: &Selection,
         (misses, heavy): (&Misses, &Heavy),
-    ) -> Result<Self> {
+    ) -> Result<Option<Self>> {
         let module = gpu.module(sizing.shape.clone())?;
         let scatter = Scatter { gpu, module, sizing, seed: fresh_seed() };
         let (module, seed, tile) = (&scatter.module, scatter.seed, sizing.shape.tile());
@@ -120,6 +120,9 @@ impl<'a> Partitioned<'a> {
             let watched_groups = progress.slice(std::mem::offset_of!(Progress, watched_groups), 4);
             sketch.count_into(gpu, &watched_groups).map(drop)
         })?;
+        if progress.too_wide != 0 {
+            return Ok(None);
+        }
         let groups = sketched_groups(progress.watched_groups, selection.count());
 
         if let Some(children) = sizing.second_level(groups.likeliest, parents) {
@@ -140,24 +143,26 @@ impl<'a> Partitioned<'a> {
                 })?
                 .0;
         }
-        Ok(Self { scatter, partitions, groups })
+        Ok(Some(Self { scatter, partitions, groups }))
     }
 
-    /// Writes up to `capacity` groups to `totals` and `names`, and returns how many there are.
+    /// Writes up to `capacity` groups to `totals` and `keys`, and returns how many there are.
     /// `None` if some keys could not be told apart by their hashes.
     pub fn fold(
         &self,
         pass: &FoldPass,
         totals: &Totals,
-        names: &Buffer,
+        keys: &Buffer,
         capacity: usize,
     ) -> Result<Option<usize>> {
         let Self { scatter: Scatter { gpu, module, sizing, seed }, partitions, groups } = self;
         let (layout, threads) = sizing.table(*groups, partitions.count());
         let grid = Grid { blocks: partitions.count(), threads, shared_bytes: layout.bytes };
         let (planes, progress) = (totals.planes_of(pass), gpu.pool.zeroed(size_of::<Progress>())?);
-        // SAFETY: the partitions are complete, the table has more slots than entries, and the
-        // totals and the names have room for `capacity` groups.
+        let records = partitions.records.len() / (4 * sizing.shape.words());
+        let entries = &gpu.pool.allocate(records * sizing.shape.noted_bytes())?;
+        // SAFETY: the partitions are complete, the table has more slots than entries, the totals and
+        // the keys have room for `capacity` groups, and each record can note its entry if it must.
         unsafe {
             module.launch(
                 grid,
@@ -166,8 +171,9 @@ impl<'a> Partitioned<'a> {
                     source: partitions.view(),
                     seed: *seed,
                     layout,
+                    entries,
                     totals: GlobalStates { planes: &planes },
-                    names,
+                    keys,
                     capacity,
                     progress: &progress,
                 },
@@ -203,7 +209,7 @@ impl Scatter<'_> {
 
         let records = gpu.pool.allocate(length * 4 * self.sizing.shape.words())?;
         let (partitions, progress) = attempt(records, Buffer::default(), length / count)?;
-        if progress.overflowed == 0 {
+        if progress.overflowed == 0 || progress.too_wide != 0 {
             return Ok((partitions, progress));
         }
         log::debug!("a partition of {count} overflowed; scattering again with exact sizes");

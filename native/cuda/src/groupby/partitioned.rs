@@ -10,8 +10,8 @@ use super::packing::Packing;
 use super::partition::{Heavy, Partitioned};
 use super::passes::FoldPass;
 use super::planner::{Choice, Plan, Planner};
-use super::records::{Naming, RecordShape};
-use super::sample::Sample;
+use super::records::RecordShape;
+use super::sample::{Sample, seem_narrow};
 use super::selection::{Misses, Selection};
 use super::sizing::{PartitionPlan, Sizing};
 use super::strategy::Strategy;
@@ -95,7 +95,7 @@ impl<'a> GroupByOperator<'a> {
     fn skimming_pass(&self, plan: PartitionPlan) -> Option<(FoldPass<'a>, RecordShape)> {
         let mut passes = self.passes(plan.longest_string, Strategy::Skimmed)?;
         let suits = self.states.rounds().count() == 1
-            && passes[0].1.naming != Naming::Id
+            && !passes[0].1.by_id
             && self.slices_within_budget(&self.all_rows(), plan, &passes) == 1;
         let (pass, shape) = passes.pop().filter(|_| suits)?;
         let shape = RecordShape { skims: true, ..shape };
@@ -126,7 +126,10 @@ impl<'a> GroupByOperator<'a> {
 
     /// What partitioning would compile, if no key is a string.
     pub fn record_shapes(&self) -> impl Iterator<Item = RecordShape> {
-        self.passes(0, Strategy::Partitioned).into_iter().flatten().map(|(_, shape)| shape)
+        let passes = self.passes(0, Strategy::Partitioned).into_iter().flatten();
+        passes
+            .flat_map(|(_, shape)| [shape.halved(self.gpu.device.shared_bytes), Some(shape)])
+            .flatten()
     }
 
     /// One pass by packed key if that will do. Otherwise the keys are replaced by group numbers,
@@ -135,14 +138,12 @@ impl<'a> GroupByOperator<'a> {
         let shared_bytes = self.gpu.device.shared_bytes;
         let passes = self.states.passes(None, shared_bytes / FEWEST_ENTRIES);
         let packing = Packing::new(self.fold.keys.columns, longest_string);
-        let (packing, naming) =
-            match packing.filter(|_| passes.len() == 1 && strategy != Strategy::PartitionedById) {
-                Some(packing) if packing.is_plain_value() => (packing, Naming::Key),
-                Some(packing) => (packing, Naming::Row),
-                None => (Packing::new(&[Column::empty(DType::INT32)], 0)?, Naming::Id),
-            };
+        let packing =
+            packing.filter(|_| passes.len() == 1 && strategy != Strategy::PartitionedById);
+        let by_id = packing.is_none();
+        let packing = packing.or_else(|| Packing::new(&[Column::empty(DType::INT32)], 0))?;
         let with_record = |pass: FoldPass<'a>| {
-            RecordShape::new(packing.clone(), pass.shape.clone(), naming, shared_bytes)
+            RecordShape::new(packing.clone(), pass.shape.clone(), by_id, shared_bytes)
                 .map(|shape| (pass, shape))
         };
         passes.into_iter().map(with_record).collect()
@@ -167,7 +168,7 @@ impl<'a> GroupByOperator<'a> {
     ) -> usize {
         let rows = selection.count();
         let scratch = |(_, shape): &(FoldPass, RecordShape)| {
-            let numbering = if shape.naming == Naming::Id { ids::BYTES_PER_ROW * rows } else { 0 };
+            let numbering = if shape.by_id { ids::BYTES_PER_ROW * rows } else { 0 };
             numbering.max(numbering / 2 + self.sizing(shape, plan, rows).scratch_bytes())
         };
         let bytes = |column: &Column| column.row_buffer().len() + column.string_bytes();
@@ -188,8 +189,24 @@ impl<'a> GroupByOperator<'a> {
         strategy: Strategy,
     ) -> Result<Option<Folded>> {
         match &passes[..] {
-            [(pass, shape)] if shape.naming != Naming::Id => {
-                self.partition_by_key(selection, plan, (pass, shape), &Heavy::default(), strategy)
+            [(pass, shape)] if !shape.by_id => {
+                let attempt = |shape: &RecordShape| {
+                    self.partition_by_key(
+                        selection,
+                        plan,
+                        (pass, shape),
+                        &Heavy::default(),
+                        strategy,
+                    )
+                };
+                if let Some(halved) = &shape.halved(self.gpu.device.shared_bytes)
+                    && (plan.is_misled()
+                        || seem_narrow(self.gpu, &pass.wide_integers(), selection)?)
+                    && let Some(folded) = attempt(halved)?
+                {
+                    return Ok(Some(folded));
+                }
+                attempt(shape)
             }
             _ => self.partition_by_id(selection, plan, passes),
         }
@@ -207,35 +224,35 @@ impl<'a> GroupByOperator<'a> {
         let sizing = self.sizing(shape, plan, selection.count());
         // Only a string longer than any that was sampled can miss, and few are.
         let misses = Misses::new(gpu, selection.count() / 512 + SAMPLE_ROWS)?;
-        let partitioned =
-            Partitioned::new(gpu, &sizing, fold.keys, pass, selection, (&misses, heavy))?;
-        let name_bytes = if shape.naming == Naming::Key { 4 * shape.packing.words() } else { 4 };
+        let Some(partitioned) =
+            Partitioned::new(gpu, &sizing, fold.keys, pass, selection, (&misses, heavy))?
+        else {
+            return Ok(None);
+        };
+        let key_bytes = 4 * shape.packing.words();
         let mut capacity = sizing.result_capacity(partitioned.groups);
-        let (totals, names, groups) = loop {
-            let (totals, names) = (
+        let (totals, keys, groups) = loop {
+            let (totals, keys) = (
                 Totals::unwritten(gpu, states, capacity)?,
-                gpu.pool.allocate(capacity * name_bytes)?,
+                gpu.pool.allocate(capacity * key_bytes)?,
             );
-            match partitioned.fold(pass, &totals, &names, capacity)? {
+            match partitioned.fold(pass, &totals, &keys, capacity)? {
                 None => return Ok(None),
                 Some(groups) if groups <= capacity => {
-                    break (totals, names.slice(0, groups * name_bytes), groups);
+                    break (totals, keys.slice(0, groups * key_bytes), groups);
                 }
                 Some(groups) => capacity = groups,
             }
         };
         drop(partitioned);
-        let folded = match shape.naming {
-            Naming::Key => Folded {
-                keys: vec![Column::fixed(fold.keys.columns[0].dtype(), names, None)],
-                outputs: totals.finish(gpu, fold.outputs, Wanted::First(groups))?,
-                strategy: strategy.name(),
-            },
-            _ => self.finish(&names, &totals, strategy)?,
+        let folded = Folded {
+            keys: shape.packing.unpack(gpu, fold.keys.columns, keys)?,
+            outputs: totals.finish(gpu, fold.outputs, Wanted::First(groups))?,
+            strategy: strategy.name(),
         };
-        match shape.naming == Naming::Key {
-            true => Ok(Some(folded)),
-            false => self.with_rest(folded, misses.read(gpu)?),
+        match shape.packing.has_strings() {
+            true => self.with_rest(folded, misses.read(gpu)?),
+            false => Ok(Some(folded)),
         }
     }
 
@@ -254,8 +271,11 @@ impl<'a> GroupByOperator<'a> {
         let misses = Misses::new(gpu, 0)?;
         for (pass, shape) in passes.iter().filter(|(pass, _)| !pass.indices.is_empty()) {
             let sizing = self.sizing(shape, plan, selection.count());
-            let partitioned =
-                Partitioned::new(gpu, &sizing, ids, pass, selection, (&misses, &Heavy::default()))?;
+            let Some(partitioned) =
+                Partitioned::new(gpu, &sizing, ids, pass, selection, (&misses, &Heavy::default()))?
+            else {
+                return Ok(None);
+            };
             if partitioned.fold(pass, &totals, &Buffer::default(), groups.count())?.is_none() {
                 return Ok(None);
             }

@@ -49,6 +49,11 @@ impl Source {
         }
     }
 
+    /// Whether it is a wide integer, whose upper half is most often just its sign.
+    pub fn may_be_halved(self) -> bool {
+        matches!(self, Self::Values { element: Element::I64 | Element::I128, dictionary: false })
+    }
+
     /// The states that it has after those of its folds.
     pub fn own_states(self) -> Vec<DeviceState> {
         match self {
@@ -179,6 +184,14 @@ impl FoldPass<'_> {
             }
         }
         Ok(columns)
+    }
+
+    /// Those of the inputs that [`Source::may_be_halved`].
+    pub fn wide_integers(&self) -> Vec<&Column> {
+        let sources = self.shape.inputs.iter().map(|input| input.source);
+        let of_columns = sources.flat_map(|source| std::iter::repeat_n(source, source.columns()));
+        let wide = of_columns.zip(&self.columns).filter(|(source, _)| source.may_be_halved());
+        wide.map(|(_, &column)| column).collect()
     }
 
     fn has_room(&self, other: &Self, shared_bytes: usize) -> bool {

@@ -291,12 +291,11 @@ impl Planner<'_> {
 
     /// Every sampled group, in as few classes as hold them.
     fn all_known(&self, packing: Option<Packing>, fewest_classes: usize) -> Option<KnownPlan> {
-        let capacity = self.capacity(packing.as_ref());
         let miss_capacity = Some(self.miss_capacity(self.estimate.unseen()));
         let plan = KnownPlan { miss_capacity, ..self.known(packing, self.estimate.seen()) };
         let mut plans =
             (fewest_classes..=MOST_CLASSES).map(|classes| KnownPlan { classes, ..plan.clone() });
-        plans.find(|plan| (1..=capacity).contains(&plan.entries()))
+        plans.find(|plan| plan.fits(self.states, self.shared_bytes))
     }
 
     /// The commonest of the groups that were sampled more than twice, and their share of the rows.

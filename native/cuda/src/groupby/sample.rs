@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
-use warpfold_core::{Buffer, Result};
+use warpfold_core::{Buffer, Column, Element, Result};
 
 use super::selection::Selection;
+use super::thresholds::SAMPLE_ROWS;
 use crate::abi::{self, CLASSES, Census, MissTally};
 use crate::compiler::Fixed;
 use crate::driver::Grid;
@@ -15,6 +16,18 @@ use crate::keys::GroupingKeys;
 /// Differs from call to call, so that no input is always sampled, or hashed, badly.
 pub(super) fn fresh_seed() -> u64 {
     RandomState::new().hash_one(0)
+}
+
+/// Whether a sample of each column, of INT64s or INT128s, fits half of its width.
+pub(super) fn seem_narrow(gpu: &Gpu, columns: &[&Column], selection: &Selection) -> Result<bool> {
+    let (module, wide) = (gpu.module(Fixed::Sample)?, &gpu.pool.zeroed(size_of::<u32>())?);
+    for &values in columns {
+        let (width, seed) = (values.dtype().element().map_or(0, Element::width), fresh_seed());
+        let sample = abi::sample_widths { values, width, selection: selection.view(), seed, wide };
+        // SAFETY: the selection has rows, all within the column, whose values have this width.
+        unsafe { module.launch(Grid::over(SAMPLE_ROWS), sample)? };
+    }
+    Ok(gpu.read::<u32>(wide)? == 0)
 }
 
 /// The groups of a sample, on the device.

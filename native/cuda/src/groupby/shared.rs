@@ -18,6 +18,11 @@ use crate::keys::GroupingKeys;
 /// One such block on each multiprocessor, so that there are as few tables as can be.
 pub(super) const THREADS: usize = 1024;
 
+/// The groups of all the classes are numbered in 16 bits.
+const MOST_ENTRIES: usize = u16::MAX as usize / MOST_CLASSES;
+/// More than the alignment of a table's parts takes, with the widest states.
+const PADDING_BYTES: usize = 1 << 10;
+
 /// What the kernel is compiled for. The number of groups is an argument.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SharedShape {
@@ -76,19 +81,19 @@ fn key_bytes(packing: Option<&Packing>) -> usize {
     packing.map_or(8, |packing| 4 * packing.words())
 }
 
-/// The bytes of a table for each entry, but for its states: key, slots and group.
-fn entry_overhead(packing: Option<&Packing>) -> usize {
-    key_bytes(packing) + 2 * FEWEST_SLOTS_PER_GROUP + 2
+/// The bytes of a table for each entry, but for its states: key, slots and, with classes, group.
+fn entry_overhead(packing: Option<&Packing>, is_split: bool) -> usize {
+    key_bytes(packing) + 2 * FEWEST_SLOTS_PER_GROUP + 2 * usize::from(is_split)
 }
 
-/// The most groups that one table can hold.
+/// The groups that one table can hold, whatever its plan.
 pub(super) fn table_capacity(
     packing: Option<&Packing>,
     states: &StateLayout,
     shared_bytes: usize,
 ) -> usize {
-    let entries = (shared_bytes - HOT_BYTES) / (entry_overhead(packing) + states.widest_input());
-    entries.min(usize::from(u16::MAX) / MOST_CLASSES)
+    let entry = entry_overhead(packing, true) + states.widest_input();
+    ((shared_bytes - HOT_BYTES) / entry).min(MOST_ENTRIES)
 }
 
 impl KnownPlan {
@@ -96,6 +101,18 @@ impl KnownPlan {
     pub fn entries(&self) -> usize {
         let share = (self.groups - self.hot).div_ceil(self.classes);
         (self.hot + share + 6 * share.isqrt()).min(self.groups)
+    }
+
+    /// The bytes that a table has for each entry's states.
+    fn room(&self, shared_bytes: usize) -> usize {
+        let kept = if self.hot > 0 { HOT_BYTES } else { PADDING_BYTES };
+        let overhead = entry_overhead(self.packing.as_ref(), self.classes > 1);
+        ((shared_bytes - kept) / self.entries()).saturating_sub(overhead)
+    }
+
+    pub fn fits(&self, states: &StateLayout, shared_bytes: usize) -> bool {
+        (1..=MOST_ENTRIES).contains(&self.entries())
+            && self.room(shared_bytes) >= states.widest_input().max(1)
     }
 
     fn layout(&self, pass: &PassShape, shared_bytes: usize, rows_per_block: usize) -> SharedLayout {
@@ -187,8 +204,7 @@ pub(super) fn fold_known(
     let (rows, device) = (keys.rows(), &gpu.device);
     let reader: &dyn Argument =
         if plan.packing.is_some() { &KeyReader::of(keys) } else { &described.view() };
-    let room = ((device.shared_bytes - HOT_BYTES) / plan.entries())
-        .saturating_sub(entry_overhead(plan.packing.as_ref()));
+    let room = plan.room(device.shared_bytes);
     let (mut misses, mut combined) = (misses.clone(), false);
     totals.each_pass(gpu, room, |pass, totals| {
         let inputs = Inputs { columns: &pass.inputs(gpu)? };

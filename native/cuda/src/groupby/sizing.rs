@@ -1,6 +1,6 @@
 //! How many partitions there are, and how large they and their tables are.
 
-use super::records::{Naming, RecordShape};
+use super::records::RecordShape;
 use super::thresholds::*;
 use crate::abi::{MOST_CHILDREN, MOST_FOLD_THREADS, TAGS, TableLayout};
 use crate::driver::rounded_up;
@@ -25,6 +25,16 @@ pub(super) struct PartitionPlan {
     pub handicap: Option<Handicap>,
 }
 
+impl PartitionPlan {
+    /// Whether every guess should be the hopeful one, whatever the data.
+    pub fn is_misled(&self) -> bool {
+        #[cfg(feature = "testing")]
+        return self.handicap == Some(Handicap::Misled);
+        #[cfg(not(feature = "testing"))]
+        false
+    }
+}
+
 /// What a sketch of all the keys says.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct GroupCount {
@@ -43,8 +53,7 @@ pub(super) struct Sizing<'a> {
 
 impl Sizing<'_> {
     fn entry_bytes(&self) -> usize {
-        let row = if self.shape.naming == Naming::Row { 4 } else { 0 };
-        4 * self.shape.packing.words() + row + self.shape.pass.shared_bytes()
+        4 * self.shape.packing.words() + self.shape.pass.shared_bytes()
     }
 
     /// The shared memory of each of this many blocks on a multiprocessor.
@@ -102,8 +111,7 @@ impl Sizing<'_> {
     /// The records that this many partitions have room for in all: six deviations above the mean
     /// each, given that a group's rows move together.
     pub fn length(&self, partitions: usize) -> usize {
-        #[cfg(feature = "testing")]
-        if self.plan.handicap == Some(Handicap::Misled) {
+        if self.plan.is_misled() {
             return self.rows;
         }
         let mean = self.rows as f64 / partitions as f64;
@@ -117,13 +125,12 @@ impl Sizing<'_> {
     pub fn scratch_bytes(&self) -> usize {
         let partitions = [self.first_level(), self.second_level_total(self.plan.groups)];
         let lengths = partitions.into_iter().take(self.levels()).map(|count| self.length(count));
-        lengths.sum::<usize>() * 4 * self.shape.words()
+        lengths.sum::<usize>() * (4 * self.shape.words() + self.shape.noted_bytes())
     }
 
     /// The groups that the result has room for at first.
     pub fn result_capacity(&self, groups: GroupCount) -> usize {
-        #[cfg(feature = "testing")]
-        if self.plan.handicap == Some(Handicap::Misled) {
+        if self.plan.is_misled() {
             return 1;
         }
         rounded_up(groups.most)
@@ -131,8 +138,7 @@ impl Sizing<'_> {
 
     /// The likeliest number, and the most.
     fn groups_in_each(&self, groups: GroupCount, partitions: usize) -> [usize; 2] {
-        #[cfg(feature = "testing")]
-        if self.plan.handicap == Some(Handicap::Misled) {
+        if self.plan.is_misled() {
             return [128; 2];
         }
         [groups.likeliest, groups.most].map(|groups| groups.div_ceil(partitions))
@@ -155,12 +161,7 @@ impl Sizing<'_> {
         let slots = (MOST_PARTITION_SLOTS * entries).min(most_slots);
         let states_at = 4 * slots;
         let keys_at = states_at + entries * self.shape.pass.shared_bytes();
-        let rows_at = keys_at + entries * 4 * self.shape.packing.words();
-        let bytes = states_at + entries * self.entry_bytes();
-        let (cells, first_width) = (entries, TAGS / parts);
-        (
-            TableLayout { entries, slots, cells, states_at, keys_at, rows_at, bytes, first_width },
-            threads,
-        )
+        let (bytes, first_width) = (states_at + entries * self.entry_bytes(), TAGS / parts);
+        (TableLayout { entries, slots, states_at, keys_at, bytes, first_width }, threads)
     }
 }

@@ -8,7 +8,7 @@ use super::direct::DirectShape;
 use super::ids::FoldById;
 use super::packing::{KeyShape, Packing};
 use super::passes::{InputShape, PassShape, Source};
-use super::records::{Naming, RecordShape};
+use super::records::RecordShape;
 use super::runs::MarkRuns;
 use super::shared::SharedShape;
 use super::states::DeviceState;
@@ -108,14 +108,12 @@ pub(crate) fn sources() -> Vec<String> {
         let shared_packing = (index % 8 != 7).then(|| packing.clone());
         let combine = index % 3 == 2;
         sources.push(SharedShape { packing: shared_packing, pass: pass.clone(), combine }.source());
-        let naming = match index % packings.len() {
-            0 => Naming::Key,
-            1 => Naming::Id,
-            _ => Naming::Row,
-        };
+        let by_id = index % packings.len() == 1;
         if index < 11 {
-            let skims = naming != Naming::Id && [2, 3, 4, 7].contains(&index);
-            let shape = RecordShape::new(packing, pass.clone(), naming, 200 << 10);
+            let skims = !by_id && [2, 3, 4, 7].contains(&index);
+            let shape = RecordShape::new(packing, pass.clone(), by_id, 200 << 10);
+            let halved = shape.as_ref().and_then(|shape| shape.halved(200 << 10));
+            sources.extend(halved.map(|shape| shape.source()));
             sources.extend(shape.map(|shape| RecordShape { skims, ..shape }.source()));
         }
         sources.push(match index % 2 {

@@ -51,21 +51,13 @@ pub(crate) fn integer_range(gpu: &Gpu, column: &Column) -> Result<Option<(i64, i
 }
 
 pub(crate) fn build_table(gpu: &Gpu, keys: Keys, plan: JoinPlan) -> Result<JoinTable> {
-    let (distinct, [slots, extra]) = match plan.strategy {
+    let (distinct, buffers) = match plan.strategy {
         JoinStrategy::Direct => build_direct(gpu, words(&keys.columns[0]), span(plan)),
         JoinStrategy::Bitmap => build_bitmap(gpu, words(&keys.columns[0]), span(plan)),
         JoinStrategy::Hash => build_hash(gpu, words(&keys.columns[0])),
         JoinStrategy::General => build_general(gpu, keys),
     }?;
-    Ok(JoinTable {
-        plan,
-        keys: keys.columns.into(),
-        distinct,
-        is_arranged: false,
-        slots,
-        extra,
-        shortened: None,
-    })
+    Ok(JoinTable::new(plan, keys.columns, distinct, buffers))
 }
 
 /// The keys that enter a table, and their rows unless those are their places.

@@ -25,15 +25,8 @@ pub(crate) fn build_table(gpu: &Gpu, keys: Keys, plan: JoinPlan) -> Result<JoinT
         Ok(Some(Box::new(Shortened { key, pieces, rest })))
     };
     let Some(shortened) = if_room(build())? else { return join::build_table(gpu, keys, plan) };
-    Ok(JoinTable {
-        plan,
-        keys: keys.columns.into(),
-        distinct: shortened.rest.distinct,
-        is_arranged: false,
-        slots: Buffer::default(),
-        extra: Buffer::default(),
-        shortened: Some(shortened),
-    })
+    let table = JoinTable::new(plan, keys.columns, shortened.rest.distinct, Default::default());
+    Ok(JoinTable { shortened: Some(shortened), ..table })
 }
 
 pub(crate) fn look_up(gpu: &Gpu, table: &JoinTable, columns: &[Column]) -> Result<Column> {

@@ -68,12 +68,7 @@ pub(crate) fn decode(
             return Ok(Column::fixed(of.form.dtype, output.values, validity));
         }
         // SAFETY: no page failed, so each row has a string among the bodies, which are still live.
-        // The joined column's offsets and bytes are then kept as they are.
-        unsafe {
-            let text = join_parts(gpu, &output.values, 1, of.rows())?;
-            let masked = Column::new(text.dtype(), text.rows(), text.layout().clone(), validity);
-            Ok(masked.with_string_bound(text.string_bound()))
-        }
+        unsafe { join_parts(gpu, &output.values, 1, of.rows(), validity) }
     };
     columns.iter().zip(outputs).zip(&status[1..]).map(column).collect::<Result<_>>().map(Some)
 }
