@@ -1,9 +1,10 @@
 //! The contract between validated requests and the hardware.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::aggregation::{QuantileMethod, TieBreak};
 use crate::buffer::Location;
+use crate::dry_run::DryRun;
 use crate::expr::{Evaluated, Program};
 use crate::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use crate::frames::{Extent, FrameFold, FrameQuantiles, Frames, ListedFrames, Members, Place};
@@ -49,6 +50,13 @@ pub trait Storage: Send + Sync {
 
     /// The same hardware, counting what it allocates in this ledger's child, or in itself.
     fn with_ledger(&self, memory: Arc<Memory>) -> Box<dyn Backend>;
+
+    /// The same backend and ledger, for the work that a dry run stands for. If that work meets a
+    /// program that must be compiled, the dry run is made once, to find the others. `None` from a
+    /// backend that has no use for it.
+    fn expecting(&self, _: Weak<dyn DryRun>) -> Option<Box<dyn Backend>> {
+        None
+    }
 
     /// How many pieces of work are worth running side by side.
     fn threads(&self) -> usize {

@@ -202,6 +202,12 @@ impl Column {
         self.string_bound.min(self.string_bytes())
     }
 
+    /// A guess at the longest string: the bound if that is near the mean, and else the mean.
+    pub fn likely_string_bound(&self) -> usize {
+        let mean = self.string_bytes().div_ceil(self.rows.max(1));
+        Some(self.string_bound()).filter(|&bound| bound <= 4 * mean).unwrap_or(mean)
+    }
+
     /// For whoever knows a closer [`Self::string_bound`] than the total of the bytes.
     pub fn with_string_bound(self, string_bound: usize) -> Self {
         Self { string_bound, ..self }

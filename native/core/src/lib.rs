@@ -9,6 +9,7 @@ pub mod backend;
 pub mod buffer;
 mod choices;
 pub mod column;
+pub mod dry_run;
 pub mod dtype;
 pub mod error;
 pub mod expr;

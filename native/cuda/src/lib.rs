@@ -7,6 +7,7 @@ mod concatenate;
 mod copy;
 mod driver;
 mod expr;
+mod forecast;
 mod gpu;
 mod groupby;
 mod join;
@@ -26,13 +27,14 @@ mod survey;
 mod window;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use warpfold_core::aggregation::{QuantileMethod, TieBreak};
 use warpfold_core::backend::{
     Computing, Copying, Grouping, Segmenting, Sink, Source, Statistics, Storage, Windowing,
 };
 use warpfold_core::buffer::Location;
+use warpfold_core::dry_run::DryRun;
 use warpfold_core::expr::{Evaluated, Program};
 use warpfold_core::fold::{Explanation, Folded, GroupIds, KeyedFold, Keys};
 use warpfold_core::frames::{
@@ -55,8 +57,9 @@ pub struct CudaBackend(Gpu);
 
 impl CudaBackend {
     /// Fails with [`warpfold_core::Error::GpuUnavailable`] if a driver, a device or NVRTC is missing.
-    pub fn new(options: &CudaOptions) -> Result<Self> {
-        Gpu::open(options).map(Self)
+    /// `cpu` gives the answers in dry runs, each of which has a ledger of its own.
+    pub fn new(options: &CudaOptions, cpu: Box<dyn Backend>) -> Result<Self> {
+        Gpu::open(options, cpu).map(Self)
     }
 
     /// The GPU, made current on the calling thread.
@@ -80,6 +83,10 @@ impl Storage for CudaBackend {
 
     fn with_ledger(&self, memory: Arc<Memory>) -> Box<dyn Backend> {
         Box::new(Self(self.0.with_ledger(memory)))
+    }
+
+    fn expecting(&self, dry_run: Weak<dyn DryRun>) -> Option<Box<dyn Backend>> {
+        Some(Box::new(Self(self.0.expecting(dry_run))))
     }
 
     fn readers(&self) -> usize {

@@ -24,6 +24,16 @@ struct Table<M> {
     uses: u64,
 }
 
+impl<M> Table<M> {
+    fn used<P: Program>(&mut self, hash: u64, program: &P) -> Option<Slot<M>> {
+        self.uses += 1;
+        let entry = self.entries.get_mut(&hash);
+        let entry = entry.filter(|entry| entry.program.downcast_ref() == Some(program))?;
+        entry.last_use = self.uses;
+        Some(Arc::clone(&entry.slot))
+    }
+}
+
 /// A module that is evicted lasts until its last user lets go of it.
 pub(crate) struct Modules<M> {
     capacity: usize,
@@ -46,24 +56,26 @@ impl<M> Modules<M> {
         }
     }
 
-    /// Whether it is loaded, or some thread has set out to load it.
-    pub fn knows(&self, program: &impl Program) -> bool {
+    /// Waits if another thread is loading it.
+    pub fn find<P: Program>(&self, program: &P) -> Option<Arc<M>> {
         let hash = hash_of(program);
+        let slot = self.table.lock().unwrap_or_else(PoisonError::into_inner).used(hash, program)?;
+        slot.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Whether the program with this hash is loaded, or some thread has set out to load it.
+    pub fn knows(&self, hash: u64) -> bool {
         self.table.lock().unwrap_or_else(PoisonError::into_inner).entries.contains_key(&hash)
     }
 
     /// The program's slot, and the entry that made room for it.
     fn slot<P: Program>(&self, program: &P) -> (Slot<M>, Option<Entry<M>>) {
         let hash = hash_of(program);
-        let Table { entries, uses } =
-            &mut *self.table.lock().unwrap_or_else(PoisonError::into_inner);
-        *uses += 1;
-        if let Some(entry) = entries.get_mut(&hash)
-            && entry.program.downcast_ref() == Some(program)
-        {
-            entry.last_use = *uses;
-            return (Arc::clone(&entry.slot), None);
+        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(slot) = table.used(hash, program) {
+            return (slot, None);
         }
+        let Table { entries, uses } = &mut *table;
         let (program, slot) = (Box::new(program.clone()), Slot::default());
         let mut evicted =
             entries.insert(hash, Entry { program, slot: Arc::clone(&slot), last_use: *uses });
@@ -75,7 +87,7 @@ impl<M> Modules<M> {
     }
 }
 
-fn hash_of<P: Program>(program: &P) -> u64 {
+pub(crate) fn hash_of<P: Program>(program: &P) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one((TypeId::of::<P>(), program))
 }
 

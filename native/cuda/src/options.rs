@@ -12,6 +12,6 @@ pub struct CudaOptions {
     /// The NVRTC library or its folder. When given, nowhere else is searched.
     pub nvrtc: Option<PathBuf>,
     pub cache_dir: Option<PathBuf>,
-    /// The most that may read files for it.
+    /// The most that may read files for it, or compile.
     pub threads: usize,
 }

@@ -7,6 +7,7 @@ use warpfold_core::{Element, Result};
 use crate::abi::{self, FirstRow, Offsets};
 use crate::compiler::{Program, type_name};
 use crate::driver::Grid;
+use crate::forecast::{Forecast, Odds};
 use crate::gpu::Gpu;
 use crate::overflow::first_row;
 use crate::segments::offsets::mark_heads;
@@ -80,6 +81,11 @@ impl Program for ScanShape {
             4 * self.words()
         )
     }
+}
+
+pub(crate) fn forecast(scan: &Scan, forecast: &mut Forecast) {
+    let is_usual = scan.running != Running::WeightedMean;
+    forecast.add(Odds::Sure, is_usual.then(|| ScanShape::new(scan)));
 }
 
 pub(crate) fn scan(gpu: &Gpu, scan: &Scan) -> Result<ScanResult> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use warpfold_core::buffer::Location;
 use warpfold_core::dtype::Family;
 use warpfold_core::expr::Field;
 use warpfold_core::host::array::Array;
@@ -14,6 +15,7 @@ use warpfold_ops::cast::cast;
 use warpfold_ops::transfer::host_ledger;
 use warpfold_parquet::Bytes;
 
+use crate::dry_run::QueryDryRun;
 use crate::indexed::IndexedRows;
 use crate::operators::{
     Context, FileRange, Inbox, Metrics, Operator, Output, Poll, Progress, Pushed, Spilling, build,
@@ -77,6 +79,8 @@ pub struct Execution {
     inputs: Vec<(Vec<Field>, bool)>,
     /// Kept until its work is complete, since another thread may hold the only other reference.
     shared: Vec<Arc<IndexedRows>>,
+    /// Of a plan on a device, until it ends.
+    dry_run: Option<Arc<QueryDryRun>>,
     inbox: Inbox,
     /// The ranges that have not been supplied.
     asked: Vec<FileRange>,
@@ -102,8 +106,12 @@ impl Execution {
     ) -> Result<Self> {
         let may_get_room = backend.memory().is_prepaid();
         let ledger = backend.memory().child(options.memory_limit.unwrap_or(usize::MAX));
-        let backend = Arc::<dyn Backend>::from(backend.with_ledger(ledger));
+        let backend = backend.with_ledger(ledger);
         let mut plan = query.plan(fetch_bytes(&*backend))?;
+        let dry_run = (backend.location() != Location::Host)
+            .then(|| Arc::new(QueryDryRun::new(query, &plan, options.reproducible_sums)));
+        let expecting = dry_run.as_ref().and_then(|of| backend.expecting(Arc::downgrade(of) as _));
+        let backend = Arc::<dyn Backend>::from(expecting.unwrap_or(backend));
         for planned in &mut plan {
             if let Op::Aggregate(aggregate) = &mut planned.op {
                 aggregate.reproducible_sums = options.reproducible_sums;
@@ -134,7 +142,7 @@ impl Execution {
             total_rows = total_rows.zip(rows).map(|(total, rows)| total.saturating_add(rows));
         }
         let root =
-            build(&*backend, &plan, &metrics, &Spilling { host, directory }, &options.output);
+            build(&*backend, &plan, &metrics, &Spilling { host, directory }, &options.output, None);
         backend.wait()?;
         Ok(Self {
             root: Ok(Some(root?)),
@@ -146,6 +154,7 @@ impl Execution {
             },
             inputs,
             shared,
+            dry_run,
             asked: Vec::new(),
             total_rows,
             canceller: Canceller::default(),
@@ -196,6 +205,7 @@ impl Execution {
         self.backend.wait()?;
         let columns = columns?;
         check_columns(schema, &columns)?;
+        self.dry_run.iter().for_each(|of| of.note_pushed(self.inbox.wanted, &columns));
         pushed.batches.push_back(columns);
         Ok(())
     }
@@ -282,6 +292,7 @@ impl Execution {
     pub fn close(&mut self) {
         self.inbox.clear();
         self.shared.clear();
+        self.dry_run = None;
         self.root.iter_mut().for_each(|root| *root = None);
     }
 
@@ -332,6 +343,7 @@ impl Execution {
             self.root = Err(error.clone());
             self.inbox.clear();
             self.shared.clear();
+            self.dry_run = None;
             error
         })
     }

@@ -4,6 +4,7 @@
 //! batches through them. It never calls its caller: it returns whenever it needs something.
 
 mod batch;
+mod dry_run;
 mod execution;
 pub mod expr;
 mod indexed;

@@ -15,6 +15,7 @@ pub mod groups;
 pub mod join;
 pub mod list_sort;
 mod lowering;
+pub mod made_up;
 mod masks;
 pub mod nested;
 pub mod operators;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use parquet::file::metadata::RowGroupMetaData;
 use warpfold_core::{Backend, Column, Result, Validity};
+use warpfold_ops::made_up::ColumnForm;
 
 use crate::chunk::Chunk;
 use crate::errors::{in_column, in_file};
 use crate::footer::Footer;
 use crate::leaf::LeafReader;
-use crate::plan::Plan;
+use crate::plan::{Plan, Reading};
 use crate::prune;
 use crate::request::{Literal, Request};
 
@@ -129,6 +130,21 @@ impl RowGroup {
             }
         });
         ((bytes.sum::<f64>() / self.rows() as f64).ceil() as usize).max(1)
+    }
+
+    /// Adds what the footer suggests to the plain form of one of [`Request::fields`].
+    pub fn refine(&self, field: usize, form: &mut ColumnForm) {
+        let Reading::Leaf(leaf) = self.plan.columns[field] else { return };
+        let leaf = &self.plan.leaves[leaf];
+        let chunk = self.metadata().column(leaf.index);
+        // A plain string takes four bytes for its length alone.
+        form.is_dictionary =
+            leaf.keeps_dictionary && chunk.uncompressed_size() / 4 < chunk.num_values();
+        if let Some(statistics) = chunk.statistics() {
+            let bounds = [statistics.min_bytes_opt(), statistics.max_bytes_opt()];
+            form.string_bytes = bounds.into_iter().flatten().map(<[u8]>::len).max().unwrap_or(0);
+            form.has_mask = statistics.null_count_opt().is_some_and(|nulls| nulls > 0);
+        }
     }
 
     /// Whether [`Self::row_bytes`] is more than a guess. A footer need not tell how long strings are.

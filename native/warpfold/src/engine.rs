@@ -270,7 +270,7 @@ impl Engine {
     }
 
     pub fn group_by(&self, table: &[Column], request: &GroupBy) -> Result<Grouped> {
-        self.run(table, |backend| groupby::group_by(backend, table, request))
+        self.run(table, |backend| groupby::group_by_announced(backend, table, request))
     }
 
     /// The strategy that [`Self::group_by`] would start with, the groups it expects, and why.

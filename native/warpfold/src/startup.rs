@@ -33,7 +33,8 @@ impl Settings {
 }
 
 fn gpu(settings: &Settings) -> Result<Box<dyn Backend>> {
-    Ok(Box::new(CudaBackend::new(&cuda_options(settings))?))
+    let cpu = CpuBackend::new(1, Memory::new(0))?;
+    Ok(Box::new(CudaBackend::new(&cuda_options(settings), Box::new(cpu))?))
 }
 
 fn cuda_options(settings: &Settings) -> CudaOptions {

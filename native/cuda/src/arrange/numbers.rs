@@ -9,7 +9,8 @@ use super::words::Words;
 use crate::abi;
 use crate::compiler::Program;
 use crate::driver::Grid;
-use crate::gpu::{Gpu, likely};
+use crate::forecast::Odds;
+use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 
 const BUCKET_BYTES: usize = 16;
@@ -21,7 +22,7 @@ const SPARE_BUCKETS: usize = 1024;
 const TILE: Tile = Tile { threads: 256, items: 8, blocks: 4 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Numbers;
+pub(crate) struct Numbers;
 
 impl Program for Numbers {
     fn file(&self) -> &'static str {
@@ -34,9 +35,8 @@ impl Program for Numbers {
 }
 
 pub(crate) fn number_rows(gpu: &Gpu, keys: Keys, distinct: &[Column]) -> Result<Buffer> {
-    gpu.prepare(&Numbers, || {
-        [4, 8].map(|width| likely(PartitionShape::new(width, gpu.device.shared_bytes))).into()
-    });
+    let partitions = [8, 4].map(|width| PartitionShape::new(width, gpu.device.shared_bytes));
+    gpu.prepare(&Numbers, |forecast| forecast.add(Odds::Even, partitions));
     let (rows, groups) = (keys.rows(), distinct[0].rows());
     let size = groups + groups.min(SPARE_BUCKETS);
     let buckets = gpu.pool.zeroed(size * BUCKET_BYTES)?;

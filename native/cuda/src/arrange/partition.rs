@@ -9,9 +9,10 @@ use warpfold_core::{Buffer, Column, DType, Element, Result, Validity};
 use super::tile::Tile;
 use super::words::Words;
 use crate::abi::{self, DIGIT_BITS, DIGIT_VALUES};
-use crate::compiler::Program;
+use crate::compiler::{Fixed, Program};
 use crate::driver::Grid;
 use crate::expr::restated;
+use crate::forecast::{Forecast, Odds};
 use crate::gpu::Gpu;
 use crate::rows::offsets_of_sizes;
 
@@ -56,6 +57,12 @@ pub(crate) fn partition(gpu: &Gpu, by: &Partition, source: Option<&Column>) -> R
     Ok(carry(gpu, by, vec![source])?.columns.remove(0))
 }
 
+pub(crate) fn forecast_partition(gpu: &Gpu, source: Option<&Column>, forecast: &mut Forecast) {
+    let width = source.map_or(size_of::<i32>(), width);
+    forecast.add(Odds::Sure, [PartitionShape::new(width, gpu.device.shared_bytes)]);
+    forecast.add(Odds::Sure, [Fixed::Rows]);
+}
+
 /// Columns of one width go together, with at most one mask among them.
 pub(crate) fn partition_all(gpu: &Gpu, by: &Partition, sources: &[Column]) -> Result<Parted> {
     let mut waiting: Vec<_> = sources.iter().enumerate().collect();
@@ -84,6 +91,7 @@ fn width(column: &Column) -> usize {
 fn carry(gpu: &Gpu, by: &Partition, mut columns: Vec<Column>) -> Result<Parted> {
     let (rows, width) = (by.numbers.rows(), width(&columns[0]));
     let shape = PartitionShape::new(width, gpu.device.shared_bytes);
+    gpu.prepare(&shape, |forecast| forecast.add(Odds::Sure, [Fixed::Rows]));
     let (module, tile) = (gpu.module(shape)?, shape.tile);
     let blocks = rows.div_ceil(tile.rows());
     let counting = Grid { blocks, threads: DIGIT_VALUES, shared_bytes: 0 };

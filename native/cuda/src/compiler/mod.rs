@@ -9,7 +9,7 @@ mod signals;
 mod tests;
 
 use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 use warpfold_core::Result;
@@ -38,6 +38,9 @@ static SOURCES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
 /// optimises a file's kernels side by side, the second leaves built-in functions that we never call
 /// unparsed, and the third skips the driver's cache, which would only repeat ours.
 const QUICKER: [(i32, &str); 3] = [(2, "--split-compile=0"), (4, "--minimal"), (9, "--no-cache")];
+
+/// Ample for a thread to reach NVRTC's lock, and a small part of the time for which it holds that.
+const HEAD_START: Duration = Duration::from_millis(2);
 
 pub(crate) struct Compiler {
     nvrtc: Nvrtc,
@@ -70,11 +73,24 @@ impl Compiler {
         self.nvrtc.version
     }
 
+    /// Threads that call this one at a time, and then build, are parsed in that order. Otherwise
+    /// the slowest program may be the last to start.
+    pub fn line_up(&self, source: &str) {
+        if self.cache.read(&self.key(source)).is_none() {
+            self.nvrtc.start();
+            std::thread::sleep(HEAD_START);
+        }
+    }
+
+    fn key(&self, source: &str) -> Vec<u8> {
+        self.fingerprint.clone().chain_update(source).finalize().to_vec()
+    }
+
     /// Hands the program's cubin to `load`. A cached one that does not load is compiled afresh.
     pub fn build<T>(&self, program: &impl Program, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
         let started = Instant::now();
         let source = program.source();
-        let key = self.fingerprint.clone().chain_update(&source).finalize();
+        let key = self.key(&source);
         if let Some(loaded) = self.cache.read(&key).and_then(|cubin| load(&cubin).ok()) {
             log::debug!("took from the disk cache in {:.1?}: {program:?}", started.elapsed());
             return Ok(loaded);

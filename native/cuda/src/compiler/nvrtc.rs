@@ -79,15 +79,19 @@ impl Nvrtc {
         headers: &[(&str, String)],
         flags: &[String],
     ) -> Result<Vec<u8>> {
-        // A process's first compilation takes over the signals that stop it, and gives them back
-        // without their flags. So that one is as short as it can be, and its work is undone.
+        self.start();
+        self.run(source, headers, flags)
+    }
+
+    /// A process's first compilation takes over the signals that stop it, and gives them back
+    /// without their flags. So that one is as short as it can be, and its work is undone.
+    pub fn start(&self) {
         static FIRST: Once = Once::new();
         FIRST.call_once(|| {
             let minimal =
                 (self.version >= Version { major: 12, minor: 4 }).then(|| "--minimal".into());
             keeping_handlers(|| drop(self.run("", &[], minimal.as_slice())));
         });
-        self.run(source, headers, flags)
     }
 
     fn run(&self, source: &str, headers: &[(&str, String)], flags: &[String]) -> Result<Vec<u8>> {

@@ -13,11 +13,6 @@ pub(crate) trait Program: Clone + Debug + Eq + Hash + Send + Sync + 'static {
     /// The lines that go before the file.
     fn definitions(&self) -> String;
 
-    /// Those that its callers will most likely need next. They have none of their own.
-    fn followers(&self) -> &'static [Fixed] {
-        &[]
-    }
-
     fn source(&self) -> String {
         let (definitions, file) = (self.definitions(), self.file());
         format!("#include \"common/types.cuh\"\n{definitions}#include \"{file}\"\n")
@@ -75,15 +70,6 @@ impl Program for Fixed {
 
     fn definitions(&self) -> String {
         String::new()
-    }
-
-    fn followers(&self) -> &'static [Fixed] {
-        match self {
-            Self::Sample => &[Self::Finish, Self::Columns],
-            Self::Pages => &[Self::Columns, Self::Rows],
-            Self::JoinTables | Self::Compare => &[Self::Columns],
-            _ => &[],
-        }
     }
 }
 

@@ -19,7 +19,8 @@ use self::written::Written;
 use crate::abi;
 use crate::copy::{join_parts, mask_bytes};
 use crate::driver::{BLOCK, Grid};
-use crate::gpu::{Gpu, likely};
+use crate::forecast::{Forecast, Odds};
+use crate::gpu::Gpu;
 
 /// Rows are taken in turns, so that what kernels leave for each other stays within this.
 const MOST_TEMPORARY_BYTES: usize = 256 << 20;
@@ -41,6 +42,10 @@ pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Eval
     program.outputs().iter().zip(stored).map(column).collect::<Result<_>>().map(Evaluated::Columns)
 }
 
+pub(crate) fn forecast(program: &Program, forecast: &mut Forecast) {
+    forecast.add(Odds::Sure, Written::of(program).shapes.iter().cloned());
+}
+
 /// For each operand of a step, an array of a kernel's `String` for each row. They are some bytes of
 /// the program's inputs.
 pub(crate) fn text_operands(
@@ -58,7 +63,7 @@ fn queue(gpu: &Gpu, program: &Program, rows: usize) -> Result<(Vec<Buffer>, Buff
     if let [first, others @ ..] = &shapes[..]
         && !others.is_empty()
     {
-        gpu.prepare(first, || others.iter().cloned().map(likely).collect());
+        gpu.prepare(first, |forecast| forecast.add(Odds::Sure, others.iter().cloned()));
     }
     let part_bytes = |form| match form {
         Form::Values(dtype) => rows * DType::element(dtype).expect("a fixed width").width(),

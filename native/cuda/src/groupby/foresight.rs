@@ -1,11 +1,25 @@
-//! Compiles the programs that a new group-by is likely to need, before its sample says which.
+//! The programs that a group-by is likely to need, before its sample says which.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use warpfold_core::Column;
+use warpfold_core::fold::{KeyedFold, Keys};
+
+use super::direct::DirectShape;
+use super::ids::FoldById;
 use super::operator::GroupByOperator;
 use super::packing::Packing;
+use super::passes::StateLayout;
+use super::records::{Naming, RecordShape};
+use super::runs::MarkRuns;
 use super::shared::SharedShape;
-use super::thresholds::FEW_ROWS;
+use super::strategy::Strategy;
+use super::thresholds::{FEW_ROWS, FEWEST_DIRECT_GROUPS};
+use crate::abi::Mask;
 use crate::compiler::Fixed;
-use crate::gpu::likely;
+use crate::forecast::{Forecast, Odds};
+use crate::gpu::Gpu;
+use crate::keys::GroupingKeys;
 
 impl GroupByOperator<'_> {
     /// The packing of the keys, unless it takes the lengths of strings, which only a sample has.
@@ -14,25 +28,107 @@ impl GroupByOperator<'_> {
         Packing::new(keys, 0).filter(|_| keys.iter().all(|key| key.dtype().element().is_some()))
     }
 
-    /// Those for few groups, and with many rows those that partition them.
+    /// Does nothing but take a hash, if a fold like this one has come lately.
     pub fn prepare(&self) {
-        let Some(packing) = self.foreseen_packing().filter(|_| self.forced.is_none()) else {
-            return;
-        };
-        let Self { gpu, states, .. } = self;
-        let passes = states.rounds().flat_map(|round| states.passes(Some(round), usize::MAX));
-        let mut shapes = passes.map(|pass| SharedShape {
-            packing: Some(packing.clone()),
-            pass: pass.shape,
-            combine: false,
-        });
-        let Some(first) = shapes.next() else { return };
-        gpu.prepare(&first, || {
-            let mut others: Vec<_> = shapes.map(likely).chain([likely(Fixed::Sample)]).collect();
-            if self.fold.keys.rows() > FEW_ROWS {
-                others.extend(self.record_shapes().map(likely).chain([likely(Fixed::Marks)]));
-            }
-            others
-        });
+        let (Self { gpu, fold, .. }, mut hasher) = (self, DefaultHasher::new());
+        for column in fold.keys.columns.iter().chain(fold.inputs) {
+            let form = (column.validity().is_some(), column.is_dictionary());
+            (column.dtype().element(), form).hash(&mut hasher);
+        }
+        fold.states.hash(&mut hasher);
+        if self.forced.is_none() && gpu.is_new_request(hasher.finish()) {
+            let rows = fold.keys.rows();
+            // A dry run has a better idea of the groups, and makes the guesses.
+            let groups = if gpu.has_dry_run_to_make() { 1 } else { rows };
+            let first = shared_shapes(fold.keys, &self.states, false).next();
+            let add = |forecast: &mut _| forecast_fold(gpu, fold, rows, groups, forecast);
+            first.inspect(|first| gpu.prepare(first, add));
+        }
     }
+}
+
+/// For a fold like this one, but of so many rows in at most so many groups. It reads no buffer.
+pub(crate) fn forecast_fold(
+    gpu: &Gpu,
+    fold: &KeyedFold,
+    rows: usize,
+    groups: usize,
+    forecast: &mut Forecast,
+) {
+    let (keys, states) = (fold.keys, StateLayout::new(fold));
+    forecast.add(Odds::Sure, shared_shapes(keys, &states, false));
+    forecast.add(Odds::Sure, [Fixed::Sample, Fixed::Finish, Fixed::Columns]);
+    if rows > FEW_ROWS && states.states.iter().any(|(state, _)| state.retries()) {
+        forecast.add(Odds::Long, shared_shapes(keys, &states, true));
+    }
+    if groups < FEWEST_DIRECT_GROUPS {
+        return;
+    }
+    forecast.add(Odds::Even, [Fixed::Marks]);
+    if rows <= FEW_ROWS {
+        forecast.add(Odds::Even, [Fixed::GroupIds]);
+        return forecast.add(Odds::Even, by_id_shapes(&states));
+    }
+    let records = record_shapes(gpu, fold);
+    forecast.add(Odds::Even, records.clone());
+    match &records[..] {
+        [first, ..] if first.naming == Naming::Id => forecast.add(Odds::Even, [Fixed::GroupIds]),
+        [only] if states.rounds().count() == 1 => {
+            forecast.add(Odds::Long, [RecordShape { skims: true, ..only.clone() }])
+        }
+        _ => {}
+    }
+    let mut of_runs = Forecast::default();
+    forecast_runs(fold, &mut of_runs);
+    forecast.append(Odds::Long, of_runs);
+    if let [key] = keys.columns
+        && let Some(element) = key.dtype().element().filter(|of| !of.is_float() && of.width() <= 8)
+    {
+        let (key_width, mask) = (element.width(), Mask::of(key));
+        for FoldById(pass) in by_id_shapes(&states) {
+            let shape = |in_shared| DirectShape { key_width, mask, in_shared, pass: pass.clone() };
+            forecast.add(Odds::Long, [true, false].map(shape));
+        }
+    }
+}
+
+pub(crate) fn forecast_runs(fold: &KeyedFold, forecast: &mut Forecast) {
+    forecast_marks(fold.keys.columns, forecast);
+    forecast.add(Odds::Sure, by_id_shapes(&StateLayout::new(fold)));
+    forecast.add(Odds::Sure, [Fixed::GroupIds, Fixed::Marks, Fixed::Finish, Fixed::Columns]);
+}
+
+pub(crate) fn forecast_marks(keys: &[Column], forecast: &mut Forecast) {
+    match MarkRuns::of(keys) {
+        Some(program) => forecast.add(Odds::Sure, [program]),
+        None => forecast.add(Odds::Sure, [Fixed::GroupIds]),
+    }
+}
+
+fn longest_string(keys: Keys) -> usize {
+    keys.columns.iter().map(Column::likely_string_bound).max().unwrap_or(0)
+}
+
+fn shared_shapes(
+    keys: Keys,
+    states: &StateLayout,
+    combine: bool,
+) -> impl Iterator<Item = SharedShape> {
+    let packing = Packing::new(keys.columns, longest_string(keys));
+    states.pass_shapes().map(move |pass| SharedShape { packing: packing.clone(), pass, combine })
+}
+
+fn by_id_shapes(states: &StateLayout) -> impl Iterator<Item = FoldById> {
+    states.pass_shapes().map(FoldById)
+}
+
+fn record_shapes(gpu: &Gpu, fold: &KeyedFold) -> Vec<RecordShape> {
+    // This operator launches nothing, and one key takes no upload to describe.
+    let first = Keys { columns: &fold.keys.columns[..1], dropping: 0 };
+    let passes = GroupingKeys::new(gpu, first).ok().and_then(|keys| {
+        let operator =
+            GroupByOperator { gpu, fold, states: StateLayout::new(fold), keys, forced: None };
+        operator.passes(longest_string(fold.keys), Strategy::Partitioned)
+    });
+    passes.into_iter().flatten().map(|(_, shape)| shape).collect()
 }

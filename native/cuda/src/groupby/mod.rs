@@ -30,6 +30,7 @@ use warpfold_core::{Column, DType, Error, Result, Validity};
 
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
+pub(crate) use foresight::{forecast_fold, forecast_marks, forecast_runs};
 pub(crate) use ids::hash_keys;
 use operator::GroupByOperator;
 pub(crate) use passes::{PassShape, StateLayout};

@@ -124,14 +124,9 @@ impl<'a> GroupByOperator<'a> {
         self.joined(vec![self.finish(&heavy.representatives, &totals, strategy)?, rest]).map(Some)
     }
 
-    /// What partitioning would compile, if no key is a string.
-    pub fn record_shapes(&self) -> impl Iterator<Item = RecordShape> {
-        self.passes(0, Strategy::Partitioned).into_iter().flatten().map(|(_, shape)| shape)
-    }
-
     /// One pass by packed key if that will do. Otherwise the keys are replaced by group numbers,
     /// which also line up the results of several passes.
-    fn passes(&self, longest_string: usize, strategy: Strategy) -> Option<Passes<'a>> {
+    pub fn passes(&self, longest_string: usize, strategy: Strategy) -> Option<Passes<'a>> {
         let shared_bytes = self.gpu.device.shared_bytes;
         let passes = self.states.passes(None, shared_bytes / FEWEST_ENTRIES);
         let packing = Packing::new(self.fold.keys.columns, longest_string);

@@ -312,6 +312,11 @@ impl<'a> StateLayout<'a> {
         1..=self.states.iter().map(|(state, _)| state.round()).max().unwrap_or(1)
     }
 
+    /// Those of each round in turn, where shared memory is no limit.
+    pub fn pass_shapes(&self) -> impl Iterator<Item = PassShape> {
+        self.rounds().flat_map(|round| self.passes(Some(round), usize::MAX)).map(|pass| pass.shape)
+    }
+
     /// The most shared memory that one input's states take in one round.
     pub fn widest_input(&self) -> usize {
         let passes = self.rounds().flat_map(|round| self.passes(Some(round), 0));

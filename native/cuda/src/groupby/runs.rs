@@ -48,6 +48,14 @@ impl Runs {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct MarkRuns(pub Packing);
 
+impl MarkRuns {
+    /// `None` for keys that are compared in place.
+    pub fn of(keys: &[Column]) -> Option<Self> {
+        let has_strings = keys.iter().any(|key| key.dtype().element().is_none());
+        Packing::new(keys, 0).filter(|packing| !has_strings && packing.words() <= 4).map(Self)
+    }
+}
+
 impl Program for MarkRuns {
     fn file(&self) -> &'static str {
         "groupby/mark_runs.cu"
@@ -61,13 +69,12 @@ impl Program for MarkRuns {
 pub(super) fn mark_starts(gpu: &Gpu, keys: Keys, described: &GroupingKeys) -> Result<Marks> {
     let rows = keys.rows();
     let marks = Marks::new(gpu, rows)?;
-    let has_strings = keys.columns.iter().any(|key| key.dtype().element().is_none());
     // SAFETY: the keys have `rows` rows, the packing is theirs, and there is a mark for each row.
     unsafe {
-        match Packing::new(keys.columns, 0).filter(|packing| !has_strings && packing.words() <= 4) {
-            Some(packing) => {
+        match MarkRuns::of(keys.columns) {
+            Some(program) => {
                 let grid = Grid::over(rows.div_ceil(32 * MARK_ROWS) * 32);
-                let (module, reader) = (gpu.module(MarkRuns(packing))?, KeyReader::of(keys));
+                let (module, reader) = (gpu.module(program)?, KeyReader::of(keys));
                 module.launch(grid, abi::mark_packed_runs { reader, rows, marks: &marks.bits })?;
             }
             None => {

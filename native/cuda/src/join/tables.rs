@@ -1,5 +1,7 @@
 //! Building the tables that find a row by its key, and probing them.
 
+use std::sync::Arc;
+
 use warpfold_core::fold::Keys;
 use warpfold_core::join::{JoinPlan, JoinStrategy, JoinTable};
 use warpfold_core::{Buffer, Column, DType, Result};
@@ -9,7 +11,8 @@ use crate::abi::{
 };
 use crate::compiler::Fixed;
 use crate::copy::{mask_bytes, validity};
-use crate::driver::Grid;
+use crate::driver::{Grid, Module};
+use crate::forecast::Odds;
 use crate::gpu::Gpu;
 use crate::keys::GroupingKeys;
 use crate::rows::offsets_of_sizes;
@@ -41,7 +44,7 @@ fn bucket_bits(rows: usize) -> usize {
 }
 
 pub(crate) fn integer_range(gpu: &Gpu, column: &Column) -> Result<Option<(i64, i64)>> {
-    let (module, bounds) = (gpu.module(Fixed::JoinTables)?, &gpu.pool.zeroed(16)?);
+    let (module, bounds) = (tables_module(gpu)?, &gpu.pool.zeroed(16)?);
     // SAFETY: the column is INT32 or INT64, and both bounds are zeroed.
     unsafe {
         module.launch(tiles(column.rows()), abi::find_range { keys: words(column), bounds })?
@@ -78,7 +81,7 @@ impl Ordered {
         if table_bytes <= CACHED_BYTES || gpu.pool.memory().free_bytes() < 2 * 12 * keys.rows {
             return Ok(own);
         }
-        let (module, grid) = (gpu.module(Fixed::JoinTables)?, tiles(keys.rows));
+        let (module, grid) = (tables_module(gpu)?, tiles(keys.rows));
         let totals = &gpu.pool.zeroed(4 * JOIN_THREADS)?;
         // SAFETY: the shift leaves each valid key a part below JOIN_THREADS, which has a zeroed total.
         unsafe { module.launch(grid, abi::count_parts { keys, parts, totals })? };
@@ -105,7 +108,7 @@ impl Ordered {
 }
 
 fn build_direct(gpu: &Gpu, keys: WordKeys, span: KeySpan) -> Result<Built> {
-    let module = gpu.module(Fixed::JoinTables)?;
+    let module = tables_module(gpu)?;
     let [distinct, slots] = gpu.zeroed_together([4, 4 * (span.size + 1)])?;
     let shift = ((span.size | 1).ilog2() + 1).saturating_sub(JOIN_THREADS.ilog2()) as usize;
     let ordered =
@@ -122,7 +125,7 @@ fn build_direct(gpu: &Gpu, keys: WordKeys, span: KeySpan) -> Result<Built> {
 }
 
 fn build_bitmap(gpu: &Gpu, keys: WordKeys, span: KeySpan) -> Result<Built> {
-    let (module, count) = (gpu.module(Fixed::JoinTables)?, span.size / 32 + 1);
+    let (module, count) = (tables_module(gpu)?, span.size / 32 + 1);
     let (entries, sizes) = (&gpu.pool.zeroed(8 * count)?, &gpu.pool.allocate(4 * count)?);
     // SAFETY: there is a zeroed bit for each place, and a size for each entry.
     unsafe {
@@ -142,7 +145,7 @@ fn build_bitmap(gpu: &Gpu, keys: WordKeys, span: KeySpan) -> Result<Built> {
 }
 
 fn build_hash(gpu: &Gpu, keys: WordKeys) -> Result<Built> {
-    let (module, bits) = (gpu.module(Fixed::JoinTables)?, bucket_bits(keys.rows));
+    let (module, bits) = (tables_module(gpu)?, bucket_bits(keys.rows));
     let [entries, overflow, left_out] = gpu.zeroed_together([16 << bits, 8 * keys.rows, 4])?;
     let table = HashTable { keys, entries: &entries, bits, overflow: &overflow };
     let (span, shift) = (KeySpan { least: 0, size: 0 }, 64 - JOIN_THREADS.ilog2() as usize);
@@ -157,7 +160,7 @@ fn build_hash(gpu: &Gpu, keys: WordKeys) -> Result<Built> {
 }
 
 fn build_general(gpu: &Gpu, keys: Keys) -> Result<Built> {
-    let (module, rows) = (gpu.module(Fixed::JoinTables)?, keys.rows());
+    let (module, rows) = (tables_module(gpu)?, keys.rows());
     let [slots, left_out] = gpu.zeroed_together([8 * rows, 4])?;
     let (keys, table) = (GroupingKeys::new(gpu, keys)?, RowTable { slots: &slots, size: 2 * rows });
     let fill = abi::fill_general { keys: keys.view(), rows, table, left_out: &left_out };
@@ -167,7 +170,7 @@ fn build_general(gpu: &Gpu, keys: Keys) -> Result<Built> {
 }
 
 pub(crate) fn look_up(gpu: &Gpu, table: &JoinTable, columns: &[Column]) -> Result<Column> {
-    let (module, rows) = (gpu.module(Fixed::JoinTables)?, columns[0].rows());
+    let (module, rows) = (tables_module(gpu)?, columns[0].rows());
     let (found, mask) = (&gpu.pool.allocate(4 * rows)?, &gpu.pool.allocate(mask_bytes(rows))?);
     let JoinTable { plan, keys: held, slots, extra, .. } = table;
     let (keys, span, grid) = (words(&columns[0]), span(*plan), tiles(rows));
@@ -200,4 +203,12 @@ pub(crate) fn look_up(gpu: &Gpu, table: &JoinTable, columns: &[Column]) -> Resul
         }
     }
     Ok(Column::fixed(DType::INT32, found.clone(), validity(mask.clone())))
+}
+
+fn tables_module(gpu: &Gpu) -> Result<Arc<Module>> {
+    gpu.prepare(&Fixed::JoinTables, |forecast| {
+        forecast.add(Odds::Sure, [Fixed::Columns]);
+        forecast.add(Odds::Even, [Fixed::Rows]);
+    });
+    gpu.module(Fixed::JoinTables)
 }

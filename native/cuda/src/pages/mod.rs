@@ -12,6 +12,7 @@ use crate::abi::{self, Coding, FINDING_THREADS, MOST_DECODING_THREADS, Page, Tar
 use crate::compiler::Fixed;
 use crate::copy::{join_parts, mask_bytes};
 use crate::driver::Grid;
+use crate::forecast::Odds;
 use crate::gpu::Gpu;
 
 /// Every warp of a block reads each run's header, so a block is small unless the launch would wait
@@ -24,6 +25,7 @@ pub(crate) fn decode(
     pieces: &[Buffer],
     columns: &[PagedColumn],
 ) -> Result<Option<Vec<Column>>> {
+    gpu.prepare(&Fixed::Pages, |forecast| forecast.add(Odds::Sure, [Fixed::Columns, Fixed::Rows]));
     let module = gpu.module(Fixed::Pages)?;
     let (bodies, mut pages): (Vec<_>, Vec<_>) = list_pages(pieces, columns).into_iter().unzip();
     let [status, found] = &gpu.zeroed_together([4 * (1 + columns.len()), 4 * pages.len()])?;

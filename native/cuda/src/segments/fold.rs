@@ -5,8 +5,9 @@ use warpfold_core::{Buffer, Column, Result, Segments};
 
 use super::offsets::mark_heads;
 use crate::abi::{self, CARRIES_PER_THREAD, CHUNK_ROWS, Heads, Inputs, Offsets, Reader};
-use crate::compiler::Program;
+use crate::compiler::{Fixed, Program};
 use crate::driver::{BLOCK, Grid};
+use crate::forecast::{Forecast, Odds};
 use crate::gpu::Gpu;
 use crate::groupby::{DeviceState, PassShape, StateLayout, Totals, Wanted};
 
@@ -57,6 +58,12 @@ pub(crate) fn fold_segments(
     fold_spans(gpu, folds, heads, segments.count())
 }
 
+pub(crate) fn forecast(folds: &Folds, segments: &Segments, forecast: &mut Forecast) {
+    forecast.add(Odds::Sure, StateLayout::new(&folds.keyed()).pass_shapes().map(FoldSpans));
+    forecast.add(Odds::Sure, [Fixed::Finish]);
+    forecast.add(Odds::Sure, matches!(segments, Segments::Offsets(_)).then_some(Fixed::Offsets));
+}
+
 pub(super) fn fold_spans(
     gpu: &Gpu,
     folds: &Folds,
@@ -64,6 +71,7 @@ pub(super) fn fold_spans(
     segments: usize,
 ) -> Result<Vec<Column>> {
     let (rows, layout) = (folds.rows(), StateLayout::new(&folds.keyed()));
+    gpu.prepare(&Fixed::Finish, |others| forecast(folds, &Segments::Whole, others));
     let totals = match heads.any_empty {
         true => Totals::zeroed(gpu, &layout, segments)?,
         false => Totals::unwritten(gpu, &layout, segments)?,

@@ -4,7 +4,7 @@ mod fold;
 mod lines;
 pub(crate) mod offsets;
 
-pub(crate) use fold::fold_segments;
+pub(crate) use fold::{fold_segments, forecast};
 pub(crate) use lines::fold_lines;
 pub(crate) use offsets::survey_offsets;
 

@@ -11,7 +11,8 @@ use warpfold_core::statistics::Ranks;
 use warpfold_core::{Buffer, Column, Element, Result, Segments};
 
 pub(crate) use self::digest::{digest, digest_quantiles, merge_digests};
-use self::pieces::{Goal, Pieces};
+use self::pieces::Pieces;
+pub(crate) use self::pieces::{Goal, forecast};
 pub(crate) use self::quantile::quantiles;
 pub(crate) use self::registers::fold_registers;
 use crate::abi::{DistinctGoal, ModeGoal, PickGoal, read_modes};

@@ -15,6 +15,7 @@ use crate::abi::{
 };
 use crate::compiler::Program;
 use crate::driver::{Argument, Grid, Kernel, Module};
+use crate::forecast::{Forecast, Odds};
 use crate::gpu::Gpu;
 use crate::powers_of_ten::powers_of_ten;
 
@@ -67,6 +68,15 @@ impl Program for PiecesShape {
             matches!(goal, Goal::CountDistinct | Goal::Mode)
         )
     }
+}
+
+pub(crate) fn forecast(goal: Goal, values: &Column, forecast: &mut Forecast) {
+    let width = match values.dtype().element().map(Element::width) {
+        Some(16) => KeyWidth::Sixteen,
+        Some(8) => KeyWidth::Eight,
+        _ => KeyWidth::Four,
+    };
+    forecast.add(Odds::Sure, [PiecesShape(goal, width)]);
 }
 
 #[derive(Clone)]

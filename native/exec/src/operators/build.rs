@@ -40,13 +40,15 @@ pub struct Spilling {
     pub directory: PathBuf,
 }
 
-/// `plan` runs from the result down to the sources, and there are metrics for each.
+/// `plan` runs from the result down to the sources, and there are metrics for each. Only a dry
+/// run has [`Filter::kept_eighths`].
 pub fn build(
     backend: &dyn Backend,
     plan: &[Planned],
     metrics: &[Arc<Metrics>],
     Spilling { host, directory }: &Spilling,
     output: &Output,
+    kept_eighths: Option<usize>,
 ) -> Result<Box<dyn Operator>> {
     // The plan's ledger is their only budget.
     let space = || SpillSpace::new(usize::MAX, Duration::ZERO, Arc::clone(host), directory.clone());
@@ -83,7 +85,8 @@ pub fn build(
                     chain.early_filter = EarlyFilter::new(condition, &scan.needed);
                 }
                 let (condition, kept_few) = (condition.clone(), false.into());
-                chain.stages.push(Stage::Filter(Filter { condition, needed, metrics, kept_few }));
+                let filter = Filter { condition, needed, metrics, kept_few, kept_eighths };
+                chain.stages.push(Stage::Filter(filter));
                 continue;
             }
             Op::Project(operands) => {

@@ -9,6 +9,7 @@ use warpfold_core::rows::Sequence;
 use warpfold_core::{Backend, Column, DType, Result, Validity};
 use warpfold_ops::evaluate::{evaluate, holds};
 use warpfold_ops::groupby::{GroupBy, GroupByOptions};
+use warpfold_ops::made_up::first_rows;
 use warpfold_ops::sequence::sequence;
 use warpfold_ops::streaming::Partial;
 
@@ -28,6 +29,8 @@ pub struct Filter {
     pub metrics: Arc<Metrics>,
     /// Whether it dropped nearly all of the last batch.
     pub kept_few: AtomicBool,
+    /// In a dry run, the part of the rows that it keeps whatever its condition says.
+    pub kept_eighths: Option<usize>,
 }
 
 pub enum Stage {
@@ -106,7 +109,10 @@ impl Filter {
         counts: &mut Counts<'a>,
     ) -> Result<(Validity, usize)> {
         self.metrics.time(|| {
-            let bits = holds(backend, &batch.table(), &self.condition)?;
+            let bits = holds(backend, &batch.table(), &self.condition);
+            let bits = self.kept_eighths.map_or(bits, |eighths| {
+                first_rows(backend, (batch.rows * eighths).div_ceil(8), batch.rows)
+            })?;
             let kept = batch.rows - backend.count_nulls(&bits, batch.rows)?;
             counts.push((&self.metrics, kept));
             self.kept_few.store(kept < batch.rows / FEW_KEPT, Relaxed);

@@ -2,6 +2,7 @@
 
 pub(crate) mod at_once;
 mod batched;
+mod dry_run;
 pub(crate) mod fold;
 pub(crate) mod request;
 
@@ -11,6 +12,7 @@ use warpfold_core::{Backend, Column, Result};
 
 use self::at_once::group_by_at_once;
 use self::batched::Batches;
+pub use self::dry_run::group_by_announced;
 use self::fold::explain_at_once;
 pub use self::fold::find_groups;
 pub use self::request::{GroupBy, GroupByOptions, Grouped};

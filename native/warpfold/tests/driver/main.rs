@@ -1,6 +1,7 @@
 //! What the GPU backend makes of a driver's answers. These need no GPU.
 #![cfg(target_os = "linux")]
 
+mod forecasts;
 mod programs;
 mod stand_in;
 

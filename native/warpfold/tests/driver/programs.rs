@@ -14,7 +14,7 @@ fn column(engine: &Engine, dtype: DType) -> Column {
     engine.cast(&engine.sequence(DType::INT8, zeros, 2).unwrap(), dtype).unwrap()
 }
 
-fn count(calls: &[String], function: &str) -> usize {
+pub fn count(calls: &[String], function: &str) -> usize {
     calls.iter().filter(|call| *call == function).count()
 }
 
@@ -80,7 +80,8 @@ fn a_query_has_six_programs_however_its_null_masks_come_and_go() {
             engine.group_by(&table, &request).unwrap();
             count(&driver.take_calls(), "nvrtcCompileProgram")
         };
-        // The first call also compiles the programs that all queries share.
+        // These also compile the programs that all queries share.
+        engine.concatenate(&columns).unwrap();
         compile_for(0);
         // The keys have masks or none, and the inputs all, some or none.
         let later: usize = (1..1 << (KEYS + kinds.len())).map(compile_for).sum();
@@ -133,6 +134,26 @@ fn a_new_scalar_or_text_compiles_nothing() {
         };
         assert!(compile_for(7) >= 5);
         assert_eq!([0, 1, -1, i64::MAX].map(compile_for), [0; 4]);
+    });
+}
+
+#[test]
+fn types_that_are_stored_alike_share_their_programs() {
+    with_stand_in(|driver| {
+        let engine = driver.engine();
+        let compile_for = |dtype| {
+            let column = engine.upload(&HostColumn::from_values(dtype, &[0_i64; 2])).unwrap();
+            let aggregations = vec![(1, Aggregation::MIN), (1, Aggregation::MAX)];
+            let request = GroupBy { keys: vec![0], aggregations, ..GroupBy::default() };
+            let table = [column.clone(), column.clone()];
+            engine.group_by(&table, &request).unwrap();
+            engine.binary_op(BinaryOp::Less, &column, &column, None).unwrap();
+            engine.order_by(&table, &[OrderBy::asc(0)]).unwrap();
+            count(&driver.take_calls(), "cuModuleLoadData")
+        };
+        assert!(compile_for(DType::INT64) >= 3);
+        let time = Type::TIMESTAMP.dtype();
+        assert_eq!([DType::decimal64(-2), DType::decimal64(-5), time].map(compile_for), [0; 3]);
     });
 }
 

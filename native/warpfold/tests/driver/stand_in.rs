@@ -53,6 +53,8 @@ impl StandIn {
             backend: BackendChoice::Gpu,
             nvrtc: Some(self.folder.join(FILE)),
             cache_dir: Some(self.folder.join(std::process::id().to_string())),
+            // With more, programs are compiled before they are met, which would blur their counts.
+            threads: Some(1),
             ..Settings::default()
         }
     }

@@ -28,7 +28,7 @@ impl Alone {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct JoinSide {
     /// Where its slots start among the join's.
     pub offset: usize,
@@ -45,7 +45,7 @@ impl JoinSide {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct JoinSpec {
     pub probe: JoinSide,
     pub build: JoinSide,
@@ -103,6 +103,11 @@ impl JoinSpec {
         };
         spec.shared.iter().for_each(|rows| spec.publish_bounds(rows));
         spec
+    }
+
+    /// The same join, reading its build side even if that has an index.
+    pub fn unshared(&self) -> Self {
+        Self { shared: None, ..self.clone() }
     }
 
     /// `rows` are all of the build side.
