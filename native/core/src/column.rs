@@ -202,10 +202,10 @@ impl Column {
         self.string_bound.min(self.string_bytes())
     }
 
-    /// A guess at the longest string: the bound if that is near the mean, and else the mean.
+    /// A guess at the longest string: the bound if someone has noted one near the mean, or else the mean.
     pub fn likely_string_bound(&self) -> usize {
         let mean = self.string_bytes().div_ceil(self.rows.max(1));
-        Some(self.string_bound()).filter(|&bound| bound <= 4 * mean).unwrap_or(mean)
+        if self.string_bound <= 4 * mean { self.string_bound() } else { mean }
     }
 
     /// For whoever knows a closer [`Self::string_bound`] than the total of the bytes.

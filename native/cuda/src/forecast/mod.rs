@@ -50,8 +50,8 @@ impl<P: Program> AnyProgram for P {
     fn effort(&self) -> usize {
         let lines = self.definitions().lines().count();
         match self.file() {
-            "expr/evaluate.cu" => 30 + 3 * lines,
-            "groupby/fold_partitions.cu" => 200 + 10 * lines,
+            "expr/evaluate.cu" => 30 + lines,
+            "groupby/fold_partitions.cu" => 250 + 10 * lines,
             "groupby/fold_shared.cu" | "segments/fold_spans.cu" => 60 + 10 * lines,
             "groupby/fold_direct.cu" | "groupby/fold_by_id.cu" => 30 + 10 * lines,
             "quantile/select.cu" | "digest/build.cu" | "join/tables.cu" | "pages/decode.cu" => 500,

@@ -40,7 +40,7 @@ impl GroupByOperator<'_> {
             let rows = fold.keys.rows();
             // A dry run has a better idea of the groups, and makes the guesses.
             let groups = if gpu.has_dry_run_to_make() { 1 } else { rows };
-            let first = shared_shapes(fold.keys, &self.states, false).next();
+            let first = shared_shapes(fold.keys, &self.states).next();
             let add = |forecast: &mut _| forecast_fold(gpu, fold, rows, groups, forecast);
             first.inspect(|first| gpu.prepare(first, add));
         }
@@ -56,11 +56,8 @@ pub(crate) fn forecast_fold(
     forecast: &mut Forecast,
 ) {
     let (keys, states) = (fold.keys, StateLayout::new(fold));
-    forecast.add(Odds::Sure, shared_shapes(keys, &states, false));
+    forecast.add(Odds::Sure, shared_shapes(keys, &states));
     forecast.add(Odds::Sure, [Fixed::Sample, Fixed::Finish, Fixed::Columns]);
-    if rows > FEW_ROWS && states.states.iter().any(|(state, _)| state.retries()) {
-        forecast.add(Odds::Long, shared_shapes(keys, &states, true));
-    }
     if groups < FEWEST_DIRECT_GROUPS {
         return;
     }
@@ -70,14 +67,10 @@ pub(crate) fn forecast_fold(
         return forecast.add(Odds::Even, by_id_shapes(&states));
     }
     let records = record_shapes(gpu, fold);
-    forecast.add(Odds::Even, records.clone());
-    match &records[..] {
-        [first, ..] if first.naming == Naming::Id => forecast.add(Odds::Even, [Fixed::GroupIds]),
-        [only] if states.rounds().count() == 1 => {
-            forecast.add(Odds::Long, [RecordShape { skims: true, ..only.clone() }])
-        }
-        _ => {}
-    }
+    let are_numbered = records.iter().any(|record| record.naming == Naming::Id);
+    forecast.add(Odds::Even, are_numbered.then_some(Fixed::GroupIds));
+    forecast.add(Odds::Even, records);
+    // Skimming is not guessed at. Its program is the slowest, so every first call would wait for it.
     let mut of_runs = Forecast::default();
     forecast_runs(fold, &mut of_runs);
     forecast.append(Odds::Long, of_runs);
@@ -109,13 +102,13 @@ fn longest_string(keys: Keys) -> usize {
     keys.columns.iter().map(Column::likely_string_bound).max().unwrap_or(0)
 }
 
-fn shared_shapes(
-    keys: Keys,
-    states: &StateLayout,
-    combine: bool,
-) -> impl Iterator<Item = SharedShape> {
+fn shared_shapes(keys: Keys, states: &StateLayout) -> impl Iterator<Item = SharedShape> {
     let packing = Packing::new(keys.columns, longest_string(keys));
-    states.pass_shapes().map(move |pass| SharedShape { packing: packing.clone(), pass, combine })
+    states.pass_shapes().map(move |pass| SharedShape {
+        packing: packing.clone(),
+        pass,
+        combine: false,
+    })
 }
 
 fn by_id_shapes(states: &StateLayout) -> impl Iterator<Item = FoldById> {

@@ -81,7 +81,7 @@ fn a_query_has_six_programs_however_its_null_masks_come_and_go() {
             count(&driver.take_calls(), "nvrtcCompileProgram")
         };
         // These also compile the programs that all queries share.
-        engine.concatenate(&columns).unwrap();
+        engine.null_count(&columns[1]).unwrap();
         compile_for(0);
         // The keys have masks or none, and the inputs all, some or none.
         let later: usize = (1..1 << (KEYS + kinds.len())).map(compile_for).sum();
