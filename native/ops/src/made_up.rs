@@ -10,7 +10,7 @@ use crate::transfer::{Part, Shape, import};
 const LONGEST_STRING: usize = 100;
 
 /// All that a backend's choice of programs takes from a column, but for its values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColumnForm {
     pub dtype: DType,
     pub has_mask: bool,

@@ -15,10 +15,12 @@ use warpfold::{
 };
 use warpfold_core::Backend;
 use warpfold_core::dry_run::DryRun;
+use warpfold_core::udf::GroupedValues;
 use warpfold_cpu::CpuBackend;
 use warpfold_cuda::{CudaBackend, CudaOptions};
 use warpfold_exec::{Execution, Next, Output, RunOptions};
 use warpfold_ops::groupby::{group_by, group_by_announced};
+use warpfold_ops::made_up::ColumnForm;
 use warpfold_ops::transfer::import;
 
 use crate::programs::count;
@@ -214,4 +216,38 @@ fn tasks_that_start_one_query_together_compile_each_program_once() {
         });
         assert_eq!(alone, together);
     });
+}
+
+#[test]
+fn a_dry_run_calls_no_udf() {
+    with_stand_in(|driver| {
+        let gpu = gpu(driver);
+        let calls = Arc::new(AtomicUsize::new(0));
+        let counted = Arc::clone(&calls);
+        let udf = Aggregation::host_udf(move |groups: &GroupedValues| {
+            counted.fetch_add(1, Relaxed);
+            groups.aggregate(&Aggregation::MAX)
+        });
+        let request = GroupBy { keys: vec![0], aggregations: vec![(0, udf)], ..GroupBy::default() };
+        let table = [upload(&gpu, &numbers(DType::INT64, |row| row)).unwrap()];
+        group_by_announced(&gpu, &table, &request).unwrap();
+        assert_eq!(calls.load(Relaxed), 1);
+    });
+}
+
+#[test]
+fn a_made_up_column_has_the_form_that_was_asked_for() {
+    let cpu = CpuBackend::new(1, Memory::new(usize::MAX)).unwrap();
+    let plain = |dtype| ColumnForm::of(&Column::empty(dtype));
+    let text = |string_bytes| ColumnForm { string_bytes, ..plain(DType::STRING) };
+    let parent = |dtype, children| ColumnForm { dtype, children, ..plain(DType::INT8) };
+    let flat = [DType::BOOL8, DType::INT8, DType::FLOAT32, DType::decimal128(-2)].map(plain);
+    let flat = flat.into_iter().chain([1, 2, 30].map(text));
+    let dictionaries = flat.clone().map(|form| ColumnForm { is_dictionary: true, ..form });
+    let list = parent(DType::LIST, vec![parent(DType::STRUCT, flat.clone().collect())]);
+    for form in flat.chain(dictionaries).chain([list]) {
+        for form in [false, true].map(|has_mask| ColumnForm { has_mask, ..form.clone() }) {
+            assert_eq!(ColumnForm::of(&form.made_up(&cpu).unwrap()), form);
+        }
+    }
 }
