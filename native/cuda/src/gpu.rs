@@ -30,9 +30,12 @@ pub(crate) struct Gpu {
     /// Gives the answers in dry runs.
     pub cpu: Arc<dyn Backend>,
     programs: Arc<Programs>,
-    /// Of the work in hand, until a thread takes it.
-    dry_run: Option<Arc<Mutex<Option<Weak<dyn DryRun>>>>>,
+    /// Of the work in hand.
+    dry_run: Option<Arc<PendingDryRun>>,
 }
+
+/// Until a thread takes it.
+type PendingDryRun = Mutex<Option<Weak<dyn DryRun>>>;
 
 struct Programs {
     compiler: Compiler,
@@ -116,7 +119,7 @@ impl Gpu {
         let mut forecast = Forecast::default();
         forecast.add(Odds::Sure, [program.clone()]);
         others(&mut forecast);
-        let take = |of: &Arc<Mutex<Option<Weak<_>>>>| of.lock().ok()?.take()?.upgrade();
+        let take = |of: &Arc<PendingDryRun>| of.lock().ok()?.take()?.upgrade();
         if let Some(dry_run) = self.dry_run.as_ref().and_then(take) {
             record(self, &*dry_run, &mut forecast);
         }
