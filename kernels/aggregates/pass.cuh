@@ -127,12 +127,12 @@ struct Partials {
   __device__ void add_scattered(SharedStates states, u32 index) const {
     f64 sums[PLANE_COUNT] = {};
     bool is_left = false;
-#define X(s, i, column, byte, anchor)                                \
+#define X(s, i, column, byte, anchor)                                           \
   if constexpr (State##s::ROUND == ROUND && __is_base_of(FloatSum, State##s)) { \
-    sums[s] = as_sum(partial##s);                                    \
-    is_left |= sums[s] != 0;                                         \
-  } else if (State##s::ROUND == ROUND) {                             \
-    STATE(s, column).add(states.cell(byte, index), partial##s);      \
+    sums[s] = as_sum(partial##s);                                               \
+    is_left |= sums[s] != 0;                                                    \
+  } else if (State##s::ROUND == ROUND) {                                        \
+    STATE(s, column).add(states.cell(byte, index), partial##s);                 \
   }
     FOR_EACH_STATE(X)
 #undef X
@@ -143,7 +143,7 @@ struct Partials {
   if (sums[s] != 0) taken[s] = FloatSum::exchange(states.cell(byte, index), 0);
       FOR_EACH_STATE(X)
 #undef X
-#define X(s, i, column, byte, anchor) \
+#define X(s, i, column, byte, anchor)                                                           \
   if (sums[s] != 0) sums[s] = FloatSum::exchange(states.cell(byte, index), taken[s] + sums[s]); \
   is_left |= sums[s] != 0;
       FOR_EACH_STATE(X)

@@ -31,6 +31,14 @@ __device__ inline i32 compare_strings(String a, String b) {
   return three_way(a.length, b.length);
 }
 
+__device__ inline u64 hash_bytes(String string, u64 seed) {
+  seed = mix(seed ^ string.length);
+  for (StringReader reader(string); reader.left > 0; seed ^= seed >> 32) {
+    seed = (seed ^ reader.take()) * 0xD6E8FEB86659FD93;
+  }
+  return mix(seed);
+}
+
 struct KeyColumn {
   FIELDS(KeyColumn);
 
@@ -59,12 +67,7 @@ struct KeyColumn {
       u128 bits = ordered(row);
       return mix((width == 16 ? mix(seed ^ u64(bits >> 64)) : seed) ^ u64(bits));
     }
-    String string = column.string(row);
-    seed = mix(seed ^ string.length);
-    for (StringReader reader(string); reader.left > 0; seed ^= seed >> 32) {
-      seed = (seed ^ reader.take()) * 0xD6E8FEB86659FD93;
-    }
-    return mix(seed);
+    return hash_bytes(column.string(row), seed);
   }
 };
 

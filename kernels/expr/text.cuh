@@ -25,6 +25,15 @@ __device__ inline String character_at(String text, u32 at) {
   return {text.bytes + at, min(length, text.length - at)};
 }
 
+// Whether a walk by `character_at` must come to a place before the end, since nothing before can
+// reach over it. In UTF-8 that holds for the start of every character.
+__device__ inline bool starts_character(String text, u32 at) {
+  for (u32 back = 1; back <= min(at, 3u); ++back) {
+    if (character_at(text, at - back).length > back) return false;
+  }
+  return true;
+}
+
 // Its length as a decoder has it, which ends a character at a byte that cannot go on with it.
 __device__ inline u32 decoded_length(String text, u32 at) {
   const String whole = character_at(text, at);
@@ -125,13 +134,23 @@ __device__ __noinline__ T Like(String text, String pattern) {
 
 template <class T, bool END>
 __device__ __noinline__ T Trim(String text, String set) {
-  u32 end = 0;
-  for (u32 at = 0; at < text.length; at += character_at(text, at).length) {
-    if (has_character(set, character_at(text, at))) continue;
-    if (!END) return {text.bytes + at, text.length - at};
-    end = at + character_at(text, at).length;
+  if (!END) {
+    u32 at = 0;
+    while (at < text.length && has_character(set, character_at(text, at))) {
+      at += character_at(text, at).length;
+    }
+    return {text.bytes + at, text.length - at};
   }
-  return {text.bytes, end};
+  // Goes back from one sure start to the next, so that it reads little of what it keeps.
+  for (u32 until = text.length, from; until > 0; until = from) {
+    for (from = until - 1; !starts_character(text, from);) --from;
+    u32 end = 0;
+    for (u32 at = from; at < until; at += character_at(text, at).length) {
+      if (!has_character(set, character_at(text, at))) end = at + character_at(text, at).length;
+    }
+    if (end > 0) return {text.bytes, end};
+  }
+  return {text.bytes, 0};
 }
 
 }  // namespace op

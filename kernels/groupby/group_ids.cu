@@ -1,5 +1,6 @@
 // Numbers the distinct keys of any selection of rows, and other work on keys of any kind.
 #include "groupby/row_table.cuh"
+#include "long/pieces.cuh"
 
 // Positions are below 2^31 - 1, which leaves the top bit of a word free.
 constexpr u32 REFERENCE = TOP_BIT<u32>;
@@ -54,5 +55,13 @@ KERNEL(check_key_order) {
 // Gives each row the highest `bits` of the hash of its key.
 KERNEL(hash_keys) {
   u64 row = thread_index();
-  if (row < rows) buckets[row] = mix(hash_row(keys, row) ^ mix(seed + 1)) >> (64 - bits);
+  if (row >= rows) return;
+  u64 hash = 1;
+#pragma unroll 1
+  for (const KeyColumn& key : keys) {
+    // A string counts as the UINT64 of its digest does, which stands in for it among long ones.
+    const bool is_string = key.encoding == Encoding::String && key.column.is_valid(row);
+    hash = is_string ? mix(hash ^ digest(key.column.string(row))) : key.hash(hash, row);
+  }
+  buckets[row] = mix(hash ^ mix(seed + 1)) >> (64 - bits);
 }

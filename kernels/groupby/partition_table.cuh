@@ -38,7 +38,8 @@ struct Table {
   __device__ Bucket bucket(u32 index) const {
     Bucket held;
     asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(held.slots[0]), "=r"(held.slots[1]), "=r"(held.slots[2]), "=r"(held.slots[3])
+                 : "=r"(held.slots[0]), "=r"(held.slots[1]), "=r"(held.slots[2]),
+                   "=r"(held.slots[3])
                  : "r"(u32(__cvta_generic_to_shared(at<u32>(0) + index))));
     return held;
   }

@@ -38,8 +38,8 @@ struct Record {
     if (ROW_WORD) words[ROW_WORD] = number;
     if (FLAGS_WORD) words[FLAGS_WORD] = 0;
     bool is_cut = false;
-#define X(i, column)                                                        \
-  if (Input##i::NULLABLE) words[FLAGS_WORD] |= u32(row.item##i.valid) << i; \
+#define X(i, column)                                                                             \
+  if (Input##i::NULLABLE) words[FLAGS_WORD] |= u32(row.item##i.valid) << i;                      \
   if constexpr (!Input##i::IS_ROW) put<VALUE_WORDS[i]>(Carried<i, Input##i>(row.item##i.value)); \
   is_cut |= IS_HALVED<i> && row.item##i.valid && !fits_half(row.item##i.value);
     FOR_EACH_INPUT(X)
@@ -58,7 +58,7 @@ struct Record {
 
   __device__ Row row() const {
     Row row;
-#define X(i, column)                                                                  \
+#define X(i, column)                                                                        \
   row.item##i = {get<Input##i::IS_ROW ? ROW_WORD : VALUE_WORDS[i], Carried<i, Input##i>>(), \
                  !Input##i::NULLABLE || words[FLAGS_WORD] >> i & 1};
     FOR_EACH_INPUT(X)

@@ -3,10 +3,6 @@
 #include "expr/text.cuh"
 #include "long/pieces.cuh"
 
-__device__ inline String operand(const void* operands, u32 which, u32 rows, u32 row) {
-  return static_cast<const String*>(operands)[u64(which) * rows + row];
-}
-
 // `places` start out with every bit set, which is -1.
 KERNEL(find_in_pieces) {
   if (thread_index() >= pieces.count) return;

@@ -130,7 +130,7 @@ impl Computing for CudaBackend {
         let gpu = self.gpu()?;
         expr::evaluate(
             gpu,
-            long::search::done_ahead(gpu, program)?.as_ref().unwrap_or(program),
+            long::steps::done_ahead(gpu, program)?.as_ref().unwrap_or(program),
             rows,
         )
     }
@@ -194,7 +194,9 @@ impl Grouping for CudaBackend {
     }
 
     fn hash_keys(&self, keys: &[Column], seed: u64, bits: u32) -> Result<Buffer> {
-        groupby::hash_keys(self.gpu()?, keys, seed, bits)
+        let gpu = self.gpu()?;
+        let keys = keys.iter().map(|key| long::walk::for_hashing(gpu, key));
+        groupby::hash_keys(gpu, &keys.collect::<Result<Vec<_>>>()?, seed, bits)
     }
 
     fn mark_runs(&self, keys: &[Column]) -> Result<Validity> {
@@ -217,13 +219,15 @@ impl Grouping for CudaBackend {
     fn fold_by_key(&self, fold: &KeyedFold) -> Result<Folded> {
         let gpu = self.gpu()?;
         let keys = ShortKeys::of(gpu, fold.keys.columns)?;
-        keys.restore(gpu, groupby::fold_by_key(gpu, &keys.in_fold(fold))?)
+        let inputs = &long::keys::for_extremes(gpu, fold.inputs, fold.states)?;
+        keys.restore(gpu, groupby::fold_by_key(gpu, &KeyedFold { inputs, ..keys.in_fold(fold) })?)
     }
 
     fn fold_runs(&self, fold: &KeyedFold) -> Result<Option<Folded>> {
         let gpu = self.gpu()?;
         let keys = ShortKeys::of(gpu, fold.keys.columns)?;
-        let folded = groupby::fold_runs(gpu, &keys.in_fold(fold))?;
+        let inputs = &long::keys::for_extremes(gpu, fold.inputs, fold.states)?;
+        let folded = groupby::fold_runs(gpu, &KeyedFold { inputs, ..keys.in_fold(fold) })?;
         folded.map(|folded| keys.restore(gpu, folded)).transpose()
     }
 
@@ -274,7 +278,9 @@ impl Segmenting for CudaBackend {
         segments: &Segments,
         any_empty: bool,
     ) -> Result<Vec<Column>> {
-        segments::fold_segments(self.gpu()?, folds, segments, any_empty)
+        let gpu = self.gpu()?;
+        let inputs = &long::keys::for_extremes(gpu, folds.inputs, folds.states)?;
+        segments::fold_segments(gpu, &Folds { inputs, ..*folds }, segments, any_empty)
     }
 
     fn fold_lines(&self, folds: &Folds, lines: Lines, parts: LineParts) -> Result<Vec<Column>> {

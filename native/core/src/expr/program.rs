@@ -142,15 +142,18 @@ impl Program {
         }
     }
 
-    /// A program whose one output has the operands of a step for its parts. They are text.
+    /// A program whose outputs have a step's operands for their parts: its texts, then any `I32`s.
     pub fn operands_of(&self, step: usize) -> Self {
-        let parts = self.steps[step].operands.clone();
-        assert!(parts.iter().all(|&part| self.steps[part].lane == Lane::Text));
+        let (texts, numbers) = (self.steps[step].operands.iter())
+            .partition::<Vec<usize>, _>(|&&part| self.steps[part].lane == Lane::Text);
+        assert!(numbers.iter().all(|&part| self.steps[part].lane == Lane::I32));
+        let outputs = [(Form::Text, texts), (Form::Values(DType::INT32), numbers)];
+        let outputs = outputs.into_iter().filter(|(_, parts)| !parts.is_empty());
         Self {
             steps: self.steps[..step].into(),
             inputs: self.inputs.clone(),
             literals: self.literals.clone(),
-            outputs: vec![Output { form: Form::Text, parts }],
+            outputs: outputs.map(|(form, parts)| Output { form, parts }).collect(),
             ..Self::default()
         }
     }

@@ -42,4 +42,14 @@ declarations! {
         kernel find_like_part(pieces: Pieces<'a>, operands: *const void,
             progress: *mut LikeProgress);
     }
+
+    "long/walk.cu" {
+        kernel count_characters(pieces: Pieces<'a>, operands: *const void, sizes: *mut u32);
+        kernel place_characters(pieces: Pieces<'a>, operands: *const void, before: *const u32,
+            counts: *const i32, results: *mut u32);
+        kernel find_differences(pieces: Pieces<'a>, operands: *const void, differences: *mut u32);
+        kernel decide_order(operands: *const void, rows: u32, differences: *const u32,
+            if_less: bool, if_equal: bool, results: *mut u8);
+        kernel digest_pieces(pieces: Pieces<'a>, strings: &Column, digests: *mut u64);
+    }
 }

@@ -19,7 +19,7 @@ fn every_source() -> Vec<String> {
     use Fixed::*;
     let fixed = [
         Columns, Compare, Finish, GroupIds, JoinPairs, JoinTables, LongCopy, LongCut, LongSearch,
-        Marks, Members, Offsets, Order, Pack, Pages, Registers, Rows, Runs, Sample,
+        LongWalk, Marks, Members, Offsets, Order, Pack, Pages, Registers, Rows, Runs, Sample,
     ];
     [
         fixed.iter().map(Program::source).collect(),

@@ -46,15 +46,15 @@ pub(crate) fn forecast(program: &Program, forecast: &mut Forecast) {
     forecast.add(Odds::Sure, Written::of(program).shapes.iter().cloned());
 }
 
-/// For each operand of a step, an array of a kernel's `String` for each row. They are some bytes of
-/// the program's inputs.
-pub(crate) fn text_operands(
+/// An array of a kernel's `String` for each of a step's operands that is text, in one buffer. They
+/// are some bytes of the program's inputs. An `I32` operand follows in another.
+pub(crate) fn operands(
     gpu: &Gpu,
     program: &Program,
     step: usize,
     rows: usize,
-) -> Result<Buffer> {
-    Ok(queue(gpu, &program.operands_of(step), rows)?.0.remove(0))
+) -> Result<Vec<Buffer>> {
+    Ok(queue(gpu, &program.operands_of(step), rows)?.0)
 }
 
 /// What the kernels store for each output, and their word for a failure if they can have one.

@@ -51,6 +51,7 @@ fn choose(estimate: Estimate) -> Choice {
 fn the_strategy_follows_the_number_and_range_of_the_keys() {
     let choices = [
         (estimate(&[(100, 655)]), Strategy::Shared),
+        (estimate(&[(10_000, 100)]), Strategy::Shared),
         (estimate(&[(20_000, 50)]), Strategy::SharedSplit),
         (within(9999, estimate(&[(10_000, 6)])), Strategy::Direct),
         (within(999_999, a_million()), Strategy::DirectGlobal),

@@ -5,19 +5,25 @@
 
 use std::borrow::Cow;
 use std::slice::from_ref;
+use std::sync::Arc;
 
-use warpfold_core::fold::{Folded, GroupIds, KeyedFold, Keys};
+use warpfold_core::expr::{Form, Lane, Term};
+use warpfold_core::fold::{Fold, Folded, GroupIds, KeyedFold, Keys, State};
 use warpfold_core::rows::SortKey;
-use warpfold_core::{Column, DType, Result};
+use warpfold_core::{Column, DType, Result, Validity};
 
 use super::pieces::Pieces;
 use super::{if_room, worth_cutting};
 use crate::abi::{self, LONG_VALUE};
 use crate::compiler::Fixed;
-use crate::copy::gather;
+use crate::copy::{count_nulls, gather};
 use crate::driver::Grid;
+use crate::expr::computed;
 use crate::gpu::Gpu;
 use crate::{groupby, sort};
+
+/// About this many bytes are ranked while a fold's threads get through one byte of a tie.
+const SORTED_BYTES_A_COMPARED: usize = 4096;
 
 /// Key columns with stand-ins for the long ones. They group as the originals do.
 pub(crate) struct ShortKeys<'a> {
@@ -62,16 +68,50 @@ impl<'a> ShortKeys<'a> {
 pub(crate) fn for_sorting<'a>(gpu: &Gpu, originals: &'a [SortKey]) -> Result<Cow<'a, [SortKey]>> {
     let mut keys = Cow::from(originals);
     for (at, SortKey { column, .. }) in originals.iter().enumerate() {
-        // Only a string's last piece is not whole, so strings order as their pieces' ranks do.
-        let rank = || {
-            let short = shortened(gpu, column, |pieces| ranks(gpu, pieces, true))?;
-            short.map(|short| ranks(gpu, &short, false)).transpose()
-        };
-        if let Some(ranks) = if_room(rank())? {
-            keys.to_mut()[at].column = column.with_values(DType::INT32, ranks.row_buffer().clone());
+        if let Some(ranks) = long_ranks(gpu, column)? {
+            keys.to_mut()[at].column = ranks;
         }
     }
     Ok(keys)
+}
+
+/// Inputs with the same rows for their extremes. One thread compares two strings that start alike,
+/// so ranks stand in where that could take longer than sorting them all.
+pub(crate) fn for_extremes<'a>(
+    gpu: &Gpu,
+    originals: &'a [Column],
+    states: &[State],
+) -> Result<Cow<'a, [Column]>> {
+    let mut inputs = Cow::from(originals);
+    for &state in states {
+        let State::Of { input, fold: Fold::ArgMin | Fold::ArgMax } = state else { continue };
+        let column = &inputs[input];
+        let limit = LONG_VALUE.max(column.string_bytes() / SORTED_BYTES_A_COMPARED);
+        if column.string_bound() > limit
+            && if_room(count_longer(gpu, column, limit).map(Some))?.is_some_and(|long| long > 1)
+            && let Some(ranks) = long_ranks(gpu, column)?
+        {
+            inputs.to_mut()[input] = ranks;
+        }
+    }
+    Ok(inputs)
+}
+
+fn count_longer(gpu: &Gpu, strings: &Column, limit: usize) -> Result<usize> {
+    let (size, rows) = (Term::value_of(&Arc::new(strings.clone())).size(), strings.rows());
+    let fits =
+        computed(gpu, Form::Bits, size.at_most(&Term::literal(Lane::I32, limit as i128)), rows)?;
+    count_nulls(gpu, &Validity::new(fits.row_buffer().clone()), rows)
+}
+
+/// INT32s with the order and the nulls of the strings. `None` if they are best left as they are.
+fn long_ranks(gpu: &Gpu, column: &Column) -> Result<Option<Column>> {
+    // Only a string's last piece is not whole, so strings order as their pieces' ranks do.
+    let rank = || {
+        let short = shortened(gpu, column, |pieces| ranks(gpu, pieces, true))?;
+        short.map(|short| ranks(gpu, &short, false)).transpose()
+    };
+    Ok(if_room(rank())?.map(|ranks| column.with_values(DType::INT32, ranks.row_buffer().clone())))
 }
 
 /// `None` if the column is best left as it is. `number` gives an INT32 for each piece.

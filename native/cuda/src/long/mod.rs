@@ -4,7 +4,9 @@
 pub(crate) mod join;
 pub(crate) mod keys;
 mod pieces;
-pub(crate) mod search;
+mod search;
+pub(crate) mod steps;
+pub(crate) mod walk;
 
 use warpfold_core::{Column, Error, Result};
 

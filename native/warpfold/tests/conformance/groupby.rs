@@ -1,12 +1,15 @@
 //! Group-by against the reference, on every strategy.
 
+use fastrand::Rng;
 use warpfold::{Aggregation, BitwiseOp, DType, GroupBy, GroupByOptions, Kind, NullPolicy};
 
 use crate::case_file::AGGREGATIONS;
 use crate::reference::aggregate::result_type;
 use crate::support::Nulls::{NoMask, Percent};
-use crate::support::{Data, Nulls, Target, WRAPPING_PRODUCT, check_error, sized};
-use crate::workload::{Pattern, Spread, Workload};
+use crate::support::{
+    Data, Nulls, Target, Value, WRAPPING_PRODUCT, check_error, sized, strategies, upload_all,
+};
+use crate::workload::{Pattern, Spread, Workload, check_group_by};
 
 const COUNT_ALL: Aggregation = Aggregation::count(NullPolicy::Include);
 
@@ -57,6 +60,38 @@ pub fn misleading_samples(target: &Target, spread: Spread) {
     for (seed, groups) in (0..sized(6, 3)).zip([100_000, 60_000, 3000, 3000, 300, 60_000]) {
         let rows = sized(310_000, 9000);
         Workload { rows, groups, spread, ..common(seed) }.check(target.engine());
+    }
+}
+
+/// Wide integers that all fit half their width, or all but one. A null may hide any value.
+pub fn narrow_values(target: &Target) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
+    let kinds = vec![Aggregation::SUM, Aggregation::MIN, Aggregation::MAX];
+    for (dtype, half) in [(DType::INT64, 1 << 31), (DType::decimal128(-2), 1 << 63)] {
+        for (seed, stray) in (0..).zip([half - 1, half, -half - 1]) {
+            let (rows, values) = (sized(150_001, 3001), vec![(dtype, Percent(10), kinds.clone())]);
+            let workload = Workload { seed, rows, groups: rows / 9, values, ..Workload::default() };
+            let (mut table, request) = (workload.table(), workload.request());
+            let valid: Vec<_> = (0..rows).filter(|&row| table[1].get(row).is_some()).collect();
+            for &row in &valid {
+                let values = [-half, half - 1, -1, rng.i128(-half..half)];
+                table[1].values[row] = Value::Int(values[rng.usize(..4)]);
+            }
+            table[1].values[valid[rng.usize(..valid.len())]] = Value::Int(stray);
+            let what = format!("{dtype} with one {stray}");
+            check_group_by(engine, &table, &upload_all(engine, &table), &request, &what);
+        }
+    }
+}
+
+/// Around the most groups that one table in a GPU's shared memory holds.
+pub fn full_tables(target: &Target) {
+    for groups in (sized(9500, 10_400)..11_000).step_by(sized(250, 1000)) {
+        let values = vec![(DType::INT64, NoMask, vec![Aggregation::MAX])];
+        let (rows, keys) = (groups * sized(60, 2), vec![(DType::INT64, NoMask)]);
+        let of_tables = strategies(target.engine()).flatten().filter(|of| of.starts_with("shared"));
+        Workload { seed: groups as u64, rows, groups, keys, values, ..Workload::default() }
+            .check_each(target.engine(), of_tables.map(Some).chain([None]));
     }
 }
 

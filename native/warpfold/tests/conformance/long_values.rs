@@ -1,7 +1,7 @@
 //! Strings that are too long for one thread, among short ones, and very many small slices.
 
 use fastrand::Rng;
-use warpfold::expr::Expr;
+use warpfold::expr::{Comparison, Expr, Rules, Side, Type};
 use warpfold::{
     Aggregation, Column, DType, Engine, GroupBy, GroupByOptions, HostColumn, NullEquality,
     NullPolicy, OrderBy,
@@ -10,6 +10,7 @@ use warpfold::{
 use crate::joins::check_maps;
 use crate::reference::sort_order;
 use crate::sort::check_sort;
+use crate::streaming::{Feed, check_with_reference};
 use crate::support::{Data, Nulls, Target, Value, check, random_data, succeed, upload_slice};
 use crate::workload::Answer;
 
@@ -74,6 +75,123 @@ pub fn group_by(target: &Target) {
         let columns = upload(engine, &table, round);
         Answer::new(&table, &request).check_each(engine, &columns, &request, [None], &what);
     }
+}
+
+pub fn extremes(target: &Target) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
+    let kinds = [Aggregation::MIN, Aggregation::MAX, Aggregation::ARG_MIN, Aggregation::ARG_MAX];
+    for (round, keys_sorted) in [false, true].into_iter().enumerate() {
+        let values = alike(rng, 70_001);
+        let keys = Data::integers(DType::INT32, (0..values.rows() as i128).map(|row| row / 9));
+        let table = [keys, values];
+        let request = GroupBy {
+            keys: vec![0],
+            aggregations: kinds.clone().map(|kind| (1, kind)).into(),
+            options: GroupByOptions { keys_sorted, ..GroupByOptions::default() },
+        };
+        let columns = upload(engine, &table, round);
+        Answer::new(&table, &request).check_each(engine, &columns, &request, [None], "extremes");
+
+        let texts = (0..table[1].rows()).filter_map(|row| table[1].get(row)).map(Value::text);
+        let wanted = strings(texts.max().map(<[u8]>::to_vec));
+        check(engine, engine.reduce(&columns[1], &Aggregation::MAX, None), &wanted, None, "max");
+    }
+}
+
+/// A key goes to the same part from a batch that has long ones as from a batch that has none.
+pub fn spilling(target: &Target) {
+    let key = |id: usize, length| (0..length).map(|at| (id >> (at % 2 * 8)) as u8).collect();
+    let usual = |row: usize| key(row % 150, row % 150 * 6);
+    let first = (0..300).map(|row| if row % 10 == 0 { key(row % 70, 5000) } else { usual(row) });
+    let keys = strings(first.chain((0..600).map(usual)));
+    let keys = Data { valid: Nulls::Percent(5).mask(&mut Rng::with_seed(0), keys.rows()), ..keys };
+    let table = [keys, Data::integers(DType::INT32, 0..900)];
+    let request =
+        GroupBy { keys: vec![0], aggregations: vec![(1, Aggregation::SUM)], ..GroupBy::default() };
+    check_with_reference(target.engine(), &table, &request, &[Feed(9, Some(50_000))]);
+}
+
+pub fn compare(target: &Target) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
+    let values = alike(rng, 5000);
+    let count = values.rows();
+    let side =
+        |pick: fn(usize, usize) -> usize| values.take((0..count * count).map(|at| pick(at, count)));
+    let table = [side(|at, count| at / count), side(|at, count| at % count)];
+    let columns = upload(engine, &table, 1);
+    let [a, b] = [0, 1].map(|at| Expr::stored(&columns, at));
+    for (comparison, orders) in
+        [(Comparison::Equal, 0..=0), (Comparison::Less, -1..=-1), (Comparison::GreaterEqual, 0..=1)]
+    {
+        let holds = |row: usize| {
+            let order = table[0].values[row].text().cmp(table[1].values[row].text());
+            orders.contains(&(order as i8)).into()
+        };
+        let valid = (0..count * count).map(|row| table.iter().all(|of| of.get(row).is_some()));
+        let wanted = Data::integers(DType::BOOL8, (0..count * count).map(holds));
+        let expr = succeed(a.compare(comparison, &b, &Rules::default()), "comparing");
+        let found = engine.evaluate(&columns, &[expr]).map(|mut columns| columns.remove(0));
+        let wanted = Data { valid: Some(valid.collect()), ..wanted };
+        check(engine, found, &wanted, None, format!("{comparison:?}"));
+    }
+}
+
+/// As Spark has them: the first byte alone says how long each is.
+fn characters(mut text: &[u8]) -> Vec<&[u8]> {
+    let next = || {
+        let length = match text.first()? {
+            0xC2..=0xDF => 2,
+            0xE0..=0xEF => 3,
+            0xF0..=0xF4 => 4,
+            _ => 1,
+        };
+        text.split_off(..text.len().min(length))
+    };
+    std::iter::from_fn(next).collect()
+}
+
+pub fn walk(target: &Target) {
+    let (engine, rng) = (target.engine(), &mut Rng::with_seed(0));
+    // The last two are no UTF-8, and the very last has no place that surely starts a character.
+    let alphabets: [&[&[u8]]; 4] = [
+        &[b"a", b" "],
+        &[b" ", "é".as_bytes(), "€".as_bytes(), "😀".as_bytes()],
+        &[b" ", b" ", b"\x80", b"\xC2", b"\xE0", b"\xF0", b"\xFF"],
+        &[b"\xE0"],
+    ];
+    let mut texts = Vec::new();
+    for (alphabet, length) in alphabets.iter().flat_map(|of| LENGTHS.map(|length| (of, length))) {
+        let text = (0..length.min(6000)).flat_map(|_| alphabet[rng.usize(..alphabet.len())]);
+        texts.push(text.chain(&[b' '; 300][..length % 300]).copied().collect());
+    }
+    let data = Data { valid: Nulls::Percent(10).mask(rng, texts.len()), ..strings(texts) };
+    let column = [upload_slice(engine, &data, 3, false)];
+    let text = Expr::stored(&column, 0);
+    let check_text = |expr, of: &dyn Fn(Vec<&[u8]>) -> Vec<u8>, what: &str| {
+        let found = engine.evaluate(&column, &[succeed(expr, what)]).map(|mut of| of.remove(0));
+        let wanted = |value: &Value| Value::Text(of(characters(value.text())).into());
+        check(engine, found, &data.map(DType::STRING, wanted), None, what);
+    };
+
+    let lengths = engine.evaluate(&column, &[succeed(text.length(), "length")]);
+    let length = |value: &Value| Value::Int(characters(value.text()).len() as i128);
+    check(
+        engine,
+        lengths.map(|mut of| of.remove(0)),
+        &data.map(DType::INT32, length),
+        None,
+        "length",
+    );
+    let int = |value: usize| succeed(Expr::integer(value as i128, &Type::INT), "a literal");
+    for (start, length) in [(0, 0), (0, 256), (85, 1), (255, 770), (1024, 100_000)] {
+        let part =
+            |all: Vec<&[u8]>| all.into_iter().skip(start).take(length).flatten().copied().collect();
+        check_text(text.substring(&int(start + 1), &int(length)), &part, &format!("from {start}"));
+    }
+    let kept = |all: Vec<&[u8]>| {
+        all[..all.iter().rposition(|of| of != b" ").map_or(0, |at| at + 1)].concat()
+    };
+    check_text(text.trim(Side::End, None), &kept, "trimming");
 }
 
 pub fn join(target: &Target) {

@@ -192,6 +192,8 @@ on_each_backend! {
     filter_copies_no_column: filters::copies_no_column();
     filter_refusals: filters::refusals();
 
+    groupby_narrow_values: groupby::narrow_values();
+    groupby_full_tables: groupby::full_tables();
     groupby_row_counts: groupby::row_counts();
     groupby_key_patterns: groupby::key_patterns();
     groupby_dense_keys_with_gaps: groupby::dense_keys_with_gaps();
@@ -551,6 +553,10 @@ on_each_backend! {
     long_values_in_lists: long_values::lists();
     long_values_copied: long_values::copying();
     long_values_searched: long_values::like();
+    long_values_compared: long_values::compare();
+    long_values_walked: long_values::walk();
+    long_values_as_extremes: long_values::extremes();
+    long_values_spilled: long_values::spilling();
 
     concatenate: copying::concatenate();
     concatenate_small_slices: long_values::small_slices();

@@ -1,10 +1,9 @@
 //! Reading settings, and starting an engine from them.
 
-use std::process::Command;
-
 use warpfold::{BackendChoice, BackendKind, Engine, Result, Settings};
 
 use crate::support::check_error;
+use crate::support::child::this_program;
 
 /// Every property is given, so the environment has no say.
 fn with_property(name: &str, value: &str) -> Result<Settings> {
@@ -67,12 +66,7 @@ fn a_bad_value_is_named_with_its_property() {
 #[test]
 fn the_environment_fills_in_for_properties() {
     if std::env::var_os("WARPFOLD_TEST_CHILD").is_none() {
-        // A program that runs under an emulator can start another only through it.
-        let emulator = std::env::var("WARPFOLD_TEST_EMULATOR").unwrap_or_default();
-        let mut words =
-            emulator.split_whitespace().map(Into::into).chain([std::env::current_exe().unwrap()]);
-        let child = Command::new(words.next().unwrap())
-            .args(words)
+        let child = this_program()
             .args(["--exact", "settings::the_environment_fills_in_for_properties"])
             .envs([
                 ("WARPFOLD_TEST_CHILD", "1"),

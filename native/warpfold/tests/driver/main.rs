@@ -1,6 +1,8 @@
 //! What the GPU backend makes of a driver's answers. These need no GPU.
 #![cfg(target_os = "linux")]
 
+#[path = "../conformance/support/child.rs"]
+mod child;
 mod forecasts;
 mod programs;
 mod stand_in;

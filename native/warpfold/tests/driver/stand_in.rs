@@ -7,6 +7,8 @@ use std::process::Command;
 use libloading::Library;
 use warpfold::{BackendChoice, Engine, Settings};
 
+use crate::child::this_program;
+
 const FOLDER: &str = "WARPFOLD_TEST_STAND_IN";
 const FILE: &str = "libcuda.so.1";
 /// Not 0, with which a child that ran no test would exit too.
@@ -30,11 +32,13 @@ pub fn for_each_case<T>(cases: &[T], test: impl Fn(&StandIn, &T)) {
     }
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver/stand_in.c");
-    let mut build = Command::new("cc");
+    // A cross-compiling Cargo names its target's compiler.
+    let compiler = std::env::var(format!("CC_{}_unknown_linux_gnu", std::env::consts::ARCH));
+    let mut build = Command::new(compiler.as_deref().unwrap_or("cc"));
     build.args(["-shared", "-fPIC", source, "-o"]).arg(folder.path().join(FILE));
     assert!(build.status().unwrap().success(), "the stand-in did not build");
     for case in 0..cases.len() {
-        let mut child = Command::new(std::env::current_exe().unwrap());
+        let mut child = this_program();
         child.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
         child.env(FOLDER, folder.path()).env("LD_LIBRARY_PATH", folder.path());
         let output = child.env("CASE", case.to_string()).output().unwrap();

@@ -1,6 +1,7 @@
 //! Engines to test, columns as plain values, random data and comparison.
 
 mod check;
+pub mod child;
 mod data;
 mod random;
 
