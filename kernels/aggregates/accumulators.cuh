@@ -127,9 +127,9 @@ struct FloatSum {
     if (sum != 0) atomicAdd(reinterpret_cast<f64*>(cell), sum);
   }
 
-  // That addition takes a turn for each lane in a bank of shared memory. Two exchanges are quicker
-  // then: one takes the cell's sum out, and one puts the new sum back. Any sum that the second
-  // finds there is added next.
+  // An atomic addition takes a turn for each lane in a bank of shared memory. Two exchanges are
+  // quicker then: one takes the cell's sum out, and one puts the new sum back. Any sum that the
+  // second finds there is added next.
   static __device__ f64 exchange(SharedCell cell, f64 sum) {
     return bit_cast<f64>(atomicExch(cell.word<u64>(), bit_cast<u64>(sum)));
   }

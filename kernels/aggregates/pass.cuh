@@ -125,7 +125,7 @@ struct Partials {
 
   // For lanes whose cells lie in any banks. The float sums all go together, by FloatSum::exchange.
   __device__ void add_scattered(SharedStates states, u32 index) const {
-    f64 sums[PLANE_COUNT] = {};
+    [[maybe_unused]] f64 sums[PLANE_COUNT] = {}, taken[PLANE_COUNT];
     bool is_left = false;
 #define X(s, i, column, byte, anchor)                                           \
   if constexpr (State##s::ROUND == ROUND && __is_base_of(FloatSum, State##s)) { \
@@ -137,7 +137,6 @@ struct Partials {
     FOR_EACH_STATE(X)
 #undef X
     while (is_left) {
-      f64 taken[PLANE_COUNT];
       is_left = false;
 #define X(s, i, column, byte, anchor) \
   if (sums[s] != 0) taken[s] = FloatSum::exchange(states.cell(byte, index), 0);

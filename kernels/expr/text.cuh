@@ -141,6 +141,11 @@ __device__ __noinline__ T Trim(String text, String set) {
     }
     return {text.bytes + at, text.length - at};
   }
+  // As in Spark, spaces alone are taken byte by byte, even from a character that is cut short.
+  if (set.length == 1 && set.bytes[0] == ' ') {
+    while (text.length > 0 && text.bytes[text.length - 1] == ' ') --text.length;
+    return text;
+  }
   // Goes back from one sure start to the next, so that it reads little of what it keeps.
   for (u32 until = text.length, from; until > 0; until = from) {
     for (from = until - 1; !starts_character(text, from);) --from;

@@ -127,12 +127,7 @@ impl Computing for CudaBackend {
     }
 
     fn evaluate(&self, program: &Program, rows: usize) -> Result<Evaluated> {
-        let gpu = self.gpu()?;
-        expr::evaluate(
-            gpu,
-            long::steps::done_ahead(gpu, program)?.as_ref().unwrap_or(program),
-            rows,
-        )
+        long::steps::evaluate(self.gpu()?, program, rows)
     }
 }
 

@@ -1,6 +1,5 @@
 //! A query's operators, run on made-up rows in place of its sources.
 
-use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -25,6 +24,8 @@ pub struct QueryDryRun {
     query: Query,
     reproducible_sums: bool,
     has_filter: bool,
+    /// Whether it keeps some columns in the backend's memory, as its query does.
+    pub holds_tables: bool,
     /// Of the largest source that is not pushed.
     rows: usize,
     /// The rows and columns of each input's first batch.
@@ -42,6 +43,7 @@ impl QueryDryRun {
             query: query.clone(),
             reproducible_sums,
             has_filter: plan.iter().any(|planned| matches!(planned.op, Op::Filter(..))),
+            holds_tables: plan.iter().any(|of| matches!(of.op, Op::Source(Source::Table(_)))),
             rows: plan.iter().map(rows).max().unwrap_or(0),
             pushed: vec![OnceLock::new(); query.inputs()],
         }
@@ -114,8 +116,7 @@ impl DryRun for QueryDryRun {
             }
         }
         let metrics: Vec<_> = plan.iter().map(|_| Arc::default()).collect();
-        // A ledger without a limit, so that nothing goes on to a file.
-        let spilling = Spilling { host: Memory::new(usize::MAX), directory: PathBuf::new() };
+        let spilling = Spilling { host: Memory::new(0), directory: None };
         let kept_eighths = Some(KEPT_EIGHTHS[variant]);
         let mut root = build(backend, &plan, &metrics, &spilling, &Output::Batches, kept_eighths)?;
         let mut context =

@@ -79,7 +79,7 @@ pub struct Execution {
     inputs: Vec<(Vec<Field>, bool)>,
     /// Kept until its work is complete, since another thread may hold the only other reference.
     shared: Vec<Arc<IndexedRows>>,
-    /// Of a plan on a device, until it ends.
+    /// Of a plan on a device.
     dry_run: Option<Arc<QueryDryRun>>,
     inbox: Inbox,
     /// The ranges that have not been supplied.
@@ -141,8 +141,8 @@ impl Execution {
             sources.push(Arc::clone(metrics));
             total_rows = total_rows.zip(rows).map(|(total, rows)| total.saturating_add(rows));
         }
-        let root =
-            build(&*backend, &plan, &metrics, &Spilling { host, directory }, &options.output, None);
+        let spilling = Spilling { host, directory: Some(directory) };
+        let root = build(&*backend, &plan, &metrics, &spilling, &options.output, None);
         backend.wait()?;
         Ok(Self {
             root: Ok(Some(root?)),
@@ -247,8 +247,11 @@ impl Execution {
         let stride = self.total_rows.map_or(u64::MAX, |total| total / PROGRESS_STEPS);
         let far = rows_read(&sources).saturating_add(stride);
         let (may_get_room, mut shortage) = (self.may_get_room, None);
+        let (mut dry_run, total_rows) = (self.dry_run.take(), self.total_rows.unwrap_or(u64::MAX));
         let next = self.step(|root, context| {
             loop {
+                // The plan may need the memory of a table that it has read.
+                dry_run.take_if(|of| of.holds_tables && rows_read(&sources) >= total_rows);
                 if context.cancelled.load(Relaxed) {
                     return Err(Error::Cancelled);
                 }
@@ -270,6 +273,7 @@ impl Execution {
                 }
             }
         })?;
+        self.dry_run = dry_run;
         match &next {
             Some(Next::Done) => self.close(),
             Some(Next::Ranges(ranges)) => self.asked.clone_from(ranges),

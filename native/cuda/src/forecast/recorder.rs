@@ -20,7 +20,7 @@ use warpfold_core::rows::{Among, GatheredLists, Partition, Sequence, SortKey};
 use warpfold_core::scan::{Scan, ScanResult};
 use warpfold_core::segments::{Folds, LineParts, Lines, OffsetSurvey, Segments};
 use warpfold_core::statistics::{Digests, Quantiles, Ranks, Registers};
-use warpfold_core::{Backend, Buffer, Column, Element, Memory, Result, Validity};
+use warpfold_core::{Backend, Buffer, Column, Element, Error, Memory, Result, Validity};
 
 use super::Forecast;
 use super::Odds::{Even, Sure};
@@ -31,9 +31,14 @@ use crate::{arrange, expr, groupby, scan, segments, sort, statistics};
 
 /// A dry run's own limit. It counts in no ledger of the user's.
 const MOST_BYTES: usize = 64 << 20;
+/// Each join on few values, or on none, multiplies the made-up rows.
+const MOST_PAIRS: u64 = 1 << 14;
 
 /// Adds the programs that a dry run asks for, up to its end or its first failure.
 pub(crate) fn record(gpu: &Gpu, dry_run: &dyn DryRun, forecast: &mut Forecast) {
+    // Tasks that start together take turns, so that their limits do not add up.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     for variant in 0..dry_run.variants() {
         let recorder = Recorder {
             gpu: gpu.clone(),
@@ -166,12 +171,18 @@ impl Grouping for Recorder {
 }
 
 impl Joining for Recorder {
+    fn list_pairs(&self, of: &Pairing, starts: &Buffer, pairs: Range<u64>) -> Result<[Column; 2]> {
+        if pairs.end > MOST_PAIRS {
+            return Err(Error::SizeOverflow("a join has too many made-up pairs".into()));
+        }
+        self.cpu.list_pairs(of, starts, pairs)
+    }
+
     recorded! {
         fn integer_range(column: &Column) -> Option<(i64, i64)> = [JoinTables];
         fn build_table(keys: Keys, plan: JoinPlan) -> JoinTable = [JoinTables, Rows];
         fn look_up(table: &JoinTable, keys: &[Column]) -> Column = [JoinTables];
         fn count_pairs(pairing: &Pairing) -> Buffer = [JoinPairs];
-        fn list_pairs(of: &Pairing, starts: &Buffer, pairs: Range<u64>) -> [Column; 2] = [JoinPairs];
         fn row_marks(rows: usize) -> Box<dyn RowMarks> = [JoinPairs];
     }
 }

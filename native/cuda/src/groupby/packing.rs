@@ -78,7 +78,7 @@ impl Packing {
     }
 
     /// Whether a packed key is the key column's own value.
-    fn is_plain_value(&self) -> bool {
+    pub fn is_plain_value(&self) -> bool {
         matches!(self.keys[..], [KeyShape::Fixed { element, mask: Mask::Absent }] if element.width() >= 4)
     }
 

@@ -215,6 +215,7 @@ pub(super) fn fold_known(
             .min(device.multiprocessors / plan.classes)
             .max(1);
         let layout = plan.layout(&shape.pass, device.shared_bytes, rows / teams);
+        debug_assert!(layout.bytes <= device.shared_bytes);
         shape.combine = plan.combine.unwrap_or_else(|| plan.combining_pays(&shape.pass, &layout));
         combined |= shape.combine;
         let grid =

@@ -121,11 +121,17 @@ impl Sizing<'_> {
         self.rows + self.rows / 8 * eighths
     }
 
-    /// The bytes of the records that are held at once.
+    /// The most bytes that are held at once: the records of both levels, or those of the last with
+    /// what its fold writes beside the result.
     pub fn scratch_bytes(&self) -> usize {
-        let partitions = [self.first_level(), self.second_level_total(self.plan.groups)];
-        let lengths = partitions.into_iter().take(self.levels()).map(|count| self.length(count));
-        lengths.sum::<usize>() * (4 * self.shape.words() + self.shape.noted_bytes())
+        let Self { shape, plan, .. } = self;
+        let partitions = [self.first_level(), self.second_level_total(plan.groups)];
+        let lengths = partitions.map(|count| self.length(count));
+        let (lengths, record) = (&lengths[..self.levels()], 4 * shape.words());
+        let is_unpacked = !shape.by_id && !shape.packing.is_plain_value();
+        let keys = if is_unpacked { plan.groups * 4 * shape.packing.words() } else { 0 };
+        let folding = lengths[lengths.len() - 1] * (record + shape.noted_bytes()) + keys;
+        folding.max(lengths.iter().sum::<usize>() * record)
     }
 
     /// The groups that the result has room for at first.

@@ -18,12 +18,11 @@ pub(super) const FEW_ROWS: usize = 1 << 21;
 /// A fold of this many groups is queued before the sample is read, which saves 24 microseconds.
 pub(super) const HOPED_GROUPS: usize = 256;
 
-/// A warp probes again if any of its 32 keys is displaced, so a table should be nearly empty: seven
-/// aggregations into 100 groups take 1.12 ms with 8 slots a group, and 1.04 with 64.
+/// A warp probes again if any of its 32 keys is displaced, so a table should be nearly empty.
 pub(super) const SLOTS_PER_GROUP: usize = 160;
 pub(super) const FEWEST_SLOTS_PER_GROUP: usize = 3;
 pub(super) const MOST_SLOTS: usize = 1 << 15;
-/// Two classes take 1.2 ms and four 2.0, which is what partitioning takes.
+/// Each class goes over all the rows, and four take about as long as partitioning.
 pub(super) const MOST_CLASSES: usize = 4;
 /// Past this share of rows in unseen groups, known groups are only worth folding if they are hot.
 pub(super) const MOST_UNSEEN: f64 = 0.05;
@@ -40,8 +39,8 @@ pub(super) const COPIES_FOR_ALL_ROWS: usize = 512;
 /// key that has few copies, 3.2 and 0.97. States with a native atomic never gain.
 pub(super) const MOST_RIVALS: f64 = 1.0;
 
-/// Below this many groups hashing is at the speed of memory too. At 10,000, indexing takes 0.53 ms
-/// and hashing 1.1.
+/// Below this many groups hashing is at the speed of memory too. At 10,000, indexing takes 0.56 ms
+/// and hashing 0.83.
 pub(super) const FEWEST_DIRECT_GROUPS: usize = 1024;
 /// States up to this size stay in L2, where a million take 1.6 ms against 2.0 for partitioning.
 pub(super) const L2_BYTES: usize = 24 << 20;

@@ -1,28 +1,51 @@
 //! A step of an expression that goes through long strings is taken out of its program, and done by
 //! pieces. Spark's hashes cannot be, since each byte's step needs the result of the one before.
 
-use warpfold_core::expr::{Lane, Op, Program, Step};
-use warpfold_core::{Column, Result};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use warpfold_core::Result;
+use warpfold_core::expr::{Evaluated, Lane, Op, Program, Step};
 
 use super::pieces::Pieces;
 use super::{if_room, search, walk, worth_cutting};
-use crate::expr::operands;
+use crate::expr;
 use crate::gpu::Gpu;
 
+/// Each has a program of its own for its operands, and they compile one after another.
+const MOST_STEPS: usize = 16;
+
+/// As [`expr::evaluate`].
+pub(crate) fn evaluate(gpu: &Gpu, program: &Program, rows: usize) -> Result<Evaluated> {
+    let of_rest = |rest| if_room(expr::evaluate(gpu, &rest, rows).map(Some));
+    let evaluated = done_ahead(gpu, program)?.map(of_rest).transpose()?.flatten();
+    evaluated.map_or_else(|| expr::evaluate(gpu, program, rows), Ok)
+}
+
 /// The program with columns in place of such steps; `None` if it has none.
-pub(crate) fn done_ahead(gpu: &Gpu, program: &Program) -> Result<Option<Program>> {
-    let mut rest = None;
+fn done_ahead(gpu: &Gpu, program: &Program) -> Result<Option<Program>> {
+    let (mut rest, mut measured) = (None::<Program>, BTreeMap::new());
     for (at, step) in program.steps().iter().enumerate() {
         let Some(walked) = walked(program, step) else { continue };
         let current = rest.as_ref().unwrap_or(program);
-        let by_pieces = || {
-            for strings in &walked {
-                if worth_cutting(gpu, strings)?.is_none() {
+        if current.inputs().len() == program.inputs().len() + MOST_STEPS {
+            break;
+        }
+        let strings = &program.inputs()[walked[0]];
+        let mut by_pieces = || {
+            for &input in &walked {
+                let is_long = match measured.entry(input) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        *new.insert(worth_cutting(gpu, &program.inputs()[input])?.is_some())
+                    }
+                };
+                if !is_long {
                     return Ok(None);
                 }
             }
-            let operands = operands(gpu, current, at, walked[0].rows())?;
-            let (pieces, texts) = (Pieces::of(gpu, walked[0])?, &operands[0]);
+            let operands = expr::operands(gpu, current, at, strings.rows())?;
+            let (pieces, texts) = (Pieces::of(gpu, strings)?, &operands[0]);
             // SAFETY: the step's operands were just stored for each row. The texts are some bytes of
             // the program's inputs, and the first lies within the row's string.
             let results = unsafe {
@@ -45,7 +68,7 @@ pub(crate) fn done_ahead(gpu: &Gpu, program: &Program) -> Result<Option<Program>
 }
 
 /// The inputs whose strings, or parts of them, a step goes through. It ends with the shortest.
-fn walked<'a>(program: &'a Program, step: &Step) -> Option<Vec<&'a Column>> {
+fn walked(program: &Program, step: &Step) -> Option<Vec<usize>> {
     let count = match step.op {
         Op::Find | Op::Like | Op::Characters | Op::Advance => 1,
         Op::Equal | Op::Less | Op::LessEqual => 2,
@@ -57,7 +80,7 @@ fn walked<'a>(program: &'a Program, step: &Step) -> Option<Vec<&'a Column>> {
             text = &program.steps()[text.operands[0]];
         }
         let is_text = text.op == Op::Value && text.lane == Lane::Text;
-        is_text.then(|| &program.inputs()[text.source])
+        is_text.then_some(text.source)
     };
     step.operands[..count].iter().map(input).collect()
 }

@@ -37,7 +37,8 @@ pub enum Output {
 /// Where operators spill: to the host while this ledger has room, and then to the folder.
 pub struct Spilling {
     pub host: Arc<Memory>,
-    pub directory: PathBuf,
+    /// `None` keeps them off the disk.
+    pub directory: Option<PathBuf>,
 }
 
 /// `plan` runs from the result down to the sources, and there are metrics for each. Only a dry
@@ -51,7 +52,10 @@ pub fn build(
     kept_eighths: Option<usize>,
 ) -> Result<Box<dyn Operator>> {
     // The plan's ledger is their only budget.
-    let space = || SpillSpace::new(usize::MAX, Duration::ZERO, Arc::clone(host), directory.clone());
+    let space = || match directory.clone() {
+        Some(directory) => SpillSpace::new(usize::MAX, Duration::ZERO, Arc::clone(host), directory),
+        None => SpillSpace::without_disk(usize::MAX, Arc::clone(host)),
+    };
     // A build side comes after its probe side, which waits here.
     let (mut chain, mut probe_sides) = (Chain::default(), Vec::new());
     for (Planned { op, needed, reads, detail, .. }, metrics) in plan.iter().zip(metrics).rev() {

@@ -45,7 +45,7 @@ impl SpillSpace {
     }
 
     /// Runs out of memory when the host is full.
-    pub(crate) fn without_disk(budget: usize, host: Arc<Memory>) -> Self {
+    pub fn without_disk(budget: usize, host: Arc<Memory>) -> Self {
         Self {
             budget,
             wait: MemoryWait::default(),

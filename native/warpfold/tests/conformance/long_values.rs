@@ -189,9 +189,12 @@ pub fn walk(target: &Target) {
         check_text(text.substring(&int(start + 1), &int(length)), &part, &format!("from {start}"));
     }
     let kept = |all: Vec<&[u8]>| {
-        all[..all.iter().rposition(|of| of != b" ").map_or(0, |at| at + 1)].concat()
+        all[..all.iter().rposition(|of| of != b" " && of != b"a").map_or(0, |at| at + 1)].concat()
     };
-    check_text(text.trim(Side::End, None), &kept, "trimming");
+    let set = succeed(Expr::string("a "), "a literal");
+    check_text(text.trim(Side::End, Some(&set)), &kept, "trimming a set");
+    let without_spaces = |all: Vec<&[u8]>| all.concat().trim_ascii_end().into();
+    check_text(text.trim(Side::End, None), &without_spaces, "trimming spaces");
 }
 
 pub fn join(target: &Target) {

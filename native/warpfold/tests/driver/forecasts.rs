@@ -152,6 +152,22 @@ fn the_programs_above_a_join_are_foreseen() {
 }
 
 #[test]
+fn a_dry_run_ends_at_joins_that_multiply_its_rows() {
+    with_stand_in(|driver| {
+        let (gpu, folder) = (gpu(driver), tempfile::tempdir().unwrap());
+        let ids = write_sales(folder.path()).select([col("id")]).unwrap();
+        let (sender, outcomes) = std::sync::mpsc::channel();
+        compiled_for(driver, &gpu, move |backend| {
+            let other = ids.select([col("id").alias("other")])?;
+            sender.send(run(backend, &ids.join(&other, Join::inner())?)).unwrap();
+            Ok(())
+        });
+        let error = outcomes.recv().unwrap().unwrap_err().to_string();
+        assert!(error.contains("too many made-up pairs"), "{error}");
+    });
+}
+
+#[test]
 fn the_programs_of_a_kind_that_needs_whole_groups_are_compiled_with_the_fold() {
     let kinds = [Aggregation::MEDIAN, Aggregation::nunique(NullPolicy::Exclude)];
     let cases = [(0, 7), (0, ROWS), (1, ROWS)];
