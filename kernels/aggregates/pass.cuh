@@ -62,6 +62,7 @@ struct SharedStates {
   }
 };
 
+// The second only lets a discarded branch name it.
 __device__ inline f64 as_sum(f64 sum) { return sum; }
 template <class Partial>
 __device__ f64 as_sum(Partial);
@@ -123,20 +124,21 @@ struct Partials {
 #undef X
   }
 
-  // For lanes whose cells lie in any banks. The float sums all go together, by FloatSum::exchange.
-  __device__ void add_scattered(SharedStates states, u32 index) const {
+  // For cells that lie in any banks: the float sums go together, by FloatSum::exchange. Every lane
+  // of the warp calls this together.
+  __device__ void add_scattered(SharedStates states, u32 index, bool adds) const {
     [[maybe_unused]] f64 sums[PLANE_COUNT] = {}, taken[PLANE_COUNT];
     bool is_left = false;
 #define X(s, i, column, byte, anchor)                                           \
   if constexpr (State##s::ROUND == ROUND && __is_base_of(FloatSum, State##s)) { \
-    sums[s] = as_sum(partial##s);                                               \
+    sums[s] = adds ? as_sum(partial##s) : 0;                                    \
     is_left |= sums[s] != 0;                                                    \
-  } else if (State##s::ROUND == ROUND) {                                        \
+  } else if (State##s::ROUND == ROUND && adds) {                                \
     STATE(s, column).add(states.cell(byte, index), partial##s);                 \
   }
     FOR_EACH_STATE(X)
 #undef X
-    while (is_left) {
+    while (__any_sync(ALL_LANES, is_left)) {
       is_left = false;
 #define X(s, i, column, byte, anchor) \
   if (sums[s] != 0) taken[s] = FloatSum::exchange(states.cell(byte, index), 0);

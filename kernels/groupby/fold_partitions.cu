@@ -37,7 +37,7 @@ __device__ inline void add_record(const Table& table, const Inputs& inputs, cons
   if (RETRIES && __any_sync(ALL_LANES, shuffle(entry, lane() ^ 1) == entry && entry)) {
     if (!lifted.combine(entry)) entry = 0;
   }
-  if (entry) lifted.add_scattered(table.states(), entry - 1);
+  lifted.add_scattered(table.states(), entry - 1, entry != 0);
   __syncwarp();
 }
 

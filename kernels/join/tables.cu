@@ -178,16 +178,17 @@ struct HashTable {
   __device__ u32 home(u64 hash) const { return __umulhi(u32(hash), u32(2 * keys.rows)); }
   __device__ u32 after(u32 slot) const { return slot + 1 == 2 * keys.rows ? 0 : slot + 1; }
 
-  // Whether no other row had entered its key.
-  __device__ bool enter(i64 key, u32 own) const {
+  // Whether no other row had entered its key. A look before each atomic is a trip to memory more,
+  // but spares a common key's rows from queueing at its entry.
+  __device__ bool enter(i64 key, u32 own, bool looks) const {
     u64 hashed = hash(key);
     for (u32 i = 0; i < 2; ++i) {
-      u64 held = __ldcg(bucket(hashed) + i);
+      u64 held = looks ? __ldcg(bucket(hashed) + i) : 0;
       if (held == 0) held = atomicCAS(bucket(hashed) + i, 0, hashed << bits | (own + 1));
       if (held == 0 || row(held, hashed) < keys.rows) return held == 0;
     }
     for (u32 slot = home(hashed);; slot = after(slot)) {
-      u32 held = __ldcg(overflow + slot);
+      u32 held = looks ? __ldcg(overflow + slot) : 0;
       if (held == 0) held = atomicCAS(overflow + slot, 0, own + 1);
       if (held == 0 || keys.at(held - 1) == key) return held == 0;
     }
@@ -205,7 +206,10 @@ struct HashTable {
 // Counts the rows that bring no new key, since there are usually none.
 KERNEL(fill_hash) {
   u64 at = thread_index();
-  bool is_new = from.keys.is_valid(at) && table.enter(from.keys.at(at), from.row(at));
+  const bool is_valid = from.keys.is_valid(at);
+  const i64 key = is_valid ? from.keys.at(at) : 0;
+  const bool repeats = __any_sync(ALL_LANES, shuffle(key, (lane() + 1) % WARP) == key);
+  const bool is_new = is_valid && table.enter(key, from.row(at), repeats);
   u32 others = __syncthreads_count(at < from.keys.rows && !is_new);
   if (threadIdx.x == 0 && others > 0) atomicAdd(left_out, others);
 }

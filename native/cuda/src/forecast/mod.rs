@@ -11,9 +11,6 @@ use crate::compiler::Program;
 use crate::gpu::Gpu;
 use crate::modules::hash_of;
 
-/// NVRTC parses one program at a time, in some 25 ms. With more than this many, a wrong guess
-/// would delay a call by about as much as a right one saves.
-const MOST_WITH_LONG_SHOTS: usize = 12;
 /// A guess is worth making while each thread has no more than this many programs.
 const MOST_FOR_A_THREAD: usize = 2;
 
@@ -23,7 +20,6 @@ pub(crate) enum Odds {
     Sure,
     /// It depends on the values, such as on how many groups there are.
     Even,
-    Long,
 }
 
 /// A program of any type.
@@ -53,7 +49,7 @@ impl<P: Program> AnyProgram for P {
             "expr/evaluate.cu" => 30 + lines,
             "groupby/fold_partitions.cu" => 250 + 10 * lines,
             "groupby/fold_shared.cu" | "segments/fold_spans.cu" => 60 + 10 * lines,
-            "groupby/fold_direct.cu" | "groupby/fold_by_id.cu" => 30 + 10 * lines,
+            "groupby/fold_by_id.cu" => 30 + 10 * lines,
             "quantile/select.cu" | "digest/build.cu" | "join/tables.cu" | "pages/decode.cu" => 500,
             file if file.starts_with("pieces/") => 450,
             "arrange/numbers.cu" | "arrange/partition.cu" => 350,
@@ -93,7 +89,6 @@ impl Forecast {
             let most = match odds {
                 Odds::Sure => usize::MAX,
                 Odds::Even => threads * MOST_FOR_A_THREAD,
-                Odds::Long => threads.min(MOST_WITH_LONG_SHOTS),
             };
             // Known ones count too. Otherwise each call that met a new program would guess further.
             let id = program.id();
@@ -114,8 +109,7 @@ mod tests {
 
     fn assert_chosen(threads: usize, known: &[Fixed], expected: &[Fixed]) {
         let mut forecast = Forecast::default();
-        forecast.add(Odds::Long, [Pages, Marks]);
-        forecast.add(Odds::Even, [Columns, Marks]);
+        forecast.add(Odds::Even, [Columns, Marks, Rows, Pages]);
         forecast.add(Odds::Sure, [Marks, Sample, Marks]);
         let chosen = forecast.chosen(threads, |id| known.iter().any(|of| of.id() == id));
         let ids: Vec<_> = chosen.iter().map(|program| program.id()).collect();
@@ -125,12 +119,12 @@ mod tests {
     #[test]
     fn guesses_take_only_spare_threads_and_the_slowest_program_goes_first() {
         assert_chosen(1, &[], &[Sample, Marks]);
-        assert_chosen(2, &[], &[Columns, Sample, Marks]);
-        assert_chosen(4, &[], &[Pages, Columns, Sample, Marks]);
+        assert_chosen(2, &[], &[Columns, Sample, Rows, Marks]);
+        assert_chosen(3, &[], &[Pages, Columns, Sample, Rows, Marks]);
     }
 
     #[test]
-    fn a_known_program_makes_no_room_for_a_longer_shot() {
-        assert_chosen(3, &[Sample, Columns], &[Marks]);
+    fn a_known_program_makes_no_room_for_another_guess() {
+        assert_chosen(2, &[Sample, Columns], &[Rows, Marks]);
     }
 }

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use warpfold_core::Column;
 use warpfold_core::fold::{KeyedFold, Keys};
 
-use super::direct::DirectShape;
 use super::ids::FoldById;
 use super::operator::GroupByOperator;
 use super::packing::Packing;
@@ -15,7 +14,6 @@ use super::runs::MarkRuns;
 use super::shared::SharedShape;
 use super::strategy::Strategy;
 use super::thresholds::{FEW_ROWS, FEWEST_DIRECT_GROUPS};
-use crate::abi::Mask;
 use crate::compiler::Fixed;
 use crate::forecast::{Forecast, Odds};
 use crate::gpu::Gpu;
@@ -40,14 +38,18 @@ impl GroupByOperator<'_> {
             let rows = fold.keys.rows();
             // A dry run has a better idea of the groups, and makes the guesses.
             let groups = if gpu.has_dry_run_to_make() { 1 } else { rows };
-            let first = shared_shapes(fold.keys, &self.states).next();
             let add = |forecast: &mut _| forecast_fold(gpu, fold, rows, groups, forecast);
-            first.inspect(|first| gpu.prepare(first, add));
+            // The program for strings is only a guess, and a wrong one must not cost a wait.
+            match self.foreseen_packing().and(shared_shapes(fold.keys, &self.states).next()) {
+                Some(first) => gpu.prepare(&first, add),
+                None => gpu.prepare(&Fixed::Sample, add),
+            }
         }
     }
 }
 
 /// For a fold like this one, but of so many rows in at most so many groups. It reads no buffer.
+/// The rarer strategies are not guessed at, since each program delays all the others.
 pub(crate) fn forecast_fold(
     gpu: &Gpu,
     fold: &KeyedFold,
@@ -70,19 +72,6 @@ pub(crate) fn forecast_fold(
     let are_numbered = records.iter().any(|record| record.by_id);
     forecast.add(Odds::Even, are_numbered.then_some(Fixed::GroupIds));
     forecast.add(Odds::Even, records);
-    // Skimming is not guessed at. Its program is the slowest, so every first call would wait for it.
-    let mut of_runs = Forecast::default();
-    forecast_runs(fold, &mut of_runs);
-    forecast.append(Odds::Long, of_runs);
-    if let [key] = keys.columns
-        && let Some(element) = key.dtype().element().filter(|of| !of.is_float() && of.width() <= 8)
-    {
-        let (key_width, mask) = (element.width(), Mask::of(key));
-        for FoldById(pass) in by_id_shapes(&states) {
-            let shape = |in_shared| DirectShape { key_width, mask, in_shared, pass: pass.clone() };
-            forecast.add(Odds::Long, [true, false].map(shape));
-        }
-    }
 }
 
 pub(crate) fn forecast_runs(fold: &KeyedFold, forecast: &mut Forecast) {

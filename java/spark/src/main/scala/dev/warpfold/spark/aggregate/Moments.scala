@@ -48,7 +48,7 @@ private[spark] object Moments {
   }
 
   /** The result of a function of pairs, given each statistic of y and x that it needs. */
-  def ofPairs(function: DeclarativeAggregate)(
+  def resultOfPairs(function: DeclarativeAggregate)(
       statistic: (RegressionStatistic, Expression, Expression) => Expression): Expression = {
     import RegressionStatistic._
     val Seq(x, y) = sidesOf(function).map(function.children): @unchecked

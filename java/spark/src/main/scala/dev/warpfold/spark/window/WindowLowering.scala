@@ -132,7 +132,7 @@ final private[window] class WindowLowering(
         extremeBy(function.children.last, function.isInstanceOf[MaxBy])
       case ofPairs: DeclarativeAggregate if Lowering.isOfPairs(function) =>
         function.children.foreach(checkIsSimple)
-        Moments.ofPairs(ofPairs) { (statistic, y, x) =>
+        Moments.resultOfPairs(ofPairs) { (statistic, y, x) =>
           val result = if (statistic == RegressionStatistic.COUNT) LongType else DoubleType
           call(Call.Regression(stage(y), stage(x), frame, statistic), result)
         }
