@@ -171,7 +171,7 @@ pub enum Op {
     LessEqual,
 
     Math(Math),
-    /// `base, exponent`, as C's `pow`.
+    /// `base, exponent`, as C's `pow`. It takes a signalling NaN as a quiet one.
     Power,
     /// `y, x`.
     Atan2,

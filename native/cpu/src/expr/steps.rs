@@ -71,7 +71,10 @@ pub fn run(call: Call) {
             })
         }
         Op::Math(function) => math(function, call),
-        Op::Power => call.selected_pairs(f64::powf),
+        // The C library gives NaN in place of these ones, if the other operand is a signalling NaN.
+        Op::Power => call.selected_pairs(|base: f64, exponent: f64| {
+            if base == 1.0 || exponent == 0.0 { 1.0 } else { base.powf(exponent) }
+        }),
         Op::Atan2 => call.selected_pairs(f64::atan2),
         Op::Quotient(rounding) => quotient::run(rounding, call),
         Op::RoundFloat { half_even } => with_float!(lane, F => {

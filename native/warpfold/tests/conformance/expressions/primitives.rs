@@ -320,15 +320,16 @@ fn shortest_digits(value: &Value, places: i32, rounds: bool) -> BigInt {
 pub fn functions(target: &Target) {
     let mut suite = Suite::new();
     let (a, b) = (suite.any(Lane::F64, 1), suite.any(Lane::F64, 16));
-    // C leaves open what a signalling NaN gives, so these are made quiet.
+    // C leaves open what a signalling NaN gives, so these are made quiet. A power must do that itself.
     let [x, y] = [&a, &b]
         .map(|of| |row: usize| of.rows[row].float().filter(|of| !of.is_nan()).unwrap_or(f64::NAN));
+    let power = Term::new(Op::Power, Lane::F64, &[&a.term, &b.term]);
+    suite.check(power, |row| near(x(row).powf(y(row))));
     let (a, b) = (a.term.with_one_nan(), b.term.with_one_nan());
     suite.float(a.math(Math::Floor), |row| x(row).floor());
     suite.float(a.math(Math::Ceil), |row| x(row).ceil());
     suite.float(a.math(Math::Rint), |row| x(row).round_ties_even());
     suite.float(a.math(Math::Sqrt), |row| x(row).sqrt());
-    suite.check(Term::new(Op::Power, Lane::F64, &[&a, &b]), |row| near(x(row).powf(y(row))));
     suite.check(Term::new(Op::Atan2, Lane::F64, &[&a, &b]), |row| near(x(row).atan2(y(row))));
     suite.run(target);
 }

@@ -137,7 +137,11 @@ fn of_valid(op: BinaryOp, types: [DType; 3], a: Typed, b: Typed) -> Answer {
             let range = range_of(to);
             is(Value::Int(power(a.1.bits(), b.1.bits()).clamp(*range.start(), *range.end())))
         }
-        Pow => near(doubles().0.powf(doubles().1), to),
+        Pow => {
+            // Rust's result for a signalling NaN depends on the platform.
+            let quiet = |value: f64| if value.is_nan() { f64::NAN } else { value };
+            near(quiet(doubles().0).powf(quiet(doubles().1)), to)
+        }
         LogBase => near(doubles().0.ln() / doubles().1.ln(), to),
         Atan2 => near(doubles().0.atan2(doubles().1), to),
         IntPow | ShiftLeft | ShiftRight | ShiftRightUnsigned | BitwiseAnd | BitwiseOr
